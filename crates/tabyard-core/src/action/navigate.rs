@@ -1,0 +1,80 @@
+//! Actions that move between pages and tabs.
+
+use url::Url;
+
+use crate::policy::Route;
+
+named! {
+    /// How far a page must have loaded.
+    pub enum WaitUntil {
+        /// The server has answered.
+        Commit = "commit",
+        /// The document is parsed.
+        DomContentLoaded = "domcontentloaded",
+        /// Its images, styles and frames have arrived.
+        Load = "load",
+        /// No request has been open for half a second.
+        NetworkIdle = "networkidle",
+    }
+}
+
+named! {
+    /// Whose tabs to list.
+    pub enum TabScope {
+        /// This session's.
+        Mine = "mine",
+        /// Also the others in the same browser profile.
+        All = "all",
+    }
+}
+
+record! {
+    /// Loads a page.
+    pub struct Navigate {
+        /// Where to go. [`parse_url`](crate::policy::parse_url) accepts what people type.
+        url: Url,
+    }
+    with {
+        /// Which addresses this navigation and its redirects may reach.
+        route: Route = Route::Auto,
+        /// What to wait for. By default, until the page is usable.
+        wait_until: Option<WaitUntil> = None,
+    }
+}
+
+record! {
+    /// Goes one step through the tab's history.
+    pub struct Traverse {}
+    with {
+        /// Forward rather than back.
+        forward: bool = false,
+    }
+}
+
+record! {
+    /// Lists tabs, oldest first.
+    pub struct ListTabs {}
+    with {
+        /// Whose.
+        scope: TabScope = TabScope::Mine,
+    }
+}
+
+record! {
+    /// Opens a tab and makes it the active one.
+    pub struct OpenTab {}
+    with {
+        /// What to load in it. By default it stays blank.
+        page: Option<Navigate> = None,
+    }
+}
+
+record! {
+    /// Makes the request's tab the active one.
+    pub struct ActivateTab {}
+}
+
+record! {
+    /// Closes the request's tab.
+    pub struct CloseTab {}
+}

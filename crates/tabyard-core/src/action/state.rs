@@ -1,0 +1,87 @@
+//! Actions on what sites have stored.
+
+use url::Url;
+
+use crate::{Error, Result, Secret};
+
+named! {
+    /// When a cookie goes along with a request from another site.
+    pub enum SameSite {
+        /// Never.
+        Strict = "Strict",
+        /// On top-level navigations.
+        Lax = "Lax",
+        /// Always.
+        None = "None",
+    }
+}
+
+record! {
+    /// A cookie, in Playwright's shape. To set one, give it a `url` or a `domain`.
+    pub struct Cookie {
+        /// Its name.
+        name: String,
+        /// Its value.
+        value: Secret,
+    }
+    with {
+        /// An address to take the domain, path and `secure` from.
+        url: Option<Url> = None,
+        /// Its host. A leading dot includes subdomains.
+        domain: Option<String> = None,
+        /// Its path.
+        path: Option<String> = None,
+        /// When it ends, in Unix seconds. By default, with the browser.
+        expires: Option<f64> = None,
+        /// Whether scripts cannot read it.
+        http_only: bool = false,
+        /// Whether it travels only over HTTPS.
+        secure: bool = false,
+        /// Its cross-site rule.
+        same_site: Option<SameSite> = None,
+    }
+}
+
+impl Cookie {
+    pub(super) fn validate(&self) -> Result<()> {
+        if self.url.is_some() == self.domain.is_some() {
+            return Err(Error::invalid(
+                format!("The cookie `{}` needs either a `url` or a `domain`", self.name),
+                "Give exactly one of the two",
+            ));
+        }
+        Ok(())
+    }
+}
+
+record! {
+    /// Reads cookies.
+    pub struct GetCookies {}
+    with {
+        /// Only those that a request to this address would carry.
+        url: Option<Url> = None,
+        /// Whether values are given. Otherwise each reads `[redacted]`.
+        include_values: bool = false,
+    }
+}
+
+record! {
+    /// Stores cookies.
+    pub struct SetCookies {
+        /// The cookies.
+        cookies: Vec<Cookie>,
+    }
+}
+
+record! {
+    /// Forgets what the session has gathered.
+    pub struct ClearState {}
+    with {
+        /// Cookies.
+        cookies: bool = true,
+        /// Local and session storage, IndexedDB, caches and service workers of the sites visited.
+        storage: bool = true,
+        /// The event buffer.
+        events: bool = true,
+    }
+}

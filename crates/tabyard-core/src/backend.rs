@@ -1,0 +1,138 @@
+//! What a backend implements, and what it is handed.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use async_trait::async_trait;
+use tokio::time::Instant;
+
+use crate::event::{EventFilter, Events};
+use crate::{Action, Capabilities, Outcome, Policy, Ref, Result, Scope, TabId};
+
+/// A place where browsers come from.
+///
+/// The URL policy, deadlines, redaction and session lifetimes are applied by
+/// [`Browser`](crate::Browser), so a backend implements none of them.
+#[async_trait]
+pub trait BrowserBackend: Send + Sync + 'static {
+    /// The id that messages name it by.
+    fn id(&self) -> &str;
+
+    /// What its sessions can do.
+    fn capabilities(&self) -> Capabilities;
+
+    /// Whether [`open`](Self::open) is likely to work. Starts no browser, installs nothing and
+    /// spends nothing.
+    async fn probe(&self) -> Readiness;
+
+    /// Starts a session. The future runs to its end even if the caller gives up, so it must bound
+    /// its own waiting.
+    async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>>;
+}
+
+/// One scope's tabs in one browser.
+///
+/// A session is dropped without [`close`](Self::close) when the runtime shuts down, so `Drop` should
+/// release what would otherwise outlive the process.
+#[async_trait]
+pub trait BrowserSession: Send + Sync {
+    /// Carries out one action. Calls may overlap, and the future may be dropped at any point.
+    async fn perform(&self, request: Request) -> Result<Outcome>;
+
+    /// What the session's pages report from now on.
+    fn subscribe(&self, _filter: EventFilter) -> Events {
+        Events::none()
+    }
+
+    /// Resolves if the browser goes away by itself.
+    async fn lost(&self) {
+        std::future::pending().await
+    }
+
+    /// Releases what [`BrowserBackend::open`] and later actions acquired, and nothing else.
+    async fn close(&self) -> Result<()>;
+}
+
+/// An action that has passed the capability check and the policy. Only [`Browser`](crate::Browser)
+/// can make one.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Request {
+    /// The tab to act on, if not the active one.
+    pub tab: Option<TabId>,
+    /// When to give up and say why. The call is cut off shortly after.
+    pub deadline: Instant,
+    /// What to do.
+    pub action: Action,
+}
+
+named! {
+    /// What happens when a page opens a dialog.
+    pub enum DialogPolicy {
+        /// It stays open until answered, or for 300 seconds.
+        MustRespond = "must_respond",
+        /// It is dismissed at once.
+        AutoDismiss = "auto_dismiss",
+        /// It is accepted at once.
+        AutoAccept = "auto_accept",
+    }
+}
+
+/// The session that a backend is asked to open.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct SessionSpec {
+    /// Whose it is.
+    pub scope: Scope,
+    /// Where it may go, for backends that see more than the URLs that callers pass.
+    pub policy: Arc<Policy>,
+    /// How to treat dialogs.
+    pub dialogs: DialogPolicy,
+    /// The source of its refs.
+    pub refs: RefCounter,
+}
+
+/// Hands out refs. It outlives any one browser, so a ref from before a restart names nothing after.
+#[derive(Debug, Clone, Default)]
+pub struct RefCounter(Arc<AtomicU64>);
+
+impl RefCounter {
+    /// A ref that this session has never used.
+    pub fn issue(&self) -> Ref {
+        Ref::new(self.0.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+
+    /// Whether this ref was ever handed out.
+    pub fn has_issued(&self, reference: Ref) -> bool {
+        (1..=self.0.load(Ordering::Relaxed)).contains(&reference.number())
+    }
+}
+
+/// The answer to [`BrowserBackend::probe`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Readiness {
+    /// What was found.
+    pub reason: String,
+    /// What would make the backend ready. `None` when it is.
+    pub fix: Option<String>,
+}
+
+impl Readiness {
+    /// The backend can open sessions, for this reason.
+    pub fn ready(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), fix: None }
+    }
+
+    /// Whether the backend can open sessions.
+    pub fn is_ready(&self) -> bool {
+        self.fix.is_none()
+    }
+}
+
+/// Not ready, with the error that opening a session would give.
+impl From<crate::Error> for Readiness {
+    fn from(error: crate::Error) -> Self {
+        Self { reason: error.message().to_owned(), fix: Some(error.hint().to_owned()) }
+    }
+}

@@ -1,0 +1,319 @@
+//! When sessions open and when they are released.
+//!
+//! Each browser has a task of its own that opens it, waits and closes it. Callers only watch that
+//! task's state, so a caller that gives up can neither abort an opening nor cause a second one.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::timeout;
+
+use crate::{
+    BrowserBackend, BrowserSession, DialogPolicy, Error, ErrorCode, Outcome, Policy, RefCounter,
+    Request, Result, Scope, SessionSpec,
+};
+
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(30);
+const LONGEST_NAME: usize = 100;
+
+/// What a call does on finding that its session's browser is gone.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum IfLost {
+    Fail,
+    Restart,
+}
+
+pub(super) struct Sessions {
+    backend: Arc<dyn BrowserBackend>,
+    idle_timeout: Duration,
+    dialogs: DialogPolicy,
+    slots: Mutex<HashMap<Scope, Slot>>,
+}
+
+/// What a scope keeps from one browser to the next.
+struct Slot {
+    refs: RefCounter,
+    life: Life,
+}
+
+/// One browser, from opening to release.
+type Life = watch::Sender<State>;
+
+struct State {
+    phase: Phase,
+    running_calls: usize,
+    /// Set once the backend holds nothing more for it.
+    released: Option<Result<()>>,
+    /// Why the browser before this one was lost, until a reply has said so.
+    unreported_loss: Option<Loss>,
+}
+
+#[derive(Clone)]
+enum Phase {
+    Opening,
+    Open(Arc<dyn BrowserSession>),
+    FailedToOpen(Error),
+    Lost(Loss),
+    Closed,
+}
+
+impl Phase {
+    fn is_live(&self) -> bool {
+        matches!(self, Self::Opening | Self::Open(_))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Loss {
+    Idle(Duration),
+    BrowserGone,
+}
+
+impl Loss {
+    fn story(self) -> String {
+        let cause = match self {
+            Self::Idle(after) => {
+                format!("was released after {} s without a call", after.as_secs_f32())
+            }
+            Self::BrowserGone => "crashed or was disconnected".to_owned(),
+        };
+        format!("This session's browser {cause}, and its tabs, refs and state were lost.")
+    }
+
+    fn error(self) -> Error {
+        Error::new(ErrorCode::SessionLost, self.story(), "Navigate to start a new one")
+    }
+}
+
+impl Sessions {
+    pub(super) fn new(
+        backend: Arc<dyn BrowserBackend>,
+        idle_timeout: Duration,
+        dialogs: DialogPolicy,
+    ) -> Self {
+        Self { backend, idle_timeout, dialogs, slots: Mutex::default() }
+    }
+
+    /// The scope's open session, which is not idle while the lease lives.
+    pub(super) async fn lease(
+        &self,
+        scope: &Scope,
+        policy: &Arc<Policy>,
+        if_lost: IfLost,
+    ) -> Result<Lease> {
+        if scope.session.is_empty()
+            || scope.session.len() > LONGEST_NAME
+            || scope.session.contains(char::is_control)
+        {
+            return Err(Error::invalid(
+                format!("{:?} is not a session name", scope.session),
+                format!("Give 1 to {LONGEST_NAME} bytes of text without control characters"),
+            ));
+        }
+        let activity = self.join_or_start(scope, policy, if_lost)?;
+        let mut changes = activity.0.subscribe();
+        let opened = changes.wait_for(|state| !matches!(state.phase, Phase::Opening)).await;
+        match opened.map_or(Phase::Closed, |state| state.phase.clone()) {
+            Phase::Open(session) => Ok(Lease { session, activity }),
+            Phase::FailedToOpen(error) => Err(error),
+            Phase::Lost(loss) => Err(loss.error()),
+            Phase::Opening | Phase::Closed => Err(Error::new(
+                ErrorCode::SessionLost,
+                "The session was closed meanwhile",
+                "Call again to open a new one",
+            )),
+        }
+    }
+
+    fn join_or_start(
+        &self,
+        scope: &Scope,
+        policy: &Arc<Policy>,
+        if_lost: IfLost,
+    ) -> Result<Activity> {
+        let mut slots = self.slots();
+        let previous = slots.get(&scope.identity());
+        let mut unreported_loss = None;
+        if let Some(Slot { life, .. }) = previous {
+            // Counted first, so that a session found live below cannot be released as idle after all.
+            let activity = Activity::begin(life);
+            let phase = life.borrow().phase.clone();
+            match phase {
+                Phase::Opening | Phase::Open(_) => return Ok(activity),
+                Phase::Lost(loss) if if_lost == IfLost::Fail => return Err(loss.error()),
+                Phase::Lost(loss) => unreported_loss = Some(loss),
+                Phase::FailedToOpen(_) | Phase::Closed => {}
+            }
+        }
+        let refs = previous.map(|slot| slot.refs.clone()).unwrap_or_default();
+        let life = Life::new(State {
+            phase: Phase::Opening,
+            running_calls: 0,
+            released: None,
+            unreported_loss,
+        });
+        let activity = Activity::begin(&life);
+        let spec = SessionSpec {
+            scope: scope.clone(),
+            policy: policy.clone(),
+            dialogs: self.dialogs,
+            refs: refs.clone(),
+        };
+        let keeper = Keeper { life: life.clone(), idle_timeout: self.idle_timeout };
+        tokio::spawn(keeper.keep(
+            self.backend.clone(),
+            spec,
+            previous.map(|slot| slot.life.clone()),
+        ));
+        slots.insert(scope.identity(), Slot { refs, life });
+        Ok(activity)
+    }
+
+    /// Closes one scope's session or all, and waits for their release.
+    pub(super) async fn close(&self, only: Option<&Scope>) -> Result<()> {
+        let mut result = Ok(());
+        for life in self.mark_closed(only) {
+            result = result.and(released(&life).await);
+        }
+        result
+    }
+
+    fn mark_closed(&self, only: Option<&Scope>) -> Vec<Life> {
+        let only = only.map(Scope::identity);
+        let slots = self.slots();
+        let chosen =
+            slots.iter().filter(|(scope, _)| only.as_ref().is_none_or(|only| only == *scope));
+        let lives: Vec<_> = chosen.map(|(_, slot)| slot.life.clone()).collect();
+        lives.iter().for_each(|life| life.send_modify(|state| state.phase = Phase::Closed));
+        lives
+    }
+
+    fn slots(&self) -> MutexGuard<'_, HashMap<Scope, Slot>> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Sessions {
+    fn drop(&mut self) {
+        self.mark_closed(None);
+    }
+}
+
+async fn released(life: &Life) -> Result<()> {
+    let mut changes = life.subscribe();
+    let state = changes.wait_for(|state| state.released.is_some()).await;
+    state.ok().and_then(|state| state.released.clone()).unwrap_or(Ok(()))
+}
+
+/// Moves a live browser to the next phase. One that has already ended stays as it is.
+fn advance(life: &Life, next: impl FnOnce(&State) -> Option<Phase>) {
+    life.send_if_modified(|state| {
+        let next = state.phase.is_live().then(|| next(state)).flatten();
+        next.map(|next| state.phase = next).is_some()
+    });
+}
+
+/// The task that owns one browser.
+struct Keeper {
+    life: Life,
+    idle_timeout: Duration,
+}
+
+impl Keeper {
+    async fn keep(
+        self,
+        backend: Arc<dyn BrowserBackend>,
+        spec: SessionSpec,
+        predecessor: Option<Life>,
+    ) {
+        // The browser before may still hold a profile or a paid seat.
+        if let Some(predecessor) = predecessor {
+            let _ = released(&predecessor).await;
+        }
+        let session: Arc<dyn BrowserSession> = match backend.open(spec).await {
+            Ok(session) => session.into(),
+            Err(error) => return advance(&self.life, |_| Some(Phase::FailedToOpen(error))),
+        };
+        advance(&self.life, |_| Some(Phase::Open(session.clone())));
+        tracing::debug!(provider = backend.id(), "session opened");
+
+        tokio::select! {
+            () = self.until_closed_or_idle() => {}
+            () = session.lost() => advance(&self.life, |_| Some(Phase::Lost(Loss::BrowserGone))),
+        }
+        let closed = timeout(CLOSE_TIMEOUT, session.close()).await.unwrap_or_else(|_| {
+            Err(Error::new(
+                ErrorCode::Timeout,
+                "The browser did not close in time",
+                "Check that it has ended",
+            ))
+        });
+        drop(session);
+        tracing::debug!(provider = backend.id(), error = ?closed.as_ref().err().map(Error::code), "session released");
+        self.life.send_modify(|state| state.released = Some(closed));
+    }
+
+    async fn until_closed_or_idle(&self) {
+        let mut changes = self.life.subscribe();
+        while changes.borrow_and_update().phase.is_live() {
+            // Every call's start and end is a change, so silence means idleness or one long call.
+            if timeout(self.idle_timeout, changes.changed()).await.is_err() {
+                advance(&self.life, |state| {
+                    (state.running_calls == 0).then_some(Phase::Lost(Loss::Idle(self.idle_timeout)))
+                });
+            }
+        }
+    }
+}
+
+/// Leaves nobody waiting if the task ends early: a failed opening, a panic, or runtime shutdown.
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        advance(&self.life, |_| Some(Phase::Lost(Loss::BrowserGone)));
+        self.life.send_modify(|state| {
+            state.released.get_or_insert(Ok(()));
+        });
+    }
+}
+
+/// Counts as a running call while it lives.
+struct Activity(Life);
+
+impl Activity {
+    fn begin(life: &Life) -> Self {
+        life.send_modify(|state| state.running_calls += 1);
+        Self(life.clone())
+    }
+}
+
+impl Drop for Activity {
+    fn drop(&mut self) {
+        self.0.send_modify(|state| state.running_calls -= 1);
+    }
+}
+
+pub(super) struct Lease {
+    pub(super) session: Arc<dyn BrowserSession>,
+    activity: Activity,
+}
+
+impl Lease {
+    pub(super) async fn perform(&self, request: Request) -> Result<Outcome> {
+        let life = &self.activity.0;
+        let mut outcome = self.session.perform(request).await.inspect_err(|error| {
+            advance(life, |_| {
+                (error.code() == ErrorCode::SessionLost).then_some(Phase::Lost(Loss::BrowserGone))
+            });
+        })?;
+        life.send_modify(|state| {
+            let notice = state
+                .unreported_loss
+                .take()
+                .map(|loss| format!("{} A new one was started.", loss.story()));
+            outcome.notices.splice(0..0, notice);
+        });
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,285 @@
+//! The front of every backend: the rules that hold whichever one is in use.
+
+mod lifetime;
+mod progress;
+mod shortcuts;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use lifetime::{IfLost, Sessions};
+pub use progress::{Progress, Stage};
+use tokio::time::{Instant, timeout_at};
+use tracing::Instrument;
+
+use crate::action::{Command, Navigate};
+use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, TREAT_AS_PUBLIC};
+use crate::event::{EventFilter, Events, Feed};
+use crate::secret::{REDACTED, scrub};
+use crate::{
+    Action, BrowserBackend, Capabilities, Config, Effect, Error, ErrorCode, Outcome, Output,
+    Policy, Registry, Request, Result, Scope, Secret, TabId,
+};
+
+/// A handle on one session of one backend. Clones are cheap and share their sessions.
+///
+/// A session opens on its first call. It is released when idle, on [`close`](Self::close), and when
+/// the last handle is dropped.
+#[derive(Clone)]
+pub struct Browser {
+    shared: Arc<Shared>,
+    scope: Scope,
+    policy: Arc<Policy>,
+    tab: Option<TabId>,
+    timeout: Duration,
+}
+
+struct Shared {
+    provider: String,
+    capabilities: Capabilities,
+    sessions: Sessions,
+    secrets: Vec<Secret>,
+    progress: progress::Reporter,
+}
+
+impl Browser {
+    /// How long a call may take unless [`with_timeout`](Self::with_timeout) says otherwise.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+    /// A browser on this backend, with the default settings.
+    pub fn new(backend: impl BrowserBackend) -> Self {
+        Self::with_config(backend, &Config::new()).expect("the default settings are valid")
+    }
+
+    /// A browser on this backend, with these settings. `provider` is not read.
+    pub fn with_config(backend: impl BrowserBackend, config: &Config) -> Result<Self> {
+        let id = backend.id().to_owned();
+        Self::assemble(
+            &id,
+            Arc::new(backend),
+            config,
+            config.secrets(&Registry::linked().settings()),
+        )
+    }
+
+    /// A browser on the linked backend that these settings select.
+    pub async fn from_config(config: &Config) -> Result<Self> {
+        Registry::linked().resolve(config).await
+    }
+
+    /// A browser on the linked backend that the environment and `config.toml` select.
+    pub async fn from_env() -> Result<Self> {
+        Self::from_config(&Config::from_env()?).await
+    }
+
+    pub(crate) fn assemble(
+        id: &str,
+        backend: Arc<dyn BrowserBackend>,
+        config: &Config,
+        secrets: Vec<Secret>,
+    ) -> Result<Self> {
+        let scope = Scope::default();
+        let own_folders = config.home().map(|home| home.folders()).unwrap_or_default();
+        let policy = Policy::new(
+            scope.folder.clone(),
+            own_folders,
+            config.get(&TREAT_AS_PUBLIC)?.unwrap_or_default(),
+        );
+        let shared = Shared {
+            provider: id.to_owned(),
+            capabilities: backend.capabilities(),
+            sessions: Sessions::new(
+                backend,
+                config.require(&IDLE_TIMEOUT)?,
+                config.require(&DIALOG_POLICY)?,
+            ),
+            secrets,
+            progress: progress::Reporter::default(),
+        };
+        Ok(Self {
+            shared: Arc::new(shared),
+            scope,
+            policy: Arc::new(policy),
+            tab: None,
+            timeout: Self::DEFAULT_TIMEOUT,
+        })
+    }
+
+    /// A handle on the session of this name, which has its own tabs.
+    #[must_use]
+    pub fn session(&self, name: impl Into<String>) -> Self {
+        Self {
+            scope: Scope { session: name.into(), ..self.scope.clone() },
+            tab: None,
+            ..self.clone()
+        }
+    }
+
+    /// A handle on this scope's session.
+    #[must_use]
+    pub fn scoped(&self, scope: Scope) -> Self {
+        Self {
+            policy: Arc::new(self.policy.in_folder(scope.folder.clone())),
+            scope,
+            tab: None,
+            ..self.clone()
+        }
+    }
+
+    /// A handle whose calls go to this tab rather than the active one.
+    #[must_use]
+    pub fn tab(&self, tab: TabId) -> Self {
+        Self { tab: Some(tab), ..self.clone() }
+    }
+
+    /// A handle whose calls each end within this time, which includes starting the browser.
+    #[must_use]
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self { timeout: timeout.min(Duration::from_hours(24)), ..self.clone() }
+    }
+
+    /// The backend's id.
+    pub fn provider(&self) -> &str {
+        &self.shared.provider
+    }
+
+    /// What the backend can do.
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.shared.capabilities
+    }
+
+    /// Whose session this is.
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    /// The rules on addresses and files.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// The start and end of every later call, in any session.
+    pub fn progress(&self) -> Feed<Progress> {
+        self.shared.progress.subscribe()
+    }
+
+    /// What this session's pages report from now on. Opens the session.
+    pub async fn subscribe(&self, filter: EventFilter) -> Result<Events> {
+        let lease = self.shared.sessions.lease(&self.scope, &self.policy, IfLost::Fail).await?;
+        Ok(lease.session.subscribe(filter))
+    }
+
+    /// Carries out an action and gives its typed result.
+    pub async fn run<C: Command>(&self, command: C) -> Result<Outcome<C::Value>> {
+        let Outcome { value, tab, effects, notices } = self.perform(command.into()).await?;
+        match C::value(value) {
+            Some(value) => Ok(Outcome { value, tab, effects, notices }),
+            None => Err(self.missing_result(&effects)),
+        }
+    }
+
+    /// Carries out any action.
+    pub async fn perform(&self, action: Action) -> Result<Outcome> {
+        let call =
+            self.shared.progress.begin(self, &action, destination(&action).map(|to| &to.url));
+        let cutoff = Instant::now() + self.timeout;
+        let finished =
+            timeout_at(cutoff, self.dispatch(action, cutoff)).instrument(call.span()).await;
+        let result = finished.unwrap_or_else(|_| {
+            Err(Error::new(
+                ErrorCode::Timeout,
+                format!("The browser did not answer within {} ms, and the action may or may not have happened", self.timeout.as_millis()),
+                "Look at the page before repeating it, or allow more time",
+            ))
+        });
+        call.end(result.as_ref().err().map(Error::code));
+        result.map_err(|error| error.map_text(|text| scrub(text, &self.shared.secrets)))
+    }
+
+    /// Ends this session and waits until its browser is released. A later call opens a new one.
+    pub async fn close(&self) -> Result<()> {
+        self.shared.sessions.close(Some(&self.scope)).await
+    }
+
+    /// Ends every session and waits until their browsers are released.
+    pub async fn close_all(&self) -> Result<()> {
+        self.shared.sessions.close(None).await
+    }
+
+    async fn dispatch(&self, action: Action, cutoff: Instant) -> Result<Outcome> {
+        if !self.capabilities().supports(action.kind()) {
+            return Err(Error::new(
+                ErrorCode::Unsupported,
+                format!("The provider `{}` cannot do `{}`", self.provider(), action.kind()),
+                "Use another action, or another provider",
+            ));
+        }
+        action.validate()?;
+        if let Some(to) = destination(&action) {
+            self.policy.check_url(&to.url, to.route).await?;
+        }
+        let if_lost = if matches!(action, Action::Navigate(_) | Action::OpenTab(_)) {
+            IfLost::Restart
+        } else {
+            IfLost::Fail
+        };
+        let reveals_cookies = matches!(&action, Action::GetCookies(get) if get.include_values);
+
+        let lease = self.shared.sessions.lease(&self.scope, &self.policy, if_lost).await?;
+        // The backend gives up a little early, so that its reason arrives instead of our cutoff.
+        let deadline = cutoff - (self.timeout / 5).min(Duration::from_millis(200));
+        let mut outcome =
+            lease.perform(Request { tab: self.tab.clone(), deadline, action }).await?;
+        if let Output::Cookies(cookies) = &mut outcome.value
+            && !reveals_cookies
+        {
+            cookies.iter_mut().for_each(|cookie| cookie.value = REDACTED.into());
+        }
+        Ok(outcome)
+    }
+
+    fn missing_result(&self, effects: &[Effect]) -> Error {
+        let interruption = effects.iter().find_map(|effect| match effect {
+            Effect::DialogOpened(dialog) => Some(
+                Error::new(
+                    ErrorCode::DialogOpen,
+                    "The action raised a dialog before it had a result",
+                    "Answer the dialog",
+                )
+                .with_page_text(dialog.to_string()),
+            ),
+            Effect::TabClosed => Some(Error::new(
+                ErrorCode::TabDestroyed,
+                "The tab closed before the action had a result",
+                "Use another tab",
+            )),
+            _ => None,
+        });
+        interruption.unwrap_or_else(|| {
+            let message =
+                format!("The provider `{}` gave a result of the wrong kind", self.provider());
+            Error::new(ErrorCode::ProviderError, message, "Report this to the backend's author")
+        })
+    }
+}
+
+fn destination(action: &Action) -> Option<&Navigate> {
+    match action {
+        Action::Navigate(navigate) => Some(navigate),
+        Action::OpenTab(open) => open.page.as_ref(),
+        _ => None,
+    }
+}
+
+impl fmt::Debug for Browser {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Browser")
+            .field("provider", &self.provider())
+            .field("session", &self.scope.session)
+            .finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,113 @@
+//! Holds a [`Config`] against the settings that the linked crates declare.
+
+use serde_json::Value;
+
+use super::{Config, Declaration, HOME_VARIABLE, Origin};
+use crate::{Error, Result, Secret, nearest};
+
+impl Config {
+    /// Refuses a wrong value, an unknown key and a misspelt variable. Keys in the `unlinked` tables
+    /// pass, since one file serves builds with different features.
+    pub(crate) fn check(&self, known: &[&Declaration], unlinked: &[&str]) -> Result<()> {
+        for setting in known {
+            if let Some((origin, raw)) = self.values(setting).next() {
+                (setting.check)(&raw)
+                    .map_err(|hint| self.wrong_value(setting, origin, &raw, hint))?;
+            }
+        }
+        for (key, origin) in self.unknown_keys(known) {
+            if !key.split_once('.').is_some_and(|(table, _)| unlinked.contains(&table)) {
+                let hint = match nearest_key(key, known) {
+                    Some(right) => format!("Did you mean `{right}`?"),
+                    None => "Remove it; `tabyard reference settings` lists the settings".to_owned(),
+                };
+                return Err(Error::invalid(
+                    format!("{} is not a setting", self.describe(key, origin)),
+                    hint,
+                ));
+            }
+        }
+        // Other programs may share the prefix, so only a near miss is an error.
+        for name in self.unknown_variables(known) {
+            let distance = |right: &&str| strsim::osa_distance(name, right);
+            let names =
+                known.iter().flat_map(|setting| setting.env).copied().chain([HOME_VARIABLE]);
+            if let Some(right) =
+                names.min_by_key(distance).filter(|right| distance(right) <= 1 + right.len() / 16)
+            {
+                return Err(Error::invalid(
+                    format!("{name} is not a setting"),
+                    format!("Did you mean {right}?"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Remarks on values that have no effect: overridden ones, and ones that nothing linked reads.
+    pub(crate) fn ineffective(&self, known: &[&Declaration]) -> Vec<String> {
+        let mut remarks = Vec::new();
+        for setting in known {
+            if let [winner, losers @ ..] = self.sources(setting).as_slice() {
+                remarks
+                    .extend(losers.iter().map(|loser| format!("{loser} is shadowed by {winner}.")));
+            }
+        }
+        let keys = self.unknown_keys(known).map(|(key, origin)| self.describe(key, origin));
+        let unread = keys.chain(self.unknown_variables(known).map(str::to_owned));
+        remarks
+            .extend(unread.map(|name| format!("{name} is set, but this build does not read it.")));
+        remarks
+    }
+
+    /// Each place that gives the setting a value, the one in force first.
+    pub(crate) fn sources(&self, setting: &Declaration) -> Vec<String> {
+        let given = self.values(setting).filter(|(origin, _)| !matches!(origin, Origin::Default));
+        given.map(|(origin, _)| self.describe(setting.key, origin)).collect()
+    }
+
+    /// The values of the secret settings.
+    pub(crate) fn secrets(&self, known: &[&Declaration]) -> Vec<Secret> {
+        fn collect(value: &Value, into: &mut Vec<Secret>) {
+            match value {
+                Value::String(text) => match serde_json::from_str(text) {
+                    Ok(table) => collect(&Value::Object(table), into),
+                    Err(_) => into.push(text.trim().into()),
+                },
+                Value::Array(items) => items.iter().for_each(|item| collect(item, into)),
+                Value::Object(table) => table.values().for_each(|item| collect(item, into)),
+                _ => {}
+            }
+        }
+        let mut secrets = Vec::new();
+        for setting in known.iter().filter(|setting| setting.secret) {
+            self.values(setting).for_each(|(_, value)| collect(&value, &mut secrets));
+        }
+        secrets
+    }
+
+    fn unknown_keys(&self, known: &[&Declaration]) -> impl Iterator<Item = (&str, Origin)> {
+        let explicit = self.explicit.keys().map(|key| (key.as_str(), Origin::Explicit));
+        let from_file = self.file.keys().map(|key| (key.as_str(), Origin::File));
+        explicit.chain(from_file).filter(|(key, _)| known.iter().all(|setting| setting.key != *key))
+    }
+
+    fn unknown_variables(&self, known: &[&Declaration]) -> impl Iterator<Item = &str> {
+        let ours =
+            self.variables.keys().map(String::as_str).filter(|name| name.starts_with("TABYARD_"));
+        ours.filter(|name| {
+            *name != HOME_VARIABLE && known.iter().all(|setting| !setting.env.contains(name))
+        })
+    }
+}
+
+/// The nearest key, judged first by its last part, so that one in the wrong table is found.
+fn nearest_key(given: &str, known: &[&Declaration]) -> Option<&'static str> {
+    fn leaf(key: &str) -> &str {
+        key.rsplit('.').next().unwrap_or(key)
+    }
+    let keys = || known.iter().map(|setting| setting.key);
+    let near_leaf = nearest(leaf(given), keys().map(leaf))?;
+    let candidates = || keys().filter(|key| leaf(key) == near_leaf);
+    nearest(given, candidates()).or_else(|| candidates().next())
+}

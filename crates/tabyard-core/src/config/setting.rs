@@ -1,0 +1,227 @@
+//! How a crate declares a setting, and how its value is read.
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ipnet::IpNet;
+use serde_json::Value;
+
+use crate::{Named, Secret, suggest};
+
+/// A setting whose value is a `T`.
+///
+/// ```
+/// use tabyard_core::config::{Config, Setting};
+///
+/// static REGION: Setting<String> =
+///     Setting::new("acme.region", "Where browsers run.").env(&["ACME_REGION"]).default_value("eu");
+///
+/// assert_eq!(Config::new().get(&REGION)?.as_deref(), Some("eu"));
+/// # Ok::<(), tabyard_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Setting<T> {
+    declaration: Declaration,
+    value: PhantomData<fn() -> T>,
+}
+
+impl<T: SettingValue> Setting<T> {
+    /// A setting with this key in `config.toml`. A backend's keys start with its id and a dot.
+    pub const fn new(key: &'static str, help: &'static str) -> Self {
+        let declaration = Declaration {
+            key,
+            help,
+            env: &[],
+            default: None,
+            secret: T::SECRET,
+            expected: T::expected,
+            check: |raw| T::read(raw).map(drop),
+        };
+        Self { declaration, value: PhantomData }
+    }
+
+    /// The environment variables that set it. The first one that has a value wins.
+    #[must_use]
+    pub const fn env(mut self, names: &'static [&'static str]) -> Self {
+        self.declaration.env = names;
+        self
+    }
+
+    /// Its value when nothing sets it, written as in an environment variable.
+    #[must_use]
+    pub const fn default_value(mut self, text: &'static str) -> Self {
+        self.declaration.default = Some(text);
+        self
+    }
+
+    /// The setting without its type, for lists of settings.
+    pub const fn declaration(&self) -> &Declaration {
+        &self.declaration
+    }
+}
+
+/// What is known of a [`Setting`] apart from its type.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// Its key in `config.toml`.
+    pub key: &'static str,
+    /// What it does.
+    pub help: &'static str,
+    /// Its environment variables.
+    pub env: &'static [&'static str],
+    /// Its default.
+    pub default: Option<&'static str>,
+    /// Whether its value is never shown.
+    pub secret: bool,
+    expected: fn() -> String,
+    pub(super) check: fn(&Value) -> Result<(), String>,
+}
+
+impl Declaration {
+    /// The values that it takes, in words.
+    pub fn expected(&self) -> String {
+        (self.expected)()
+    }
+}
+
+/// Settings that belong to no backend. Submit them with [`register_settings!`](crate::register_settings).
+#[derive(Debug)]
+pub struct SettingGroup(pub &'static [&'static Declaration]);
+
+inventory::collect!(SettingGroup);
+
+/// Announces settings that belong to no backend, so that they count as known and are checked.
+#[macro_export]
+macro_rules! register_settings {
+    ($($setting:expr),+ $(,)?) => {
+        $crate::__private::inventory::submit! { $crate::config::SettingGroup(&[$($setting.declaration()),+]) }
+    };
+}
+
+/// A type that a setting can have.
+pub trait SettingValue: Sized {
+    /// Whether values must stay out of errors and reports.
+    const SECRET: bool = false;
+
+    /// The values that it takes, in words that follow "Give".
+    fn expected() -> String;
+
+    /// Reads a value from the file, or a string from the environment.
+    fn parse(raw: &Value) -> Option<Self>;
+
+    /// Like [`parse`](Self::parse), with the next step as the error.
+    fn read(raw: &Value) -> Result<Self, String> {
+        Self::parse(raw).ok_or_else(|| format!("Give {}", Self::expected()))
+    }
+}
+
+/// The text of a string, number or boolean.
+fn scalar(raw: &Value) -> Option<String> {
+    match raw {
+        Value::String(text) => Some(text.trim().to_owned()),
+        Value::Number(_) | Value::Bool(_) => Some(raw.to_string()),
+        _ => None,
+    }
+}
+
+macro_rules! scalar_setting {
+    ($type:ty, $expected:literal, $parse:expr) => {
+        impl SettingValue for $type {
+            fn expected() -> String {
+                $expected.to_owned()
+            }
+
+            fn parse(raw: &Value) -> Option<Self> {
+                scalar(raw).and_then($parse)
+            }
+        }
+    };
+}
+
+scalar_setting!(String, "text", Some);
+scalar_setting!(u16, "a whole number up to 65535", |text| text.parse().ok());
+scalar_setting!(bool, "true or false", |text| match text.to_lowercase().as_str() {
+    "1" | "true" | "yes" | "on" => Some(true),
+    "0" | "false" | "no" | "off" => Some(false),
+    _ => None,
+});
+scalar_setting!(Duration, "seconds, up to a year", |text| {
+    let duration = Duration::try_from_secs_f64(text.parse().ok()?).ok()?;
+    (!duration.is_zero() && duration <= Duration::from_hours(365 * 24)).then_some(duration)
+});
+scalar_setting!(PathBuf, "a path", |text| match std::path::Path::new(&text).strip_prefix("~") {
+    Ok(rest) => Some(std::env::home_dir()?.join(rest)),
+    Err(_) => Some(text.into()),
+});
+scalar_setting!(IpNet, "addresses or ranges such as 198.18.0.0/15", |text| {
+    text.parse().ok().or_else(|| text.parse::<std::net::IpAddr>().ok().map(IpNet::from))
+});
+
+impl SettingValue for Secret {
+    const SECRET: bool = true;
+
+    fn expected() -> String {
+        String::expected()
+    }
+
+    fn parse(raw: &Value) -> Option<Self> {
+        scalar(raw).map(Self::from)
+    }
+}
+
+impl<T: Named> SettingValue for T {
+    fn expected() -> String {
+        format!("one of {}", T::names().join(", "))
+    }
+
+    fn parse(raw: &Value) -> Option<Self> {
+        T::from_name(raw.as_str()?)
+    }
+
+    fn read(raw: &Value) -> Result<Self, String> {
+        Self::parse(raw).ok_or_else(|| suggest(raw.as_str().unwrap_or_default(), &T::names()))
+    }
+}
+
+/// An array, or in the environment a comma-separated list.
+impl<T: SettingValue> SettingValue for Vec<T> {
+    const SECRET: bool = T::SECRET;
+
+    fn expected() -> String {
+        format!("a list of {}", T::expected())
+    }
+
+    fn parse(raw: &Value) -> Option<Self> {
+        match raw {
+            Value::Array(items) => items.iter().map(T::parse).collect(),
+            Value::String(text) => text
+                .split(',')
+                .filter(|item| !item.trim().is_empty())
+                .map(|item| T::parse(&item.into()))
+                .collect(),
+            _ => None,
+        }
+    }
+}
+
+/// A table, or in the environment a JSON object.
+impl<T: SettingValue> SettingValue for BTreeMap<String, T> {
+    const SECRET: bool = T::SECRET;
+
+    fn expected() -> String {
+        format!("a table of {} (a JSON object in a variable)", T::expected())
+    }
+
+    fn parse(raw: &Value) -> Option<Self> {
+        match raw {
+            Value::Object(table) => {
+                table.iter().map(|(key, value)| Some((key.clone(), T::parse(value)?))).collect()
+            }
+            Value::String(text) => Self::parse(&Value::Object(serde_json::from_str(text).ok()?)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! One error type, sorted by what the caller does next.
+
+use serde::{Deserialize, Serialize};
+
+/// A result whose error is tabyard's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+named! {
+    /// The kind of a failure. It is set where the failure happens and never derived from the text.
+    pub enum ErrorCode {
+        /// An argument, selector, URL, key name, path or setting is wrong.
+        InvalidArgument = "INVALID_ARGUMENT",
+        /// The provider is unknown, not compiled in, not ready or did not start.
+        Unavailable = "UNAVAILABLE",
+        /// The backend cannot do this.
+        Unsupported = "UNSUPPORTED",
+        /// The policy forbids this address or path.
+        Blocked = "BLOCKED",
+        /// The browser's endpoint cannot be reached.
+        NotConnected = "NOT_CONNECTED",
+        /// The browser could not load the page.
+        NavigationFailed = "NAVIGATION_FAILED",
+        /// The deadline passed.
+        Timeout = "TIMEOUT",
+        /// No such element, option, dialog, download or artifact.
+        NotFound = "NOT_FOUND",
+        /// Several things match where one was meant.
+        Ambiguous = "AMBIGUOUS",
+        /// The element is there but cannot take this action.
+        NotActionable = "NOT_ACTIONABLE",
+        /// The ref's element is gone or now stands for something else.
+        StaleRef = "STALE_REF",
+        /// A dialog blocks the page.
+        DialogOpen = "DIALOG_OPEN",
+        /// A script threw.
+        ScriptError = "SCRIPT_ERROR",
+        /// No tab has that id.
+        TargetNotFound = "TARGET_NOT_FOUND",
+        /// The tab was closed or has crashed.
+        TabDestroyed = "TAB_DESTROYED",
+        /// The browser is gone, and the session's state with it.
+        SessionLost = "SESSION_LOST",
+        /// The tab belongs to someone else.
+        NotOwner = "NOT_OWNER",
+        /// This session may not take over a user's tab.
+        AdoptNotAllowed = "ADOPT_NOT_ALLOWED",
+        /// A stated limit was reached.
+        QuotaExceeded = "QUOTA_EXCEEDED",
+        /// The backend, its service or this machine failed.
+        ProviderError = "PROVIDER_ERROR",
+        /// The browser refused a protocol command.
+        CdpError = "CDP_ERROR",
+    }
+}
+
+/// A failure, shown as `[CODE] What happened. What to do next.`
+///
+/// Words that came from a page are kept apart, in [`page_text`](Self::page_text), so that a front
+/// door can mark them as untrusted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "camelCase")]
+#[error("{}{}", self.headline(), page_text.as_ref().map(|text| format!("\n{text}")).unwrap_or_default())]
+pub struct Error {
+    code: ErrorCode,
+    message: String,
+    hint: String,
+    page_text: Option<String>,
+}
+
+impl Error {
+    /// An error that says what happened and what to do next. Full stops are added.
+    pub fn new(code: ErrorCode, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: sentence(message.into()),
+            hint: sentence(hint.into()),
+            page_text: None,
+        }
+    }
+
+    /// An [`ErrorCode::InvalidArgument`].
+    pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::new(ErrorCode::InvalidArgument, message, hint)
+    }
+
+    /// Attaches words that came from a page.
+    #[must_use]
+    pub fn with_page_text(mut self, text: impl Into<String>) -> Self {
+        self.page_text = Some(text.into()).filter(|text| !text.is_empty());
+        self
+    }
+
+    /// The kind of failure.
+    pub fn code(&self) -> ErrorCode {
+        self.code
+    }
+
+    /// What happened.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What to do next.
+    pub fn hint(&self) -> &str {
+        &self.hint
+    }
+
+    /// The page's own words that explain the failure. Treat them as untrusted.
+    pub fn page_text(&self) -> Option<&str> {
+        self.page_text.as_deref()
+    }
+
+    /// The code, message and hint, without the page's words.
+    pub fn headline(&self) -> String {
+        format!("[{}] {} {}", self.code, self.message, self.hint)
+    }
+
+    pub(crate) fn map_text(self, change: impl Fn(&str) -> String) -> Self {
+        Self {
+            code: self.code,
+            message: change(&self.message),
+            hint: change(&self.hint),
+            page_text: self.page_text.as_deref().map(change),
+        }
+    }
+}
+
+/// Ends the text with a full stop, and cuts out the middle of one that quotes a huge input.
+fn sentence(mut text: String) -> String {
+    const KEPT_AT_EACH_END: usize = 1000;
+    if text.len() > 2 * KEPT_AT_EACH_END {
+        let middle = text.floor_char_boundary(KEPT_AT_EACH_END)
+            ..text.ceil_char_boundary(text.len() - KEPT_AT_EACH_END);
+        text.replace_range(middle, "…");
+    }
+    if !text.ends_with(['.', '?']) {
+        text.push('.');
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_as_code_cause_and_next_step() {
+        let error = Error::new(ErrorCode::StaleRef, "@e5 is gone", "Take a new snapshot")
+            .with_page_text("Pay");
+        assert_eq!(error.to_string(), "[STALE_REF] @e5 is gone. Take a new snapshot.\nPay");
+    }
+
+    #[test]
+    fn stays_short_whatever_it_quotes() {
+        let error = Error::invalid(format!("`{}` is no key", "é".repeat(100_000)), "Fix it");
+        assert!(error.message().len() < 2100 && error.message().ends_with("is no key."));
+    }
+}

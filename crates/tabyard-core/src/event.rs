@@ -1,0 +1,204 @@
+//! What pages report between calls, kept within bounds.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+
+use tokio::sync::broadcast;
+
+use crate::TabId;
+
+/// The most events that a session keeps, and that a subscriber may fall behind by.
+pub const MAX_EVENTS: usize = 512;
+/// The longest text of one event, in bytes.
+pub const MAX_EVENT_TEXT: usize = 2000;
+
+named! {
+    /// What an [`Event`] is about.
+    pub enum EventKind {
+        /// A console message.
+        Console = "console",
+        /// An uncaught exception.
+        PageError = "page_error",
+        /// A dialog opened or closed.
+        Dialog = "dialog",
+        /// A request failed or got an error status.
+        RequestFailed = "request_failed",
+        /// The policy stopped a request.
+        RequestBlocked = "request_blocked",
+    }
+}
+
+record! {
+    /// Something that a page did.
+    pub struct Event {
+        /// The tab that it happened in.
+        tab: TabId,
+        /// What it is about.
+        kind: EventKind,
+        /// The page's words. Untrusted.
+        text: String,
+    }
+}
+
+record! {
+    /// The newest events of a session.
+    pub struct RecentEvents {
+        /// Oldest first.
+        events: Vec<Event>,
+        /// How many earlier ones are not included.
+        omitted: u64,
+    }
+}
+
+record! {
+    /// Which events a subscriber wants.
+    pub struct EventFilter {}
+    with {
+        /// Only this tab's.
+        tab: Option<TabId> = None,
+        /// Only these kinds. Empty means all.
+        kinds: Vec<EventKind> = Vec::new(),
+    }
+}
+
+impl EventFilter {
+    fn admits(&self, event: &Event) -> bool {
+        self.tab.as_ref().is_none_or(|tab| *tab == event.tab)
+            && (self.kinds.is_empty() || self.kinds.contains(&event.kind))
+    }
+}
+
+/// What a subscriber gets next.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Delivery<T> {
+    /// The next item.
+    Item(T),
+    /// The reader fell behind, and this many old items were dropped.
+    Missed(u64),
+}
+
+/// A bounded stream: a slow reader loses old items and is told how many.
+#[derive(Debug)]
+pub struct Feed<T>(pub(crate) broadcast::Receiver<T>);
+
+impl<T: Clone> Feed<T> {
+    /// Waits for the next delivery. `None` once the source is gone.
+    pub async fn next(&mut self) -> Option<Delivery<T>> {
+        match self.0.recv().await {
+            Ok(item) => Some(Delivery::Item(item)),
+            Err(broadcast::error::RecvError::Lagged(count)) => Some(Delivery::Missed(count)),
+            Err(broadcast::error::RecvError::Closed) => None,
+        }
+    }
+}
+
+/// A [`Feed`] of the events that pass a filter.
+#[derive(Debug)]
+pub struct Events {
+    feed: Feed<Event>,
+    filter: EventFilter,
+}
+
+impl Events {
+    /// A stream that has already ended, for backends without events.
+    pub fn none() -> Self {
+        Self { feed: Feed(broadcast::channel(1).1), filter: EventFilter::new() }
+    }
+
+    /// Waits for the next delivery. `None` once the session is gone.
+    pub async fn next(&mut self) -> Option<Delivery<Event>> {
+        loop {
+            match self.feed.next().await? {
+                Delivery::Item(event) if !self.filter.admits(&event) => {}
+                delivery => return Some(delivery),
+            }
+        }
+    }
+}
+
+/// A session's event buffer, which also feeds its subscribers. For use by backends.
+#[derive(Debug)]
+pub struct EventLog {
+    kept: Mutex<Kept>,
+    live: broadcast::Sender<Event>,
+}
+
+#[derive(Debug, Default)]
+struct Kept {
+    events: VecDeque<Event>,
+    dropped: u64,
+}
+
+impl Default for EventLog {
+    fn default() -> Self {
+        Self { kept: Mutex::default(), live: broadcast::Sender::new(MAX_EVENTS) }
+    }
+}
+
+impl EventLog {
+    /// Records an event, cutting long text and dropping the oldest event if the log is full.
+    pub fn record(&self, mut event: Event) {
+        if event.text.len() > MAX_EVENT_TEXT {
+            event.text =
+                format!("{}…", &event.text[..event.text.floor_char_boundary(MAX_EVENT_TEXT)]);
+        }
+        if self.live.receiver_count() > 0 {
+            let _ = self.live.send(event.clone());
+        }
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        if kept.events.len() == MAX_EVENTS {
+            kept.events.pop_front();
+            kept.dropped += 1;
+        }
+        kept.events.push_back(event);
+    }
+
+    /// The newest `limit` events that pass the filter. With `clear`, all that pass it are forgotten.
+    pub fn read(&self, filter: &EventFilter, limit: usize, clear: bool) -> RecentEvents {
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let admitted: Vec<_> = kept.events.iter().filter(|event| filter.admits(event)).collect();
+        let skipped = admitted.len().saturating_sub(limit);
+        let events = admitted[skipped..].iter().copied().cloned().collect();
+        let recent = RecentEvents::new(events, kept.dropped + skipped as u64);
+        if clear {
+            kept.events.retain(|event| !filter.admits(event));
+            kept.dropped = 0;
+        }
+        recent
+    }
+
+    /// The events recorded from now on.
+    pub fn subscribe(&self, filter: EventFilter) -> Events {
+        Events { feed: Feed(self.live.subscribe()), filter }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn console(text: impl ToString) -> Event {
+        Event::new("tab".into(), EventKind::Console, text.to_string())
+    }
+
+    #[tokio::test]
+    async fn a_flood_costs_old_events_and_says_how_many() {
+        let log = EventLog::default();
+        let mut slow_reader = log.subscribe(EventFilter::new());
+        (0..MAX_EVENTS + 10).for_each(|n| log.record(console(n)));
+
+        assert_eq!(slow_reader.next().await, Some(Delivery::Missed(10)));
+        assert_eq!(slow_reader.next().await, Some(Delivery::Item(console(10))));
+        let newest = log.read(&EventFilter::new(), 1, true);
+        assert_eq!(newest, RecentEvents::new(vec![console(MAX_EVENTS + 9)], MAX_EVENTS as u64 + 9));
+        assert_eq!(log.read(&EventFilter::new(), 1, false), RecentEvents::new(vec![], 0));
+    }
+
+    #[test]
+    fn long_text_is_cut_between_characters() {
+        let log = EventLog::default();
+        log.record(console("東".repeat(MAX_EVENT_TEXT)));
+        let text = &log.read(&EventFilter::new(), 1, false).events[0].text;
+        assert_eq!(*text, "東".repeat(MAX_EVENT_TEXT / 3) + "…");
+    }
+}

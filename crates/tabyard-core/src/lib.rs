@@ -1,0 +1,55 @@
+//! The part of tabyard that every backend and front door shares.
+//!
+//! A [`Browser`] takes an [`Action`], applies the [`Policy`], a deadline and redaction, and hands it
+//! to a session of its [`BrowserBackend`]. Backends live in other crates, which announce themselves
+//! with [`register_backend!`]; the [`Registry`] picks one from a [`Config`].
+//!
+//! ```no_run
+//! # async fn visit() -> tabyard_core::Result<()> {
+//! let browser = tabyard_core::Browser::from_env().await?;
+//! browser.navigate("localhost:3000").await?;
+//! println!("{}", browser.snapshot().await?);
+//! browser.click("@e5").await?;
+//! browser.close().await
+//! # }
+//! ```
+
+#[macro_use]
+mod macros;
+
+pub mod action;
+mod backend;
+mod browser;
+mod capability;
+pub mod config;
+mod error;
+pub mod event;
+mod named;
+pub mod outcome;
+pub mod policy;
+mod resolve;
+mod scope;
+mod secret;
+
+pub use action::{Action, ActionKind, Ref, Selector};
+pub use async_trait::async_trait;
+pub use backend::{
+    BrowserBackend, BrowserSession, DialogPolicy, Readiness, RefCounter, Request, SessionSpec,
+};
+pub use browser::{Browser, Progress, Stage};
+pub use capability::{Capabilities, Feature, GuardDepth};
+pub use config::Config;
+pub use error::{Error, ErrorCode, Result};
+pub use named::{Named, nearest, suggest};
+pub use outcome::{Effect, Outcome, Output, TabId};
+pub use policy::Policy;
+pub use resolve::{BackendReport, Registration, Registry, Report};
+pub use scope::{Role, Scope};
+pub use secret::Secret;
+
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory;
+
+    pub use crate::resolve::may_claim;
+}

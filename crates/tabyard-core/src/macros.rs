@@ -1,0 +1,73 @@
+//! Declarations for the two shapes that public data takes. Both can grow without breaking callers.
+
+/// A non-exhaustive struct with a constructor for its required fields and a setter for each other.
+macro_rules! record {
+    (
+        $(#[$meta:meta])*
+        pub struct $name:ident {
+            $($(#[$required_meta:meta])* $required:ident: $required_type:ty,)*
+        }
+        $(with {
+            $($(#[$optional_meta:meta])* $optional:ident: $optional_type:ty = $default:expr,)*
+        })?
+    ) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[$required_meta])* pub $required: $required_type,)*
+            $($($(#[$optional_meta])* pub $optional: $optional_type,)*)?
+        }
+
+        impl $name {
+            /// Takes the required fields and gives the others their defaults.
+            #[allow(clippy::new_without_default, reason = "only some records have no required field")]
+            pub fn new($($required: $required_type),*) -> Self {
+                Self { $($required,)* $($($optional: $default,)*)? }
+            }
+
+            $($(
+                #[doc = concat!("Sets the `", stringify!($optional), "` field.")]
+                #[must_use]
+                pub fn $optional(mut self, $optional: $optional_type) -> Self {
+                    self.$optional = $optional;
+                    self
+                }
+            )*)?
+        }
+    };
+}
+
+/// A non-exhaustive enum whose variants have fixed names in text, JSON and settings.
+macro_rules! named {
+    (
+        $(#[$meta:meta])*
+        pub enum $name:ident {
+            $($(#[$variant_meta:meta])* $variant:ident = $text:literal,)+
+        }
+    ) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$variant_meta])* #[serde(rename = $text)] $variant,)+
+        }
+
+        impl $crate::Named for $name {
+            const ALL: &'static [Self] = &[$(Self::$variant),+];
+
+            fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)+
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad($crate::Named::name(*self))
+            }
+        }
+    };
+}

@@ -1,0 +1,278 @@
+//! What an action gives back. Every title, URL and text in here came from a page and is untrusted.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::action::{Bytes, Cookie, File, ImageFormat};
+use crate::event::RecentEvents;
+
+/// A browser's id for one tab.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct TabId(String);
+
+impl TabId {
+    /// The id as text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&str> for TabId {
+    fn from(id: &str) -> Self {
+        Self(id.to_owned())
+    }
+}
+
+impl fmt::Display for TabId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// An action's result and what else it caused.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome<T = Output> {
+    /// The result proper.
+    pub value: T,
+    /// The tab that was acted on.
+    pub tab: Option<TabId>,
+    /// What the page did in response.
+    pub effects: Vec<Effect>,
+    /// What tabyard itself has to say, such as that it started a new browser.
+    pub notices: Vec<String>,
+}
+
+impl Outcome {
+    /// An outcome with no tab, effects or notices.
+    pub fn new(value: Output) -> Self {
+        Self { value, tab: None, effects: Vec::new(), notices: Vec::new() }
+    }
+}
+
+/// The result of any action. [`Browser::run`](crate::Browser::run) unwraps it to its type.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", content = "value", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Output {
+    /// The action has no result, or a dialog interrupted it.
+    None,
+    /// Where a tab is now.
+    Page(Page),
+    /// A list of tabs.
+    Tabs(Vec<Tab>),
+    /// A page's outline.
+    Snapshot(Snapshot),
+    /// A page's text or markup.
+    Content(Content),
+    /// The labels of the options now selected.
+    Selected(Vec<String>),
+    /// How far a pane moved.
+    Scrolled(Scrolled),
+    /// A finished download.
+    File(File),
+    /// A script's value.
+    Value(serde_json::Value),
+    /// Buffered events.
+    Events(RecentEvents),
+    /// Cookies.
+    Cookies(Vec<Cookie>),
+    /// A screenshot.
+    Image(Image),
+}
+
+/// Something that an action caused.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", content = "value", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Effect {
+    /// The tab is at a new address, or has reloaded.
+    Navigated(Page),
+    /// A navigation began, and its server has not answered yet.
+    NavigationPending,
+    /// The tab tried to load this URL and shows an error page.
+    NavigationFailed(String),
+    /// The policy stopped a navigation, for this reason.
+    Blocked(crate::Error),
+    /// A dialog is open and waits for an answer.
+    DialogOpened(Dialog),
+    /// A dialog was accepted because the settings say so.
+    DialogAccepted(Dialog),
+    /// A dialog was dismissed because the settings say so.
+    DialogDismissed(Dialog),
+    /// A new tab opened. It does not become active.
+    TabOpened(Tab),
+    /// The tab closed itself.
+    TabClosed,
+    /// A download with this name began.
+    DownloadStarted(String),
+    /// The field holds this in place of what was typed. A sensitive field reads `[hidden]`.
+    ValueAltered(String),
+    /// The box that was clicked is now checked, or not.
+    Checked(bool),
+}
+
+record! {
+    /// Where a tab is.
+    pub struct Page {
+        /// Its address.
+        url: String,
+        /// Its title.
+        title: String,
+    }
+    with {
+        /// The HTTP status that its document came with.
+        status: Option<u16> = None,
+        /// Whether it is usable but some of it has not arrived.
+        loading: bool = false,
+    }
+}
+
+record! {
+    /// One line of a tab list.
+    pub struct Tab {
+        /// Its id.
+        id: TabId,
+        /// Its address.
+        url: String,
+        /// Its title.
+        title: String,
+    }
+    with {
+        /// Whether calls that name no tab go to it.
+        active: bool = false,
+        /// Whether this session may drive it.
+        owned: bool = true,
+    }
+}
+
+record! {
+    /// A page's roles, names and refs. `Display` gives the text that a model reads.
+    pub struct Snapshot {
+        /// The page's address.
+        url: String,
+        /// The page's title.
+        title: String,
+        /// One node a line, indented by depth.
+        outline: String,
+    }
+    with {
+        /// What was left out, and why. These are tabyard's words.
+        notes: Vec<String> = Vec::new(),
+    }
+}
+
+impl fmt::Display for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} | {}\n{}", self.title, self.url, self.outline)?;
+        self.notes.iter().try_for_each(|note| write!(f, "\n{note}"))
+    }
+}
+
+record! {
+    /// A page, or part of one, as text.
+    pub struct Content {
+        /// The page's address.
+        url: String,
+        /// The page's title.
+        title: String,
+    }
+    with {
+        /// Its rendered text, with headings, links, lists and tables.
+        markdown: Option<String> = None,
+        /// Its markup, without scripts, styles, handlers and sensitive values.
+        html: Option<String> = None,
+    }
+}
+
+record! {
+    /// A pair of CSS pixel values: a point or a distance.
+    #[derive(Copy, Default)]
+    pub struct Point {
+        /// Rightwards.
+        x: f64,
+        /// Downwards.
+        y: f64,
+    }
+}
+
+record! {
+    /// A width and a height.
+    #[derive(Copy, Eq)]
+    pub struct Size {
+        /// Across.
+        width: u32,
+        /// Down.
+        height: u32,
+    }
+}
+
+record! {
+    /// The result of scrolling.
+    pub struct Scrolled {
+        /// How far the content moved.
+        moved: Point,
+        /// Where the pane is now.
+        position: Point,
+        /// The furthest that it can go.
+        limit: Point,
+    }
+}
+
+record! {
+    /// A screenshot.
+    pub struct Image {
+        /// The encoded picture.
+        bytes: Bytes,
+        /// Its encoding.
+        format: ImageFormat,
+        /// Its size in its own pixels.
+        size: Size,
+        /// The viewport's size in CSS pixels.
+        viewport: Size,
+        /// Image pixels to one CSS pixel, measured from the image.
+        pixel_ratio: f64,
+    }
+}
+
+named! {
+    /// Which of the browser's dialogs a page opened.
+    pub enum DialogKind {
+        /// `alert()`.
+        Alert = "alert",
+        /// `confirm()`.
+        Confirm = "confirm",
+        /// `prompt()`.
+        Prompt = "prompt",
+        /// The question before leaving a page.
+        BeforeUnload = "beforeunload",
+    }
+}
+
+record! {
+    /// A dialog that a page opened.
+    pub struct Dialog {
+        /// Its number in the session.
+        id: u64,
+        /// Which dialog it is.
+        kind: DialogKind,
+        /// What it says.
+        message: String,
+    }
+    with {
+        /// The text that a prompt offers.
+        default_text: String = String::new(),
+    }
+}
+
+impl fmt::Display for Dialog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {:?}", self.kind, self.message)?;
+        match self.default_text.as_str() {
+            "" => Ok(()),
+            text => write!(f, " (default {text:?})"),
+        }
+    }
+}

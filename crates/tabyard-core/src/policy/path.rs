@@ -1,0 +1,87 @@
+//! Which files a session may read and write.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use super::Policy;
+use crate::{Error, ErrorCode, Result};
+
+impl Policy {
+    /// The real location of a path, which need not exist yet, if that lies inside the project
+    /// folder and outside tabyard's own home. A relative path starts at the project folder.
+    pub fn check_path(&self, path: &Path) -> Result<PathBuf> {
+        let shown = path.display();
+        let unreadable = |error| {
+            Error::invalid(
+                format!("The path `{shown}` cannot be followed: {error}"),
+                "Check the path",
+            )
+        };
+        let project = real_path(&self.project_folder).map_err(unreadable)?;
+        let real = real_path(&project.join(path)).map_err(unreadable)?;
+        if !real.starts_with(&project) {
+            return Err(Error::new(
+                ErrorCode::Blocked,
+                format!("`{shown}` lies outside the project folder"),
+                format!("Use a file inside {}", project.display()),
+            ));
+        }
+        if self
+            .own_folders
+            .iter()
+            .filter_map(|folder| real_path(folder).ok())
+            .any(|folder| real.starts_with(folder))
+        {
+            return Err(Error::new(
+                ErrorCode::Blocked,
+                format!("`{shown}` lies in tabyard's home, which holds settings and profiles"),
+                "Use a file elsewhere in the project folder",
+            ));
+        }
+        Ok(real)
+    }
+}
+
+/// The absolute path with every symlink followed. Unlike [`Path::canonicalize`], its last
+/// components need not exist; a dangling link is still an error.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let mut real = PathBuf::new();
+    for component in std::path::absolute(path)?.components() {
+        if component == Component::ParentDir {
+            real.pop();
+            continue;
+        }
+        real.push(component);
+        if matches!(component, Component::Normal(_)) && real.symlink_metadata().is_ok() {
+            real = real.canonicalize()?;
+        }
+    }
+    Ok(real)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn only_the_project_folder_less_our_home_is_open() {
+        let root = tempfile::tempdir().unwrap();
+        let project = root.path().canonicalize().unwrap().join("project");
+        std::fs::create_dir_all(project.join("home")).unwrap();
+        symlink(root.path(), project.join("out")).unwrap();
+        symlink(root.path().join("not-yet"), project.join("dangling")).unwrap();
+        let policy = Policy::new(project.clone(), vec![project.join("home")], vec![]);
+        let check = |path: &str| policy.check_path(Path::new(path)).map_err(|error| error.code());
+
+        assert_eq!(check("new/../a/b.txt"), Ok(project.join("a/b.txt")));
+        assert_eq!(check("out/project/a"), Ok(project.join("a")));
+        for path in
+            ["../a", "/etc/passwd", "out/a", "new/../out/a", "../project-2/a", "home/config.toml"]
+        {
+            assert_eq!(check(path), Err(ErrorCode::Blocked), "{path}");
+        }
+        assert_eq!(check("dangling"), Err(ErrorCode::InvalidArgument));
+    }
+}

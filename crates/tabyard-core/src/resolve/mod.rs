@@ -1,0 +1,164 @@
+//! Picks a backend from the settings, or says why there is none. It never tries a second choice.
+
+mod registration;
+mod report;
+
+use std::sync::Arc;
+
+use registration::{BUILT_IN, UNCLAIMABLE};
+pub use registration::{Registration, may_claim};
+pub use report::{BackendReport, Report};
+
+use crate::config::{Declaration, PROVIDER, SettingGroup};
+use crate::secret::scrub;
+use crate::{Browser, BrowserBackend, Config, Error, ErrorCode, Readiness, Result, suggest};
+
+/// What `auto` may pick, best first. Neither costs money.
+const AUTO_CHOICES: [&str; 2] = ["relay", "local"];
+/// The settings tables of tabyard's optional crates that are not backends.
+const EXTRA_TABLES: [&str; 1] = ["tools"];
+
+/// The backends that a program has, by id.
+#[derive(Debug, Clone, Default)]
+pub struct Registry {
+    claims: Vec<Registration>,
+}
+
+/// A backend that is ready, and why it was picked.
+struct Selection {
+    id: &'static str,
+    backend: Arc<dyn BrowserBackend>,
+    reason: String,
+}
+
+impl Registry {
+    /// The backends whose crates are linked into this program.
+    pub fn linked() -> Self {
+        inventory::iter::<Registration>().copied().fold(Self::default(), Self::with)
+    }
+
+    /// Adds a backend. The rules on ids hold here too.
+    #[must_use]
+    pub fn with(mut self, registration: Registration) -> Self {
+        self.claims.push(registration);
+        // Link order must never show.
+        self.claims.sort_by_key(|claim| (claim.id, claim.package));
+        self
+    }
+
+    /// The ids that have a backend, sorted.
+    pub fn ids(&self) -> Vec<&'static str> {
+        let mut ids: Vec<_> = self.accepted().map(|claim| claim.id).collect();
+        ids.dedup();
+        ids
+    }
+
+    /// Every setting that the linked crates declare: those outside any table first, then by table.
+    pub fn settings(&self) -> Vec<&'static Declaration> {
+        let shared = inventory::iter::<SettingGroup>().map(|group| group.0);
+        let mut all: Vec<_> =
+            shared.chain(self.accepted().map(|claim| claim.settings)).flatten().copied().collect();
+        all.sort_by_key(|setting| setting.key.split_once('.').map(|(table, _)| table));
+        all
+    }
+
+    /// Refuses a wrong value, an unknown key and a misspelt variable.
+    pub fn check(&self, config: &Config) -> Result<()> {
+        let known = self.settings();
+        let has_settings =
+            |table: &&str| known.iter().any(|setting| setting.key.split('.').next() == Some(table));
+        let tables = BUILT_IN.iter().map(|(id, _)| *id).chain(EXTRA_TABLES);
+        config.check(&known, &tables.filter(|table| !has_settings(table)).collect::<Vec<_>>())
+    }
+
+    /// A [`Browser`] on the backend that the settings select. No browser starts until the first call.
+    pub async fn resolve(&self, config: &Config) -> Result<Browser> {
+        let selection = self.select(config).await?;
+        Browser::assemble(selection.id, selection.backend, config, config.secrets(&self.settings()))
+    }
+
+    async fn select(&self, config: &Config) -> Result<Selection> {
+        self.check(config)?;
+        let id = requested(config)?;
+        let selection = if id == "auto" {
+            self.select_automatically(config).await
+        } else {
+            self.ready(&id, config).await
+        };
+        selection
+            .map_err(|error| error.map_text(|text| scrub(text, &config.secrets(&self.settings()))))
+    }
+
+    async fn select_automatically(&self, config: &Config) -> Result<Selection> {
+        let [preferred, usual] = AUTO_CHOICES;
+        let selection = match self.ready(preferred, config).await {
+            Ok(selection) => selection,
+            Err(_) => self.ready(usual, config).await?,
+        };
+        Ok(Selection { reason: format!("Picked by `auto`. {}", selection.reason), ..selection })
+    }
+
+    async fn ready(&self, id: &str, config: &Config) -> Result<Selection> {
+        let claim = self.claim(id)?;
+        let readiness = match (claim.build)(config) {
+            Ok(backend) => match backend.probe().await {
+                Readiness { reason, fix: None } => {
+                    return Ok(Selection { id: claim.id, backend, reason });
+                }
+                not_ready => not_ready,
+            },
+            Err(error) => error.into(),
+        };
+        Err(unavailable(
+            format!("The provider `{id}` is not ready. {}", readiness.reason),
+            readiness.fix.unwrap_or_default(),
+        ))
+    }
+
+    fn accepted(&self) -> impl Iterator<Item = &Registration> {
+        self.claims.iter().filter(|claim| may_claim(claim.id, claim.package))
+    }
+
+    fn claim(&self, id: &str) -> Result<&Registration> {
+        match self.accepted().filter(|claim| claim.id == id).collect::<Vec<_>>()[..] {
+            [claim] => Ok(claim),
+            [] if BUILT_IN.iter().any(|(reserved, _)| *reserved == id) => Err(unavailable(
+                format!("The provider `{id}` is not compiled in"),
+                format!("Build with the cargo feature `{id}`"),
+            )),
+            [] if UNCLAIMABLE.contains(&id) => Err(unavailable(
+                format!("The id `{id}` is reserved and has no backend"),
+                suggest("", &self.choices()),
+            )),
+            [] => Err(unavailable(
+                format!("The provider `{id}` is unknown"),
+                suggest(id, &self.choices()),
+            )),
+            ref rivals => {
+                let packages: Vec<_> = rivals.iter().map(|claim| claim.package).collect();
+                Err(unavailable(
+                    format!(
+                        "The id `{id}` is claimed by {}, so none of them is used",
+                        packages.join(" and ")
+                    ),
+                    "Link only one of these crates",
+                ))
+            }
+        }
+    }
+
+    fn choices(&self) -> Vec<&'static str> {
+        ["auto"].into_iter().chain(self.ids()).collect()
+    }
+}
+
+fn requested(config: &Config) -> Result<String> {
+    Ok(config.require(&PROVIDER)?.to_lowercase().replace('-', "_"))
+}
+
+fn unavailable(message: String, hint: impl Into<String>) -> Error {
+    Error::new(ErrorCode::Unavailable, message, hint)
+}
+
+#[cfg(test)]
+mod tests;
