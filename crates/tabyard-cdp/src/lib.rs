@@ -1,1 +1,29 @@
-//! x
+//! The `cdp` backend: attaches to a running browser's DevTools endpoint.
+//!
+//! It never launches a browser and never closes one. A session opens tabs of its own, in the
+//! background, and closes only those.
+//!
+//! ```no_run
+//! use tabyard_cdp::CdpBackend;
+//! use tabyard_core::Browser;
+//!
+//! # async fn visit() -> tabyard_core::Result<()> {
+//! let browser = Browser::new(CdpBackend::new("9222")?);
+//! browser.navigate("localhost:3000").await?;
+//! # browser.close().await
+//! # }
+//! ```
+
+mod backend;
+mod config;
+mod endpoint;
+
+pub use backend::CdpBackend;
+
+const ID: &str = "cdp";
+
+tabyard_core::register_backend! {
+    id: ID,
+    settings: [config::ENDPOINT, config::HEADERS, config::ISOLATED, config::CONNECT_TIMEOUT],
+    build: CdpBackend::from_config,
+}

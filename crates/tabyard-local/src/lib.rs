@@ -1,1 +1,43 @@
-//! x
+//! The `local` backend: launches Chromium, Chrome, Edge or Brave on this machine.
+//!
+//! ```no_run
+//! use tabyard_core::Browser;
+//! use tabyard_local::LocalBackend;
+//!
+//! # async fn visit() -> tabyard_core::Result<()> {
+//! let browser = Browser::new(LocalBackend::default());
+//! browser.navigate("localhost:3000").await?;
+//! println!("{}", browser.snapshot().await?);
+//! # browser.close().await
+//! # }
+//! ```
+//!
+//! Its sessions share one process. Each has a browser context of its own, unless a persistent
+//! profile is set.
+
+mod backend;
+mod config;
+mod discover;
+mod launch;
+mod process;
+mod profile;
+
+pub use backend::LocalBackend;
+pub use discover::InstalledCopy;
+
+const ID: &str = "local";
+
+tabyard_core::register_backend! {
+    id: ID,
+    settings: [
+        config::EXECUTABLE,
+        config::HEADED,
+        config::USER_DATA_DIR,
+        config::PROFILE_DIRECTORY,
+        config::CHROMIUM_ARGS,
+        config::NO_SANDBOX,
+        config::LAUNCH_TIMEOUT,
+        config::CDP_PORT,
+    ],
+    build: LocalBackend::from_config,
+}

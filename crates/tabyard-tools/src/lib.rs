@@ -1,1 +1,34 @@
-//! x
+//! tabyard's browser tools, for any agent framework.
+//!
+//! A [`Toolbox`] gives the definitions to show a model, and answers its calls:
+//!
+//! ```no_run
+//! # async fn serve(browser: tabyard_core::Browser) {
+//! let toolbox = tabyard_tools::Toolbox::new(browser);
+//! for tool in toolbox.definitions() {
+//!     println!("{}: {}", tool.name, tool.description);
+//! }
+//! let reply = toolbox.call("browser_navigate", serde_json::json!({ "url": "localhost:3000" })).await;
+//! println!("{}", reply.text);
+//! # }
+//! ```
+//!
+//! Implement [`Tool`] to add one of your own.
+
+mod arguments;
+mod artifacts;
+mod baselines;
+mod context;
+mod effects;
+mod reply;
+mod schema;
+mod text;
+mod tool;
+mod toolbox;
+mod tools;
+
+pub use context::Context;
+pub use reply::{Attachment, Draft, Reply, SavedFile};
+pub use schemars;
+pub use tool::{Definition, Job, Reach, Tool};
+pub use toolbox::Toolbox;

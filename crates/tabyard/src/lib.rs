@@ -1,1 +1,28 @@
-//! x
+//! A browser for AI agents, through one interface, wherever that browser runs.
+//!
+//! ```no_run
+//! # async fn visit() -> tabyard::Result<()> {
+//! let browser = tabyard::Browser::from_env().await?;
+//! browser.navigate("localhost:3000").await?;
+//! println!("{}", browser.snapshot().await?);
+//! browser.click("@e5").await?;
+//! browser.close().await
+//! # }
+//! ```
+//!
+//! This crate is `tabyard-core` with a cargo feature for each other crate. Naming a backend here is
+//! what links it, and so registers it.
+//!
+//! | feature | default | adds |
+//! |---|---|---|
+//! | `local` | yes | the backend that launches Chromium on this machine |
+//! | `cdp` | yes | the backend that attaches to a running browser |
+//! | `tools` | no | the tools for a model: definitions, calls and replies |
+
+#[cfg(feature = "cdp")]
+pub use tabyard_cdp as cdp;
+pub use tabyard_core::*;
+#[cfg(feature = "local")]
+pub use tabyard_local as local;
+#[cfg(feature = "tools")]
+pub use tabyard_tools as tools;

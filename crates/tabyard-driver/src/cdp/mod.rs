@@ -1,0 +1,347 @@
+//! A CDP client that knows ids, sessions and raw JSON, and nothing about pages.
+//!
+//! Events go to their listener before the next message is read. Whoever gets an answer therefore
+//! sees the effect of every event that the browser sent before it.
+
+mod transport;
+
+use std::collections::HashMap;
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use futures_util::{SinkExt, StreamExt};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot, watch};
+pub use transport::Transport;
+
+use crate::fault::{Fault, Step};
+use crate::lock;
+
+/// Proxies drop a socket that stays quiet while the model thinks.
+const HEARTBEAT: Duration = Duration::from_secs(25);
+
+/// Must not block, since it runs on the task that reads the connection. Gives `None` for an event
+/// that it cannot read or has no use for.
+type Listener = Arc<dyn Fn(&Channel, &Event<'_>) -> Option<()> + Send + Sync>;
+
+/// One CDP session, or the browser itself.
+#[derive(Clone)]
+pub(crate) struct Channel {
+    client: Arc<Client>,
+    session: Option<Arc<str>>,
+}
+
+struct Client {
+    outgoing: mpsc::UnboundedSender<String>,
+    routes: Mutex<Routes>,
+    open: watch::Sender<bool>,
+}
+
+#[derive(Default)]
+struct Routes {
+    last_id: u64,
+    waiting: HashMap<u64, Waiter>,
+    listeners: HashMap<Option<Arc<str>>, Listener>,
+}
+
+struct Waiter {
+    session: Option<Arc<str>>,
+    answer: oneshot::Sender<Result<Box<RawValue>, String>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Command<'a> {
+    id: u64,
+    method: &'a str,
+    params: &'a Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    session_id: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Envelope<'a> {
+    id: Option<u64>,
+    method: Option<String>,
+    session_id: Option<String>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+    result: Option<Box<RawValue>>,
+    error: Option<Value>,
+}
+
+pub(crate) struct Event<'a> {
+    pub(crate) method: &'a str,
+    params: &'a RawValue,
+}
+
+impl Event<'_> {
+    /// The fields that the caller uses. `None` if they are not there.
+    pub(crate) fn read<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.params.get())
+            .inspect_err(|_| tracing::debug!(self.method, "unreadable event"))
+            .ok()
+    }
+}
+
+impl Channel {
+    /// The browser's channel, and the future that carries its messages until either side stops.
+    pub(crate) fn start(transport: Transport) -> (Self, impl Future<Output = ()>) {
+        let (outgoing, mut queue) = mpsc::unbounded_channel();
+        let client = Client { outgoing, routes: Mutex::default(), open: watch::Sender::new(true) };
+        let browser = Self { client: Arc::new(client), session: None };
+        let Transport { mut incoming, outgoing: mut sink } = transport;
+
+        let this = browser.clone();
+        let traffic = async move {
+            let _closing = crate::Undo(|| this.client.close());
+            let read = async {
+                while let Some(message) = incoming.next().await {
+                    this.receive(message);
+                }
+            };
+            let write = async {
+                loop {
+                    match tokio::time::timeout(HEARTBEAT, queue.recv()).await {
+                        Ok(message) => sink.send(message?).await.ok()?,
+                        Err(_) => this.post("Browser.getVersion", json!({})),
+                    }
+                }
+            };
+            tokio::select! {
+                () = read => {}
+                None::<()> = write => {}
+            }
+        };
+        (browser, traffic)
+    }
+
+    /// The channel of a session that was attached with `flatten`.
+    pub(crate) fn child(&self, session: &str) -> Self {
+        Self { client: self.client.clone(), session: Some(session.into()) }
+    }
+
+    /// Sends a command at once, so that several can be under way before any is awaited.
+    pub(crate) fn ask<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: Value,
+    ) -> Answer<T> {
+        let (answer, receiver) = oneshot::channel();
+        let id =
+            self.write(method, &params, Some(Waiter { session: self.session.clone(), answer }));
+        Answer { client: self.client.clone(), id, method, receiver, value: PhantomData }
+    }
+
+    /// Sends a command whose answer only says that it is done.
+    pub(crate) fn send(
+        &self,
+        method: &'static str,
+        params: Value,
+    ) -> impl Future<Output = Step<()>> + use<> {
+        let answer = self.ask::<IgnoredAny>(method, params);
+        async move { answer.await.map(drop) }
+    }
+
+    /// Sends a command and ignores its answer.
+    pub(crate) fn post(&self, method: &'static str, params: Value) {
+        self.write(method, &params, None);
+    }
+
+    fn write(&self, method: &'static str, params: &Value, waiter: Option<Waiter>) -> u64 {
+        let id = {
+            let mut routes = lock(&self.client.routes);
+            routes.last_id += 1;
+            let id = routes.last_id;
+            routes.waiting.extend(waiter.filter(|_| self.is_open()).map(|waiter| (id, waiter)));
+            id
+        };
+        tracing::trace!(id, method, "command");
+        if let Ok(text) = serde_json::to_string(&Command {
+            id,
+            method,
+            params,
+            session_id: self.session.as_deref(),
+        }) {
+            let _ = self.client.outgoing.send(text);
+        }
+        id
+    }
+
+    pub(crate) fn listen(
+        &self,
+        listener: impl Fn(&Self, &Event<'_>) -> Option<()> + Send + Sync + 'static,
+    ) {
+        lock(&self.client.routes).listeners.insert(self.session.clone(), Arc::new(listener));
+    }
+
+    /// Fails this channel's waiting commands, which a crashed or detached target never answers.
+    pub(crate) fn fail_waiting(&self) {
+        lock(&self.client.routes).waiting.retain(|_, waiter| waiter.session != self.session);
+    }
+
+    /// Forgets a channel whose target has detached.
+    pub(crate) fn retire(&self) {
+        let listener = lock(&self.client.routes).listeners.remove(&self.session);
+        drop(listener);
+        self.fail_waiting();
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        *self.client.open.borrow()
+    }
+
+    /// Resolves when the connection has ended.
+    pub(crate) async fn closed(&self) {
+        let _ = self.client.open.subscribe().wait_for(|open| !open).await;
+    }
+
+    fn receive(&self, mut message: Vec<u8>) {
+        tabyard_page::mend_surrogates(&mut message);
+        let text = String::from_utf8_lossy(&message);
+        let Ok(envelope) = serde_json::from_str::<Envelope<'_>>(&text) else {
+            return tracing::warn!(
+                bytes = message.len(),
+                "the browser sent something that is not CDP"
+            );
+        };
+        if let Some(id) = envelope.id {
+            tracing::trace!(id, failed = envelope.error.is_some(), "answer");
+            let result = match envelope.error {
+                Some(error) => {
+                    Err(error["message"].as_str().unwrap_or("no reason given").to_owned())
+                }
+                None => Ok(envelope.result.unwrap_or_default()),
+            };
+            if let Some(waiter) = lock(&self.client.routes).waiting.remove(&id) {
+                let _ = waiter.answer.send(result);
+            }
+        } else if let Some(method) = &envelope.method {
+            tracing::trace!(method, "event");
+            let channel =
+                Self { client: self.client.clone(), session: envelope.session_id.map(Arc::from) };
+            let listener = lock(&self.client.routes).listeners.get(&channel.session).cloned();
+            if let Some(listener) = listener {
+                listener(
+                    &channel,
+                    &Event { method, params: envelope.params.unwrap_or(RawValue::NULL) },
+                );
+            }
+        }
+    }
+}
+
+impl PartialEq for Channel {
+    fn eq(&self, other: &Self) -> bool {
+        self.session == other.session
+    }
+}
+
+impl Client {
+    fn close(&self) {
+        self.open.send_replace(false);
+        let routes = std::mem::take(&mut *lock(&self.routes));
+        drop(routes);
+    }
+}
+
+/// A command's answer to come. Dropping it abandons the answer, not the command.
+#[must_use]
+pub(crate) struct Answer<T> {
+    client: Arc<Client>,
+    id: u64,
+    method: &'static str,
+    receiver: oneshot::Receiver<Result<Box<RawValue>, String>>,
+    value: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned> Future for Answer<T> {
+    type Output = Step<T>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Step<T>> {
+        let method = self.method;
+        Poll::Ready(match ready!(Pin::new(&mut self.receiver).poll(context)) {
+            Ok(Ok(result)) => serde_json::from_str(result.get()).map_err(|_| Fault::Protocol {
+                method,
+                message: "its answer has an unexpected form".to_owned(),
+            }),
+            Ok(Err(message)) => Err(Fault::Protocol { method, message }),
+            Err(_) if *self.client.open.borrow() => Err(Fault::Detached),
+            Err(_) => Err(Fault::disconnected()),
+        })
+    }
+}
+
+impl<T> Drop for Answer<T> {
+    fn drop(&mut self) {
+        lock(&self.client.routes).waiting.remove(&self.id);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tabyard_core::{Error, ErrorCode};
+    use tokio::io::{AsyncWriteExt, DuplexStream};
+
+    use super::*;
+
+    fn connected() -> (Channel, DuplexStream) {
+        let (ours, theirs) = tokio::io::duplex(1 << 16);
+        let (reader, writer) = tokio::io::split(ours);
+        let (browser, traffic) = Channel::start(Transport::pipe(reader, writer));
+        tokio::spawn(traffic);
+        (browser, theirs)
+    }
+
+    #[tokio::test]
+    async fn answers_find_their_command_through_noise() {
+        let (browser, mut peer) = connected();
+        let (first, second) =
+            (browser.ask::<Value>("A.a", json!({})), browser.send("B.b", json!({})));
+        let messages = [
+            r#"not JSON"#,
+            r#"{"id":99}"#,
+            r#"{"id":2,"error":{"message":"No"}}"#,
+            r#"{"id":1,"result":"\ud83d","new":1}"#,
+            "",
+        ];
+        peer.write_all(messages.join("\0").as_bytes()).await.unwrap();
+
+        assert_eq!(first.await.unwrap(), "\u{fffd}");
+        assert_eq!(
+            Error::from(second.await.unwrap_err()).message(),
+            "The browser refused B.b: No."
+        );
+    }
+
+    #[tokio::test]
+    async fn a_lost_connection_fails_waiting_and_later_commands() {
+        let (browser, peer) = connected();
+        let waiting = browser.child("tab").send("A.a", json!({}));
+        drop(peer);
+        assert_eq!(Error::from(waiting.await.unwrap_err()).code(), ErrorCode::SessionLost);
+        assert_eq!(
+            Error::from(browser.send("A.a", json!({})).await.unwrap_err()).code(),
+            ErrorCode::SessionLost
+        );
+    }
+
+    #[tokio::test]
+    async fn a_detached_session_fails_only_its_own_commands() {
+        let (browser, mut peer) = connected();
+        let (gone, other) = (
+            browser.child("gone").send("A.a", json!({})),
+            browser.child("other").send("A.a", json!({})),
+        );
+        browser.child("gone").retire();
+        peer.write_all(b"{\"id\":2,\"result\":{}}\0").await.unwrap();
+        assert!(matches!((gone.await, other.await), (Err(Fault::Detached), Ok(()))));
+    }
+}

@@ -1,0 +1,233 @@
+//! One browser: the thread that talks to it, and the sessions that share it.
+
+use std::any::Any;
+use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, Weak};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use tabyard_core::{ActionKind, Capabilities, Error, ErrorCode, GuardDepth, Named, Result};
+use tempfile::TempDir;
+use tokio::sync::oneshot;
+
+use crate::cdp::{Channel, Event, Transport};
+use crate::fault::Fault;
+use crate::lock;
+use crate::session::Session;
+use crate::tab::Attached;
+
+/// How long the last commands get to arrive before the connection is cut.
+const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Whose cookies and storage a session works with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Jar {
+    /// Its own, in a browser context that ends with it.
+    PerSession,
+    /// Those of a profile that is kept for tabyard, shared with its other sessions.
+    Profile,
+    /// A person's. Only the sites that the session has visited are read or cleared, and downloads
+    /// are taken over only while one is asked for.
+    Borrowed,
+}
+
+/// Whether the browser can read our files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Disk {
+    /// It can, so uploads go by path and the page hears of them from the browser itself.
+    Shared,
+    /// It may not, so uploads travel as bytes.
+    Unknown,
+}
+
+/// The ways in which a backend varies the driver.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traits {
+    /// Whose cookies sessions use.
+    pub jar: Jar,
+    /// How files travel.
+    pub disk: Disk,
+    /// Something for each session's first reply to say.
+    pub notice: Option<String>,
+}
+
+impl Traits {
+    /// Traits without a notice.
+    pub fn new(jar: Jar, disk: Disk) -> Self {
+        Self { jar, disk, notice: None }
+    }
+
+    /// What the driver can do on such a browser.
+    pub fn capabilities(&self) -> Capabilities {
+        Capabilities::of(ActionKind::ALL.iter().copied())
+            .isolated_cookies(self.jar == Jar::PerSession)
+            .guard(GuardDepth::Documents)
+    }
+}
+
+/// What a session needs to know of its browser.
+pub(crate) struct Link {
+    pub(crate) browser: Channel,
+    pub(crate) traits: Traits,
+    pub(crate) is_mac: bool,
+    /// Where downloads land and uploads wait.
+    pub(crate) staging: Box<Path>,
+    /// Lives while any session has taken over a person's downloads.
+    pub(crate) diversion: Mutex<Weak<dyn Any + Send + Sync>>,
+    sessions: Mutex<Vec<Weak<Session>>>,
+}
+
+/// A live connection to a browser. Dropping it disconnects, and blocks until that is done.
+///
+/// It runs on a thread of its own. A page that floods it cannot starve the caller's runtime, and a
+/// session that is dropped as that runtime shuts down can still close its tabs.
+pub struct Connection {
+    pub(crate) link: Arc<Link>,
+    // Fields drop in this order: the line is cut, the browser ends, its files go.
+    line: Line,
+    owner: Option<Box<dyn Any + Send + Sync>>,
+    _staging: TempDir,
+}
+
+impl Connection {
+    /// Dials, on the connection's own runtime, and waits for the browser's first answer. The caller
+    /// bounds the wait.
+    pub async fn open(
+        dial: impl Future<Output = Result<Transport>> + Send + 'static,
+        traits: Traits,
+    ) -> Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Version {
+            user_agent: String,
+        }
+
+        let staging = TempDir::with_prefix("tabyard-files-")
+            .map_err(|error| Fault::disk("make a folder for files", &error))?;
+        let (line, browser) = Line::start(dial).await?;
+        let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
+        let link = Arc::new(Link {
+            browser: browser.clone(),
+            traits,
+            is_mac: version.user_agent.contains("Macintosh"),
+            staging: staging.path().into(),
+            diversion: Mutex::new(Weak::<()>::new()),
+            sessions: Mutex::default(),
+        });
+        let listening = Arc::downgrade(&link);
+        browser.listen(move |_, event| listening.upgrade()?.route(event));
+        // New pages wait for us, so that a popup's first request and first dialog are not missed.
+        let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
+        browser.send("Target.setAutoAttach", attach).await?;
+        Ok(Self { link, line, owner: None, _staging: staging })
+    }
+
+    /// Makes the browser ours to close. `owner` is dropped once it has been told to.
+    #[must_use]
+    pub fn owning(mut self, owner: impl Any + Send + Sync) -> Self {
+        self.owner = Some(Box::new(owner));
+        self.line.last_word = "Browser.close";
+        self
+    }
+}
+
+impl fmt::Debug for Connection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Connection").field("traits", &self.link.traits).finish_non_exhaustive()
+    }
+}
+
+impl Link {
+    pub(crate) fn admit(&self, session: &Arc<Session>) {
+        let mut sessions = lock(&self.sessions);
+        sessions.retain(|session| session.strong_count() > 0);
+        sessions.push(Arc::downgrade(session));
+    }
+
+    /// Hands a browser-wide event to the session that it concerns.
+    fn route(&self, event: &Event<'_>) -> Option<()> {
+        let sessions: Vec<_> = lock(&self.sessions).iter().filter_map(Weak::upgrade).collect();
+        if event.method != "Target.attachedToTarget" {
+            return sessions.iter().find_map(|session| session.notice(event));
+        }
+        let attached: Attached = event.read()?;
+        if !sessions.iter().any(|session| session.claim(&attached)) {
+            attached.release(&self.browser);
+        }
+        Some(())
+    }
+}
+
+/// The thread that carries a connection's messages.
+struct Line {
+    /// The command whose answer shows that everything before it has arrived.
+    last_word: &'static str,
+    hang_up: Option<oneshot::Sender<&'static str>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Line {
+    async fn start(
+        dial: impl Future<Output = Result<Transport>> + Send + 'static,
+    ) -> Result<(Self, Channel)> {
+        let failed = |why: &dyn fmt::Display| {
+            Error::new(
+                ErrorCode::ProviderError,
+                format!("The connection's thread did not start: {why}"),
+                "Check the process's limits",
+            )
+        };
+        let (dialled, connected) = oneshot::channel();
+        let (hang_up, mut hung_up) = oneshot::channel();
+        let talk = async move {
+            let transport = tokio::select! {
+                transport = dial => transport,
+                _ = &mut hung_up => return,
+            };
+            let (browser, traffic) = match transport {
+                Ok(transport) => Channel::start(transport),
+                Err(error) => return drop(dialled.send(Err(error))),
+            };
+            let _ = dialled.send(Ok(browser.clone()));
+            let farewell = async {
+                if let Ok(last_word) = hung_up.await {
+                    let _ =
+                        tokio::time::timeout(FAREWELL_TIMEOUT, browser.send(last_word, json!({})))
+                            .await;
+                }
+            };
+            tokio::select! {
+                () = traffic => {}
+                () = farewell => {}
+            }
+        };
+        let run = move || {
+            if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build()
+            {
+                runtime.block_on(talk);
+                // A name look-up may still be running, and nobody needs it.
+                runtime.shutdown_background();
+            }
+        };
+        let thread = std::thread::Builder::new()
+            .name("tabyard-cdp".to_owned())
+            .spawn(run)
+            .map_err(|error| failed(&error))?;
+        let line =
+            Self { last_word: "Browser.getVersion", hang_up: Some(hang_up), thread: Some(thread) };
+        Ok((line, connected.await.map_err(|error| failed(&error))??))
+    }
+}
+
+impl Drop for Line {
+    fn drop(&mut self) {
+        let _ = self.hang_up.take().map(|hang_up| hang_up.send(self.last_word));
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}

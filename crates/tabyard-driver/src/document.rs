@@ -1,0 +1,313 @@
+//! One document of one frame, with our library in an isolated world of it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tabyard_core::{Error, ErrorCode, Ref, TabId};
+use tabyard_page::{Call, ElementId, Reason};
+use tokio::sync::OnceCell;
+
+use crate::cdp::Channel;
+use crate::fault::{Fault, Step};
+use crate::lock;
+use crate::refs::Refs;
+
+const ANSWER: &str = "function (...values) { return this.answer(...values) }";
+const RUN: &str = "function (call) { return this.run(call) }";
+
+#[derive(Clone)]
+pub(crate) struct Element {
+    pub(crate) document: Arc<Document>,
+    pub(crate) id: ElementId,
+}
+
+impl Element {
+    /// The frame elements that it lies in, innermost first.
+    pub(crate) fn frames(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(self.document.owner.as_ref(), |frame| frame.document.owner.as_ref())
+    }
+}
+
+/// The browser's own number for a node, which is unique only within one process.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, serde::Serialize)]
+#[serde(transparent)]
+pub(crate) struct BackendNode(u64);
+
+pub(crate) struct Document {
+    pub(crate) tab: TabId,
+    pub(crate) frame: String,
+    pub(crate) channel: Channel,
+    /// The `<iframe>` that it fills. `None` for a tab's top document.
+    pub(crate) owner: Option<Element>,
+    /// The nodes whose listeners the library has been told of.
+    pub(crate) known_listeners: Mutex<HashSet<BackendNode>>,
+    world: OnceCell<World>,
+    gone: AtomicBool,
+    session_refs: Arc<Refs>,
+    own_refs: Mutex<HashMap<ElementId, Ref>>,
+}
+
+struct World {
+    context: i64,
+    /// Unlike a context's number, an object's id is never reused by the frame's next process.
+    library: String,
+}
+
+/// A handle on an object in the page, released when dropped.
+pub(crate) struct Remote {
+    channel: Channel,
+    pub(crate) id: String,
+}
+
+impl Remote {
+    pub(crate) fn new(channel: &Channel, id: String) -> Self {
+        Self { channel: channel.clone(), id }
+    }
+}
+
+impl Drop for Remote {
+    fn drop(&mut self) {
+        self.channel.post("Runtime.releaseObject", json!({ "objectId": self.id }));
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Evaluated {
+    pub(crate) result: RemoteObject,
+    pub(crate) exception_details: Option<Exception>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct RemoteObject {
+    #[serde(rename = "type")]
+    pub(crate) kind: String,
+    pub(crate) class_name: String,
+    pub(crate) value: Value,
+    pub(crate) description: Option<String>,
+    pub(crate) object_id: Option<String>,
+    pub(crate) deep_serialized_value: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Exception {
+    text: String,
+    pub(crate) exception: Option<RemoteObject>,
+}
+
+impl RemoteObject {
+    /// As a console would print it.
+    pub(crate) fn words(&self) -> String {
+        match (&self.value, &self.description) {
+            (Value::String(text), _) | (_, Some(text)) => text.clone(),
+            _ if self.kind == "undefined" => self.kind.clone(),
+            (value, None) => value.to_string(),
+        }
+    }
+}
+
+impl Exception {
+    pub(crate) fn words(&self) -> String {
+        self.exception.as_ref().map_or_else(|| self.text.clone(), RemoteObject::words)
+    }
+}
+
+impl Document {
+    pub(crate) fn new(
+        tab: TabId,
+        frame: String,
+        channel: Channel,
+        owner: Option<Element>,
+        session_refs: Arc<Refs>,
+    ) -> Self {
+        Self {
+            tab,
+            frame,
+            channel,
+            owner,
+            known_listeners: Mutex::default(),
+            world: OnceCell::new(),
+            gone: AtomicBool::new(false),
+            session_refs,
+            own_refs: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn mark_gone(&self) {
+        self.gone.store(true, Ordering::Release);
+    }
+
+    pub(crate) fn is_gone(&self) -> bool {
+        self.gone.load(Ordering::Acquire)
+            || self.owner.as_ref().is_some_and(|frame| frame.document.is_gone())
+    }
+
+    pub(crate) fn element(self: &Arc<Self>, id: ElementId) -> Element {
+        Element { document: self.clone(), id }
+    }
+
+    /// The element's ref, the same one every time.
+    pub(crate) fn ref_of(self: &Arc<Self>, id: ElementId) -> Ref {
+        *lock(&self.own_refs)
+            .entry(id)
+            .or_insert_with(|| self.session_refs.issue(Arc::downgrade(self), id))
+    }
+
+    pub(crate) async fn call<T: DeserializeOwned>(&self, call: Call<T>) -> Step<T> {
+        self.call_with(call, &[]).await
+    }
+
+    /// Calls a method that takes nodes.
+    pub(crate) async fn call_with<T: DeserializeOwned>(
+        &self,
+        call: Call<T>,
+        nodes: &[Remote],
+    ) -> Step<T> {
+        let params = invocation(self.world().await?, ANSWER, &call, nodes);
+        let Value::String(answer) = self.invoke(params).await?.value else {
+            return Err(Reason::Gone.into());
+        };
+        call.decode(answer)
+            .map_err(|error| library_failed(error.to_string()))?
+            .map_err(Fault::Refused)
+    }
+
+    /// Calls a method without waiting, as a cancelled call must.
+    pub(crate) fn post<T>(&self, call: Call<T>) {
+        if let Some(world) = self.world.get().filter(|_| !self.is_gone()) {
+            self.channel.post("Runtime.callFunctionOn", invocation(world, ANSWER, &call, &[]));
+        }
+    }
+
+    /// Calls a method that gives a node.
+    pub(crate) async fn node(&self, call: Call<()>) -> Step<Option<Remote>> {
+        let object = self.invoke(invocation(self.world().await?, RUN, &call, &[])).await?;
+        Ok(object.object_id.map(|id| Remote::new(&self.channel, id)))
+    }
+
+    /// Calls a method that gives an array of nodes, and has the browser describe each with its shadow root.
+    pub(crate) async fn describe_nodes(&self, call: Call<()>) -> Step<Value> {
+        let mut params = invocation(self.world().await?, RUN, &call, &[]);
+        params["serializationOptions"] = json!({
+            "serialization": "deep",
+            "maxDepth": 1,
+            "additionalParameters": { "maxNodeDepth": 0, "includeShadowTree": "all" },
+        });
+        let mut array = self.invoke(params).await?;
+        drop(array.object_id.map(|id| Remote::new(&self.channel, id)));
+        Ok(array.deep_serialized_value["value"].take())
+    }
+
+    /// Handles in our world for those of the nodes that still exist.
+    pub(crate) async fn resolve(&self, nodes: &[BackendNode]) -> Step<Vec<Remote>> {
+        #[derive(Deserialize)]
+        struct Resolved {
+            object: RemoteObject,
+        }
+
+        let context = self.world().await?.context;
+        let ask = |node| {
+            self.channel.ask::<Resolved>(
+                "DOM.resolveNode",
+                json!({ "backendNodeId": node, "executionContextId": context }),
+            )
+        };
+        let mut remotes = Vec::new();
+        for answer in nodes.iter().map(ask).collect::<Vec<_>>() {
+            let id = answer.await.ok().and_then(|resolved| resolved.object.object_id);
+            remotes.extend(id.map(|id| Remote::new(&self.channel, id)));
+        }
+        Ok(remotes)
+    }
+
+    /// Sends a command about one of this document's nodes.
+    pub(crate) async fn ask<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: Value,
+    ) -> Step<T> {
+        match self.channel.ask(method, params).await {
+            // With valid parameters these commands fail only when the document goes away under them.
+            Err(Fault::Protocol { .. } | Fault::Detached) => Err(Reason::Gone.into()),
+            answer => answer,
+        }
+    }
+
+    async fn invoke(&self, params: Value) -> Step<RemoteObject> {
+        let evaluated: Evaluated = match self.channel.ask("Runtime.callFunctionOn", params).await {
+            Err(Fault::Protocol { message, .. }) => {
+                // Not every end of a document is announced: a `javascript:` link can replace one.
+                if message.starts_with("Cannot find context") {
+                    self.mark_gone();
+                }
+                return Err(Reason::Gone.into());
+            }
+            Err(Fault::Detached) => return Err(Reason::Gone.into()),
+            answer => answer?,
+        };
+        match evaluated.exception_details {
+            None => Ok(evaluated.result),
+            // What the library throws that is no error is its refusal of an element that has gone.
+            Some(Exception { exception: Some(thrown), .. }) if thrown.class_name == "Refusal" => {
+                Err(Reason::Gone.into())
+            }
+            Some(exception) => Err(library_failed(exception.words())),
+        }
+    }
+
+    /// The library is loaded on first use, so frames that nobody looks at pay nothing.
+    async fn world(&self) -> Step<&World> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Created {
+            execution_context_id: i64,
+        }
+
+        let load = async || {
+            let created: Created = self
+                .ask(
+                    "Page.createIsolatedWorld",
+                    json!({ "frameId": self.frame, "worldName": "tabyard" }),
+                )
+                .await?;
+            let context = created.execution_context_id;
+            let source = json!({ "expression": tabyard_page::library_source(), "contextId": context, "silent": true });
+            match self.ask::<Evaluated>("Runtime.evaluate", source).await? {
+                Evaluated { exception_details: Some(exception), .. } => {
+                    Err(library_failed(exception.words()))
+                }
+                Evaluated { result, .. } => {
+                    Ok(World { context, library: result.object_id.ok_or(Reason::Gone)? })
+                }
+            }
+        };
+        let world = self.world.get_or_try_init(load).await?;
+        if self.is_gone() { Err(Reason::Gone.into()) } else { Ok(world) }
+    }
+}
+
+impl Drop for Document {
+    fn drop(&mut self) {
+        self.session_refs.forget(lock(&self.own_refs).values().copied());
+    }
+}
+
+/// Arguments travel as values and object ids, never as source text.
+fn invocation<T>(world: &World, function: &str, call: &Call<T>, nodes: &[Remote]) -> Value {
+    let nodes = nodes.iter().map(|node| json!({ "objectId": node.id }));
+    let arguments: Vec<_> = [json!({ "value": call })].into_iter().chain(nodes).collect();
+    json!({ "objectId": world.library, "functionDeclaration": function, "arguments": arguments, "awaitPromise": true })
+}
+
+fn library_failed(words: String) -> Fault {
+    let hint = "Try again, or name a smaller part of the page with a selector";
+    Error::new(ErrorCode::ScriptError, "tabyard's own script failed in this page", hint)
+        .with_page_text(words)
+        .into()
+}

@@ -1,0 +1,74 @@
+//! Failures inside the driver, before it is known whether they end the call.
+
+use tabyard_core::{Error, ErrorCode};
+use tabyard_page::{Reason, Refusal};
+
+pub(crate) type Step<T> = Result<T, Fault>;
+
+#[derive(Debug)]
+pub(crate) enum Fault {
+    /// The page cannot do it, for good or for now.
+    Refused(Refusal),
+    /// The call's error, unless trying again works.
+    NotYet(Error),
+    /// The browser rejected a command, or its answer made no sense.
+    Protocol { method: &'static str, message: String },
+    /// The tab or frame that a command was for has gone.
+    Detached,
+    /// The call's error.
+    Final(Error),
+}
+
+impl Fault {
+    pub(crate) fn disconnected() -> Self {
+        Self::Final(Error::new(
+            ErrorCode::SessionLost,
+            "The browser crashed or was disconnected, and the session's tabs, refs and state were lost",
+            "Navigate to start a new one",
+        ))
+    }
+
+    pub(crate) fn disk(doing: &str, error: &std::io::Error) -> Self {
+        let hint = "Check the space and permissions of the temporary folder";
+        Self::Final(Error::new(
+            ErrorCode::ProviderError,
+            format!("Could not {doing}: {error}"),
+            hint,
+        ))
+    }
+
+    pub(crate) fn is_gone(&self) -> bool {
+        matches!(self, Self::Refused(Refusal { reason: Reason::Gone, .. }))
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Final(error)
+    }
+}
+
+impl From<Reason> for Fault {
+    fn from(reason: Reason) -> Self {
+        Self::Refused(reason.into())
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Refused(refusal) => refusal.explain("The element", None),
+            Fault::NotYet(error) | Fault::Final(error) => error,
+            Fault::Protocol { method, message } => Self::new(
+                ErrorCode::CdpError,
+                format!("The browser refused {method}: {message}"),
+                "Try again; if that fails too, navigate afresh",
+            ),
+            Fault::Detached => Self::new(
+                ErrorCode::TabDestroyed,
+                "The tab was closed or has crashed",
+                "Navigate, or use another tab",
+            ),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Puts sessions on one connection, and lets it go with the last of them.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use tabyard_core::event::{EventFilter, Events};
+use tabyard_core::{BrowserSession, Outcome, Request, Result, SessionSpec, async_trait};
+
+use crate::session::Session;
+use crate::{Connection, lock};
+
+/// A backend's one browser, for as long as it has sessions.
+#[derive(Debug, Clone, Default)]
+pub struct Pool {
+    /// Held while a browser starts or ends, so that two never overlap on one profile.
+    current: Arc<tokio::sync::Mutex<Weak<Connection>>>,
+}
+
+impl Pool {
+    /// Opens a session. `connect` is awaited only if there is no live connection.
+    pub async fn open(
+        &self,
+        spec: SessionSpec,
+        connect: impl Future<Output = Result<Connection>>,
+    ) -> Result<Box<dyn BrowserSession>> {
+        let connection = {
+            let mut current = self.current.lock().await;
+            let connection =
+                match current.upgrade().filter(|connection| connection.link.browser.is_open()) {
+                    Some(connection) => connection,
+                    None => Arc::new(connect.await?),
+                };
+            *current = Arc::downgrade(&connection);
+            connection
+        };
+        match Session::open(connection.link.clone(), spec).await {
+            Ok(session) => Ok(Box::new(Member {
+                session,
+                connection: Mutex::new(Some(connection)),
+                pool: self.clone(),
+            })),
+            Err(error) => {
+                self.release(connection).await;
+                Err(error)
+            }
+        }
+    }
+
+    async fn release(&self, connection: Arc<Connection>) {
+        let _no_launch_meanwhile = self.current.lock().await;
+        if let Some(last) = Arc::into_inner(connection) {
+            let _ = tokio::task::spawn_blocking(|| drop(last)).await;
+        }
+    }
+}
+
+/// A session with its share of the connection.
+struct Member {
+    session: Arc<Session>,
+    connection: Mutex<Option<Arc<Connection>>>,
+    pool: Pool,
+}
+
+#[async_trait]
+impl BrowserSession for Member {
+    async fn perform(&self, request: Request) -> Result<Outcome> {
+        self.session.perform(request).await
+    }
+
+    fn subscribe(&self, filter: EventFilter) -> Events {
+        self.session.shared.events.subscribe(filter)
+    }
+
+    async fn lost(&self) {
+        self.session.shared.link.browser.closed().await;
+    }
+
+    async fn close(&self) -> Result<()> {
+        self.session.close().await;
+        let connection = lock(&self.connection).take();
+        if let Some(connection) = connection {
+            self.pool.release(connection).await;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Member {
+    fn drop(&mut self) {
+        if lock(&self.connection).is_some() {
+            drop(self.session.send_closing_commands());
+        }
+    }
+}

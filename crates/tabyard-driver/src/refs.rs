@@ -1,0 +1,54 @@
+//! Which element each of a session's refs names.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, Weak};
+
+use tabyard_core::{Error, ErrorCode, Ref, RefCounter, Result, TabId};
+use tabyard_page::ElementId;
+
+use crate::document::{Document, Element};
+use crate::lock;
+
+pub(crate) struct Refs {
+    counter: RefCounter,
+    elements: Mutex<HashMap<Ref, (Weak<Document>, ElementId)>>,
+}
+
+impl Refs {
+    pub(crate) fn new(counter: RefCounter) -> Self {
+        Self { counter, elements: Mutex::default() }
+    }
+
+    pub(crate) fn issue(&self, document: Weak<Document>, id: ElementId) -> Ref {
+        let reference = self.counter.issue();
+        lock(&self.elements).insert(reference, (document, id));
+        reference
+    }
+
+    pub(crate) fn forget(&self, references: impl IntoIterator<Item = Ref>) {
+        let mut elements = lock(&self.elements);
+        references.into_iter().for_each(|reference| drop(elements.remove(&reference)));
+    }
+
+    /// The element that a ref names in this tab. `None` if its document is gone.
+    pub(crate) fn element(&self, reference: Ref, tab: &TabId) -> Result<Option<Element>> {
+        if !self.counter.has_issued(reference) {
+            let message = format!("No snapshot of this session has had the ref @{reference}");
+            return Err(Error::new(
+                ErrorCode::NotFound,
+                message,
+                "Take a snapshot and use a ref from it",
+            ));
+        }
+        let entry = lock(&self.elements).get(&reference).cloned();
+        let element =
+            entry.and_then(|(document, id)| Some(Element { document: document.upgrade()?, id }));
+        match element.filter(|element| !element.document.is_gone()) {
+            Some(Element { document, .. }) if document.tab != *tab => Err(Error::invalid(
+                format!("@{reference} belongs to another tab"),
+                format!("Activate targetId={} first, or pass that targetId", document.tab),
+            )),
+            element => Ok(element),
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! One scope's share of a browser: its tabs, its context and what they have gathered.
+
+mod downloads;
+mod state;
+mod tabs;
+
+use std::collections::BTreeSet;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::json;
+use tabyard_core::action::Navigate;
+use tabyard_core::event::{EventFilter, EventLog};
+use tabyard_core::{
+    Action, DialogPolicy, Error, ErrorCode, Outcome, Output, Policy, Request, Result, Role,
+    SessionSpec,
+};
+use tempfile::TempDir;
+use tokio::time::timeout;
+use url::Url;
+
+use crate::cdp::Event;
+use crate::connection::Link;
+use crate::fault::{Fault, Step};
+use crate::refs::Refs;
+use crate::tab::Detached;
+use crate::turn::Turn;
+use crate::{Jar, lock};
+
+/// How long the browser gets to make a session's context, and to remove it.
+const HOUSEKEEPING_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_REMEMBERED_SITES: usize = 10_000;
+
+/// What a session's tabs have in common.
+pub(crate) struct Shared {
+    pub(crate) link: Arc<Link>,
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) dialogs: DialogPolicy,
+    pub(crate) dialog_count: AtomicU64,
+    pub(crate) refs: Arc<Refs>,
+    pub(crate) events: EventLog,
+    pub(crate) downloads: downloads::Downloads,
+    /// A page reads an uploaded file when it likes, so each stays until the session ends.
+    pub(crate) uploads: Mutex<Vec<TempDir>>,
+    /// Its browser context, unless it uses the browser's own.
+    context: Option<String>,
+    sites: Mutex<BTreeSet<Url>>,
+}
+
+impl Shared {
+    /// Remembers whose storage is this session's to clear. In a person's profile, a site that was
+    /// only framed is not.
+    pub(crate) fn note_visit(&self, origin: &str, is_top: bool) {
+        let mut sites = lock(&self.sites);
+        if (is_top || self.link.traits.jar != Jar::Borrowed) && sites.len() < MAX_REMEMBERED_SITES {
+            sites.extend(Url::parse(origin).ok().filter(Url::has_host));
+        }
+    }
+}
+
+pub(crate) struct Session {
+    pub(crate) shared: Arc<Shared>,
+    role: Role,
+    tabs: Mutex<tabs::Tabs>,
+    /// Held while the first tab is made, so that concurrent first calls share it.
+    first_tab: tokio::sync::Mutex<()>,
+    greeting: Mutex<Option<String>>,
+}
+
+impl Session {
+    pub(crate) async fn open(link: Arc<Link>, spec: SessionSpec) -> Result<Arc<Self>> {
+        let context =
+            timeout(HOUSEKEEPING_TIMEOUT, make_context(&link)).await.map_err(|_| {
+                Error::new(
+                    ErrorCode::Timeout,
+                    "The browser did not make a context for the session",
+                    "Try again, or restart the browser",
+                )
+            })??;
+        let shared = Shared {
+            link: link.clone(),
+            policy: spec.policy,
+            dialogs: spec.dialogs,
+            dialog_count: AtomicU64::default(),
+            refs: Arc::new(Refs::new(spec.refs)),
+            events: EventLog::default(),
+            downloads: downloads::Downloads::default(),
+            uploads: Mutex::default(),
+            context,
+            sites: Mutex::default(),
+        };
+        let session = Arc::new(Self {
+            shared: Arc::new(shared),
+            role: spec.scope.role,
+            tabs: Mutex::default(),
+            first_tab: tokio::sync::Mutex::default(),
+            greeting: Mutex::new(link.traits.notice.clone()),
+        });
+        link.admit(&session);
+        Ok(session)
+    }
+
+    pub(crate) async fn perform(&self, request: Request) -> Result<Outcome> {
+        let mut outcome = self.dispatch(request).await?;
+        outcome.notices.extend(lock(&self.greeting).take());
+        Ok(outcome)
+    }
+
+    async fn dispatch(
+        &self,
+        Request { tab: named, deadline, action, .. }: Request,
+    ) -> Step<Outcome> {
+        let named = named.as_ref();
+        let output = match action {
+            Action::ListTabs(list) => Output::Tabs(self.list_tabs(list.scope).await?),
+            Action::ActivateTab(_) => return self.activate_tab(named).await,
+            Action::CloseTab(_) => return self.close_tab(named).await,
+            Action::OpenTab(open) => {
+                let blank = || Navigate::new(Url::parse("about:blank").expect("a valid URL"));
+                return self.open_tab(open.page.unwrap_or_else(blank), deadline).await;
+            }
+            Action::ReadEvents(read) => {
+                self.catch_up(named).await?;
+                Output::Events(self.shared.events.read(
+                    &EventFilter::new().tab(named.cloned()),
+                    read.limit,
+                    read.clear,
+                ))
+            }
+            Action::GetCookies(get) => Output::Cookies(self.cookies(get.url.as_ref()).await?),
+            Action::SetCookies(set) => {
+                self.set_cookies(&set.cookies).await.map(|()| Output::None)?
+            }
+            Action::ClearState(clear) => self.clear_state(&clear).await.map(|()| Output::None)?,
+            action => {
+                let tab = match (named, &action) {
+                    (None, Action::AnswerDialog(answer)) => {
+                        self.tab_with_dialog(answer.dialog).await?
+                    }
+                    _ => self.tab(named).await?,
+                };
+                let mut outcome = Turn::new(tab, deadline).take(action).await?;
+                outcome.notices.extend(self.replace_closed_active_tab(
+                    outcome.effects.contains(&tabyard_core::Effect::TabClosed),
+                ));
+                return Ok(outcome);
+            }
+        };
+        Ok(Outcome::new(output))
+    }
+
+    /// Takes a browser-wide event if it is about this session.
+    pub(crate) fn notice(&self, event: &Event<'_>) -> Option<()> {
+        match event.method {
+            "Target.detachedFromTarget" => self.on_detached(
+                &self.shared.link.browser.child(&event.read::<Detached>()?.session_id),
+            ),
+            "Browser.downloadWillBegin" => self.on_download_begun(event.read()?),
+            "Browser.downloadProgress" => self.shared.on_download_progress(&event.read()?),
+            _ => None,
+        }
+    }
+
+    pub(crate) async fn close(&self) {
+        let closing = async {
+            let ours: Vec<_> = self.own_tabs().iter().map(|tab| tab.id.clone()).collect();
+            let _ = self.keep_browser_open(&ours).await;
+            self.send_closing_commands().await;
+        };
+        let _ = timeout(HOUSEKEEPING_TIMEOUT, closing).await;
+    }
+
+    /// Sends them at once. The future ends when they have taken effect.
+    pub(crate) fn send_closing_commands(&self) -> impl Future<Output = ()> + use<> {
+        let browser = &self.shared.link.browser;
+        self.shared.discard_downloads();
+        let tabs = self.own_tabs();
+        let commands = match &self.shared.context {
+            Some(context) => vec![
+                browser
+                    .send("Target.disposeBrowserContext", json!({ "browserContextId": context })),
+            ],
+            None => tabs
+                .iter()
+                .map(|tab| browser.send("Target.closeTarget", json!({ "targetId": tab.id })))
+                .collect(),
+        };
+        async move {
+            if join_all(commands).await.iter().all(Step::is_ok) {
+                join_all(
+                    tabs.iter()
+                        .map(|tab| tab.until(|state| state.health == crate::tab::Health::Closed)),
+                )
+                .await;
+            }
+        }
+    }
+}
+
+async fn make_context(link: &Link) -> Result<Option<String>, Fault> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Created {
+        browser_context_id: String,
+    }
+
+    let mut context = None;
+    if link.traits.jar == Jar::PerSession {
+        let created: Created = link
+            .browser
+            .ask("Target.createBrowserContext", json!({ "disposeOnDetach": true }))
+            .await?;
+        context = Some(created.browser_context_id);
+    }
+    if link.traits.jar != Jar::Borrowed {
+        downloads::send_to_staging(link, context.as_deref()).await?;
+    }
+    Ok(context)
+}

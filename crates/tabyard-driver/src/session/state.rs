@@ -1,0 +1,139 @@
+//! Cookies and what else sites store.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use futures_util::future::try_join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tabyard_core::Error;
+use tabyard_core::action::{ClearState, Cookie};
+use tabyard_core::event::EventFilter;
+use url::Url;
+
+use super::Session;
+use crate::fault::{Fault, Step};
+use crate::tab::Health;
+use crate::{Jar, lock};
+
+const STORAGE_TYPES: &str = "local_storage,indexeddb,cache_storage,service_workers,file_systems";
+
+#[derive(Deserialize)]
+struct Jarful {
+    cookies: Vec<Cookie>,
+}
+
+impl Session {
+    pub(super) async fn cookies(&self, url: Option<&Url>) -> Step<Vec<Cookie>> {
+        let mut cookies = self.unfiltered_cookies(url).await?;
+        if self.shared.link.traits.jar == Jar::Borrowed {
+            let sites = lock(&self.shared.sites);
+            cookies.retain(|cookie| {
+                sites.iter().any(|site| is_for(cookie, site.host_str().unwrap_or_default()))
+            });
+        }
+        for cookie in &mut cookies {
+            cookie.expires = cookie.expires.filter(|expires| *expires > 0.0);
+        }
+        Ok(cookies)
+    }
+
+    async fn unfiltered_cookies(&self, url: Option<&Url>) -> Step<Vec<Cookie>> {
+        let channel = &self.tab(None).await?.channel;
+        let jar: Jarful = match url {
+            Some(url) => channel.ask("Network.getCookies", json!({ "urls": [url] })).await?,
+            None => channel.ask("Storage.getCookies", json!({})).await?,
+        };
+        Ok(jar.cookies)
+    }
+
+    pub(super) async fn set_cookies(&self, cookies: &[Cookie]) -> Step<()> {
+        let channel = &self.tab(None).await?.channel;
+        let refused = |cookie: &Cookie| {
+            Error::invalid(
+                format!(
+                    "The browser refused the cookie `{}`; those before it were set",
+                    cookie.name
+                ),
+                "Check its characters, size and domain; `SameSite=None` and the `__Host-` and `__Secure-` prefixes need `secure`",
+            )
+        };
+        for cookie in cookies {
+            let mut params = serde_json::to_value(cookie).unwrap_or_default();
+            if let Value::Object(fields) = &mut params {
+                // Playwright writes a session cookie's end as -1, and the default of `secure` follows the URL.
+                fields.retain(|name, value| {
+                    !value.is_null()
+                        && *value != false
+                        && !(name == "expires" && value.as_f64() < Some(0.0))
+                });
+            }
+            let stored = match channel.ask::<Value>("Network.setCookie", params).await {
+                Err(Fault::Protocol { .. }) => false,
+                answer => answer?["success"] != false || has_expired(cookie),
+            };
+            if !stored {
+                return Err(refused(cookie).into());
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn clear_state(&self, clear: &ClearState) -> Step<()> {
+        let channel = &self.tab(None).await?.channel;
+        if clear.cookies && self.shared.link.traits.jar == Jar::Borrowed {
+            let delete = |cookie: Cookie| {
+                channel.send(
+                    "Network.deleteCookies",
+                    json!({ "name": cookie.name, "domain": cookie.domain, "path": cookie.path }),
+                )
+            };
+            try_join_all(self.cookies(None).await?.into_iter().map(delete)).await?;
+        } else if clear.cookies {
+            channel.send("Storage.clearCookies", json!({})).await?;
+        }
+        if clear.storage {
+            let origins: Vec<_> = lock(&self.shared.sites)
+                .iter()
+                .map(|site| site.origin().ascii_serialization())
+                .collect();
+            let clear = |origin| {
+                channel.send(
+                    "Storage.clearDataForOrigin",
+                    json!({ "origin": origin, "storageTypes": STORAGE_TYPES }),
+                )
+            };
+            try_join_all(origins.iter().map(clear)).await?;
+            self.clear_session_storage().await;
+        }
+        if clear.events {
+            self.shared.events.read(&EventFilter::new(), 0, true);
+        }
+        Ok(())
+    }
+
+    /// Session storage belongs to a tab and can be reached only while its site is shown there.
+    async fn clear_session_storage(&self) {
+        for tab in self.own_tabs() {
+            let url = tab.read(|state| {
+                Url::parse(&state.url)
+                    .ok()
+                    .filter(|_| state.health == Health::Alive && state.dialog.is_none())
+            });
+            if let Some(origin) = url.map(|url| url.origin()).filter(url::Origin::is_tuple) {
+                let storage = json!({ "storageId": { "securityOrigin": origin.ascii_serialization(), "isLocalStorage": false } });
+                // It fails where the page has no storage, as an error page has none.
+                let _ = tab.channel.send("DOMStorage.clear", storage).await;
+            }
+        }
+    }
+}
+
+fn has_expired(cookie: &Cookie) -> bool {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
+    cookie.expires.is_some_and(|expires| (0.0..now).contains(&expires))
+}
+
+fn is_for(cookie: &Cookie, host: &str) -> bool {
+    let domain = cookie.domain.as_deref().unwrap_or_default();
+    host == domain.trim_start_matches('.') || (domain.starts_with('.') && host.ends_with(domain))
+}

@@ -1,0 +1,96 @@
+//! A page's dialogs: noticing them, and answering those that nobody else will.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use tabyard_core::event::{EventKind, MAX_EVENT_TEXT};
+use tabyard_core::outcome::{Dialog, DialogKind};
+use tabyard_core::{DialogPolicy, Effect};
+
+use super::{Navigation, Tab};
+use crate::fault::Step;
+
+const UNANSWERED_TIMEOUT: Duration = Duration::from_secs(300);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Opening {
+    #[serde(rename = "type")]
+    kind: DialogKind,
+    message: String,
+    #[serde(default)]
+    default_prompt: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Closed {
+    result: bool,
+}
+
+impl Tab {
+    pub(super) fn on_dialog_opened(
+        self: &Arc<Self>,
+        Opening { kind, mut message, mut default_prompt }: Opening,
+    ) {
+        for text in [&mut message, &mut default_prompt] {
+            text.truncate(text.floor_char_boundary(MAX_EVENT_TEXT));
+        }
+        let id = self.shared.dialog_count.fetch_add(1, Ordering::Relaxed) + 1;
+        let dialog = Dialog::new(id, kind, message).default_text(default_prompt);
+        self.log(EventKind::Dialog, format!("opened: {dialog}"));
+        match self.shared.dialogs {
+            DialogPolicy::AutoAccept => self.answer_unasked(dialog, true),
+            DialogPolicy::AutoDismiss => self.answer_unasked(dialog, false),
+            _ => {
+                self.update(|state| state.dialog = Some(dialog.clone()));
+                let tab = self.clone();
+                tokio::spawn(async move {
+                    let answered = tab.until(|state| state.dialog.as_ref() != Some(&dialog));
+                    if tokio::time::timeout(UNANSWERED_TIMEOUT, answered).await.is_err() {
+                        tab.answer_unasked(dialog, false);
+                    }
+                });
+            }
+        }
+    }
+
+    pub(super) fn on_dialog_closed(&self, Closed { result }: Closed) {
+        self.log(EventKind::Dialog, if result { "accepted" } else { "dismissed" }.to_owned());
+        self.update(|state| state.dialog = None);
+    }
+
+    fn answer_unasked(&self, dialog: Dialog, accept: bool) {
+        drop(self.answer_dialog(&dialog, accept, None));
+        self.update(|state| {
+            state.report(if accept {
+                Effect::DialogAccepted(dialog)
+            } else {
+                Effect::DialogDismissed(dialog)
+            })
+        });
+    }
+
+    pub(crate) fn answer_dialog(
+        &self,
+        dialog: &Dialog,
+        accept: bool,
+        text: Option<&str>,
+    ) -> impl Future<Output = Step<()>> + use<> {
+        self.update(|state| {
+            state.dialog = None;
+            match (dialog.kind, accept) {
+                (DialogKind::BeforeUnload, false) => state.navigation = Navigation::None,
+                (DialogKind::BeforeUnload, true) if state.navigation == Navigation::None => {
+                    state.navigation = Navigation::Requested
+                }
+                _ => {}
+            }
+        });
+        let answer =
+            json!({ "accept": accept, "promptText": text.unwrap_or(&dialog.default_text) });
+        self.channel.send("Page.handleJavaScriptDialog", answer)
+    }
+}

@@ -1,0 +1,125 @@
+//! Finding a frame's document, whichever process it lives in.
+//!
+//! There is no copy of the frame tree to keep in step: a child is found through its `<iframe>`.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+use tabyard_page::{Call, Reason};
+
+use super::{Attached, Tab};
+use crate::cdp::Channel;
+use crate::document::{Document, Element};
+use crate::fault::Step;
+use crate::lock;
+
+#[derive(Default)]
+pub(super) struct Frames {
+    documents: HashMap<String, Arc<Document>>,
+    /// The frames that have a process, and so a CDP session, of their own.
+    remote: HashMap<String, Channel>,
+    pub(super) attached: HashSet<String>,
+}
+
+impl Tab {
+    pub(crate) fn top_document(&self) -> Arc<Document> {
+        self.document_of(self.id.as_str(), None)
+    }
+
+    /// The document inside a frame element.
+    pub(crate) async fn document_in(&self, frame: Element) -> Step<Arc<Document>> {
+        #[derive(Deserialize)]
+        struct Described {
+            node: Owner,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Owner {
+            frame_id: Option<String>,
+        }
+
+        let is_inside = |document: &&Arc<Document>| {
+            let owner = document.owner.as_ref().filter(|_| !document.is_gone());
+            owner.is_some_and(|owner| {
+                owner.id == frame.id && Arc::ptr_eq(&owner.document, &frame.document)
+            })
+        };
+        if let Some(known) = lock(&self.frames).documents.values().find(is_inside) {
+            return Ok(known.clone());
+        }
+        let node = frame.document.node(Call::element(frame.id)).await?.ok_or(Reason::Gone)?;
+        let described: Described =
+            frame.document.ask("DOM.describeNode", json!({ "objectId": node.id })).await?;
+        Ok(self.document_of(&described.node.frame_id.ok_or(Reason::Gone)?, Some(frame)))
+    }
+
+    /// A frame's document, if it has been used before.
+    pub(crate) fn known_document(&self, frame: &str) -> Option<Arc<Document>> {
+        lock(&self.frames).documents.get(frame).cloned()
+    }
+
+    fn document_of(&self, frame: &str, owner: Option<Element>) -> Arc<Document> {
+        let mut frames = lock(&self.frames);
+        let same_owner = |known: &Document| {
+            known.owner.as_ref().map(|owner| owner.id) == owner.as_ref().map(|owner| owner.id)
+        };
+        match frames.documents.get(frame) {
+            Some(known) if !known.is_gone() && same_owner(known) => return known.clone(),
+            Some(known) => known.mark_gone(),
+            None => {}
+        }
+        let parent = owner.as_ref().map_or(&self.channel, |owner| &owner.document.channel);
+        let channel = frames.remote.get(frame).unwrap_or(parent).clone();
+        let document = Arc::new(Document::new(
+            self.id.clone(),
+            frame.to_owned(),
+            channel,
+            owner,
+            self.shared.refs.clone(),
+        ));
+        frames.documents.insert(frame.to_owned(), document.clone());
+        document
+    }
+
+    pub(crate) fn has_frame(&self, frame: &str) -> bool {
+        frame == self.id.as_str() || lock(&self.frames).attached.contains(frame)
+    }
+
+    /// The tab's own channel and those of its frames.
+    pub(crate) fn channels(&self) -> Vec<Channel> {
+        [self.channel.clone()]
+            .into_iter()
+            .chain(lock(&self.frames).remote.values().cloned())
+            .collect()
+    }
+
+    /// Ends these documents and those inside them, which makes their refs stale.
+    pub(super) fn forget_documents(&self, has_ended: impl Fn(&Document) -> bool) {
+        let mut frames = lock(&self.frames);
+        frames
+            .documents
+            .values()
+            .filter(|document| has_ended(document))
+            .for_each(|document| document.mark_gone());
+        frames.documents.retain(|_, document| !document.is_gone());
+    }
+
+    pub(super) fn on_child_attached(self: &Arc<Self>, parent: &Channel, attached: &Attached) {
+        if attached.target_info.kind != "iframe" {
+            return attached.release(parent);
+        }
+        let (frame, channel) =
+            (attached.target_info.target_id.as_str(), parent.child(&attached.session_id));
+        lock(&self.frames).remote.insert(frame.to_owned(), channel.clone());
+        self.forget_documents(|document| document.frame == frame);
+        self.watch_over(&channel);
+    }
+
+    pub(super) fn on_child_detached(&self, child: &Channel) {
+        lock(&self.frames).remote.retain(|_, channel| channel != child);
+        self.forget_documents(|document| document.channel == *child);
+        child.retire();
+    }
+}

@@ -1,0 +1,145 @@
+//! Follows navigations and loading from the `Page` domain's events.
+
+use serde::Deserialize;
+use tabyard_core::action::WaitUntil;
+
+use super::state::Loaded;
+use super::{Health, Navigation, State, Tab};
+use crate::cdp::{Channel, Event};
+use crate::lock;
+
+const MAX_ANNOUNCED_POPUPS: usize = 20;
+
+/// The fields of the events used here; each event has only some.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Fields {
+    frame_id: String,
+    frame: Frame,
+    loader_id: String,
+    url: String,
+    name: String,
+    reason: String,
+    disposition: String,
+    navigation_type: String,
+    delay: f64,
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Frame {
+    id: String,
+    loader_id: String,
+    url: String,
+    url_fragment: String,
+    security_origin: String,
+    unreachable_url: Option<String>,
+}
+
+impl Tab {
+    pub(super) fn on_loading_event(&self, channel: &Channel, event: &Event<'_>) -> Option<()> {
+        let fields: Fields = event.read()?;
+        let opens_tab = matches!(fields.disposition.as_str(), "newTab" | "newWindow");
+        match event.method {
+            "Page.frameNavigated" => self.on_commit(fields),
+            "Page.frameAttached" => drop(lock(&self.frames).attached.insert(fields.frame_id)),
+            "Page.frameDetached" => {
+                // A frame that moves to another process is detached only from the one that it leaves.
+                self.forget_documents(|document| {
+                    document.frame == fields.frame_id && document.channel == *channel
+                });
+                if fields.reason != "swap" {
+                    lock(&self.frames).attached.remove(&fields.frame_id);
+                    self.update(|state| state.recent.loading_frames.remove(&fields.frame_id));
+                }
+            }
+            method if method == "Page.windowOpen" || opens_tab => self.update(|state| {
+                if state.recent.popups_announced.len() < MAX_ANNOUNCED_POPUPS {
+                    state.recent.popups_announced.push(fields.url);
+                }
+            }),
+            method if fields.frame_id == self.id.as_str() => {
+                self.update(|state| follow_top_frame(state, method, fields))
+            }
+            method => self.update(|state| follow_inner_frame(state, method, fields)),
+        }
+        Some(())
+    }
+
+    fn on_commit(&self, Fields { frame, kind, .. }: Fields) {
+        let is_top = frame.id == self.id.as_str();
+        self.forget_documents(|document| is_top || document.frame == frame.id);
+        self.shared.note_visit(&frame.security_origin, is_top);
+        if !is_top {
+            return;
+        }
+        self.update(|state| {
+            state.url = frame.unreachable_url.clone().unwrap_or(frame.url + &frame.url_fragment);
+            state.loaded =
+                Loaded { unreachable: frame.unreachable_url, ..Loaded::committed(frame.loader_id) };
+            // A page that comes back from the cache fires no load events.
+            if kind == "BackForwardCacheRestore" {
+                state.loaded.stage = WaitUntil::NetworkIdle;
+            }
+            (state.navigation, state.health) = (Navigation::None, Health::Alive);
+            state.recent.commits += 1;
+        });
+    }
+}
+
+fn follow_top_frame(state: &mut State, method: &str, fields: Fields) {
+    let requested = match method {
+        "Page.frameRequestedNavigation" => fields.disposition == "currentTab",
+        // A `<meta>` refresh without delay is a redirect.
+        "Page.frameScheduledNavigation" => {
+            fields.delay == 0.0 && fields.reason.ends_with("Refresh")
+        }
+        _ => false,
+    };
+    match method {
+        _ if requested && state.navigation == Navigation::None => {
+            state.navigation = Navigation::Requested
+        }
+        "Page.frameStartedNavigating" if !fields.navigation_type.ends_with("ameDocument") => {
+            state.navigation = Navigation::InFlight
+        }
+        // An answer of 204, a download and a refusal all end this way.
+        "Page.frameStoppedLoading" if state.navigation != Navigation::Requested => {
+            state.navigation = Navigation::None;
+            state.loaded.stage = state.loaded.stage.max(WaitUntil::Load);
+        }
+        "Page.navigatedWithinDocument" => {
+            if state.navigation == Navigation::Requested {
+                state.navigation = Navigation::None;
+            }
+            state.recent.moves +=
+                u32::from(fields.url != state.url || fields.navigation_type != "historyApi");
+            state.url = fields.url;
+        }
+        "Page.lifecycleEvent" => {
+            let stage = match fields.name.as_str() {
+                "DOMContentLoaded" => WaitUntil::DomContentLoaded,
+                "load" => WaitUntil::Load,
+                "networkIdle" => WaitUntil::NetworkIdle,
+                _ => return,
+            };
+            // The document that a tab was attached with has had no commit of ours.
+            if state.loaded.loader.is_empty() || state.loaded.loader == fields.loader_id {
+                state.loaded.stage = state.loaded.stage.max(stage);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn follow_inner_frame(state: &mut State, method: &str, fields: Fields) {
+    if method == "Page.frameRequestedNavigation" && fields.reason != "initialFrameNavigation" {
+        state.recent.loading_frames.insert(fields.frame_id);
+    } else if matches!(method, "Page.frameStoppedLoading" | "Page.navigatedWithinDocument")
+        || fields.name == "DOMContentLoaded"
+    {
+        state.recent.loading_frames.remove(&fields.frame_id);
+    }
+}

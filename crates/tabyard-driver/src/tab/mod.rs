@@ -1,0 +1,201 @@
+//! One tab: its state, its frames and the CDP sessions behind them.
+
+mod console;
+mod dialogs;
+mod frames;
+mod guard;
+mod loading;
+mod state;
+
+use std::sync::{Arc, Mutex};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+pub(crate) use state::{FileChooser, Health, Navigation, Recent, State};
+use tabyard_core::TabId;
+use tabyard_core::event::{Event as PageEvent, EventKind};
+use tabyard_core::outcome::Size;
+use tokio::sync::watch;
+
+use crate::cdp::{Channel, Event};
+use crate::document::BackendNode;
+use crate::fault::Step;
+use crate::session::Shared;
+
+const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Attached {
+    pub(crate) session_id: String,
+    pub(crate) target_info: TargetInfo,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct TargetInfo {
+    pub(crate) target_id: TabId,
+    #[serde(rename = "type")]
+    pub(crate) kind: String,
+    pub(crate) url: String,
+    pub(crate) title: String,
+    pub(crate) opener_id: Option<TabId>,
+    pub(crate) browser_context_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Detached {
+    pub(crate) session_id: String,
+}
+
+impl Attached {
+    /// Lets a target that is none of our business run, and leaves it.
+    pub(crate) fn release(&self, parent: &Channel) {
+        let resumed =
+            parent.child(&self.session_id).send("Runtime.runIfWaitingForDebugger", json!({}));
+        let (parent, session) = (parent.clone(), self.session_id.clone());
+        // A worker that is left before it has resumed never starts.
+        tokio::spawn(async move {
+            let _ = tokio::time::timeout(std::time::Duration::from_secs(5), resumed).await;
+            parent.post("Target.detachFromTarget", json!({ "sessionId": session }));
+        });
+    }
+}
+
+pub(crate) struct Tab {
+    /// Also the id of its top frame.
+    pub(crate) id: TabId,
+    pub(crate) channel: Channel,
+    pub(crate) shared: Arc<Shared>,
+    /// There is one mouse and one keyboard, so actions take turns.
+    pub(crate) hands: tokio::sync::Mutex<()>,
+    state: watch::Sender<State>,
+    frames: Mutex<frames::Frames>,
+    console: console::Console,
+}
+
+impl Tab {
+    /// Takes over a page that has just been attached. Commands keep their order, so none is awaited.
+    pub(crate) fn start(shared: Arc<Shared>, attached: &Attached) -> Arc<Self> {
+        let tab = Arc::new(Self {
+            id: attached.target_info.target_id.clone(),
+            channel: shared.link.browser.child(&attached.session_id),
+            shared,
+            hands: tokio::sync::Mutex::default(),
+            state: watch::Sender::new(State::new(attached.target_info.url.clone())),
+            frames: Mutex::default(),
+            console: console::Console::default(),
+        });
+        // A tab that believes itself focused keeps drawing in the background.
+        tab.channel.post("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
+        tab.channel.post(
+            "Emulation.setDeviceMetricsOverride",
+            viewport(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1)),
+        );
+        tab.watch_over(&tab.channel);
+        tab
+    }
+
+    /// Subscribes to the page's own session, or to that of a frame in another process.
+    fn watch_over(self: &Arc<Self>, channel: &Channel) {
+        let tab = Arc::downgrade(self);
+        channel.listen(move |channel, event| tab.upgrade()?.handle(channel, event));
+        for method in ["Page.enable", "Runtime.enable", "Log.enable"] {
+            channel.post(method, json!({}));
+        }
+        channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
+        channel.post("Fetch.enable", guard::patterns());
+        channel.post(
+            "Target.setAutoAttach",
+            json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true }),
+        );
+        channel.post("Runtime.runIfWaitingForDebugger", json!({}));
+    }
+
+    fn handle(self: &Arc<Self>, channel: &Channel, event: &Event<'_>) -> Option<()> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct ChooserOpened {
+            frame_id: String,
+            backend_node_id: BackendNode,
+        }
+
+        match event.method {
+            "Target.attachedToTarget" => self.on_child_attached(channel, &event.read()?),
+            "Target.detachedFromTarget" => {
+                self.on_child_detached(&channel.child(&event.read::<Detached>()?.session_id))
+            }
+            "Inspector.targetCrashed" => self.on_crash(channel),
+            "Fetch.requestPaused" => self.on_request(channel, event.read()?),
+            "Page.javascriptDialogOpening" => self.on_dialog_opened(event.read()?),
+            "Page.javascriptDialogClosed" => self.on_dialog_closed(event.read()?),
+            "Runtime.consoleAPICalled" => self.on_console(channel, &event.read()?),
+            "Runtime.exceptionThrown" => self.on_exception(&event.read()?),
+            "Log.entryAdded" => self.on_log_entry(event.read()?),
+            "Page.fileChooserOpened" => {
+                let opened: ChooserOpened = event.read()?;
+                self.update(|state| {
+                    state.recent.chooser =
+                        Some(FileChooser { frame: opened.frame_id, input: opened.backend_node_id })
+                });
+            }
+            "Input.dragIntercepted" => {
+                let mut intercepted: Value = event.read()?;
+                self.update(|state| {
+                    state.recent.drag = intercepted.get_mut("data").map(Value::take)
+                });
+            }
+            method if method.starts_with("Page.") => self.on_loading_event(channel, event)?,
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn on_crash(&self, channel: &Channel) {
+        if *channel == self.channel {
+            self.end(Health::Crashed);
+        }
+        self.forget_documents(|document| document.channel == *channel);
+        channel.fail_waiting();
+    }
+
+    pub(crate) fn end(&self, health: Health) {
+        self.update(|state| {
+            (state.health, state.dialog, state.navigation) = (health, None, Navigation::None)
+        });
+        if health == Health::Closed {
+            self.channels().iter().for_each(Channel::retire);
+        }
+        self.forget_documents(|_| true);
+    }
+
+    pub(crate) fn read<T>(&self, read: impl FnOnce(&State) -> T) -> T {
+        read(&self.state.borrow())
+    }
+
+    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let mut result = None;
+        self.state.send_modify(|state| result = Some(change(state)));
+        result.expect("`send_modify` calls its closure")
+    }
+
+    /// Resolves once the condition holds.
+    pub(crate) async fn until(&self, condition: impl FnMut(&State) -> bool) {
+        let _ = self.state.subscribe().wait_for(condition).await;
+    }
+
+    /// Is answered once the page is neither busy nor waiting for a navigation.
+    pub(crate) fn ping(&self) -> impl Future<Output = Step<()>> + use<> {
+        self.channel.send("Runtime.evaluate", json!({ "expression": "0" }))
+    }
+
+    fn log(&self, kind: EventKind, text: String) {
+        self.shared.events.record(PageEvent::new(self.id.clone(), kind, text));
+    }
+}
+
+/// The parameters that give a tab this viewport, at the screen's own pixel ratio.
+pub(crate) fn viewport(size: Size) -> Value {
+    json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 0, "mobile": false })
+}

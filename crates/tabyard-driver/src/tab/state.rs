@@ -1,0 +1,114 @@
+//! What the browser's events have said about a tab so far.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+use tabyard_core::action::WaitUntil;
+use tabyard_core::outcome::Dialog;
+use tabyard_core::policy::Route;
+use tabyard_core::{Effect, Error};
+use tokio::time::Instant;
+
+use crate::document::BackendNode;
+
+/// A reply lists no more effects than this; the event log has the rest.
+const MAX_UNREPORTED_EFFECTS: usize = 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Health {
+    Alive,
+    Crashed,
+    Closed,
+}
+
+/// The top frame's way to its next document.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Navigation {
+    None,
+    /// The page has asked for one, and may still think better of it.
+    Requested,
+    /// The browser is on it. Until it ends, the page answers no command.
+    InFlight,
+}
+
+/// The top frame's present document.
+pub(crate) struct Loaded {
+    pub(crate) loader: String,
+    pub(crate) stage: WaitUntil,
+    pub(crate) since: Instant,
+    /// The address that an error page stands in for.
+    pub(crate) unreachable: Option<String>,
+}
+
+impl Loaded {
+    pub(crate) fn committed(loader: String) -> Self {
+        Self { loader, stage: WaitUntil::Commit, since: Instant::now(), unreachable: None }
+    }
+}
+
+pub(crate) struct FileChooser {
+    pub(crate) frame: String,
+    pub(crate) input: BackendNode,
+}
+
+/// What has happened since the latest action began.
+#[derive(Default)]
+pub(crate) struct Recent {
+    /// Documents committed in the top frame.
+    pub(crate) commits: u32,
+    /// Changes of address within a document.
+    pub(crate) moves: u32,
+    /// Addresses of the windows that the page has asked for.
+    pub(crate) popups_announced: Vec<String>,
+    pub(crate) popups_arrived: usize,
+    pub(crate) loading_frames: HashSet<String>,
+    pub(crate) blocked: Option<Error>,
+    pub(crate) chooser: Option<FileChooser>,
+    /// What a native drag carries.
+    pub(crate) drag: Option<Value>,
+}
+
+pub(crate) struct State {
+    pub(crate) health: Health,
+    pub(crate) url: String,
+    pub(crate) loaded: Loaded,
+    pub(crate) navigation: Navigation,
+    /// The latest navigation's route. It holds for redirects of any kind until the next action.
+    pub(crate) route: Route,
+    pub(crate) dialog: Option<Dialog>,
+    pub(crate) recent: Recent,
+    /// Effects wait here for the next reply, so that a late one is still told.
+    unreported: Vec<Effect>,
+}
+
+impl State {
+    pub(super) fn new(url: String) -> Self {
+        Self {
+            health: Health::Alive,
+            url,
+            loaded: Loaded::committed(String::new()),
+            navigation: Navigation::None,
+            route: Route::Auto,
+            dialog: None,
+            recent: Recent::default(),
+            unreported: Vec::new(),
+        }
+    }
+
+    pub(crate) fn report(&mut self, effect: Effect) {
+        if self.unreported.len() < MAX_UNREPORTED_EFFECTS {
+            self.unreported.push(effect);
+        }
+    }
+
+    pub(crate) fn take_effects(&mut self) -> Vec<Effect> {
+        let mut effects = std::mem::take(&mut self.unreported);
+        effects.extend(self.recent.blocked.take().map(Effect::Blocked));
+        effects
+    }
+
+    /// Whether the document that the latest action began in is going or gone.
+    pub(crate) fn is_leaving(&self) -> bool {
+        self.navigation == Navigation::InFlight || self.recent.commits > 0
+    }
+}

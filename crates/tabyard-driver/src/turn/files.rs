@@ -1,0 +1,181 @@
+//! Uploading and downloading.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use serde_json::json;
+use tabyard_core::action::{Aim, Click, File, Upload};
+use tabyard_core::{Error, ErrorCode, Selector};
+use tabyard_page::{Call, InlineFile, Reason};
+use tokio::time::timeout;
+
+use super::Turn;
+use super::retry::Subject;
+use crate::document::{Document, Remote};
+use crate::fault::{Fault, Step};
+use crate::{Disk, Undo, lock};
+
+/// A browser lets a page open a chooser only within five seconds of a click.
+const CHOOSER_TIMEOUT: Duration = Duration::from_secs(5);
+
+impl Turn {
+    pub(super) async fn upload(&self, Upload { selector, files, .. }: &Upload) -> Step<()> {
+        let direct = self.on_element(selector, |element, _| async move {
+            Ok(element
+                .document
+                .node(Call::file_input_of(element.id))
+                .await?
+                .map(|input| (element.document, input)))
+        });
+        let (document, input) = match direct.await? {
+            Some(found) => found,
+            None => self.open_chooser(selector).await?,
+        };
+        let input = [input];
+        self.retry(Subject::Element(selector), |_| {
+            document.call_with(Call::expect_files(files.len()), &input)
+        })
+        .await?;
+
+        if self.tab.shared.link.traits.disk == Disk::Shared {
+            let paths =
+                self.stage(files).await.map_err(|error| Fault::disk("stage the upload", &error))?;
+            self.deliver();
+            document
+                .channel
+                .send("DOM.setFileInputFiles", json!({ "objectId": input[0].id, "files": paths }))
+                .await?;
+        } else {
+            self.deliver();
+            self.verify(
+                &document,
+                Call::assign_files(&files.iter().map(inline).collect::<Vec<_>>()),
+            )
+            .await?;
+        }
+        let sent: Vec<_> = files.iter().map(|file| file.bytes.len() as u64).collect();
+        match self.verify(&document, Call::received_sizes()).await? {
+            Some(received) if received != sent => Err(Error::new(
+                ErrorCode::ProviderError,
+                format!("Files of {sent:?} bytes were sent, but the page has {received:?}"),
+                "Check that the browser may read the temporary folder; a snap or flatpak may not",
+            )
+            .into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Clicks what should open a file chooser, and gives the input behind that.
+    async fn open_chooser(&self, selector: &Selector) -> Step<(Arc<Document>, Remote)> {
+        let channels = self.tab.channels();
+        let intercept = |enabled: bool| -> Vec<_> {
+            channels
+                .iter()
+                .map(|channel| {
+                    channel
+                        .send("Page.setInterceptFileChooserDialog", json!({ "enabled": enabled }))
+                })
+                .collect()
+        };
+        let _stop_intercepting = Undo(|| drop(intercept(false)));
+        // A frame that hangs or has gone opens no chooser anyway.
+        let _ = timeout(Duration::from_secs(1), try_join_all(intercept(true))).await;
+        let click = &Click::new(Aim::Element(selector.clone()));
+        let clicked = self.on_element(selector, |element, tries| async move {
+            self.click_element(element.clone(), click, tries).await.map(|()| element.document)
+        });
+        let clicked = clicked.await?;
+
+        let no_chooser = Error::new(
+            ErrorCode::NotActionable,
+            format!("`{selector}` was clicked, but is no file input and opened no file chooser"),
+            "Name the file input, as in `input[type=file]`, or the button that opens its chooser",
+        );
+        self.retract();
+        self.if_overdue(no_chooser.clone());
+        let _ =
+            timeout(CHOOSER_TIMEOUT, self.tab.until(|state| state.recent.chooser.is_some())).await;
+        let chooser = self.tab.update(|state| state.recent.chooser.take()).ok_or(no_chooser)?;
+        let document = self.tab.known_document(&chooser.frame).unwrap_or(clicked);
+        let input = document.resolve(&[chooser.input]).await?.pop().ok_or(Reason::Gone)?;
+        Ok((document, input))
+    }
+
+    /// Writes the files where the browser can read them, each in a folder of its own so that names may repeat.
+    async fn stage(&self, files: &[File]) -> std::io::Result<Vec<String>> {
+        let mut paths = Vec::new();
+        for file in files {
+            let folder = tempfile::tempdir_in(&self.tab.shared.link.staging)?;
+            let is_plain =
+                Path::new(&file.name).file_name().is_some_and(|name| name == file.name.as_str());
+            let path =
+                folder.path().join(if is_plain { file.name.clone() } else { file.safe_name() });
+            tokio::fs::write(&path, &file.bytes).await?;
+            lock(&self.tab.shared.uploads).push(folder);
+            paths.push(path.to_string_lossy().into_owned());
+        }
+        Ok(paths)
+    }
+
+    pub(super) async fn download(&self, selector: Option<Selector>) -> Step<File> {
+        let shared = &self.tab.shared;
+        let _diversion = shared.divert_downloads().await?;
+        let earlier = if selector.is_some() { shared.downloads_begun() } else { 0 };
+        let cause = if selector.is_some() {
+            "The element was clicked, but no download began in time"
+        } else {
+            "No download began in time"
+        };
+        if let Some(selector) = selector {
+            self.click(&Click::new(Aim::Element(selector))).await?;
+        }
+        if !shared.is_downloading(earlier) {
+            self.if_overdue(Error::new(
+                ErrorCode::Timeout,
+                cause,
+                "Take a snapshot to see what the page did",
+            ));
+        }
+        let begun = async {
+            shared
+                .download_after(if shared.is_downloading(earlier) {
+                    earlier
+                } else {
+                    shared.downloads_begun()
+                })
+                .await;
+            self.if_overdue(Error::new(
+                ErrorCode::Timeout,
+                "The download is still arriving",
+                "Ask for it again, without a selector",
+            ));
+            std::future::pending().await
+        };
+        tokio::select! {
+            file = shared.claim_download(earlier) => file,
+            never = begun => never,
+        }
+    }
+}
+
+/// A file that a script makes gets no type from its name, and pages check the common ones.
+fn inline(file: &File) -> InlineFile {
+    let extension = file
+        .name
+        .rsplit_once('.')
+        .map(|(_, extension)| extension.to_lowercase())
+        .unwrap_or_default();
+    let media_type = match extension.as_str() {
+        "jpg" | "jpeg" => "image/jpeg".to_owned(),
+        "svg" => "image/svg+xml".to_owned(),
+        "txt" => "text/plain".to_owned(),
+        "png" | "gif" | "webp" | "avif" => format!("image/{extension}"),
+        "csv" | "html" | "css" | "xml" => format!("text/{extension}"),
+        "pdf" | "json" | "zip" => format!("application/{extension}"),
+        "mp4" | "webm" => format!("video/{extension}"),
+        _ => String::new(),
+    };
+    InlineFile { name: file.name.clone(), media_type, base64: file.bytes.to_base64() }
+}

@@ -1,0 +1,293 @@
+//! One action on one tab, from its first check to the report of what it caused.
+
+mod choose;
+mod drag;
+mod evaluate;
+mod files;
+mod keyboard;
+mod locate;
+mod navigate;
+mod pointer;
+mod read;
+mod retry;
+mod screenshot;
+mod scroll;
+mod settle;
+mod unseen;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use tabyard_core::action::AnswerDialog;
+use tabyard_core::outcome::{Dialog, DialogKind};
+use tabyard_core::policy::Route;
+use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Outcome, Output, Secret};
+use tokio::time::{Instant, sleep_until};
+
+use crate::fault::{Fault, Step};
+use crate::lock;
+use crate::tab::{Health, Navigation, Recent, State, Tab};
+
+pub(crate) struct Turn {
+    tab: Arc<Tab>,
+    deadline: Instant,
+    /// Whether something that cannot be taken back may have reached the page.
+    delivered: AtomicBool,
+    /// The error to give if the deadline comes now.
+    overdue: Mutex<Option<Error>>,
+}
+
+/// How an action bears on the tab.
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    /// It changes nothing.
+    Reads,
+    /// It uses the mouse or the keyboard, and may set off anything.
+    Handles,
+    /// It may set off anything, and may wait for what another action does.
+    Scripts,
+    /// It replaces the page and waits for the new one itself.
+    Navigates,
+}
+
+impl Manner {
+    fn of(action: &Action) -> Self {
+        match action {
+            Action::TakeSnapshot(_)
+            | Action::ReadContent(_)
+            | Action::WaitFor(_)
+            | Action::Screenshot(_) => Self::Reads,
+            Action::Download(download) if download.selector.is_none() => Self::Reads,
+            Action::Navigate(_) | Action::Traverse(_) => Self::Navigates,
+            Action::Evaluate(_) | Action::AnswerDialog(_) => Self::Scripts,
+            _ => Self::Handles,
+        }
+    }
+}
+
+impl Turn {
+    pub(crate) fn new(tab: Arc<Tab>, deadline: Instant) -> Self {
+        Self { tab, deadline, delivered: AtomicBool::new(false), overdue: Mutex::default() }
+    }
+
+    pub(crate) async fn take(self, action: Action) -> Step<Outcome> {
+        let (kind, manner) = (action.kind(), Manner::of(&action));
+        let _hands = match manner {
+            Manner::Handles | Manner::Navigates => Some(self.tab.hands.lock().await),
+            Manner::Reads | Manner::Scripts => None,
+        };
+        self.tab.update(|state| begin(state, &action, manner))?;
+        if let Action::AnswerDialog(answer) = &action {
+            self.answer_dialog(answer).await?;
+        }
+
+        let output = tokio::select! {
+            biased;
+            () = self.interruption() => self.interrupted()?,
+            output = self.act(action) => match output {
+                // A command that fails because its tab has just closed says less than the closing does.
+                Err(_) if self.tab.read(is_interrupted) => self.interrupted()?,
+                output => output?,
+            },
+            () = self.tab.channel.closed() => return Err(Fault::disconnected()),
+            () = sleep_until(self.deadline) => return Err(self.give_up(kind).into()),
+        };
+        let mut outcome = Outcome::new(output);
+        if matches!(manner, Manner::Handles | Manner::Scripts) {
+            outcome.effects.extend(self.settle().await);
+        }
+        self.tab.update(|state| {
+            outcome.effects.splice(0..0, state.take_effects());
+            outcome.effects.extend(state.dialog.clone().map(Effect::DialogOpened));
+            outcome.effects.extend((state.health == Health::Closed).then_some(Effect::TabClosed));
+        });
+        outcome.tab = Some(self.tab.id.clone());
+        Ok(outcome)
+    }
+
+    async fn act(&self, action: Action) -> Step<Output> {
+        let done = |()| Output::None;
+        match action {
+            Action::Navigate(navigate) => self.navigate(&navigate).await.map(Output::Page),
+            Action::Traverse(traverse) => self.traverse(traverse.forward).await.map(Output::Page),
+            Action::TakeSnapshot(options) => self.snapshot(&options).await.map(Output::Snapshot),
+            Action::ReadContent(options) => self.content(&options).await.map(Output::Content),
+            Action::WaitFor(wait) => self.wait_for(&wait).await.map(done),
+            Action::Click(click) => self.click(&click).await.map(done),
+            Action::Hover(hover) => self.hover(&hover.selector).await.map(done),
+            Action::Drag(drag) => self.drag(&drag).await.map(done),
+            Action::Type(typing) => self.type_text(&typing).await.map(done),
+            Action::Press(press) => self.press(&press).await.map(done),
+            Action::SelectOption(select) => self.select(&select).await.map(Output::Selected),
+            Action::Scroll(scroll) => self.scroll(&scroll).await.map(Output::Scrolled),
+            Action::Upload(upload) => self.upload(&upload).await.map(done),
+            Action::Download(download) => self.download(download.selector).await.map(Output::File),
+            Action::Evaluate(evaluate) => {
+                self.evaluate(&evaluate.expression).await.map(Output::Value)
+            }
+            Action::Screenshot(options) => self.screenshot(&options).await.map(Output::Image),
+            Action::Resize(resize) => self.resize(resize.size).await.map(done),
+            Action::AnswerDialog(_) => {
+                self.let_page_react(&self.tab.top_document()).await.map(done)
+            }
+            action => {
+                let message = format!("This driver cannot do `{}`", action.kind());
+                Err(Error::new(
+                    ErrorCode::Unsupported,
+                    message,
+                    "Use matching versions of the tabyard crates",
+                )
+                .into())
+            }
+        }
+    }
+
+    async fn answer_dialog(&self, answer: &AnswerDialog) -> Step<()> {
+        let open = self.tab.read(|state| state.dialog.clone());
+        let Some(dialog) = open.filter(|dialog| answer.dialog.is_none_or(|id| id == dialog.id))
+        else {
+            let message = answer
+                .dialog
+                .map_or("No dialog is open".to_owned(), |id| format!("Dialog {id} is not open"));
+            return Err(Error::new(
+                ErrorCode::NotFound,
+                message,
+                "Answer a dialog after a reply has described it",
+            )
+            .into());
+        };
+        if answer.prompt_text.as_ref().is_some_and(|text| !text.expose().is_empty())
+            && dialog.kind != DialogKind::Prompt
+        {
+            return Err(Error::invalid(
+                format!("The open dialog is of the kind `{}` and takes no text", dialog.kind),
+                "Answer without one",
+            )
+            .into());
+        }
+        self.deliver();
+        self.tab
+            .answer_dialog(&dialog, answer.accept, answer.prompt_text.as_ref().map(Secret::expose))
+            .await
+    }
+
+    /// To be called just before sending what must never be sent twice.
+    fn deliver(&self) {
+        self.delivered.store(true, Ordering::Relaxed);
+        *lock(&self.overdue) = None;
+    }
+
+    /// To be called once it is certain that the page got nothing after all.
+    fn retract(&self) {
+        self.delivered.store(false, Ordering::Relaxed);
+    }
+
+    fn has_delivered(&self) -> bool {
+        self.delivered.load(Ordering::Relaxed)
+    }
+
+    fn if_overdue(&self, error: Error) {
+        *lock(&self.overdue) = Some(error);
+    }
+
+    fn report(&self, effect: Effect) {
+        self.tab.update(|state| state.report(effect));
+    }
+
+    /// Resolves when the page stops answering for a reason that no waiting cures.
+    async fn interruption(&self) {
+        self.tab.until(is_interrupted).await;
+    }
+
+    /// An action that raised a dialog or closed its tab has worked; one that was cut short has not.
+    fn interrupted(&self) -> Step<Output> {
+        match self.tab.read(|state| (state.health, state.dialog.clone())) {
+            (Health::Crashed, _) => Err(crashed().into()),
+            _ if self.has_delivered() => Ok(Output::None),
+            (_, Some(dialog)) => Err(blocked_by(&dialog).into()),
+            (_, None) => Err(Fault::Detached),
+        }
+    }
+
+    /// Says why the deadline passed, and leaves the tab usable.
+    fn give_up(&self, kind: ActionKind) -> Error {
+        let is_waiting_for_server = self.tab.read(|state| state.navigation == Navigation::InFlight);
+        match kind {
+            ActionKind::Navigate | ActionKind::Traverse if is_waiting_for_server => {
+                self.stop_loading()
+            }
+            ActionKind::Evaluate if self.has_delivered() && !is_waiting_for_server => {
+                let tab = self.tab.clone();
+                tokio::spawn(async move { navigate::stop_endless_script(&tab).await });
+            }
+            _ => {}
+        }
+        lock(&self.overdue).take().unwrap_or_else(|| {
+            let cause = if is_waiting_for_server {
+                "The tab is still waiting for a server"
+            } else {
+                "The page did not answer in time"
+            };
+            let result = if self.has_delivered() {
+                "the action may have happened"
+            } else {
+                "nothing was done"
+            };
+            Error::new(
+                ErrorCode::Timeout,
+                format!("{cause}, and {result}"),
+                "Look at the page with a longer timeout, or navigate",
+            )
+        })
+    }
+}
+
+/// Refuses an action that the tab cannot take now, and starts the record of what it causes.
+fn begin(state: &mut State, action: &Action, manner: Manner) -> Step<()> {
+    match (&state.dialog, state.health) {
+        (_, Health::Closed) => return Err(Fault::Detached),
+        (_, Health::Crashed) if matches!(action, Action::Navigate(_)) => {
+            state.health = Health::Alive
+        }
+        (_, Health::Crashed) => return Err(crashed().into()),
+        (Some(dialog), _) if action.kind() != ActionKind::AnswerDialog => {
+            return Err(blocked_by(dialog).into());
+        }
+        _ => {}
+    }
+    if manner != Manner::Reads {
+        state
+            .recent
+            .blocked
+            .take()
+            .into_iter()
+            .for_each(|late| state.report(Effect::Blocked(late)));
+        state.recent = Recent::default();
+        state.route = match action {
+            Action::Navigate(navigate) => navigate.route,
+            // The dialog may be what holds that navigation up.
+            Action::AnswerDialog(_) => state.route,
+            _ if state.navigation != Navigation::None => state.route,
+            _ => Route::Auto,
+        };
+    }
+    Ok(())
+}
+
+fn is_interrupted(state: &State) -> bool {
+    state.dialog.is_some() || state.health != Health::Alive
+}
+
+fn crashed() -> Error {
+    Error::new(
+        ErrorCode::TabDestroyed,
+        "The tab has crashed, and its page and refs were lost",
+        "Navigate to load a page in it again",
+    )
+}
+
+fn blocked_by(dialog: &Dialog) -> Error {
+    let message = format!("Dialog {} blocks the page, so nothing was done", dialog.id);
+    Error::new(ErrorCode::DialogOpen, message, "Accept or dismiss the dialog first")
+        .with_page_text(dialog.to_string())
+}

@@ -1,0 +1,129 @@
+//! Pictures, and the viewport that they are taken of.
+
+use serde::Deserialize;
+use serde_json::json;
+use tabyard_core::action::{Bytes, Screenshot, TakeSnapshot};
+use tabyard_core::outcome::{Image, Size};
+use tabyard_core::{Error, ErrorCode};
+use tabyard_page::{Area, Call, ElementId};
+
+use super::Turn;
+use super::retry::Subject;
+use crate::Undo;
+use crate::document::{Document, Element};
+use crate::fault::{Fault, Step};
+
+/// A larger picture is scaled down, since the browser draws it in one piece.
+const MAX_PIXELS: f64 = 50e6;
+
+#[derive(Deserialize)]
+struct Captured {
+    data: Bytes,
+}
+
+impl Turn {
+    pub(super) async fn screenshot(&self, options: &Screenshot) -> Step<Image> {
+        let element = match &options.selector {
+            Some(selector) => Some(
+                self.on_element(selector, |element, _| async move {
+                    self.in_viewport(&element, Call::bounds).await
+                })
+                .await?,
+            ),
+            None => None,
+        };
+        let viewport = self
+            .retry(Subject::Page, |_| async {
+                self.tab.top_document().call(Call::viewport()).await
+            })
+            .await?;
+        let visible = viewport.visible;
+        let area = match element {
+            Some(area) => Area { x: area.x + visible.x, y: area.y + visible.y, ..area },
+            None if options.full_page => Area {
+                width: viewport.page.width.max(visible.width),
+                height: viewport.page.height.max(visible.height),
+                ..viewport.page
+            },
+            None => visible,
+        };
+        let area = Area {
+            x: area.x.floor(),
+            y: area.y.floor(),
+            width: area.width.ceil(),
+            height: area.height.ceil(),
+        };
+
+        let (width, height) =
+            (area.width * viewport.pixel_ratio, area.height * viewport.pixel_ratio);
+        let scale = (f64::from(options.max_side) / width.max(height))
+            .min((MAX_PIXELS / (width * height)).sqrt())
+            .min(1.0);
+        let mut capture = json!({ "format": options.format, "optimizeForSpeed": true });
+        if element.is_some() || options.full_page || scale < 1.0 {
+            capture["clip"] = json!({ "x": area.x, "y": area.y, "width": area.width, "height": area.height, "scale": scale });
+            // Drawing beyond the viewport lays the page out anew, so it is asked for only when needed.
+            capture["captureBeyondViewport"] = (!visible.encloses(area)).into();
+        }
+
+        let top = self.tab.top_document();
+        let _erase = options.annotate.then(|| Undo(|| top.post(Call::erase_marks())));
+        if options.annotate {
+            let (outline, _) =
+                self.outline(&TakeSnapshot::new().interactive_only(true).boxes(true)).await?;
+            top.call(Call::draw_marks(&outline.marks(Document::ref_of))).await?;
+        }
+        self.if_overdue(Error::new(
+            ErrorCode::Timeout,
+            "The browser drew no picture in time",
+            "If its window is minimized, restore it; otherwise take a snapshot instead",
+        ));
+        let Captured { data } = self.tab.channel.ask("Page.captureScreenshot", capture).await?;
+        let size = imagesize::blob_size(&data).map_err(|_| {
+            Error::new(
+                ErrorCode::CdpError,
+                "The browser gave an empty picture",
+                "Take one of a smaller area",
+            )
+        })?;
+        let (size, viewport) = (
+            Size::new(size.width as u32, size.height as u32),
+            Size::new(visible.width as u32, visible.height as u32),
+        );
+        Ok(Image::new(data, options.format, size, viewport, f64::from(size.width) / area.width))
+    }
+
+    /// One of an element's boxes, carried out of its frames into the tab's viewport.
+    pub(super) async fn in_viewport(
+        &self,
+        element: &Element,
+        measure: fn(ElementId) -> Call<Area>,
+    ) -> Step<Area> {
+        let mut area = element.document.call(measure(element.id)).await?;
+        for frame in element.frames() {
+            // Scrolling in a frame reaches the documents around it a moment later.
+            frame.document.call(Call::painted()).await?;
+            area = frame.document.call(Call::frame_transform(frame.id)).await?.apply(area);
+        }
+        Ok(area)
+    }
+
+    pub(super) async fn resize(&self, size: Size) -> Step<()> {
+        self.tab
+            .channel
+            .send("Emulation.setDeviceMetricsOverride", crate::tab::viewport(size))
+            .await?;
+        self.retry(Subject::Page, |_| async {
+            let top = self.tab.top_document();
+            top.call(Call::painted()).await?;
+            let Area { width, height, .. } = top.call(Call::viewport()).await?.visible;
+            // A person's browser may zoom the page, which changes both sides alike.
+            if (width / f64::from(size.width) - height / f64::from(size.height)).abs() < 0.03 {
+                return Ok(());
+            }
+            let message = format!("The viewport is {width} by {height}, not the size asked for");
+            Err(Fault::NotYet(Error::new(ErrorCode::CdpError, message, "Try another size")))
+        })
+        .await
+    }
+}

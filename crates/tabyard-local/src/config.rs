@@ -1,0 +1,156 @@
+//! The `[local]` settings.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::Value;
+use tabyard_core::config::{Home, Setting, SettingValue};
+use tabyard_core::{Config, Error, Result};
+
+use crate::profile::Profile;
+
+pub(crate) static EXECUTABLE: Setting<PathBuf> = Setting::new(
+    "local.executable",
+    "The browser to launch. By default the copy from `tabyard install`, else the system's Chromium, Chrome, Edge or Brave.",
+)
+.env(&["TABYARD_EXECUTABLE"]);
+
+pub(crate) static HEADED: Setting<bool> =
+    Setting::new("local.headed", "Shows a window. Where there is no display, the browser runs headless and the first reply says so.")
+        .env(&["TABYARD_HEADED"])
+        .default_value("false");
+
+pub(crate) static USER_DATA_DIR: Setting<PathBuf> = Setting::new(
+    "local.user_data_dir",
+    "A folder that keeps cookies and logins between runs, shared by all sessions. A browser's default folder is refused.",
+)
+.env(&["TABYARD_USER_DATA_DIR"]);
+
+pub(crate) static PROFILE_DIRECTORY: Setting<String> = Setting::new(
+    "local.profile_directory",
+    "The profile inside `user_data_dir`, such as `Profile 1`.",
+)
+.env(&["TABYARD_PROFILE_DIRECTORY"]);
+
+pub(crate) static CHROMIUM_ARGS: Setting<Switches> =
+    Setting::new("local.chromium_args", "Further switches for the browser.")
+        .env(&["TABYARD_CHROMIUM_ARGS"]);
+
+pub(crate) static NO_SANDBOX: Setting<bool> = Setting::new(
+    "local.no_sandbox",
+    "Turns off the browser's sandbox, its defence against hostile pages. As root it is always off, since Chromium does not start otherwise.",
+)
+.env(&["TABYARD_NO_SANDBOX"])
+.default_value("false");
+
+pub(crate) static LAUNCH_TIMEOUT: Setting<Duration> =
+    Setting::new("local.launch_timeout", "How long the browser may take to start.")
+        .env(&["TABYARD_LAUNCH_TIMEOUT"])
+        .default_value("25");
+
+pub(crate) static CDP_PORT: Setting<u16> =
+    Setting::new("local.cdp_port", "Also opens this debugging port on loopback. Any local program can control the browser through it.")
+        .env(&["TABYARD_CDP_PORT"]);
+
+/// Switches that would undo a check, with the setting that does their job.
+const MANAGED_SWITCHES: [(&str, &str); 4] = [
+    ("--user-data-dir", "local.user_data_dir"),
+    ("--profile-directory", "local.profile_directory"),
+    ("--remote-debugging-port", "local.cdp_port"),
+    ("--remote-debugging-pipe", "local.cdp_port"),
+];
+
+#[derive(Debug, Clone)]
+pub(crate) struct Settings {
+    pub(crate) home: Option<Home>,
+    pub(crate) executable: Option<PathBuf>,
+    pub(crate) headed: bool,
+    pub(crate) profile: Option<Profile>,
+    pub(crate) switches: Switches,
+    pub(crate) no_sandbox: bool,
+    pub(crate) launch_timeout: Duration,
+    pub(crate) cdp_port: Option<u16>,
+}
+
+impl Settings {
+    pub(crate) fn read(config: &Config) -> Result<Self> {
+        let switches = config.get(&CHROMIUM_ARGS)?.unwrap_or_default();
+        let is_given = |(name, _): &&(&str, &str)| {
+            switches.0.iter().any(|switch| switch.split('=').next() == Some(name))
+        };
+        if let Some((name, setting)) = MANAGED_SWITCHES.iter().find(is_given) {
+            return Err(Error::invalid(
+                format!("`local.chromium_args` cannot hold {name}"),
+                format!("Use the setting `{setting}`"),
+            ));
+        }
+        Ok(Self {
+            home: config.home(),
+            executable: config.get(&EXECUTABLE)?,
+            headed: config.require(&HEADED)?,
+            profile: Profile::new(config.get(&USER_DATA_DIR)?, config.get(&PROFILE_DIRECTORY)?)?,
+            switches,
+            no_sandbox: config.require(&NO_SANDBOX)?,
+            launch_timeout: config.require(&LAUNCH_TIMEOUT)?,
+            cdp_port: config.get(&CDP_PORT)?,
+        })
+    }
+}
+
+/// Command-line switches. One may hold a proxy's address with its password.
+#[derive(Clone, Default)]
+pub(crate) struct Switches(pub(crate) Vec<String>);
+
+impl std::fmt::Debug for Switches {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.0.iter().filter_map(|switch| switch.split('=').next())).finish()
+    }
+}
+
+impl SettingValue for Switches {
+    const SECRET: bool = true;
+
+    fn expected() -> String {
+        "a list of switches that each start with `--` (in a variable, with spaces between)"
+            .to_owned()
+    }
+
+    fn parse(raw: &Value) -> Option<Self> {
+        let switches: Vec<String> = match raw {
+            // A value may hold spaces and commas, so only ` --` starts the next switch.
+            Value::String(line) => line
+                .trim()
+                .strip_prefix("--")?
+                .split(" --")
+                .map(|switch| format!("--{}", switch.trim_end()))
+                .collect(),
+            _ => Vec::parse(raw)?,
+        };
+        switches.iter().all(|switch| switch.starts_with("--")).then_some(Self(switches))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn switches(value: impl Into<Value>) -> Result<Vec<String>> {
+        Settings::read(&Config::new().set("local.chromium_args", value))
+            .map(|settings| settings.switches.0)
+    }
+
+    #[test]
+    fn switches_keep_their_spaces_and_commas() {
+        let expected = ["--lang=de", "--user-agent=A B, C"];
+        assert_eq!(switches(" --lang=de  --user-agent=A B, C").unwrap(), expected);
+        assert_eq!(switches(expected.as_slice()).unwrap(), expected);
+        assert!(switches("lang=de").unwrap_err().hint().contains("start with `--`"));
+    }
+
+    #[test]
+    fn a_switch_cannot_sidestep_the_profile_check() {
+        assert!(
+            switches("--user-data-dir=/x").unwrap_err().hint().contains("`local.user_data_dir`")
+        );
+    }
+}

@@ -1,0 +1,161 @@
+//! Finding a browser: the setting, then our installed copy, then the system's.
+
+use std::env::consts::{ARCH, OS};
+use std::path::{Path, PathBuf};
+
+use tabyard_core::config::Home;
+use tabyard_core::{Error, ErrorCode, Result};
+
+const PROGRAM_NAMES: [&str; 9] = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "microsoft-edge",
+    "microsoft-edge-stable",
+    "brave-browser",
+    "brave",
+];
+
+/// Where `tabyard install` puts Chrome for Testing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InstalledCopy {
+    /// Chrome for Testing's name for this platform.
+    pub platform: &'static str,
+    /// The folder that its archive is unpacked into.
+    pub folder: PathBuf,
+    /// The program, relative to that folder.
+    pub program: PathBuf,
+}
+
+impl InstalledCopy {
+    /// The place under this home. `None` on a platform that Chrome for Testing has no name for.
+    pub fn under(home: &Home) -> Option<Self> {
+        Self::for_platform(home, OS, ARCH)
+    }
+
+    fn for_platform(home: &Home, os: &str, arch: &str) -> Option<Self> {
+        const MAC_PROGRAM: &str =
+            "Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing";
+        let (platform, program) = match (os, arch) {
+            ("linux", "x86_64") => ("linux64", "chrome"),
+            ("linux", "aarch64") => ("linux-arm64", "chrome"),
+            ("macos", "aarch64") => ("mac-arm64", MAC_PROGRAM),
+            ("macos", "x86_64") => ("mac-x64", MAC_PROGRAM),
+            ("windows", "x86") => ("win32", "chrome.exe"),
+            ("windows", _) => ("win64", "chrome.exe"),
+            _ => return None,
+        };
+        let program = Path::new(&format!("chrome-{platform}")).join(program);
+        Some(Self { platform, folder: home.state_folder().join("chrome-for-testing"), program })
+    }
+}
+
+pub(crate) fn find_browser(configured: Option<&Path>, home: Option<&Home>) -> Result<PathBuf> {
+    if let Some(program) = configured {
+        return which::which(program).map_err(|_| {
+            Error::new(
+                ErrorCode::Unavailable,
+                format!(
+                    "The configured browser {} does not exist or cannot be run",
+                    program.display()
+                ),
+                "Correct TABYARD_EXECUTABLE (`local.executable`), or unset it",
+            )
+        });
+    }
+    let installed = home.and_then(InstalledCopy::under).map(|copy| copy.folder.join(copy.program));
+    let system = system_places(OS, |name| std::env::var_os(name).map(PathBuf::from));
+    installed.into_iter().chain(system).find_map(|program| which::which(program).ok()).ok_or_else(
+        || {
+            Error::new(
+                ErrorCode::Unavailable,
+                "No Chromium, Chrome, Edge or Brave was found",
+                "Install one, run `tabyard install`, or set TABYARD_EXECUTABLE",
+            )
+        },
+    )
+}
+
+/// Paths and bare program names to try, best first.
+fn system_places(os: &str, folder_in: impl Fn(&str) -> Option<PathBuf>) -> Vec<PathBuf> {
+    let under = |roots: Vec<PathBuf>, programs: &[String]| -> Vec<PathBuf> {
+        programs
+            .iter()
+            .flat_map(|program| roots.iter().map(move |root| root.join(program)))
+            .collect()
+    };
+    let names = PROGRAM_NAMES.map(PathBuf::from).to_vec();
+    match os {
+        "macos" => {
+            let roots = ["/Applications".into()]
+                .into_iter()
+                .chain(folder_in("HOME").map(|home| home.join("Applications")));
+            let apps = ["Chromium", "Google Chrome", "Microsoft Edge", "Brave Browser"];
+            [
+                under(roots.collect(), &apps.map(|app| format!("{app}.app/Contents/MacOS/{app}"))),
+                names,
+            ]
+            .concat()
+        }
+        "windows" => {
+            let roots = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"]
+                .into_iter()
+                .filter_map(folder_in);
+            let apps = [
+                ("Chromium", "chrome"),
+                ("Google/Chrome", "chrome"),
+                ("Microsoft/Edge", "msedge"),
+                ("BraveSoftware/Brave-Browser", "brave"),
+            ];
+            [
+                under(
+                    roots.collect(),
+                    &apps.map(|(vendor, program)| format!("{vendor}/Application/{program}.exe")),
+                ),
+                names,
+            ]
+            .concat()
+        }
+        _ => {
+            let programs =
+                ["google/chrome/chrome", "microsoft/msedge/msedge", "brave.com/brave/brave"];
+            [names, under(vec!["/opt".into()], &programs.map(str::to_owned))].concat()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_system_is_searched_in_its_own_places() {
+        for (os, place) in [
+            ("linux", "google-chrome"),
+            ("macos", "/HOME/Applications/Brave Browser.app/Contents/MacOS/Brave Browser"),
+            ("windows", "/ProgramFiles(x86)/Microsoft/Edge/Application/msedge.exe"),
+        ] {
+            assert!(
+                system_places(os, |name| Some(Path::new("/").join(name))).contains(&place.into()),
+                "{os}"
+            );
+        }
+        let copy = InstalledCopy::for_platform(&Home::at("/h"), "windows", "x86_64").unwrap();
+        assert_eq!(
+            copy.folder.join(copy.program),
+            Path::new("/h/chrome-for-testing/chrome-win64/chrome.exe")
+        );
+    }
+
+    #[test]
+    fn a_wrong_setting_is_never_replaced_by_another_browser() {
+        let error = find_browser(Some(Path::new("/no/such/browser")), None).unwrap_err();
+        assert!(
+            error.to_string().starts_with("[UNAVAILABLE] The configured browser /no/such/browser"),
+            "{error}"
+        );
+    }
+}

@@ -1,0 +1,141 @@
+// Finding a point at which the pointer reaches an element.
+
+import { elementAt, encloses, isShown, nearest, parentOf } from './dom.js';
+import { boundsOf, boxesInView, bringIntoView, centreOf, frameTransform } from './geometry.js';
+import { allowNewCaption } from './handles.js';
+import { controlOf, describe, labelsOf } from './names.js';
+import { Refusal } from './refusal.js';
+import { isControl, isDisabled } from './roles.js';
+import { nextFrame } from './timing.js';
+
+/** @import { Point } from './geometry.js' */
+
+/** Where in a box to try, best first. */
+const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
+/** A sticky header or footer covers an element at some of these and not at others. */
+const ALIGNMENTS = /** @type {const} */ (['center', 'end', 'start']);
+/** A page whose inline styles changed this recently may be animating by script. */
+const RESTYLE_WINDOW_MS = 50;
+
+let lastRestyle = performance.now();
+new MutationObserver(() => (lastRestyle = performance.now())).observe(document, { subtree: true, attributeFilter: ['style'] });
+
+/**
+ * Scrolls as needed and gives a point of the element that nothing covers. A still page costs no frames.
+ * @param {Element} element
+ * @param {{ mustBeEnabled: boolean, alignment: number | null }} options An alignment scrolls even if nothing here is in the way.
+ */
+export async function aim(element, { mustBeEnabled, alignment }) {
+  const surface = surfacesOf(element).sort((a, b) => boundsOf(b).width - boundsOf(a).width)[0];
+  if (!surface) throw new Refusal('hidden');
+  if (alignment !== null) bringIntoView(surface, ALIGNMENTS[alignment % ALIGNMENTS.length]);
+  let scrolled = alignment !== null;
+  let point = freePoint(element);
+  for (const block of ALIGNMENTS) {
+    if (point) break;
+    bringIntoView(surface, block);
+    scrolled = true;
+    point = freePoint(element);
+  }
+  if (point && (scrolled || mayBeMoving(surface))) {
+    await requireStill(surface);
+    point = freePoint(element);
+  }
+  if (mustBeEnabled && isDisabled(controlOf(element))) {
+    // A button that says "Saving" will say something else once it is enabled.
+    allowNewCaption(element);
+    throw new Refusal('disabled');
+  }
+  if (!point) throw obstacleAt(boxesInView(surface).map(centreOf)[0], surface);
+  return point;
+}
+
+/**
+ * Carries a point of a frame's viewport into this document, unless something here covers it.
+ * @param {Element} frame
+ * @param {Point} inner
+ */
+export function aimThrough(frame, inner) {
+  const { x, y } = new DOMMatrix(frameTransform(frame)).transformPoint(inner);
+  if (elementAt(x, y) !== frame) throw obstacleAt({ x, y }, frame);
+  return { x, y };
+}
+
+/**
+ * Whether an event on `hit` counts as one on the element.
+ * @param {Element} element
+ * @param {Element | null} hit
+ */
+export function reaches(element, hit) {
+  if (surfacesOf(element).some((surface) => encloses(surface, hit))) return true;
+  // A caption may leave its events to the control around it, or to the field that it labels.
+  const around = nearest(element, (each) => isControl(each) || each instanceof HTMLLabelElement);
+  return around !== null && hit !== null && (hit === controlOf(around) || (encloses(around, hit) && encloses(hit, element)));
+}
+
+/**
+ * A point that reaches the element and, if there is one, no other control inside it.
+ * @param {Element} element
+ * @returns {Point | null}
+ */
+export function freePoint(element) {
+  let onInnerControl = null;
+  for (const surface of surfacesOf(element)) {
+    for (const box of boxesInView(surface).slice(0, 10)) {
+      for (const point of SPOTS.flatMap((y) => SPOTS.map((x) => ({ x: box.x + x * box.width, y: box.y + y * box.height })))) {
+        const hit = elementAt(point.x, point.y);
+        if (!reaches(element, hit)) continue;
+        const control = nearest(hit, (each) => each === surface || isControl(each));
+        if (!control || control === controlOf(element) || encloses(control, surface)) return point;
+        // Through a label, a link inside it would take the click in place of the field.
+        if (surface === element) onInnerControl ??= point;
+      }
+    }
+  }
+  return onInnerControl;
+}
+
+/**
+ * What a person would point at: the element, or a label drawn in its place.
+ * @param {Element} element
+ */
+function surfacesOf(element) {
+  const labels = element.matches('input, select, textarea') ? labelsOf(element) : [];
+  return [element, ...labels].filter(isShown);
+}
+
+/** @param {Element} element */
+function mayBeMoving(element) {
+  const animated = (/** @type {Element} */ each) => each.getAnimations().some((animation) => animation.playState === 'running');
+  return performance.now() - lastRestyle < RESTYLE_WINDOW_MS || nearest(element, animated) !== null;
+}
+
+/**
+ * A button that only pulses or drifts can be hit, so a small fraction of its size is allowed.
+ * @param {Element} element
+ */
+async function requireStill(element) {
+  const box = boundsOf(element);
+  const start = centreOf(box);
+  const slack = Math.min(box.width / 8, box.height / 8, 4);
+  for (let frames = 0; frames < 2; frames++) {
+    await nextFrame();
+    const now = centreOf(boundsOf(element));
+    if (Math.hypot(now.x - start.x, now.y - start.y) > slack) throw new Refusal('moving');
+  }
+}
+
+/**
+ * @param {Point | undefined} point
+ * @param {Element} target
+ */
+function obstacleAt(point, target) {
+  const hit = point && elementAt(point.x, point.y);
+  if (!hit) return new Refusal('outOfView');
+  const modal = document.querySelector('dialog:modal');
+  if (modal && !encloses(modal, target)) return new Refusal('covered', describe(modal));
+  if (encloses(hit, target)) return new Refusal('unreachable');
+  // The whole banner says more than the one word of it that lies on top.
+  const cover = nearest(hit, (each) => encloses(parentOf(each) ?? each, target) || getComputedStyle(each).position === 'fixed');
+  return new Refusal('covered', describe(cover ?? hit));
+}

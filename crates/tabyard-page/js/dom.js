@@ -1,0 +1,177 @@
+// The tree as it is drawn: through shadow roots and slots.
+
+/** Deeper nodes are not read, so that recursion stays within the stack. */
+export const MAX_DEPTH = 1000;
+export const UNRENDERED = new Set(['script', 'style', 'template', 'noscript', 'head', 'link', 'meta']);
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+const closedRoots = new WeakMap();
+
+// A form's fields hide its properties by name, which could turn a climb into a loop.
+const parentNodeOf = /** @type {(this: Node) => Node | null} */ (
+  Object.getOwnPropertyDescriptor(Node.prototype, 'parentNode')?.get
+);
+
+/** @param {ShadowRoot} root */
+export function rememberClosedRoot(root) {
+  closedRoots.set(root.host, root);
+}
+
+/** @param {Element} element */
+export function shadowOf(element) {
+  return element.shadowRoot ?? closedRoots.get(element) ?? null;
+}
+
+/**
+ * @param {Element} element
+ * @returns {Node[]}
+ */
+export function childrenOf(element) {
+  if (element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length) return assigned;
+  }
+  const children = [];
+  for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
+}
+
+/**
+ * The children that can be seen if the element itself is.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @returns {Node[]}
+ */
+export function drawnChildrenOf(element, style) {
+  if (element instanceof HTMLDetailsElement && !element.open) {
+    return [...element.querySelectorAll(':scope > summary')].slice(0, 1);
+  }
+  return element instanceof HTMLMediaElement || style.contentVisibility === 'hidden' ? [] : childrenOf(element);
+}
+
+/**
+ * @param {Element} element
+ * @returns {Element | null}
+ */
+export function parentOf(element) {
+  const parent = parentNodeOf.call(element);
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const slots = closedRoots.get(parent)?.querySelectorAll('slot') ?? [];
+  return element.assignedSlot ?? [...slots].find((slot) => slot.assignedElements().includes(element)) ?? parent;
+}
+
+/**
+ * The element itself, or else its nearest ancestor, that passes the test.
+ * @param {Element | null} element
+ * @param {(element: Element) => boolean} test
+ */
+export function nearest(element, test) {
+  while (element && !test(element)) element = parentOf(element);
+  return element;
+}
+
+/**
+ * @param {Element} outer
+ * @param {Element | null} inner
+ */
+export function encloses(outer, inner) {
+  return nearest(inner, (each) => each === outer) !== null;
+}
+
+/**
+ * The document and every shadow root in it that `rootOf` reveals.
+ * @param {(host: Element) => ShadowRoot | null} rootOf
+ */
+export function treeRoots(rootOf = shadowOf) {
+  /** @type {(Document | ShadowRoot)[]} */
+  const roots = [document];
+  for (const root of roots) {
+    for (const element of root.querySelectorAll('*')) {
+      const inner = rootOf(element);
+      if (inner) roots.push(inner);
+    }
+  }
+  return roots;
+}
+
+/**
+ * Follows a question that each tree answers only for itself down through the shadow roots.
+ * @param {Element | null} element The document's answer.
+ * @param {(root: ShadowRoot) => Element | null} ask
+ */
+export function descend(element, ask) {
+  for (let root; element && (root = shadowOf(element)); ) {
+    const inner = ask(root);
+    if (!inner || inner.getRootNode() !== root) break;
+    element = inner;
+  }
+  return element;
+}
+
+export function focusedElement() {
+  return descend(document.activeElement, (root) => root.activeElement);
+}
+
+/**
+ * @param {number} x
+ * @param {number} y
+ */
+export function elementAt(x, y) {
+  return descend(document.elementFromPoint(x, y), (root) => root.elementFromPoint(x, y));
+}
+
+/**
+ * The boxes that the element is drawn in. One without a box of its own has its children's.
+ * @param {Element} element
+ * @returns {DOMRect[]}
+ */
+export function boxesOf(element, depth = 0) {
+  const hasArea = (/** @type {DOMRect} */ box) => box.width > 0 && box.height > 0;
+  const own = [...element.getClientRects()].filter(hasArea);
+  const style = getComputedStyle(element);
+  if (own.length || depth > 8 || style.display === 'none' || style.overflow !== 'visible') return own;
+  return childrenOf(element).flatMap((child) => {
+    if (child instanceof Element) return boxesOf(child, depth + 1);
+    const range = new Range();
+    range.selectNode(child);
+    return [...range.getClientRects()].filter(hasArea);
+  });
+}
+
+/** @param {Element} element */
+export function isShown(element) {
+  const style = getComputedStyle(element);
+  const rendered = style.display === 'contents' || element.checkVisibility();
+  return rendered && style.visibility === 'visible' && boxesOf(element).length > 0;
+}
+
+/**
+ * Whether the element cuts off everything inside it, as a folded panel does.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+export function isFolded(element, style) {
+  if (element === document.body || element === document.documentElement) return false;
+  if (style.display === 'inline' || style.display === 'contents') return false;
+  return (style.overflowY !== 'visible' && !element.clientHeight) || (style.overflowX !== 'visible' && !element.clientWidth);
+}
+
+/** @param {Element} element */
+export function isFrame(element) {
+  const isObject = element instanceof HTMLObjectElement;
+  return element.localName === 'iframe' || element.localName === 'frame' || (isObject && element.contentWindow !== null);
+}
+
+/** @param {string | null | undefined} text */
+export function collapse(text) {
+  return text ? text.replace(/[\s\u0085]+/g, ' ').trim() : '';
+}
+
+/**
+ * @param {string} text
+ * @param {number} length
+ */
+export function shorten(text, length) {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
+}

@@ -1,0 +1,130 @@
+// Readying a field for text, and checking what it holds afterwards.
+
+import { collapse, encloses, focusedElement, nearest, shadowOf, shorten } from './dom.js';
+import { allowNewCaption } from './handles.js';
+import { controlOf, describe, rawValueOf, shownValueOf } from './names.js';
+import { Refusal } from './refusal.js';
+import { isDisabled, isEditor } from './roles.js';
+import { nextTask, painted } from './timing.js';
+
+const TYPED_INPUTS = /^(text|search|email|password|tel|url|number)$/;
+/** Inputs made of segments or a thumb take no keystrokes as text, so their value is assigned. */
+const ASSIGNED_FORMATS = new Map([
+  ['date', 'a date such as 2027-03-14'],
+  ['time', 'a time such as 14:30'],
+  ['datetime-local', 'a date and time such as 2027-03-14T14:30'],
+  ['month', 'a month such as 2027-03'],
+  ['week', 'a week such as 2027-W11'],
+  ['color', 'a colour such as #336699'],
+  ['range', 'a number'],
+]);
+
+/** @type {{ field: HTMLElement, before: string, wanted: string } | null} */
+let typing = null;
+
+/** @param {Element} element */
+export function focus(element) {
+  const target = nearest(controlOf(element), (each) => each instanceof HTMLElement && (each.tabIndex >= 0 || each.hasAttribute('tabindex') || isEditor(each)));
+  if (!element.checkVisibility({ visibilityProperty: true })) throw new Refusal('hidden');
+  if (isDisabled(controlOf(element))) throw new Refusal('disabled');
+  if (!(target instanceof HTMLElement)) {
+    // Keys for the page itself go to its body.
+    if (element === document.body) return /** @type {HTMLElement | null} */ (focusedElement())?.blur();
+    throw new Refusal('takesNoKeys', describe(element));
+  }
+  allowNewCaption(element);
+  target.focus();
+  if (!encloses(target, focusedElement())) throw new Refusal('unfocused');
+}
+
+/**
+ * Focuses the field and selects what the text is to replace. Says how the text must be sent.
+ * @param {Element} element
+ * @param {{ text: string, clear: boolean }} options
+ * @returns {'input' | 'editor' | 'assigned'}
+ */
+export function beginTyping(element, { text, clear }) {
+  const field = fieldFor(element);
+  const assigned = field instanceof HTMLInputElement && ASSIGNED_FORMATS.has(field.type);
+  const before = rawValueOf(field);
+  let wanted = clear || assigned ? text : before + text;
+  if (field instanceof HTMLInputElement && (assigned || field.type === 'number')) wanted = parseFor(field, wanted);
+  focus(field);
+  // Checked after focus, since some fields stay read-only until then to keep autofill out.
+  if (field.hasAttribute('readonly') || field.getAttribute('aria-readonly') === 'true') throw new Refusal('readOnly');
+  typing = { field, before, wanted };
+  if (assigned) return 'assigned';
+
+  const isInput = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
+  if (!clear) getSelection()?.modify('move', 'forward', 'documentboundary');
+  else if (isInput) field.select();
+  else getSelection()?.selectAllChildren(field);
+  return isInput ? 'input' : 'editor';
+}
+
+/** This world's setter is the browser's own, so a framework that wraps it still sees a change. */
+export function assignValue() {
+  if (!(typing?.field instanceof HTMLInputElement)) return;
+  typing.field.value = typing.wanted;
+  announceChange(typing.field);
+}
+
+/** @param {Element} field */
+export function announceChange(field) {
+  field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+/** What the field holds if that is not what was typed, else `null`. */
+export async function endTyping() {
+  if (!typing) return null;
+  const { field, before, wanted } = typing;
+  typing = null;
+  // A page may draw a new field in place of the one that it was typed into.
+  const current = () => (field.isConnected ? field : nearest(focusedElement(), isField));
+  const normal = field.isContentEditable ? (/** @type {string} */ text) => text.replace(/[\s\u200b\ufeff]/g, '') : (/** @type {string} */ text) => text.replace(/\r\n?/g, '\n');
+  const holds = (/** @type {string} */ text) => {
+    const now = current();
+    return now === null || normal(rawValueOf(now)) === normal(text);
+  };
+  await nextTask();
+  if (!holds(wanted)) await painted();
+  if (holds(wanted)) return null;
+  const value = shorten(shownValueOf(current() ?? field), 500);
+  if (holds(before)) throw new Refusal('rejected', value);
+  return value;
+}
+
+/** @param {Element} element */
+function isField(element) {
+  if (element instanceof HTMLInputElement) return TYPED_INPUTS.test(element.type) || ASSIGNED_FORMATS.has(element.type);
+  return element instanceof HTMLTextAreaElement || isEditor(element);
+}
+
+/**
+ * The field that an element is, labels, lies in, or wraps.
+ * @param {Element} element
+ */
+function fieldFor(element) {
+  const labelled = controlOf(nearest(element, (each) => each instanceof HTMLLabelElement || each.matches('input, select, button')) ?? element);
+  const inside = element === document.body ? [] : [...(shadowOf(element) ?? element).querySelectorAll('input, textarea, [contenteditable]')];
+  const wrapped = inside.filter((each) => isField(each) && each.checkVisibility());
+  const field = nearest(labelled, isField) ?? (wrapped.length === 1 ? wrapped[0] : null);
+  if (!(field instanceof HTMLElement)) throw new Refusal('notEditable', element === document.body ? '' : describe(element));
+  return field;
+}
+
+/**
+ * The value that the input would make of the text, tried on a copy so that a wrong one costs nothing.
+ * @param {HTMLInputElement} input
+ * @param {string} text
+ */
+function parseFor(input, text) {
+  const value = collapse(text);
+  const copy = document.createElement('input');
+  copy.type = input.type === 'range' ? 'number' : input.type;
+  copy.value = value;
+  const valid = input.type === 'color' ? copy.value === value.toLowerCase() : copy.value !== '' || (value === '' && input.type !== 'range');
+  if (!valid) throw new Refusal('wrongFormat', ASSIGNED_FORMATS.get(input.type) ?? 'a number');
+  return copy.value;
+}

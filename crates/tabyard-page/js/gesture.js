@@ -1,0 +1,91 @@
+// Watches where real pointer events land, and stops a press that goes astray before the page hears of it.
+
+import { freePoint, reaches } from './aim.js';
+import { descend, elementAt, nearest } from './dom.js';
+import { allowNewCaption } from './handles.js';
+import { controlOf } from './names.js';
+import { checkedState } from './roles.js';
+import { callbacksRun, nextTask } from './timing.js';
+
+/** @import { Point } from './geometry.js' */
+
+const WATCHED = ['pointermove', 'pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'contextmenu', 'dragstart', 'drop'];
+/** A watch that was never ended must not swallow a person's clicks. */
+const WATCH_LIFETIME_MS = 10_000;
+
+/**
+ * @typedef {object} Gesture
+ * @property {Element | null} target `null` in a document that the press should only pass through.
+ * @property {'unseen' | 'hovered' | 'pressed' | 'following' | 'released' | 'missed' | 'slipped' | 'unobservable'} stage
+ * @property {number} expiry
+ * @property {Event | null} dragStart
+ * @property {boolean} dropped
+ */
+
+/** @type {Gesture | null} */
+let gesture = null;
+
+/** @param {Element | null} target */
+export function watchGesture(target) {
+  // Events over an embedded document go to that document.
+  const observable = callbacksRun() && !target?.matches('iframe, frame, object, embed');
+  const expiry = performance.now() + WATCH_LIFETIME_MS;
+  gesture = { target, stage: observable ? 'unseen' : 'unobservable', expiry, dragStart: null, dropped: false };
+  for (const type of WATCHED) addEventListener(type, observe, true);
+  if (target) allowNewCaption(target);
+}
+
+/** @param {Event} event */
+function observe(event) {
+  if (!gesture || !event.isTrusted || !(event instanceof MouseEvent) || performance.now() > gesture.expiry) return;
+  const { target, stage } = gesture;
+  const lands = () => {
+    const [outermost] = event.composedPath();
+    const hit = descend(outermost instanceof Element ? outermost : null, (root) => root.elementFromPoint(event.clientX, event.clientY));
+    return target !== null && reaches(target, hit);
+  };
+  if (event.type === 'dragstart') gesture.dragStart = event;
+  else if (event.type === 'drop') gesture.dropped = true;
+  else if (event.type === 'pointermove') gesture.stage = stage === 'unseen' && lands() ? 'hovered' : stage;
+  else if (event.type === 'pointerdown' && (stage === 'unseen' || stage === 'hovered')) gesture.stage = lands() ? 'pressed' : 'missed';
+  else if (event.type === 'pointerup' && stage === 'following') gesture.stage = lands() ? 'released' : 'slipped';
+
+  if (event.type !== 'pointermove' && (gesture.stage === 'missed' || gesture.stage === 'slipped')) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+export function gestureState() {
+  const control = nearest(gesture?.target ?? null, (each) => checkedState(controlOf(each)) !== null);
+  const checked = control?.isConnected ? checkedState(controlOf(control)) : null;
+  return {
+    stage: gesture?.stage ?? 'unseen',
+    checked: typeof checked === 'boolean' ? checked : null,
+    dragging: gesture?.dragStart?.defaultPrevented === false,
+    dropped: gesture?.dropped ?? false,
+  };
+}
+
+/**
+ * How far the element has moved from under a button that is still down. A press often shifts the
+ * layout, as when the field that it leaves shows an error, and the release must follow.
+ * @param {Point} pressedAt
+ * @returns {Point}
+ */
+export function followPress(pressedAt) {
+  const target = gesture?.stage === 'pressed' && gesture.target?.isConnected ? gesture.target : null;
+  const point = target && (reaches(target, elementAt(pressedAt.x, pressedAt.y)) ? pressedAt : freePoint(target));
+  // Without a point, the page has answered the press by removing or covering the element.
+  if (!gesture || !point) return { x: 0, y: 0 };
+  gesture.stage = 'following';
+  return { x: point.x - pressedAt.x, y: point.y - pressedAt.y };
+}
+
+export async function endGesture() {
+  const ending = gesture;
+  if (ending?.target) await nextTask();
+  const state = gestureState();
+  if (gesture === ending) gesture = null;
+  return state;
+}

@@ -1,0 +1,115 @@
+// The library's one entry point. Each method has a typed counterpart in `src/call.rs`.
+
+import { aim, aimThrough } from './aim.js';
+import { drawMarks, eraseMarks } from './annotate.js';
+import { confirmChoice, findOption, selectOptions } from './choices.js';
+import { collapse, focusedElement, isFrame, isShown, shorten } from './dom.js';
+import { assignValue, beginTyping, endTyping, focus } from './fields.js';
+import { assignFiles, expectFiles, fileInputOf, receivedSizes } from './files.js';
+import { boundsOf, boxesInView, bringIntoView, frameTransform } from './geometry.js';
+import { endGesture, followPress, gestureState, watchGesture } from './gesture.js';
+import { confirmUnchanged, elementOf, idOf } from './handles.js';
+import { markdown } from './markdown.js';
+import { sanitizedHtml } from './markup.js';
+import { forgetLabels } from './names.js';
+import { isPresent, query } from './query.js';
+import { Refusal } from './refusal.js';
+import { scroll } from './scroll.js';
+import { snapshot } from './snapshot.js';
+import { nextTask, painted } from './timing.js';
+import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
+
+/**
+ * Methods on the document, or on an element if one is named.
+ * @type {Record<string, (element: Element | null, args: any, nodes: Node[]) => unknown>}
+ */
+const DOCUMENT_METHODS = {
+  about: () => ({
+    title: shorten(collapse(document.title), 300),
+    url: location.href,
+    status: /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])?.responseStatus || null,
+  }),
+  viewport: () => ({
+    visible: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
+    page: { x: 0, y: 0, width: document.scrollingElement?.scrollWidth ?? 0, height: document.scrollingElement?.scrollHeight ?? 0 },
+    pixelRatio: devicePixelRatio,
+  }),
+  focused: () => {
+    const element = focusedElement();
+    return element && { id: idOf(element), isFrame: isFrame(element) };
+  },
+  snapshot,
+  markdown,
+  html: (scope) => sanitizedHtml(scope ?? document.body ?? document.documentElement),
+  query: (_, selector) => query(selector),
+  scroll,
+  watchGesture,
+  gestureState,
+  followPress: (_, point) => followPress(point),
+  endGesture,
+  assignValue,
+  endTyping,
+  expectFiles: (_, count, [input]) => expectFiles(input, count),
+  assignFiles: (_, files) => assignFiles(files),
+  receivedSizes,
+  drawMarks: (_, marks) => drawMarks(marks),
+  eraseMarks,
+  nextTask,
+  painted,
+  noteListeners: (_, __, nodes) => noteListeners(nodes),
+  noteClosedRoots: (_, __, nodes) => noteClosedRoots(nodes),
+  countClosedRoots,
+  possibleHosts,
+  document: () => document,
+};
+
+/** @type {Record<string, (element: Element, args: any) => unknown>} */
+const ELEMENT_METHODS = {
+  confirmUnchanged,
+  isPresent,
+  aim,
+  aimThrough,
+  frameTransform,
+  bounds: (element, onlyIfUnseen) => {
+    if (!isShown(element)) throw new Refusal('hidden');
+    if (!onlyIfUnseen) bringIntoView(element, 'nearest');
+    else if (!boxesInView(element).length) bringIntoView(element, 'center');
+    return (onlyIfUnseen && boxesInView(element)[0]) || boundsOf(element);
+  },
+  focus,
+  beginTyping,
+  selectOptions,
+  findOption,
+  confirmChoice,
+  fileInputOf,
+  element: (element) => element,
+};
+
+/** @typedef {{ method: string, element: number | null, args: unknown }} Call */
+
+/**
+ * Runs a call and gives its value as it is, for a caller that can hold on to nodes.
+ * @param {Call} call
+ * @param {Node[]} nodes
+ */
+function run({ method, element, args }, ...nodes) {
+  forgetLabels();
+  if (element === null) return DOCUMENT_METHODS[method](null, args, nodes);
+  return (ELEMENT_METHODS[method] ?? DOCUMENT_METHODS[method])(elementOf(element), args, nodes);
+}
+
+/**
+ * Runs a call and gives its value or refusal as JSON text, which crosses any protocol cheaply.
+ * @param {Call} call
+ * @param {Node[]} nodes
+ */
+async function answer(call, ...nodes) {
+  try {
+    return JSON.stringify({ Ok: (await run(call, ...nodes)) ?? null });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return JSON.stringify({ Err: error });
+  }
+}
+
+export const library = { run, answer };

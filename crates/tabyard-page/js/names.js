@@ -1,0 +1,158 @@
+// What elements are called, and what they hold.
+
+import { childrenOf, collapse, shorten, UNRENDERED } from './dom.js';
+import { roleOf } from './roles.js';
+import { HIDDEN_VALUE, isSensitive } from './sensitive.js';
+
+const LONGEST_NAME = 300;
+const NAMING_CHILD = new Map([['fieldset', 'legend'], ['table', 'caption'], ['figure', 'figcaption'], ['svg', 'title']]);
+
+/**
+ * Each tree's labels by control. An element's own `labels` searches the whole tree every time.
+ * @type {Map<Node, Map<Element, HTMLLabelElement[]>>}
+ */
+const labelIndex = new Map();
+
+/** The page may have changed since the last call. */
+export function forgetLabels() {
+  labelIndex.clear();
+}
+
+/** @param {Element} element */
+export function labelsOf(element) {
+  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  let index = labelIndex.get(root);
+  if (!index) {
+    labelIndex.set(root, (index = new Map()));
+    for (const label of root.querySelectorAll('label')) {
+      if (label.control) index.set(label.control, [...(index.get(label.control) ?? []), label]);
+    }
+  }
+  return index.get(element) ?? [];
+}
+
+/**
+ * The control that the element labels, or else the element.
+ * @param {Element} element
+ */
+export function controlOf(element) {
+  return element instanceof HTMLLabelElement ? (element.control ?? element) : element;
+}
+
+/**
+ * The elements that an attribute such as `aria-controls` lists by id.
+ * @param {Element} element
+ * @param {string} attribute
+ */
+export function referencedBy(element, attribute) {
+  const ids = element.getAttribute(attribute)?.split(/\s+/) ?? [];
+  return ids.flatMap((id) => /** @type {Document} */ (element.getRootNode()).getElementById(id) ?? []);
+}
+
+/**
+ * The name that the page gives an element, apart from the text inside it.
+ * @param {Element} element
+ */
+export function givenName(element) {
+  const join = (/** @type {Element[]} */ sources) => collapse(sources.map((source) => spokenText(source)).join(' '));
+  const name =
+    join(referencedBy(element, 'aria-labelledby')) ||
+    collapse(element.getAttribute('aria-label')) ||
+    ('labels' in element ? join(labelsOf(element)) : '') ||
+    collapse(nativeName(element));
+  return shorten(name, LONGEST_NAME);
+}
+
+/** @param {Element} element */
+function nativeName(element) {
+  if (element instanceof HTMLInputElement && /^(submit|reset|button|image)$/.test(element.type)) {
+    return element.alt || element.value || (element.type === 'button' ? '' : element.type === 'reset' ? 'Reset' : 'Submit');
+  }
+  if (element instanceof HTMLImageElement) return element.alt;
+  if (element instanceof HTMLOptionElement || element instanceof HTMLOptGroupElement) return element.label;
+  const tag = NAMING_CHILD.get(element.localName);
+  const child = tag && element.querySelector(`:scope > ${tag}`);
+  if (!child) return '';
+  return tag === 'title' ? child.textContent : spokenText(child);
+}
+
+/**
+ * The name of an element that has no given name and no text.
+ * @param {Element} element
+ */
+export function hintedName(element) {
+  const hints = ['title', 'placeholder', 'aria-placeholder'].map((name) => collapse(element.getAttribute(name)));
+  return shorten(hints.find(Boolean) ?? '', LONGEST_NAME);
+}
+
+/**
+ * Something to tell a nameless icon from its neighbours by: its glyph, image file or class.
+ * @param {Element} element
+ */
+export function guessedName(element) {
+  const glyph = element instanceof HTMLElement ? collapse(element.innerText) : '';
+  const drawn = ['::before', '::after'].map((side) => /^"([\p{L}\p{N}\p{P}\p{S} ]+)"$/u.exec(getComputedStyle(element, side).content)?.[1]);
+  const parts = [element, ...[...element.querySelectorAll('[title], img, use, [class]')].slice(0, 3)];
+  const clues = parts.map((part) => {
+    const source = part.getAttribute('src') ?? (part.localName === 'use' ? part.getAttribute('href') : null) ?? '';
+    const file = source.startsWith('data:') ? null : /([\w-]+)(\.\w+)?(\?.*)?$/.exec(source.slice(-200));
+    const icon = /\b(?:icon|fa|bi|mdi|octicon|glyphicon)[-_]+(?!solid|regular|fw\b)([a-z][\w-]*)/i.exec(part.getAttribute('class') ?? '');
+    return collapse(part.getAttribute('title')) || file?.[1] || icon?.[1];
+  });
+  return shorten([glyph, ...drawn, ...clues].find(Boolean) ?? '', LONGEST_NAME);
+}
+
+/**
+ * The text that a screen reader would say for an element, without any field's value.
+ * @param {Element} element
+ * @returns {string}
+ */
+function spokenText(element, depth = 0) {
+  const label = element.getAttribute('aria-label') ?? (element instanceof HTMLImageElement ? element.alt : null);
+  if (label) return ` ${label} `;
+  if (depth > 50) return '';
+  const parts = childrenOf(element).map((child) => {
+    if (child instanceof Text) return child.data;
+    if (!(child instanceof Element) || UNRENDERED.has(child.localName)) return '';
+    const style = getComputedStyle(child);
+    if (style.display === 'none' || style.visibility !== 'visible' || child.matches('input, select, textarea, [aria-hidden=true]')) return '';
+    const text = spokenText(child, depth + 1);
+    return style.display === 'inline' && child.localName !== 'br' ? text : ` ${text} `;
+  });
+  return parts.join('');
+}
+
+/**
+ * What a field holds, unmasked.
+ * @param {Element} field
+ */
+export function rawValueOf(field) {
+  if (field instanceof HTMLInputElement && field.type === 'file') return [...(field.files ?? [])].map((file) => file.name).join(', ');
+  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
+  if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map((option) => option.label).join(', ');
+  if (field instanceof HTMLProgressElement || field instanceof HTMLMeterElement) return `${field.value} of ${field.max}`;
+  const declared = field.getAttribute('aria-valuetext') ?? field.getAttribute('aria-valuenow');
+  return declared ?? (field instanceof HTMLElement ? field.innerText : '');
+}
+
+/**
+ * What a field holds, as it may be shown.
+ * @param {Element} field
+ */
+export function shownValueOf(field, name = givenName(field) || hintedName(field)) {
+  const sensitive = !(field instanceof HTMLSelectElement) && isSensitive(field, name);
+  const value = rawValueOf(field);
+  return sensitive && value ? HIDDEN_VALUE : value;
+}
+
+/**
+ * A few words on an element, for an error.
+ * @param {Element} element
+ */
+export function describe(element) {
+  const id = element.getAttribute('id');
+  const kind = roleOf(element) || element.localName + (id ? `#${shorten(id, 40)}` : '');
+  const text = element.matches('textarea, select') ? '' : collapse(spokenText(element));
+  const name = shorten(givenName(element) || text || hintedName(element), 80);
+  return name ? `${kind} ${JSON.stringify(name)}` : kind;
+}

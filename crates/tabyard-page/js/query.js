@@ -1,0 +1,114 @@
+// Finding elements by CSS or by text.
+
+import { childrenOf, isFrame, isShown, MAX_DEPTH, nearest, parentOf, treeRoots, UNRENDERED } from './dom.js';
+import { idOf } from './handles.js';
+import { describe, labelsOf } from './names.js';
+import { Refusal } from './refusal.js';
+
+const MOST_LISTED = 10;
+
+/**
+ * This document's matches, and the frames that may hold more.
+ * @param {{ css?: string, text?: string }} selector
+ */
+export function query({ css, text }) {
+  const { elements, exact } = css === undefined ? byText(text ?? '') : { elements: byCss(css), exact: true };
+  const shown = elements.filter(isPresent);
+  const frames = treeRoots().flatMap((root) => [...root.querySelectorAll('iframe, frame, object')]);
+  return {
+    total: elements.length,
+    shown: shown.length,
+    exact,
+    listed: (shown.length ? shown : elements).slice(0, MOST_LISTED).map((element) => ({ id: idOf(element), description: describe(element) })),
+    frames: frames.filter((frame) => isFrame(frame) && isShown(frame)).map(idOf),
+  };
+}
+
+/**
+ * Whether a person sees the element, or a label that stands in for it.
+ * @param {Element} element
+ */
+export function isPresent(element) {
+  return isShown(element) || (element.matches('[type=checkbox], [type=radio], [type=file]') && labelsOf(element).some(isShown));
+}
+
+/** @param {string} css */
+function byCss(css) {
+  try {
+    document.createDocumentFragment().querySelector(css);
+  } catch {
+    throw new Refusal('invalidSelector');
+  }
+  const roots = treeRoots((host) => host.shadowRoot);
+  const found = new Set(roots.flatMap((root) => [...root.querySelectorAll(css)]));
+  for (const steps of roots.length > 1 ? splitSelector(css) : []) {
+    for (const root of roots.slice(1)) {
+      for (const element of root.querySelectorAll(steps[steps.length - 1])) {
+        if (hasAncestors(element, steps.slice(0, -1))) found.add(element);
+      }
+    }
+  }
+  return [...found];
+}
+
+/**
+ * Each alternative of a selector as its steps down the tree, with `>` a step of its own.
+ * @param {string} css
+ */
+function splitSelector(css) {
+  const alternatives = [['']];
+  let nesting = 0;
+  for (const [token] of css.matchAll(/\\[\da-f]{1,6} ?|\\.|"(?:\\.|[^"])*"|'(?:\\.|[^'])*'|\s*[+~]\s*|./gis)) {
+    const steps = alternatives[alternatives.length - 1];
+    nesting += Number(token === '(' || token === '[') - Number(token === ')' || token === ']');
+    if (nesting === 0 && token === ',') alternatives.push(['']);
+    else if (nesting === 0 && /^[\s>]$/.test(token)) steps.push(token.trim(), '');
+    else steps[steps.length - 1] += token;
+  }
+  return alternatives.map((steps) => steps.filter(Boolean));
+}
+
+/**
+ * Whether the steps match above the element, across shadow boundaries.
+ * @param {Element} element
+ * @param {string[]} steps
+ * @returns {boolean}
+ */
+function hasAncestors(element, steps) {
+  if (!steps.length) return true;
+  const direct = steps[steps.length - 1] === '>';
+  const rest = steps.slice(0, direct ? -2 : -1);
+  const fits = (/** @type {Element} */ ancestor) => ancestor.matches(steps[rest.length]) && hasAncestors(ancestor, rest);
+  const parent = parentOf(element);
+  return direct ? parent !== null && fits(parent) : nearest(parent, fits) !== null;
+}
+
+/** @param {string} text */
+function byText(text) {
+  // Where elements meet, the source need not have the space that the screen shows.
+  const squeeze = (/** @type {string} */ words) => words.replace(/\s+/g, '').toLowerCase();
+  const wanted = squeeze(text);
+  /** @type {Element[]} */
+  const exact = [];
+  /** @type {Element[]} */
+  const partial = [];
+
+  /**
+   * The element's text, or `null` once it or something inside it has matched.
+   * @type {(element: Element, depth: number) => string | null}
+   */
+  const search = (element, depth) => {
+    if (UNRENDERED.has(element.localName) || element.localName === 'textarea' || depth > MAX_DEPTH) return '';
+    const isButton = element instanceof HTMLInputElement && /^(submit|reset|button)$/.test(element.type);
+    const parts = childrenOf(element).map((child) =>
+      child instanceof Element ? search(child, depth + 1) : child instanceof Text ? squeeze(child.data) : '',
+    );
+    const own = isButton ? squeeze(element.value) : parts.map((part) => part ?? ' ').join('');
+    if (element instanceof HTMLSlotElement || !own.includes(wanted)) return own;
+    (own === wanted ? exact : partial).push(element);
+    return null;
+  };
+  if (document.documentElement) search(document.documentElement, 0);
+  const useExact = exact.some(isShown) || (exact.length > 0 && !partial.some(isShown));
+  return { elements: useExact ? exact : partial, exact: useExact };
+}

@@ -1,0 +1,143 @@
+// ARIA roles and states.
+
+import { nearest } from './dom.js';
+
+/** @param {string} list */
+const words = (list) => new Set(list.trim().split(/\s+/));
+
+/** Roles that a person operates. */
+export const CONTROL_ROLES = words(`button link textbox searchbox combobox checkbox radio switch slider spinbutton
+  option menuitem menuitemcheckbox menuitemradio tab treeitem`);
+/** Roles that hold a value. */
+export const VALUE_ROLES = words('textbox searchbox combobox slider spinbutton progressbar meter');
+/** Roles that are called by the text inside them. */
+export const NAMED_BY_CONTENT = words(`button link checkbox radio switch option menuitem menuitemcheckbox
+  menuitemradio tab treeitem heading generic`);
+
+const OTHER_ROLES = words(`alert alertdialog application article banner blockquote cell columnheader complementary
+  contentinfo dialog feed figure form grid gridcell group heading img list listbox listitem log main menu menubar meter
+  navigation progressbar radiogroup region row rowheader search status table tablist tabpanel timer toolbar tooltip
+  tree treegrid`);
+
+/** @param {Record<string, string>} table Roles, each with the names that imply it. */
+const invert = (table) => new Map(Object.entries(table).flatMap(([role, names]) => [...words(names)].map((name) => [name, role])));
+
+const TAG_ROLES = invert({
+  article: 'article', blockquote: 'blockquote', button: 'button summary', cell: 'td', complementary: 'aside',
+  dialog: 'dialog', figure: 'figure', form: 'form', group: 'fieldset details optgroup', heading: 'h1 h2 h3 h4 h5 h6',
+  img: 'img svg', list: 'ul ol menu', listitem: 'li', main: 'main', meter: 'meter', navigation: 'nav', option: 'option',
+  progressbar: 'progress', region: 'section', row: 'tr', search: 'search', status: 'output', table: 'table',
+  textbox: 'textarea', canvas: 'canvas', video: 'video', audio: 'audio',
+});
+const INPUT_ROLES = invert({
+  button: 'button submit reset image file', checkbox: 'checkbox', radio: 'radio', slider: 'range',
+  spinbutton: 'number', searchbox: 'search',
+});
+/** Input types whose format the role does not tell. */
+const TELLING_TYPES = words('date time datetime-local month week color file');
+
+/**
+ * The element's role, or '' if it has none worth showing.
+ * @param {Element} element
+ */
+export function roleOf(element) {
+  const declared = element.getAttribute('role')?.toLowerCase().split(' ');
+  const known = declared?.find((role) => CONTROL_ROLES.has(role) || OTHER_ROLES.has(role));
+  if (known) return known;
+  const implied = impliedRole(element);
+  const presentational = declared?.includes('none') || declared?.includes('presentation');
+  return presentational && !CONTROL_ROLES.has(implied) ? '' : implied;
+}
+
+/** @param {Element} element */
+function impliedRole(element) {
+  const tag = element.localName;
+  switch (tag) {
+    case 'a':
+      return element.hasAttribute('href') ? 'link' : '';
+    case 'input':
+      return INPUT_ROLES.get(/** @type {HTMLInputElement} */ (element).type) ?? (element.hasAttribute('list') ? 'combobox' : 'textbox');
+    case 'select':
+      return isDropDown(element) ? 'combobox' : 'listbox';
+    case 'th':
+      return element.getAttribute('scope') === 'row' ? 'rowheader' : 'columnheader';
+    case 'header':
+    case 'footer':
+      if (element.closest('article, aside, main, nav, section, dialog')) return '';
+      return tag === 'header' ? 'banner' : 'contentinfo';
+    default:
+      return isEditor(element) ? 'textbox' : (TAG_ROLES.get(tag) ?? '');
+  }
+}
+
+/** @param {Element} element */
+function isDropDown(element) {
+  return element instanceof HTMLSelectElement && !element.multiple && element.size <= 1;
+}
+
+/**
+ * Whether the element is the outermost of an editable region.
+ * @param {Element} element
+ * @returns {boolean}
+ */
+export function isEditor(element) {
+  if (!element.hasAttribute('contenteditable') && !(element === document.body && document.designMode === 'on')) return false;
+  return element instanceof HTMLElement && element.isContentEditable && (element === document.body || !element.parentElement?.isContentEditable);
+}
+
+/** @param {Element} element */
+export function isControl(element) {
+  return CONTROL_ROLES.has(roleOf(element));
+}
+
+/** @param {Element} element */
+export function isDisabled(element) {
+  return nearest(element, (each) => each.getAttribute('aria-disabled') === 'true' || (each.localName !== 'fieldset' && each.matches(':disabled'))) !== null;
+}
+
+/**
+ * Whether a box is ticked; `null` for what is no box.
+ * @param {Element} element
+ * @returns {boolean | 'mixed' | null}
+ */
+export function checkedState(element) {
+  if (element instanceof HTMLInputElement && (element.type === 'checkbox' || element.type === 'radio')) {
+    return element.indeterminate ? 'mixed' : element.checked;
+  }
+  const declared = element.getAttribute('aria-checked');
+  return declared === 'mixed' || declared === null ? declared : declared === 'true';
+}
+
+/**
+ * What a snapshot puts in brackets after the name.
+ * @param {Element} element
+ * @param {string} role
+ */
+export function statesOf(element, role) {
+  /** @type {string[]} */
+  const states = [];
+  if (role === 'heading') {
+    states.push(`level=${Number(element.getAttribute('aria-level') ?? element.localName.slice(1)) || 2}`);
+  }
+  if (!CONTROL_ROLES.has(role) && !element.hasAttributes()) return states;
+  const aria = (/** @type {string} */ name) => element.getAttribute(`aria-${name}`) === 'true';
+  /** @type {(state: string, holds: unknown) => unknown} */
+  const add = (state, holds) => holds && states.push(state);
+  const checked = checkedState(element);
+  const details = element.localName === 'summary' ? element.parentElement : null;
+
+  if (element instanceof HTMLInputElement) add(`type=${element.type}`, TELLING_TYPES.has(element.type));
+  add(checked === 'mixed' ? 'checked=mixed' : 'checked', checked);
+  add('pressed', aria('pressed'));
+  add('selected', element instanceof HTMLOptionElement ? element.selected : aria('selected'));
+  add('expanded', aria('expanded') || details?.hasAttribute('open'));
+  add('collapsed', element.getAttribute('aria-expanded') === 'false' || details?.hasAttribute('open') === false);
+  add('current', (element.getAttribute('aria-current') ?? 'false') !== 'false');
+  add('disabled', aria('disabled') || element.matches(':disabled'));
+  if (role !== 'link' && role !== 'button') {
+    add('required', aria('required') || element.hasAttribute('required'));
+    add('readonly', aria('readonly') || element.hasAttribute('readonly'));
+    add('invalid', aria('invalid') || element.matches(':user-invalid'));
+  }
+  return states;
+}

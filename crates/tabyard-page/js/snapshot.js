@@ -1,0 +1,254 @@
+// One walk over the drawn tree that finds what a snapshot shows.
+
+import { collapse, drawnChildrenOf, isFolded, isFrame, MAX_DEPTH, shorten, UNRENDERED } from './dom.js';
+import { coveredBy } from './modal.js';
+import { givenName, guessedName, hintedName, labelsOf, shownValueOf } from './names.js';
+import { canBeActedOn, flatten, joinParts, simplify, wordsOf } from './outline.js';
+import { CONTROL_ROLES, isEditor, NAMED_BY_CONTENT, roleOf, statesOf, VALUE_ROLES } from './roles.js';
+import { canScroll } from './scroll.js';
+import { hasPointerListener } from './unseen.js';
+
+/** @import { Item, Options, Part } from './outline.js' */
+
+/** Longer text stays a tree rather than becoming a name. */
+const LONGEST_CAPTION = 200;
+const LONGEST_VALUE = 5000;
+
+/**
+ * What an element hands down to its children.
+ * @typedef {object} Inherited
+ * @property {number} depth
+ * @property {boolean} visible
+ * @property {boolean} pointer Its cursor is a hand, so that a child's says nothing new.
+ * @property {boolean} muted Its text is already some control's name, or is decoration.
+ * @property {boolean} inControl
+ * @property {'' | 'flow' | 'all'} folded What an ancestor cuts off: absolute boxes escape `flow`.
+ * @property {boolean} preformatted
+ */
+
+/** @type {Inherited} */
+const AT_THE_TOP = { depth: 0, visible: true, pointer: false, muted: false, inControl: false, folded: '', preformatted: false };
+
+/**
+ * @param {Element | null} scope
+ * @param {Options} options
+ */
+export function snapshot(scope, options) {
+  let walk = new Walk(scope, options, new Set());
+  const { covered, modal } = scope || !walk.dialogs.length ? { covered: null, modal: null } : coveredBy(walk.dialogs);
+  if (covered?.size) walk = new Walk(scope, options, covered);
+  return {
+    title: shorten(collapse(document.title), 300),
+    url: location.href,
+    viewportHeight: innerHeight,
+    rows: flatten(walk.roots, options),
+    omissions: { modal: modal !== null, tooDeep: walk.tooDeep, tooMany: walk.budget < 0 },
+  };
+}
+
+class Walk {
+  /** @type {Element[]} */
+  dialogs = [];
+  tooDeep = false;
+
+  /**
+   * @param {Element | null} scope
+   * @param {Options} options
+   * @param {Set<Node>} covered
+   */
+  constructor(scope, options, covered) {
+    this.budget = options.maxNodes;
+    this.interactiveOnly = options.interactiveOnly;
+    this.covered = covered;
+    /** @type {Part[]} */
+    const parts = [];
+    const root = scope ?? document.documentElement;
+    if (root) this.visit(root, AT_THE_TOP, parts);
+    this.roots = joinParts(parts);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Inherited} above
+   * @param {Part[]} parts
+   */
+  visit(element, above, parts) {
+    const tag = element.localName;
+    if (UNRENDERED.has(tag) || element.hasAttribute('inert')) return;
+    const style = getComputedStyle(element);
+    const display = style.display;
+    if (display === 'none') return;
+    if (above.depth > MAX_DEPTH) return void (this.tooDeep = true);
+
+    const clips = style.overflow !== 'visible';
+    const here = inherit(element, style, above, clips);
+    const standsFor = here.visible && element instanceof HTMLLabelElement ? undrawnControlOf(element) : null;
+    const subject = standsFor ?? element;
+    let role = !here.visible ? '' : isFrame(element) ? 'iframe' : roleOf(subject);
+    const isControl = CONTROL_ROLES.has(role) || role === 'listbox';
+    const abilities = here.visible && role !== 'iframe' ? abilitiesOf(element, style, clips) : [];
+    const actionable = isControl || abilities.length > 0 || (here.visible && role !== 'iframe' && isClickable(element, above, here));
+    if (actionable) role ||= 'generic';
+    if (here.muted && !actionable && role !== 'iframe') role = '';
+
+    if (!role) {
+      const gap = tag === 'br' ? null : display === 'inline' || display === 'contents' ? '' : display.startsWith('inline') ? ' ' : null;
+      parts.push(gap);
+      this.visitChildren(element, style, here, parts);
+      return void parts.push(gap);
+    }
+    if (role === 'dialog' || role === 'alertdialog' || element.hasAttribute('aria-modal')) this.dialogs.push(element);
+    /** @type {Item} */
+    const item = {
+      role,
+      name: givenName(subject),
+      value: '',
+      states: statesOf(subject, role).concat(abilities),
+      element: subject,
+      actionable,
+      namedByContent: false,
+      children: [],
+    };
+    here.inControl ||= CONTROL_ROLES.has(role);
+    here.muted &&= !actionable;
+    if (holdsValue(subject, role)) {
+      item.name ||= hintedName(subject);
+      if (!isChoiceOrButton(subject)) item.value = shorten(shownValueOf(subject, item.name).trim(), LONGEST_VALUE);
+    } else if (role !== 'iframe' && tag !== 'option' && tag !== 'canvas') {
+      /** @type {Part[]} */
+      const inner = [];
+      this.visitChildren(element, style, here, inner);
+      item.children = joinParts(inner);
+    }
+    finishName(item);
+    for (const part of simplify(item)) {
+      if (part === item && (actionable || !this.interactiveOnly)) this.budget--;
+      parts.push(part);
+    }
+  }
+
+  /**
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {Inherited} here
+   * @param {Part[]} parts
+   */
+  visitChildren(element, style, here, parts) {
+    for (const child of drawnChildrenOf(element, style)) {
+      if (this.budget < 0) return;
+      if (this.covered.has(child)) continue;
+      if (child instanceof Element) {
+        this.visit(child, here, parts);
+      } else if (child instanceof Text && here.visible && !here.muted && isDrawnText(element, style)) {
+        if (here.preformatted) child.data.split('\n').forEach((line, at) => (at ? parts.push(null, line) : parts.push(line)));
+        else parts.push(child.data);
+      }
+    }
+  }
+}
+
+/**
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {Inherited} above
+ * @param {boolean} clips
+ * @returns {Inherited}
+ */
+function inherit(element, style, above, clips) {
+  let folded = above.folded;
+  if (folded && (style.position === 'fixed' || (folded === 'flow' && style.position === 'absolute'))) folded = '';
+  // A field stays, since pages shrink real ones to nothing and draw their own.
+  if (!folded && clips && element.localName !== 'input' && isFolded(element, style)) folded = 'flow';
+  if (folded && style.position !== 'static') folded = 'all';
+  return {
+    depth: above.depth + 1,
+    visible: !folded && style.visibility === 'visible',
+    pointer: style.cursor === 'pointer',
+    muted: above.muted || element.getAttribute('aria-hidden') === 'true' || namesItsControl(element),
+    inControl: above.inControl || (element instanceof HTMLLabelElement && element.control !== null),
+    folded,
+    preformatted: above.preformatted || element.localName === 'pre',
+  };
+}
+
+/**
+ * @param {Element} parent
+ * @param {CSSStyleDeclaration} style
+ */
+function isDrawnText(parent, style) {
+  if (parent instanceof SVGElement && !(parent instanceof SVGTextContentElement || parent instanceof SVGForeignObjectElement)) return false;
+  return style.fontSize !== '0px';
+}
+
+/** @param {Element} element */
+function namesItsControl(element) {
+  const control = element instanceof HTMLLabelElement ? element.control : null;
+  return control !== null && !control.hasAttribute('aria-label') && !control.hasAttribute('aria-labelledby');
+}
+
+/**
+ * The control that this label stands in for, because only the label is drawn.
+ * @param {HTMLLabelElement} label
+ */
+function undrawnControlOf(label) {
+  const control = label.control;
+  if (!control || control.checkVisibility({ visibilityProperty: true })) return null;
+  return labelsOf(control).find((each) => each.checkVisibility()) === label ? control : null;
+}
+
+/**
+ * What can be done to an element that its role does not say.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {boolean} clips
+ */
+function abilitiesOf(element, style, clips) {
+  const abilities = [];
+  if (element.getAttribute('draggable') === 'true') abilities.push('draggable');
+  if (clips && !element.matches('textarea, select') && canScroll(element, style)) abilities.push('scrollable');
+  return abilities;
+}
+
+/**
+ * @param {Element} element
+ * @param {Inherited} above
+ * @param {Inherited} here
+ */
+function isClickable(element, above, here) {
+  if (here.inControl || element === document.body || element === document.documentElement) return false;
+  const reachable = element.hasAttribute('tabindex') && Number(element.getAttribute('tabindex')) >= 0;
+  return (here.pointer && !above.pointer) || reachable || hasPointerListener(element) || element.localName === 'canvas';
+}
+
+/**
+ * Whether the element is shown by its value, with nothing inside it.
+ * @param {Element} element
+ * @param {string} role
+ */
+function holdsValue(element, role) {
+  if (element instanceof HTMLInputElement || isEditor(element)) return true;
+  return VALUE_ROLES.has(role) && (element instanceof HTMLSelectElement || !element.querySelector('input, textarea, [role=option], [contenteditable]'));
+}
+
+/** @param {Element} element */
+function isChoiceOrButton(element) {
+  return element instanceof HTMLInputElement && /^(checkbox|radio|button|submit|reset|image)$/.test(element.type);
+}
+
+/**
+ * Turns the text inside a control into its name, and finds one for what still has none.
+ * @param {Item} item
+ */
+function finishName(item) {
+  if (NAMED_BY_CONTENT.has(item.role) && item.children.length && !item.children.some(canBeActedOn)) {
+    const words = wordsOf(item.children);
+    if (words.length <= LONGEST_CAPTION && !item.states.includes('scrollable')) {
+      item.children = !item.name || item.name.includes(words) ? [] : [words];
+      item.namedByContent = !item.name;
+      item.name ||= words;
+    }
+  }
+  if (item.name || item.children.length) return;
+  item.name = hintedName(item.element);
+  if (item.actionable && !VALUE_ROLES.has(item.role)) item.name ||= guessedName(item.element);
+}

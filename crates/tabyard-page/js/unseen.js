@@ -1,0 +1,33 @@
+// What no script can find by itself, and a browser's protocol can point out: listeners and closed shadow roots.
+
+import { rememberClosedRoot, shadowOf, treeRoots } from './dom.js';
+
+const MAY_HOST = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
+
+/** @type {WeakSet<Node>} */
+const listening = new WeakSet();
+
+/** @param {Element} element */
+export function hasPointerListener(element) {
+  return listening.has(element) || element.hasAttribute('onclick');
+}
+
+/** @param {Node[]} nodes */
+export function noteListeners(nodes) {
+  for (const node of nodes) listening.add(node);
+}
+
+/** @param {Node[]} nodes */
+export function noteClosedRoots(nodes) {
+  for (const node of nodes) if (node instanceof ShadowRoot) rememberClosedRoot(node);
+}
+
+export function countClosedRoots() {
+  return treeRoots().filter((root) => root instanceof ShadowRoot && root.mode === 'closed').length;
+}
+
+/** The elements that could have a shadow root that is not known yet. */
+export function possibleHosts() {
+  const elements = treeRoots().flatMap((root) => [...root.querySelectorAll('*')]);
+  return elements.filter((element) => MAY_HOST.test(element.localName) && !shadowOf(element));
+}

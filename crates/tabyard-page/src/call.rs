@@ -1,0 +1,331 @@
+//! The library's methods, each with the types of its arguments and its answer.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tabyard_core::action::{ScrollMotion, TakeSnapshot};
+use tabyard_core::outcome::{Point, Scrolled};
+
+use crate::{Area, DocumentOutline, Refusal, Transform, mend_surrogates};
+
+/// The library's number for an element. It means something only in its own document.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ElementId(pub(crate) u64);
+
+/// One call of a library method that answers with a `T`. It serializes as the method's argument.
+///
+/// A `Call<()>` whose description says that it gives a node is for the library's `run` method.
+#[derive(Serialize)]
+pub struct Call<T> {
+    method: &'static str,
+    element: Option<ElementId>,
+    args: Value,
+    #[serde(skip)]
+    answer: PhantomData<fn() -> T>,
+}
+
+impl<T> fmt::Debug for Call<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Call").field(&self.method).finish()
+    }
+}
+
+impl<T: DeserializeOwned> Call<T> {
+    /// Reads the text that the library's `answer` method gave.
+    pub fn decode(&self, answer: String) -> serde_json::Result<Result<T, Refusal>> {
+        let mut answer = answer.into_bytes();
+        mend_surrogates(&mut answer);
+        serde_json::from_slice(&answer)
+    }
+}
+
+macro_rules! calls {
+    ($($(#[$doc:meta])* $name:ident($($parameter:ident: $type:ty),*) -> $answer:ty = $method:literal($element:expr, $args:tt);)+) => {
+        $(impl Call<$answer> {
+            $(#[$doc])*
+            pub fn $name($($parameter: $type),*) -> Self {
+                Self { method: $method, element: $element.into(), args: json!($args), answer: PhantomData }
+            }
+        })+
+    };
+}
+
+calls! {
+    /// The document's title, address and HTTP status.
+    about() -> About = "about"(None, null);
+    /// What part of the page shows.
+    viewport() -> Viewport = "viewport"(None, null);
+    /// The element that has the focus.
+    focused() -> Option<Focused> = "focused"(None, null);
+    /// The outline of the document, or of one element.
+    snapshot(scope: Option<ElementId>, options: &TakeSnapshot) -> DocumentOutline = "snapshot"(scope, {
+        "maxNodes": options.max_nodes,
+        "interactiveOnly": options.interactive_only,
+        "includeText": options.include_text.unwrap_or(!options.interactive_only),
+        "boxes": options.boxes,
+        "urls": options.urls,
+    });
+    /// The rendered text as Markdown.
+    markdown(scope: Option<ElementId>) -> Vec<Piece> = "markdown"(scope, null);
+    /// The sanitized markup.
+    html(scope: Option<ElementId>) -> String = "html"(scope, null);
+    /// The elements that match a CSS selector.
+    query_css(css: &str) -> Matches = "query"(None, { "css": css });
+    /// The innermost elements that have this text.
+    query_text(text: &str) -> Matches = "query"(None, { "text": text });
+    /// Refuses an element that says something else than in the last snapshot.
+    confirm_unchanged(element: ElementId) -> () = "confirmUnchanged"(element, null);
+    /// Whether a person sees the element.
+    is_present(element: ElementId) -> bool = "isPresent"(element, null);
+
+    /// A point at which the pointer reaches the element. Each `alignment` scrolls it another way first.
+    aim(element: ElementId, must_be_enabled: bool, alignment: Option<u32>) -> Point =
+        "aim"(element, { "mustBeEnabled": must_be_enabled, "alignment": alignment });
+    /// Carries a point out of a frame, unless the frame is covered there.
+    aim_through(frame: ElementId, point: Point) -> Point = "aimThrough"(frame, point);
+    /// How a frame's viewport lies in this one.
+    frame_transform(frame: ElementId) -> Transform = "frameTransform"(frame, null);
+    /// Scrolls as much of the element into view as fits, and gives its whole box.
+    bounds(element: ElementId) -> Area = "bounds"(element, false);
+    /// The part of the element that is in view, after scrolling only if none is.
+    part_in_view(element: ElementId) -> Area = "bounds"(element, true);
+    /// Scrolls the pane around an element or a point, or else the main one.
+    scroll(element: Option<ElementId>, point: Option<Point>, motion: ScrollMotion) -> ScrollResult =
+        "scroll"(element, { "motion": motion, "point": point });
+
+    /// From now on stops any press that is not on the target; without one, any press at all.
+    watch_gesture(target: Option<ElementId>) -> () = "watchGesture"(target, null);
+    /// What the watch has seen.
+    gesture_state() -> Gesture = "gestureState"(None, null);
+    /// How far the pressed element has moved from under this point.
+    follow_press(point: Point) -> Point = "followPress"(None, point);
+    /// Ends the watch, and gives what it saw.
+    end_gesture() -> Gesture = "endGesture"(None, null);
+
+    /// Gives an element the focus.
+    focus(element: ElementId) -> () = "focus"(element, null);
+    /// Focuses a field and selects what the text is to replace.
+    begin_typing(element: ElementId, text: &str, clear: bool) -> TypingMethod =
+        "beginTyping"(element, { "text": text, "clear": clear });
+    /// Gives the text to a field whose method is [`TypingMethod::Assigned`].
+    assign_value() -> () = "assignValue"(None, null);
+    /// What the field holds, if that is not what was typed.
+    end_typing() -> Option<String> = "endTyping"(None, null);
+    /// Chooses in a `<select>` and gives the labels. `None` for an ARIA control, which must be clicked.
+    select_options(element: ElementId, wanted: &[String]) -> Option<Vec<String>> = "selectOptions"(element, wanted);
+    /// An open ARIA control's option.
+    find_option(control: ElementId, wanted: &str) -> FoundOption = "findOption"(control, wanted);
+    /// Refuses until an ARIA control shows this label as chosen.
+    confirm_choice(control: ElementId, label: &str) -> () = "confirmChoice"(control, label);
+
+    /// Starts to watch the file input that is passed as a node.
+    expect_files(count: usize) -> () = "expectFiles"(None, count);
+    /// Gives the watched input these files.
+    assign_files(files: &[InlineFile]) -> () = "assignFiles"(None, files);
+    /// The sizes of the files that the watched input got.
+    received_sizes() -> Vec<u64> = "receivedSizes"(None, null);
+
+    /// Draws labelled boxes over the page.
+    draw_marks(marks: &[Mark]) -> () = "drawMarks"(None, marks);
+    /// Removes them.
+    erase_marks() -> () = "eraseMarks"(None, null);
+    /// Answers once what the page has queued has run.
+    next_task() -> () = "nextTask"(None, null);
+    /// Answers once the present layout has been drawn.
+    painted() -> () = "painted"(None, null);
+
+    /// Notes that the nodes passed have pointer listeners.
+    note_listeners() -> () = "noteListeners"(None, null);
+    /// Notes the closed shadow roots that are passed as nodes.
+    note_closed_roots() -> () = "noteClosedRoots"(None, null);
+    /// How many of the closed roots noted are in the document.
+    count_closed_roots() -> usize = "countClosedRoots"(None, null);
+
+    /// Gives as nodes the elements that may have an unknown shadow root.
+    possible_hosts() -> () = "possibleHosts"(None, null);
+    /// Gives the document as a node.
+    document() -> () = "document"(None, null);
+    /// Gives an element as a node.
+    element(element: ElementId) -> () = "element"(element, null);
+    /// Gives as a node the file input that an element is or labels, if any.
+    file_input_of(element: ElementId) -> () = "fileInputOf"(element, null);
+}
+
+/// What a document says of itself.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct About {
+    /// Its title.
+    pub title: String,
+    /// Its address.
+    pub url: String,
+    /// The HTTP status that it came with.
+    pub status: Option<u16>,
+}
+
+/// A page's extent, in its own coordinates.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Viewport {
+    /// What shows.
+    pub visible: Area,
+    /// All of it.
+    pub page: Area,
+    /// Device pixels to one CSS pixel.
+    pub pixel_ratio: f64,
+}
+
+/// The element that has the focus.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Focused {
+    /// The element.
+    pub id: ElementId,
+    /// Whether it is a frame, in which case the focus lies further in.
+    pub is_frame: bool,
+}
+
+/// Part of a page's Markdown.
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Piece {
+    /// Text.
+    Text(String),
+    /// The place of this frame's text.
+    Frame(ElementId),
+}
+
+impl Piece {
+    /// The frame that it stands for, if any.
+    pub fn frame(&self) -> Option<ElementId> {
+        match self {
+            Self::Text(_) => None,
+            Self::Frame(frame) => Some(*frame),
+        }
+    }
+}
+
+/// What a selector matches in one document.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Matches {
+    /// How many elements.
+    pub total: usize,
+    /// How many of them are visible.
+    pub shown: usize,
+    /// Whether they have exactly the text asked for, rather than containing it.
+    pub exact: bool,
+    /// The first few visible ones, or hidden ones if none is visible.
+    pub listed: Vec<Match>,
+    /// The visible frames, which may hold more.
+    pub frames: Vec<ElementId>,
+}
+
+/// One element that a selector matches.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Match {
+    /// The element.
+    pub id: ElementId,
+    /// Its role and name.
+    pub description: String,
+}
+
+/// What came of scrolling.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ScrollResult {
+    /// A pane of this document moved.
+    Scrolled(Scrolled),
+    /// The pane to move is in this frame.
+    Frame(ElementId),
+}
+
+/// What a document saw of the pointer.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Gesture {
+    /// How far it got.
+    pub stage: GestureStage,
+    /// Whether the target is a ticked box; `None` if it is no box.
+    pub checked: Option<bool>,
+    /// Whether a native drag began.
+    pub dragging: bool,
+    /// Whether a native drag was dropped.
+    pub dropped: bool,
+}
+
+/// How far a pointer gesture got.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum GestureStage {
+    /// Nothing has reached the target.
+    Unseen,
+    /// The pointer moved over it.
+    Hovered,
+    /// A button went down on it.
+    Pressed,
+    /// The button is down, and its release must land on the target too.
+    Following,
+    /// The release did.
+    Released,
+    /// The press landed elsewhere and was kept from the page.
+    Missed,
+    /// The press reached the target; the release did not, and was kept from the page.
+    Slipped,
+    /// This document cannot be watched.
+    Unobservable,
+}
+
+/// How text must be sent to a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum TypingMethod {
+    /// As keyboard input.
+    Input,
+    /// As keyboard input, to an editor that may keep a selection of its own.
+    Editor,
+    /// Through [`Call::assign_value`].
+    Assigned,
+}
+
+/// An option of an ARIA control.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct FoundOption {
+    /// The option.
+    pub id: ElementId,
+    /// Its label.
+    pub label: String,
+    /// Whether it is marked as selected.
+    pub selected: bool,
+    /// Whether its list takes several choices, so that a click toggles it.
+    pub toggles: bool,
+}
+
+/// A file that travels inside a call.
+#[derive(Debug, Serialize)]
+pub struct InlineFile {
+    /// Its name.
+    pub name: String,
+    /// Its media type.
+    #[serde(rename = "type")]
+    pub media_type: String,
+    /// Its contents.
+    pub base64: String,
+}
+
+/// A box to draw, in the viewport's coordinates.
+#[derive(Debug, Serialize)]
+pub struct Mark {
+    /// What to write on it.
+    pub label: String,
+    /// Where.
+    pub area: Area,
+}

@@ -1,0 +1,91 @@
+//! Why an element cannot take an action, and how that is put to the caller.
+
+use serde::Deserialize;
+use tabyard_core::{Error, ErrorCode};
+
+/// A reason with the page's own words on it.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+pub struct Refusal {
+    /// Why.
+    pub reason: Reason,
+    detail: String,
+}
+
+impl From<Reason> for Refusal {
+    fn from(reason: Reason) -> Self {
+        Self { reason, detail: String::new() }
+    }
+}
+
+macro_rules! reasons {
+    ($($reason:ident $waiting:ident $code:ident $state:literal $hint:literal,)+) => {
+        /// Why an element cannot take an action.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        #[non_exhaustive]
+        pub enum Reason {
+            $(#[doc = concat!("It ", $state, ".")] $reason,)+
+        }
+
+        impl Reason {
+            fn facts(self) -> (Waiting, ErrorCode, &'static str, &'static str) {
+                match self {
+                    $(Self::$reason => (Waiting::$waiting, ErrorCode::$code, $state, $hint),)+
+                }
+            }
+        }
+    };
+}
+
+#[derive(PartialEq)]
+enum Waiting {
+    MayHelp,
+    IsUseless,
+}
+
+reasons! {
+    Missing MayHelp NotFound "matches nothing" "Take a snapshot and use a ref from it",
+    Gone MayHelp StaleRef "is no longer in the page" "Take a new snapshot and use a ref from it",
+    Hidden MayHelp NotActionable "is not visible" "Open or hover whatever reveals it first",
+    Disabled MayHelp NotActionable "is disabled" "Do first what the page needs to enable it",
+    Covered MayHelp NotActionable "is covered by another element" "Dismiss or move that one first",
+    Unreachable MayHelp NotActionable "takes no pointer events, or is clipped away" "Act on what is drawn in its place",
+    OutOfView MayHelp NotActionable "cannot be brought into the viewport" "Open whatever slides it in, or resize the viewport",
+    Moving MayHelp NotActionable "keeps moving" "Wait until it rests",
+    Unfocused MayHelp NotActionable "does not get the focus" "Close whatever holds the focus, or click it first",
+    ListClosed MayHelp NotActionable "shows no options" "Type into it to bring some up, or click it and take a snapshot",
+    Uncommitted MayHelp NotActionable "does not show the option as chosen, although that was clicked" "Take a snapshot to see its state",
+    Reused IsUseless StaleRef "now stands for other content" "Take a new snapshot and use a ref from it",
+    InvalidSelector IsUseless InvalidArgument "is not valid CSS" "Give a ref from a snapshot (`@e5`), CSS (`#save`) or `text=Save`",
+    TakesNoKeys IsUseless NotActionable "cannot have the focus" "Click it, then press the key without a selector",
+    NotEditable IsUseless NotActionable "is not a text field" "Name a textbox; click a checkbox or button; select an option of a list",
+    ReadOnly IsUseless NotActionable "is read-only, and was left as it was" "Change it through the control that the page offers for that",
+    WrongFormat IsUseless InvalidArgument "cannot hold this text, and was left as it was" "Give",
+    Rejected IsUseless NotActionable "holds what it held before: the page refused the change or took it elsewhere" "Take a snapshot to see why",
+    NotSelectable IsUseless NotActionable "is not a select, combobox or listbox" "Click it, then click the choice",
+    OneChoiceOnly IsUseless InvalidArgument "takes only one choice" "Give one",
+    NoSuchOption IsUseless NotFound "has no such option" "Give one of the labels or values that it has",
+    SeveralOptions IsUseless Ambiguous "has several such options" "Give the value of the one that you mean",
+    OptionDisabled IsUseless NotActionable "has that option disabled" "Choose another",
+}
+
+impl Refusal {
+    /// Whether the page may change so that trying again works.
+    pub fn is_passing(&self) -> bool {
+        self.reason.facts().0 == Waiting::MayHelp
+    }
+
+    /// The error for a caller who named the element `subject`. `effort` says how long it was tried.
+    pub fn explain(&self, subject: &str, effort: Option<&str>) -> Error {
+        let (_, code, state, hint) = self.reason.facts();
+        let message = format!(
+            "{subject} {state}{}",
+            effort.map(|effort| format!(" ({effort})")).unwrap_or_default()
+        );
+        match self.reason {
+            // This detail is the library's own wording, not the page's.
+            Reason::WrongFormat => Error::new(code, message, format!("{hint} {}", self.detail)),
+            _ => Error::new(code, message, hint).with_page_text(&self.detail),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The JavaScript, as text that a browser can evaluate.
+//!
+//! The files are ES modules, so that linters and type checkers follow them. Joining them needs no
+//! build step because they keep to two rules: each `import` is one line, and top-level names are
+//! unique.
+
+use std::sync::LazyLock;
+
+macro_rules! modules {
+    ($($name:literal),+ $(,)?) => {
+        [$(include_str!(concat!("../js/", $name, ".js"))),+]
+    };
+}
+
+/// An expression whose value is a new instance of the library. It defines no global.
+pub fn library_source() -> &'static str {
+    static SOURCE: LazyLock<String> = LazyLock::new(|| {
+        let modules = modules![
+            "refusal",
+            "dom",
+            "timing",
+            "handles",
+            "sensitive",
+            "roles",
+            "names",
+            "unseen",
+            "geometry",
+            "modal",
+            "outline",
+            "scroll",
+            "snapshot",
+            "query",
+            "aim",
+            "gesture",
+            "fields",
+            "choices",
+            "files",
+            "markdown",
+            "markup",
+            "annotate",
+            "main",
+        ];
+        // In a strict block, a name that two modules declare is a syntax error rather than a surprise.
+        format!("(() => {{ 'use strict'; {{\n{}\nreturn library; }} }})()", join(&modules))
+    });
+    &SOURCE
+}
+
+/// A function that turns a script's value into plain data. It runs in the page's own world.
+pub fn plain_value_source() -> &'static str {
+    static SOURCE: LazyLock<String> = LazyLock::new(|| join(&modules!["plain-value"]));
+    &SOURCE
+}
+
+/// The modules' code, without module syntax and the comments that every page would pay to parse.
+fn join(modules: &[&str]) -> String {
+    let lines = modules.iter().flat_map(|module| module.lines()).map(str::trim);
+    let is_comment = |line: &str| {
+        line.starts_with("//")
+            || line.starts_with('*')
+            || line == "/**"
+            || (line.starts_with("/**") && line.ends_with("*/"))
+    };
+    let code =
+        lines.filter(|line| !line.is_empty() && !line.starts_with("import ") && !is_comment(line));
+    code.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,78 @@
+//! What a tool works with.
+
+use tabyard_core::action::TakeSnapshot;
+use tabyard_core::outcome::Snapshot;
+use tabyard_core::{Action, Browser, Outcome, Output, Result};
+
+use crate::baselines::View;
+use crate::effects::with_effects;
+use crate::{Draft, Job, Toolbox, text};
+
+/// The characters of page text that a reply holds unless the call says otherwise.
+pub(crate) const DEFAULT_LIMIT: usize = 16_000;
+pub(crate) const HIGHEST_LIMIT: usize = 5_000_000;
+
+/// One call's view of the toolbox.
+#[derive(Debug, Clone)]
+pub struct Context {
+    pub(crate) toolbox: Toolbox,
+    pub(crate) browser: Browser,
+}
+
+impl Context {
+    /// The browser, narrowed to the call's session, tab and timeout.
+    pub fn browser(&self) -> &Browser {
+        &self.browser
+    }
+
+    pub(crate) fn on_tab(self, id: &str) -> Self {
+        Self { browser: self.browser.tab(id.trim().trim_start_matches("targetId=").into()), ..self }
+    }
+
+    /// A job that performs the action, puts its output into words, and adds what it caused.
+    pub fn act(
+        self,
+        action: impl Into<Action>,
+        words: impl FnOnce(&Output) -> Draft + Send + 'static,
+    ) -> Result<Job> {
+        let action = action.into();
+        action.validate()?;
+        Ok(Box::pin(async move {
+            let outcome = self.browser.perform(action).await?;
+            Ok(with_effects(words(&outcome.value), &outcome))
+        }))
+    }
+
+    /// [`act`](Self::act) for an action that has no output.
+    pub(crate) fn act_and_say(self, action: impl Into<Action>, line: String) -> Result<Job> {
+        self.act(action, |_| Draft::new().say(line))
+    }
+
+    /// Quotes a page's text. What goes past `limit` characters is cut, and kept whole as an artifact.
+    pub async fn quote_within(&self, page_text: String, limit: usize) -> Draft {
+        let shown = text::head(&page_text, limit);
+        if shown.len() == page_text.len() {
+            return Draft::new().quote(page_text);
+        }
+        let (offset, total) = (shown.chars().count(), page_text.chars().count());
+        let draft = Draft::new().quote(shown);
+        match self.toolbox.shared.artifacts.keep_text(&self.browser, page_text).await {
+            Ok(uri) => draft.say(format!("Cut at {offset} of {total} characters. For the rest, call browser_read_artifact with offset={offset} and artifact_uri={uri}")),
+            Err(error) => draft.say(format!("Cut at {offset} of {total} characters.")).mention(&error),
+        }
+    }
+
+    /// Takes a snapshot, and gives its text with that of the last one taken in the same way.
+    pub(crate) async fn snapshot(
+        &self,
+        options: TakeSnapshot,
+    ) -> Result<(Outcome<Snapshot>, String, Option<String>)> {
+        let outcome = self.browser.run(options.clone()).await?;
+        let Snapshot { title, url, outline, .. } = &outcome.value;
+        let text = format!("{title} | {url}\n{outline}").trim_end().to_owned();
+        let view =
+            View { scope: self.browser.scope().identity(), tab: outcome.tab.clone(), options };
+        let previous = self.toolbox.shared.baselines.exchange(view, text.clone());
+        Ok((outcome, text, previous))
+    }
+}

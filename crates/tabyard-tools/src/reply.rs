@@ -1,0 +1,117 @@
+//! Replies, which keep tabyard's words and a page's apart.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use tabyard_core::action::Bytes;
+use tabyard_core::{Error, ErrorCode, TabId};
+
+/// What a model is told of a call.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Reply {
+    /// The words. What came from a page sits between `<untrusted id=N>` and `</untrusted id=N>` lines.
+    pub text: String,
+    /// The kind of failure, if the call failed.
+    pub error: Option<ErrorCode>,
+    /// Pictures for the model to see.
+    pub images: Vec<Attachment>,
+    /// The files that the call saved.
+    pub files: Vec<SavedFile>,
+}
+
+/// A picture in a reply.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Attachment {
+    /// Its media type, such as `image/png`.
+    pub media_type: String,
+    /// The encoded picture.
+    pub bytes: Bytes,
+}
+
+/// A file that a call saved.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct SavedFile {
+    /// Where it is.
+    pub path: PathBuf,
+    /// Whether the model asked the host to deliver it to the person.
+    pub send_to_channel: bool,
+}
+
+/// A reply that is being put together.
+#[derive(Debug, Default)]
+#[must_use]
+pub struct Draft {
+    parts: Vec<Part>,
+    pub(crate) error: Option<ErrorCode>,
+    pub(crate) images: Vec<Attachment>,
+    pub(crate) files: Vec<SavedFile>,
+    /// The tab that was acted on.
+    pub(crate) tab: Option<TabId>,
+}
+
+#[derive(Debug)]
+enum Part {
+    Said(String),
+    Quoted(String),
+}
+
+impl Draft {
+    /// A reply that says nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a line of the tool's own words. Nothing in it may come from a page.
+    pub fn say(mut self, line: impl Into<String>) -> Self {
+        self.parts.push(Part::Said(line.into()));
+        self
+    }
+
+    /// Adds text that came from a page.
+    pub fn quote(mut self, text: impl Into<String>) -> Self {
+        self.parts.push(Part::Quoted(text.into()));
+        self
+    }
+
+    /// Adds all that another draft holds.
+    pub fn then(mut self, next: Self) -> Self {
+        self.parts.extend(next.parts);
+        self.images.extend(next.images);
+        self.files.extend(next.files);
+        Self { error: self.error.or(next.error), tab: self.tab.or(next.tab), ..self }
+    }
+
+    /// Adds an error's words without making the reply a failure.
+    pub(crate) fn mention(self, error: &Error) -> Self {
+        error.page_text().into_iter().fold(self.say(error.headline()), Self::quote)
+    }
+
+    pub(crate) fn failure(error: &Error) -> Self {
+        Self { error: Some(error.code()), ..Self::new() }.mention(error)
+    }
+
+    pub(crate) fn finish(self) -> Reply {
+        // Drawn after the page has had its say, so the page cannot know it.
+        let id = random_id();
+        let mut text = String::new();
+        for part in &self.parts {
+            let _ = match part {
+                Part::Said(line) => writeln!(text, "{line}"),
+                Part::Quoted(words) => {
+                    writeln!(text, "<untrusted id={id}>\n{words}\n</untrusted id={id}>")
+                }
+            };
+        }
+        text.pop();
+        Reply { text, error: self.error, images: self.images, files: self.files }
+    }
+}
+
+/// Ten digits that nobody can predict: the standard library keys each hasher from the system's entropy.
+pub(crate) fn random_id() -> u64 {
+    use std::hash::{BuildHasher, RandomState};
+    1_000_000_000 + RandomState::new().hash_one(()) % 9_000_000_000
+}

@@ -1,0 +1,93 @@
+//! Cutting, searching and comparing text by lines.
+
+use std::collections::HashMap;
+
+use regex_lite::RegexBuilder;
+
+/// The longest start of the text within `limit` characters that ends at a line end. Where that
+/// would keep less than half, as before one huge line, it ends inside the line.
+pub(crate) fn head(text: &str, limit: usize) -> &str {
+    let Some((end, next)) = text.char_indices().nth(limit) else { return text };
+    let line_end = text[..end + next.len_utf8()].rfind('\n').filter(|line_end| *line_end > 0);
+    let next_line_fits = |line_end: &usize| {
+        text[line_end + 1..].split('\n').next().is_none_or(|line| line.chars().nth(limit).is_none())
+    };
+    &text[..line_end
+        .filter(|line_end| *line_end >= end / 2 || next_line_fits(line_end))
+        .unwrap_or(end)]
+}
+
+/// The lines that contain the pattern in any letter case or, if none does, that match it as a
+/// regular expression, each with `context` neighbours. `--` marks a gap. `None` if there are none.
+pub(crate) fn grep(text: &str, pattern: &str, context: usize) -> Option<String> {
+    let lines: Vec<_> = text.lines().collect();
+    let matching = |test: &dyn Fn(&str) -> bool| -> Vec<_> {
+        (0..lines.len()).filter(|&at| test(lines[at])).collect()
+    };
+    let literal = pattern.to_lowercase();
+    let mut hits = matching(&|line| line.to_lowercase().contains(&literal));
+    if hits.is_empty() {
+        let regex =
+            RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 16).build().ok()?;
+        hits = matching(&|line| regex.is_match(line));
+    }
+    let (mut found, mut next) = (Vec::new(), 0);
+    for hit in hits {
+        let (from, to) = (
+            hit.saturating_sub(context).max(next),
+            hit.saturating_add(context).min(lines.len() - 1),
+        );
+        found.extend((context > 0 && from > next && !found.is_empty()).then_some("--"));
+        found.extend(lines.get(from..=to).into_iter().flatten());
+        next = to + 1;
+    }
+    (!found.is_empty()).then(|| found.join("\n"))
+}
+
+/// The lines that went, marked `-`, then those that came, marked `+`. Lines that only moved are
+/// neither, which keeps this linear.
+pub(crate) fn changes(before: &str, after: &str) -> String {
+    fn surplus<'a>(mark: char, text: &'a str, other: &'a str) -> impl Iterator<Item = String> {
+        let mut counts: HashMap<&str, usize> = HashMap::new();
+        other.lines().for_each(|line| *counts.entry(line.trim_start()).or_default() += 1);
+        text.lines().map(str::trim_start).filter_map(move |line| {
+            match counts.get_mut(line).filter(|count| **count > 0) {
+                Some(count) => {
+                    *count -= 1;
+                    None
+                }
+                None => Some(format!("{mark} {}", line.strip_prefix("- ").unwrap_or(line))),
+            }
+        })
+    }
+    surplus('-', before, after).chain(surplus('+', after, before)).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_cut_at_a_line_end_and_never_inside_a_character() {
+        assert_eq!(head("one\ntwo\nthree", 13), "one\ntwo\nthree");
+        assert_eq!(head("one\ntwo\nthree", 12), "one\ntwo");
+        assert_eq!(head("one\ntwo\nthree", 7), "one\ntwo");
+        assert_eq!(head("a\n1234567\nb", 8), "a");
+        assert_eq!(head("a\n東京東京東京東京", 6), "a\n東京東京");
+    }
+
+    #[test]
+    fn grep_prefers_the_literal_and_shows_neighbours_once() {
+        let text = "a\nTotal $5.00\nb\nc\nd\ne [ref=e5]\ntotal";
+        assert_eq!(grep(text, "$5.00", 0).unwrap(), "Total $5.00");
+        assert_eq!(grep(text, "[ref=e5]", 0).unwrap(), "e [ref=e5]");
+        assert_eq!(grep(text, "total", 1).unwrap(), "a\nTotal $5.00\nb\n--\ne [ref=e5]\ntotal");
+        assert_eq!(grep(text, "^(b|c)$", usize::MAX).unwrap(), text);
+        assert_eq!(grep(text, "(", 0), None);
+    }
+
+    #[test]
+    fn changes_count_repeated_lines() {
+        assert_eq!(changes("- a\n- b\n- b", "- b\n  - a\n- c"), "- b\n+ c");
+    }
+}

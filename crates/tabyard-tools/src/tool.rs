@@ -1,0 +1,122 @@
+//! What a tool is: one struct that gives its name, schema, parser and behaviour.
+
+use std::pin::Pin;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use tabyard_core::{ActionKind, Result};
+
+use crate::{Context, Draft, arguments, schema};
+
+/// A call that has been checked and has not begun.
+pub type Job = Pin<Box<dyn Future<Output = Result<Draft>> + Send>>;
+
+/// What a tool touches. It decides which of the common parameters the tool gets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reach {
+    /// Reads the session: `session`.
+    ReadsSession,
+    /// Changes the session: `session`.
+    ChangesSession,
+    /// Reads a page: also `targetId` and `timeoutMs`.
+    ReadsPage,
+    /// Reads a page and writes a file: as [`ReadsPage`](Self::ReadsPage).
+    SavesPage,
+    /// Acts on a page: also `observe`.
+    ActsOnPage,
+    /// Opens a page: as [`ActsOnPage`](Self::ActsOnPage), without `targetId`.
+    OpensPage,
+}
+
+impl Reach {
+    pub(crate) fn common_parameters(self) -> &'static [&'static str] {
+        match self {
+            Self::ReadsSession | Self::ChangesSession => &["session"],
+            Self::ReadsPage | Self::SavesPage => &["targetId", "timeoutMs", "session"],
+            Self::ActsOnPage => &["observe", "targetId", "timeoutMs", "session"],
+            Self::OpensPage => &["observe", "timeoutMs", "session"],
+        }
+    }
+}
+
+/// A tool, declared as the struct of its arguments. The struct's doc comment is the description
+/// that a model reads, and each field's is that parameter's.
+///
+/// ```
+/// use tabyard_core::{ActionKind, Result};
+/// use tabyard_tools::{Context, Draft, Job, Reach, Tool};
+///
+/// /// Gives the page's title.
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Title {}
+///
+/// impl Tool for Title {
+///     const NAME: &str = "page_title";
+///     const NEEDS: &[ActionKind] = &[ActionKind::Evaluate];
+///     const REACH: Reach = Reach::ReadsPage;
+///
+///     fn plan(self, context: Context) -> Result<Job> {
+///         Ok(Box::pin(async move {
+///             let title = context.browser().evaluate("document.title").await?;
+///             Ok(Draft::new().quote(title.to_string()))
+///         }))
+///     }
+/// }
+/// ```
+pub trait Tool: DeserializeOwned + JsonSchema + 'static {
+    /// The name that a model calls it by.
+    const NAME: &'static str;
+    /// The actions without which it is not listed.
+    const NEEDS: &'static [ActionKind];
+    /// What it touches.
+    const REACH: Reach;
+
+    /// Checks the arguments and says what to do. Nothing may happen until the job is awaited, so
+    /// that a batch can check all of its steps first.
+    fn plan(self, context: Context) -> Result<Job>;
+}
+
+/// A tool as a model is shown it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Definition {
+    /// Its name.
+    pub name: String,
+    /// What it does.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub input_schema: Map<String, Value>,
+    /// Whether it leaves pages and the session as they are.
+    pub read_only: bool,
+}
+
+/// A [`Tool`] without its type.
+#[derive(Debug, Clone)]
+pub(crate) struct Entry {
+    pub(crate) definition: Definition,
+    pub(crate) needs: &'static [ActionKind],
+    pub(crate) reach: Reach,
+    pub(crate) plan: fn(Map<String, Value>, Context) -> Result<Job>,
+}
+
+impl Entry {
+    pub(crate) fn of<T: Tool>() -> Self {
+        let (description, input_schema) = schema::describe::<T>();
+        let read_only = matches!(T::REACH, Reach::ReadsSession | Reach::ReadsPage);
+        Self {
+            definition: Definition {
+                name: T::NAME.to_owned(),
+                description,
+                input_schema,
+                read_only,
+            },
+            needs: T::NEEDS,
+            reach: T::REACH,
+            plan: |given, context| arguments::parse::<T>(T::NAME, given)?.plan(context),
+        }
+    }
+}

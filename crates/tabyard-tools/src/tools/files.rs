@@ -1,0 +1,251 @@
+//! Uploads, downloads, screenshots and saved output.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tabyard_core::action::{self, File, ImageFormat};
+use tabyard_core::outcome::Image;
+use tabyard_core::{Action, ActionKind, Effect, Error, Output, Result, Selector};
+
+use super::reading::char_limit;
+use crate::arguments::{Choice, one_or_several, optional_selector};
+use crate::artifacts::{Destination, load};
+use crate::effects::with_effects;
+use crate::{Attachment, Context, Draft, Job, Reach, SavedFile, Tool, text};
+
+/// Model APIs refuse a larger picture once a conversation holds many.
+const LONGEST_ATTACHED_SIDE: u32 = 2000;
+
+/// Gives files of the project folder to a page.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct UploadFile {
+    /// A file input, or what opens its chooser.
+    selector: String,
+    path: Option<String>,
+    paths: Option<Vec<String>>,
+}
+
+impl Tool for UploadFile {
+    const NAME: &str = "browser_upload_file";
+    const NEEDS: &[ActionKind] = &[ActionKind::Upload];
+    const REACH: Reach = Reach::ActsOnPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let (selector, paths): (Selector, _) =
+            (self.selector.parse()?, one_or_several("path", self.path, self.paths)?);
+        // Whether they exist is left for later, since an earlier step of a batch may make them.
+        paths
+            .iter()
+            .try_for_each(|path| context.browser.policy().check_path(Path::new(path)).map(drop))?;
+        Ok(Box::pin(async move {
+            let files = load(&context.browser, &paths).await?;
+            let line = format!(
+                "Gave {} file(s) of {} bytes to {selector}.",
+                files.len(),
+                files.iter().map(|file| file.bytes.len()).sum::<usize>()
+            );
+            context.act_and_say(action::Upload::new(selector, files), line)?.await
+        }))
+    }
+}
+
+/// Waits for a download and saves it.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Download {
+    /// Clicked first. Without it, the latest or next download.
+    selector: Option<String>,
+    /// In the project folder. Default: under .tabyard/artifacts.
+    path: Option<String>,
+}
+
+impl Tool for Download {
+    const NAME: &str = "browser_download";
+    const NEEDS: &[ActionKind] = &[ActionKind::Download];
+    const REACH: Reach = Reach::ActsOnPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let download = action::Download::new().selector(optional_selector(self.selector)?);
+        let destination = Destination::check(&context.browser, self.path.as_deref())?;
+        Ok(Box::pin(async move { save_download(&context, download, destination).await }))
+    }
+}
+
+pub(super) async fn save_download(
+    context: &Context,
+    download: action::Download,
+    destination: Destination,
+) -> Result<Draft> {
+    let mut outcome = context.browser.perform(download.into()).await?;
+    let Output::File(file) = std::mem::replace(&mut outcome.value, Output::None) else {
+        return Ok(with_effects(
+            Draft::new().say("The element was clicked, and nothing is downloaded yet."),
+            &outcome,
+        ));
+    };
+    outcome
+        .effects
+        .retain(|effect| !matches!(effect, Effect::DownloadStarted(name) if *name == file.name));
+    let size = file.bytes.len();
+    let path = destination.save(file).await?;
+    let uri = context.toolbox.shared.artifacts.keep_file(&context.browser, path.clone()).await?;
+    // The file's name is the page's choice.
+    let mut draft = Draft::new()
+        .say(format!("Downloaded {size} bytes, as artifact_uri={uri} and to this path:"))
+        .quote(path.display().to_string());
+    draft.files.push(SavedFile { path, send_to_channel: false });
+    Ok(with_effects(draft, &outcome))
+}
+
+/// Saves a picture of the viewport, the page or an element. To act on a page, prefer a snapshot.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Screenshot {
+    /// In the project folder. Default: under .tabyard/artifacts.
+    path: Option<String>,
+    selector: Option<String>,
+    full_page: Option<bool>,
+    #[serde(rename = "type")]
+    format: Option<Choice<ImageFormat>>,
+    /// Set it to see the picture yourself.
+    include_image: Option<bool>,
+    /// Draws the refs on it.
+    annotate: Option<bool>,
+    /// Marks it for the host to deliver.
+    send_to_channel: Option<bool>,
+}
+
+impl Tool for Screenshot {
+    const NAME: &str = "browser_screenshot";
+    const NEEDS: &[ActionKind] = &[ActionKind::Screenshot];
+    const REACH: Reach = Reach::SavesPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let destination = Destination::check(&context.browser, self.path.as_deref())?;
+        let shot = action::Screenshot::new()
+            .selector(optional_selector(self.selector.clone())?)
+            .full_page(self.full_page.unwrap_or(false))
+            .format(self.format()?)
+            .annotate(self.annotate.unwrap_or(false));
+        Action::from(shot.clone()).validate()?;
+        Ok(Box::pin(async move { self.take(&context, shot, destination).await }))
+    }
+}
+
+impl Screenshot {
+    fn format(&self) -> Result<ImageFormat> {
+        let extension = self
+            .path
+            .as_ref()
+            .and_then(|path| Path::new(path).extension())
+            .map(|extension| extension.to_ascii_lowercase());
+        let by_name = match extension.as_ref().and_then(|extension| extension.to_str()) {
+            Some("jpg" | "jpeg") => Some(ImageFormat::Jpeg),
+            Some("png") => Some(ImageFormat::Png),
+            _ => None,
+        };
+        match (self.format.as_ref().map(|choice| choice.0), by_name) {
+            (Some(asked), Some(named)) if asked != named => Err(Error::invalid(
+                format!("`type` is {asked}, but `path` ends as a {named} does"),
+                "Make them agree",
+            )),
+            (asked, named) => Ok(asked.or(named).unwrap_or(ImageFormat::Png)),
+        }
+    }
+
+    async fn take(
+        &self,
+        context: &Context,
+        shot: action::Screenshot,
+        destination: Destination,
+    ) -> Result<Draft> {
+        let outcome = context.browser.run(shot.clone()).await?;
+        let image = &outcome.value;
+        let path = destination
+            .save(File::new(format!("screenshot.{}", image.format), image.bytes.clone()))
+            .await?;
+        let send_to_channel = self.send_to_channel.unwrap_or(false);
+        let mut draft = Draft::new().say(format!("Saved {}", path.display())).say(format!(
+            "Image {}; viewport {}x{} CSS pixels.{}",
+            measures(image),
+            image.viewport.width,
+            image.viewport.height,
+            if send_to_channel { " Marked for delivery." } else { "" },
+        ));
+        draft.files.push(SavedFile { path, send_to_channel });
+        if self.include_image == Some(true) {
+            let mut attached = image.clone();
+            if image.size.width.max(image.size.height) > LONGEST_ATTACHED_SIDE {
+                attached = context.browser.run(shot.max_side(LONGEST_ATTACHED_SIDE)).await?.value;
+                draft = draft.say(format!("The attached copy is {}.", measures(&attached)));
+            }
+            draft.images.push(Attachment {
+                media_type: format!("image/{}", attached.format),
+                bytes: attached.bytes,
+            });
+        }
+        Ok(with_effects(draft, &outcome))
+    }
+}
+
+fn measures(image: &Image) -> String {
+    format!(
+        "{}x{}, pixel ratio {}",
+        image.size.width,
+        image.size.height,
+        (image.pixel_ratio * 1000.0).round() / 1000.0
+    )
+}
+
+/// Reads output that a reply cut short, or a downloaded text file.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ReadArtifact {
+    /// An artifact_uri.
+    uri: String,
+    /// In characters.
+    offset: Option<usize>,
+    /// In characters. Default 16000.
+    limit: Option<usize>,
+    /// Reads only the lines with this text or regular expression.
+    grep: Option<String>,
+}
+
+impl Tool for ReadArtifact {
+    const NAME: &str = "browser_read_artifact";
+    const NEEDS: &[ActionKind] = &[];
+    const REACH: Reach = Reach::ReadsSession;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let (offset, limit) = (self.offset.unwrap_or(0), char_limit("limit", self.limit)?);
+        Ok(Box::pin(async move {
+            let mut whole =
+                context.toolbox.shared.artifacts.read(&context.browser, &self.uri).await?;
+            if let Some(pattern) = &self.grep {
+                let Some(lines) = text::grep(&whole, pattern, 0) else {
+                    return Ok(Draft::new().say("No line matches `grep`."));
+                };
+                whole = lines;
+            }
+            let total = whole.chars().count();
+            if offset > total {
+                return Err(Error::invalid(
+                    format!("`offset` is {offset}, and there are {total} characters"),
+                    "Give a smaller one",
+                ));
+            }
+            let shown = text::head(
+                whole.char_indices().nth(offset).map_or("", |(start, _)| &whole[start..]),
+                limit,
+            );
+            let (draft, end) = (
+                Draft::new().quote(shown.strip_prefix('\n').unwrap_or(shown)),
+                offset + shown.chars().count(),
+            );
+            Ok(if end < total {
+                draft.say(format!("Cut at {end} of {total} characters. Go on with offset={end}"))
+            } else {
+                draft
+            })
+        }))
+    }
+}

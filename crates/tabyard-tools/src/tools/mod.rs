@@ -1,0 +1,47 @@
+//! The built-in tools, a family to a file. Doc comments here are what a model reads.
+
+mod batch;
+mod files;
+mod input;
+mod navigation;
+mod reading;
+mod state;
+
+pub(crate) use reading::observed;
+
+use crate::tool::Entry;
+
+pub(crate) const NAVIGATE: &str = "browser_navigate";
+
+pub(crate) fn all() -> Vec<Entry> {
+    vec![
+        Entry::of::<navigation::Navigate>(),
+        Entry::of::<navigation::Back>(),
+        Entry::of::<navigation::Tabs>(),
+        Entry::of::<navigation::TabOpen>(),
+        Entry::of::<navigation::TabActivate>(),
+        Entry::of::<navigation::TabClose>(),
+        Entry::of::<reading::Snapshot>(),
+        Entry::of::<reading::GetContent>(),
+        Entry::of::<input::Click>(),
+        Entry::of::<input::Type>(),
+        Entry::of::<input::Press>(),
+        Entry::of::<input::Hover>(),
+        Entry::of::<input::Drag>(),
+        Entry::of::<input::SelectOption>(),
+        Entry::of::<input::Scroll>(),
+        Entry::of::<reading::WaitForSelector>(),
+        Entry::of::<files::UploadFile>(),
+        Entry::of::<files::Download>(),
+        Entry::of::<reading::Evaluate>(),
+        Entry::of::<reading::Events>(),
+        Entry::of::<input::Dialog>(),
+        Entry::of::<state::GetCookies>(),
+        Entry::of::<state::SetCookies>(),
+        Entry::of::<state::ClearState>(),
+        Entry::of::<files::Screenshot>(),
+        Entry::of::<state::Resize>(),
+        Entry::of::<files::ReadArtifact>(),
+        Entry::of::<batch::Batch>(),
+    ]
+}

@@ -1,0 +1,194 @@
+//! Pages and tabs.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tabyard_core::action::{self, TabScope, WaitUntil};
+use tabyard_core::outcome::Tab;
+use tabyard_core::policy::{Route, parse_url};
+use tabyard_core::{ActionKind, Effect, Outcome, Output, Result};
+
+use super::files::save_download;
+use crate::arguments::Choice;
+use crate::artifacts::Destination;
+use crate::context::DEFAULT_LIMIT;
+use crate::effects::{arrival, with_effects};
+use crate::{Context, Draft, Job, Reach, Tool};
+
+/// Opens a URL and waits until the page is usable. Then take a snapshot.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Navigate {
+    /// A bare example.com or localhost:3000 works.
+    url: String,
+    /// public refuses private addresses and local refuses public ones, redirects included.
+    route: Option<Choice<Route>>,
+    wait_until: Option<Choice<WaitUntil>>,
+}
+
+impl Tool for Navigate {
+    const NAME: &str = super::NAVIGATE;
+    const NEEDS: &[ActionKind] = &[ActionKind::Navigate];
+    const REACH: Reach = Reach::ActsOnPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let navigate =
+            destination(&self.url, self.route)?.wait_until(self.wait_until.map(|choice| choice.0));
+        Ok(Box::pin(async move {
+            let outcome = context.browser.perform(navigate.into()).await?;
+            report_arrival(&context, "Opened this page", outcome).await
+        }))
+    }
+}
+
+fn destination(url: &str, route: Option<Choice<Route>>) -> Result<action::Navigate> {
+    Ok(action::Navigate::new(parse_url(url)?).route(Choice::or(route, Route::Auto)))
+}
+
+/// An address that turns out to be a download is answered with the finished file.
+async fn report_arrival(context: &Context, lead: &str, mut outcome: Outcome) -> Result<Draft> {
+    let is_download = |effect: &Effect| matches!(effect, Effect::DownloadStarted(_));
+    let mut draft = page_or_nothing(lead, &outcome.value);
+    if outcome.effects.last().is_some_and(is_download) {
+        outcome.effects.pop();
+        let destination = Destination::check(&context.browser, None)?;
+        draft = page_or_nothing("A download began, and the tab shows this page", &outcome.value)
+            .then(save_download(context, action::Download::new(), destination).await?);
+    }
+    Ok(with_effects(draft, &outcome))
+}
+
+/// A dialog can interrupt a navigation before there is a page to tell of.
+fn page_or_nothing(lead: &str, output: &Output) -> Draft {
+    match output {
+        Output::Page(page) => arrival(lead, page),
+        _ => Draft::new().say("The navigation began."),
+    }
+}
+
+/// Goes back one page in the tab's history, or forward.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Back {
+    forward: Option<bool>,
+}
+
+impl Tool for Back {
+    const NAME: &str = "browser_back";
+    const NEEDS: &[ActionKind] = &[ActionKind::Traverse];
+    const REACH: Reach = Reach::ActsOnPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let forward = self.forward.unwrap_or(false);
+        let lead = if forward { "Went forward to this page" } else { "Went back to this page" };
+        context
+            .act(action::Traverse::new().forward(forward), |output| page_or_nothing(lead, output))
+    }
+}
+
+/// Lists tabs with their targetId, title and URL.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Tabs {
+    /// all adds the other tabs of a shared browser. Default mine.
+    scope: Option<Choice<TabScope>>,
+}
+
+impl Tool for Tabs {
+    const NAME: &str = "browser_tabs";
+    const NEEDS: &[ActionKind] = &[ActionKind::ListTabs];
+    const REACH: Reach = Reach::ReadsSession;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        Ok(Box::pin(async move {
+            let outcome = context
+                .browser
+                .run(action::ListTabs::new().scope(Choice::or(self.scope, TabScope::Mine)))
+                .await?;
+            let lines: Vec<_> = outcome.value.iter().map(tab_line).collect();
+            let draft = if lines.is_empty() {
+                Draft::new().say("No tab is open.")
+            } else {
+                context.quote_within(lines.join("\n"), DEFAULT_LIMIT).await
+            };
+            Ok(with_effects(draft, &outcome))
+        }))
+    }
+}
+
+fn tab_line(tab: &Tab) -> String {
+    let mark = if tab.active {
+        " [active]"
+    } else if tab.owned {
+        ""
+    } else {
+        " [not this session's]"
+    };
+    let title: String =
+        tab.title.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    format!("targetId={}{mark} {title} | {}", tab.id, tab.url)
+}
+
+/// Opens a new tab and makes it the active one.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct TabOpen {
+    /// Default about:blank.
+    url: Option<String>,
+    route: Option<Choice<Route>>,
+}
+
+impl Tool for TabOpen {
+    const NAME: &str = "browser_tab_open";
+    const NEEDS: &[ActionKind] = &[ActionKind::OpenTab];
+    const REACH: Reach = Reach::OpensPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let page = self
+            .url
+            .filter(|url| !url.is_empty())
+            .map(|url| destination(&url, self.route))
+            .transpose()?;
+        Ok(Box::pin(async move {
+            let outcome = context.browser.perform(action::OpenTab::new().page(page).into()).await?;
+            let id = outcome.tab.as_ref().map(ToString::to_string).unwrap_or_default();
+            Ok(Draft::new()
+                .say(format!("The active tab is now targetId={id}"))
+                .then(report_arrival(&context, "Opened this page", outcome).await?))
+        }))
+    }
+}
+
+/// Makes a tab the one that later calls go to.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct TabActivate {
+    target_id: String,
+}
+
+impl Tool for TabActivate {
+    const NAME: &str = "browser_tab_activate";
+    const NEEDS: &[ActionKind] = &[ActionKind::ActivateTab];
+    const REACH: Reach = Reach::ChangesSession;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        context.on_tab(&self.target_id).act(action::ActivateTab::new(), |output| {
+            page_or_nothing("The active tab is now this one", output)
+        })
+    }
+}
+
+/// Closes a tab.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct TabClose {
+    target_id: String,
+}
+
+impl Tool for TabClose {
+    const NAME: &str = "browser_tab_close";
+    const NEEDS: &[ActionKind] = &[ActionKind::CloseTab];
+    const REACH: Reach = Reach::ChangesSession;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        context
+            .on_tab(&self.target_id)
+            .act_and_say(action::CloseTab::new(), "Closed the tab.".to_owned())
+    }
+}

@@ -1,0 +1,250 @@
+//! Looking at a page.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use tabyard_core::action::{self, ElementState, TakeSnapshot};
+use tabyard_core::{ActionKind, ErrorCode, Output, Result};
+
+use crate::arguments::{Choice, optional_selector, within};
+use crate::context::{DEFAULT_LIMIT, HIGHEST_LIMIT};
+use crate::effects::with_effects;
+use crate::{Context, Draft, Job, Reach, Tool, text};
+
+/// Outlines the page, frames included: roles, names, text, and a ref for all that can be acted on.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Snapshot {
+    /// Only this element.
+    selector: Option<String>,
+    /// Default 16000. The rest is kept as an artifact.
+    max_chars: Option<usize>,
+    max_nodes: Option<usize>,
+    /// Only refs and alerts.
+    interactive_only: Option<bool>,
+    /// Default true, unless interactiveOnly.
+    include_text: Option<bool>,
+    /// Only lines with this text or regular expression.
+    grep: Option<String>,
+    /// Lines around each match.
+    context: Option<usize>,
+    /// Only what changed since the last snapshot.
+    changes_only: Option<bool>,
+    /// Adds each ref's centre.
+    boxes: Option<bool>,
+    /// Adds links' addresses.
+    urls: Option<bool>,
+}
+
+impl Tool for Snapshot {
+    const NAME: &str = "browser_snapshot";
+    const NEEDS: &[ActionKind] = &[ActionKind::TakeSnapshot];
+    const REACH: Reach = Reach::ReadsPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let limit = char_limit("maxChars", self.max_chars)?;
+        let mut options = TakeSnapshot::new()
+            .selector(optional_selector(self.selector.clone())?)
+            .interactive_only(self.interactive_only.unwrap_or(false))
+            .include_text(self.include_text)
+            .boxes(self.boxes.unwrap_or(false))
+            .urls(self.urls.unwrap_or(false));
+        options.max_nodes =
+            within("maxNodes", self.max_nodes.unwrap_or(options.max_nodes), 1, 1_000_000)?;
+        Ok(Box::pin(async move { self.take(&context, options, limit).await }))
+    }
+}
+
+impl Snapshot {
+    async fn take(&self, context: &Context, options: TakeSnapshot, limit: usize) -> Result<Draft> {
+        let (outcome, whole, previous) = context.snapshot(options).await?;
+        let (lead, mut shown) = match previous {
+            _ if self.changes_only != Some(true) => (None, Some(whole)),
+            None => (
+                Some(
+                    "There is no earlier snapshot like this one to compare with, so this is all of it.",
+                ),
+                Some(whole),
+            ),
+            Some(previous) if previous == whole => {
+                (Some("Nothing has changed since the last snapshot."), None)
+            }
+            Some(previous) => match text::changes(&previous, &whole) {
+                changes if changes.is_empty() || changes.len() >= whole.len() => {
+                    (Some("The page now:"), Some(whole))
+                }
+                changes => {
+                    (Some("Changes since the last snapshot (- gone, + new):"), Some(changes))
+                }
+            },
+        };
+        let mut draft = lead.into_iter().fold(Draft::new(), Draft::say);
+        if let (Some(pattern), Some(lines)) = (&self.grep, &shown) {
+            shown = text::grep(lines, pattern, self.context.unwrap_or(0));
+            draft = if shown.is_none() { draft.say("No line matches `grep`.") } else { draft };
+        }
+        if let Some(shown) = shown {
+            draft = draft.then(context.quote_within(shown, limit).await);
+        }
+        Ok(with_effects(outcome.value.notes.iter().fold(draft, Draft::say), &outcome))
+    }
+}
+
+/// Runs an action and adds the snapshot's changes. The action has worked even if looking fails.
+pub(crate) async fn observed(job: Job, mut context: Context) -> Result<Draft> {
+    let draft = job.await?;
+    if let Some(tab) = &draft.tab {
+        context = context.on_tab(tab.as_str());
+    }
+    let look = Snapshot { changes_only: Some(true), ..Snapshot::default() };
+    Ok(match look.take(&context, TakeSnapshot::new(), DEFAULT_LIMIT).await {
+        Ok(changes) => draft.then(changes),
+        // The action's own reply has told of these.
+        Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => {
+            draft
+        }
+        Err(error) => draft.say("The page could not be observed afterwards:").mention(&error),
+    })
+}
+
+pub(super) fn char_limit(name: &str, given: Option<usize>) -> Result<usize> {
+    within(name, given.unwrap_or(DEFAULT_LIMIT), 1, HIGHEST_LIMIT)
+}
+
+/// Reads the page as Markdown, with headings, links and tables. It has no refs.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct GetContent {
+    selector: Option<String>,
+    /// Default true.
+    include_text: Option<bool>,
+    /// Adds sanitized HTML.
+    include_html: Option<bool>,
+    /// For text and HTML each. Default 16000.
+    max_chars: Option<usize>,
+    /// For the text, in place of maxChars.
+    text_max_chars: Option<usize>,
+}
+
+impl Tool for GetContent {
+    const NAME: &str = "browser_get_content";
+    const NEEDS: &[ActionKind] = &[ActionKind::ReadContent];
+    const REACH: Reach = Reach::ReadsPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let (html_limit, text_limit) = (
+            char_limit("maxChars", self.max_chars)?,
+            char_limit("textMaxChars", self.text_max_chars.or(self.max_chars))?,
+        );
+        let read = action::ReadContent::new()
+            .selector(optional_selector(self.selector)?)
+            .markdown(self.include_text.unwrap_or(true))
+            .html(self.include_html.unwrap_or(false));
+        Ok(Box::pin(async move {
+            let mut outcome = context.browser.run(read).await?;
+            let content = &mut outcome.value;
+            let text = format!(
+                "{} | {}\n\n{}",
+                content.title,
+                content.url,
+                content.markdown.take().unwrap_or_default()
+            );
+            let mut draft = context.quote_within(text.trim_end().to_owned(), text_limit).await;
+            if let Some(html) = content.html.take() {
+                draft = draft.say("HTML:").then(context.quote_within(html, html_limit).await);
+            }
+            Ok(with_effects(draft, &outcome))
+        }))
+    }
+}
+
+/// Waits for an element to appear or go. Actions already wait for their own element.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct WaitForSelector {
+    selector: String,
+    /// Default visible.
+    state: Option<Choice<ElementState>>,
+}
+
+impl Tool for WaitForSelector {
+    const NAME: &str = "browser_wait_for_selector";
+    const NEEDS: &[ActionKind] = &[ActionKind::WaitFor];
+    const REACH: Reach = Reach::ReadsPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let wait = action::WaitFor::new(self.selector.parse()?)
+            .state(Choice::or(self.state, ElementState::Visible));
+        let line = format!("{} is {}.", wait.selector, wait.state);
+        context.act_and_say(wait, line)
+    }
+}
+
+/// Runs JavaScript in the page and gives its value.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Evaluate {
+    /// Promises are awaited, and a top-level return works.
+    expression: String,
+}
+
+impl Tool for Evaluate {
+    const NAME: &str = "browser_evaluate";
+    const NEEDS: &[ActionKind] = &[ActionKind::Evaluate];
+    const REACH: Reach = Reach::ActsOnPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let evaluate = tabyard_core::Action::from(action::Evaluate::new(self.expression));
+        evaluate.validate()?;
+        Ok(Box::pin(async move {
+            let mut outcome = context.browser.perform(evaluate).await?;
+            let draft = match std::mem::replace(&mut outcome.value, Output::None) {
+                Output::Value(Value::String(text)) if !text.is_empty() => {
+                    context.quote_within(text, DEFAULT_LIMIT).await
+                }
+                Output::Value(value) => {
+                    context.quote_within(value.to_string(), DEFAULT_LIMIT).await
+                }
+                _ => Draft::new().say("The script was interrupted before it had a value."),
+            };
+            Ok(with_effects(draft, &outcome))
+        }))
+    }
+}
+
+/// Lists recent console messages, page errors, dialogs, and failed or blocked requests.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Events {
+    /// The newest so many. Default 50.
+    limit: Option<usize>,
+    /// Forgets them afterwards.
+    clear: Option<bool>,
+}
+
+impl Tool for Events {
+    const NAME: &str = "browser_events";
+    const NEEDS: &[ActionKind] = &[ActionKind::ReadEvents];
+    const REACH: Reach = Reach::ReadsPage;
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let read = action::ReadEvents::new()
+            .limit(self.limit.unwrap_or(50))
+            .clear(self.clear.unwrap_or(false));
+        Ok(Box::pin(async move {
+            let outcome = context.browser.run(read).await?;
+            let recent = &outcome.value;
+            let names_tabs = recent.events.windows(2).any(|pair| pair[0].tab != pair[1].tab);
+            let lines = recent.events.iter().map(|event| {
+                let tab =
+                    if names_tabs { format!(" targetId={}", event.tab) } else { String::new() };
+                format!("[{}{tab}] {}", event.kind, event.text.replace('\n', "\n  "))
+            });
+            let mut draft = match lines.collect::<Vec<_>>().join("\n") {
+                lines if lines.is_empty() => Draft::new().say("No events."),
+                lines => context.quote_within(lines, DEFAULT_LIMIT).await,
+            };
+            if recent.omitted > 0 {
+                draft = draft.say(format!("{} earlier events are left out.", recent.omitted));
+            }
+            Ok(with_effects(draft, &outcome))
+        }))
+    }
+}
