@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use tabyard_core::{
-    BrowserBackend, BrowserSession, Capabilities, Config, ErrorCode, Readiness, Result,
-    SessionSpec, async_trait,
+    BrowserBackend, BrowserSession, Capabilities, Config, ErrorCode, Readiness, Result, SessionSpec, async_trait,
 };
 use tabyard_driver::{Connection, Disk, Jar, Pool, Traits};
 use tokio::time::timeout;
@@ -32,10 +31,7 @@ impl CdpBackend {
     /// A backend with the `cdp.*` settings of this config.
     pub fn from_config(config: &Config) -> Result<Self> {
         Ok(Self {
-            endpoint: Endpoint::new(
-                &config.require(&ENDPOINT)?,
-                config.get(&HEADERS)?.unwrap_or_default(),
-            )?,
+            endpoint: Endpoint::new(&config.require(&ENDPOINT)?, config.get(&HEADERS)?.unwrap_or_default())?,
             traits: Traits::new(
                 if config.require(&ISOLATED)? { Jar::PerSession } else { Jar::Borrowed },
                 Disk::Unknown,
@@ -46,21 +42,12 @@ impl CdpBackend {
     }
 
     async fn connect(&self) -> Result<Connection> {
-        match timeout(
-            self.connect_timeout,
-            Connection::open(self.endpoint.clone().dial(), self.traits.clone()),
-        )
-        .await
-        {
-            Ok(Err(error))
-                if matches!(error.code(), ErrorCode::SessionLost | ErrorCode::CdpError) =>
-            {
+        match timeout(self.connect_timeout, Connection::open(self.endpoint.clone().dial(), self.traits.clone())).await {
+            Ok(Err(error)) if matches!(error.code(), ErrorCode::SessionLost | ErrorCode::CdpError) => {
                 Err(self.endpoint.unreachable("it is not a whole browser's DevTools socket"))
             }
             Ok(connection) => connection,
-            Err(_) => {
-                Err(self.endpoint.unreachable("it gave no answer within `cdp.connect_timeout`"))
-            }
+            Err(_) => Err(self.endpoint.unreachable("it gave no answer within `cdp.connect_timeout`")),
         }
     }
 }
@@ -79,9 +66,7 @@ impl BrowserBackend for CdpBackend {
         let answer = timeout(PROBE_TIMEOUT, self.endpoint.knock())
             .await
             .unwrap_or_else(|_| Err(self.endpoint.unreachable("it gave no answer")));
-        answer.map_or_else(Readiness::from, |()| {
-            Readiness::ready(format!("{} takes connections.", self.endpoint))
-        })
+        answer.map_or_else(Readiness::from, |()| Readiness::ready(format!("{} takes connections.", self.endpoint)))
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {

@@ -6,22 +6,18 @@ use std::time::Duration;
 use tabyard_core::Secret;
 use tabyard_core::config::Setting;
 
-pub(crate) static ENDPOINT: Setting<Secret> = Setting::new(
-    "cdp.endpoint",
-    "The browser's `ws(s)://` or `http(s)://` address, or its port on this machine.",
-)
-.env(&["TABYARD_CDP_ENDPOINT", "BROWSER_CDP_URL", "BU_CDP_WS", "BU_CDP_URL"]);
+pub(crate) static ENDPOINT: Setting<Secret> =
+    Setting::new("cdp.endpoint", "The browser's `ws(s)://` or `http(s)://` address, or its port on this machine.")
+        .env(&["TABYARD_CDP_ENDPOINT", "BROWSER_CDP_URL", "BU_CDP_WS", "BU_CDP_URL"]);
 
 pub(crate) static HEADERS: Setting<BTreeMap<String, Secret>> =
     Setting::new("cdp.headers", "Headers to send to the endpoint, such as `Authorization`.")
         .env(&["TABYARD_CDP_HEADERS"]);
 
-pub(crate) static ISOLATED: Setting<bool> = Setting::new(
-    "cdp.isolated",
-    "Gives each session an empty browser context instead of the browser's own cookies.",
-)
-.env(&["TABYARD_CDP_ISOLATED"])
-.default_value("false");
+pub(crate) static ISOLATED: Setting<bool> =
+    Setting::new("cdp.isolated", "Gives each session an empty browser context instead of the browser's own cookies.")
+        .env(&["TABYARD_CDP_ISOLATED"])
+        .default_value("false");
 
 pub(crate) static CONNECT_TIMEOUT: Setting<Duration> =
     Setting::new("cdp.connect_timeout", "How long the endpoint may take to answer.")

@@ -35,11 +35,11 @@ impl Endpoint {
             .ok()
             .filter(|url| matches!(url.scheme(), "ws" | "wss" | "http" | "https"))
             .ok_or_else(|| {
-                Error::invalid(
-                    "`cdp.endpoint` is not an endpoint",
-                    "Give a port such as 9222, or a ws://, wss://, http:// or https:// address",
-                )
-            })?;
+            Error::invalid(
+                "`cdp.endpoint` is not an endpoint",
+                "Give a port such as 9222, or a ws://, wss://, http:// or https:// address",
+            )
+        })?;
         let is_valid = |name: &str, value: &Secret| {
             HeaderName::try_from(name).is_ok() && HeaderValue::try_from(value.expose()).is_ok()
         };
@@ -54,8 +54,7 @@ impl Endpoint {
         if !url.username().is_empty() {
             let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
             let pair = Bytes::from(percent_encoding::percent_decode_str(&pair).collect::<Vec<_>>());
-            headers
-                .push(("Authorization".to_owned(), format!("Basic {}", pair.to_base64()).into()));
+            headers.push(("Authorization".to_owned(), format!("Basic {}", pair.to_base64()).into()));
             let _ = (url.set_username(""), url.set_password(None));
         }
         Ok(Self { url, headers })
@@ -68,10 +67,7 @@ impl Endpoint {
             self.url.host_str().unwrap_or_default(),
             self.url.port_or_known_default().unwrap_or_default()
         );
-        tokio::net::TcpStream::connect(place)
-            .await
-            .map(drop)
-            .map_err(|error| self.unreachable(error))
+        tokio::net::TcpStream::connect(place).await.map(drop).map_err(|error| self.unreachable(error))
     }
 
     pub(crate) async fn dial(self) -> Result<Transport> {
@@ -92,20 +88,17 @@ impl Endpoint {
         ));
         let ask = async {
             // A redirect could take the headers to another host.
-            let client = reqwest::Client::builder()
-                .no_proxy()
-                .redirect(reqwest::redirect::Policy::none())
-                .build()?;
-            let request =
-                self.headers.iter().fold(client.get(address), |request, (name, value)| {
-                    request.header(name, value.expose())
-                });
+            let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build()?;
+            let request = self
+                .headers
+                .iter()
+                .fold(client.get(address), |request, (name, value)| request.header(name, value.expose()));
             request.send().await?.error_for_status()?.json::<Version>().await
         };
         ask.await.map(|version| version.web_socket_debugger_url).map_err(|error| match error.status() {
-            Some(status) if status.is_server_error() && self.url.domain().is_some() => {
-                self.unreachable(format!("/json/version answered {status}, as Chromium does unless it is called by IP address or as localhost"))
-            }
+            Some(status) if status.is_server_error() && self.url.domain().is_some() => self.unreachable(format!(
+                "/json/version answered {status}, as Chromium does unless it is called by IP address or as localhost"
+            )),
             Some(status) => self.unreachable(format!("/json/version answered {status}")),
             None if error.is_decode() => self.unreachable("/json/version names no DevTools socket"),
             None => {
@@ -123,10 +116,8 @@ impl Endpoint {
         let _ = socket.set_scheme(if self.url.scheme() == "https" { "wss" } else { "ws" });
         socket.set_path(advertised.path());
         socket.set_query(advertised.query());
-        for (name, value) in self
-            .url
-            .query_pairs()
-            .filter(|(name, _)| advertised.query_pairs().all(|(known, _)| known != *name))
+        for (name, value) in
+            self.url.query_pairs().filter(|(name, _)| advertised.query_pairs().all(|(known, _)| known != *name))
         {
             socket.query_pairs_mut().append_pair(&name, &value);
         }

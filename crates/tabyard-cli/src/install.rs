@@ -12,7 +12,8 @@ use tabyard::local::InstalledCopy;
 use tabyard::{Config, Error, ErrorCode, Result};
 use url::Url;
 
-pub(crate) const INDEX: &str = "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json";
+pub(crate) const INDEX: &str =
+    "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json";
 const VERSION_FILE: &str = "version";
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -47,16 +48,9 @@ struct Archive {
 /// Installs the stable release unless it is already there, and says what was done.
 pub(crate) async fn install(config: &Config, index: Url) -> Result<String> {
     const ELSEWHERE: &str = "Install Chromium with the system's package manager";
-    let home = config
-        .home()
-        .ok_or_else(|| Error::invalid("This user has no home folder", "Set TABYARD_HOME"))?;
-    let unsupported = || {
-        Error::new(
-            ErrorCode::Unsupported,
-            "Chrome for Testing has no build for this platform",
-            ELSEWHERE,
-        )
-    };
+    let home = config.home().ok_or_else(|| Error::invalid("This user has no home folder", "Set TABYARD_HOME"))?;
+    let unsupported =
+        || Error::new(ErrorCode::Unsupported, "Chrome for Testing has no build for this platform", ELSEWHERE);
     let copy = InstalledCopy::under(&home).ok_or_else(unsupported)?;
     let program = copy.folder.join(&copy.program);
 
@@ -65,37 +59,24 @@ pub(crate) async fn install(config: &Config, index: Url) -> Result<String> {
         .read_timeout(SILENCE_TIMEOUT)
         .build()
         .map_err(download_failed)?;
-    let listed =
-        async { client.get(index).send().await?.error_for_status()?.json::<Index>().await };
+    let listed = async { client.get(index).send().await?.error_for_status()?.json::<Index>().await };
     let Release { version, downloads } = listed.await.map_err(download_failed)?.channels.stable;
     if program.is_file()
-        && fs::read_to_string(copy.folder.join(VERSION_FILE))
-            .is_ok_and(|installed| installed == version)
+        && fs::read_to_string(copy.folder.join(VERSION_FILE)).is_ok_and(|installed| installed == version)
     {
         return Ok(format!("Chrome for Testing {version} is already at {}", program.display()));
     }
-    let archive = downloads
-        .chrome
-        .into_iter()
-        .find(|archive| archive.platform == copy.platform)
-        .ok_or_else(unsupported)?;
+    let archive =
+        downloads.chrome.into_iter().find(|archive| archive.platform == copy.platform).ok_or_else(unsupported)?;
 
     let disk_failed = |error: io::Error| {
         let message = format!("Could not install into {}: {error}", home.state_folder().display());
-        Error::new(
-            ErrorCode::ProviderError,
-            message,
-            "Check its space and permissions, and run this again",
-        )
+        Error::new(ErrorCode::ProviderError, message, "Check its space and permissions, and run this again")
     };
     fs::create_dir_all(home.state_folder()).map_err(disk_failed)?;
     let mut zipped = tempfile::tempfile_in(home.state_folder()).map_err(disk_failed)?;
-    let mut response = client
-        .get(archive.url)
-        .send()
-        .await
-        .and_then(reqwest::Response::error_for_status)
-        .map_err(download_failed)?;
+    let mut response =
+        client.get(archive.url).send().await.and_then(reqwest::Response::error_for_status).map_err(download_failed)?;
     let bar = progress_bar(&version, response.content_length());
     while let Some(chunk) = response.chunk().await.map_err(download_failed)? {
         zipped.write_all(&chunk).map_err(disk_failed)?;
@@ -122,9 +103,8 @@ fn unpack(zipped: File, copy: &InstalledCopy, beside: &Path, version: &str) -> i
 }
 
 fn progress_bar(version: &str, length: Option<u64>) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left")
-            .expect("the template is valid");
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left")
+        .expect("the template is valid");
     length
         .map_or_else(ProgressBar::no_length, ProgressBar::new)
         .with_style(style)
@@ -133,9 +113,7 @@ fn progress_bar(version: &str, length: Option<u64>) -> ProgressBar {
 
 fn download_failed(error: reqwest::Error) -> Error {
     let error = error.without_url();
-    let cause = std::iter::successors(error.source(), |&cause| cause.source())
-        .last()
-        .map(|cause| format!(": {cause}"));
+    let cause = std::iter::successors(error.source(), |&cause| cause.source()).last().map(|cause| format!(": {cause}"));
     Error::new(
         ErrorCode::NotConnected,
         format!("Chrome for Testing could not be downloaded: {error}{}", cause.unwrap_or_default()),

@@ -53,10 +53,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .expect("a runtime can be made");
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
     let result = runtime.block_on(run(cli));
     // A read of standard input cannot be cancelled, and must not keep the process alive.
     runtime.shutdown_background();
@@ -72,16 +69,8 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         Command::Mcp => mcp::serve(config?).await?,
         Command::Doctor { json } => {
             let report = Registry::linked().diagnose(config).await;
-            print(if json {
-                format!("{:#}", serde_json::json!(report))
-            } else {
-                report.to_string()
-            });
-            return Ok(if report.selected.is_some() {
-                ExitCode::SUCCESS
-            } else {
-                ExitCode::FAILURE
-            });
+            print(if json { format!("{:#}", serde_json::json!(report)) } else { report.to_string() });
+            return Ok(if report.selected.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
         #[cfg(feature = "local")]
         Command::Install { index } => print(install::install(&config?, index).await?),
@@ -94,9 +83,9 @@ impl Cli {
     fn config(&self) -> Result<Config> {
         let mut config = Config::from_env()?;
         for setting in &self.settings {
-            let (key, value) = setting.split_once('=').ok_or_else(|| {
-                Error::invalid("A `--set` has no `=`", "Write it as --set KEY=VALUE")
-            })?;
+            let (key, value) = setting
+                .split_once('=')
+                .ok_or_else(|| Error::invalid("A `--set` has no `=`", "Write it as --set KEY=VALUE"))?;
             config = config.set(key.trim(), value);
         }
         Ok(self.provider.iter().fold(config, |config, id| config.set("provider", id.as_str())))

@@ -1,9 +1,8 @@
 //! The tools over MCP. This is the only place that knows the protocol.
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, MetaObject, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult, MetaObject,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -70,10 +69,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let reply = context
-            .ct
-            .run_until_cancelled(self.0.call(&request.name, request.arguments.into()))
-            .await;
+        let reply = context.ct.run_until_cancelled(self.0.call(&request.name, request.arguments.into())).await;
         reply
             .map(|reply| result(reply).into())
             .ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))
@@ -82,34 +78,18 @@ impl ServerHandler for Server {
 
 fn tool(definition: Definition) -> Tool {
     let tool = Tool::new(definition.name, definition.description, definition.input_schema);
-    if definition.read_only {
-        tool.with_annotations(ToolAnnotations::new().read_only(true))
-    } else {
-        tool
-    }
+    if definition.read_only { tool.with_annotations(ToolAnnotations::new().read_only(true)) } else { tool }
 }
 
 fn result(reply: Reply) -> CallToolResult {
-    let images = reply
-        .images
-        .into_iter()
-        .map(|image| ContentBlock::image(image.bytes.to_base64(), image.media_type));
+    let images = reply.images.into_iter().map(|image| ContentBlock::image(image.bytes.to_base64(), image.media_type));
     let content = [ContentBlock::text(reply.text)].into_iter().chain(images).collect();
-    let mut result = if reply.error.is_some() {
-        CallToolResult::error(content)
-    } else {
-        CallToolResult::success(content)
-    };
-    let to_deliver: Vec<_> = reply
-        .files
-        .iter()
-        .filter(|file| file.send_to_channel)
-        .map(|file| file.path.to_string_lossy())
-        .collect();
+    let mut result =
+        if reply.error.is_some() { CallToolResult::error(content) } else { CallToolResult::success(content) };
+    let to_deliver: Vec<_> =
+        reply.files.iter().filter(|file| file.send_to_channel).map(|file| file.path.to_string_lossy()).collect();
     if !to_deliver.is_empty() {
-        result.meta = Some(MetaObject(
-            [("tabyard/sendToChannel".to_owned(), to_deliver.into())].into_iter().collect(),
-        ));
+        result.meta = Some(MetaObject([("tabyard/sendToChannel".to_owned(), to_deliver.into())].into_iter().collect()));
     }
     result
 }

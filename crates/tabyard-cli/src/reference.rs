@@ -13,9 +13,7 @@ pub(crate) enum Topic {
 
 pub(crate) fn markdown(topic: Topic) -> String {
     match topic {
-        Topic::Tools => {
-            Toolbox::catalogue().iter().map(tool_section).collect::<Vec<_>>().join("\n\n")
-        }
+        Topic::Tools => Toolbox::catalogue().iter().map(tool_section).collect::<Vec<_>>().join("\n\n"),
         Topic::Settings => {
             let rows = Registry::linked().settings().into_iter().map(setting_row);
             table(["Key", "Variable", "Value", "Default", "Meaning"], rows)
@@ -24,38 +22,22 @@ pub(crate) fn markdown(topic: Topic) -> String {
 }
 
 fn setting_row(setting: &Declaration) -> [String; 5] {
-    [
-        code([setting.key]),
-        code(setting.env),
-        setting.expected(),
-        code(setting.default),
-        setting.help.to_owned(),
-    ]
+    [code([setting.key]), code(setting.env), setting.expected(), code(setting.default), setting.help.to_owned()]
 }
 
 fn tool_section(tool: &Definition) -> String {
     let rows = parameter_rows("", &tool.input_schema.clone().into());
-    format!(
-        "### `{}`\n\n{}\n\n{}",
-        tool.name,
-        tool.description,
-        table(["Parameter", "Type", "Meaning"], rows)
-    )
+    format!("### `{}`\n\n{}\n\n{}", tool.name, tool.description, table(["Parameter", "Type", "Meaning"], rows))
 }
 
 /// A row for each property, followed by those of the objects that it lists.
 fn parameter_rows(prefix: &str, object: &Value) -> Vec<[String; 3]> {
     let mut rows = Vec::new();
     for (name, schema) in object["properties"].as_object().into_iter().flatten() {
-        let is_required = object["required"]
-            .as_array()
-            .is_some_and(|required| required.contains(&name.as_str().into()));
+        let is_required =
+            object["required"].as_array().is_some_and(|required| required.contains(&name.as_str().into()));
         let label = format!("`{prefix}{name}`{}", if is_required { " (required)" } else { "" });
-        rows.push([
-            label,
-            type_of(schema),
-            schema["description"].as_str().unwrap_or_default().to_owned(),
-        ]);
+        rows.push([label, type_of(schema), schema["description"].as_str().unwrap_or_default().to_owned()]);
         rows.extend(parameter_rows(&format!("{name}[]."), &schema["items"]));
     }
     rows

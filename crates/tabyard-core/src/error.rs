@@ -70,12 +70,7 @@ pub struct Error {
 impl Error {
     /// An error that says what happened and what to do next. Full stops are added.
     pub fn new(code: ErrorCode, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self {
-            code,
-            message: sentence(message.into()),
-            hint: sentence(hint.into()),
-            page_text: None,
-        }
+        Self { code, message: sentence(message.into()), hint: sentence(hint.into()), page_text: None }
     }
 
     /// An [`ErrorCode::InvalidArgument`].
@@ -129,8 +124,7 @@ impl Error {
 fn sentence(mut text: String) -> String {
     const KEPT_AT_EACH_END: usize = 1000;
     if text.len() > 2 * KEPT_AT_EACH_END {
-        let middle = text.floor_char_boundary(KEPT_AT_EACH_END)
-            ..text.ceil_char_boundary(text.len() - KEPT_AT_EACH_END);
+        let middle = text.floor_char_boundary(KEPT_AT_EACH_END)..text.ceil_char_boundary(text.len() - KEPT_AT_EACH_END);
         text.replace_range(middle, "…");
     }
     if !text.ends_with(['.', '?']) {
@@ -145,8 +139,7 @@ mod tests {
 
     #[test]
     fn reads_as_code_cause_and_next_step() {
-        let error = Error::new(ErrorCode::StaleRef, "@e5 is gone", "Take a new snapshot")
-            .with_page_text("Pay");
+        let error = Error::new(ErrorCode::StaleRef, "@e5 is gone", "Take a new snapshot").with_page_text("Pay");
         assert_eq!(error.to_string(), "[STALE_REF] @e5 is gone. Take a new snapshot.\nPay");
     }
 

@@ -139,8 +139,7 @@ impl EventLog {
     /// Records an event, cutting long text and dropping the oldest event if the log is full.
     pub fn record(&self, mut event: Event) {
         if event.text.len() > MAX_EVENT_TEXT {
-            event.text =
-                format!("{}…", &event.text[..event.text.floor_char_boundary(MAX_EVENT_TEXT)]);
+            event.text = format!("{}…", &event.text[..event.text.floor_char_boundary(MAX_EVENT_TEXT)]);
         }
         if self.live.receiver_count() > 0 {
             let _ = self.live.send(event.clone());

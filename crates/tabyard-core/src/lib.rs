@@ -33,9 +33,7 @@ mod secret;
 
 pub use action::{Action, ActionKind, Ref, Selector};
 pub use async_trait::async_trait;
-pub use backend::{
-    BrowserBackend, BrowserSession, DialogPolicy, Readiness, RefCounter, Request, SessionSpec,
-};
+pub use backend::{BrowserBackend, BrowserSession, DialogPolicy, Readiness, RefCounter, Request, SessionSpec};
 pub use browser::{Browser, Progress, Stage};
 pub use capability::{Capabilities, Feature, GuardDepth};
 pub use config::Config;

@@ -53,14 +53,16 @@ pub struct Traits {
     pub jar: Jar,
     /// How files travel.
     pub disk: Disk,
+    /// Whether tabs may be brought to the front, which takes the focus from whoever sits at the browser.
+    pub may_raise_tabs: bool,
     /// Something for each session's first reply to say.
     pub notice: Option<String>,
 }
 
 impl Traits {
-    /// Traits without a notice.
+    /// Traits that keep tabs in the background and have no notice.
     pub fn new(jar: Jar, disk: Disk) -> Self {
-        Self { jar, disk, notice: None }
+        Self { jar, disk, may_raise_tabs: false, notice: None }
     }
 
     /// What the driver can do on such a browser.
@@ -98,18 +100,15 @@ pub struct Connection {
 impl Connection {
     /// Dials, on the connection's own runtime, and waits for the browser's first answer. The caller
     /// bounds the wait.
-    pub async fn open(
-        dial: impl Future<Output = Result<Transport>> + Send + 'static,
-        traits: Traits,
-    ) -> Result<Self> {
+    pub async fn open(dial: impl Future<Output = Result<Transport>> + Send + 'static, traits: Traits) -> Result<Self> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Version {
             user_agent: String,
         }
 
-        let staging = TempDir::with_prefix("tabyard-files-")
-            .map_err(|error| Fault::disk("make a folder for files", &error))?;
+        let staging =
+            TempDir::with_prefix("tabyard-files-").map_err(|error| Fault::disk("make a folder for files", &error))?;
         let (line, browser) = Line::start(dial).await?;
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
         let link = Arc::new(Link {
@@ -173,9 +172,7 @@ struct Line {
 }
 
 impl Line {
-    async fn start(
-        dial: impl Future<Output = Result<Transport>> + Send + 'static,
-    ) -> Result<(Self, Channel)> {
+    async fn start(dial: impl Future<Output = Result<Transport>> + Send + 'static) -> Result<(Self, Channel)> {
         let failed = |why: &dyn fmt::Display| {
             Error::new(
                 ErrorCode::ProviderError,
@@ -197,9 +194,7 @@ impl Line {
             let _ = dialled.send(Ok(browser.clone()));
             let farewell = async {
                 if let Ok(last_word) = hung_up.await {
-                    let _ =
-                        tokio::time::timeout(FAREWELL_TIMEOUT, browser.send(last_word, json!({})))
-                            .await;
+                    let _ = tokio::time::timeout(FAREWELL_TIMEOUT, browser.send(last_word, json!({}))).await;
                 }
             };
             tokio::select! {
@@ -208,19 +203,15 @@ impl Line {
             }
         };
         let run = move || {
-            if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build()
-            {
+            if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() {
                 runtime.block_on(talk);
                 // A name look-up may still be running, and nobody needs it.
                 runtime.shutdown_background();
             }
         };
-        let thread = std::thread::Builder::new()
-            .name("tabyard-cdp".to_owned())
-            .spawn(run)
-            .map_err(|error| failed(&error))?;
-        let line =
-            Self { last_word: "Browser.getVersion", hang_up: Some(hang_up), thread: Some(thread) };
+        let thread =
+            std::thread::Builder::new().name("tabyard-cdp".to_owned()).spawn(run).map_err(|error| failed(&error))?;
+        let line = Self { last_word: "Browser.getVersion", hang_up: Some(hang_up), thread: Some(thread) };
         Ok((line, connected.await.map_err(|error| failed(&error))??))
     }
 }

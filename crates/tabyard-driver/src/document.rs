@@ -144,8 +144,7 @@ impl Document {
     }
 
     pub(crate) fn is_gone(&self) -> bool {
-        self.gone.load(Ordering::Acquire)
-            || self.owner.as_ref().is_some_and(|frame| frame.document.is_gone())
+        self.gone.load(Ordering::Acquire) || self.owner.as_ref().is_some_and(|frame| frame.document.is_gone())
     }
 
     pub(crate) fn element(self: &Arc<Self>, id: ElementId) -> Element {
@@ -154,9 +153,7 @@ impl Document {
 
     /// The element's ref, the same one every time.
     pub(crate) fn ref_of(self: &Arc<Self>, id: ElementId) -> Ref {
-        *lock(&self.own_refs)
-            .entry(id)
-            .or_insert_with(|| self.session_refs.issue(Arc::downgrade(self), id))
+        *lock(&self.own_refs).entry(id).or_insert_with(|| self.session_refs.issue(Arc::downgrade(self), id))
     }
 
     pub(crate) async fn call<T: DeserializeOwned>(&self, call: Call<T>) -> Step<T> {
@@ -164,18 +161,12 @@ impl Document {
     }
 
     /// Calls a method that takes nodes.
-    pub(crate) async fn call_with<T: DeserializeOwned>(
-        &self,
-        call: Call<T>,
-        nodes: &[Remote],
-    ) -> Step<T> {
+    pub(crate) async fn call_with<T: DeserializeOwned>(&self, call: Call<T>, nodes: &[Remote]) -> Step<T> {
         let params = invocation(self.world().await?, ANSWER, &call, nodes);
         let Value::String(answer) = self.invoke(params).await?.value else {
             return Err(Reason::Gone.into());
         };
-        call.decode(answer)
-            .map_err(|error| library_failed(error.to_string()))?
-            .map_err(Fault::Refused)
+        call.decode(answer).map_err(|error| library_failed(error.to_string()))?.map_err(Fault::Refused)
     }
 
     /// Calls a method without waiting, as a cancelled call must.
@@ -213,10 +204,8 @@ impl Document {
 
         let context = self.world().await?.context;
         let ask = |node| {
-            self.channel.ask::<Resolved>(
-                "DOM.resolveNode",
-                json!({ "backendNodeId": node, "executionContextId": context }),
-            )
+            self.channel
+                .ask::<Resolved>("DOM.resolveNode", json!({ "backendNodeId": node, "executionContextId": context }))
         };
         let mut remotes = Vec::new();
         for answer in nodes.iter().map(ask).collect::<Vec<_>>() {
@@ -227,11 +216,7 @@ impl Document {
     }
 
     /// Sends a command about one of this document's nodes.
-    pub(crate) async fn ask<T: DeserializeOwned>(
-        &self,
-        method: &'static str,
-        params: Value,
-    ) -> Step<T> {
+    pub(crate) async fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Step<T> {
         match self.channel.ask(method, params).await {
             // With valid parameters these commands fail only when the document goes away under them.
             Err(Fault::Protocol { .. } | Fault::Detached) => Err(Reason::Gone.into()),
@@ -270,21 +255,15 @@ impl Document {
         }
 
         let load = async || {
-            let created: Created = self
-                .ask(
-                    "Page.createIsolatedWorld",
-                    json!({ "frameId": self.frame, "worldName": "tabyard" }),
-                )
-                .await?;
+            // Frames that shared a world would share wrappers, and `instanceof` fails on another's.
+            let name = format!("tabyard {}", self.frame);
+            let created: Created =
+                self.ask("Page.createIsolatedWorld", json!({ "frameId": self.frame, "worldName": name })).await?;
             let context = created.execution_context_id;
             let source = json!({ "expression": tabyard_page::library_source(), "contextId": context, "silent": true });
             match self.ask::<Evaluated>("Runtime.evaluate", source).await? {
-                Evaluated { exception_details: Some(exception), .. } => {
-                    Err(library_failed(exception.words()))
-                }
-                Evaluated { result, .. } => {
-                    Ok(World { context, library: result.object_id.ok_or(Reason::Gone)? })
-                }
+                Evaluated { exception_details: Some(exception), .. } => Err(library_failed(exception.words())),
+                Evaluated { result, .. } => Ok(World { context, library: result.object_id.ok_or(Reason::Gone)? }),
             }
         };
         let world = self.world.get_or_try_init(load).await?;
@@ -307,7 +286,5 @@ fn invocation<T>(world: &World, function: &str, call: &Call<T>, nodes: &[Remote]
 
 fn library_failed(words: String) -> Fault {
     let hint = "Try again, or name a smaller part of the page with a selector";
-    Error::new(ErrorCode::ScriptError, "tabyard's own script failed in this page", hint)
-        .with_page_text(words)
-        .into()
+    Error::new(ErrorCode::ScriptError, "tabyard's own script failed in this page", hint).with_page_text(words).into()
 }

@@ -30,11 +30,7 @@ impl Fault {
 
     pub(crate) fn disk(doing: &str, error: &std::io::Error) -> Self {
         let hint = "Check the space and permissions of the temporary folder";
-        Self::Final(Error::new(
-            ErrorCode::ProviderError,
-            format!("Could not {doing}: {error}"),
-            hint,
-        ))
+        Self::Final(Error::new(ErrorCode::ProviderError, format!("Could not {doing}: {error}"), hint))
     }
 
     pub(crate) fn is_gone(&self) -> bool {
@@ -64,11 +60,9 @@ impl From<Fault> for Error {
                 format!("The browser refused {method}: {message}"),
                 "Try again; if that fails too, navigate afresh",
             ),
-            Fault::Detached => Self::new(
-                ErrorCode::TabDestroyed,
-                "The tab was closed or has crashed",
-                "Navigate, or use another tab",
-            ),
+            Fault::Detached => {
+                Self::new(ErrorCode::TabDestroyed, "The tab was closed or has crashed", "Navigate, or use another tab")
+            }
         }
     }
 }

@@ -24,20 +24,17 @@ impl Pool {
     ) -> Result<Box<dyn BrowserSession>> {
         let connection = {
             let mut current = self.current.lock().await;
-            let connection =
-                match current.upgrade().filter(|connection| connection.link.browser.is_open()) {
-                    Some(connection) => connection,
-                    None => Arc::new(connect.await?),
-                };
+            let connection = match current.upgrade().filter(|connection| connection.link.browser.is_open()) {
+                Some(connection) => connection,
+                None => Arc::new(connect.await?),
+            };
             *current = Arc::downgrade(&connection);
             connection
         };
         match Session::open(connection.link.clone(), spec).await {
-            Ok(session) => Ok(Box::new(Member {
-                session,
-                connection: Mutex::new(Some(connection)),
-                pool: self.clone(),
-            })),
+            Ok(session) => {
+                Ok(Box::new(Member { session, connection: Mutex::new(Some(connection)), pool: self.clone() }))
+            }
             Err(error) => {
                 self.release(connection).await;
                 Err(error)

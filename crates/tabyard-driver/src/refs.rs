@@ -34,15 +34,10 @@ impl Refs {
     pub(crate) fn element(&self, reference: Ref, tab: &TabId) -> Result<Option<Element>> {
         if !self.counter.has_issued(reference) {
             let message = format!("No snapshot of this session has had the ref @{reference}");
-            return Err(Error::new(
-                ErrorCode::NotFound,
-                message,
-                "Take a snapshot and use a ref from it",
-            ));
+            return Err(Error::new(ErrorCode::NotFound, message, "Take a snapshot and use a ref from it"));
         }
         let entry = lock(&self.elements).get(&reference).cloned();
-        let element =
-            entry.and_then(|(document, id)| Some(Element { document: document.upgrade()?, id }));
+        let element = entry.and_then(|(document, id)| Some(Element { document: document.upgrade()?, id }));
         match element.filter(|element| !element.document.is_gone()) {
             Some(Element { document, .. }) if document.tab != *tab => Err(Error::invalid(
                 format!("@{reference} belongs to another tab"),

@@ -2,18 +2,14 @@
 
 use std::path::PathBuf;
 
-use tabyard_core::{
-    BrowserBackend, BrowserSession, Capabilities, Config, Readiness, Result, SessionSpec,
-    async_trait,
-};
+use tabyard_core::{BrowserBackend, BrowserSession, Capabilities, Config, Readiness, Result, SessionSpec, async_trait};
 use tabyard_driver::{Disk, Jar, Pool, Traits};
 
 use crate::config::Settings;
 use crate::discover::find_browser;
 use crate::launch::{has_display, launch};
 
-const NO_DISPLAY: &str =
-    "There is no display, so the browser runs headless although `headed` is set.";
+const NO_DISPLAY: &str = "There is no display, so the browser runs headless although `headed` is set.";
 
 /// Launches a browser on this machine. By default it is headless, with a throwaway profile.
 #[derive(Debug)]
@@ -33,11 +29,15 @@ impl LocalBackend {
         find_browser(self.settings.executable.as_deref(), self.settings.home.as_ref())
     }
 
+    /// Whether `local.executable` is set, in which case no other browser is looked for.
+    pub fn has_configured_executable(&self) -> bool {
+        self.settings.executable.is_some()
+    }
+
     fn traits(&self) -> Traits {
-        let mut traits = Traits::new(
-            if self.settings.profile.is_some() { Jar::Profile } else { Jar::PerSession },
-            Disk::Shared,
-        );
+        let mut traits =
+            Traits::new(if self.settings.profile.is_some() { Jar::Profile } else { Jar::PerSession }, Disk::Shared);
+        traits.may_raise_tabs = true;
         traits.notice = (self.settings.headed && !has_display()).then(|| NO_DISPLAY.to_owned());
         traits
     }
@@ -67,14 +67,11 @@ impl BrowserBackend for LocalBackend {
 
     async fn probe(&self) -> Readiness {
         let notice = self.traits().notice.map(|notice| format!(" {notice}")).unwrap_or_default();
-        self.preflight().map_or_else(Readiness::from, |program| {
-            Readiness::ready(format!("Found {}.{notice}", program.display()))
-        })
+        self.preflight()
+            .map_or_else(Readiness::from, |program| Readiness::ready(format!("Found {}.{notice}", program.display())))
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        self.pool
-            .open(spec, async { launch(&self.preflight()?, &self.settings, self.traits()).await })
-            .await
+        self.pool.open(spec, async { launch(&self.preflight()?, &self.settings, self.traits()).await }).await
     }
 }

@@ -15,10 +15,12 @@ pub(crate) static EXECUTABLE: Setting<PathBuf> = Setting::new(
 )
 .env(&["TABYARD_EXECUTABLE"]);
 
-pub(crate) static HEADED: Setting<bool> =
-    Setting::new("local.headed", "Shows a window. Where there is no display, the browser runs headless and the first reply says so.")
-        .env(&["TABYARD_HEADED"])
-        .default_value("false");
+pub(crate) static HEADED: Setting<bool> = Setting::new(
+    "local.headed",
+    "Shows a window. Where there is no display, the browser runs headless and the first reply says so.",
+)
+.env(&["TABYARD_HEADED"])
+.default_value("false");
 
 pub(crate) static USER_DATA_DIR: Setting<PathBuf> = Setting::new(
     "local.user_data_dir",
@@ -26,15 +28,12 @@ pub(crate) static USER_DATA_DIR: Setting<PathBuf> = Setting::new(
 )
 .env(&["TABYARD_USER_DATA_DIR"]);
 
-pub(crate) static PROFILE_DIRECTORY: Setting<String> = Setting::new(
-    "local.profile_directory",
-    "The profile inside `user_data_dir`, such as `Profile 1`.",
-)
-.env(&["TABYARD_PROFILE_DIRECTORY"]);
+pub(crate) static PROFILE_DIRECTORY: Setting<String> =
+    Setting::new("local.profile_directory", "The profile inside `user_data_dir`, such as `Profile 1`.")
+        .env(&["TABYARD_PROFILE_DIRECTORY"]);
 
 pub(crate) static CHROMIUM_ARGS: Setting<Switches> =
-    Setting::new("local.chromium_args", "Further switches for the browser.")
-        .env(&["TABYARD_CHROMIUM_ARGS"]);
+    Setting::new("local.chromium_args", "Further switches for the browser.").env(&["TABYARD_CHROMIUM_ARGS"]);
 
 pub(crate) static NO_SANDBOX: Setting<bool> = Setting::new(
     "local.no_sandbox",
@@ -48,9 +47,11 @@ pub(crate) static LAUNCH_TIMEOUT: Setting<Duration> =
         .env(&["TABYARD_LAUNCH_TIMEOUT"])
         .default_value("25");
 
-pub(crate) static CDP_PORT: Setting<u16> =
-    Setting::new("local.cdp_port", "Also opens this debugging port on loopback. Any local program can control the browser through it.")
-        .env(&["TABYARD_CDP_PORT"]);
+pub(crate) static CDP_PORT: Setting<u16> = Setting::new(
+    "local.cdp_port",
+    "Also opens this debugging port on loopback. Any local program can control the browser through it.",
+)
+.env(&["TABYARD_CDP_PORT"]);
 
 /// Switches that would undo a check, with the setting that does their job.
 const MANAGED_SWITCHES: [(&str, &str); 4] = [
@@ -75,9 +76,8 @@ pub(crate) struct Settings {
 impl Settings {
     pub(crate) fn read(config: &Config) -> Result<Self> {
         let switches = config.get(&CHROMIUM_ARGS)?.unwrap_or_default();
-        let is_given = |(name, _): &&(&str, &str)| {
-            switches.0.iter().any(|switch| switch.split('=').next() == Some(name))
-        };
+        let is_given =
+            |(name, _): &&(&str, &str)| switches.0.iter().any(|switch| switch.split('=').next() == Some(name));
         if let Some((name, setting)) = MANAGED_SWITCHES.iter().find(is_given) {
             return Err(Error::invalid(
                 format!("`local.chromium_args` cannot hold {name}"),
@@ -111,19 +111,15 @@ impl SettingValue for Switches {
     const SECRET: bool = true;
 
     fn expected() -> String {
-        "a list of switches that each start with `--` (in a variable, with spaces between)"
-            .to_owned()
+        "a list of switches that each start with `--` (in a variable, with spaces between)".to_owned()
     }
 
     fn parse(raw: &Value) -> Option<Self> {
         let switches: Vec<String> = match raw {
             // A value may hold spaces and commas, so only ` --` starts the next switch.
-            Value::String(line) => line
-                .trim()
-                .strip_prefix("--")?
-                .split(" --")
-                .map(|switch| format!("--{}", switch.trim_end()))
-                .collect(),
+            Value::String(line) => {
+                line.trim().strip_prefix("--")?.split(" --").map(|switch| format!("--{}", switch.trim_end())).collect()
+            }
             _ => Vec::parse(raw)?,
         };
         switches.iter().all(|switch| switch.starts_with("--")).then_some(Self(switches))
@@ -135,8 +131,7 @@ mod tests {
     use super::*;
 
     fn switches(value: impl Into<Value>) -> Result<Vec<String>> {
-        Settings::read(&Config::new().set("local.chromium_args", value))
-            .map(|settings| settings.switches.0)
+        Settings::read(&Config::new().set("local.chromium_args", value)).map(|settings| settings.switches.0)
     }
 
     #[test]
@@ -149,8 +144,6 @@ mod tests {
 
     #[test]
     fn a_switch_cannot_sidestep_the_profile_check() {
-        assert!(
-            switches("--user-data-dir=/x").unwrap_err().hint().contains("`local.user_data_dir`")
-        );
+        assert!(switches("--user-data-dir=/x").unwrap_err().hint().contains("`local.user_data_dir`"));
     }
 }

@@ -37,8 +37,7 @@ impl InstalledCopy {
     }
 
     fn for_platform(home: &Home, os: &str, arch: &str) -> Option<Self> {
-        const MAC_PROGRAM: &str =
-            "Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing";
+        const MAC_PROGRAM: &str = "Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing";
         let (platform, program) = match (os, arch) {
             ("linux", "x86_64") => ("linux64", "chrome"),
             ("linux", "aarch64") => ("linux-arm64", "chrome"),
@@ -58,52 +57,37 @@ pub(crate) fn find_browser(configured: Option<&Path>, home: Option<&Home>) -> Re
         return which::which(program).map_err(|_| {
             Error::new(
                 ErrorCode::Unavailable,
-                format!(
-                    "The configured browser {} does not exist or cannot be run",
-                    program.display()
-                ),
+                format!("The configured browser {} does not exist or cannot be run", program.display()),
                 "Correct TABYARD_EXECUTABLE (`local.executable`), or unset it",
             )
         });
     }
     let installed = home.and_then(InstalledCopy::under).map(|copy| copy.folder.join(copy.program));
     let system = system_places(OS, |name| std::env::var_os(name).map(PathBuf::from));
-    installed.into_iter().chain(system).find_map(|program| which::which(program).ok()).ok_or_else(
-        || {
-            Error::new(
-                ErrorCode::Unavailable,
-                "No Chromium, Chrome, Edge or Brave was found",
-                "Install one, run `tabyard install`, or set TABYARD_EXECUTABLE",
-            )
-        },
-    )
+    installed.into_iter().chain(system).find_map(|program| which::which(program).ok()).ok_or_else(|| {
+        Error::new(
+            ErrorCode::Unavailable,
+            "No Chromium, Chrome, Edge or Brave was found",
+            "Install one, run `tabyard install`, or set TABYARD_EXECUTABLE",
+        )
+    })
 }
 
 /// Paths and bare program names to try, best first.
 fn system_places(os: &str, folder_in: impl Fn(&str) -> Option<PathBuf>) -> Vec<PathBuf> {
     let under = |roots: Vec<PathBuf>, programs: &[String]| -> Vec<PathBuf> {
-        programs
-            .iter()
-            .flat_map(|program| roots.iter().map(move |root| root.join(program)))
-            .collect()
+        programs.iter().flat_map(|program| roots.iter().map(move |root| root.join(program))).collect()
     };
     let names = PROGRAM_NAMES.map(PathBuf::from).to_vec();
     match os {
         "macos" => {
-            let roots = ["/Applications".into()]
-                .into_iter()
-                .chain(folder_in("HOME").map(|home| home.join("Applications")));
+            let roots =
+                ["/Applications".into()].into_iter().chain(folder_in("HOME").map(|home| home.join("Applications")));
             let apps = ["Chromium", "Google Chrome", "Microsoft Edge", "Brave Browser"];
-            [
-                under(roots.collect(), &apps.map(|app| format!("{app}.app/Contents/MacOS/{app}"))),
-                names,
-            ]
-            .concat()
+            [under(roots.collect(), &apps.map(|app| format!("{app}.app/Contents/MacOS/{app}"))), names].concat()
         }
         "windows" => {
-            let roots = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"]
-                .into_iter()
-                .filter_map(folder_in);
+            let roots = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"].into_iter().filter_map(folder_in);
             let apps = [
                 ("Chromium", "chrome"),
                 ("Google/Chrome", "chrome"),
@@ -111,17 +95,13 @@ fn system_places(os: &str, folder_in: impl Fn(&str) -> Option<PathBuf>) -> Vec<P
                 ("BraveSoftware/Brave-Browser", "brave"),
             ];
             [
-                under(
-                    roots.collect(),
-                    &apps.map(|(vendor, program)| format!("{vendor}/Application/{program}.exe")),
-                ),
+                under(roots.collect(), &apps.map(|(vendor, program)| format!("{vendor}/Application/{program}.exe"))),
                 names,
             ]
             .concat()
         }
         _ => {
-            let programs =
-                ["google/chrome/chrome", "microsoft/msedge/msedge", "brave.com/brave/brave"];
+            let programs = ["google/chrome/chrome", "microsoft/msedge/msedge", "brave.com/brave/brave"];
             [names, under(vec!["/opt".into()], &programs.map(str::to_owned))].concat()
         }
     }
@@ -138,24 +118,15 @@ mod tests {
             ("macos", "/HOME/Applications/Brave Browser.app/Contents/MacOS/Brave Browser"),
             ("windows", "/ProgramFiles(x86)/Microsoft/Edge/Application/msedge.exe"),
         ] {
-            assert!(
-                system_places(os, |name| Some(Path::new("/").join(name))).contains(&place.into()),
-                "{os}"
-            );
+            assert!(system_places(os, |name| Some(Path::new("/").join(name))).contains(&place.into()), "{os}");
         }
         let copy = InstalledCopy::for_platform(&Home::at("/h"), "windows", "x86_64").unwrap();
-        assert_eq!(
-            copy.folder.join(copy.program),
-            Path::new("/h/chrome-for-testing/chrome-win64/chrome.exe")
-        );
+        assert_eq!(copy.folder.join(copy.program), Path::new("/h/chrome-for-testing/chrome-win64/chrome.exe"));
     }
 
     #[test]
     fn a_wrong_setting_is_never_replaced_by_another_browser() {
         let error = find_browser(Some(Path::new("/no/such/browser")), None).unwrap_err();
-        assert!(
-            error.to_string().starts_with("[UNAVAILABLE] The configured browser /no/such/browser"),
-            "{error}"
-        );
+        assert!(error.to_string().starts_with("[UNAVAILABLE] The configured browser /no/such/browser"), "{error}");
     }
 }

@@ -66,23 +66,14 @@ pub(crate) fn has_display() -> bool {
     cfg!(any(target_os = "macos", windows)) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-pub(crate) async fn launch(
-    program: &Path,
-    settings: &Settings,
-    traits: Traits,
-) -> Result<Connection> {
+pub(crate) async fn launch(program: &Path, settings: &Settings, traits: Traits) -> Result<Connection> {
     let failed = |why: String, hint: &str| {
-        Error::new(
-            ErrorCode::Unavailable,
-            format!("{} did not start: {why}", program.display()),
-            hint,
-        )
+        Error::new(ErrorCode::Unavailable, format!("{} did not start: {why}", program.display()), hint)
     };
     if let Some(port) = settings.cdp_port {
         // The browser itself would only log this, and run without the port.
-        std::net::TcpListener::bind(("127.0.0.1", port)).map_err(|error| {
-            failed(format!("port {port}: {error}"), "Choose another `local.cdp_port`")
-        })?;
+        std::net::TcpListener::bind(("127.0.0.1", port))
+            .map_err(|error| failed(format!("port {port}: {error}"), "Choose another `local.cdp_port`"))?;
     }
     let (throwaway, folder) = match &settings.profile {
         Some(profile) => (None, profile.user_data_dir.clone()),
@@ -95,19 +86,17 @@ pub(crate) async fn launch(
     };
     let mut command = Command::new(program);
     command.args(arguments(settings, &folder, has_display(), crate::process::is_root()));
-    let (process, dial) = Process::spawn(command, throwaway)
-        .map_err(|error| failed(error.to_string(), "Check `local.executable`"))?;
+    let (process, dial) =
+        Process::spawn(command, throwaway).map_err(|error| failed(error.to_string(), "Check `local.executable`"))?;
 
-    let why =
-        match tokio::time::timeout(settings.launch_timeout, Connection::open(dial, traits)).await {
-            Ok(Ok(connection)) => return Ok(connection.owning(process)),
-            Ok(Err(error)) if error.code() != ErrorCode::SessionLost => error.message().to_owned(),
-            Ok(Err(_)) => "it ended at once".to_owned(),
-            Err(_) => format!(
-                "it gave no answer within `local.launch_timeout` ({} s)",
-                settings.launch_timeout.as_secs_f32()
-            ),
-        };
+    let why = match tokio::time::timeout(settings.launch_timeout, Connection::open(dial, traits)).await {
+        Ok(Ok(connection)) => return Ok(connection.owning(process)),
+        Ok(Err(error)) if error.code() != ErrorCode::SessionLost => error.message().to_owned(),
+        Ok(Err(_)) => "it ended at once".to_owned(),
+        Err(_) => {
+            format!("it gave no answer within `local.launch_timeout` ({} s)", settings.launch_timeout.as_secs_f32())
+        }
+    };
     let said = tokio::task::spawn_blocking(|| process.abort()).await.unwrap_or_default();
     // Another browser may have taken the profile since it was checked.
     settings.profile.iter().try_for_each(|profile| profile.check())?;
@@ -119,32 +108,26 @@ pub(crate) async fn launch(
     Err(failed(if said.is_empty() { why } else { format!("{why}. It said: {said}") }, hint))
 }
 
-fn arguments(
-    settings: &Settings,
-    folder: &Path,
-    has_display: bool,
-    is_root: bool,
-) -> Vec<OsString> {
+fn arguments(settings: &Settings, folder: &Path, has_display: bool, is_root: bool) -> Vec<OsString> {
     let mut switches: Vec<String> = SWITCHES.iter().map(|&switch| switch.to_owned()).collect();
     let mut disabled = DISABLED_FEATURES.join(",");
     if !(settings.headed && has_display) {
         // Without a real mouse, pages would be told that nothing can hover.
-        let pointer = "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4";
-        switches.extend(
-            ["--headless", "--hide-scrollbars", "--mute-audio", pointer].map(str::to_owned),
-        );
+        let pointer =
+            "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4";
+        switches.extend(["--headless", "--hide-scrollbars", "--mute-audio", pointer].map(str::to_owned));
     }
     switches.extend((settings.no_sandbox || is_root).then(|| "--no-sandbox".to_owned()));
     switches.extend(cfg!(unix).then(|| "--remote-debugging-pipe".to_owned()));
     switches.extend(
-        settings
-            .cdp_port
-            .or(cfg!(not(unix)).then_some(0))
-            .map(|port| format!("--remote-debugging-port={port}")),
+        settings.cdp_port.or(cfg!(not(unix)).then_some(0)).map(|port| format!("--remote-debugging-port={port}")),
     );
-    switches.extend(settings.profile.iter().filter_map(|profile| {
-        Some(format!("--profile-directory={}", profile.directory.as_ref()?))
-    }));
+    switches.extend(
+        settings
+            .profile
+            .iter()
+            .filter_map(|profile| Some(format!("--profile-directory={}", profile.directory.as_ref()?))),
+    );
     for switch in &settings.switches.0 {
         // The browser reads only the last such list, so the user's joins ours.
         match switch.strip_prefix("--disable-features=") {
@@ -173,35 +156,22 @@ mod tests {
 
     #[test]
     fn the_sandbox_is_off_only_as_root_or_when_asked() {
-        let is_off =
-            |config: Config, is_root| command_line(&config, true, is_root).contains("--no-sandbox");
+        let is_off = |config: Config, is_root| command_line(&config, true, is_root).contains("--no-sandbox");
         assert!(!is_off(Config::new(), false));
-        assert!(
-            is_off(Config::new(), true)
-                && is_off(Config::new().set("local.no_sandbox", true), false)
-        );
+        assert!(is_off(Config::new(), true) && is_off(Config::new().set("local.no_sandbox", true), false));
     }
 
     #[test]
     fn a_window_needs_both_the_setting_and_a_display() {
         let is_headless = |headed, has_display| {
-            command_line(&Config::new().set("local.headed", headed), has_display, false)
-                .contains("--headless")
+            command_line(&Config::new().set("local.headed", headed), has_display, false).contains("--headless")
         };
         assert!(is_headless(false, true) && is_headless(true, false) && !is_headless(true, true));
     }
 
     #[test]
     fn a_users_disabled_features_join_ours() {
-        let line = command_line(
-            &Config::new().set("local.chromium_args", "--disable-features=A,B"),
-            false,
-            false,
-        );
-        assert!(
-            line.matches("--disable-features").count() == 1
-                && line.contains("WebUIOmniboxPopup,A,B"),
-            "{line}"
-        );
+        let line = command_line(&Config::new().set("local.chromium_args", "--disable-features=A,B"), false, false);
+        assert!(line.matches("--disable-features").count() == 1 && line.contains("WebUIOmniboxPopup,A,B"), "{line}");
     }
 }

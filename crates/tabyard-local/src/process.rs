@@ -34,18 +34,15 @@ impl Process {
     ) -> io::Result<(Self, impl Future<Output = Result<Transport>> + use<>)> {
         let (announce_endpoint, endpoint) = oneshot::channel();
         let dial = system::prepare(&mut command, endpoint)?;
-        let mut child =
-            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+        let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
         let stderr = child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let (finish, last_words) = mpsc::channel();
         let process = Self { child, last_words: Mutex::new(last_words), throwaway_profile };
         std::thread::Builder::new()
             .name("tabyard-stderr".to_owned())
             .spawn(move || finish.send(drain(stderr, announce_endpoint)))?;
-        let dial = async {
-            dial.await
-                .map_err(|error| Error::new(ErrorCode::Unavailable, error.to_string(), "Try again"))
-        };
+        let dial =
+            async { dial.await.map_err(|error| Error::new(ErrorCode::Unavailable, error.to_string(), "Try again")) };
         Ok((process, dial))
     }
 
@@ -56,21 +53,13 @@ impl Process {
     }
 
     fn wait_for_silence(&mut self, patience: Duration) -> Option<String> {
-        self.last_words
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner)
-            .recv_timeout(patience)
-            .ok()
+        self.last_words.get_mut().unwrap_or_else(PoisonError::into_inner).recv_timeout(patience).ok()
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.wait_for_silence(if self.throwaway_profile.is_some() {
-            THROWAWAY_EXIT_PATIENCE
-        } else {
-            EXIT_PATIENCE
-        });
+        self.wait_for_silence(if self.throwaway_profile.is_some() { THROWAWAY_EXIT_PATIENCE } else { EXIT_PATIENCE });
         // The child is not yet reaped, so its number cannot have passed to anyone else.
         system::kill_all(&mut self.child);
         let _ = self.child.wait();
@@ -83,8 +72,7 @@ impl Drop for Process {
 fn drain(stderr: impl Read, announce_endpoint: oneshot::Sender<String>) -> String {
     let (mut reader, mut announce_endpoint) = (BufReader::new(stderr), Some(announce_endpoint));
     let (mut tail, mut bytes) = (VecDeque::new(), Vec::new());
-    while (&mut reader).take(LONGEST_LINE).read_until(b'\n', &mut bytes).is_ok_and(|read| read > 0)
-    {
+    while (&mut reader).take(LONGEST_LINE).read_until(b'\n', &mut bytes).is_ok_and(|read| read > 0) {
         let line = String::from_utf8_lossy(&std::mem::take(&mut bytes)).trim().to_owned();
         if let Some(endpoint) = line.strip_prefix("DevTools listening on ") {
             let _ = announce_endpoint.take().map(|announce| announce.send(endpoint.to_owned()));

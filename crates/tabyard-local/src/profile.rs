@@ -13,35 +13,26 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
-    pub(crate) fn new(
-        user_data_dir: Option<PathBuf>,
-        directory: Option<String>,
-    ) -> Result<Option<Self>> {
+    pub(crate) fn new(user_data_dir: Option<PathBuf>, directory: Option<String>) -> Result<Option<Self>> {
         match (user_data_dir, directory) {
             (None, None) => Ok(None),
             (None, Some(_)) => Err(Error::invalid(
                 "`local.profile_directory` is set without `local.user_data_dir`",
                 "Set both, or neither",
             )),
-            (_, Some(name))
-                if Path::new(&name).file_name().is_none_or(|last| last != name.as_str()) =>
-            {
+            (_, Some(name)) if Path::new(&name).file_name().is_none_or(|last| last != name.as_str()) => {
                 Err(Error::invalid(
                     format!("`local.profile_directory` cannot be the path `{name}`"),
                     "Give the name of a folder inside `local.user_data_dir`, such as `Default`",
                 ))
             }
-            (Some(folder), directory) => {
-                Ok(Some(Self { user_data_dir: follow(&folder)?, directory }))
-            }
+            (Some(folder), directory) => Ok(Some(Self { user_data_dir: follow(&folder)?, directory })),
         }
     }
 
     /// Refuses a person's everyday profile, and one that a browser has open.
     pub(crate) fn check(&self) -> Result<()> {
-        self.refuse_default_folders(&default_folders(OS, |name| {
-            std::env::var_os(name).map(PathBuf::from)
-        }))?;
+        self.refuse_default_folders(&default_folders(OS, |name| std::env::var_os(name).map(PathBuf::from)))?;
         let shown = self.user_data_dir.display();
         if self.user_data_dir.exists() && !self.user_data_dir.is_dir() {
             return Err(Error::invalid(
@@ -60,12 +51,10 @@ impl Profile {
     }
 
     fn refuse_default_folders(&self, defaults: &[PathBuf]) -> Result<()> {
-        let profile =
-            follow(&self.user_data_dir.join(self.directory.as_deref().unwrap_or("Default")))?;
+        let profile = follow(&self.user_data_dir.join(self.directory.as_deref().unwrap_or("Default")))?;
         let ours = [follow(&self.user_data_dir)?, profile];
         let is_used = |default: &&PathBuf| {
-            real_path(default)
-                .is_ok_and(|default| ours.iter().any(|folder| folder.starts_with(&default)))
+            real_path(default).is_ok_and(|default| ours.iter().any(|folder| folder.starts_with(&default)))
         };
         match defaults.iter().find(is_used) {
             Some(default) => Err(Error::invalid(
@@ -104,14 +93,8 @@ fn default_folders(os: &str, folder_in: impl Fn(&str) -> Option<PathBuf>) -> Vec
             &["", " Beta", " Dev", " SxS", "-Beta", "-Nightly"],
         ),
         _ => {
-            let flatpaks = [
-                "org.chromium.Chromium",
-                "com.google.Chrome",
-                "com.microsoft.Edge",
-                "com.brave.Browser",
-            ];
-            let usual =
-                [folder_in("XDG_CONFIG_HOME"), folder_in("CHROME_CONFIG_HOME"), in_home(".config")];
+            let flatpaks = ["org.chromium.Chromium", "com.google.Chrome", "com.microsoft.Edge", "com.brave.Browser"];
+            let usual = [folder_in("XDG_CONFIG_HOME"), folder_in("CHROME_CONFIG_HOME"), in_home(".config")];
             let snaps = ["snap/chromium/common", "snap/brave/current/.config"].map(in_home);
             (
                 usual
@@ -124,15 +107,9 @@ fn default_folders(os: &str, folder_in: impl Fn(&str) -> Option<PathBuf>) -> Vec
             )
         }
     };
-    let names: Vec<_> = products
-        .iter()
-        .flat_map(|product| channels.iter().map(move |channel| format!("{product}{channel}")))
-        .collect();
-    roots
-        .into_iter()
-        .flatten()
-        .flat_map(|root| names.iter().map(move |name| root.join(name)))
-        .collect()
+    let names: Vec<_> =
+        products.iter().flat_map(|product| channels.iter().map(move |channel| format!("{product}{channel}"))).collect();
+    roots.into_iter().flatten().flat_map(|root| names.iter().map(move |name| root.join(name))).collect()
 }
 
 /// Chromium's lock is a symlink to `host-pid`.
@@ -145,19 +122,15 @@ fn lock_holder(folder: &Path) -> Option<String> {
     if rustix::system::uname().nodename().to_str() != Ok(host) {
         return Some(format!("process {pid} on the host {host}"));
     }
-    let is_running = test_kill_process(Pid::from_raw(pid.parse::<u32>().ok()?.try_into().ok()?)?)
-        != Err(rustix::io::Errno::SRCH);
+    let is_running =
+        test_kill_process(Pid::from_raw(pid.parse::<u32>().ok()?.try_into().ok()?)?) != Err(rustix::io::Errno::SRCH);
     // After a crash the number may belong to anything, but nobody listens on the lock's socket.
     if !is_running
-        || std::os::unix::net::UnixStream::connect(
-            std::fs::read_link(folder.join("SingletonSocket")).ok()?,
-        )
-        .is_err()
+        || std::os::unix::net::UnixStream::connect(std::fs::read_link(folder.join("SingletonSocket")).ok()?).is_err()
     {
         return None;
     }
-    let name = std::fs::read_to_string(format!("/proc/{pid}/comm"))
-        .map(|name| format!(" ({})", name.trim()));
+    let name = std::fs::read_to_string(format!("/proc/{pid}/comm")).map(|name| format!(" ({})", name.trim()));
     Some(format!("process {pid}{}", name.unwrap_or_default()))
 }
 
@@ -188,24 +161,15 @@ mod tests {
             symlink(at(default), at("link")).unwrap();
             symlink(at(default).join("Default"), at("own/Linked")).unwrap();
 
-            let defaults = default_folders(os, |name| {
-                ["HOME", "LOCALAPPDATA"].contains(&name).then(|| home.path().into())
-            });
+            let defaults =
+                default_folders(os, |name| ["HOME", "LOCALAPPDATA"].contains(&name).then(|| home.path().into()));
             let is_refused = |folder: &str, directory: Option<&str>| {
-                let profile =
-                    Profile::new(Some(at(folder)), directory.map(str::to_owned)).unwrap().unwrap();
+                let profile = Profile::new(Some(at(folder)), directory.map(str::to_owned)).unwrap().unwrap();
                 profile.refuse_default_folders(&defaults).is_err()
             };
+            assert!(is_refused(default, None) && is_refused("link", None) && is_refused("link/new", None), "{os}");
             assert!(
-                is_refused(default, None)
-                    && is_refused("link", None)
-                    && is_refused("link/new", None),
-                "{os}"
-            );
-            assert!(
-                is_refused("own", Some("Linked"))
-                    && !is_refused("own", None)
-                    && !is_refused("new/folder", None),
+                is_refused("own", Some("Linked")) && !is_refused("own", None) && !is_refused("new/folder", None),
                 "{os}"
             );
         }

@@ -18,7 +18,10 @@ const ALIGNMENTS = /** @type {const} */ (['center', 'end', 'start']);
 const RESTYLE_WINDOW_MS = 50;
 
 let lastRestyle = performance.now();
-new MutationObserver(() => (lastRestyle = performance.now())).observe(document, { subtree: true, attributeFilter: ['style'] });
+new MutationObserver(() => (lastRestyle = performance.now())).observe(document, {
+  subtree: true,
+  attributeFilter: ['style'],
+});
 
 /**
  * Scrolls as needed and gives a point of the element that nothing covers. A still page costs no frames.
@@ -70,7 +73,9 @@ export function reaches(element, hit) {
   if (surfacesOf(element).some((surface) => encloses(surface, hit))) return true;
   // A caption may leave its events to the control around it, or to the field that it labels.
   const around = nearest(element, (each) => isControl(each) || each instanceof HTMLLabelElement);
-  return around !== null && hit !== null && (hit === controlOf(around) || (encloses(around, hit) && encloses(hit, element)));
+  return (
+    around !== null && hit !== null && (hit === controlOf(around) || (encloses(around, hit) && encloses(hit, element)))
+  );
 }
 
 /**
@@ -82,7 +87,9 @@ export function freePoint(element) {
   let onInnerControl = null;
   for (const surface of surfacesOf(element)) {
     for (const box of boxesInView(surface).slice(0, 10)) {
-      for (const point of SPOTS.flatMap((y) => SPOTS.map((x) => ({ x: box.x + x * box.width, y: box.y + y * box.height })))) {
+      for (const point of SPOTS.flatMap((y) =>
+        SPOTS.map((x) => ({ x: box.x + x * box.width, y: box.y + y * box.height })),
+      )) {
         const hit = elementAt(point.x, point.y);
         if (!reaches(element, hit)) continue;
         const control = nearest(hit, (each) => each === surface || isControl(each));
@@ -106,7 +113,8 @@ function surfacesOf(element) {
 
 /** @param {Element} element */
 function mayBeMoving(element) {
-  const animated = (/** @type {Element} */ each) => each.getAnimations().some((animation) => animation.playState === 'running');
+  const animated = (/** @type {Element} */ each) =>
+    each.getAnimations().some((animation) => animation.playState === 'running');
   return performance.now() - lastRestyle < RESTYLE_WINDOW_MS || nearest(element, animated) !== null;
 }
 
@@ -136,6 +144,9 @@ function obstacleAt(point, target) {
   if (modal && !encloses(modal, target)) return new Refusal('covered', describe(modal));
   if (encloses(hit, target)) return new Refusal('unreachable');
   // The whole banner says more than the one word of it that lies on top.
-  const cover = nearest(hit, (each) => encloses(parentOf(each) ?? each, target) || getComputedStyle(each).position === 'fixed');
+  const cover = nearest(
+    hit,
+    (each) => encloses(parentOf(each) ?? each, target) || getComputedStyle(each).position === 'fixed',
+  );
   return new Refusal('covered', describe(cover ?? hit));
 }

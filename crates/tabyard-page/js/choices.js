@@ -36,7 +36,8 @@ export async function selectOptions(element, wanted) {
   announceChange(select);
   await nextTask();
   const held = [...select.selectedOptions].map(labelOfOption);
-  if (select.isConnected && !labels.every((label) => held.includes(label))) throw new Refusal('rejected', held.join(', '));
+  if (select.isConnected && !labels.every((label) => held.includes(label)))
+    throw new Refusal('rejected', held.join(', '));
   return labels;
 }
 
@@ -46,7 +47,8 @@ export async function selectOptions(element, wanted) {
  * @param {string} wanted
  */
 export function findOption(control, wanted) {
-  const options = (/** @type {ParentNode[]} */ lists) => lists.flatMap((list) => [...list.querySelectorAll('[role=option]')]).filter(isShown);
+  const options = (/** @type {ParentNode[]} */ lists) =>
+    lists.flatMap((list) => [...list.querySelectorAll('[role=option]')]).filter(isShown);
   const own = options([control, ...referencedBy(control, 'aria-controls'), ...referencedBy(control, 'aria-owns')]);
   const offered = own.length || control.getAttribute('aria-expanded') !== 'true' ? own : options(treeRoots());
   if (!offered.length) throw new Refusal('listClosed');
@@ -72,7 +74,8 @@ export function confirmChoice(control, label) {
   const parent = control instanceof HTMLInputElement ? parentOf(control) : null;
   const displays = [control, parent, parent && parentOf(parent)].flatMap((each) => each ?? []);
   const listsOptions = (/** @type {Element} */ display) => [...display.querySelectorAll('[role=option]')].some(isShown);
-  if (!displays.some((display) => !listsOptions(display) && collapse(rawValueOf(display)).includes(label))) throw new Refusal('uncommitted');
+  if (!displays.some((display) => !listsOptions(display) && collapse(rawValueOf(display)).includes(label)))
+    throw new Refusal('uncommitted');
 }
 
 /** @param {Element} option */
@@ -87,7 +90,8 @@ function labelOfOption(option) {
  * @param {string} wanted
  */
 function pick(options, wanted) {
-  const valueOf = (/** @type {Element} */ option) => (option instanceof HTMLOptionElement ? option.value : option.getAttribute('data-value'));
+  const valueOf = (/** @type {Element} */ option) =>
+    option instanceof HTMLOptionElement ? option.value : option.getAttribute('data-value');
   const text = collapse(wanted);
   const matches = [
     options.filter((option) => labelOfOption(option) === text),
@@ -98,13 +102,17 @@ function pick(options, wanted) {
   const list = (/** @type {Element[]} */ some) => {
     const lines = some.slice(0, MOST_OPTIONS_LISTED).map((option) => {
       const [label, value] = [labelOfOption(option), valueOf(option)];
-      return JSON.stringify(shorten(label, 100)) + (value && value !== label ? ` (value ${JSON.stringify(shorten(value, 100))})` : '');
+      return (
+        JSON.stringify(shorten(label, 100)) +
+        (value && value !== label ? ` (value ${JSON.stringify(shorten(value, 100))})` : '')
+      );
     });
     return lines.join(', ') + (some.length > lines.length ? ` and ${some.length - lines.length} more` : '');
   };
   if (!matches) throw new Refusal('noSuchOption', list(options));
   // Lists of countries often repeat a few at the top, value and all.
-  if (matches.some((option, at) => at && (valueOf(option) === null || valueOf(option) !== valueOf(matches[0])))) throw new Refusal('severalOptions', list(matches));
+  if (matches.some((option, at) => at && (valueOf(option) === null || valueOf(option) !== valueOf(matches[0]))))
+    throw new Refusal('severalOptions', list(matches));
   if (matches[0].matches(':disabled, [aria-disabled=true]')) throw new Refusal('optionDisabled', list(matches));
   return matches[0];
 }

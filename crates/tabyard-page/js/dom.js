@@ -101,7 +101,7 @@ export function treeRoots(rootOf = shadowOf) {
  * @param {(root: ShadowRoot) => Element | null} ask
  */
 export function descend(element, ask) {
-  for (let root; element && (root = shadowOf(element)); ) {
+  for (let root; element && (root = shadowOf(element));) {
     const inner = ask(root);
     if (!inner || inner.getRootNode() !== root) break;
     element = inner;
@@ -143,7 +143,22 @@ export function boxesOf(element, depth = 0) {
 export function isShown(element) {
   const style = getComputedStyle(element);
   const rendered = style.display === 'contents' || element.checkVisibility();
-  return rendered && style.visibility === 'visible' && boxesOf(element).length > 0;
+  return rendered && style.visibility === 'visible' && boxesOf(element).length > 0 && !isFoldedAway(element);
+}
+
+/**
+ * Whether the element lies in a folded panel, and is not positioned so as to escape it.
+ * @param {Element} element
+ */
+function isFoldedAway(element) {
+  let { position } = getComputedStyle(element);
+  for (let outer = parentOf(element); outer && position !== 'fixed'; outer = parentOf(outer)) {
+    const style = getComputedStyle(outer);
+    if (position === 'absolute' && style.position === 'static') continue;
+    if (isFolded(outer, style)) return true;
+    position = style.position;
+  }
+  return false;
 }
 
 /**
@@ -154,13 +169,17 @@ export function isShown(element) {
 export function isFolded(element, style) {
   if (element === document.body || element === document.documentElement) return false;
   if (style.display === 'inline' || style.display === 'contents') return false;
-  return (style.overflowY !== 'visible' && !element.clientHeight) || (style.overflowX !== 'visible' && !element.clientWidth);
+  return (
+    (style.overflowY !== 'visible' && !element.clientHeight) || (style.overflowX !== 'visible' && !element.clientWidth)
+  );
 }
 
 /** @param {Element} element */
 export function isFrame(element) {
   const isObject = element instanceof HTMLObjectElement;
-  return element.localName === 'iframe' || element.localName === 'frame' || (isObject && element.contentWindow !== null);
+  return (
+    element.localName === 'iframe' || element.localName === 'frame' || (isObject && element.contentWindow !== null)
+  );
 }
 
 /** @param {string | null | undefined} text */

@@ -24,7 +24,10 @@ let typing = null;
 
 /** @param {Element} element */
 export function focus(element) {
-  const target = nearest(controlOf(element), (each) => each instanceof HTMLElement && (each.tabIndex >= 0 || each.hasAttribute('tabindex') || isEditor(each)));
+  const target = nearest(
+    controlOf(element),
+    (each) => each instanceof HTMLElement && (each.tabIndex >= 0 || each.hasAttribute('tabindex') || isEditor(each)),
+  );
   if (!element.checkVisibility({ visibilityProperty: true })) throw new Refusal('hidden');
   if (isDisabled(controlOf(element))) throw new Refusal('disabled');
   if (!(target instanceof HTMLElement)) {
@@ -82,7 +85,9 @@ export async function endTyping() {
   typing = null;
   // A page may draw a new field in place of the one that it was typed into.
   const current = () => (field.isConnected ? field : nearest(focusedElement(), isField));
-  const normal = field.isContentEditable ? (/** @type {string} */ text) => text.replace(/[\s\u200b\ufeff]/g, '') : (/** @type {string} */ text) => text.replace(/\r\n?/g, '\n');
+  const normal = field.isContentEditable
+    ? (/** @type {string} */ text) => text.replace(/[\s\u200b\ufeff]/g, '')
+    : (/** @type {string} */ text) => text.replace(/\r\n?/g, '\n');
   const holds = (/** @type {string} */ text) => {
     const now = current();
     return now === null || normal(rawValueOf(now)) === normal(text);
@@ -106,11 +111,17 @@ function isField(element) {
  * @param {Element} element
  */
 function fieldFor(element) {
-  const labelled = controlOf(nearest(element, (each) => each instanceof HTMLLabelElement || each.matches('input, select, button')) ?? element);
-  const inside = element === document.body ? [] : [...(shadowOf(element) ?? element).querySelectorAll('input, textarea, [contenteditable]')];
+  const labelled = controlOf(
+    nearest(element, (each) => each instanceof HTMLLabelElement || each.matches('input, select, button')) ?? element,
+  );
+  const inside =
+    element === document.body
+      ? []
+      : [...(shadowOf(element) ?? element).querySelectorAll('input, textarea, [contenteditable]')];
   const wrapped = inside.filter((each) => isField(each) && each.checkVisibility());
   const field = nearest(labelled, isField) ?? (wrapped.length === 1 ? wrapped[0] : null);
-  if (!(field instanceof HTMLElement)) throw new Refusal('notEditable', element === document.body ? '' : describe(element));
+  if (!(field instanceof HTMLElement))
+    throw new Refusal('notEditable', element === document.body ? '' : describe(element));
   return field;
 }
 
@@ -124,7 +135,10 @@ function parseFor(input, text) {
   const copy = document.createElement('input');
   copy.type = input.type === 'range' ? 'number' : input.type;
   copy.value = value;
-  const valid = input.type === 'color' ? copy.value === value.toLowerCase() : copy.value !== '' || (value === '' && input.type !== 'range');
+  const valid =
+    input.type === 'color'
+      ? copy.value === value.toLowerCase()
+      : copy.value !== '' || (value === '' && input.type !== 'range');
   if (!valid) throw new Refusal('wrongFormat', ASSIGNED_FORMATS.get(input.type) ?? 'a number');
   return copy.value;
 }

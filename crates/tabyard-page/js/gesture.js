@@ -5,11 +5,22 @@ import { descend, elementAt, nearest } from './dom.js';
 import { allowNewCaption } from './handles.js';
 import { controlOf } from './names.js';
 import { checkedState } from './roles.js';
-import { callbacksRun, nextTask } from './timing.js';
+import { nextTask } from './timing.js';
 
 /** @import { Point } from './geometry.js' */
 
-const WATCHED = ['pointermove', 'pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'contextmenu', 'dragstart', 'drop'];
+const WATCHED = [
+  'pointermove',
+  'pointerdown',
+  'mousedown',
+  'pointerup',
+  'mouseup',
+  'click',
+  'auxclick',
+  'contextmenu',
+  'dragstart',
+  'drop',
+];
 /** A watch that was never ended must not swallow a person's clicks. */
 const WATCH_LIFETIME_MS = 10_000;
 
@@ -28,7 +39,7 @@ let gesture = null;
 /** @param {Element | null} target */
 export function watchGesture(target) {
   // Events over an embedded document go to that document.
-  const observable = callbacksRun() && !target?.matches('iframe, frame, object, embed');
+  const observable = !target?.matches('iframe, frame, object, embed');
   const expiry = performance.now() + WATCH_LIFETIME_MS;
   gesture = { target, stage: observable ? 'unseen' : 'unobservable', expiry, dragStart: null, dropped: false };
   for (const type of WATCHED) addEventListener(type, observe, true);
@@ -41,13 +52,16 @@ function observe(event) {
   const { target, stage } = gesture;
   const lands = () => {
     const [outermost] = event.composedPath();
-    const hit = descend(outermost instanceof Element ? outermost : null, (root) => root.elementFromPoint(event.clientX, event.clientY));
+    const hit = descend(outermost instanceof Element ? outermost : null, (root) =>
+      root.elementFromPoint(event.clientX, event.clientY),
+    );
     return target !== null && reaches(target, hit);
   };
   if (event.type === 'dragstart') gesture.dragStart = event;
   else if (event.type === 'drop') gesture.dropped = true;
   else if (event.type === 'pointermove') gesture.stage = stage === 'unseen' && lands() ? 'hovered' : stage;
-  else if (event.type === 'pointerdown' && (stage === 'unseen' || stage === 'hovered')) gesture.stage = lands() ? 'pressed' : 'missed';
+  else if (event.type === 'pointerdown' && (stage === 'unseen' || stage === 'hovered'))
+    gesture.stage = lands() ? 'pressed' : 'missed';
   else if (event.type === 'pointerup' && stage === 'following') gesture.stage = lands() ? 'released' : 'slipped';
 
   if (event.type !== 'pointermove' && (gesture.stage === 'missed' || gesture.stage === 'slipped')) {

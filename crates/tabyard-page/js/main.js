@@ -27,11 +27,18 @@ const DOCUMENT_METHODS = {
   about: () => ({
     title: shorten(collapse(document.title), 300),
     url: location.href,
-    status: /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])?.responseStatus || null,
+    status:
+      /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])
+        ?.responseStatus || null,
   }),
   viewport: () => ({
     visible: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
-    page: { x: 0, y: 0, width: document.scrollingElement?.scrollWidth ?? 0, height: document.scrollingElement?.scrollHeight ?? 0 },
+    page: {
+      x: 0,
+      y: 0,
+      width: document.scrollingElement?.scrollWidth ?? 0,
+      height: document.scrollingElement?.scrollHeight ?? 0,
+    },
     pixelRatio: devicePixelRatio,
   }),
   focused: () => {
@@ -63,7 +70,7 @@ const DOCUMENT_METHODS = {
   document: () => document,
 };
 
-/** @type {Record<string, (element: Element, args: any) => unknown>} */
+/** @type {Record<string, (element: Element, args: any, nodes: Node[]) => unknown>} */
 const ELEMENT_METHODS = {
   confirmUnchanged,
   isPresent,

@@ -8,7 +8,15 @@ import { shownValueOf } from './names.js';
 const FRAME_MARK = '\ufdd0';
 const KEPT_SPACE = '\ufdd1';
 const KEPT_LINE = '\ufdd2';
-const EMPHASIS = new Map([['b', '**'], ['strong', '**'], ['i', '*'], ['em', '*'], ['code', '`'], ['del', '~~'], ['s', '~~']]);
+const EMPHASIS = new Map([
+  ['b', '**'],
+  ['strong', '**'],
+  ['i', '*'],
+  ['em', '*'],
+  ['code', '`'],
+  ['del', '~~'],
+  ['s', '~~'],
+]);
 
 /**
  * Pieces of text, with the id of a frame wherever that frame's text belongs.
@@ -28,7 +36,11 @@ function textOf(text) {
 
 /** @param {string} text */
 function tidy(text) {
-  return text.replace(/ +/g, ' ').replace(/ ?\n ?/g, '\n').replace(/\n{3,}/g, '\n\n').trim();
+  return text
+    .replace(/ +/g, ' ')
+    .replace(/ ?\n ?/g, '\n')
+    .replace(/\n{3,}/g, '\n\n')
+    .trim();
 }
 
 /**
@@ -43,7 +55,8 @@ function render(element, depth) {
   const visible = style.visibility === 'visible';
   const leaf = renderLeaf(element);
   if (leaf !== null) return visible ? leaf : '';
-  if (element instanceof HTMLTableElement && !element.querySelector('table')) return `\n\n${renderTable(element, depth)}\n\n`;
+  if (element instanceof HTMLTableElement && !element.querySelector('table'))
+    return `\n\n${renderTable(element, depth)}\n\n`;
 
   const children = drawnChildrenOf(element, style).map((child) => {
     if (child instanceof Element) return render(child, depth + 1);
@@ -75,7 +88,8 @@ function render(element, depth) {
 function renderLeaf(element) {
   if (isFrame(element)) return `\n\n${FRAME_MARK}${idOf(element)}${FRAME_MARK}\n\n`;
   if (element instanceof HTMLImageElement) return element.alt ? `![${collapse(textOf(element.alt))}]` : '';
-  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) return element.checked ? '[x] ' : '[ ] ';
+  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type))
+    return element.checked ? '[x] ' : '[ ] ';
   if (element.matches('input, textarea, select')) return ` ${textOf(shownValueOf(element))} `;
   if (element instanceof HTMLPreElement) {
     const code = textOf(element.innerText).trimEnd();
@@ -119,9 +133,16 @@ function renderItem(item, text) {
  */
 function renderTable(table, depth) {
   const drawn = (/** @type {Element} */ part) => part.checkVisibility();
-  const rows = [...table.rows].filter(drawn).map((row) =>
-    [...row.cells].filter(drawn).flatMap((cell) => [collapse(render(cell, depth + 1)).replaceAll('|', '\\|'), ...Array(cell.colSpan - 1).fill('')]),
-  );
+  const rows = [...table.rows]
+    .filter(drawn)
+    .map((row) =>
+      [...row.cells]
+        .filter(drawn)
+        .flatMap((cell) => [
+          collapse(render(cell, depth + 1)).replaceAll('|', '\\|'),
+          ...Array(cell.colSpan - 1).fill(''),
+        ]),
+    );
   const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
   const [head = [], ...body] = rows;
   const lines = [[...head, ...Array(width - head.length).fill('')], Array(width).fill('---'), ...body];

@@ -20,7 +20,9 @@ export function sanitizedHtml(element, depth = 0) {
   const tag = element.localName;
   const style = getComputedStyle(element);
   if (UNRENDERED.has(tag) || tag === 'base' || depth > MAX_DEPTH || style.display === 'none') return '';
-  const open = `<${tag}${attributesOf(element).map(([name, value]) => ` ${name}="${escapeHtml(shorten(value, 2000))}"`).join('')}>`;
+  const open = `<${tag}${attributesOf(element)
+    .map(([name, value]) => ` ${name}="${escapeHtml(shorten(value, 2000))}"`)
+    .join('')}>`;
   if (VOID_TAGS.test(tag)) return open;
   if (tag === 'textarea') return `${open}${escapeHtml(shownValueOf(element))}</${tag}>`;
 
@@ -39,6 +41,7 @@ function attributesOf(element) {
   if (element instanceof HTMLOptionElement) attributes.push(['value', element.value]);
   if (element instanceof HTMLInputElement) attributes.push(['value', shownValueOf(element)]);
   if (element.matches(':checked')) attributes.push([element instanceof HTMLOptionElement ? 'selected' : 'checked', '']);
-  const isInert = (/** @type {string} */ address) => !/^(javascript|data|vbscript):$/.test(URL.parse(address, 'https://page.invalid')?.protocol ?? 'data:');
+  const isInert = (/** @type {string} */ address) =>
+    !/^(javascript|data|vbscript):$/.test(URL.parse(address, 'https://page.invalid')?.protocol ?? 'data:');
   return attributes.filter(([name, value]) => !/^(href|src|action)$/.test(name) || isInert(value));
 }

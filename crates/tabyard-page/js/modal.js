@@ -15,7 +15,9 @@ export function coveredBy(dialogs) {
     const box = element.getBoundingClientRect();
     return [elementAt(box.x + box.width / 2, box.y + box.height / 2), ...hits].some((hit) => encloses(element, hit));
   };
-  const modal = dialogs.findLast((dialog) => isShown(dialog) && onTop(dialog) && (dialog.matches(':modal') || hasBackdrop(dialog, hits)));
+  const modal = dialogs.findLast(
+    (dialog) => isShown(dialog) && onTop(dialog) && (dialog.matches(':modal') || hasBackdrop(dialog, hits)),
+  );
 
   /** @type {Set<Node>} */
   const covered = new Set();

@@ -5,7 +5,12 @@ import { roleOf } from './roles.js';
 import { HIDDEN_VALUE, isSensitive } from './sensitive.js';
 
 const LONGEST_NAME = 300;
-const NAMING_CHILD = new Map([['fieldset', 'legend'], ['table', 'caption'], ['figure', 'figcaption'], ['svg', 'title']]);
+const NAMING_CHILD = new Map([
+  ['fieldset', 'legend'],
+  ['table', 'caption'],
+  ['figure', 'figcaption'],
+  ['svg', 'title'],
+]);
 
 /**
  * Each tree's labels by control. An element's own `labels` searches the whole tree every time.
@@ -66,7 +71,9 @@ export function givenName(element) {
 /** @param {Element} element */
 function nativeName(element) {
   if (element instanceof HTMLInputElement && /^(submit|reset|button|image)$/.test(element.type)) {
-    return element.alt || element.value || (element.type === 'button' ? '' : element.type === 'reset' ? 'Reset' : 'Submit');
+    return (
+      element.alt || element.value || (element.type === 'button' ? '' : element.type === 'reset' ? 'Reset' : 'Submit')
+    );
   }
   if (element instanceof HTMLImageElement) return element.alt;
   if (element instanceof HTMLOptionElement || element instanceof HTMLOptGroupElement) return element.label;
@@ -91,12 +98,16 @@ export function hintedName(element) {
  */
 export function guessedName(element) {
   const glyph = element instanceof HTMLElement ? collapse(element.innerText) : '';
-  const drawn = ['::before', '::after'].map((side) => /^"([\p{L}\p{N}\p{P}\p{S} ]+)"$/u.exec(getComputedStyle(element, side).content)?.[1]);
+  const drawn = ['::before', '::after'].map(
+    (side) => /^"([\p{L}\p{N}\p{P}\p{S} ]+)"$/u.exec(getComputedStyle(element, side).content)?.[1],
+  );
   const parts = [element, ...[...element.querySelectorAll('[title], img, use, [class]')].slice(0, 3)];
   const clues = parts.map((part) => {
     const source = part.getAttribute('src') ?? (part.localName === 'use' ? part.getAttribute('href') : null) ?? '';
     const file = source.startsWith('data:') ? null : /([\w-]+)(\.\w+)?(\?.*)?$/.exec(source.slice(-200));
-    const icon = /\b(?:icon|fa|bi|mdi|octicon|glyphicon)[-_]+(?!solid|regular|fw\b)([a-z][\w-]*)/i.exec(part.getAttribute('class') ?? '');
+    const icon = /\b(?:icon|fa|bi|mdi|octicon|glyphicon)[-_]+(?!solid|regular|fw\b)([a-z][\w-]*)/i.exec(
+      part.getAttribute('class') ?? '',
+    );
     return collapse(part.getAttribute('title')) || file?.[1] || icon?.[1];
   });
   return shorten([glyph, ...drawn, ...clues].find(Boolean) ?? '', LONGEST_NAME);
@@ -115,7 +126,12 @@ function spokenText(element, depth = 0) {
     if (child instanceof Text) return child.data;
     if (!(child instanceof Element) || UNRENDERED.has(child.localName)) return '';
     const style = getComputedStyle(child);
-    if (style.display === 'none' || style.visibility !== 'visible' || child.matches('input, select, textarea, [aria-hidden=true]')) return '';
+    if (
+      style.display === 'none' ||
+      style.visibility !== 'visible' ||
+      child.matches('input, select, textarea, [aria-hidden=true]')
+    )
+      return '';
     const text = spokenText(child, depth + 1);
     return style.display === 'inline' && child.localName !== 'br' ? text : ` ${text} `;
   });
@@ -127,10 +143,12 @@ function spokenText(element, depth = 0) {
  * @param {Element} field
  */
 export function rawValueOf(field) {
-  if (field instanceof HTMLInputElement && field.type === 'file') return [...(field.files ?? [])].map((file) => file.name).join(', ');
+  if (field instanceof HTMLInputElement && field.type === 'file')
+    return [...(field.files ?? [])].map((file) => file.name).join(', ');
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) return field.value;
   if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map((option) => option.label).join(', ');
-  if (field instanceof HTMLProgressElement || field instanceof HTMLMeterElement) return `${field.value} of ${field.max}`;
+  if (field instanceof HTMLProgressElement || field instanceof HTMLMeterElement)
+    return `${field.value} of ${field.max}`;
   const declared = field.getAttribute('aria-valuetext') ?? field.getAttribute('aria-valuenow');
   return declared ?? (field instanceof HTMLElement ? field.innerText : '');
 }

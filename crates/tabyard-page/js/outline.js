@@ -3,6 +3,7 @@
 import { boxesOf, collapse } from './dom.js';
 import { frameTransform } from './geometry.js';
 import { publish } from './handles.js';
+import { labelsOf } from './names.js';
 
 /**
  * @typedef {object} Item
@@ -48,7 +49,9 @@ export function joinParts(parts) {
   }
   /** @type {(child: Child | undefined, text: string) => boolean} */
   const says = (child, text) => typeof child === 'object' && !child.namedByContent && child.name === text;
-  return children.filter((child, at) => typeof child !== 'string' || !(says(children[at - 1], child) || says(children[at + 1], child)));
+  return children.filter(
+    (child, at) => typeof child !== 'string' || !(says(children[at - 1], child) || says(children[at + 1], child)),
+  );
 }
 
 /**
@@ -56,7 +59,9 @@ export function joinParts(parts) {
  * @returns {boolean}
  */
 export function canBeActedOn(child) {
-  return typeof child !== 'string' && (child.actionable || child.role === 'iframe' || child.children.some(canBeActedOn));
+  return (
+    typeof child !== 'string' && (child.actionable || child.role === 'iframe' || child.children.some(canBeActedOn))
+  );
 }
 
 /**
@@ -64,7 +69,9 @@ export function canBeActedOn(child) {
  * @returns {string}
  */
 export function wordsOf(children) {
-  const words = children.map((child) => (typeof child === 'string' ? child : child.name || child.value || wordsOf(child.children)));
+  const words = children.map((child) =>
+    typeof child === 'string' ? child : child.name || child.value || wordsOf(child.children),
+  );
   return words.filter(Boolean).join(' ');
 }
 
@@ -131,7 +138,7 @@ export function flatten(roots, options) {
 function extrasOf({ role, element }, options) {
   if (role === 'iframe') return { frame: frameTransform(element) };
   if (!options.boxes && !options.urls) return null;
-  const box = options.boxes ? boxesOf(element)[0] : undefined;
+  const box = options.boxes ? (boxesOf(element)[0] ?? labelsOf(element).flatMap((label) => boxesOf(label))[0]) : null;
   return {
     url: options.urls && element instanceof HTMLAnchorElement && element.href ? element.href : null,
     area: box ? { x: box.x, y: box.y, width: box.width, height: box.height } : null,

@@ -19,7 +19,9 @@ export function query({ css, text }) {
     total: elements.length,
     shown: shown.length,
     exact,
-    listed: (shown.length ? shown : elements).slice(0, MOST_LISTED).map((element) => ({ id: idOf(element), description: describe(element) })),
+    listed: (shown.length ? shown : elements)
+      .slice(0, MOST_LISTED)
+      .map((element) => ({ id: idOf(element), description: describe(element) })),
     frames: frames.filter((frame) => isFrame(frame) && isShown(frame)).map(idOf),
   };
 }
@@ -29,7 +31,10 @@ export function query({ css, text }) {
  * @param {Element} element
  */
 export function isPresent(element) {
-  return isShown(element) || (element.matches('[type=checkbox], [type=radio], [type=file]') && labelsOf(element).some(isShown));
+  return (
+    isShown(element) ||
+    (element.matches('[type=checkbox], [type=radio], [type=file]') && labelsOf(element).some(isShown))
+  );
 }
 
 /** @param {string} css */
@@ -78,7 +83,8 @@ function hasAncestors(element, steps) {
   if (!steps.length) return true;
   const direct = steps[steps.length - 1] === '>';
   const rest = steps.slice(0, direct ? -2 : -1);
-  const fits = (/** @type {Element} */ ancestor) => ancestor.matches(steps[rest.length]) && hasAncestors(ancestor, rest);
+  const fits = (/** @type {Element} */ ancestor) =>
+    ancestor.matches(steps[rest.length]) && hasAncestors(ancestor, rest);
   const parent = parentOf(element);
   return direct ? parent !== null && fits(parent) : nearest(parent, fits) !== null;
 }

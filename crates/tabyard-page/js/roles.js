@@ -20,18 +20,45 @@ const OTHER_ROLES = words(`alert alertdialog application article banner blockquo
   tree treegrid`);
 
 /** @param {Record<string, string>} table Roles, each with the names that imply it. */
-const invert = (table) => new Map(Object.entries(table).flatMap(([role, names]) => [...words(names)].map((name) => [name, role])));
+const invert = (table) =>
+  new Map(Object.entries(table).flatMap(([role, names]) => [...words(names)].map((name) => [name, role])));
 
 const TAG_ROLES = invert({
-  article: 'article', blockquote: 'blockquote', button: 'button summary', cell: 'td', complementary: 'aside',
-  dialog: 'dialog', figure: 'figure', form: 'form', group: 'fieldset details optgroup', heading: 'h1 h2 h3 h4 h5 h6',
-  img: 'img svg', list: 'ul ol menu', listitem: 'li', main: 'main', meter: 'meter', navigation: 'nav', option: 'option',
-  progressbar: 'progress', region: 'section', row: 'tr', search: 'search', status: 'output', table: 'table',
-  textbox: 'textarea', canvas: 'canvas', video: 'video', audio: 'audio',
+  article: 'article',
+  blockquote: 'blockquote',
+  button: 'button summary',
+  cell: 'td',
+  complementary: 'aside',
+  dialog: 'dialog',
+  figure: 'figure',
+  form: 'form',
+  group: 'fieldset details optgroup',
+  heading: 'h1 h2 h3 h4 h5 h6',
+  img: 'img svg',
+  list: 'ul ol menu',
+  listitem: 'li',
+  main: 'main',
+  meter: 'meter',
+  navigation: 'nav',
+  option: 'option',
+  progressbar: 'progress',
+  region: 'section',
+  row: 'tr',
+  search: 'search',
+  status: 'output',
+  table: 'table',
+  textbox: 'textarea',
+  canvas: 'canvas',
+  video: 'video',
+  audio: 'audio',
 });
 const INPUT_ROLES = invert({
-  button: 'button submit reset image file', checkbox: 'checkbox', radio: 'radio', slider: 'range',
-  spinbutton: 'number', searchbox: 'search',
+  button: 'button submit reset image file',
+  checkbox: 'checkbox',
+  radio: 'radio',
+  slider: 'range',
+  spinbutton: 'number',
+  searchbox: 'search',
 });
 /** Input types whose format the role does not tell. */
 const TELLING_TYPES = words('date time datetime-local month week color file');
@@ -56,7 +83,10 @@ function impliedRole(element) {
     case 'a':
       return element.hasAttribute('href') ? 'link' : '';
     case 'input':
-      return INPUT_ROLES.get(/** @type {HTMLInputElement} */ (element).type) ?? (element.hasAttribute('list') ? 'combobox' : 'textbox');
+      return (
+        INPUT_ROLES.get(/** @type {HTMLInputElement} */ (element).type) ??
+        (element.hasAttribute('list') ? 'combobox' : 'textbox')
+      );
     case 'select':
       return isDropDown(element) ? 'combobox' : 'listbox';
     case 'th':
@@ -81,8 +111,13 @@ function isDropDown(element) {
  * @returns {boolean}
  */
 export function isEditor(element) {
-  if (!element.hasAttribute('contenteditable') && !(element === document.body && document.designMode === 'on')) return false;
-  return element instanceof HTMLElement && element.isContentEditable && (element === document.body || !element.parentElement?.isContentEditable);
+  if (!element.hasAttribute('contenteditable') && !(element === document.body && document.designMode === 'on'))
+    return false;
+  return (
+    element instanceof HTMLElement &&
+    element.isContentEditable &&
+    (element === document.body || !element.parentElement?.isContentEditable)
+  );
 }
 
 /** @param {Element} element */
@@ -92,7 +127,13 @@ export function isControl(element) {
 
 /** @param {Element} element */
 export function isDisabled(element) {
-  return nearest(element, (each) => each.getAttribute('aria-disabled') === 'true' || (each.localName !== 'fieldset' && each.matches(':disabled'))) !== null;
+  return (
+    nearest(
+      element,
+      (each) =>
+        each.getAttribute('aria-disabled') === 'true' || (each.localName !== 'fieldset' && each.matches(':disabled')),
+    ) !== null
+  );
 }
 
 /**

@@ -64,6 +64,8 @@ export async function scroll(element, { motion, point }) {
 /** @param {(inner: Element | null) => Element | null} paneAround */
 function largestPane(paneAround) {
   const spots = [0.5, 0.1, 0.3, 0.7, 0.9];
-  const panes = spots.flatMap((x) => spots.flatMap((y) => paneAround(elementAt(x * innerWidth, y * innerHeight)) ?? []));
+  const panes = spots.flatMap((x) =>
+    spots.flatMap((y) => paneAround(elementAt(x * innerWidth, y * innerHeight)) ?? []),
+  );
   return panes.sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight)[0];
 }

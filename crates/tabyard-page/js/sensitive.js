@@ -3,7 +3,8 @@
 export const HIDDEN_VALUE = '[hidden]';
 
 const SENSITIVE_AUTOCOMPLETE = /\b(current-password|new-password|one-time-code|cc-number|cc-csc)\b/i;
-const SENSITIVE_NAME = /passw(or)?d|passphrase|card.?(number|num|no\b)|\bcc.?num|\bcv[vc]2?\b|security.?code|\bt?otp\b/i;
+const SENSITIVE_NAME =
+  /passw(or)?d|passphrase|card.?(number|num|no\b)|\bcc.?num|\bcv[vc]2?\b|security.?code|\bt?otp\b/i;
 
 /**
  * A "show password" button changes the field's type, but not what it holds.

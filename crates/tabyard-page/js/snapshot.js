@@ -27,7 +27,15 @@ const LONGEST_VALUE = 5000;
  */
 
 /** @type {Inherited} */
-const AT_THE_TOP = { depth: 0, visible: true, pointer: false, muted: false, inControl: false, folded: '', preformatted: false };
+const AT_THE_TOP = {
+  depth: 0,
+  visible: true,
+  pointer: false,
+  muted: false,
+  inControl: false,
+  folded: '',
+  preformatted: false,
+};
 
 /**
  * @param {Element | null} scope
@@ -87,12 +95,20 @@ class Walk {
     let role = !here.visible ? '' : isFrame(element) ? 'iframe' : roleOf(subject);
     const isControl = CONTROL_ROLES.has(role) || role === 'listbox';
     const abilities = here.visible && role !== 'iframe' ? abilitiesOf(element, style, clips) : [];
-    const actionable = isControl || abilities.length > 0 || (here.visible && role !== 'iframe' && isClickable(element, above, here));
+    const actionable =
+      isControl || abilities.length > 0 || (here.visible && role !== 'iframe' && isClickable(element, above, here));
     if (actionable) role ||= 'generic';
     if (here.muted && !actionable && role !== 'iframe') role = '';
 
     if (!role) {
-      const gap = tag === 'br' ? null : display === 'inline' || display === 'contents' ? '' : display.startsWith('inline') ? ' ' : null;
+      const gap =
+        tag === 'br'
+          ? null
+          : display === 'inline' || display === 'contents'
+            ? ''
+            : display.startsWith('inline')
+              ? ' '
+              : null;
       parts.push(gap);
       this.visitChildren(element, style, here, parts);
       return void parts.push(gap);
@@ -140,7 +156,8 @@ class Walk {
       if (child instanceof Element) {
         this.visit(child, here, parts);
       } else if (child instanceof Text && here.visible && !here.muted && isDrawnText(element, style)) {
-        if (here.preformatted) child.data.split('\n').forEach((line, at) => (at ? parts.push(null, line) : parts.push(line)));
+        if (here.preformatted)
+          child.data.split('\n').forEach((line, at) => (at ? parts.push(null, line) : parts.push(line)));
         else parts.push(child.data);
       }
     }
@@ -176,7 +193,11 @@ function inherit(element, style, above, clips) {
  * @param {CSSStyleDeclaration} style
  */
 function isDrawnText(parent, style) {
-  if (parent instanceof SVGElement && !(parent instanceof SVGTextContentElement || parent instanceof SVGForeignObjectElement)) return false;
+  if (
+    parent instanceof SVGElement &&
+    !(parent instanceof SVGTextContentElement || parent instanceof SVGForeignObjectElement)
+  )
+    return false;
   return style.fontSize !== '0px';
 }
 
@@ -227,7 +248,11 @@ function isClickable(element, above, here) {
  */
 function holdsValue(element, role) {
   if (element instanceof HTMLInputElement || isEditor(element)) return true;
-  return VALUE_ROLES.has(role) && (element instanceof HTMLSelectElement || !element.querySelector('input, textarea, [role=option], [contenteditable]'));
+  return (
+    VALUE_ROLES.has(role) &&
+    (element instanceof HTMLSelectElement ||
+      !element.querySelector('input, textarea, [role=option], [contenteditable]'))
+  );
 }
 
 /** @param {Element} element */

@@ -1,24 +1,18 @@
-// Waits that end even where the page draws no frames or may run no callbacks.
+// Waits that end even where the page draws no frames or runs no timers.
 
 /** The longest wait for a frame, which a hidden or off-screen document never draws. */
 const FRAME_TIMEOUT_MS = 100;
 
-/** In a sandbox without scripts, the browser may call no listener and no timer. */
-export function callbacksRun() {
-  let heard = false;
-  const probe = new EventTarget();
-  probe.addEventListener('probe', () => (heard = true));
-  probe.dispatchEvent(new Event('probe'));
-  return heard;
-}
+/** In a sandbox without scripts our listeners run, but no timer does. */
+const timersRun = !matchMedia('(scripting: none)').matches;
 
 /** Lets what the page has already queued run first. */
 export async function nextTask() {
-  if (callbacksRun()) await new Promise((resolve) => setTimeout(resolve));
+  if (timersRun) await new Promise((resolve) => setTimeout(resolve));
 }
 
 export async function nextFrame() {
-  if (!callbacksRun()) return;
+  if (!timersRun) return;
   await new Promise((resolve) => {
     requestAnimationFrame(resolve);
     setTimeout(resolve, FRAME_TIMEOUT_MS);

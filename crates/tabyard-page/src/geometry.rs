@@ -27,8 +27,7 @@ impl Area {
         let spans = |start: f64, length: f64, inner: f64, inner_length: f64| {
             start <= inner && inner + inner_length <= start + length
         };
-        spans(self.x, self.width, other.x, other.width)
-            && spans(self.y, self.height, other.y, other.height)
+        spans(self.x, self.width, other.x, other.width) && spans(self.y, self.height, other.y, other.height)
     }
 }
 
@@ -43,11 +42,6 @@ impl Transform {
         let Point { x, y, .. } = area.centre();
         let width = (a * area.width).abs() + (c * area.height).abs();
         let height = (b * area.width).abs() + (d * area.height).abs();
-        Area {
-            x: a * x + c * y + e - width / 2.0,
-            y: b * x + d * y + f - height / 2.0,
-            width,
-            height,
-        }
+        Area { x: a * x + c * y + e - width / 2.0, y: b * x + d * y + f - height / 2.0, width, height }
     }
 }

@@ -11,9 +11,7 @@ pub fn mend_surrogates(json: &mut [u8]) {
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
     };
     let mut at = 0;
-    while let Some(distance) =
-        json.get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\'))
-    {
+    while let Some(distance) = json.get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
         at += distance;
         at += match (unit_at(json, at), unit_at(json, at + ESCAPE)) {
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 2 * ESCAPE,

@@ -83,8 +83,7 @@ impl<D: Clone> Outline<D> {
     /// Puts each frame's outline in its place. A frame without one is counted as unread.
     pub fn join(document: &D, own: DocumentOutline, mut frames: HashMap<ElementId, Self>) -> Self {
         let DocumentOutline { title, url, viewport_height, rows, omissions } = own;
-        let mut joined =
-            Self { title, url, viewport_height, nodes: Vec::with_capacity(rows.len()), omissions };
+        let mut joined = Self { title, url, viewport_height, nodes: Vec::with_capacity(rows.len()), omissions };
         for row in rows {
             let (frame, id, depth) = (row.frame(), row.id, row.depth);
             joined.nodes.push((document.clone(), row));
@@ -113,25 +112,19 @@ impl<D: Clone> Outline<D> {
 
     /// The box of each node that has a ref, labelled with it.
     pub fn marks(&self, mut ref_of: impl FnMut(&D, ElementId) -> Ref) -> Vec<Mark> {
-        let mark = |(document, row): &(D, Row)| {
-            Some(Mark { area: row.area()?, label: ref_of(document, row.id).to_string() })
-        };
+        let mark =
+            |(document, row): &(D, Row)| Some(Mark { area: row.area()?, label: ref_of(document, row.id).to_string() });
         self.nodes.iter().filter_map(mark).collect()
     }
 
     /// Writes the text. Refs are asked for in reading order.
-    pub fn render(
-        self,
-        options: &TakeSnapshot,
-        mut ref_of: impl FnMut(&D, ElementId) -> Ref,
-    ) -> Snapshot {
+    pub fn render(self, options: &TakeSnapshot, mut ref_of: impl FnMut(&D, ElementId) -> Ref) -> Snapshot {
         let shown = &self.nodes[..self.nodes.len().min(options.max_nodes)];
         let mut text = String::new();
         for (at, (document, row)) in shown.iter().enumerate() {
             let line = Line {
                 row,
-                reference: (row.id.0 != 0 && row.frame().is_none())
-                    .then(|| ref_of(document, row.id)),
+                reference: (row.id.0 != 0 && row.frame().is_none()).then(|| ref_of(document, row.id)),
                 has_children: shown.get(at + 1).is_some_and(|(_, next)| next.depth > row.depth),
                 fold: self.viewport_height,
             };
@@ -143,12 +136,16 @@ impl<D: Clone> Outline<D> {
             modal.then(|| "A modal dialog is open, and what it covers is left out.".to_owned()),
             options.interactive_only.then(|| "What cannot be acted on is left out, except alerts.".to_owned()),
             too_deep.then(|| "Elements nested more than 1,000 deep are left out.".to_owned()),
-            (unread_frames > 0).then(|| format!("{unread_frames} frame(s) could not be read in time and are shown empty.")),
-            (too_many || shown.len() < self.nodes.len())
-                .then(|| format!("The snapshot stops at its limit of {} nodes. Raise it, or name a part with a selector.", options.max_nodes)),
+            (unread_frames > 0)
+                .then(|| format!("{unread_frames} frame(s) could not be read in time and are shown empty.")),
+            (too_many || shown.len() < self.nodes.len()).then(|| {
+                format!(
+                    "The snapshot stops at its limit of {} nodes. Raise it, or name a part with a selector.",
+                    options.max_nodes
+                )
+            }),
         ];
-        Snapshot::new(displayed_url(&self.url), self.title, text)
-            .notes(notes.into_iter().flatten().collect())
+        Snapshot::new(displayed_url(&self.url), self.title, text).notes(notes.into_iter().flatten().collect())
     }
 }
 

@@ -78,10 +78,7 @@ impl Refusal {
     /// The error for a caller who named the element `subject`. `effort` says how long it was tried.
     pub fn explain(&self, subject: &str, effort: Option<&str>) -> Error {
         let (_, code, state, hint) = self.reason.facts();
-        let message = format!(
-            "{subject} {state}{}",
-            effort.map(|effort| format!(" ({effort})")).unwrap_or_default()
-        );
+        let message = format!("{subject} {state}{}", effort.map(|effort| format!(" ({effort})")).unwrap_or_default());
         match self.reason {
             // This detail is the library's own wording, not the page's.
             Reason::WrongFormat => Error::new(code, message, format!("{hint} {}", self.detail)),

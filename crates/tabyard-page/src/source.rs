@@ -61,7 +61,6 @@ fn join(modules: &[&str]) -> String {
             || line == "/**"
             || (line.starts_with("/**") && line.ends_with("*/"))
     };
-    let code =
-        lines.filter(|line| !line.is_empty() && !line.starts_with("import ") && !is_comment(line));
+    let code = lines.filter(|line| !line.is_empty() && !line.starts_with("import ") && !is_comment(line));
     code.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
 }

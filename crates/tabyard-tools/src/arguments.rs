@@ -33,37 +33,23 @@ impl Common {
             Value::Object(arguments) => arguments,
             Value::Null => Map::new(),
             _ => {
-                return Err(Error::invalid(
-                    format!("The arguments of {tool} are not an object"),
-                    "Give them by name",
-                ));
+                return Err(Error::invalid(format!("The arguments of {tool} are not an object"), "Give them by name"));
             }
         };
         let properties = entry.definition.input_schema.get("properties").and_then(Value::as_object);
-        let known: Vec<_> =
-            properties.into_iter().flat_map(Map::keys).map(String::as_str).collect();
+        let known: Vec<_> = properties.into_iter().flat_map(Map::keys).map(String::as_str).collect();
         own.retain(|_, value| !value.is_null());
         if let Some(unknown) = own.keys().find(|name| !known.contains(&name.as_str())) {
-            return Err(Error::invalid(
-                format!("{tool} has no parameter `{unknown}`"),
-                suggest(unknown, &known),
-            ));
+            return Err(Error::invalid(format!("{tool} has no parameter `{unknown}`"), suggest(unknown, &known)));
         }
-        let common = entry
-            .reach
-            .common_parameters()
-            .iter()
-            .filter_map(|name| own.shift_remove_entry(*name))
-            .collect();
+        let common = entry.reach.common_parameters().iter().filter_map(|name| own.shift_remove_entry(*name)).collect();
         Ok((parse(tool, common)?, own))
     }
 
     /// Points the context at the call's session and tab, with its timeout.
     pub(crate) fn narrow(&self, mut context: Context) -> Result<Context> {
-        if let Some(name) = self
-            .session
-            .as_ref()
-            .filter(|name| !name.is_empty() && **name != context.browser.scope().session)
+        if let Some(name) =
+            self.session.as_ref().filter(|name| !name.is_empty() && **name != context.browser.scope().session)
         {
             context.browser = context.browser.session(name);
         }
@@ -71,12 +57,8 @@ impl Common {
             context = context.on_tab(id);
         }
         if let Some(timeout) = self.timeout_ms {
-            context.browser = context.browser.with_timeout(Duration::from_millis(within(
-                "timeoutMs",
-                timeout,
-                1,
-                MAX_TIMEOUT_MS,
-            )?));
+            context.browser =
+                context.browser.with_timeout(Duration::from_millis(within("timeoutMs", timeout, 1, MAX_TIMEOUT_MS)?));
         }
         Ok(context)
     }
@@ -87,18 +69,13 @@ pub(crate) fn parse<T: DeserializeOwned>(tool: &str, arguments: Map<String, Valu
         let (field, problem) = (error.path().to_string(), error.inner().to_string());
         let place = if field == "." { tool.to_owned() } else { format!("`{field}` of {tool}") };
         // serde quotes the value that it got, and that may be a password.
-        match problem
-            .strip_prefix("invalid ")
-            .and_then(|problem| problem.rsplit_once(", expected "))
-        {
+        match problem.strip_prefix("invalid ").and_then(|problem| problem.rsplit_once(", expected ")) {
             Some((_, expected)) => Error::invalid(
                 format!("{place} has a value of the wrong kind"),
                 format!("Give {}", in_plain_words(expected)),
             ),
             None => match problem.strip_prefix("missing field ") {
-                Some(missing) => {
-                    Error::invalid(format!("{place} needs {missing}"), "Add it and call again")
-                }
+                Some(missing) => Error::invalid(format!("{place} needs {missing}"), "Add it and call again"),
                 None => Error::invalid(format!("{place} is wrong"), problem),
             },
         }
@@ -116,19 +93,11 @@ fn in_plain_words(expected: &str) -> &str {
     }
 }
 
-pub(crate) fn within<T: PartialOrd + std::fmt::Display>(
-    name: &str,
-    value: T,
-    least: T,
-    most: T,
-) -> Result<T> {
+pub(crate) fn within<T: PartialOrd + std::fmt::Display>(name: &str, value: T, least: T, most: T) -> Result<T> {
     if least <= value && value <= most {
         return Ok(value);
     }
-    Err(Error::invalid(
-        format!("`{name}` is {value}"),
-        format!("Give a value from {least} to {most}"),
-    ))
+    Err(Error::invalid(format!("`{name}` is {value}"), format!("Give a value from {least} to {most}")))
 }
 
 /// Models fill in an optional selector with an empty string when they mean none.
@@ -137,22 +106,14 @@ pub(crate) fn optional_selector(text: Option<String>) -> Result<Option<Selector>
 }
 
 /// A parameter that may be given as `one` or as `several`.
-pub(crate) fn one_or_several(
-    name: &str,
-    one: Option<String>,
-    several: Option<Vec<String>>,
-) -> Result<Vec<String>> {
+pub(crate) fn one_or_several(name: &str, one: Option<String>, several: Option<Vec<String>>) -> Result<Vec<String>> {
     match (one, several.filter(|several| !several.is_empty())) {
         (Some(one), None) => Ok(vec![one]),
         (None, Some(several)) => Ok(several),
-        (Some(_), Some(_)) => Err(Error::invalid(
-            format!("Both `{name}` and `{name}s` were given"),
-            "Give one of the two",
-        )),
-        (None, None) => Err(Error::invalid(
-            format!("Neither `{name}` nor `{name}s` was given"),
-            "Give one of the two",
-        )),
+        (Some(_), Some(_)) => {
+            Err(Error::invalid(format!("Both `{name}` and `{name}s` were given"), "Give one of the two"))
+        }
+        (None, None) => Err(Error::invalid(format!("Neither `{name}` nor `{name}s` was given"), "Give one of the two")),
     }
 }
 

@@ -31,9 +31,7 @@ impl Artifacts {
     /// Keeps text in a file that has no name, so that no other session can reach it by path and
     /// nothing is left when the process ends. Gives its URI.
     pub(crate) async fn keep_text(&self, browser: &Browser, text: String) -> Result<String> {
-        let write = move || {
-            tempfile::tempfile().and_then(|mut file| file.write_all(text.as_bytes()).map(|()| file))
-        };
+        let write = move || tempfile::tempfile().and_then(|mut file| file.write_all(text.as_bytes()).map(|()| file));
         Ok(self.add(browser, on_disk("keep the whole output", write).await?))
     }
 
@@ -57,16 +55,11 @@ impl Artifacts {
             )
         })?;
         let bytes = on_disk("read the artifact", move || {
-            let (mut file, mut bytes) =
-                (contents.lock().unwrap_or_else(PoisonError::into_inner), Vec::new());
+            let (mut file, mut bytes) = (contents.lock().unwrap_or_else(PoisonError::into_inner), Vec::new());
             file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)
         });
-        String::from_utf8(bytes.await?).map_err(|_| {
-            Error::invalid(
-                format!("`{uri}` is not UTF-8 text"),
-                "Open the saved file with another tool",
-            )
-        })
+        String::from_utf8(bytes.await?)
+            .map_err(|_| Error::invalid(format!("`{uri}` is not UTF-8 text"), "Open the saved file with another tool"))
     }
 
     fn add(&self, browser: &Browser, file: fs::File) -> String {
@@ -100,8 +93,7 @@ impl Destination {
             return browser.policy().check_path(Path::new(FOLDER)).map(Self::Folder);
         };
         let path = browser.policy().check_path(Path::new(given))?;
-        let is_under_a_file =
-            path.ancestors().skip(1).any(|parent| parent.exists() && !parent.is_dir());
+        let is_under_a_file = path.ancestors().skip(1).any(|parent| parent.exists() && !parent.is_dir());
         if given.ends_with(std::path::is_separator)
             || given.contains('\0')
             || is_under_a_file
@@ -136,8 +128,7 @@ impl Destination {
 fn written_in(folder: &Path, bytes: &Bytes) -> io::Result<tempfile::NamedTempFile> {
     fs::create_dir_all(folder)?;
     // Opened like any other file, so that it gets the usual permissions.
-    let mut partial =
-        tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    let mut partial = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     partial.write_all(bytes).map(|()| partial)
 }
 
@@ -152,9 +143,7 @@ fn add_to(folder: &Path, file: &File) -> io::Result<PathBuf> {
     for copy in 2.. {
         match partial.persist_noclobber(&path) {
             Ok(_) => break,
-            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => {
-                partial = taken.file
-            }
+            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => partial = taken.file,
             Err(failure) => return Err(failure.error),
         }
         path = folder.join(format!("{stem}-{copy}{extension}"));
@@ -183,8 +172,7 @@ pub(crate) async fn load(browser: &Browser, given: &[String]) -> Result<Vec<File
     let (mut files, mut total) = (Vec::new(), 0);
     for given in given {
         let path = browser.policy().check_path(Path::new(given))?;
-        let size =
-            fs::metadata(&path).ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len());
+        let size = fs::metadata(&path).ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len());
         total += size.ok_or_else(|| {
             Error::invalid(
                 format!("`{given}` is not an existing file"),
@@ -199,21 +187,13 @@ pub(crate) async fn load(browser: &Browser, given: &[String]) -> Result<Vec<File
             ));
         }
         let name = Path::new(given).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        files.push(File::new(
-            name,
-            on_disk("read the file to upload", || fs::read(path)).await?.into(),
-        ));
+        files.push(File::new(name, on_disk("read the file to upload", || fs::read(path)).await?.into()));
     }
     Ok(files)
 }
 
-async fn on_disk<T: Send + 'static>(
-    doing: &str,
-    work: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> Result<T> {
-    let done = tokio::task::spawn_blocking(work)
-        .await
-        .unwrap_or_else(|stopped| Err(io::Error::other(stopped)));
+async fn on_disk<T: Send + 'static>(doing: &str, work: impl FnOnce() -> io::Result<T> + Send + 'static) -> Result<T> {
+    let done = tokio::task::spawn_blocking(work).await.unwrap_or_else(|stopped| Err(io::Error::other(stopped)));
     done.map_err(|error| {
         Error::new(
             ErrorCode::ProviderError,
@@ -228,10 +208,8 @@ mod tests {
     use super::*;
 
     fn names_in(folder: &Path) -> Vec<String> {
-        let mut names: Vec<_> = fs::read_dir(folder)
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-            .collect();
+        let mut names: Vec<_> =
+            fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }
@@ -240,8 +218,7 @@ mod tests {
     fn nothing_in_the_folder_is_replaced() {
         let folder = tempfile::tempdir().unwrap();
         for name in ["a.csv", "../a.csv", ".gitignore"] {
-            add_to(folder.path(), &File::new(name.into(), name.as_bytes().to_vec().into()))
-                .unwrap();
+            add_to(folder.path(), &File::new(name.into(), name.as_bytes().to_vec().into())).unwrap();
         }
         assert_eq!(names_in(folder.path()), [".gitignore", "a-2.csv", "a.csv", "gitignore"]);
         assert_eq!(fs::read_to_string(folder.path().join(".gitignore")).unwrap(), "*\n");

@@ -25,8 +25,7 @@ impl Baselines {
     pub(crate) fn exchange(&self, mut view: View, text: String) -> Option<String> {
         view.options.max_nodes = 0;
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let previous =
-            known.iter().position(|(each, _)| *each == view).and_then(|at| known.remove(at));
+        let previous = known.iter().position(|(each, _)| *each == view).and_then(|at| known.remove(at));
         known.truncate(REMEMBERED - 1);
         known.push_front((view, text));
         previous.map(|(_, text)| text)

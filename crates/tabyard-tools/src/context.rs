@@ -30,11 +30,7 @@ impl Context {
     }
 
     /// A job that performs the action, puts its output into words, and adds what it caused.
-    pub fn act(
-        self,
-        action: impl Into<Action>,
-        words: impl FnOnce(&Output) -> Draft + Send + 'static,
-    ) -> Result<Job> {
+    pub fn act(self, action: impl Into<Action>, words: impl FnOnce(&Output) -> Draft + Send + 'static) -> Result<Job> {
         let action = action.into();
         action.validate()?;
         Ok(Box::pin(async move {
@@ -63,15 +59,11 @@ impl Context {
     }
 
     /// Takes a snapshot, and gives its text with that of the last one taken in the same way.
-    pub(crate) async fn snapshot(
-        &self,
-        options: TakeSnapshot,
-    ) -> Result<(Outcome<Snapshot>, String, Option<String>)> {
+    pub(crate) async fn snapshot(&self, options: TakeSnapshot) -> Result<(Outcome<Snapshot>, String, Option<String>)> {
         let outcome = self.browser.run(options.clone()).await?;
         let Snapshot { title, url, outline, .. } = &outcome.value;
         let text = format!("{title} | {url}\n{outline}").trim_end().to_owned();
-        let view =
-            View { scope: self.browser.scope().identity(), tab: outcome.tab.clone(), options };
+        let view = View { scope: self.browser.scope().identity(), tab: outcome.tab.clone(), options };
         let previous = self.toolbox.shared.baselines.exchange(view, text.clone());
         Ok((outcome, text, previous))
     }

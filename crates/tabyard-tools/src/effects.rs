@@ -15,18 +15,13 @@ pub(crate) fn with_effects<T>(mut draft: Draft, outcome: &Outcome<T>) -> Draft {
 fn tell(draft: Draft, effect: &Effect) -> Draft {
     match effect {
         Effect::Navigated(page) => draft.then(arrival("The tab moved to this page", page)),
-        Effect::NavigationPending => {
-            draft.say("A navigation began, and its server has not answered yet.")
-        }
+        Effect::NavigationPending => draft.say("A navigation began, and its server has not answered yet."),
         Effect::NavigationFailed(url) => {
             draft.say("The tab shows an error page: this address did not load.").quote(url)
         }
         Effect::Blocked(refusal) => draft.say("A navigation was stopped:").mention(refusal),
         Effect::DialogOpened(dialog) => draft
-            .say(format!(
-                "A dialog is open and blocks the page. Answer it with browser_dialog: dialogId={}",
-                dialog.id
-            ))
+            .say(format!("A dialog is open and blocks the page. Answer it with browser_dialog: dialogId={}", dialog.id))
             .quote(dialog.to_string()),
         Effect::DialogAccepted(dialog) => {
             draft.say("A dialog was accepted, as `dialog_policy` says.").quote(dialog.to_string())
@@ -34,16 +29,12 @@ fn tell(draft: Draft, effect: &Effect) -> Draft {
         Effect::DialogDismissed(dialog) => {
             draft.say("A dialog was dismissed, as `dialog_policy` says.").quote(dialog.to_string())
         }
-        Effect::TabOpened(tab) => draft
-            .say(format!("A new tab opened, and is not the active one: targetId={}", tab.id))
-            .quote(&tab.url),
+        Effect::TabOpened(tab) => {
+            draft.say(format!("A new tab opened, and is not the active one: targetId={}", tab.id)).quote(&tab.url)
+        }
         Effect::TabClosed => draft.say("The tab closed itself."),
-        Effect::DownloadStarted(name) => {
-            draft.say("A download began. Save it with browser_download.").quote(name)
-        }
-        Effect::ValueAltered(value) => {
-            draft.say("The page altered the text. The field now holds:").quote(value)
-        }
+        Effect::DownloadStarted(name) => draft.say("A download began. Save it with browser_download.").quote(name),
+        Effect::ValueAltered(value) => draft.say("The page altered the text. The field now holds:").quote(value),
         Effect::Checked(true) => draft.say("It is now checked."),
         Effect::Checked(false) => draft.say("It is now unchecked."),
         _ => draft,
@@ -52,10 +43,7 @@ fn tell(draft: Draft, effect: &Effect) -> Draft {
 
 /// Says where a tab is, with its status if that is an error.
 pub(crate) fn arrival(lead: &str, page: &Page) -> Draft {
-    let status = page
-        .status
-        .filter(|status| *status >= 400)
-        .map(|status| format!(", with HTTP status {status}"));
+    let status = page.status.filter(|status| *status >= 400).map(|status| format!(", with HTTP status {status}"));
     let loading = if page.loading { " It is still loading." } else { "" };
     Draft::new()
         .say(format!("{lead}{}.{loading}", status.unwrap_or_default()))

@@ -9,34 +9,25 @@ use regex_lite::RegexBuilder;
 pub(crate) fn head(text: &str, limit: usize) -> &str {
     let Some((end, next)) = text.char_indices().nth(limit) else { return text };
     let line_end = text[..end + next.len_utf8()].rfind('\n').filter(|line_end| *line_end > 0);
-    let next_line_fits = |line_end: &usize| {
-        text[line_end + 1..].split('\n').next().is_none_or(|line| line.chars().nth(limit).is_none())
-    };
-    &text[..line_end
-        .filter(|line_end| *line_end >= end / 2 || next_line_fits(line_end))
-        .unwrap_or(end)]
+    let next_line_fits =
+        |line_end: &usize| text[line_end + 1..].split('\n').next().is_none_or(|line| line.chars().nth(limit).is_none());
+    &text[..line_end.filter(|line_end| *line_end >= end / 2 || next_line_fits(line_end)).unwrap_or(end)]
 }
 
 /// The lines that contain the pattern in any letter case or, if none does, that match it as a
 /// regular expression, each with `context` neighbours. `--` marks a gap. `None` if there are none.
 pub(crate) fn grep(text: &str, pattern: &str, context: usize) -> Option<String> {
     let lines: Vec<_> = text.lines().collect();
-    let matching = |test: &dyn Fn(&str) -> bool| -> Vec<_> {
-        (0..lines.len()).filter(|&at| test(lines[at])).collect()
-    };
+    let matching = |test: &dyn Fn(&str) -> bool| -> Vec<_> { (0..lines.len()).filter(|&at| test(lines[at])).collect() };
     let literal = pattern.to_lowercase();
     let mut hits = matching(&|line| line.to_lowercase().contains(&literal));
     if hits.is_empty() {
-        let regex =
-            RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 16).build().ok()?;
+        let regex = RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 16).build().ok()?;
         hits = matching(&|line| regex.is_match(line));
     }
     let (mut found, mut next) = (Vec::new(), 0);
     for hit in hits {
-        let (from, to) = (
-            hit.saturating_sub(context).max(next),
-            hit.saturating_add(context).min(lines.len() - 1),
-        );
+        let (from, to) = (hit.saturating_sub(context).max(next), hit.saturating_add(context).min(lines.len() - 1));
         found.extend((context > 0 && from > next && !found.is_empty()).then_some("--"));
         found.extend(lines.get(from..=to).into_iter().flatten());
         next = to + 1;

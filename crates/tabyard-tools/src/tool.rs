@@ -108,12 +108,7 @@ impl Entry {
         let (description, input_schema) = schema::describe::<T>();
         let read_only = matches!(T::REACH, Reach::ReadsSession | Reach::ReadsPage);
         Self {
-            definition: Definition {
-                name: T::NAME.to_owned(),
-                description,
-                input_schema,
-                read_only,
-            },
+            definition: Definition { name: T::NAME.to_owned(), description, input_schema, read_only },
             needs: T::NEEDS,
             reach: T::REACH,
             plan: |given, context| arguments::parse::<T>(T::NAME, given)?.plan(context),

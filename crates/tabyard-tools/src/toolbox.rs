@@ -13,13 +13,10 @@ use crate::baselines::Baselines;
 use crate::tool::Entry;
 use crate::{Context, Definition, Draft, Job, Reply, Tool, tools};
 
-static ONLY: Setting<Vec<String>> =
-    Setting::new("tools.only", "Lists only these tools.").env(&["TABYARD_TOOLS_ONLY"]);
-static DISABLED: Setting<Vec<String>> = Setting::new(
-    "tools.disabled",
-    "Leaves these tools out. With none left, no provider is resolved.",
-)
-.env(&["TABYARD_TOOLS_DISABLED"]);
+static ONLY: Setting<Vec<String>> = Setting::new("tools.only", "Lists only these tools.").env(&["TABYARD_TOOLS_ONLY"]);
+static DISABLED: Setting<Vec<String>> =
+    Setting::new("tools.disabled", "Leaves these tools out. With none left, no provider is resolved.")
+        .env(&["TABYARD_TOOLS_DISABLED"]);
 
 tabyard_core::register_settings!(ONLY, DISABLED);
 
@@ -65,10 +62,7 @@ impl Toolbox {
         let (only, disabled) = (config.get(&ONLY)?, config.get(&DISABLED)?.unwrap_or_default());
         for name in only.iter().flatten().chain(&disabled) {
             find(&entries, name).map_err(|error| {
-                Error::invalid(
-                    format!("The `tools` settings name `{name}`, which is not a tool"),
-                    error.hint(),
-                )
+                Error::invalid(format!("The `tools` settings name `{name}`, which is not a tool"), error.hint())
             })?;
         }
         entries.retain(|entry| {
@@ -76,10 +70,7 @@ impl Toolbox {
                 && !disabled.contains(&entry.definition.name)
         });
 
-        let toolbox = Self {
-            entries: Arc::new(entries),
-            shared: Arc::new(Shared { config, ..Shared::default() }),
-        };
+        let toolbox = Self { entries: Arc::new(entries), shared: Arc::new(Shared { config, ..Shared::default() }) };
         if !toolbox.entries.is_empty()
             && let Err(error) = toolbox.browser().await
         {
@@ -106,9 +97,7 @@ impl Toolbox {
     pub fn definitions(&self) -> Vec<Definition> {
         let browser = self.shared.browser.get();
         let is_served = |entry: &&Entry| {
-            browser.is_none_or(|browser| {
-                entry.needs.iter().all(|kind| browser.capabilities().supports(*kind))
-            })
+            browser.is_none_or(|browser| entry.needs.iter().all(|kind| browser.capabilities().supports(*kind)))
         };
         let describe = |entry: &Entry| {
             let mut definition = entry.definition.clone();
@@ -157,8 +146,7 @@ impl Toolbox {
 fn find<'a>(entries: &'a [Entry], name: &str) -> Result<&'a Entry> {
     entries.iter().find(|entry| entry.definition.name == name).ok_or_else(|| {
         // All names start alike, so only the rest can tell which is nearest.
-        let endings =
-            entries.iter().filter_map(|entry| entry.definition.name.strip_prefix("browser_"));
+        let endings = entries.iter().filter_map(|entry| entry.definition.name.strip_prefix("browser_"));
         let hint = match nearest(name.trim_start_matches("browser_"), endings) {
             Some(ending) => format!("Did you mean browser_{ending}?"),
             None => "Use one of the listed tools".to_owned(),

@@ -58,10 +58,7 @@ impl Serialize for Bytes {
 
 impl<'de> Deserialize<'de> for Bytes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        STANDARD
-            .decode(String::deserialize(deserializer)?)
-            .map(Self)
-            .map_err(serde::de::Error::custom)
+        STANDARD.decode(String::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
     }
 }
 
@@ -85,11 +82,7 @@ impl File {
         let last = &last[last.ceil_char_boundary(last.len().saturating_sub(LONGEST))..];
         let name = last.replace(|c: char| c.is_control() || r#"<>:"|?*"#.contains(c), "_");
         let name = name.trim_matches(['.', ' ']);
-        let stem = name
-            .split('.')
-            .next()
-            .unwrap_or_default()
-            .trim_end_matches(|c: char| c.is_ascii_digit());
+        let stem = name.split('.').next().unwrap_or_default().trim_end_matches(|c: char| c.is_ascii_digit());
         if name.is_empty() {
             "file".to_owned()
         } else if DEVICES.iter().any(|device| device.eq_ignore_ascii_case(stem)) {
@@ -145,9 +138,6 @@ mod tests {
         ] {
             assert_eq!(File::new(name.into(), vec![].into()).safe_name(), safe);
         }
-        assert_eq!(
-            File::new("é".repeat(300) + ".pdf", vec![].into()).safe_name(),
-            "é".repeat(98) + ".pdf"
-        );
+        assert_eq!(File::new("é".repeat(300) + ".pdf", vec![].into()).safe_name(), "é".repeat(98) + ".pdf");
     }
 }

@@ -79,10 +79,7 @@ record! {
 impl Evaluate {
     pub(super) fn validate(&self) -> Result<()> {
         if self.expression.trim().is_empty() {
-            return Err(Error::invalid(
-                "The expression is empty",
-                "Give JavaScript such as `document.title`",
-            ));
+            return Err(Error::invalid("The expression is empty", "Give JavaScript such as `document.title`"));
         }
         require_within("The expression's length in bytes", self.expression.len(), 1, 10_000_000)
     }

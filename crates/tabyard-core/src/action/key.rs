@@ -106,33 +106,24 @@ const ALIASES: [(&str, &str); 14] = [
 
 /// Every key; a character's plain and shifted forms stand side by side, the plain one first.
 static KEYBOARD: std::sync::LazyLock<Vec<Key>> = std::sync::LazyLock::new(|| {
-    let key = |value: String, code: &str, key_code, shifted| Key {
-        value,
-        code: code.to_owned(),
-        key_code,
-        shifted,
-    };
+    let key = |value: String, code: &str, key_code, shifted| Key { value, code: code.to_owned(), key_code, shifted };
     let mut keys = Vec::new();
     for (code, key_code) in CONTROL_KEYS {
         match code.strip_suffix("Left").filter(|name| Modifier::from_name(name).is_some()) {
-            Some(name) => keys.extend(
-                [code, &format!("{name}Right")].map(|side| key(name.into(), side, key_code, false)),
-            ),
+            Some(name) => {
+                keys.extend([code, &format!("{name}Right")].map(|side| key(name.into(), side, key_code, false)))
+            }
             None => keys.push(key(code.into(), code, key_code, false)),
         }
     }
     keys.push(key("Enter".into(), "NumpadEnter", 13, false));
     keys.extend((1..=24).map(|n| key(format!("F{n}"), &format!("F{n}"), 111 + n, false)));
 
-    let letters = (b'A'..=b'Z')
-        .map(|c| (format!("Key{}", c as char), c, c.to_ascii_lowercase() as char, c as char));
-    let digits = (b'0'..)
-        .zip(")!@#$%^&*(".chars())
-        .map(|(c, upper)| (format!("Digit{}", c as char), c, c as char, upper));
-    let punctuation = PUNCTUATION_KEYS
-        .map(|(code, key_code, plain, upper)| (code.to_owned(), key_code, plain, upper));
-    let numpad =
-        (b'0'..=b'9').map(|c| (format!("Numpad{}", c as char), c + 48, c as char, c as char));
+    let letters = (b'A'..=b'Z').map(|c| (format!("Key{}", c as char), c, c.to_ascii_lowercase() as char, c as char));
+    let digits =
+        (b'0'..).zip(")!@#$%^&*(".chars()).map(|(c, upper)| (format!("Digit{}", c as char), c, c as char, upper));
+    let punctuation = PUNCTUATION_KEYS.map(|(code, key_code, plain, upper)| (code.to_owned(), key_code, plain, upper));
+    let numpad = (b'0'..=b'9').map(|c| (format!("Numpad{}", c as char), c + 48, c as char, c as char));
     for (code, key_code, plain, upper) in letters.chain(digits).chain(punctuation).chain(numpad) {
         keys.push(key(plain.into(), &code, key_code, false));
         keys.extend((upper != plain).then(|| key(upper.into(), &code, key_code, true)));
@@ -152,11 +143,7 @@ impl Key {
     /// What the same key gives with Shift held, or not held.
     #[must_use]
     pub fn with_shift(&self, shifted: bool) -> Self {
-        KEYBOARD
-            .iter()
-            .find(|key| key.code == self.code && key.shifted == shifted)
-            .unwrap_or(self)
-            .clone()
+        KEYBOARD.iter().find(|key| key.code == self.code && key.shifted == shifted).unwrap_or(self).clone()
     }
 
     /// The character that it types, if any.
@@ -166,10 +153,7 @@ impl Key {
 }
 
 fn unalias(name: &str) -> &str {
-    ALIASES
-        .iter()
-        .find(|(alias, _)| alias.eq_ignore_ascii_case(name))
-        .map_or(name, |(_, name)| name)
+    ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name)).map_or(name, |(_, name)| name)
 }
 
 impl FromStr for Key {
@@ -181,15 +165,15 @@ impl FromStr for Key {
             return Ok(Self::for_char(character));
         }
         let wanted = unalias(name);
-        let named = |key: &&Key| {
-            key.code.eq_ignore_ascii_case(wanted) || key.value.eq_ignore_ascii_case(wanted)
-        };
+        let named = |key: &&Key| key.code.eq_ignore_ascii_case(wanted) || key.value.eq_ignore_ascii_case(wanted);
         KEYBOARD.iter().find(named).cloned().ok_or_else(|| {
             let guess = nearest(name, KEYBOARD.iter().map(|key| key.code.as_str()));
             let guess = guess.map(|guess| format!("Did you mean `{guess}`? ")).unwrap_or_default();
             Error::invalid(
                 format!("`{name}` is not a key"),
-                format!("{guess}Give one character, a name such as Enter, Tab or ArrowDown, or a chord such as Control+a"),
+                format!(
+                    "{guess}Give one character, a name such as Enter, Tab or ArrowDown, or a chord such as Control+a"
+                ),
             )
         })
     }
@@ -220,10 +204,7 @@ impl FromStr for KeyChord {
         let mut modifiers = Vec::new();
         while let Some((name, after)) = rest.split_once('+').filter(|(name, _)| !name.is_empty()) {
             let modifier = Modifier::from_name(unalias(name.trim())).ok_or_else(|| {
-                Error::invalid(
-                    format!("`{name}` is not a modifier"),
-                    crate::suggest(name, &Modifier::names()),
-                )
+                Error::invalid(format!("`{name}` is not a modifier"), crate::suggest(name, &Modifier::names()))
             })?;
             if !modifiers.contains(&modifier) {
                 modifiers.push(modifier);
@@ -244,8 +225,7 @@ impl FromStr for KeyChord {
 impl fmt::Display for KeyChord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.modifiers.iter().try_for_each(|modifier| write!(f, "{modifier}+"))?;
-        let value_names_it =
-            self.key.value != " " && self.key.value.parse().is_ok_and(|key: Key| key == self.key);
+        let value_names_it = self.key.value != " " && self.key.value.parse().is_ok_and(|key: Key| key == self.key);
         f.write_str(if value_names_it { &self.key.value } else { &self.key.code })
     }
 }
@@ -287,10 +267,7 @@ mod tests {
             ("é", "é", "", 0),
         ] {
             let chord: KeyChord = text.parse().unwrap();
-            assert_eq!(
-                (&*chord.to_string(), &*chord.key.code, chord.key.key_code),
-                (canonical, code, key_code)
-            );
+            assert_eq!((&*chord.to_string(), &*chord.key.code, chord.key.key_code), (canonical, code, key_code));
             assert_eq!(canonical.parse(), Ok(chord));
         }
     }

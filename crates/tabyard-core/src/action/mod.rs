@@ -20,18 +20,12 @@ mod state;
 use std::fmt;
 
 pub use file::{Bytes, Download, File, MAX_FILE_BYTES, Upload};
-pub use input::{
-    Aim, AnswerDialog, Click, Drag, Hover, MouseButton, Press, Scroll, ScrollMotion, SelectOption,
-    Type,
-};
+pub use input::{Aim, AnswerDialog, Click, Drag, Hover, MouseButton, Press, Scroll, ScrollMotion, SelectOption, Type};
 pub use inspect::{
-    ElementState, Evaluate, ImageFormat, ReadContent, ReadEvents, Resize, Screenshot, TakeSnapshot,
-    WaitFor,
+    ElementState, Evaluate, ImageFormat, ReadContent, ReadEvents, Resize, Screenshot, TakeSnapshot, WaitFor,
 };
 pub use key::{Key, KeyChord, Modifier};
-pub use navigate::{
-    ActivateTab, CloseTab, ListTabs, Navigate, OpenTab, TabScope, Traverse, WaitUntil,
-};
+pub use navigate::{ActivateTab, CloseTab, ListTabs, Navigate, OpenTab, TabScope, Traverse, WaitUntil};
 pub use selector::{Ref, Selector};
 use serde::{Deserialize, Serialize};
 pub use state::{ClearState, Cookie, GetCookies, SameSite, SetCookies};
@@ -169,19 +163,11 @@ impl Action {
     }
 }
 
-fn require_within<T: PartialOrd + fmt::Display>(
-    what: &str,
-    value: T,
-    least: T,
-    most: T,
-) -> Result<()> {
+fn require_within<T: PartialOrd + fmt::Display>(what: &str, value: T, least: T, most: T) -> Result<()> {
     if least <= value && value <= most {
         return Ok(());
     }
-    Err(Error::invalid(
-        format!("{what} is {value}"),
-        format!("Give a value from {least} to {most}"),
-    ))
+    Err(Error::invalid(format!("{what} is {value}"), format!("Give a value from {least} to {most}")))
 }
 
 #[cfg(test)]
@@ -193,18 +179,11 @@ mod tests {
         let actions: [Action; 4] = [
             Click::new(Aim::Element("e7".parse().unwrap())).modifiers(vec![Modifier::Shift]).into(),
             Press::new("Control+Shift+a".parse().unwrap()).into(),
-            Upload::new(
-                "#file".parse().unwrap(),
-                vec![File::new("a.bin".into(), vec![0, 255].into())],
-            )
-            .into(),
+            Upload::new("#file".parse().unwrap(), vec![File::new("a.bin".into(), vec![0, 255].into())]).into(),
             CloseTab::new().into(),
         ];
         for action in actions {
-            assert_eq!(
-                serde_json::from_value::<Action>(serde_json::to_value(&action).unwrap()).unwrap(),
-                action
-            );
+            assert_eq!(serde_json::from_value::<Action>(serde_json::to_value(&action).unwrap()).unwrap(), action);
         }
     }
 

@@ -72,10 +72,7 @@ impl FromStr for Selector {
 }
 
 fn unquote(text: &str) -> &str {
-    ['"', '\'']
-        .into_iter()
-        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
-        .unwrap_or(text)
+    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
 }
 
 impl fmt::Display for Selector {
@@ -110,9 +107,7 @@ mod tests {
 
     #[test]
     fn mistakes_are_named() {
-        for (text, message) in
-            [("", "empty"), ("text= ", "empty"), ("@5", "`@5` is not a ref"), ("@e", "not a ref")]
-        {
+        for (text, message) in [("", "empty"), ("text= ", "empty"), ("@5", "`@5` is not a ref"), ("@e", "not a ref")] {
             assert!(text.parse::<Selector>().unwrap_err().message().contains(message), "{text}");
         }
     }

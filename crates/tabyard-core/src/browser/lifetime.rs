@@ -11,8 +11,8 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use crate::{
-    BrowserBackend, BrowserSession, DialogPolicy, Error, ErrorCode, Outcome, Policy, RefCounter,
-    Request, Result, Scope, SessionSpec,
+    BrowserBackend, BrowserSession, DialogPolicy, Error, ErrorCode, Outcome, Policy, RefCounter, Request, Result,
+    Scope, SessionSpec,
 };
 
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -88,25 +88,13 @@ impl Loss {
 }
 
 impl Sessions {
-    pub(super) fn new(
-        backend: Arc<dyn BrowserBackend>,
-        idle_timeout: Duration,
-        dialogs: DialogPolicy,
-    ) -> Self {
+    pub(super) fn new(backend: Arc<dyn BrowserBackend>, idle_timeout: Duration, dialogs: DialogPolicy) -> Self {
         Self { backend, idle_timeout, dialogs, slots: Mutex::default() }
     }
 
     /// The scope's open session, which is not idle while the lease lives.
-    pub(super) async fn lease(
-        &self,
-        scope: &Scope,
-        policy: &Arc<Policy>,
-        if_lost: IfLost,
-    ) -> Result<Lease> {
-        if scope.session.is_empty()
-            || scope.session.len() > LONGEST_NAME
-            || scope.session.contains(char::is_control)
-        {
+    pub(super) async fn lease(&self, scope: &Scope, policy: &Arc<Policy>, if_lost: IfLost) -> Result<Lease> {
+        if scope.session.is_empty() || scope.session.len() > LONGEST_NAME || scope.session.contains(char::is_control) {
             return Err(Error::invalid(
                 format!("{:?} is not a session name", scope.session),
                 format!("Give 1 to {LONGEST_NAME} bytes of text without control characters"),
@@ -127,12 +115,7 @@ impl Sessions {
         }
     }
 
-    fn join_or_start(
-        &self,
-        scope: &Scope,
-        policy: &Arc<Policy>,
-        if_lost: IfLost,
-    ) -> Result<Activity> {
+    fn join_or_start(&self, scope: &Scope, policy: &Arc<Policy>, if_lost: IfLost) -> Result<Activity> {
         let mut slots = self.slots();
         let previous = slots.get(&scope.identity());
         let mut unreported_loss = None;
@@ -148,25 +131,12 @@ impl Sessions {
             }
         }
         let refs = previous.map(|slot| slot.refs.clone()).unwrap_or_default();
-        let life = Life::new(State {
-            phase: Phase::Opening,
-            running_calls: 0,
-            released: None,
-            unreported_loss,
-        });
+        let life = Life::new(State { phase: Phase::Opening, running_calls: 0, released: None, unreported_loss });
         let activity = Activity::begin(&life);
-        let spec = SessionSpec {
-            scope: scope.clone(),
-            policy: policy.clone(),
-            dialogs: self.dialogs,
-            refs: refs.clone(),
-        };
+        let spec =
+            SessionSpec { scope: scope.clone(), policy: policy.clone(), dialogs: self.dialogs, refs: refs.clone() };
         let keeper = Keeper { life: life.clone(), idle_timeout: self.idle_timeout };
-        tokio::spawn(keeper.keep(
-            self.backend.clone(),
-            spec,
-            previous.map(|slot| slot.life.clone()),
-        ));
+        tokio::spawn(keeper.keep(self.backend.clone(), spec, previous.map(|slot| slot.life.clone())));
         slots.insert(scope.identity(), Slot { refs, life });
         Ok(activity)
     }
@@ -183,8 +153,7 @@ impl Sessions {
     fn mark_closed(&self, only: Option<&Scope>) -> Vec<Life> {
         let only = only.map(Scope::identity);
         let slots = self.slots();
-        let chosen =
-            slots.iter().filter(|(scope, _)| only.as_ref().is_none_or(|only| only == *scope));
+        let chosen = slots.iter().filter(|(scope, _)| only.as_ref().is_none_or(|only| only == *scope));
         let lives: Vec<_> = chosen.map(|(_, slot)| slot.life.clone()).collect();
         lives.iter().for_each(|life| life.send_modify(|state| state.phase = Phase::Closed));
         lives
@@ -222,12 +191,7 @@ struct Keeper {
 }
 
 impl Keeper {
-    async fn keep(
-        self,
-        backend: Arc<dyn BrowserBackend>,
-        spec: SessionSpec,
-        predecessor: Option<Life>,
-    ) {
+    async fn keep(self, backend: Arc<dyn BrowserBackend>, spec: SessionSpec, predecessor: Option<Life>) {
         // The browser before may still hold a profile or a paid seat.
         if let Some(predecessor) = predecessor {
             let _ = released(&predecessor).await;
@@ -244,11 +208,7 @@ impl Keeper {
             () = session.lost() => advance(&self.life, |_| Some(Phase::Lost(Loss::BrowserGone))),
         }
         let closed = timeout(CLOSE_TIMEOUT, session.close()).await.unwrap_or_else(|_| {
-            Err(Error::new(
-                ErrorCode::Timeout,
-                "The browser did not close in time",
-                "Check that it has ended",
-            ))
+            Err(Error::new(ErrorCode::Timeout, "The browser did not close in time", "Check that it has ended"))
         });
         drop(session);
         tracing::debug!(provider = backend.id(), error = ?closed.as_ref().err().map(Error::code), "session released");
@@ -303,15 +263,10 @@ impl Lease {
     pub(super) async fn perform(&self, request: Request) -> Result<Outcome> {
         let life = &self.activity.0;
         let mut outcome = self.session.perform(request).await.inspect_err(|error| {
-            advance(life, |_| {
-                (error.code() == ErrorCode::SessionLost).then_some(Phase::Lost(Loss::BrowserGone))
-            });
+            advance(life, |_| (error.code() == ErrorCode::SessionLost).then_some(Phase::Lost(Loss::BrowserGone)));
         })?;
         life.send_modify(|state| {
-            let notice = state
-                .unreported_loss
-                .take()
-                .map(|loss| format!("{} A new one was started.", loss.story()));
+            let notice = state.unreported_loss.take().map(|loss| format!("{} A new one was started.", loss.story()));
             outcome.notices.splice(0..0, notice);
         });
         Ok(outcome)

@@ -18,8 +18,8 @@ use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, TREAT_AS_PUBLIC};
 use crate::event::{EventFilter, Events, Feed};
 use crate::secret::{REDACTED, scrub};
 use crate::{
-    Action, BrowserBackend, Capabilities, Config, Effect, Error, ErrorCode, Outcome, Output,
-    Policy, Registry, Request, Result, Scope, Secret, TabId,
+    Action, BrowserBackend, Capabilities, Config, Effect, Error, ErrorCode, Outcome, Output, Policy, Registry, Request,
+    Result, Scope, Secret, TabId,
 };
 
 /// A handle on one session of one backend. Clones are cheap and share their sessions.
@@ -55,12 +55,7 @@ impl Browser {
     /// A browser on this backend, with these settings. `provider` is not read.
     pub fn with_config(backend: impl BrowserBackend, config: &Config) -> Result<Self> {
         let id = backend.id().to_owned();
-        Self::assemble(
-            &id,
-            Arc::new(backend),
-            config,
-            config.secrets(&Registry::linked().settings()),
-        )
+        Self::assemble(&id, Arc::new(backend), config, config.secrets(&Registry::linked().settings()))
     }
 
     /// A browser on the linked backend that these settings select.
@@ -81,19 +76,11 @@ impl Browser {
     ) -> Result<Self> {
         let scope = Scope::default();
         let own_folders = config.home().map(|home| home.folders()).unwrap_or_default();
-        let policy = Policy::new(
-            scope.folder.clone(),
-            own_folders,
-            config.get(&TREAT_AS_PUBLIC)?.unwrap_or_default(),
-        );
+        let policy = Policy::new(scope.folder.clone(), own_folders, config.get(&TREAT_AS_PUBLIC)?.unwrap_or_default());
         let shared = Shared {
             provider: id.to_owned(),
             capabilities: backend.capabilities(),
-            sessions: Sessions::new(
-                backend,
-                config.require(&IDLE_TIMEOUT)?,
-                config.require(&DIALOG_POLICY)?,
-            ),
+            sessions: Sessions::new(backend, config.require(&IDLE_TIMEOUT)?, config.require(&DIALOG_POLICY)?),
             secrets,
             progress: progress::Reporter::default(),
         };
@@ -109,22 +96,13 @@ impl Browser {
     /// A handle on the session of this name, which has its own tabs.
     #[must_use]
     pub fn session(&self, name: impl Into<String>) -> Self {
-        Self {
-            scope: Scope { session: name.into(), ..self.scope.clone() },
-            tab: None,
-            ..self.clone()
-        }
+        Self { scope: Scope { session: name.into(), ..self.scope.clone() }, tab: None, ..self.clone() }
     }
 
     /// A handle on this scope's session.
     #[must_use]
     pub fn scoped(&self, scope: Scope) -> Self {
-        Self {
-            policy: Arc::new(self.policy.in_folder(scope.folder.clone())),
-            scope,
-            tab: None,
-            ..self.clone()
-        }
+        Self { policy: Arc::new(self.policy.in_folder(scope.folder.clone())), scope, tab: None, ..self.clone() }
     }
 
     /// A handle whose calls go to this tab rather than the active one.
@@ -181,15 +159,16 @@ impl Browser {
 
     /// Carries out any action.
     pub async fn perform(&self, action: Action) -> Result<Outcome> {
-        let call =
-            self.shared.progress.begin(self, &action, destination(&action).map(|to| &to.url));
+        let call = self.shared.progress.begin(self, &action, destination(&action).map(|to| &to.url));
         let cutoff = Instant::now() + self.timeout;
-        let finished =
-            timeout_at(cutoff, self.dispatch(action, cutoff)).instrument(call.span()).await;
+        let finished = timeout_at(cutoff, self.dispatch(action, cutoff)).instrument(call.span()).await;
         let result = finished.unwrap_or_else(|_| {
             Err(Error::new(
                 ErrorCode::Timeout,
-                format!("The browser did not answer within {} ms, and the action may or may not have happened", self.timeout.as_millis()),
+                format!(
+                    "The browser did not answer within {} ms, and the action may or may not have happened",
+                    self.timeout.as_millis()
+                ),
                 "Look at the page before repeating it, or allow more time",
             ))
         });
@@ -219,18 +198,14 @@ impl Browser {
         if let Some(to) = destination(&action) {
             self.policy.check_url(&to.url, to.route).await?;
         }
-        let if_lost = if matches!(action, Action::Navigate(_) | Action::OpenTab(_)) {
-            IfLost::Restart
-        } else {
-            IfLost::Fail
-        };
+        let if_lost =
+            if matches!(action, Action::Navigate(_) | Action::OpenTab(_)) { IfLost::Restart } else { IfLost::Fail };
         let reveals_cookies = matches!(&action, Action::GetCookies(get) if get.include_values);
 
         let lease = self.shared.sessions.lease(&self.scope, &self.policy, if_lost).await?;
         // The backend gives up a little early, so that its reason arrives instead of our cutoff.
         let deadline = cutoff - (self.timeout / 5).min(Duration::from_millis(200));
-        let mut outcome =
-            lease.perform(Request { tab: self.tab.clone(), deadline, action }).await?;
+        let mut outcome = lease.perform(Request { tab: self.tab.clone(), deadline, action }).await?;
         if let Output::Cookies(cookies) = &mut outcome.value
             && !reveals_cookies
         {
@@ -257,8 +232,7 @@ impl Browser {
             _ => None,
         });
         interruption.unwrap_or_else(|| {
-            let message =
-                format!("The provider `{}` gave a result of the wrong kind", self.provider());
+            let message = format!("The provider `{}` gave a result of the wrong kind", self.provider());
             Error::new(ErrorCode::ProviderError, message, "Report this to the backend's author")
         })
     }

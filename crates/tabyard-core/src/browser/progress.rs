@@ -61,21 +61,12 @@ impl Reporter {
     }
 
     pub(super) fn begin(&self, browser: &Browser, action: &Action, url: Option<&Url>) -> Call<'_> {
-        let host = url
-            .and_then(Url::host_str)
-            .map(|host| format!("{:016x}", self.host_key.hash_one(host)));
+        let host = url.and_then(Url::host_str).map(|host| format!("{:016x}", self.host_key.hash_one(host)));
         let (session, action) = (browser.scope.session.clone(), action.kind());
-        let span =
-            tracing::info_span!("call", provider = browser.provider(), session, %action, host);
-        let progress =
-            Progress { session, action, host, stage: Stage::Started, elapsed: Duration::ZERO };
+        let span = tracing::info_span!("call", provider = browser.provider(), session, %action, host);
+        let progress = Progress { session, action, host, stage: Stage::Started, elapsed: Duration::ZERO };
         let _ = self.events.send(progress.clone());
-        Call {
-            reporter: self,
-            span,
-            began: Instant::now(),
-            progress: Progress { stage: Stage::Cancelled, ..progress },
-        }
+        Call { reporter: self, span, began: Instant::now(), progress: Progress { stage: Stage::Cancelled, ..progress } }
     }
 }
 

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use crate::action::{
-    Aim, AnswerDialog, Click, Drag, Evaluate, Hover, ListTabs, Navigate, Press, ReadContent,
-    Screenshot, SelectOption, TakeSnapshot, Traverse, Type, WaitFor,
+    Aim, AnswerDialog, Click, Drag, Evaluate, Hover, ListTabs, Navigate, Press, ReadContent, Screenshot, SelectOption,
+    TakeSnapshot, Traverse, Type, WaitFor,
 };
 use crate::outcome::{Image, Page, Snapshot, Tab};
 use crate::policy::parse_url;
@@ -63,10 +63,7 @@ impl Browser {
 
     /// Chooses an option by its label or value.
     pub async fn select(&self, selector: &str, option: &str) -> Result<Vec<Effect>> {
-        Ok(self
-            .perform(SelectOption::new(selector.parse()?, vec![option.to_owned()]).into())
-            .await?
-            .effects)
+        Ok(self.perform(SelectOption::new(selector.parse()?, vec![option.to_owned()]).into()).await?.effects)
     }
 
     /// Waits until an element is visible.

@@ -46,11 +46,7 @@ impl BrowserBackend for Counting {
     async fn open(&self, _: SessionSpec) -> Result<Box<dyn BrowserSession>> {
         self.note("open");
         sleep(OPENING).await;
-        if self.refuses {
-            Err(Error::new(ErrorCode::Unavailable, "No", ""))
-        } else {
-            Ok(Box::new(self.clone()))
-        }
+        if self.refuses { Err(Error::new(ErrorCode::Unavailable, "No", "")) } else { Ok(Box::new(self.clone())) }
     }
 }
 
@@ -60,16 +56,12 @@ impl BrowserSession for Counting {
     async fn perform(&self, request: Request) -> Result<Outcome> {
         Ok(Outcome::new(match request.action {
             Action::Evaluate(evaluate) => {
-                let seconds = evaluate
-                    .expression
-                    .parse()
-                    .map_err(|_| Error::new(ErrorCode::SessionLost, "Crash", ""))?;
+                let seconds =
+                    evaluate.expression.parse().map_err(|_| Error::new(ErrorCode::SessionLost, "Crash", ""))?;
                 sleep(Duration::from_secs(seconds)).await;
                 Output::Value(seconds.into())
             }
-            Action::GetCookies(_) => {
-                Output::Cookies(vec![Cookie::new("id".into(), "canary".into())])
-            }
+            Action::GetCookies(_) => Output::Cookies(vec![Cookie::new("id".into(), "canary".into())]),
             _ => Output::Page(Page::new(String::new(), String::new())),
         }))
     }
@@ -86,8 +78,7 @@ fn counted() -> (Browser, Counting) {
 }
 
 async fn fifty_first_calls(browser: &Browser) -> Vec<Result<serde_json::Value>> {
-    let calls =
-        (0..50).map(|_| browser.clone()).map(|browser| async move { browser.evaluate("0").await });
+    let calls = (0..50).map(|_| browser.clone()).map(|browser| async move { browser.evaluate("0").await });
     calls.collect::<tokio::task::JoinSet<_>>().join_all().await
 }
 
@@ -109,10 +100,7 @@ async fn waiting_calls_share_a_failure_to_open_and_the_next_tries_again() {
     let backend = Counting { refuses: true, ..Counting::default() };
     let browser = Browser::new(backend.clone());
     assert!(
-        fifty_first_calls(&browser)
-            .await
-            .into_iter()
-            .all(|call| call.unwrap_err().code() == ErrorCode::Unavailable)
+        fifty_first_calls(&browser).await.into_iter().all(|call| call.unwrap_err().code() == ErrorCode::Unavailable)
     );
     assert_eq!(backend.log(), "open");
     browser.evaluate("0").await.unwrap_err();
@@ -122,10 +110,7 @@ async fn waiting_calls_share_a_failure_to_open_and_the_next_tries_again() {
 #[tokio::test(start_paused = true)]
 async fn a_caller_that_gives_up_does_not_abort_the_opening() {
     let (browser, backend) = counted();
-    assert_eq!(
-        browser.with_timeout(OPENING / 2).evaluate("0").await.unwrap_err().code(),
-        ErrorCode::Timeout
-    );
+    assert_eq!(browser.with_timeout(OPENING / 2).evaluate("0").await.unwrap_err().code(), ErrorCode::Timeout);
     browser.close().await.unwrap();
     assert_eq!(backend.log(), "open close");
 }
@@ -140,12 +125,7 @@ async fn an_idle_session_is_released_and_a_running_call_is_activity() {
     assert_eq!(backend.log(), "open close");
 
     let error = browser.evaluate("0").await.unwrap_err();
-    assert!(
-        error
-            .to_string()
-            .starts_with("[SESSION_LOST] This session's browser was released after 120 s"),
-        "{error}"
-    );
+    assert!(error.to_string().starts_with("[SESSION_LOST] This session's browser was released after 120 s"), "{error}");
     let navigate = || browser.run(Navigate::new(BLANK.parse().unwrap()));
     assert!(navigate().await.unwrap().notices[0].ends_with("A new one was started."));
     assert!(navigate().await.unwrap().notices.is_empty());
@@ -189,10 +169,7 @@ async fn what_is_refused_never_reaches_the_backend() {
     let (browser, backend) = counted();
     assert_eq!(browser.click("a").await.unwrap_err().code(), ErrorCode::Unsupported);
     assert_eq!(browser.evaluate(" ").await.unwrap_err().code(), ErrorCode::InvalidArgument);
-    assert_eq!(
-        browser.session("").evaluate("0").await.unwrap_err().code(),
-        ErrorCode::InvalidArgument
-    );
+    assert_eq!(browser.session("").evaluate("0").await.unwrap_err().code(), ErrorCode::InvalidArgument);
     assert_eq!(browser.navigate("169.254.169.254").await.unwrap_err().code(), ErrorCode::Blocked);
     assert_eq!(backend.log(), "");
 }
@@ -201,8 +178,7 @@ async fn what_is_refused_never_reaches_the_backend() {
 async fn cookie_values_are_given_only_when_asked_for() {
     let (browser, _) = counted();
     for (include_values, value) in [(false, "[redacted]"), (true, "canary")] {
-        let cookies =
-            browser.run(GetCookies::new().include_values(include_values)).await.unwrap().value;
+        let cookies = browser.run(GetCookies::new().include_values(include_values)).await.unwrap().value;
         assert_eq!(cookies[0].value.expose(), value);
     }
 }
@@ -220,11 +196,7 @@ async fn progress_tells_each_start_and_end_but_no_address() {
     while let Some(Delivery::Item(progress)) = feed.next().await {
         seen.push(progress);
     }
-    let ends: Vec<_> = seen
-        .iter()
-        .map(|progress| progress.stage)
-        .filter(|stage| *stage != Stage::Started)
-        .collect();
+    let ends: Vec<_> = seen.iter().map(|progress| progress.stage).filter(|stage| *stage != Stage::Started).collect();
     assert_eq!(
         (seen.len(), ends),
         (6, vec![Stage::Succeeded, Stage::Failed(ErrorCode::Unsupported), Stage::Cancelled])

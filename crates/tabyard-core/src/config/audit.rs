@@ -11,8 +11,7 @@ impl Config {
     pub(crate) fn check(&self, known: &[&Declaration], unlinked: &[&str]) -> Result<()> {
         for setting in known {
             if let Some((origin, raw)) = self.values(setting).next() {
-                (setting.check)(&raw)
-                    .map_err(|hint| self.wrong_value(setting, origin, &raw, hint))?;
+                (setting.check)(&raw).map_err(|hint| self.wrong_value(setting, origin, &raw, hint))?;
             }
         }
         for (key, origin) in self.unknown_keys(known) {
@@ -21,24 +20,15 @@ impl Config {
                     Some(right) => format!("Did you mean `{right}`?"),
                     None => "Remove it; `tabyard reference settings` lists the settings".to_owned(),
                 };
-                return Err(Error::invalid(
-                    format!("{} is not a setting", self.describe(key, origin)),
-                    hint,
-                ));
+                return Err(Error::invalid(format!("{} is not a setting", self.describe(key, origin)), hint));
             }
         }
         // Other programs may share the prefix, so only a near miss is an error.
         for name in self.unknown_variables(known) {
             let distance = |right: &&str| strsim::osa_distance(name, right);
-            let names =
-                known.iter().flat_map(|setting| setting.env).copied().chain([HOME_VARIABLE]);
-            if let Some(right) =
-                names.min_by_key(distance).filter(|right| distance(right) <= 1 + right.len() / 16)
-            {
-                return Err(Error::invalid(
-                    format!("{name} is not a setting"),
-                    format!("Did you mean {right}?"),
-                ));
+            let names = known.iter().flat_map(|setting| setting.env).copied().chain([HOME_VARIABLE]);
+            if let Some(right) = names.min_by_key(distance).filter(|right| distance(right) <= 1 + right.len() / 16) {
+                return Err(Error::invalid(format!("{name} is not a setting"), format!("Did you mean {right}?")));
             }
         }
         Ok(())
@@ -49,14 +39,12 @@ impl Config {
         let mut remarks = Vec::new();
         for setting in known {
             if let [winner, losers @ ..] = self.sources(setting).as_slice() {
-                remarks
-                    .extend(losers.iter().map(|loser| format!("{loser} is shadowed by {winner}.")));
+                remarks.extend(losers.iter().map(|loser| format!("{loser} is shadowed by {winner}.")));
             }
         }
         let keys = self.unknown_keys(known).map(|(key, origin)| self.describe(key, origin));
         let unread = keys.chain(self.unknown_variables(known).map(str::to_owned));
-        remarks
-            .extend(unread.map(|name| format!("{name} is set, but this build does not read it.")));
+        remarks.extend(unread.map(|name| format!("{name} is set, but this build does not read it.")));
         remarks
     }
 
@@ -93,11 +81,8 @@ impl Config {
     }
 
     fn unknown_variables(&self, known: &[&Declaration]) -> impl Iterator<Item = &str> {
-        let ours =
-            self.variables.keys().map(String::as_str).filter(|name| name.starts_with("TABYARD_"));
-        ours.filter(|name| {
-            *name != HOME_VARIABLE && known.iter().all(|setting| !setting.env.contains(name))
-        })
+        let ours = self.variables.keys().map(String::as_str).filter(|name| name.starts_with("TABYARD_"));
+        ours.filter(|name| *name != HOME_VARIABLE && known.iter().all(|setting| !setting.env.contains(name)))
     }
 }
 

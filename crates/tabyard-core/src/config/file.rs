@@ -55,34 +55,27 @@ pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Value>> {
         Ok(text) => text,
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeMap::new()),
         Err(error) => {
-            return Err(Error::invalid(
-                format!("{shown} cannot be read: {error}"),
-                "Make it a readable UTF-8 file",
-            ));
+            return Err(Error::invalid(format!("{shown} cannot be read: {error}"), "Make it a readable UTF-8 file"));
         }
     };
     let mut document: BTreeMap<String, Value> = toml::from_str(&text).map_err(|error| {
         // The error's own `Display` quotes the line, which may hold a key.
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count() + 1;
-        Error::invalid(
-            format!("{shown} is not valid TOML at line {line}: {}", error.message()),
-            "Correct that line",
-        )
+        Error::invalid(format!("{shown} is not valid TOML at line {line}: {}", error.message()), "Correct that line")
     })?;
     if let Some(version) = document.remove("version").filter(|version| *version != FORMAT_VERSION) {
         return Err(Error::invalid(
-            format!(
-                "{shown} has `version = {version}`, and this tabyard reads version {FORMAT_VERSION}"
-            ),
+            format!("{shown} has `version = {version}`, and this tabyard reads version {FORMAT_VERSION}"),
             "Upgrade tabyard, or correct that line",
         ));
     }
     let mut settings = BTreeMap::new();
     for (name, value) in document {
         match value {
-            Value::Object(table) => settings
-                .extend(table.into_iter().map(|(key, value)| (format!("{name}.{key}"), value))),
+            Value::Object(table) => {
+                settings.extend(table.into_iter().map(|(key, value)| (format!("{name}.{key}"), value)))
+            }
             value => drop(settings.insert(name, value)),
         }
     }

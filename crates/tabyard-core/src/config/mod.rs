@@ -45,12 +45,10 @@ pub(crate) static TREAT_AS_PUBLIC: Setting<Vec<IpNet>> = Setting::new(
 .env(&["TABYARD_TREAT_AS_PUBLIC"]);
 
 /// How much a program built on tabyard should log. The library itself only emits `tracing` events.
-pub static LOG: Setting<String> = Setting::new(
-    "log",
-    "What the `tabyard` command logs to standard error: off, error, warn, info, debug or trace.",
-)
-.env(&["TABYARD_LOG"])
-.default_value("warn");
+pub static LOG: Setting<String> =
+    Setting::new("log", "What the `tabyard` command logs to standard error: off, error, warn, info, debug or trace.")
+        .env(&["TABYARD_LOG"])
+        .default_value("warn");
 
 crate::register_settings!(PROVIDER, IDLE_TIMEOUT, DIALOG_POLICY, TREAT_AS_PUBLIC, LOG);
 
@@ -91,16 +89,10 @@ impl Config {
 
     /// These environment variables, over the settings file in the home that they name.
     pub fn from_variables(variables: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
-        let variables: BTreeMap<_, _> =
-            variables.into_iter().filter(|(_, value)| !value.trim().is_empty()).collect();
-        let named_home =
-            variables.get(HOME_VARIABLE).and_then(|path| PathBuf::parse(&path.as_str().into()));
+        let variables: BTreeMap<_, _> = variables.into_iter().filter(|(_, value)| !value.trim().is_empty()).collect();
+        let named_home = variables.get(HOME_VARIABLE).and_then(|path| PathBuf::parse(&path.as_str().into()));
         let home = named_home.map(Home::at).or_else(Home::platform);
-        let file = home
-            .as_ref()
-            .map(|home| file::read(&home.config_file()))
-            .transpose()?
-            .unwrap_or_default();
+        let file = home.as_ref().map(|home| file::read(&home.config_file())).transpose()?.unwrap_or_default();
         Ok(Self { explicit: BTreeMap::new(), variables, file, home })
     }
 
@@ -126,9 +118,7 @@ impl Config {
     /// A setting's value, or its default, or `None` if it has neither.
     pub fn get<T: SettingValue>(&self, setting: &Setting<T>) -> Result<Option<T>> {
         let declaration = setting.declaration();
-        let read = |(origin, raw)| {
-            T::read(&raw).map_err(|hint| self.wrong_value(declaration, origin, &raw, hint))
-        };
+        let read = |(origin, raw)| T::read(&raw).map_err(|hint| self.wrong_value(declaration, origin, &raw, hint));
         self.values(declaration).next().map(read).transpose()
     }
 
@@ -137,27 +127,17 @@ impl Config {
         let Declaration { key, env, .. } = setting.declaration();
         self.get(setting)?.ok_or_else(|| {
             let variable = env.first().map(|name| format!("{name}, or ")).unwrap_or_default();
-            Error::invalid(
-                format!("The setting `{key}` has no value"),
-                format!("Set {variable}`{key}` in config.toml"),
-            )
+            Error::invalid(format!("The setting `{key}` has no value"), format!("Set {variable}`{key}` in config.toml"))
         })
     }
 
     /// Every value that the setting has, the one in force first.
     fn values(&self, setting: &Declaration) -> impl Iterator<Item = (Origin, Value)> {
-        let explicit =
-            self.explicit.get(setting.key).map(|value| (Origin::Explicit, value.clone()));
-        let variable = |name: &&'static str| {
-            Some((Origin::Variable(name), self.variables.get(*name)?.as_str().into()))
-        };
+        let explicit = self.explicit.get(setting.key).map(|value| (Origin::Explicit, value.clone()));
+        let variable = |name: &&'static str| Some((Origin::Variable(name), self.variables.get(*name)?.as_str().into()));
         let file = self.file.get(setting.key).map(|value| (Origin::File, value.clone()));
         let default = setting.default.map(|text| (Origin::Default, text.into()));
-        let all = explicit
-            .into_iter()
-            .chain(setting.env.iter().filter_map(variable))
-            .chain(file)
-            .chain(default);
+        let all = explicit.into_iter().chain(setting.env.iter().filter_map(variable)).chain(file).chain(default);
         all.filter(|(_, value)| value.as_str().is_none_or(|text| !text.trim().is_empty()))
     }
 
@@ -169,15 +149,8 @@ impl Config {
         }
     }
 
-    fn wrong_value(
-        &self,
-        setting: &Declaration,
-        origin: Origin,
-        raw: &Value,
-        hint: String,
-    ) -> Error {
-        let value =
-            if setting.secret { "the value that it has".to_owned() } else { raw.to_string() };
+    fn wrong_value(&self, setting: &Declaration, origin: Origin, raw: &Value, hint: String) -> Error {
+        let value = if setting.secret { "the value that it has".to_owned() } else { raw.to_string() };
         Error::invalid(format!("{} cannot be {value}", self.describe(setting.key, origin)), hint)
     }
 }
@@ -186,10 +159,7 @@ impl Config {
 impl fmt::Debug for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let keys: Vec<_> = self.explicit.keys().chain(self.file.keys()).collect();
-        f.debug_struct("Config")
-            .field("keys", &keys)
-            .field("home", &self.home)
-            .finish_non_exhaustive()
+        f.debug_struct("Config").field("keys", &keys).field("home", &self.home).finish_non_exhaustive()
     }
 }
 

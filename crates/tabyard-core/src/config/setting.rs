@@ -197,11 +197,9 @@ impl<T: SettingValue> SettingValue for Vec<T> {
     fn parse(raw: &Value) -> Option<Self> {
         match raw {
             Value::Array(items) => items.iter().map(T::parse).collect(),
-            Value::String(text) => text
-                .split(',')
-                .filter(|item| !item.trim().is_empty())
-                .map(|item| T::parse(&item.into()))
-                .collect(),
+            Value::String(text) => {
+                text.split(',').filter(|item| !item.trim().is_empty()).map(|item| T::parse(&item.into())).collect()
+            }
             _ => None,
         }
     }
@@ -217,9 +215,7 @@ impl<T: SettingValue> SettingValue for BTreeMap<String, T> {
 
     fn parse(raw: &Value) -> Option<Self> {
         match raw {
-            Value::Object(table) => {
-                table.iter().map(|(key, value)| Some((key.clone(), T::parse(value)?))).collect()
-            }
+            Value::Object(table) => table.iter().map(|(key, value)| Some((key.clone(), T::parse(value)?))).collect(),
             Value::String(text) => Self::parse(&Value::Object(serde_json::from_str(text).ok()?)),
             _ => None,
         }

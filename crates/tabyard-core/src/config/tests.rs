@@ -1,10 +1,8 @@
 use super::*;
 use crate::Secret;
 
-static HEADED: Setting<bool> =
-    Setting::new("acme.headed", "").env(&["TABYARD_HEADED", "ACME_HEADED"]);
-static HEADERS: Setting<BTreeMap<String, Secret>> =
-    Setting::new("acme.headers", "").env(&["ACME_HEADERS"]);
+static HEADED: Setting<bool> = Setting::new("acme.headed", "").env(&["TABYARD_HEADED", "ACME_HEADED"]);
+static HEADERS: Setting<BTreeMap<String, Secret>> = Setting::new("acme.headers", "").env(&["ACME_HEADERS"]);
 
 fn known() -> [&'static Declaration; 5] {
     [
@@ -19,10 +17,8 @@ fn known() -> [&'static Declaration; 5] {
 fn load(file: &str, variables: &[(&str, &str)]) -> Result<Config> {
     let home = tempfile::tempdir().unwrap();
     std::fs::write(home.path().join("config.toml"), file).unwrap();
-    let variables =
-        variables.iter().copied().chain([(HOME_VARIABLE, home.path().to_str().unwrap())]);
-    let config =
-        Config::from_variables(variables.map(|(name, value)| (name.to_owned(), value.to_owned())))?;
+    let variables = variables.iter().copied().chain([(HOME_VARIABLE, home.path().to_str().unwrap())]);
+    let config = Config::from_variables(variables.map(|(name, value)| (name.to_owned(), value.to_owned())))?;
     config.check(&known(), &["other"]).map(|()| config)
 }
 
@@ -33,10 +29,7 @@ fn explicit_beats_environment_beats_file_beats_default() {
     assert_eq!(provider(load("", &[]).unwrap()), "auto");
     assert_eq!(provider(load(file, &[("TABYARD_PROVIDER", " ")]).unwrap()), "file");
     assert_eq!(provider(load(file, &[("TABYARD_PROVIDER", "env")]).unwrap()), "env");
-    assert_eq!(
-        provider(load(file, &[("TABYARD_PROVIDER", "env")]).unwrap().set("provider", "flag")),
-        "flag"
-    );
+    assert_eq!(provider(load(file, &[("TABYARD_PROVIDER", "env")]).unwrap().set("provider", "flag")), "flag");
 }
 
 #[test]
@@ -56,19 +49,11 @@ fn mistakes_name_their_place_and_the_nearest_right_word() {
         ("provder = 'x'", ("", ""), "config.toml is not a setting. Did you mean `provider`?"),
         ("headed = true", ("", ""), "Did you mean `acme.headed`?"),
         ("[acme]\nheeded = true", ("", ""), "Did you mean `acme.headed`?"),
-        (
-            "dialog_policy = 'auto_acept'",
-            ("", ""),
-            "cannot be \"auto_acept\". Did you mean `auto_accept`?",
-        ),
+        ("dialog_policy = 'auto_acept'", ("", ""), "cannot be \"auto_acept\". Did you mean `auto_accept`?"),
         ("idle_timeout = -1", ("", ""), "cannot be -1. Give seconds"),
         ("\nprovider = local", ("", ""), "not valid TOML at line 2"),
         ("version = 2", ("", ""), "reads version 1. Upgrade tabyard"),
-        (
-            "",
-            ("TABYARD_HEADED", "maybe"),
-            "TABYARD_HEADED cannot be \"maybe\". Give true or false.",
-        ),
+        ("", ("TABYARD_HEADED", "maybe"), "TABYARD_HEADED cannot be \"maybe\". Give true or false."),
         ("", ("TABYARD_PROVIDR", "local"), "Did you mean TABYARD_PROVIDER?"),
     ] {
         let error = load(file, &[variable]).unwrap_err().to_string();
@@ -78,27 +63,20 @@ fn mistakes_name_their_place_and_the_nearest_right_word() {
 
 #[test]
 fn secrets_stay_out_of_errors_and_debug() {
-    for error in
-        [load("", &[("ACME_HEADERS", "hunter2")]), load("[acme]\nheaders = { A = hunter2 }", &[])]
-    {
+    for error in [load("", &[("ACME_HEADERS", "hunter2")]), load("[acme]\nheaders = { A = hunter2 }", &[])] {
         assert!(!error.unwrap_err().to_string().contains("hunter2"));
     }
-    let config =
-        load("[acme.headers]\nA = 'hunter2'", &[("ACME_HEADERS", r#"{"B": "hunter3"}"#)]).unwrap();
+    let config = load("[acme.headers]\nA = 'hunter2'", &[("ACME_HEADERS", r#"{"B": "hunter3"}"#)]).unwrap();
     assert!(!format!("{config:?}").contains("hunter"));
     assert_eq!(config.secrets(&known()), ["hunter3".into(), "hunter2".into()]);
 }
 
 #[test]
 fn values_without_effect_are_pointed_out() {
-    let config =
-        load("", &[("TABYARD_HEADED", "ON"), ("ACME_HEADED", "0"), ("TABYARD_BIN", "x")]).unwrap();
+    let config = load("", &[("TABYARD_HEADED", "ON"), ("ACME_HEADED", "0"), ("TABYARD_BIN", "x")]).unwrap();
     assert_eq!(config.require(&HEADED), Ok(true));
     assert_eq!(
         config.ineffective(&known()),
-        [
-            "ACME_HEADED is shadowed by TABYARD_HEADED.",
-            "TABYARD_BIN is set, but this build does not read it."
-        ]
+        ["ACME_HEADED is shadowed by TABYARD_HEADED.", "TABYARD_BIN is set, but this build does not read it."]
     );
 }

@@ -26,25 +26,19 @@ const METADATA_ADDRESSES: [IpAddr; 10] = [
     IpAddr::V6(Ipv6Addr::new(0xfd20, 0xce, 0, 0, 0, 0, 0, 0x254)), // Google
     IpAddr::V6(Ipv6Addr::new(0xfd00, 0xc1, 0, 0, 0, 0, 0xa9fe, 0xa9fe)), // Oracle
 ];
-const METADATA_NAMES: [&str; 5] = [
-    "metadata",
-    "metadata.google.internal",
-    "metadata.goog",
-    "instance-data",
-    "instance-data.ec2.internal",
-];
+const METADATA_NAMES: [&str; 5] =
+    ["metadata", "metadata.google.internal", "metadata.goog", "instance-data", "instance-data.ec2.internal"];
 const PRIVATE_SUFFIXES: [&str; 5] = ["localhost", "local", "lan", "internal", "home.arpa"];
 
 /// The IPv4 address that an IPv6 one stands for (mapped, compatible, NAT64 or 6to4), or else itself.
 pub(super) fn canonical(address: IpAddr) -> IpAddr {
     let IpAddr::V6(v6) = address else { return address };
-    let v4 =
-        |high: u16, low: u16| IpAddr::V4(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)));
+    let v4 = |high: u16, low: u16| IpAddr::V4(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)));
     match v6.segments() {
         _ if v6.is_loopback() || v6.is_unspecified() => address,
-        [0, 0, 0, 0, 0, 0 | 0xffff, high, low]
-        | [0x64, 0xff9b, 0, 0, 0, 0, high, low]
-        | [0x2002, high, low, ..] => v4(high, low),
+        [0, 0, 0, 0, 0, 0 | 0xffff, high, low] | [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
+            v4(high, low)
+        }
         _ => address,
     }
 }
@@ -56,11 +50,7 @@ pub(super) fn classify_address(address: IpAddr) -> AddressClass {
             // This network, carrier NAT, protocol assignments, benchmarking, multicast and reserved.
             let special = matches!(
                 v4.octets(),
-                [0, ..]
-                    | [100, 64..=127, ..]
-                    | [192, 0, 0, _]
-                    | [198, 18..=19, ..]
-                    | [224..=255, ..]
+                [0, ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18..=19, ..] | [224..=255, ..]
             );
             special || v4.is_loopback() || v4.is_private() || v4.is_link_local()
         }
@@ -77,9 +67,7 @@ pub(super) fn classify_address(address: IpAddr) -> AddressClass {
 /// The class of a lower-case name that needs no look-up to be judged.
 pub(super) fn classify_name(name: &str) -> Option<AddressClass> {
     let name = name.trim_end_matches('.');
-    let under = |suffix: &&str| {
-        name.strip_suffix(suffix).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-    };
+    let under = |suffix: &&str| name.strip_suffix(suffix).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     if METADATA_NAMES.contains(&name) {
         Some(AddressClass::Metadata)
     } else {

@@ -41,11 +41,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub(crate) fn new(
-        project_folder: PathBuf,
-        own_folders: Vec<PathBuf>,
-        treat_as_public: Vec<IpNet>,
-    ) -> Self {
+    pub(crate) fn new(project_folder: PathBuf, own_folders: Vec<PathBuf>, treat_as_public: Vec<IpNet>) -> Self {
         Self { project_folder, own_folders, treat_as_public }
     }
 
@@ -55,9 +51,7 @@ impl Policy {
 
     /// The class of an address, however it is spelled. No setting makes a metadata address public.
     pub fn classify(&self, address: IpAddr) -> AddressClass {
-        let declared_public = || {
-            self.treat_as_public.iter().any(|range| range.contains(&address::canonical(address)))
-        };
+        let declared_public = || self.treat_as_public.iter().any(|range| range.contains(&address::canonical(address)));
         match address::classify_address(address) {
             AddressClass::Private if declared_public() => AddressClass::Public,
             class => class,
@@ -69,14 +63,8 @@ impl Policy {
         self.check_url_with(url, route, look_up).await
     }
 
-    async fn check_url_with(
-        &self,
-        url: &Url,
-        route: Route,
-        look_up: impl AsyncFn(&str) -> Vec<IpAddr>,
-    ) -> Result<()> {
-        let blocked =
-            |message: String, hint: &str| Err(Error::new(ErrorCode::Blocked, message, hint));
+    async fn check_url_with(&self, url: &Url, route: Route, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> Result<()> {
+        let blocked = |message: String, hint: &str| Err(Error::new(ErrorCode::Blocked, message, hint));
         let host = match (url.scheme(), url.host()) {
             ("http" | "https", Some(host)) => host,
             ("about", _) if url.path() == "blank" => return Ok(()),
@@ -107,30 +95,23 @@ impl Policy {
                 format!("{host} is a private address, and the route is `public`"),
                 "Use the route `auto` or `local`, or list its range in the setting `treat_as_public`",
             ),
-            Route::Local if classes.is_empty() || classes.contains(&AddressClass::Public) => {
-                blocked(
-                    format!("{host} is not a private address, and the route is `local`"),
-                    "Use the route `auto` or `public`",
-                )
-            }
+            Route::Local if classes.is_empty() || classes.contains(&AddressClass::Public) => blocked(
+                format!("{host} is not a private address, and the route is `local`"),
+                "Use the route `auto` or `public`",
+            ),
             _ => Ok(()),
         }
     }
 
     /// Every class that the host may turn out to have. Empty for a name that does not resolve.
-    async fn classify_host(
-        &self,
-        host: &Host<&str>,
-        look_up: impl AsyncFn(&str) -> Vec<IpAddr>,
-    ) -> Vec<AddressClass> {
+    async fn classify_host(&self, host: &Host<&str>, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> Vec<AddressClass> {
         match *host {
             Host::Ipv4(address) => vec![self.classify(address.into())],
             Host::Ipv6(address) => vec![self.classify(address.into())],
             Host::Domain(name) => {
                 let by_name = address::classify_name(name);
                 // Browsers answer for `localhost` and its subdomains themselves.
-                let is_loopback =
-                    name.trim_end_matches('.').rsplit('.').next() == Some("localhost");
+                let is_loopback = name.trim_end_matches('.').rsplit('.').next() == Some("localhost");
                 let settled = is_loopback || by_name == Some(AddressClass::Metadata);
                 let addresses = if settled { Vec::new() } else { look_up(name).await };
                 addresses.into_iter().map(|address| self.classify(address)).chain(by_name).collect()
@@ -208,23 +189,10 @@ mod tests {
 
     #[tokio::test]
     async fn routes_separate_public_from_private() {
-        check(
-            "auto public",
-            &["https://shop.test", "http://8.8.8.8", "http://[2606:4700::1]", "http://nx.test"],
-        )
-        .await;
-        check(
-            "auto local",
-            &["http://localhost:3000", "http://a.localhost.", "http://127.1", "http://[::1]"],
-        )
-        .await;
-        check(
-            "auto local",
-            &["http://0.0.0.0", "http://192.168.1.1", "http://100.64.0.1", "http://[fe80::1]"],
-        )
-        .await;
-        check("auto local", &["http://[fc00::1]", "http://printer.lan", "http://intranet.test"])
-            .await;
+        check("auto public", &["https://shop.test", "http://8.8.8.8", "http://[2606:4700::1]", "http://nx.test"]).await;
+        check("auto local", &["http://localhost:3000", "http://a.localhost.", "http://127.1", "http://[::1]"]).await;
+        check("auto local", &["http://0.0.0.0", "http://192.168.1.1", "http://100.64.0.1", "http://[fe80::1]"]).await;
+        check("auto local", &["http://[fc00::1]", "http://printer.lan", "http://intranet.test"]).await;
         check("auto", &["http://both.test"]).await;
     }
 
@@ -237,15 +205,7 @@ mod tests {
     async fn schemes_are_allow_listed() {
         check("auto public local", &["about:blank"]).await;
         check("auto local", &["data:text/html,hi", "file:///project/a.html"]).await;
-        check(
-            "",
-            &["file:///etc/passwd", "file:///project/../etc/passwd", "file://server/project/a"],
-        )
-        .await;
-        check(
-            "",
-            &["chrome://settings", "about:version", "view-source:http://shop.test", "javascript:1"],
-        )
-        .await;
+        check("", &["file:///etc/passwd", "file:///project/../etc/passwd", "file://server/project/a"]).await;
+        check("", &["chrome://settings", "about:version", "view-source:http://shop.test", "javascript:1"]).await;
     }
 }

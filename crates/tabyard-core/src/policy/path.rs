@@ -11,12 +11,8 @@ impl Policy {
     /// folder and outside tabyard's own home. A relative path starts at the project folder.
     pub fn check_path(&self, path: &Path) -> Result<PathBuf> {
         let shown = path.display();
-        let unreadable = |error| {
-            Error::invalid(
-                format!("The path `{shown}` cannot be followed: {error}"),
-                "Check the path",
-            )
-        };
+        let unreadable =
+            |error| Error::invalid(format!("The path `{shown}` cannot be followed: {error}"), "Check the path");
         let project = real_path(&self.project_folder).map_err(unreadable)?;
         let real = real_path(&project.join(path)).map_err(unreadable)?;
         if !real.starts_with(&project) {
@@ -26,12 +22,7 @@ impl Policy {
                 format!("Use a file inside {}", project.display()),
             ));
         }
-        if self
-            .own_folders
-            .iter()
-            .filter_map(|folder| real_path(folder).ok())
-            .any(|folder| real.starts_with(folder))
-        {
+        if self.own_folders.iter().filter_map(|folder| real_path(folder).ok()).any(|folder| real.starts_with(folder)) {
             return Err(Error::new(
                 ErrorCode::Blocked,
                 format!("`{shown}` lies in tabyard's home, which holds settings and profiles"),
@@ -77,9 +68,7 @@ mod tests {
 
         assert_eq!(check("new/../a/b.txt"), Ok(project.join("a/b.txt")));
         assert_eq!(check("out/project/a"), Ok(project.join("a")));
-        for path in
-            ["../a", "/etc/passwd", "out/a", "new/../out/a", "../project-2/a", "home/config.toml"]
-        {
+        for path in ["../a", "/etc/passwd", "out/a", "new/../out/a", "../project-2/a", "home/config.toml"] {
             assert_eq!(check(path), Err(ErrorCode::Blocked), "{path}");
         }
         assert_eq!(check("dangling"), Err(ErrorCode::InvalidArgument));

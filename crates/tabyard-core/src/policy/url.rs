@@ -17,11 +17,7 @@ pub fn parse_url(text: &str) -> Result<Url> {
     let text = text.trim();
     let wrong = |why: &dyn std::fmt::Display| {
         // What follows the path, or precedes an `@`, may be a credential.
-        let shown = text
-            .split(['?', '#'])
-            .next()
-            .and_then(|head| head.rsplit('@').next())
-            .unwrap_or_default();
+        let shown = text.split(['?', '#']).next().and_then(|head| head.rsplit('@').next()).unwrap_or_default();
         Error::invalid(format!("`{shown}` is not a URL: {why}"), EXAMPLE)
     };
     if has_scheme(text) {
@@ -32,9 +28,7 @@ pub fn parse_url(text: &str) -> Result<Url> {
     }
     let plain = Url::parse(&format!("http://{text}")).map_err(|error| wrong(&error))?;
     match plain.host() {
-        Some(Host::Domain(name))
-            if name.contains('.') && classify_name(name) != Some(AddressClass::Private) =>
-        {
+        Some(Host::Domain(name)) if name.contains('.') && classify_name(name) != Some(AddressClass::Private) => {
             Url::parse(&format!("https://{text}")).map_err(|error| wrong(&error))
         }
         _ => Ok(plain),
@@ -92,16 +86,9 @@ mod tests {
     #[test]
     fn what_is_no_url_is_named_without_its_credentials() {
         for text in ["", "two words", "/cart", "http://", "localhost:99999"] {
-            assert!(
-                parse_url(text).unwrap_err().message().contains(&format!("`{text}` is not a URL"))
-            );
+            assert!(parse_url(text).unwrap_err().message().contains(&format!("`{text}` is not a URL")));
         }
-        assert!(
-            !parse_url("http://ada:hunter2@a b/?key=hunter2")
-                .unwrap_err()
-                .to_string()
-                .contains("hunter2")
-        );
+        assert!(!parse_url("http://ada:hunter2@a b/?key=hunter2").unwrap_err().to_string().contains("hunter2"));
     }
 
     #[test]

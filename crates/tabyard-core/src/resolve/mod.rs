@@ -56,8 +56,7 @@ impl Registry {
     /// Every setting that the linked crates declare: those outside any table first, then by table.
     pub fn settings(&self) -> Vec<&'static Declaration> {
         let shared = inventory::iter::<SettingGroup>().map(|group| group.0);
-        let mut all: Vec<_> =
-            shared.chain(self.accepted().map(|claim| claim.settings)).flatten().copied().collect();
+        let mut all: Vec<_> = shared.chain(self.accepted().map(|claim| claim.settings)).flatten().copied().collect();
         all.sort_by_key(|setting| setting.key.split_once('.').map(|(table, _)| table));
         all
     }
@@ -65,8 +64,7 @@ impl Registry {
     /// Refuses a wrong value, an unknown key and a misspelt variable.
     pub fn check(&self, config: &Config) -> Result<()> {
         let known = self.settings();
-        let has_settings =
-            |table: &&str| known.iter().any(|setting| setting.key.split('.').next() == Some(table));
+        let has_settings = |table: &&str| known.iter().any(|setting| setting.key.split('.').next() == Some(table));
         let tables = BUILT_IN.iter().map(|(id, _)| *id).chain(EXTRA_TABLES);
         config.check(&known, &tables.filter(|table| !has_settings(table)).collect::<Vec<_>>())
     }
@@ -80,13 +78,9 @@ impl Registry {
     async fn select(&self, config: &Config) -> Result<Selection> {
         self.check(config)?;
         let id = requested(config)?;
-        let selection = if id == "auto" {
-            self.select_automatically(config).await
-        } else {
-            self.ready(&id, config).await
-        };
-        selection
-            .map_err(|error| error.map_text(|text| scrub(text, &config.secrets(&self.settings()))))
+        let selection =
+            if id == "auto" { self.select_automatically(config).await } else { self.ready(&id, config).await };
+        selection.map_err(|error| error.map_text(|text| scrub(text, &config.secrets(&self.settings()))))
     }
 
     async fn select_automatically(&self, config: &Config) -> Result<Selection> {
@@ -126,21 +120,14 @@ impl Registry {
                 format!("The provider `{id}` is not compiled in"),
                 format!("Build with the cargo feature `{id}`"),
             )),
-            [] if UNCLAIMABLE.contains(&id) => Err(unavailable(
-                format!("The id `{id}` is reserved and has no backend"),
-                suggest("", &self.choices()),
-            )),
-            [] => Err(unavailable(
-                format!("The provider `{id}` is unknown"),
-                suggest(id, &self.choices()),
-            )),
+            [] if UNCLAIMABLE.contains(&id) => {
+                Err(unavailable(format!("The id `{id}` is reserved and has no backend"), suggest("", &self.choices())))
+            }
+            [] => Err(unavailable(format!("The provider `{id}` is unknown"), suggest(id, &self.choices()))),
             ref rivals => {
                 let packages: Vec<_> = rivals.iter().map(|claim| claim.package).collect();
                 Err(unavailable(
-                    format!(
-                        "The id `{id}` is claimed by {}, so none of them is used",
-                        packages.join(" and ")
-                    ),
+                    format!("The id `{id}` is claimed by {}, so none of them is used", packages.join(" and ")),
                     "Link only one of these crates",
                 ))
             }

@@ -60,8 +60,7 @@ impl Registry {
         };
         let secrets = config.secrets(&self.settings());
         let mut backends = Vec::new();
-        let added =
-            self.ids().into_iter().filter(|id| BUILT_IN.iter().all(|(reserved, _)| reserved != id));
+        let added = self.ids().into_iter().filter(|id| BUILT_IN.iter().all(|(reserved, _)| reserved != id));
         for id in BUILT_IN.iter().map(|(id, _)| *id).chain(added) {
             let report = self.examine(id, &config).await;
             backends.push(BackendReport { reason: scrub(&report.reason, &secrets), ..report });
@@ -76,8 +75,7 @@ impl Registry {
     }
 
     async fn examine(&self, id: &str, config: &Config) -> BackendReport {
-        let (readiness, capabilities) = match self.claim(id).and_then(|claim| (claim.build)(config))
-        {
+        let (readiness, capabilities) = match self.claim(id).and_then(|claim| (claim.build)(config)) {
             Ok(backend) => (backend.probe().await, Some(backend.capabilities())),
             Err(error) => (Readiness::from(error), None),
         };
@@ -85,11 +83,7 @@ impl Registry {
             id: id.to_owned(),
             compiled: self.ids().contains(&id),
             ready: readiness.is_ready(),
-            reason: [readiness.reason]
-                .into_iter()
-                .chain(readiness.fix)
-                .collect::<Vec<_>>()
-                .join(" "),
+            reason: [readiness.reason].into_iter().chain(readiness.fix).collect::<Vec<_>>().join(" "),
             features: capabilities.as_ref().map(|can| can.features()).unwrap_or_default(),
             guard: capabilities.map(|can| can.guard),
         }
@@ -100,18 +94,11 @@ impl Registry {
         for claim in &self.claims {
             let id = claim.id;
             if !may_claim(id, claim.package) {
-                warnings.push(format!(
-                    "The crate {} may not take the id `{id}`, and is ignored.",
-                    claim.package
-                ));
+                warnings.push(format!("The crate {} may not take the id `{id}`, and is ignored.", claim.package));
             } else if selected.is_some_and(|selected| selected != id) {
-                let set = claim
-                    .settings
-                    .iter()
-                    .filter_map(|setting| config.sources(setting).into_iter().next());
-                warnings.extend(set.map(|source| {
-                    format!("{source} is unused: it applies only to the provider `{id}`.")
-                }));
+                let set = claim.settings.iter().filter_map(|setting| config.sources(setting).into_iter().next());
+                warnings
+                    .extend(set.map(|source| format!("{source} is unused: it applies only to the provider `{id}`.")));
             }
         }
         warnings
@@ -135,8 +122,7 @@ impl fmt::Display for Report {
                 backend.reason
             )?;
             if let Some(guard) = backend.guard.filter(|_| backend.ready) {
-                let features: Vec<_> =
-                    backend.features.iter().map(|feature| feature.name()).collect();
+                let features: Vec<_> = backend.features.iter().map(|feature| feature.name()).collect();
                 write!(f, "\n{:27} Can: {}. The guard sees: {guard}.", "", features.join(", "))?;
             }
         }

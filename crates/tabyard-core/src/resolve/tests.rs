@@ -31,9 +31,7 @@ fn ready(id: &'static str, package: &'static str) -> Registration {
 }
 
 fn broken(id: &'static str, package: &'static str) -> Registration {
-    Registration::new(id, package, &[], |_| {
-        Ok(Arc::new(Probed(Error::invalid("Broken", "Mend it").into())))
-    })
+    Registration::new(id, package, &[], |_| Ok(Arc::new(Probed(Error::invalid("Broken", "Mend it").into()))))
 }
 
 /// A paid backend that is ready, and careless enough to repeat its key.
@@ -66,14 +64,8 @@ async fn an_explicit_provider_fails_closed() {
     let claims = [ready("local", "tabyard-local"), broken("cdp", "tabyard-cdp")];
     for (provider, error) in [
         ("cdp", "The provider `cdp` is not ready. Broken. Mend it."),
-        (
-            "Browser-Use",
-            "The provider `browser_use` is not compiled in. Build with the cargo feature `browser_use`.",
-        ),
-        (
-            "locl",
-            "The provider `locl` is unknown. Did you mean `local`? Use one of: auto, cdp, local.",
-        ),
+        ("Browser-Use", "The provider `browser_use` is not compiled in. Build with the cargo feature `browser_use`."),
+        ("locl", "The provider `locl` is unknown. Did you mean `local`? Use one of: auto, cdp, local."),
         ("lcu", "The id `lcu` is reserved and has no backend. Use one of: auto, cdp, local."),
     ] {
         assert_eq!(outcome(&claims, provider).await, format!("[UNAVAILABLE] {error}"));
@@ -83,14 +75,8 @@ async fn an_explicit_provider_fails_closed() {
 #[tokio::test]
 async fn auto_spends_nothing() {
     let (local, relay) = (("local", "tabyard-local"), ("relay", "tabyard-relay"));
-    assert_eq!(
-        outcome(&[vendor(), ready(local.0, local.1), ready(relay.0, relay.1)], "auto").await,
-        "relay"
-    );
-    assert_eq!(
-        outcome(&[vendor(), ready(local.0, local.1), broken(relay.0, relay.1)], "auto").await,
-        "local"
-    );
+    assert_eq!(outcome(&[vendor(), ready(local.0, local.1), ready(relay.0, relay.1)], "auto").await, "relay");
+    assert_eq!(outcome(&[vendor(), ready(local.0, local.1), broken(relay.0, relay.1)], "auto").await, "local");
     let none_free = [vendor(), ready("cdp", "tabyard-cdp"), broken(local.0, local.1)];
     assert!(outcome(&none_free, "auto").await.contains("`local` is not ready"));
 }
@@ -98,17 +84,9 @@ async fn auto_spends_nothing() {
 #[tokio::test]
 async fn an_id_can_be_added_but_not_taken() {
     assert_eq!(outcome(&[ready("acme", "acme")], "acme").await, "acme");
-    assert!(
-        outcome(&[ready("local", "thief"), broken("local", "tabyard-local")], "local")
-            .await
-            .contains("Broken")
-    );
+    assert!(outcome(&[ready("local", "thief"), broken("local", "tabyard-local")], "local").await.contains("Broken"));
     assert!(outcome(&[ready("local", "thief")], "local").await.contains("not compiled in"));
-    assert!(
-        outcome(&[ready("acme", "a"), ready("acme", "b")], "acme")
-            .await
-            .contains("claimed by a and b")
-    );
+    assert!(outcome(&[ready("acme", "a"), ready("acme", "b")], "acme").await.contains("claimed by a and b"));
     for id in ["auto", "hybrid", "lcu", "browser-use", "Acme", ""] {
         assert!(!may_claim(id, "acme"), "{id}");
     }
@@ -116,10 +94,7 @@ async fn an_id_can_be_added_but_not_taken() {
 
 #[tokio::test]
 async fn the_report_names_unused_settings_and_shows_no_secret() {
-    let registry = Registry::default()
-        .with(vendor())
-        .with(ready("local", "tabyard-local"))
-        .with(ready("cdp", "thief"));
+    let registry = Registry::default().with(vendor()).with(ready("local", "tabyard-local")).with(ready("cdp", "thief"));
     let report = registry.diagnose(Ok(keyed())).await;
     assert_eq!(
         report.warnings,
@@ -128,7 +103,5 @@ async fn the_report_names_unused_settings_and_shows_no_secret() {
             "The crate thief may not take the id `cdp`, and is ignored."
         ]
     );
-    assert!(
-        report.to_string().contains("Has [redacted].") && !format!("{report:?}").contains("canary")
-    );
+    assert!(report.to_string().contains("Has [redacted].") && !format!("{report:?}").contains("canary"));
 }

@@ -85,9 +85,7 @@ pub(crate) struct Event<'a> {
 impl Event<'_> {
     /// The fields that the caller uses. `None` if they are not there.
     pub(crate) fn read<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.params.get())
-            .inspect_err(|_| tracing::debug!(self.method, "unreadable event"))
-            .ok()
+        serde_json::from_str(self.params.get()).inspect_err(|_| tracing::debug!(self.method, "unreadable event")).ok()
     }
 }
 
@@ -129,23 +127,14 @@ impl Channel {
     }
 
     /// Sends a command at once, so that several can be under way before any is awaited.
-    pub(crate) fn ask<T: DeserializeOwned>(
-        &self,
-        method: &'static str,
-        params: Value,
-    ) -> Answer<T> {
+    pub(crate) fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Answer<T> {
         let (answer, receiver) = oneshot::channel();
-        let id =
-            self.write(method, &params, Some(Waiter { session: self.session.clone(), answer }));
+        let id = self.write(method, &params, Some(Waiter { session: self.session.clone(), answer }));
         Answer { client: self.client.clone(), id, method, receiver, value: PhantomData }
     }
 
     /// Sends a command whose answer only says that it is done.
-    pub(crate) fn send(
-        &self,
-        method: &'static str,
-        params: Value,
-    ) -> impl Future<Output = Step<()>> + use<> {
+    pub(crate) fn send(&self, method: &'static str, params: Value) -> impl Future<Output = Step<()>> + use<> {
         let answer = self.ask::<IgnoredAny>(method, params);
         async move { answer.await.map(drop) }
     }
@@ -164,21 +153,13 @@ impl Channel {
             id
         };
         tracing::trace!(id, method, "command");
-        if let Ok(text) = serde_json::to_string(&Command {
-            id,
-            method,
-            params,
-            session_id: self.session.as_deref(),
-        }) {
+        if let Ok(text) = serde_json::to_string(&Command { id, method, params, session_id: self.session.as_deref() }) {
             let _ = self.client.outgoing.send(text);
         }
         id
     }
 
-    pub(crate) fn listen(
-        &self,
-        listener: impl Fn(&Self, &Event<'_>) -> Option<()> + Send + Sync + 'static,
-    ) {
+    pub(crate) fn listen(&self, listener: impl Fn(&Self, &Event<'_>) -> Option<()> + Send + Sync + 'static) {
         lock(&self.client.routes).listeners.insert(self.session.clone(), Arc::new(listener));
     }
 
@@ -207,17 +188,12 @@ impl Channel {
         tabyard_page::mend_surrogates(&mut message);
         let text = String::from_utf8_lossy(&message);
         let Ok(envelope) = serde_json::from_str::<Envelope<'_>>(&text) else {
-            return tracing::warn!(
-                bytes = message.len(),
-                "the browser sent something that is not CDP"
-            );
+            return tracing::warn!(bytes = message.len(), "the browser sent something that is not CDP");
         };
         if let Some(id) = envelope.id {
             tracing::trace!(id, failed = envelope.error.is_some(), "answer");
             let result = match envelope.error {
-                Some(error) => {
-                    Err(error["message"].as_str().unwrap_or("no reason given").to_owned())
-                }
+                Some(error) => Err(error["message"].as_str().unwrap_or("no reason given").to_owned()),
                 None => Ok(envelope.result.unwrap_or_default()),
             };
             if let Some(waiter) = lock(&self.client.routes).waiting.remove(&id) {
@@ -225,14 +201,10 @@ impl Channel {
             }
         } else if let Some(method) = &envelope.method {
             tracing::trace!(method, "event");
-            let channel =
-                Self { client: self.client.clone(), session: envelope.session_id.map(Arc::from) };
+            let channel = Self { client: self.client.clone(), session: envelope.session_id.map(Arc::from) };
             let listener = lock(&self.client.routes).listeners.get(&channel.session).cloned();
             if let Some(listener) = listener {
-                listener(
-                    &channel,
-                    &Event { method, params: envelope.params.unwrap_or(RawValue::NULL) },
-                );
+                listener(&channel, &Event { method, params: envelope.params.unwrap_or(RawValue::NULL) });
             }
         }
     }
@@ -268,10 +240,8 @@ impl<T: DeserializeOwned> Future for Answer<T> {
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Step<T>> {
         let method = self.method;
         Poll::Ready(match ready!(Pin::new(&mut self.receiver).poll(context)) {
-            Ok(Ok(result)) => serde_json::from_str(result.get()).map_err(|_| Fault::Protocol {
-                method,
-                message: "its answer has an unexpected form".to_owned(),
-            }),
+            Ok(Ok(result)) => serde_json::from_str(result.get())
+                .map_err(|_| Fault::Protocol { method, message: "its answer has an unexpected form".to_owned() }),
             Ok(Err(message)) => Err(Fault::Protocol { method, message }),
             Err(_) if *self.client.open.borrow() => Err(Fault::Detached),
             Err(_) => Err(Fault::disconnected()),
@@ -303,8 +273,7 @@ mod tests {
     #[tokio::test]
     async fn answers_find_their_command_through_noise() {
         let (browser, mut peer) = connected();
-        let (first, second) =
-            (browser.ask::<Value>("A.a", json!({})), browser.send("B.b", json!({})));
+        let (first, second) = (browser.ask::<Value>("A.a", json!({})), browser.send("B.b", json!({})));
         let messages = [
             r#"not JSON"#,
             r#"{"id":99}"#,
@@ -315,10 +284,7 @@ mod tests {
         peer.write_all(messages.join("\0").as_bytes()).await.unwrap();
 
         assert_eq!(first.await.unwrap(), "\u{fffd}");
-        assert_eq!(
-            Error::from(second.await.unwrap_err()).message(),
-            "The browser refused B.b: No."
-        );
+        assert_eq!(Error::from(second.await.unwrap_err()).message(), "The browser refused B.b: No.");
     }
 
     #[tokio::test]
@@ -327,19 +293,14 @@ mod tests {
         let waiting = browser.child("tab").send("A.a", json!({}));
         drop(peer);
         assert_eq!(Error::from(waiting.await.unwrap_err()).code(), ErrorCode::SessionLost);
-        assert_eq!(
-            Error::from(browser.send("A.a", json!({})).await.unwrap_err()).code(),
-            ErrorCode::SessionLost
-        );
+        assert_eq!(Error::from(browser.send("A.a", json!({})).await.unwrap_err()).code(), ErrorCode::SessionLost);
     }
 
     #[tokio::test]
     async fn a_detached_session_fails_only_its_own_commands() {
         let (browser, mut peer) = connected();
-        let (gone, other) = (
-            browser.child("gone").send("A.a", json!({})),
-            browser.child("other").send("A.a", json!({})),
-        );
+        let (gone, other) =
+            (browser.child("gone").send("A.a", json!({})), browser.child("other").send("A.a", json!({})));
         browser.child("gone").retire();
         peer.write_all(b"{\"id\":2,\"result\":{}}\0").await.unwrap();
         assert!(matches!((gone.await, other.await), (Err(Fault::Detached), Ok(()))));

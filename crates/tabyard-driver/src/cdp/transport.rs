@@ -22,18 +22,11 @@ impl Transport {
         from_browser: impl AsyncRead + Send + Unpin + 'static,
         to_browser: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Self {
-        let incoming = stream::unfold(
-            BufReader::with_capacity(1 << 16, from_browser),
-            |mut reader| async move {
-                let mut message = Vec::new();
-                (&mut reader)
-                    .take(MAX_MESSAGE_BYTES as u64)
-                    .read_until(0, &mut message)
-                    .await
-                    .ok()?;
-                (message.pop() == Some(0)).then_some((message, reader))
-            },
-        );
+        let incoming = stream::unfold(BufReader::with_capacity(1 << 16, from_browser), |mut reader| async move {
+            let mut message = Vec::new();
+            (&mut reader).take(MAX_MESSAGE_BYTES as u64).read_until(0, &mut message).await.ok()?;
+            (message.pop() == Some(0)).then_some((message, reader))
+        });
         let outgoing = sink::unfold(to_browser, |mut writer, mut message: String| async move {
             message.push('\0');
             writer.write_all(message.as_bytes()).await.map(|()| writer)
@@ -43,43 +36,32 @@ impl Transport {
 
     /// Dials a `ws://` or `wss://` address. The error does not quote it, since it may hold a token.
     #[cfg(feature = "websocket")]
-    pub async fn websocket(
-        url: &url::Url,
-        headers: &[(String, tabyard_core::Secret)],
-    ) -> io::Result<Self> {
+    pub async fn websocket(url: &url::Url, headers: &[(String, tabyard_core::Secret)]) -> io::Result<Self> {
         use std::future::ready;
 
         use futures_util::SinkExt;
         use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
         use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Error, Message};
 
-        let mut request =
-            ClientRequestBuilder::new(url.as_str().parse().map_err(io::Error::other)?);
+        let mut request = ClientRequestBuilder::new(url.as_str().parse().map_err(io::Error::other)?);
         for (name, value) in headers {
             request = request.with_header(name, value.expose());
         }
         let limits = WebSocketConfig::default()
             .max_frame_size(Some(MAX_MESSAGE_BYTES))
             .max_message_size(Some(MAX_MESSAGE_BYTES));
-        let (socket, _) = tokio_tungstenite::connect_async_with_config(request, Some(limits), true)
-            .await
-            .map_err(|error| match error {
+        let (socket, _) = tokio_tungstenite::connect_async_with_config(request, Some(limits), true).await.map_err(
+            |error| match error {
                 Error::Io(error) => error,
                 Error::Url(_) => io::Error::other("the address cannot be dialled"),
                 error => io::Error::other(error),
-            })?;
+            },
+        )?;
         let (writer, reader) = socket.split();
         let incoming = reader.take_while(|frame| ready(frame.is_ok())).filter_map(|frame| {
-            ready(
-                frame
-                    .ok()
-                    .filter(|frame| frame.is_text() || frame.is_binary())
-                    .map(|frame| frame.into_data().into()),
-            )
+            ready(frame.ok().filter(|frame| frame.is_text() || frame.is_binary()).map(|frame| frame.into_data().into()))
         });
-        let outgoing = writer
-            .sink_map_err(io::Error::other)
-            .with(|text: String| ready(Ok(Message::text(text))));
+        let outgoing = writer.sink_map_err(io::Error::other).with(|text: String| ready(Ok(Message::text(text))));
         Ok(Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing) })
     }
 }

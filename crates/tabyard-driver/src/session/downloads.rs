@@ -12,7 +12,6 @@ use tabyard_core::{Effect, Error, ErrorCode};
 use tokio::sync::watch;
 
 use super::{Session, Shared};
-use crate::connection::Link;
 use crate::fault::{Fault, Step};
 use crate::tab::Navigation;
 use crate::{Jar, Undo, lock};
@@ -65,24 +64,11 @@ pub(super) struct Progressed {
     state: Progress,
 }
 
-pub(super) fn send_to_staging(
-    link: &Link,
-    context: Option<&str>,
-) -> impl Future<Output = Step<()>> + use<> {
-    let mut behaviour = json!({ "behavior": "allowAndName", "downloadPath": link.staging.to_string_lossy(), "eventsEnabled": true });
-    if let Some(context) = context {
-        behaviour["browserContextId"] = context.into();
-    }
-    link.browser.send("Browser.setDownloadBehavior", behaviour)
-}
-
 impl Session {
     pub(super) fn on_download_begun(&self, begun: Begun) -> Option<()> {
         let tab = self.tab_of_frame(&begun.frame_id)?;
         // The id becomes a file name, and an attached browser is a peer like any other.
-        if begun.guid.is_empty()
-            || !begun.guid.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
-        {
+        if begun.guid.is_empty() || !begun.guid.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
             return None;
         }
         let mut evicted = None;
@@ -95,13 +81,15 @@ impl Session {
                 name,
                 progress: Progress::InProgress,
             });
-            evicted = (ledger.unclaimed.len() > MAX_UNCLAIMED)
-                .then(|| ledger.unclaimed.pop_front())
-                .flatten();
+            evicted = (ledger.unclaimed.len() > MAX_UNCLAIMED).then(|| ledger.unclaimed.pop_front()).flatten();
         });
         evicted.iter().for_each(|entry| self.shared.discard(entry));
+        // A tab that was opened only for a download closes again, so its opener is told.
+        let opener = tab.opener.as_ref().filter(|_| tab.read(|state| state.loaded.loader.is_empty()));
+        let tab = opener.and_then(|opener| self.own_tab(opener)).unwrap_or(tab);
         tab.update(|state| {
             state.report(Effect::DownloadStarted(begun.suggested_filename));
+            state.recent.downloading = true;
             if begun.frame_id == tab.id.as_str() && state.navigation == Navigation::Requested {
                 state.navigation = Navigation::None;
             }
@@ -111,12 +99,17 @@ impl Session {
 }
 
 impl Shared {
+    /// The browser names each file by its id, so that a page chooses no path.
+    pub(super) async fn send_downloads_to_staging(&self) -> Step<()> {
+        let folder = self.link.staging.to_string_lossy();
+        let behaviour = json!({ "behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true });
+        self.link.browser.send("Browser.setDownloadBehavior", self.in_context(behaviour)).await
+    }
+
     pub(super) fn on_download_progress(&self, update: &Progressed) -> Option<()> {
         let mut found = None;
         self.downloads.0.send_if_modified(|ledger| {
-            let running = |entry: &&mut Entry| {
-                entry.guid == update.guid && entry.progress == Progress::InProgress
-            };
+            let running = |entry: &&mut Entry| entry.guid == update.guid && entry.progress == Progress::InProgress;
             let Some(entry) = ledger.unclaimed.iter_mut().find(running) else { return false };
             entry.progress = update.state;
             if update.total_bytes.max(update.received_bytes) > MAX_FILE_BYTES as f64 {
@@ -152,34 +145,28 @@ impl Shared {
     /// Waits for the latest unclaimed download that began after the first `count`, and hands it over.
     pub(crate) async fn claim_download(&self, count: u64) -> Step<File> {
         let is_ready = |ledger: &Ledger| {
-            ledger
-                .unclaimed
-                .back()
-                .is_some_and(|entry| entry.number > count && entry.progress != Progress::InProgress)
+            ledger.unclaimed.back().is_some_and(|entry| entry.number > count && entry.progress != Progress::InProgress)
         };
         let mut claimed = None;
         let entry = loop {
             let _ = self.downloads.0.subscribe().wait_for(is_ready).await;
-            self.downloads.0.send_modify(|ledger| {
-                claimed = is_ready(ledger).then(|| ledger.unclaimed.pop_back()).flatten()
-            });
+            self.downloads
+                .0
+                .send_modify(|ledger| claimed = is_ready(ledger).then(|| ledger.unclaimed.pop_back()).flatten());
             if let Some(entry) = claimed.take() {
                 break entry;
             }
         };
         let _cleanup = Undo(|| self.discard(&entry));
-        let failure = |code, message: &str, hint| {
-            Err(Error::new(code, message, hint).with_page_text(&entry.name).into())
-        };
+        let failure =
+            |code, message: &str, hint| Err(Error::new(code, message, hint).with_page_text(&entry.name).into());
         match entry.progress {
             Progress::TooLarge => failure(
                 ErrorCode::QuotaExceeded,
                 "The download is larger than 100 MiB and was cancelled",
                 "Fetch it another way",
             ),
-            Progress::Canceled => {
-                failure(ErrorCode::NavigationFailed, "The download broke off", "Start it again")
-            }
+            Progress::Canceled => failure(ErrorCode::NavigationFailed, "The download broke off", "Start it again"),
             _ => match tokio::fs::read(self.path_of(&entry)).await {
                 Ok(bytes) => Ok(File::new(entry.name.clone(), bytes.into())),
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => failure(
@@ -200,30 +187,22 @@ impl Shared {
         let guard = {
             let mut diversion = lock(&self.link.diversion);
             let browser = self.link.browser.clone();
-            let restore = move || {
-                browser.post("Browser.setDownloadBehavior", json!({ "behavior": "default" }))
-            };
+            let restore = move || browser.post("Browser.setDownloadBehavior", json!({ "behavior": "default" }));
             let guard = diversion.upgrade().unwrap_or_else(|| Arc::new(Undo(restore)));
             *diversion = Arc::downgrade(&guard);
             guard
         };
-        send_to_staging(&self.link, None).await?;
+        self.send_downloads_to_staging().await?;
         Ok(Some(guard))
     }
 
     pub(super) fn discard_downloads(&self) {
-        self.downloads.0.send_modify(|ledger| {
-            ledger.unclaimed.drain(..).for_each(|entry| self.discard(&entry))
-        });
+        self.downloads.0.send_modify(|ledger| ledger.unclaimed.drain(..).for_each(|entry| self.discard(&entry)));
     }
 
     fn discard(&self, entry: &Entry) {
         if entry.progress == Progress::InProgress {
-            let mut cancel = json!({ "guid": entry.guid });
-            if let Some(context) = &self.context {
-                cancel["browserContextId"] = context.as_str().into();
-            }
-            self.link.browser.post("Browser.cancelDownload", cancel);
+            self.link.browser.post("Browser.cancelDownload", self.in_context(json!({ "guid": entry.guid })));
         }
         let _ = std::fs::remove_file(self.path_of(entry));
     }

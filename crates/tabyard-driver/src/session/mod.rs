@@ -1,6 +1,7 @@
 //! One scope's share of a browser: its tabs, its context and what they have gathered.
 
 mod downloads;
+mod popups;
 mod state;
 mod tabs;
 
@@ -11,12 +12,11 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tabyard_core::action::Navigate;
 use tabyard_core::event::{EventFilter, EventLog};
 use tabyard_core::{
-    Action, DialogPolicy, Error, ErrorCode, Outcome, Output, Policy, Request, Result, Role,
-    SessionSpec,
+    Action, DialogPolicy, Effect, Error, ErrorCode, Outcome, Output, Policy, Request, Result, Role, SessionSpec,
 };
 use tempfile::TempDir;
 use tokio::time::timeout;
@@ -24,9 +24,9 @@ use url::Url;
 
 use crate::cdp::Event;
 use crate::connection::Link;
-use crate::fault::{Fault, Step};
+use crate::fault::Step;
 use crate::refs::Refs;
-use crate::tab::Detached;
+use crate::tab::{Detached, Health};
 use crate::turn::Turn;
 use crate::{Jar, lock};
 
@@ -51,6 +51,14 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    /// A browser-wide command's parameters, aimed at this session's context.
+    fn in_context(&self, mut params: Value) -> Value {
+        if let Some(context) = &self.context {
+            params["browserContextId"] = context.as_str().into();
+        }
+        params
+    }
+
     /// Remembers whose storage is this session's to clear. In a person's profile, a site that was
     /// only framed is not.
     pub(crate) fn note_visit(&self, origin: &str, is_top: bool) {
@@ -72,14 +80,17 @@ pub(crate) struct Session {
 
 impl Session {
     pub(crate) async fn open(link: Arc<Link>, spec: SessionSpec) -> Result<Arc<Self>> {
-        let context =
-            timeout(HOUSEKEEPING_TIMEOUT, make_context(&link)).await.map_err(|_| {
-                Error::new(
-                    ErrorCode::Timeout,
-                    "The browser did not make a context for the session",
-                    "Try again, or restart the browser",
-                )
-            })??;
+        timeout(HOUSEKEEPING_TIMEOUT, Self::set_up(link, spec)).await.unwrap_or_else(|_| {
+            Err(Error::new(
+                ErrorCode::Timeout,
+                "The browser did not make room for the session",
+                "Try again, or restart it",
+            ))
+        })
+    }
+
+    async fn set_up(link: Arc<Link>, spec: SessionSpec) -> Result<Arc<Self>> {
+        let context = if link.traits.jar == Jar::PerSession { Some(make_context(&link).await?) } else { None };
         let shared = Shared {
             link: link.clone(),
             policy: spec.policy,
@@ -92,6 +103,9 @@ impl Session {
             context,
             sites: Mutex::default(),
         };
+        if link.traits.jar != Jar::Borrowed {
+            shared.send_downloads_to_staging().await?;
+        }
         let session = Arc::new(Self {
             shared: Arc::new(shared),
             role: spec.scope.role,
@@ -109,10 +123,7 @@ impl Session {
         Ok(outcome)
     }
 
-    async fn dispatch(
-        &self,
-        Request { tab: named, deadline, action, .. }: Request,
-    ) -> Step<Outcome> {
+    async fn dispatch(&self, Request { tab: named, deadline, action, .. }: Request) -> Step<Outcome> {
         let named = named.as_ref();
         let output = match action {
             Action::ListTabs(list) => Output::Tabs(self.list_tabs(list.scope).await?),
@@ -124,28 +135,22 @@ impl Session {
             }
             Action::ReadEvents(read) => {
                 self.catch_up(named).await?;
-                Output::Events(self.shared.events.read(
-                    &EventFilter::new().tab(named.cloned()),
-                    read.limit,
-                    read.clear,
-                ))
+                Output::Events(self.shared.events.read(&EventFilter::new().tab(named.cloned()), read.limit, read.clear))
             }
             Action::GetCookies(get) => Output::Cookies(self.cookies(get.url.as_ref()).await?),
-            Action::SetCookies(set) => {
-                self.set_cookies(&set.cookies).await.map(|()| Output::None)?
-            }
+            Action::SetCookies(set) => self.set_cookies(&set.cookies).await.map(|()| Output::None)?,
             Action::ClearState(clear) => self.clear_state(&clear).await.map(|()| Output::None)?,
             action => {
                 let tab = match (named, &action) {
-                    (None, Action::AnswerDialog(answer)) => {
-                        self.tab_with_dialog(answer.dialog).await?
-                    }
+                    (None, Action::AnswerDialog(answer)) => self.tab_with_dialog(answer.dialog).await?,
                     _ => self.tab(named).await?,
                 };
-                let mut outcome = Turn::new(tab, deadline).take(action).await?;
-                outcome.notices.extend(self.replace_closed_active_tab(
-                    outcome.effects.contains(&tabyard_core::Effect::TabClosed),
-                ));
+                let taken = Turn::new(tab.clone(), deadline).take(action).await;
+                let mut outcome = taken.map_err(|fault| self.blame_dialog(fault.into()))?;
+                outcome.effects = self.follow_popups(outcome.effects, &tab, deadline).await;
+                if outcome.effects.contains(&Effect::TabClosed) {
+                    outcome.notices.extend(self.replace_closed_active_tab());
+                }
                 return Ok(outcome);
             }
         };
@@ -155,9 +160,9 @@ impl Session {
     /// Takes a browser-wide event if it is about this session.
     pub(crate) fn notice(&self, event: &Event<'_>) -> Option<()> {
         match event.method {
-            "Target.detachedFromTarget" => self.on_detached(
-                &self.shared.link.browser.child(&event.read::<Detached>()?.session_id),
-            ),
+            "Target.detachedFromTarget" => {
+                self.on_detached(&self.shared.link.browser.child(&event.read::<Detached>()?.session_id))
+            }
             "Browser.downloadWillBegin" => self.on_download_begun(event.read()?),
             "Browser.downloadProgress" => self.shared.on_download_progress(&event.read()?),
             _ => None,
@@ -179,44 +184,24 @@ impl Session {
         self.shared.discard_downloads();
         let tabs = self.own_tabs();
         let commands = match &self.shared.context {
-            Some(context) => vec![
-                browser
-                    .send("Target.disposeBrowserContext", json!({ "browserContextId": context })),
-            ],
-            None => tabs
-                .iter()
-                .map(|tab| browser.send("Target.closeTarget", json!({ "targetId": tab.id })))
-                .collect(),
+            Some(context) => vec![browser.send("Target.disposeBrowserContext", json!({ "browserContextId": context }))],
+            None => tabs.iter().map(|tab| browser.send("Target.closeTarget", json!({ "targetId": tab.id }))).collect(),
         };
         async move {
             if join_all(commands).await.iter().all(Step::is_ok) {
-                join_all(
-                    tabs.iter()
-                        .map(|tab| tab.until(|state| state.health == crate::tab::Health::Closed)),
-                )
-                .await;
+                join_all(tabs.iter().map(|tab| tab.until(|state| state.health == Health::Closed))).await;
             }
         }
     }
 }
 
-async fn make_context(link: &Link) -> Result<Option<String>, Fault> {
+async fn make_context(link: &Link) -> Step<String> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Created {
         browser_context_id: String,
     }
 
-    let mut context = None;
-    if link.traits.jar == Jar::PerSession {
-        let created: Created = link
-            .browser
-            .ask("Target.createBrowserContext", json!({ "disposeOnDetach": true }))
-            .await?;
-        context = Some(created.browser_context_id);
-    }
-    if link.traits.jar != Jar::Borrowed {
-        downloads::send_to_staging(link, context.as_deref()).await?;
-    }
-    Ok(context)
+    let created: Created = link.browser.ask("Target.createBrowserContext", json!({ "disposeOnDetach": true })).await?;
+    Ok(created.browser_context_id)
 }

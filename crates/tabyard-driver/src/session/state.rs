@@ -27,9 +27,7 @@ impl Session {
         let mut cookies = self.unfiltered_cookies(url).await?;
         if self.shared.link.traits.jar == Jar::Borrowed {
             let sites = lock(&self.shared.sites);
-            cookies.retain(|cookie| {
-                sites.iter().any(|site| is_for(cookie, site.host_str().unwrap_or_default()))
-            });
+            cookies.retain(|cookie| sites.iter().any(|site| is_for(cookie, site.host_str().unwrap_or_default())));
         }
         for cookie in &mut cookies {
             cookie.expires = cookie.expires.filter(|expires| *expires > 0.0);
@@ -38,10 +36,10 @@ impl Session {
     }
 
     async fn unfiltered_cookies(&self, url: Option<&Url>) -> Step<Vec<Cookie>> {
-        let channel = &self.tab(None).await?.channel;
+        // The `Storage` domain's cookies are the default context's unless told, even on a page's session.
         let jar: Jarful = match url {
-            Some(url) => channel.ask("Network.getCookies", json!({ "urls": [url] })).await?,
-            None => channel.ask("Storage.getCookies", json!({})).await?,
+            Some(url) => self.tab(None).await?.channel.ask("Network.getCookies", json!({ "urls": [url] })).await?,
+            None => self.shared.link.browser.ask("Storage.getCookies", self.shared.in_context(json!({}))).await?,
         };
         Ok(jar.cookies)
     }
@@ -50,10 +48,7 @@ impl Session {
         let channel = &self.tab(None).await?.channel;
         let refused = |cookie: &Cookie| {
             Error::invalid(
-                format!(
-                    "The browser refused the cookie `{}`; those before it were set",
-                    cookie.name
-                ),
+                format!("The browser refused the cookie `{}`; those before it were set", cookie.name),
                 "Check its characters, size and domain; `SameSite=None` and the `__Host-` and `__Secure-` prefixes need `secure`",
             )
         };
@@ -62,9 +57,7 @@ impl Session {
             if let Value::Object(fields) = &mut params {
                 // Playwright writes a session cookie's end as -1, and the default of `secure` follows the URL.
                 fields.retain(|name, value| {
-                    !value.is_null()
-                        && *value != false
-                        && !(name == "expires" && value.as_f64() < Some(0.0))
+                    !value.is_null() && *value != false && !(name == "expires" && value.as_f64() < Some(0.0))
                 });
             }
             let stored = match channel.ask::<Value>("Network.setCookie", params).await {
@@ -89,18 +82,13 @@ impl Session {
             };
             try_join_all(self.cookies(None).await?.into_iter().map(delete)).await?;
         } else if clear.cookies {
-            channel.send("Storage.clearCookies", json!({})).await?;
+            self.shared.link.browser.send("Storage.clearCookies", self.shared.in_context(json!({}))).await?;
         }
         if clear.storage {
-            let origins: Vec<_> = lock(&self.shared.sites)
-                .iter()
-                .map(|site| site.origin().ascii_serialization())
-                .collect();
+            let origins: Vec<_> =
+                lock(&self.shared.sites).iter().map(|site| site.origin().ascii_serialization()).collect();
             let clear = |origin| {
-                channel.send(
-                    "Storage.clearDataForOrigin",
-                    json!({ "origin": origin, "storageTypes": STORAGE_TYPES }),
-                )
+                channel.send("Storage.clearDataForOrigin", json!({ "origin": origin, "storageTypes": STORAGE_TYPES }))
             };
             try_join_all(origins.iter().map(clear)).await?;
             self.clear_session_storage().await;
@@ -115,12 +103,11 @@ impl Session {
     async fn clear_session_storage(&self) {
         for tab in self.own_tabs() {
             let url = tab.read(|state| {
-                Url::parse(&state.url)
-                    .ok()
-                    .filter(|_| state.health == Health::Alive && state.dialog.is_none())
+                Url::parse(&state.url).ok().filter(|_| state.health == Health::Alive && state.dialog.is_none())
             });
             if let Some(origin) = url.map(|url| url.origin()).filter(url::Origin::is_tuple) {
-                let storage = json!({ "storageId": { "securityOrigin": origin.ascii_serialization(), "isLocalStorage": false } });
+                let storage =
+                    json!({ "storageId": { "securityOrigin": origin.ascii_serialization(), "isLocalStorage": false } });
                 // It fails where the page has no storage, as an error page has none.
                 let _ = tab.channel.send("DOMStorage.clear", storage).await;
             }

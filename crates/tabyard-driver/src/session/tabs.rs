@@ -14,6 +14,7 @@ use tabyard_core::{Effect, Error, ErrorCode, Outcome, Output, Role, TabId};
 use tokio::time::{Instant, timeout};
 
 use super::Session;
+use super::popups::tell_opener;
 use crate::cdp::Channel;
 use crate::fault::{Fault, Step};
 use crate::tab::{Attached, Health, Tab, TargetInfo};
@@ -52,36 +53,23 @@ impl Session {
         lock(&self.tabs).open.clone()
     }
 
+    pub(super) fn own_tab(&self, id: &TabId) -> Option<Arc<Tab>> {
+        lock(&self.tabs).get(id)
+    }
+
     /// Takes a newly attached page if it is this session's.
     pub(crate) fn claim(&self, attached: &Attached) -> bool {
         let info = &attached.target_info;
         let mut tabs = lock(&self.tabs);
-        let opener = info.opener_id.as_ref().and_then(|opener| tabs.get(opener));
-        let in_our_context =
-            self.shared.context.is_some() && info.browser_context_id == self.shared.context;
-        if !(tabs.expected.remove(&info.target_id) || in_our_context || opener.is_some())
+        let from_our_tab = info.opener_id.as_ref().is_some_and(|opener| tabs.get(opener).is_some());
+        let in_our_context = self.shared.context.is_some() && info.browser_context_id == self.shared.context;
+        if !(tabs.expected.remove(&info.target_id) || in_our_context || from_our_tab)
             || tabs.get(&info.target_id).is_some()
         {
             return false;
         }
-        // A link that is opened with a modifier key names no opener.
-        let awaits_popup = |tab: &&Arc<Tab>| {
-            tab.read(|state| state.recent.popups_announced.len() > state.recent.popups_arrived)
-        };
-        if let Some(opener) = opener.as_ref().or_else(|| tabs.open.iter().find(awaits_popup)) {
-            opener.update(|state| {
-                let url = state
-                    .recent
-                    .popups_announced
-                    .get(state.recent.popups_arrived)
-                    .unwrap_or(&info.url);
-                let tab =
-                    outcome::Tab::new(info.target_id.clone(), displayed_url(url), String::new());
-                state.report(Effect::TabOpened(tab));
-                state.recent.popups_arrived += 1;
-            });
-        }
-        tabs.open.push(Tab::start(self.shared.clone(), attached));
+        let opener = tell_opener(info, &tabs.open).map(|opener| opener.id.clone());
+        tabs.open.push(Tab::start(self.shared.clone(), attached, opener));
         true
     }
 
@@ -98,20 +86,14 @@ impl Session {
     /// The named tab, or else the active one, which is made if the session has none.
     pub(super) async fn tab(&self, named: Option<&TabId>) -> Step<Arc<Tab>> {
         if let Some(id) = named {
-            let own = lock(&self.tabs).get(id);
-            return match own {
+            return match self.own_tab(id) {
                 Some(tab) => Ok(tab),
                 None => Err(self.explain_missing(id).await?.into()),
             };
         }
         let _only_one = self.first_tab.lock().await;
-        if let Some(successor) = self.replace_closed_active_tab(true) {
-            return Err(Error::new(
-                ErrorCode::TabDestroyed,
-                "The active tab has been closed",
-                successor,
-            )
-            .into());
+        if let Some(successor) = self.replace_closed_active_tab() {
+            return Err(Error::new(ErrorCode::TabDestroyed, "The active tab has been closed", successor).into());
         }
         let active = {
             let tabs = lock(&self.tabs);
@@ -125,15 +107,14 @@ impl Session {
         Ok(tab)
     }
 
-    /// If the reply is about to say that the active tab has closed, moves on and says where to.
-    pub(super) fn replace_closed_active_tab(&self, is_being_told: bool) -> Option<String> {
+    /// Moves on from an active tab that has closed, and says where to. For a reply that tells of it.
+    pub(super) fn replace_closed_active_tab(&self) -> Option<String> {
         let tabs = &mut *lock(&self.tabs);
-        if !is_being_told || tabs.get(tabs.activated.last()?).is_some() {
+        if tabs.get(tabs.activated.last()?).is_some() {
             return None;
         }
         tabs.activated.retain(|id| tabs.open.iter().any(|tab| tab.id == *id));
-        let successor =
-            tabs.activated.last().cloned().or_else(|| tabs.open.last().map(|tab| tab.id.clone()));
+        let successor = tabs.activated.last().cloned().or_else(|| tabs.open.last().map(|tab| tab.id.clone()));
         successor.iter().for_each(|id| tabs.activate(id));
         Some(match successor {
             Some(id) => format!("The active tab is now targetId={id}."),
@@ -144,33 +125,19 @@ impl Session {
     /// The tab whose dialog is meant: a popup's need not be in the active one.
     pub(super) async fn tab_with_dialog(&self, id: Option<u64>) -> Step<Arc<Tab>> {
         let has_it = |tab: &Arc<Tab>| {
-            tab.read(|state| {
-                state.dialog.as_ref().is_some_and(|dialog| id.is_none_or(|id| id == dialog.id))
-            })
+            tab.read(|state| state.dialog.as_ref().is_some_and(|dialog| id.is_none_or(|id| id == dialog.id)))
         };
         let active = self.tab(None).await?;
-        Ok(if has_it(&active) {
-            active
-        } else {
-            self.own_tabs().into_iter().find(has_it).unwrap_or(active)
-        })
+        Ok(if has_it(&active) { active } else { self.own_tabs().into_iter().find(has_it).unwrap_or(active) })
     }
 
     async fn explain_missing(&self, id: &TabId) -> Step<Error> {
         const HINT: &str = "List the tabs and use one of this session's";
         if lock(&self.tabs).closed.contains(id) {
-            return Ok(Error::new(
-                ErrorCode::TabDestroyed,
-                format!("The tab {id} has been closed"),
-                HINT,
-            ));
+            return Ok(Error::new(ErrorCode::TabDestroyed, format!("The tab {id} has been closed"), HINT));
         }
         Ok(if self.pages().await?.iter().any(|page| page.target_id == *id) {
-            Error::new(
-                ErrorCode::NotOwner,
-                format!("The tab {id} does not belong to this session"),
-                HINT,
-            )
+            Error::new(ErrorCode::NotOwner, format!("The tab {id} does not belong to this session"), HINT)
         } else {
             Error::new(ErrorCode::TargetNotFound, format!("No tab has the targetId `{id}`"), HINT)
         })
@@ -184,11 +151,7 @@ impl Session {
         }
 
         let link = &self.shared.link;
-        let mut blank =
-            json!({ "url": "about:blank", "background": link.traits.jar == Jar::Borrowed });
-        if let Some(context) = &self.shared.context {
-            blank["browserContextId"] = context.as_str().into();
-        }
+        let blank = self.shared.in_context(json!({ "url": "about:blank", "background": !link.traits.may_raise_tabs }));
         let Created { target_id: id } = link.browser.ask("Target.createTarget", blank).await?;
         // A page in our own context was claimed as it appeared. In a shared one, only its id tells.
         let unclaimed = {
@@ -196,11 +159,9 @@ impl Session {
             tabs.get(&id).is_none() && tabs.expected.insert(id.clone())
         };
         if unclaimed {
-            link.browser
-                .send("Target.attachToTarget", json!({ "targetId": id, "flatten": true }))
-                .await?;
+            link.browser.send("Target.attachToTarget", json!({ "targetId": id, "flatten": true })).await?;
         }
-        lock(&self.tabs).get(&id).ok_or(Fault::Detached)
+        self.own_tab(&id).ok_or(Fault::Detached)
     }
 
     /// A tab whose page cannot be loaded is closed again, so that a failed call changes nothing.
@@ -217,21 +178,11 @@ impl Session {
     pub(super) async fn activate_tab(&self, named: Option<&TabId>) -> Step<Outcome> {
         let tab = self.tab(named).await?;
         lock(&self.tabs).activate(&tab.id);
-        if self.shared.link.traits.jar != Jar::Borrowed {
-            self.shared
-                .link
-                .browser
-                .send("Target.activateTarget", json!({ "targetId": tab.id }))
-                .await?;
+        if self.shared.link.traits.may_raise_tabs {
+            self.shared.link.browser.send("Target.activateTarget", json!({ "targetId": tab.id })).await?;
         }
-        let page = self
-            .pages()
-            .await?
-            .into_iter()
-            .find(|page| page.target_id == tab.id)
-            .ok_or(Fault::Detached)?;
-        let mut outcome =
-            Outcome::new(Output::Page(Page::new(displayed_url(&page.url), page.title)));
+        let page = self.pages().await?.into_iter().find(|page| page.target_id == tab.id).ok_or(Fault::Detached)?;
+        let mut outcome = Outcome::new(Output::Page(Page::new(displayed_url(&page.url), page.title)));
         outcome.effects.extend(tab.read(|state| state.dialog.clone()).map(Effect::DialogOpened));
         outcome.tab = Some(page.target_id);
         Ok(outcome)
@@ -240,7 +191,7 @@ impl Session {
     pub(super) async fn close_tab(&self, named: Option<&TabId>) -> Step<Outcome> {
         self.remove(&*self.tab(named).await?).await?;
         let mut outcome = Outcome::new(Output::None);
-        outcome.notices.extend(self.replace_closed_active_tab(true));
+        outcome.notices.extend(self.replace_closed_active_tab());
         Ok(outcome)
     }
 
@@ -258,26 +209,22 @@ impl Session {
             && !closing.is_empty()
             && self.pages().await?.iter().all(|page| closing.contains(&page.target_id))
         {
-            link.browser
-                .send("Target.createTarget", json!({ "url": "about:blank", "background": true }))
-                .await?;
+            link.browser.send("Target.createTarget", json!({ "url": "about:blank", "background": true })).await?;
         }
         Ok(())
     }
 
     pub(super) async fn list_tabs(&self, scope: TabScope) -> Step<Vec<outcome::Tab>> {
         let pages = self.pages().await?;
-        self.replace_closed_active_tab(true);
+        self.replace_closed_active_tab();
         let tabs = lock(&self.tabs);
         let describe = |page: &TargetInfo| {
             outcome::Tab::new(page.target_id.clone(), displayed_url(&page.url), page.title.clone())
                 .active(tabs.activated.last() == Some(&page.target_id))
                 .owned(tabs.get(&page.target_id).is_some())
         };
-        let own =
-            tabs.open.iter().filter_map(|tab| pages.iter().find(|page| page.target_id == tab.id));
-        let sees_others =
-            scope == TabScope::All && self.role == Role::Main && self.shared.context.is_none();
+        let own = tabs.open.iter().filter_map(|tab| pages.iter().find(|page| page.target_id == tab.id));
+        let sees_others = scope == TabScope::All && self.role == Role::Main && self.shared.context.is_none();
         let others = pages.iter().filter(|page| sees_others && tabs.get(&page.target_id).is_none());
         Ok(own.chain(others).map(describe).collect())
     }

@@ -104,10 +104,9 @@ impl Tab {
     pub(super) fn on_log_entry(&self, Added { entry }: Added) {
         match (entry.source.as_str(), entry.level.as_str()) {
             (_, "verbose") => {}
-            ("network", _) => self.log(
-                EventKind::RequestFailed,
-                format!("{} {}", displayed_url(&entry.url), entry.text),
-            ),
+            ("network", _) => {
+                self.log(EventKind::RequestFailed, format!("{} {}", displayed_url(&entry.url), entry.text))
+            }
             (_, level) => self.log(EventKind::Console, format!("{level}: {}", entry.text)),
         }
     }

@@ -31,10 +31,7 @@ pub(super) struct Closed {
 }
 
 impl Tab {
-    pub(super) fn on_dialog_opened(
-        self: &Arc<Self>,
-        Opening { kind, mut message, mut default_prompt }: Opening,
-    ) {
+    pub(super) fn on_dialog_opened(self: &Arc<Self>, Opening { kind, mut message, mut default_prompt }: Opening) {
         for text in [&mut message, &mut default_prompt] {
             text.truncate(text.floor_char_boundary(MAX_EVENT_TEXT));
         }
@@ -65,11 +62,7 @@ impl Tab {
     fn answer_unasked(&self, dialog: Dialog, accept: bool) {
         drop(self.answer_dialog(&dialog, accept, None));
         self.update(|state| {
-            state.report(if accept {
-                Effect::DialogAccepted(dialog)
-            } else {
-                Effect::DialogDismissed(dialog)
-            })
+            state.report(if accept { Effect::DialogAccepted(dialog) } else { Effect::DialogDismissed(dialog) })
         });
     }
 
@@ -89,8 +82,7 @@ impl Tab {
                 _ => {}
             }
         });
-        let answer =
-            json!({ "accept": accept, "promptText": text.unwrap_or(&dialog.default_text) });
+        let answer = json!({ "accept": accept, "promptText": text.unwrap_or(&dialog.default_text) });
         self.channel.send("Page.handleJavaScriptDialog", answer)
     }
 }

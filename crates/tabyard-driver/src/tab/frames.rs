@@ -42,16 +42,13 @@ impl Tab {
 
         let is_inside = |document: &&Arc<Document>| {
             let owner = document.owner.as_ref().filter(|_| !document.is_gone());
-            owner.is_some_and(|owner| {
-                owner.id == frame.id && Arc::ptr_eq(&owner.document, &frame.document)
-            })
+            owner.is_some_and(|owner| owner.id == frame.id && Arc::ptr_eq(&owner.document, &frame.document))
         };
         if let Some(known) = lock(&self.frames).documents.values().find(is_inside) {
             return Ok(known.clone());
         }
         let node = frame.document.node(Call::element(frame.id)).await?.ok_or(Reason::Gone)?;
-        let described: Described =
-            frame.document.ask("DOM.describeNode", json!({ "objectId": node.id })).await?;
+        let described: Described = frame.document.ask("DOM.describeNode", json!({ "objectId": node.id })).await?;
         Ok(self.document_of(&described.node.frame_id.ok_or(Reason::Gone)?, Some(frame)))
     }
 
@@ -62,9 +59,8 @@ impl Tab {
 
     fn document_of(&self, frame: &str, owner: Option<Element>) -> Arc<Document> {
         let mut frames = lock(&self.frames);
-        let same_owner = |known: &Document| {
-            known.owner.as_ref().map(|owner| owner.id) == owner.as_ref().map(|owner| owner.id)
-        };
+        let same_owner =
+            |known: &Document| known.owner.as_ref().map(|owner| owner.id) == owner.as_ref().map(|owner| owner.id);
         match frames.documents.get(frame) {
             Some(known) if !known.is_gone() && same_owner(known) => return known.clone(),
             Some(known) => known.mark_gone(),
@@ -72,13 +68,8 @@ impl Tab {
         }
         let parent = owner.as_ref().map_or(&self.channel, |owner| &owner.document.channel);
         let channel = frames.remote.get(frame).unwrap_or(parent).clone();
-        let document = Arc::new(Document::new(
-            self.id.clone(),
-            frame.to_owned(),
-            channel,
-            owner,
-            self.shared.refs.clone(),
-        ));
+        let document =
+            Arc::new(Document::new(self.id.clone(), frame.to_owned(), channel, owner, self.shared.refs.clone()));
         frames.documents.insert(frame.to_owned(), document.clone());
         document
     }
@@ -89,20 +80,13 @@ impl Tab {
 
     /// The tab's own channel and those of its frames.
     pub(crate) fn channels(&self) -> Vec<Channel> {
-        [self.channel.clone()]
-            .into_iter()
-            .chain(lock(&self.frames).remote.values().cloned())
-            .collect()
+        [self.channel.clone()].into_iter().chain(lock(&self.frames).remote.values().cloned()).collect()
     }
 
     /// Ends these documents and those inside them, which makes their refs stale.
     pub(super) fn forget_documents(&self, has_ended: impl Fn(&Document) -> bool) {
         let mut frames = lock(&self.frames);
-        frames
-            .documents
-            .values()
-            .filter(|document| has_ended(document))
-            .for_each(|document| document.mark_gone());
+        frames.documents.values().filter(|document| has_ended(document)).for_each(|document| document.mark_gone());
         frames.documents.retain(|_, document| !document.is_gone());
     }
 
@@ -110,8 +94,7 @@ impl Tab {
         if attached.target_info.kind != "iframe" {
             return attached.release(parent);
         }
-        let (frame, channel) =
-            (attached.target_info.target_id.as_str(), parent.child(&attached.session_id));
+        let (frame, channel) = (attached.target_info.target_id.as_str(), parent.child(&attached.session_id));
         lock(&self.frames).remote.insert(frame.to_owned(), channel.clone());
         self.forget_documents(|document| document.frame == frame);
         self.watch_over(&channel);

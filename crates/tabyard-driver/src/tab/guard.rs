@@ -34,7 +34,10 @@ impl Tab {
         let is_top = paused.frame_id == self.id.as_str() && paused.resource_type == "Document";
         let mut route = Route::Auto;
         if is_top {
-            self.update(|state| (state.navigation, route) = (Navigation::InFlight, state.route));
+            self.update(|state| {
+                (state.navigation, state.recent.requested) = (Navigation::InFlight, true);
+                route = state.route;
+            });
         }
         let (tab, channel) = (self.clone(), channel.clone());
         tokio::spawn(async move {
@@ -49,18 +52,14 @@ impl Tab {
                 )),
             };
             let Err(refusal) = verdict else {
-                return channel
-                    .post("Fetch.continueRequest", json!({ "requestId": paused.request_id }));
+                return channel.post("Fetch.continueRequest", json!({ "requestId": paused.request_id }));
             };
             tab.log(EventKind::RequestBlocked, format!("{} {}", refusal.message(), refusal.hint()));
             if is_top {
                 tab.update(|state| state.recent.blocked = Some(refusal));
             }
             // Unlike any other reason, this one leaves the present page in place.
-            channel.post(
-                "Fetch.failRequest",
-                json!({ "requestId": paused.request_id, "errorReason": "Aborted" }),
-            );
+            channel.post("Fetch.failRequest", json!({ "requestId": paused.request_id, "errorReason": "Aborted" }));
         });
     }
 }

@@ -47,9 +47,7 @@ impl Tab {
             "Page.frameAttached" => drop(lock(&self.frames).attached.insert(fields.frame_id)),
             "Page.frameDetached" => {
                 // A frame that moves to another process is detached only from the one that it leaves.
-                self.forget_documents(|document| {
-                    document.frame == fields.frame_id && document.channel == *channel
-                });
+                self.forget_documents(|document| document.frame == fields.frame_id && document.channel == *channel);
                 if fields.reason != "swap" {
                     lock(&self.frames).attached.remove(&fields.frame_id);
                     self.update(|state| state.recent.loading_frames.remove(&fields.frame_id));
@@ -77,8 +75,7 @@ impl Tab {
         }
         self.update(|state| {
             state.url = frame.unreachable_url.clone().unwrap_or(frame.url + &frame.url_fragment);
-            state.loaded =
-                Loaded { unreachable: frame.unreachable_url, ..Loaded::committed(frame.loader_id) };
+            state.loaded = Loaded { unreachable: frame.unreachable_url, ..Loaded::committed(frame.loader_id) };
             // A page that comes back from the cache fires no load events.
             if kind == "BackForwardCacheRestore" {
                 state.loaded.stage = WaitUntil::NetworkIdle;
@@ -93,15 +90,11 @@ fn follow_top_frame(state: &mut State, method: &str, fields: Fields) {
     let requested = match method {
         "Page.frameRequestedNavigation" => fields.disposition == "currentTab",
         // A `<meta>` refresh without delay is a redirect.
-        "Page.frameScheduledNavigation" => {
-            fields.delay == 0.0 && fields.reason.ends_with("Refresh")
-        }
+        "Page.frameScheduledNavigation" => fields.delay == 0.0 && fields.reason.ends_with("Refresh"),
         _ => false,
     };
     match method {
-        _ if requested && state.navigation == Navigation::None => {
-            state.navigation = Navigation::Requested
-        }
+        _ if requested && state.navigation == Navigation::None => state.navigation = Navigation::Requested,
         "Page.frameStartedNavigating" if !fields.navigation_type.ends_with("ameDocument") => {
             state.navigation = Navigation::InFlight
         }
@@ -114,8 +107,7 @@ fn follow_top_frame(state: &mut State, method: &str, fields: Fields) {
             if state.navigation == Navigation::Requested {
                 state.navigation = Navigation::None;
             }
-            state.recent.moves +=
-                u32::from(fields.url != state.url || fields.navigation_type != "historyApi");
+            state.recent.moves += u32::from(fields.url != state.url || fields.navigation_type != "historyApi");
             state.url = fields.url;
         }
         "Page.lifecycleEvent" => {

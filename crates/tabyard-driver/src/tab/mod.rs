@@ -52,8 +52,7 @@ pub(crate) struct Detached {
 impl Attached {
     /// Lets a target that is none of our business run, and leaves it.
     pub(crate) fn release(&self, parent: &Channel) {
-        let resumed =
-            parent.child(&self.session_id).send("Runtime.runIfWaitingForDebugger", json!({}));
+        let resumed = parent.child(&self.session_id).send("Runtime.runIfWaitingForDebugger", json!({}));
         let (parent, session) = (parent.clone(), self.session_id.clone());
         // A worker that is left before it has resumed never starts.
         tokio::spawn(async move {
@@ -66,6 +65,7 @@ impl Attached {
 pub(crate) struct Tab {
     /// Also the id of its top frame.
     pub(crate) id: TabId,
+    pub(crate) opener: Option<TabId>,
     pub(crate) channel: Channel,
     pub(crate) shared: Arc<Shared>,
     /// There is one mouse and one keyboard, so actions take turns.
@@ -77,9 +77,10 @@ pub(crate) struct Tab {
 
 impl Tab {
     /// Takes over a page that has just been attached. Commands keep their order, so none is awaited.
-    pub(crate) fn start(shared: Arc<Shared>, attached: &Attached) -> Arc<Self> {
+    pub(crate) fn start(shared: Arc<Shared>, attached: &Attached, opener: Option<TabId>) -> Arc<Self> {
         let tab = Arc::new(Self {
             id: attached.target_info.target_id.clone(),
+            opener,
             channel: shared.link.browser.child(&attached.session_id),
             shared,
             hands: tokio::sync::Mutex::default(),
@@ -89,10 +90,8 @@ impl Tab {
         });
         // A tab that believes itself focused keeps drawing in the background.
         tab.channel.post("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
-        tab.channel.post(
-            "Emulation.setDeviceMetricsOverride",
-            viewport(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1)),
-        );
+        tab.channel
+            .post("Emulation.setDeviceMetricsOverride", viewport(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1)));
         tab.watch_over(&tab.channel);
         tab
     }
@@ -136,15 +135,12 @@ impl Tab {
             "Page.fileChooserOpened" => {
                 let opened: ChooserOpened = event.read()?;
                 self.update(|state| {
-                    state.recent.chooser =
-                        Some(FileChooser { frame: opened.frame_id, input: opened.backend_node_id })
+                    state.recent.chooser = Some(FileChooser { frame: opened.frame_id, input: opened.backend_node_id })
                 });
             }
             "Input.dragIntercepted" => {
                 let mut intercepted: Value = event.read()?;
-                self.update(|state| {
-                    state.recent.drag = intercepted.get_mut("data").map(Value::take)
-                });
+                self.update(|state| state.recent.drag = intercepted.get_mut("data").map(Value::take));
             }
             method if method.starts_with("Page.") => self.on_loading_event(channel, event)?,
             _ => {}
@@ -161,9 +157,7 @@ impl Tab {
     }
 
     pub(crate) fn end(&self, health: Health) {
-        self.update(|state| {
-            (state.health, state.dialog, state.navigation) = (health, None, Navigation::None)
-        });
+        self.update(|state| (state.health, state.dialog, state.navigation) = (health, None, Navigation::None));
         if health == Health::Closed {
             self.channels().iter().for_each(Channel::retire);
         }

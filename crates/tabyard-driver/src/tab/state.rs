@@ -54,6 +54,9 @@ pub(crate) struct FileChooser {
 /// What has happened since the latest action began.
 #[derive(Default)]
 pub(crate) struct Recent {
+    /// Whether the top frame has requested a document.
+    pub(crate) requested: bool,
+    pub(crate) downloading: bool,
     /// Documents committed in the top frame.
     pub(crate) commits: u32,
     /// Changes of address within a document.

@@ -10,12 +10,8 @@ use crate::document::Element;
 use crate::fault::{Fault, Step};
 
 impl Turn {
-    pub(super) async fn select(
-        &self,
-        SelectOption { selector, options, .. }: &SelectOption,
-    ) -> Step<Vec<String>> {
-        let (control, chosen) =
-            self.on_element(selector, |control, _| self.select_natively(control, options)).await?;
+    pub(super) async fn select(&self, SelectOption { selector, options, .. }: &SelectOption) -> Step<Vec<String>> {
+        let (control, chosen) = self.on_element(selector, |control, _| self.select_natively(control, options)).await?;
         if let Some(labels) = chosen {
             return Ok(labels);
         }
@@ -27,11 +23,7 @@ impl Turn {
     }
 
     /// A `<select>`'s list is drawn by the system, out of the pointer's reach, so it is set by script.
-    async fn select_natively(
-        &self,
-        control: Element,
-        options: &[String],
-    ) -> Step<(Element, Option<Vec<String>>)> {
+    async fn select_natively(&self, control: Element, options: &[String]) -> Step<(Element, Option<Vec<String>>)> {
         self.deliver();
         match self.verify(&control.document, Call::select_options(control.id, options)).await {
             Ok(chosen) => Ok((control, chosen.unwrap_or_else(|| Some(options.to_vec())))),
@@ -44,12 +36,7 @@ impl Turn {
         }
     }
 
-    async fn select_by_clicking(
-        &self,
-        selector: &Selector,
-        control: &Element,
-        wanted: &str,
-    ) -> Step<String> {
+    async fn select_by_clicking(&self, selector: &Selector, control: &Element, wanted: &str) -> Step<String> {
         let (subject, document) = (Subject::Element(selector), &control.document);
         let click = &Click::new(Aim::Element(selector.clone()));
         let find = || document.call(Call::find_option(control.id, wanted));
@@ -66,8 +53,7 @@ impl Turn {
                 Ok(option.label)
             })
             .await?;
-        self.retry(subject, |_| self.verify(document, Call::confirm_choice(control.id, &label)))
-            .await?;
+        self.retry(subject, |_| self.verify(document, Call::confirm_choice(control.id, &label))).await?;
         Ok(label)
     }
 }

@@ -26,34 +26,23 @@ impl Turn {
     pub(super) async fn drag(&self, drag: &Drag) -> Step<()> {
         // The target is checked first, so that nothing is picked up that cannot be put down.
         let target = self
-            .on_element(&drag.to, |target, tries| async move {
-                self.aim(&target, false, tries).await.map(|_| target)
-            })
+            .on_element(&drag.to, |target, tries| async move { self.aim(&target, false, tries).await.map(|_| target) })
             .await?;
         let channel = &self.tab.channel;
-        let _stop_intercepting =
-            Undo(|| channel.post("Input.setInterceptDrags", json!({ "enabled": false })));
+        let _stop_intercepting = Undo(|| channel.post("Input.setInterceptDrags", json!({ "enabled": false })));
         channel.send("Input.setInterceptDrags", json!({ "enabled": true })).await?;
 
         let (source, watch, mut mouse) =
             self.on_element(&drag.from, |source, tries| self.pick_up(source, tries)).await?;
         let start = mouse.position;
         for distance in NUDGES {
-            mouse
-                .move_to(Point::new(
-                    start.x + if start.x > 20.0 { -distance } else { distance },
-                    start.y,
-                ))
-                .await?;
+            mouse.move_to(Point::new(start.x + if start.x > 20.0 { -distance } else { distance }, start.y)).await?;
         }
         let is_native = source.document.call(Call::gesture_state()).await?.dragging
-            && timeout(HANDOVER_TIMEOUT, self.tab.until(|state| state.recent.drag.is_some()))
-                .await
-                .is_ok();
+            && timeout(HANDOVER_TIMEOUT, self.tab.until(|state| state.recent.drag.is_some())).await.is_ok();
         drop(watch);
 
-        let carried = match self.tab.update(|state| state.recent.drag.take()).filter(|_| is_native)
-        {
+        let carried = match self.tab.update(|state| state.recent.drag.take()).filter(|_| is_native) {
             Some(data) => self.carry_native(&mut mouse, &target, data).await,
             None => self.carry(&mut mouse, &target).await,
         };
@@ -82,12 +71,7 @@ impl Turn {
         let (from, to) = (mouse.position, self.destination(target).await?);
         for step in 1..=STEPS {
             let part = f64::from(step) / f64::from(STEPS);
-            mouse
-                .move_to(Point::new(
-                    from.x + (to.x - from.x) * part,
-                    from.y + (to.y - from.y) * part,
-                ))
-                .await?;
+            mouse.move_to(Point::new(from.x + (to.x - from.x) * part, from.y + (to.y - from.y) * part)).await?;
         }
         // Libraries often note where the pointer is only with the next frame.
         target.document.call(Call::painted()).await
@@ -100,26 +84,16 @@ impl Turn {
         let _watch = Watch::begin(target).await?;
         for kind in ["dragEnter", "dragOver", "dragOver", "drop"] {
             channel
-                .send(
-                    "Input.dispatchDragEvent",
-                    json!({ "type": kind, "x": to.x, "y": to.y, "data": data }),
-                )
+                .send("Input.dispatchDragEvent", json!({ "type": kind, "x": to.x, "y": to.y, "data": data }))
                 .await?;
             self.verify(&target.document, Call::painted()).await?;
         }
         mouse.position = to;
-        if self
-            .verify(&target.document, Call::gesture_state())
-            .await?
-            .is_some_and(|gesture| !gesture.dropped)
-        {
+        if self.verify(&target.document, Call::gesture_state()).await?.is_some_and(|gesture| !gesture.dropped) {
             let message = "The element was dragged over the target, which did not accept the drop";
-            return Err(Error::new(
-                ErrorCode::NotActionable,
-                message,
-                "Take a snapshot, and drag it to a drop zone",
-            )
-            .into());
+            return Err(
+                Error::new(ErrorCode::NotActionable, message, "Take a snapshot, and drag it to a drop zone").into()
+            );
         }
         Ok(())
     }

@@ -39,8 +39,8 @@ impl Turn {
         };
         let mut remote = Remote::new(channel, id);
         // Other tools take a function to call, and models write one here too.
-        let is_function_literal = object.kind == "function"
-            && object.description.as_deref() == Some(source.trim_end_matches(';'));
+        let is_function_literal =
+            object.kind == "function" && object.description.as_deref() == Some(source.trim_end_matches(';'));
         if is_function_literal {
             let call = json!({ "objectId": remote.id, "functionDeclaration": "async function () { return this() }", "userGesture": true });
             let promise = self.value_of(channel.ask("Runtime.callFunctionOn", call).await?)?;
@@ -69,33 +69,20 @@ impl Turn {
             }
         }
         // Whether a `return` is at top level shows in compiling, once a top-level `await` is out of the way.
-        let returns =
-            text.contains("return") && !self.compiles(&text.replace("await ", " ")).await?;
+        let returns = text.contains("return") && !self.compiles(&text.replace("await ", " ")).await?;
         Ok(if returns { as_function_body(text) + "()" } else { text.to_owned() })
     }
 
     async fn compiles(&self, source: &str) -> Step<bool> {
         let script = json!({ "expression": source, "sourceURL": "", "persistScript": false });
-        Ok(self
-            .tab
-            .channel
-            .ask::<Value>("Runtime.compileScript", script)
-            .await?
-            .get("exceptionDetails")
-            .is_none())
+        Ok(self.tab.channel.ask::<Value>("Runtime.compileScript", script).await?.get("exceptionDetails").is_none())
     }
 
     fn value_of(&self, evaluated: Evaluated) -> Step<RemoteObject> {
         let Some(exception) = evaluated.exception_details else { return Ok(evaluated.result) };
-        let error =
-            Error::new(ErrorCode::ScriptError, "The script threw", "Correct it and run it again")
-                .with_page_text(first_lines(&exception));
-        drop(
-            exception
-                .exception
-                .and_then(|thrown| thrown.object_id)
-                .map(|id| Remote::new(&self.tab.channel, id)),
-        );
+        let error = Error::new(ErrorCode::ScriptError, "The script threw", "Correct it and run it again")
+            .with_page_text(first_lines(&exception));
+        drop(exception.exception.and_then(|thrown| thrown.object_id).map(|id| Remote::new(&self.tab.channel, id)));
         Err(error.into())
     }
 

@@ -23,37 +23,22 @@ const CHOOSER_TIMEOUT: Duration = Duration::from_secs(5);
 impl Turn {
     pub(super) async fn upload(&self, Upload { selector, files, .. }: &Upload) -> Step<()> {
         let direct = self.on_element(selector, |element, _| async move {
-            Ok(element
-                .document
-                .node(Call::file_input_of(element.id))
-                .await?
-                .map(|input| (element.document, input)))
+            Ok(element.document.node(Call::file_input_of(element.id)).await?.map(|input| (element.document, input)))
         });
         let (document, input) = match direct.await? {
             Some(found) => found,
             None => self.open_chooser(selector).await?,
         };
         let input = [input];
-        self.retry(Subject::Element(selector), |_| {
-            document.call_with(Call::expect_files(files.len()), &input)
-        })
-        .await?;
+        self.retry(Subject::Element(selector), |_| document.call_with(Call::expect_files(files.len()), &input)).await?;
 
         if self.tab.shared.link.traits.disk == Disk::Shared {
-            let paths =
-                self.stage(files).await.map_err(|error| Fault::disk("stage the upload", &error))?;
+            let paths = self.stage(files).await.map_err(|error| Fault::disk("stage the upload", &error))?;
             self.deliver();
-            document
-                .channel
-                .send("DOM.setFileInputFiles", json!({ "objectId": input[0].id, "files": paths }))
-                .await?;
+            document.channel.send("DOM.setFileInputFiles", json!({ "objectId": input[0].id, "files": paths })).await?;
         } else {
             self.deliver();
-            self.verify(
-                &document,
-                Call::assign_files(&files.iter().map(inline).collect::<Vec<_>>()),
-            )
-            .await?;
+            self.verify(&document, Call::assign_files(&files.iter().map(inline).collect::<Vec<_>>())).await?;
         }
         let sent: Vec<_> = files.iter().map(|file| file.bytes.len() as u64).collect();
         match self.verify(&document, Call::received_sizes()).await? {
@@ -73,10 +58,7 @@ impl Turn {
         let intercept = |enabled: bool| -> Vec<_> {
             channels
                 .iter()
-                .map(|channel| {
-                    channel
-                        .send("Page.setInterceptFileChooserDialog", json!({ "enabled": enabled }))
-                })
+                .map(|channel| channel.send("Page.setInterceptFileChooserDialog", json!({ "enabled": enabled })))
                 .collect()
         };
         let _stop_intercepting = Undo(|| drop(intercept(false)));
@@ -95,8 +77,7 @@ impl Turn {
         );
         self.retract();
         self.if_overdue(no_chooser.clone());
-        let _ =
-            timeout(CHOOSER_TIMEOUT, self.tab.until(|state| state.recent.chooser.is_some())).await;
+        let _ = timeout(CHOOSER_TIMEOUT, self.tab.until(|state| state.recent.chooser.is_some())).await;
         let chooser = self.tab.update(|state| state.recent.chooser.take()).ok_or(no_chooser)?;
         let document = self.tab.known_document(&chooser.frame).unwrap_or(clicked);
         let input = document.resolve(&[chooser.input]).await?.pop().ok_or(Reason::Gone)?;
@@ -108,10 +89,8 @@ impl Turn {
         let mut paths = Vec::new();
         for file in files {
             let folder = tempfile::tempdir_in(&self.tab.shared.link.staging)?;
-            let is_plain =
-                Path::new(&file.name).file_name().is_some_and(|name| name == file.name.as_str());
-            let path =
-                folder.path().join(if is_plain { file.name.clone() } else { file.safe_name() });
+            let is_plain = Path::new(&file.name).file_name().is_some_and(|name| name == file.name.as_str());
+            let path = folder.path().join(if is_plain { file.name.clone() } else { file.safe_name() });
             tokio::fs::write(&path, &file.bytes).await?;
             lock(&self.tab.shared.uploads).push(folder);
             paths.push(path.to_string_lossy().into_owned());
@@ -132,19 +111,11 @@ impl Turn {
             self.click(&Click::new(Aim::Element(selector))).await?;
         }
         if !shared.is_downloading(earlier) {
-            self.if_overdue(Error::new(
-                ErrorCode::Timeout,
-                cause,
-                "Take a snapshot to see what the page did",
-            ));
+            self.if_overdue(Error::new(ErrorCode::Timeout, cause, "Take a snapshot to see what the page did"));
         }
         let begun = async {
             shared
-                .download_after(if shared.is_downloading(earlier) {
-                    earlier
-                } else {
-                    shared.downloads_begun()
-                })
+                .download_after(if shared.is_downloading(earlier) { earlier } else { shared.downloads_begun() })
                 .await;
             self.if_overdue(Error::new(
                 ErrorCode::Timeout,
@@ -162,11 +133,7 @@ impl Turn {
 
 /// A file that a script makes gets no type from its name, and pages check the common ones.
 fn inline(file: &File) -> InlineFile {
-    let extension = file
-        .name
-        .rsplit_once('.')
-        .map(|(_, extension)| extension.to_lowercase())
-        .unwrap_or_default();
+    let extension = file.name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
     let media_type = match extension.as_str() {
         "jpg" | "jpeg" => "image/jpeg".to_owned(),
         "svg" => "image/svg+xml".to_owned(),

@@ -35,9 +35,7 @@ impl<'a> HeldKeys<'a> {
             };
             let key: Key = modifier.name().parse()?;
             keys.held.push((key.clone(), bit));
-            tab.channel
-                .send("Input.dispatchKeyEvent", key_event("rawKeyDown", &key, keys.mask()))
-                .await?;
+            tab.channel.send("Input.dispatchKeyEvent", key_event("rawKeyDown", &key, keys.mask())).await?;
         }
         Ok(keys)
     }
@@ -84,9 +82,7 @@ fn mac_command(key: &Key, modifiers: u8) -> Option<&'static str> {
 impl Turn {
     pub(super) async fn press(&self, press: &Press) -> Step<()> {
         let document = match &press.selector {
-            Some(selector) => {
-                self.on_element(selector, |element, _| self.focus(element)).await?.document
-            }
+            Some(selector) => self.on_element(selector, |element, _| self.focus(element)).await?.document,
             None => self.retry(Subject::Focus, |_| self.focused()).await?.document,
         };
         self.deliver();
@@ -102,12 +98,7 @@ impl Turn {
     /// Focus crosses into another process a moment later, and keys sent before go to the old field.
     async fn require_frames_focused(&self, element: &Element) -> Step<()> {
         for frame in element.frames() {
-            if frame
-                .document
-                .call(Call::focused())
-                .await?
-                .is_none_or(|focused| focused.id != frame.id)
-            {
+            if frame.document.call(Call::focused()).await?.is_none_or(|focused| focused.id != frame.id) {
                 return Err(Reason::Unfocused.into());
             }
         }
@@ -117,8 +108,7 @@ impl Turn {
     async fn strike(&self, KeyChord { modifiers, key, .. }: &KeyChord) -> Step<()> {
         let held = HeldKeys::press(&self.tab, modifiers).await?;
         let mask = held.mask() | if key.shifted { SHIFT } else { 0 };
-        let text = if key.value == "Enter" { Some("\r") } else { key.text() }
-            .filter(|_| mask & !SHIFT == 0);
+        let text = if key.value == "Enter" { Some("\r") } else { key.text() }.filter(|_| mask & !SHIFT == 0);
         let mut down = key_event(if text.is_some() { "keyDown" } else { "rawKeyDown" }, key, mask);
         down["text"] = text.unwrap_or_default().into();
         if self.tab.shared.link.is_mac {
@@ -136,9 +126,8 @@ impl Turn {
     pub(super) async fn type_text(&self, typing: &Type) -> Step<()> {
         let subject = typing.selector.as_ref().map_or(Subject::Focus, Subject::Element);
         let text = typing.text.expose();
-        let (field, method) = self
-            .retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear))
-            .await?;
+        let (field, method) =
+            self.retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear)).await?;
 
         self.deliver();
         if method == TypingMethod::Assigned {
@@ -150,10 +139,7 @@ impl Turn {
             }
             self.enter_text(typing).await?;
         }
-        let altered = self
-            .verify(&field.document, Call::end_typing())
-            .await
-            .map_err(|fault| subject.explain(fault))?;
+        let altered = self.verify(&field.document, Call::end_typing()).await.map_err(|fault| subject.explain(fault))?;
         altered.flatten().into_iter().for_each(|value| self.report(Effect::ValueAltered(value)));
         if typing.submit {
             self.strike(&"Enter".parse()?).await?;
@@ -162,12 +148,7 @@ impl Turn {
         Ok(())
     }
 
-    async fn ready_field(
-        &self,
-        selector: Option<&Selector>,
-        text: &str,
-        clear: bool,
-    ) -> Step<(Element, TypingMethod)> {
+    async fn ready_field(&self, selector: Option<&Selector>, text: &str, clear: bool) -> Step<(Element, TypingMethod)> {
         let field = match selector {
             Some(selector) => self.locate(selector).await?,
             None => self.focused().await?,
@@ -179,8 +160,7 @@ impl Turn {
 
     /// The text replaces the selection.
     async fn enter_text(&self, typing: &Type) -> Step<()> {
-        let insert =
-            |text: &str| self.tab.channel.send("Input.insertText", json!({ "text": text }));
+        let insert = |text: &str| self.tab.channel.send("Input.insertText", json!({ "text": text }));
         let text = typing.text.expose();
         match typing.key_by_key {
             _ if text.is_empty() && typing.clear => self.strike(&"Delete".parse()?).await,

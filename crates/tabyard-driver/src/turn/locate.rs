@@ -22,57 +22,36 @@ type Found = Vec<(Arc<Document>, Matches)>;
 impl Turn {
     pub(super) async fn locate(&self, selector: &Selector) -> Step<Element> {
         if let Selector::Ref(reference) = selector {
-            let element =
-                self.tab.shared.refs.element(*reference, &self.tab.id)?.ok_or(Reason::Gone)?;
+            let element = self.tab.shared.refs.element(*reference, &self.tab.id)?.ok_or(Reason::Gone)?;
             element.document.call(Call::confirm_unchanged(element.id)).await?;
             return Ok(element);
         }
         let mut found = self.search(self.tab.top_document(), selector).await?;
-        let rank =
-            |(_, matches): &(_, Matches)| (matches.shown > 0, matches.total > 0, matches.exact);
+        let rank = |(_, matches): &(_, Matches)| (matches.shown > 0, matches.total > 0, matches.exact);
         let best = found.iter().map(rank).max().unwrap_or_default();
         found.retain(|each| rank(each) == best);
         let (any_shown, _, _) = best;
-        let count: usize = found
-            .iter()
-            .map(|(_, matches)| if any_shown { matches.shown } else { matches.total })
-            .sum();
+        let count: usize = found.iter().map(|(_, matches)| if any_shown { matches.shown } else { matches.total }).sum();
 
-        let mut listed = found.iter().flat_map(|(document, matches)| {
-            matches.listed.iter().map(move |each| (document, each))
-        });
+        let mut listed =
+            found.iter().flat_map(|(document, matches)| matches.listed.iter().map(move |each| (document, each)));
         if count <= 1 {
-            return listed
-                .next()
-                .map(|(document, only)| document.element(only.id))
-                .ok_or(Reason::Missing.into());
+            return listed.next().map(|(document, only)| document.element(only.id)).ok_or(Reason::Missing.into());
         }
         let lines: Vec<_> = listed
             .take(10)
             .map(|(document, each)| format!("@{} {}", document.ref_of(each.id), each.description))
             .collect();
-        let message = format!(
-            "`{selector}` matches {count} {} elements",
-            if any_shown { "visible" } else { "hidden" }
-        );
-        let error = Error::new(
-            ErrorCode::Ambiguous,
-            message,
-            "Use one of their refs, or a narrower selector",
-        )
-        .with_page_text(lines.join("\n"));
+        let message = format!("`{selector}` matches {count} {} elements", if any_shown { "visible" } else { "hidden" });
+        let error = Error::new(ErrorCode::Ambiguous, message, "Use one of their refs, or a narrower selector")
+            .with_page_text(lines.join("\n"));
         Err(if any_shown { Fault::Final(error) } else { Fault::NotYet(error) })
     }
 
     /// The selector's element, or without one the top document.
-    pub(super) async fn scope(
-        &self,
-        selector: Option<&Selector>,
-    ) -> Step<(Arc<Document>, Option<ElementId>)> {
+    pub(super) async fn scope(&self, selector: Option<&Selector>) -> Step<(Arc<Document>, Option<ElementId>)> {
         match selector {
-            Some(selector) => {
-                self.locate(selector).await.map(|element| (element.document, Some(element.id)))
-            }
+            Some(selector) => self.locate(selector).await.map(|element| (element.document, Some(element.id))),
             None => Ok((self.tab.top_document(), None)),
         }
     }
@@ -99,20 +78,13 @@ impl Turn {
     ) -> Vec<Option<T>> {
         let work = &work;
         let visit = |frame: Element| async move {
-            timeout(FRAME_TIMEOUT, async { work(self.tab.document_in(frame).await?).await })
-                .await
-                .ok()?
-                .ok()
+            timeout(FRAME_TIMEOUT, async { work(self.tab.document_in(frame).await?).await }).await.ok()?.ok()
         };
         let visits: Vec<_> = frames.iter().map(|frame| visit(document.element(*frame))).collect();
         join_all(visits).await
     }
 
-    fn search<'a>(
-        &'a self,
-        document: Arc<Document>,
-        selector: &'a Selector,
-    ) -> BoxFuture<'a, Step<Found>> {
+    fn search<'a>(&'a self, document: Arc<Document>, selector: &'a Selector) -> BoxFuture<'a, Step<Found>> {
         Box::pin(async move {
             let query = match selector {
                 Selector::Css(css) => Call::query_css(css),
@@ -120,13 +92,8 @@ impl Turn {
                 _ => return Err(Reason::InvalidSelector.into()),
             };
             let matches = document.call(query).await?;
-            let inner = self
-                .in_frames(&document, &matches.frames, |frame| self.search(frame, selector))
-                .await;
-            Ok([(document, matches)]
-                .into_iter()
-                .chain(inner.into_iter().flatten().flatten())
-                .collect())
+            let inner = self.in_frames(&document, &matches.frames, |frame| self.search(frame, selector)).await;
+            Ok([(document, matches)].into_iter().chain(inner.into_iter().flatten().flatten()).collect())
         })
     }
 

@@ -53,10 +53,9 @@ enum Manner {
 impl Manner {
     fn of(action: &Action) -> Self {
         match action {
-            Action::TakeSnapshot(_)
-            | Action::ReadContent(_)
-            | Action::WaitFor(_)
-            | Action::Screenshot(_) => Self::Reads,
+            Action::TakeSnapshot(_) | Action::ReadContent(_) | Action::WaitFor(_) | Action::Screenshot(_) => {
+                Self::Reads
+            }
             Action::Download(download) if download.selector.is_none() => Self::Reads,
             Action::Navigate(_) | Action::Traverse(_) => Self::Navigates,
             Action::Evaluate(_) | Action::AnswerDialog(_) => Self::Scripts,
@@ -122,39 +121,24 @@ impl Turn {
             Action::Scroll(scroll) => self.scroll(&scroll).await.map(Output::Scrolled),
             Action::Upload(upload) => self.upload(&upload).await.map(done),
             Action::Download(download) => self.download(download.selector).await.map(Output::File),
-            Action::Evaluate(evaluate) => {
-                self.evaluate(&evaluate.expression).await.map(Output::Value)
-            }
+            Action::Evaluate(evaluate) => self.evaluate(&evaluate.expression).await.map(Output::Value),
             Action::Screenshot(options) => self.screenshot(&options).await.map(Output::Image),
             Action::Resize(resize) => self.resize(resize.size).await.map(done),
-            Action::AnswerDialog(_) => {
-                self.let_page_react(&self.tab.top_document()).await.map(done)
-            }
+            Action::AnswerDialog(_) => self.let_page_react(&self.tab.top_document()).await.map(done),
             action => {
                 let message = format!("This driver cannot do `{}`", action.kind());
-                Err(Error::new(
-                    ErrorCode::Unsupported,
-                    message,
-                    "Use matching versions of the tabyard crates",
-                )
-                .into())
+                Err(Error::new(ErrorCode::Unsupported, message, "Use matching versions of the tabyard crates").into())
             }
         }
     }
 
     async fn answer_dialog(&self, answer: &AnswerDialog) -> Step<()> {
         let open = self.tab.read(|state| state.dialog.clone());
-        let Some(dialog) = open.filter(|dialog| answer.dialog.is_none_or(|id| id == dialog.id))
-        else {
-            let message = answer
-                .dialog
-                .map_or("No dialog is open".to_owned(), |id| format!("Dialog {id} is not open"));
-            return Err(Error::new(
-                ErrorCode::NotFound,
-                message,
-                "Answer a dialog after a reply has described it",
-            )
-            .into());
+        let Some(dialog) = open.filter(|dialog| answer.dialog.is_none_or(|id| id == dialog.id)) else {
+            let message = answer.dialog.map_or("No dialog is open".to_owned(), |id| format!("Dialog {id} is not open"));
+            return Err(
+                Error::new(ErrorCode::NotFound, message, "Answer a dialog after a reply has described it").into()
+            );
         };
         if answer.prompt_text.as_ref().is_some_and(|text| !text.expose().is_empty())
             && dialog.kind != DialogKind::Prompt
@@ -166,9 +150,7 @@ impl Turn {
             .into());
         }
         self.deliver();
-        self.tab
-            .answer_dialog(&dialog, answer.accept, answer.prompt_text.as_ref().map(Secret::expose))
-            .await
+        self.tab.answer_dialog(&dialog, answer.accept, answer.prompt_text.as_ref().map(Secret::expose)).await
     }
 
     /// To be called just before sending what must never be sent twice.
@@ -213,9 +195,7 @@ impl Turn {
     fn give_up(&self, kind: ActionKind) -> Error {
         let is_waiting_for_server = self.tab.read(|state| state.navigation == Navigation::InFlight);
         match kind {
-            ActionKind::Navigate | ActionKind::Traverse if is_waiting_for_server => {
-                self.stop_loading()
-            }
+            ActionKind::Navigate | ActionKind::Traverse if is_waiting_for_server => self.stop_loading(),
             ActionKind::Evaluate if self.has_delivered() && !is_waiting_for_server => {
                 let tab = self.tab.clone();
                 tokio::spawn(async move { navigate::stop_endless_script(&tab).await });
@@ -228,11 +208,7 @@ impl Turn {
             } else {
                 "The page did not answer in time"
             };
-            let result = if self.has_delivered() {
-                "the action may have happened"
-            } else {
-                "nothing was done"
-            };
+            let result = if self.has_delivered() { "the action may have happened" } else { "nothing was done" };
             Error::new(
                 ErrorCode::Timeout,
                 format!("{cause}, and {result}"),
@@ -246,9 +222,7 @@ impl Turn {
 fn begin(state: &mut State, action: &Action, manner: Manner) -> Step<()> {
     match (&state.dialog, state.health) {
         (_, Health::Closed) => return Err(Fault::Detached),
-        (_, Health::Crashed) if matches!(action, Action::Navigate(_)) => {
-            state.health = Health::Alive
-        }
+        (_, Health::Crashed) if matches!(action, Action::Navigate(_)) => state.health = Health::Alive,
         (_, Health::Crashed) => return Err(crashed().into()),
         (Some(dialog), _) if action.kind() != ActionKind::AnswerDialog => {
             return Err(blocked_by(dialog).into());
@@ -256,12 +230,7 @@ fn begin(state: &mut State, action: &Action, manner: Manner) -> Step<()> {
         _ => {}
     }
     if manner != Manner::Reads {
-        state
-            .recent
-            .blocked
-            .take()
-            .into_iter()
-            .for_each(|late| state.report(Effect::Blocked(late)));
+        state.recent.blocked.take().into_iter().for_each(|late| state.report(Effect::Blocked(late)));
         state.recent = Recent::default();
         state.route = match action {
             Action::Navigate(navigate) => navigate.route,
@@ -288,6 +257,5 @@ fn crashed() -> Error {
 
 fn blocked_by(dialog: &Dialog) -> Error {
     let message = format!("Dialog {} blocks the page, so nothing was done", dialog.id);
-    Error::new(ErrorCode::DialogOpen, message, "Accept or dismiss the dialog first")
-        .with_page_text(dialog.to_string())
+    Error::new(ErrorCode::DialogOpen, message, "Accept or dismiss the dialog first").with_page_text(dialog.to_string())
 }

@@ -57,14 +57,10 @@ impl Turn {
             format!("{place} did not answer in time, and the navigation was stopped"),
             "Check that the site is up, or allow more time",
         ));
-        let navigated: Navigated =
-            self.tab.channel.ask("Page.navigate", json!({ "url": navigate.url })).await?;
+        let navigated: Navigated = self.tab.channel.ask("Page.navigate", json!({ "url": navigate.url })).await?;
         match navigated.error_text.filter(|text| !text.is_empty()) {
-            Some(_)
-                if navigated.is_download && self.tab.shared.link.traits.jar == Jar::Borrowed =>
-            {
-                let message =
-                    "The URL is a download, and went where this browser's owner keeps theirs";
+            Some(_) if navigated.is_download && self.tab.shared.link.traits.jar == Jar::Borrowed => {
+                let message = "The URL is a download, and went where this browser's owner keeps theirs";
                 return Err(Error::new(
                     ErrorCode::NavigationFailed,
                     message,
@@ -77,20 +73,12 @@ impl Turn {
                 self.refuse_if_blocked()?;
                 if code != ABORTED {
                     // The error page follows, and must not be taken for the next action's doing.
-                    let _ = timeout(
-                        UNRESPONSIVE_AFTER,
-                        self.tab.until(|state| state.recent.commits > 0),
-                    )
-                    .await;
+                    let _ = timeout(UNRESPONSIVE_AFTER, self.tab.until(|state| state.recent.commits > 0)).await;
                 }
                 return Err(load_failure(&place, &code).into());
             }
-            None if navigated.loader_id.is_some() => {
-                self.tab.until(|state| state.recent.commits > 0).await
-            }
-            None => drop(
-                timeout(UNRESPONSIVE_AFTER, self.tab.until(|state| state.recent.moves > 0)).await,
-            ),
+            None if navigated.loader_id.is_some() => self.tab.until(|state| state.recent.commits > 0).await,
+            None => drop(timeout(UNRESPONSIVE_AFTER, self.tab.until(|state| state.recent.moves > 0)).await),
         }
         self.finish(navigate.wait_until).await
     }
@@ -100,19 +88,11 @@ impl Turn {
         let history: History = self.tab.channel.ask("Page.getNavigationHistory", json!({})).await?;
         let index = history.current_index.checked_add_signed(if forward { 1 } else { -1 });
         let Some(entry) = index.and_then(|index| history.entries.get(index)) else {
-            let message = format!(
-                "This tab has no page to go {} to",
-                if forward { "forward" } else { "back" }
-            );
-            return Err(
-                Error::new(ErrorCode::NotFound, message, "Navigate to a URL instead").into()
-            );
+            let message = format!("This tab has no page to go {} to", if forward { "forward" } else { "back" });
+            return Err(Error::new(ErrorCode::NotFound, message, "Navigate to a URL instead").into());
         };
         self.deliver();
-        self.tab
-            .channel
-            .send("Page.navigateToHistoryEntry", json!({ "entryId": entry.id }))
-            .await?;
+        self.tab.channel.send("Page.navigateToHistoryEntry", json!({ "entryId": entry.id })).await?;
         // The step may concern only a frame, or leave the address as it is, and then nothing here changes.
         let begun = self.tab.until(|state| state.is_leaving() || state.recent.moves > 0);
         let _ = timeout(UNRESPONSIVE_AFTER, begun).await;
@@ -140,10 +120,7 @@ impl Turn {
         ));
         let page = self.arrival(wanted).await?;
         self.refuse_if_blocked()?;
-        match self
-            .tab
-            .read(|state| state.loaded.unreachable.clone().filter(|_| state.recent.commits > 0))
-        {
+        match self.tab.read(|state| state.loaded.unreachable.clone().filter(|_| state.recent.commits > 0)) {
             Some(url) => Err(Error::new(
                 ErrorCode::NavigationFailed,
                 "The page that the tab was sent on to did not load",
@@ -156,9 +133,7 @@ impl Turn {
     }
 
     fn refuse_if_blocked(&self) -> Step<()> {
-        self.tab
-            .update(|state| state.recent.blocked.take())
-            .map_or(Ok(()), |refusal| Err(Fault::Final(refusal)))
+        self.tab.update(|state| state.recent.blocked.take()).map_or(Ok(()), |refusal| Err(Fault::Final(refusal)))
     }
 
     /// Ends whatever would keep the next page from loading, or be mistaken for it.
@@ -179,8 +154,7 @@ impl Turn {
 /// Terminating with no script running would end the next one, so the page is asked first.
 pub(super) async fn stop_endless_script(tab: &Tab) {
     let is_silent = timeout(UNRESPONSIVE_AFTER, tab.ping()).await.is_err();
-    if is_silent && tab.read(|state| state.dialog.is_none() && state.navigation == Navigation::None)
-    {
+    if is_silent && tab.read(|state| state.dialog.is_none() && state.navigation == Navigation::None) {
         tab.channel.post("Runtime.terminateExecution", json!({}));
     }
 }
@@ -189,15 +163,11 @@ const ABORTED: &str = "net::ERR_ABORTED";
 
 fn load_failure(place: &str, code: &str) -> Error {
     let hint = match code {
-        ABORTED => {
-            "The server sent no page, or the present page would not be left; the tab is where it was"
-        }
+        ABORTED => "The server sent no page, or the present page would not be left; the tab is where it was",
         "net::ERR_CONNECTION_REFUSED" => "Check that a server is running on that port",
         "net::ERR_NAME_NOT_RESOLVED" => "Check the host's spelling",
         "net::ERR_SSL_PROTOCOL_ERROR" => "Try it with http://",
-        "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => {
-            "The server answered with an error and no page; check the path"
-        }
+        "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => "The server answered with an error and no page; check the path",
         _ => "Check the address, and that the site is up",
     };
     Error::new(ErrorCode::NavigationFailed, format!("{place} could not be loaded: {code}"), hint)

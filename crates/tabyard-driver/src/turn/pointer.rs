@@ -37,11 +37,7 @@ impl<'a> Mouse<'a> {
         self.dispatch("mouseMoved", self.held, 0)
     }
 
-    pub(super) fn press(
-        &mut self,
-        button: MouseButton,
-        count: u32,
-    ) -> impl Future<Output = Step<()>> + use<> {
+    pub(super) fn press(&mut self, button: MouseButton, count: u32) -> impl Future<Output = Step<()>> + use<> {
         self.held = Some(button);
         self.dispatch("mousePressed", Some(button), count)
     }
@@ -51,12 +47,7 @@ impl<'a> Mouse<'a> {
         self.dispatch("mouseReleased", button, count)
     }
 
-    fn dispatch(
-        &self,
-        kind: &str,
-        button: Option<MouseButton>,
-        count: u32,
-    ) -> impl Future<Output = Step<()>> + use<> {
+    fn dispatch(&self, kind: &str, button: Option<MouseButton>, count: u32) -> impl Future<Output = Step<()>> + use<> {
         let buttons = self.held.map_or(0, |held| match held {
             MouseButton::Right => 2,
             MouseButton::Middle => 4,
@@ -92,15 +83,12 @@ pub(super) struct Watch {
 impl Watch {
     pub(super) async fn begin(element: &Element) -> Step<Self> {
         let around = element.frames().map(|frame| frame.document.clone());
-        let watch =
-            Self { documents: [element.document.clone()].into_iter().chain(around).collect() };
+        let watch = Self { documents: [element.document.clone()].into_iter().chain(around).collect() };
         let calls: Vec<_> = watch
             .documents
             .iter()
             .enumerate()
-            .map(|(at, document)| {
-                document.call(Call::watch_gesture((at == 0).then_some(element.id)))
-            })
+            .map(|(at, document)| document.call(Call::watch_gesture((at == 0).then_some(element.id))))
             .collect();
         try_join_all(calls).await?;
         Ok(watch)
@@ -117,10 +105,7 @@ impl Turn {
     pub(super) async fn click(&self, click: &Click) -> Step<()> {
         match &click.aim {
             Aim::Element(selector) => {
-                self.on_element(selector, |element, tries| {
-                    self.click_element(element, click, tries)
-                })
-                .await
+                self.on_element(selector, |element, tries| self.click_element(element, click, tries)).await
             }
             Aim::Point(point) => self.click_point(*point, click).await,
         }
@@ -142,28 +127,18 @@ impl Turn {
     /// Events outside the viewport are accepted and hit nothing.
     pub(super) async fn require_in_viewport(&self, Point { x, y, .. }: Point) -> Step<()> {
         let visible = self
-            .retry(Subject::Page, |_| async {
-                self.tab.top_document().call(Call::viewport()).await
-            })
+            .retry(Subject::Page, |_| async { self.tab.top_document().call(Call::viewport()).await })
             .await?
             .visible;
         if (0.0..visible.width).contains(&x) && (0.0..visible.height).contains(&y) {
             return Ok(());
         }
-        let message = format!(
-            "The point {x},{y} lies outside the viewport of {} by {}",
-            visible.width, visible.height
-        );
+        let message = format!("The point {x},{y} lies outside the viewport of {} by {}", visible.width, visible.height);
         Err(Error::invalid(message, "Scroll first, or name the element with a selector").into())
     }
 
     /// One try. A press that lands elsewhere is kept from the page, so it may be tried again.
-    pub(super) async fn click_element(
-        &self,
-        element: Element,
-        click: &Click,
-        tries: u32,
-    ) -> Step<()> {
+    pub(super) async fn click_element(&self, element: Element, click: &Click, tries: u32) -> Step<()> {
         let (inner, point) = self.aim(&element, true, tries).await?;
         let watch = Watch::begin(&element).await?;
         let keys = HeldKeys::press(&self.tab, &click.modifiers).await?;
@@ -189,8 +164,7 @@ impl Turn {
     }
 
     pub(super) async fn judge_press(&self, gesture: &Gesture, watch: &Watch) -> Step<()> {
-        let failure =
-            |message, hint| Err(Error::new(ErrorCode::NotActionable, message, hint).into());
+        let failure = |message, hint| Err(Error::new(ErrorCode::NotActionable, message, hint).into());
         let mut missed = gesture.stage == GestureStage::Missed;
         match gesture.stage {
             GestureStage::Slipped => {
@@ -230,16 +204,10 @@ impl Turn {
     }
 
     /// A point at which the pointer reaches the element: in its own frame's viewport, and in the tab's.
-    pub(super) async fn aim(
-        &self,
-        element: &Element,
-        must_be_enabled: bool,
-        tries: u32,
-    ) -> Step<(Point, Point)> {
+    pub(super) async fn aim(&self, element: &Element, must_be_enabled: bool, tries: u32) -> Step<(Point, Point)> {
         // A frame cannot see what covers it or that it is off screen, so later tries scroll regardless.
         let alignment = tries.checked_sub(1).filter(|_| element.document.owner.is_some());
-        let inner =
-            element.document.call(Call::aim(element.id, must_be_enabled, alignment)).await?;
+        let inner = element.document.call(Call::aim(element.id, must_be_enabled, alignment)).await?;
         let mut point = inner;
         for frame in element.frames() {
             point = frame.document.call(Call::aim_through(frame.id, point)).await?;
@@ -248,12 +216,7 @@ impl Turn {
     }
 
     /// Brings the mouse to the point, ready to press.
-    pub(super) async fn approach(
-        &self,
-        mouse: &mut Mouse<'_>,
-        element: &Element,
-        point: Point,
-    ) -> Step<()> {
+    pub(super) async fn approach(&self, mouse: &mut Mouse<'_>, element: &Element, point: Point) -> Step<()> {
         if element.frames().all(|frame| frame.document.channel == element.document.channel) {
             // A move is answered only with the next frame, unless a press follows it.
             drop(mouse.move_to(point));
@@ -262,12 +225,7 @@ impl Turn {
         self.move_until_seen(mouse, element, point).await
     }
 
-    async fn move_until_seen(
-        &self,
-        mouse: &mut Mouse<'_>,
-        element: &Element,
-        point: Point,
-    ) -> Step<()> {
+    async fn move_until_seen(&self, mouse: &mut Mouse<'_>, element: &Element, point: Point) -> Step<()> {
         for _ in 0..ROUTING_TRIES {
             mouse.move_to(point).await?;
             if element.document.call(Call::gesture_state()).await?.stage != GestureStage::Unseen {

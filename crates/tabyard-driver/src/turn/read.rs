@@ -29,19 +29,13 @@ impl Turn {
     }
 
     /// The outline with its boxes in the tab's viewport, and whether the page was wholly parsed.
-    pub(super) async fn outline(
-        &self,
-        options: &TakeSnapshot,
-    ) -> Step<(Outline<Arc<Document>>, bool)> {
+    pub(super) async fn outline(&self, options: &TakeSnapshot) -> Step<(Outline<Arc<Document>>, bool)> {
         self.retry(Subject::or_page(options.selector.as_ref()), |_| async {
             let parsed = self.parsed().await;
             let (document, scope) = self.scope(options.selector.as_ref()).await?;
             let mut outline = self.outline_of(document.clone(), scope, options).await?;
-            for frame in document
-                .owner
-                .iter()
-                .flat_map(|owner| [owner].into_iter().chain(owner.frames()))
-                .collect::<Vec<_>>()
+            for frame in
+                document.owner.iter().flat_map(|owner| [owner].into_iter().chain(owner.frames())).collect::<Vec<_>>()
             {
                 outline.transform(frame.document.call(Call::frame_transform(frame.id)).await?);
             }
@@ -60,13 +54,8 @@ impl Turn {
             reveal(&document).await?;
             let own = document.call(Call::snapshot(scope, options)).await?;
             let frames = own.frames();
-            let inner = self
-                .in_frames(&document, &frames, |frame| self.outline_of(frame, None, options))
-                .await;
-            let inner = frames
-                .into_iter()
-                .zip(inner)
-                .filter_map(|(frame, outline)| Some((frame, outline?)));
+            let inner = self.in_frames(&document, &frames, |frame| self.outline_of(frame, None, options)).await;
+            let inner = frames.into_iter().zip(inner).filter_map(|(frame, outline)| Some((frame, outline?)));
             Ok(Outline::join(&document, own, inner.collect()))
         })
     }
@@ -90,25 +79,17 @@ impl Turn {
         .await
     }
 
-    fn markdown_of(
-        &self,
-        document: Arc<Document>,
-        scope: Option<ElementId>,
-    ) -> BoxFuture<'_, Step<String>> {
+    fn markdown_of(&self, document: Arc<Document>, scope: Option<ElementId>) -> BoxFuture<'_, Step<String>> {
         Box::pin(async move {
             reveal(&document).await?;
             let pieces = document.call(Call::markdown(scope)).await?;
             let frames: Vec<_> = pieces.iter().filter_map(Piece::frame).collect();
-            let mut inner = self
-                .in_frames(&document, &frames, |frame| self.markdown_of(frame, None))
-                .await
-                .into_iter();
+            let mut inner = self.in_frames(&document, &frames, |frame| self.markdown_of(frame, None)).await.into_iter();
             let text = |piece| match piece {
                 Piece::Text(text) => text,
-                Piece::Frame(_) => inner
-                    .next()
-                    .flatten()
-                    .unwrap_or_else(|| "(a frame that could not be read)".to_owned()),
+                Piece::Frame(_) => {
+                    inner.next().flatten().unwrap_or_else(|| "(a frame that could not be read)".to_owned())
+                }
             };
             Ok(pieces.into_iter().map(text).collect())
         })

@@ -69,14 +69,11 @@ impl Turn {
                     format!("{} keeps being replaced ({effort})", subject.name()),
                     "Wait until the page rests",
                 ),
-                Fault::Refused(refusal) if refusal.is_passing() => {
-                    refusal.explain(&subject.name(), Some(&effort))
-                }
+                Fault::Refused(refusal) if refusal.is_passing() => refusal.explain(&subject.name(), Some(&effort)),
                 Fault::NotYet(error) => error,
                 fault => return Err(subject.explain(fault)),
             });
-            sleep(Duration::from_millis(BACKOFF_MS[(tries as usize).min(BACKOFF_MS.len()) - 1]))
-                .await;
+            sleep(Duration::from_millis(BACKOFF_MS[(tries as usize).min(BACKOFF_MS.len()) - 1])).await;
         }
     }
 
@@ -87,9 +84,10 @@ impl Turn {
         attempt: impl Fn(Element, u32) -> F,
     ) -> Step<T> {
         let attempt = &attempt;
-        self.retry(Subject::Element(selector), |tries| async move {
-            attempt(self.locate(selector).await?, tries).await
-        })
+        self.retry(
+            Subject::Element(selector),
+            |tries| async move { attempt(self.locate(selector).await?, tries).await },
+        )
         .await
     }
 }

@@ -25,18 +25,13 @@ impl Turn {
     pub(super) async fn screenshot(&self, options: &Screenshot) -> Step<Image> {
         let element = match &options.selector {
             Some(selector) => Some(
-                self.on_element(selector, |element, _| async move {
-                    self.in_viewport(&element, Call::bounds).await
-                })
-                .await?,
+                self.on_element(selector, |element, _| async move { self.in_viewport(&element, Call::bounds).await })
+                    .await?,
             ),
             None => None,
         };
-        let viewport = self
-            .retry(Subject::Page, |_| async {
-                self.tab.top_document().call(Call::viewport()).await
-            })
-            .await?;
+        let viewport =
+            self.retry(Subject::Page, |_| async { self.tab.top_document().call(Call::viewport()).await }).await?;
         let visible = viewport.visible;
         let area = match element {
             Some(area) => Area { x: area.x + visible.x, y: area.y + visible.y, ..area },
@@ -47,21 +42,15 @@ impl Turn {
             },
             None => visible,
         };
-        let area = Area {
-            x: area.x.floor(),
-            y: area.y.floor(),
-            width: area.width.ceil(),
-            height: area.height.ceil(),
-        };
+        let area = Area { x: area.x.floor(), y: area.y.floor(), width: area.width.ceil(), height: area.height.ceil() };
 
-        let (width, height) =
-            (area.width * viewport.pixel_ratio, area.height * viewport.pixel_ratio);
-        let scale = (f64::from(options.max_side) / width.max(height))
-            .min((MAX_PIXELS / (width * height)).sqrt())
-            .min(1.0);
+        let (width, height) = (area.width * viewport.pixel_ratio, area.height * viewport.pixel_ratio);
+        let scale =
+            (f64::from(options.max_side) / width.max(height)).min((MAX_PIXELS / (width * height)).sqrt()).min(1.0);
         let mut capture = json!({ "format": options.format, "optimizeForSpeed": true });
         if element.is_some() || options.full_page || scale < 1.0 {
-            capture["clip"] = json!({ "x": area.x, "y": area.y, "width": area.width, "height": area.height, "scale": scale });
+            capture["clip"] =
+                json!({ "x": area.x, "y": area.y, "width": area.width, "height": area.height, "scale": scale });
             // Drawing beyond the viewport lays the page out anew, so it is asked for only when needed.
             capture["captureBeyondViewport"] = (!visible.encloses(area)).into();
         }
@@ -69,8 +58,7 @@ impl Turn {
         let top = self.tab.top_document();
         let _erase = options.annotate.then(|| Undo(|| top.post(Call::erase_marks())));
         if options.annotate {
-            let (outline, _) =
-                self.outline(&TakeSnapshot::new().interactive_only(true).boxes(true)).await?;
+            let (outline, _) = self.outline(&TakeSnapshot::new().interactive_only(true).boxes(true)).await?;
             top.call(Call::draw_marks(&outline.marks(Document::ref_of))).await?;
         }
         self.if_overdue(Error::new(
@@ -78,27 +66,21 @@ impl Turn {
             "The browser drew no picture in time",
             "If its window is minimized, restore it; otherwise take a snapshot instead",
         ));
+        if self.tab.shared.link.traits.may_raise_tabs {
+            // A tab behind another is drawn only now and then.
+            self.tab.channel.post("Page.bringToFront", json!({}));
+        }
         let Captured { data } = self.tab.channel.ask("Page.captureScreenshot", capture).await?;
         let size = imagesize::blob_size(&data).map_err(|_| {
-            Error::new(
-                ErrorCode::CdpError,
-                "The browser gave an empty picture",
-                "Take one of a smaller area",
-            )
+            Error::new(ErrorCode::CdpError, "The browser gave an empty picture", "Take one of a smaller area")
         })?;
-        let (size, viewport) = (
-            Size::new(size.width as u32, size.height as u32),
-            Size::new(visible.width as u32, visible.height as u32),
-        );
+        let (size, viewport) =
+            (Size::new(size.width as u32, size.height as u32), Size::new(visible.width as u32, visible.height as u32));
         Ok(Image::new(data, options.format, size, viewport, f64::from(size.width) / area.width))
     }
 
     /// One of an element's boxes, carried out of its frames into the tab's viewport.
-    pub(super) async fn in_viewport(
-        &self,
-        element: &Element,
-        measure: fn(ElementId) -> Call<Area>,
-    ) -> Step<Area> {
+    pub(super) async fn in_viewport(&self, element: &Element, measure: fn(ElementId) -> Call<Area>) -> Step<Area> {
         let mut area = element.document.call(measure(element.id)).await?;
         for frame in element.frames() {
             // Scrolling in a frame reaches the documents around it a moment later.
@@ -109,10 +91,7 @@ impl Turn {
     }
 
     pub(super) async fn resize(&self, size: Size) -> Step<()> {
-        self.tab
-            .channel
-            .send("Emulation.setDeviceMetricsOverride", crate::tab::viewport(size))
-            .await?;
+        self.tab.channel.send("Emulation.setDeviceMetricsOverride", crate::tab::viewport(size)).await?;
         self.retry(Subject::Page, |_| async {
             let top = self.tab.top_document();
             top.call(Call::painted()).await?;

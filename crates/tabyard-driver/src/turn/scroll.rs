@@ -23,12 +23,9 @@ impl Turn {
             let mut point = point;
             loop {
                 self.deliver();
-                match document.call(Call::scroll(element.take(), point.take(), scroll.motion)).await
-                {
+                match document.call(Call::scroll(element.take(), point.take(), scroll.motion)).await {
                     Ok(ScrollResult::Scrolled(scrolled)) => return Ok(scrolled),
-                    Ok(ScrollResult::Frame(frame)) => {
-                        document = self.tab.document_in(document.element(frame)).await?
-                    }
+                    Ok(ScrollResult::Frame(frame)) => document = self.tab.document_in(document.element(frame)).await?,
                     Err(fault) => {
                         // The library refuses before it scrolls.
                         if matches!(fault, Fault::Refused(_)) {

@@ -19,6 +19,7 @@ use crate::tab::{Navigation, State};
 const NAVIGATION_PATIENCE: Duration = Duration::from_secs(10);
 /// How long something that a page has only announced may take to begin.
 const ANNOUNCEMENT_PATIENCE: Duration = Duration::from_secs(1);
+const DOWNLOAD_PATIENCE: Duration = Duration::from_millis(300);
 /// A stalled script withholds DOM ready, and a stalled image `load`, from a page that works.
 const PARSE_PATIENCE: Duration = Duration::from_secs(8);
 const LOAD_PATIENCE: Duration = Duration::from_secs(1);
@@ -30,11 +31,7 @@ const REPORTING_TIME: Duration = Duration::from_millis(100);
 impl Turn {
     /// Asks the page how an action went. `None` if the action is taking the page away, since it
     /// then answers late or never.
-    pub(super) async fn verify<T: DeserializeOwned>(
-        &self,
-        document: &Document,
-        call: Call<T>,
-    ) -> Step<Option<T>> {
+    pub(super) async fn verify<T: DeserializeOwned>(&self, document: &Document, call: Call<T>) -> Step<Option<T>> {
         tokio::select! {
             biased;
             answer = document.call(call) => match answer {
@@ -58,12 +55,18 @@ impl Turn {
                 state.recent.popups_arrived >= state.recent.popups_announced.len()
                     && state.recent.loading_frames.is_empty()
             };
-            let _ = timeout(
-                ANNOUNCEMENT_PATIENCE,
-                self.tab.until(|state| side_effects_done(state) || state.is_leaving()),
-            )
-            .await;
+            let _ =
+                timeout(ANNOUNCEMENT_PATIENCE, self.tab.until(|state| side_effects_done(state) || state.is_leaving()))
+                    .await;
             self.navigation_concluded().await;
+            // A request that led to no page may be a download, which is announced a moment later.
+            let is_explained = |state: &State| {
+                !state.recent.requested
+                    || has_moved(state)
+                    || state.recent.downloading
+                    || state.recent.blocked.is_some()
+            };
+            let _ = timeout(DOWNLOAD_PATIENCE, self.tab.until(is_explained)).await;
             if self.tab.read(has_moved) { self.arrival(None).await.ok() } else { None }
         };
         let page = tokio::select! {
@@ -73,14 +76,12 @@ impl Turn {
             () = sleep_until(self.deadline.min(Instant::now() + NAVIGATION_PATIENCE)) => None,
         };
         self.tab.read(|state| match &state.loaded.unreachable {
-            _ if state.navigation == Navigation::InFlight && state.dialog.is_none() => {
-                Some(Effect::NavigationPending)
-            }
+            _ if state.navigation == Navigation::InFlight && state.dialog.is_none() => Some(Effect::NavigationPending),
             _ if !has_moved(state) => None,
             Some(url) => Some(Effect::NavigationFailed(displayed_url(url))),
-            None => Some(Effect::Navigated(page.unwrap_or_else(|| {
-                Page::new(displayed_url(&state.url), String::new()).loading(true)
-            }))),
+            None => Some(Effect::Navigated(
+                page.unwrap_or_else(|| Page::new(displayed_url(&state.url), String::new()).loading(true)),
+            )),
         })
     }
 
@@ -89,28 +90,19 @@ impl Turn {
         loop {
             self.navigation_concluded().await;
             let commits = self.tab.read(|state| state.recent.commits);
-            let is_superseded = move |state: &State| {
-                state.navigation != Navigation::None || state.recent.commits != commits
-            };
-            let reached = |stage| {
-                self.tab.until(move |state| state.loaded.stage >= stage || is_superseded(state))
-            };
-            let give_up_after =
-                |patience| (Instant::now() + patience).min(self.deadline - REPORTING_TIME);
+            let is_superseded =
+                move |state: &State| state.navigation != Navigation::None || state.recent.commits != commits;
+            let reached = |stage| self.tab.until(move |state| state.loaded.stage >= stage || is_superseded(state));
+            let give_up_after = |patience| (Instant::now() + patience).min(self.deadline - REPORTING_TIME);
             match wanted {
                 None if commits == 0 => {}
                 None => {
-                    let _ = timeout_at(
-                        give_up_after(PARSE_PATIENCE),
-                        reached(WaitUntil::DomContentLoaded),
-                    )
-                    .await;
-                    let _ =
-                        timeout_at(give_up_after(LOAD_PATIENCE), reached(WaitUntil::Load)).await;
+                    let _ = timeout_at(give_up_after(PARSE_PATIENCE), reached(WaitUntil::DomContentLoaded)).await;
+                    let _ = timeout_at(give_up_after(LOAD_PATIENCE), reached(WaitUntil::Load)).await;
                 }
-                Some(WaitUntil::NetworkIdle) => drop(
-                    timeout_at(give_up_after(IDLE_PATIENCE), reached(WaitUntil::NetworkIdle)).await,
-                ),
+                Some(WaitUntil::NetworkIdle) => {
+                    drop(timeout_at(give_up_after(IDLE_PATIENCE), reached(WaitUntil::NetworkIdle)).await)
+                }
                 Some(stage) => reached(stage).await,
             }
             // The answer also shows that a redirect on load would have been announced by now.
@@ -123,11 +115,9 @@ impl Turn {
                 Err(fault) if fault.is_gone() => {}
                 _ if self.tab.read(is_superseded) => {}
                 about => {
-                    let (about, enough) =
-                        (about?, wanted.unwrap_or(WaitUntil::Load).max(WaitUntil::Load));
-                    let (url, loading) = self.tab.read(|state| {
-                        (state.loaded.unreachable.clone(), state.loaded.stage < enough)
-                    });
+                    let (about, enough) = (about?, wanted.unwrap_or(WaitUntil::Load).max(WaitUntil::Load));
+                    let (url, loading) =
+                        self.tab.read(|state| (state.loaded.unreachable.clone(), state.loaded.stage < enough));
                     return Ok(Page::new(displayed_url(&url.unwrap_or(about.url)), about.title)
                         .status(about.status)
                         .loading(loading));
@@ -139,8 +129,7 @@ impl Turn {
     /// Resolves when no navigation is under way, whether or not one has led anywhere.
     pub(super) async fn navigation_concluded(&self) {
         loop {
-            let (present, is_loading) =
-                self.tab.read(|state| (state.navigation, state.loaded.stage < WaitUntil::Load));
+            let (present, is_loading) = self.tab.read(|state| (state.navigation, state.loaded.stage < WaitUntil::Load));
             let changed = self.tab.until(|state| state.navigation != present);
             let lapsed = match present {
                 Navigation::None => return,
@@ -167,12 +156,7 @@ impl Turn {
 
     /// Gives a document that has only just arrived a moment to be parsed. Says whether it is.
     pub(super) async fn parsed(&self) -> bool {
-        let limit = self
-            .tab
-            .read(|state| state.loaded.since + PARSE_PATIENCE)
-            .min(self.deadline - REPORTING_TIME);
-        timeout_at(limit, self.tab.until(|state| state.loaded.stage >= WaitUntil::DomContentLoaded))
-            .await
-            .is_ok()
+        let limit = self.tab.read(|state| state.loaded.since + PARSE_PATIENCE).min(self.deadline - REPORTING_TIME);
+        timeout_at(limit, self.tab.until(|state| state.loaded.stage >= WaitUntil::DomContentLoaded)).await.is_ok()
     }
 }

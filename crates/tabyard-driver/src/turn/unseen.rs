@@ -50,16 +50,12 @@ struct Markup {
 pub(super) async fn reveal(document: &Document) -> Step<()> {
     let root = document.node(Call::document()).await?.ok_or(Reason::Gone)?;
     let (Listeners { listeners }, Markup { html }) = tokio::try_join!(
-        document.ask(
-            "DOMDebugger.getEventListeners",
-            json!({ "objectId": root.id, "depth": -1, "pierce": true })
-        ),
+        document.ask("DOMDebugger.getEventListeners", json!({ "objectId": root.id, "depth": -1, "pierce": true })),
         document.ask("DOM.getOuterHTML", json!({ "objectId": root.id, "includeShadowDOM": true })),
     )?;
     // Asking each element for its root costs over ten times what serializing them all does, so the
     // markup decides whether there is anything to look for.
-    reveal_closed_roots(document, html.matches(r#"<template shadowrootmode="closed""#).count())
-        .await?;
+    reveal_closed_roots(document, html.matches(r#"<template shadowrootmode="closed""#).count()).await?;
     reveal_listeners(document, &listeners).await
 }
 
@@ -69,11 +65,7 @@ async fn reveal_closed_roots(document: &Document, present: usize) -> Step<()> {
             break;
         }
         let hosts = document.describe_nodes(Call::possible_hosts()).await?;
-        let roots = hosts
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|host| &host["value"]["shadowRoot"]["value"]);
+        let roots = hosts.as_array().into_iter().flatten().map(|host| &host["value"]["shadowRoot"]["value"]);
         let closed: Vec<_> = roots
             .filter(|root| root["mode"] == "closed")
             .filter_map(|root| BackendNode::deserialize(&root["backendNodeId"]).ok())
@@ -94,18 +86,12 @@ async fn reveal_listeners(document: &Document, listeners: &[Listener]) -> Step<(
         }
     }
     events.retain(|_, kinds| {
-        kinds.len() < KINDS_OF_A_DELEGATE
-            && POINTER_EVENTS.iter().any(|event| kinds.contains(event))
+        kinds.len() < KINDS_OF_A_DELEGATE && POINTER_EVENTS.iter().any(|event| kinds.contains(event))
     });
     let new: Vec<_> = {
         let mut known = lock(&document.known_listeners);
         known.retain(|node| events.contains_key(node));
-        events
-            .keys()
-            .filter(|node| !known.contains(node))
-            .take(MAX_NEW_LISTENERS)
-            .copied()
-            .collect()
+        events.keys().filter(|node| !known.contains(node)).take(MAX_NEW_LISTENERS).copied().collect()
     };
     if !new.is_empty() {
         document.call_with(Call::note_listeners(), &document.resolve(&new).await?).await?;

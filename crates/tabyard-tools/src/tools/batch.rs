@@ -41,11 +41,7 @@ impl Tool for Batch {
                 context.toolbox.plan(&step.tool, step.arguments.into(), context.browser.clone())
             };
             let refusal = |error: Error| {
-                Error::new(
-                    error.code(),
-                    format!("No step ran. Step {number}: {}", error.message()),
-                    error.hint(),
-                )
+                Error::new(error.code(), format!("No step ran. Step {number}: {}", error.message()), error.hint())
             };
             Ok((step.tool, job.map_err(refusal)?))
         };

@@ -32,12 +32,9 @@ impl Tool for UploadFile {
     const REACH: Reach = Reach::ActsOnPage;
 
     fn plan(self, context: Context) -> Result<Job> {
-        let (selector, paths): (Selector, _) =
-            (self.selector.parse()?, one_or_several("path", self.path, self.paths)?);
+        let (selector, paths): (Selector, _) = (self.selector.parse()?, one_or_several("path", self.path, self.paths)?);
         // Whether they exist is left for later, since an earlier step of a batch may make them.
-        paths
-            .iter()
-            .try_for_each(|path| context.browser.policy().check_path(Path::new(path)).map(drop))?;
+        paths.iter().try_for_each(|path| context.browser.policy().check_path(Path::new(path)).map(drop))?;
         Ok(Box::pin(async move {
             let files = load(&context.browser, &paths).await?;
             let line = format!(
@@ -78,14 +75,9 @@ pub(super) async fn save_download(
 ) -> Result<Draft> {
     let mut outcome = context.browser.perform(download.into()).await?;
     let Output::File(file) = std::mem::replace(&mut outcome.value, Output::None) else {
-        return Ok(with_effects(
-            Draft::new().say("The element was clicked, and nothing is downloaded yet."),
-            &outcome,
-        ));
+        return Ok(with_effects(Draft::new().say("The element was clicked, and nothing is downloaded yet."), &outcome));
     };
-    outcome
-        .effects
-        .retain(|effect| !matches!(effect, Effect::DownloadStarted(name) if *name == file.name));
+    outcome.effects.retain(|effect| !matches!(effect, Effect::DownloadStarted(name) if *name == file.name));
     let size = file.bytes.len();
     let path = destination.save(file).await?;
     let uri = context.toolbox.shared.artifacts.keep_file(&context.browser, path.clone()).await?;
@@ -145,25 +137,17 @@ impl Screenshot {
             _ => None,
         };
         match (self.format.as_ref().map(|choice| choice.0), by_name) {
-            (Some(asked), Some(named)) if asked != named => Err(Error::invalid(
-                format!("`type` is {asked}, but `path` ends as a {named} does"),
-                "Make them agree",
-            )),
+            (Some(asked), Some(named)) if asked != named => {
+                Err(Error::invalid(format!("`type` is {asked}, but `path` ends as a {named} does"), "Make them agree"))
+            }
             (asked, named) => Ok(asked.or(named).unwrap_or(ImageFormat::Png)),
         }
     }
 
-    async fn take(
-        &self,
-        context: &Context,
-        shot: action::Screenshot,
-        destination: Destination,
-    ) -> Result<Draft> {
+    async fn take(&self, context: &Context, shot: action::Screenshot, destination: Destination) -> Result<Draft> {
         let outcome = context.browser.run(shot.clone()).await?;
         let image = &outcome.value;
-        let path = destination
-            .save(File::new(format!("screenshot.{}", image.format), image.bytes.clone()))
-            .await?;
+        let path = destination.save(File::new(format!("screenshot.{}", image.format), image.bytes.clone())).await?;
         let send_to_channel = self.send_to_channel.unwrap_or(false);
         let mut draft = Draft::new().say(format!("Saved {}", path.display())).say(format!(
             "Image {}; viewport {}x{} CSS pixels.{}",
@@ -179,22 +163,14 @@ impl Screenshot {
                 attached = context.browser.run(shot.max_side(LONGEST_ATTACHED_SIDE)).await?.value;
                 draft = draft.say(format!("The attached copy is {}.", measures(&attached)));
             }
-            draft.images.push(Attachment {
-                media_type: format!("image/{}", attached.format),
-                bytes: attached.bytes,
-            });
+            draft.images.push(Attachment { media_type: format!("image/{}", attached.format), bytes: attached.bytes });
         }
         Ok(with_effects(draft, &outcome))
     }
 }
 
 fn measures(image: &Image) -> String {
-    format!(
-        "{}x{}, pixel ratio {}",
-        image.size.width,
-        image.size.height,
-        (image.pixel_ratio * 1000.0).round() / 1000.0
-    )
+    format!("{}x{}, pixel ratio {}", image.size.width, image.size.height, (image.pixel_ratio * 1000.0).round() / 1000.0)
 }
 
 /// Reads output that a reply cut short, or a downloaded text file.
@@ -218,8 +194,7 @@ impl Tool for ReadArtifact {
     fn plan(self, context: Context) -> Result<Job> {
         let (offset, limit) = (self.offset.unwrap_or(0), char_limit("limit", self.limit)?);
         Ok(Box::pin(async move {
-            let mut whole =
-                context.toolbox.shared.artifacts.read(&context.browser, &self.uri).await?;
+            let mut whole = context.toolbox.shared.artifacts.read(&context.browser, &self.uri).await?;
             if let Some(pattern) = &self.grep {
                 let Some(lines) = text::grep(&whole, pattern, 0) else {
                     return Ok(Draft::new().say("No line matches `grep`."));
@@ -233,14 +208,9 @@ impl Tool for ReadArtifact {
                     "Give a smaller one",
                 ));
             }
-            let shown = text::head(
-                whole.char_indices().nth(offset).map_or("", |(start, _)| &whole[start..]),
-                limit,
-            );
-            let (draft, end) = (
-                Draft::new().quote(shown.strip_prefix('\n').unwrap_or(shown)),
-                offset + shown.chars().count(),
-            );
+            let shown = text::head(whole.char_indices().nth(offset).map_or("", |(start, _)| &whole[start..]), limit);
+            let (draft, end) =
+                (Draft::new().quote(shown.strip_prefix('\n').unwrap_or(shown)), offset + shown.chars().count());
             Ok(if end < total {
                 draft.say(format!("Cut at {end} of {total} characters. Go on with offset={end}"))
             } else {

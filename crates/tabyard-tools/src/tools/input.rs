@@ -33,12 +33,8 @@ impl Tool for Click {
 
     fn plan(self, context: Context) -> Result<Job> {
         let (line, aim) = match (optional_selector(self.selector)?, self.x, self.y) {
-            (Some(selector), None, None) => {
-                (format!("Clicked {selector}."), Aim::Element(selector))
-            }
-            (None, Some(x), Some(y)) => {
-                (format!("Clicked at {x},{y}."), Aim::Point(Point::new(x, y)))
-            }
+            (Some(selector), None, None) => (format!("Clicked {selector}."), Aim::Element(selector)),
+            (None, Some(x), Some(y)) => (format!("Clicked at {x},{y}."), Aim::Point(Point::new(x, y))),
             _ => {
                 return Err(Error::invalid(
                     "browser_click needs either `selector`, or `x` and `y`",
@@ -86,10 +82,7 @@ impl Tool for Type {
             .clear(self.clear.unwrap_or(true))
             .key_by_key((!self.use_fill.unwrap_or(pause.is_zero())).then_some(pause))
             .submit(submit);
-        context.act_and_say(
-            typing,
-            format!("Typed into {field}{}.", if submit { " and pressed Enter" } else { "" }),
-        )
+        context.act_and_say(typing, format!("Typed into {field}{}.", if submit { " and pressed Enter" } else { "" }))
     }
 }
 
@@ -168,10 +161,8 @@ impl Tool for SelectOption {
     const REACH: Reach = Reach::ActsOnPage;
 
     fn plan(self, context: Context) -> Result<Job> {
-        let select = action::SelectOption::new(
-            self.selector.parse()?,
-            one_or_several("value", self.value, self.values)?,
-        );
+        let select =
+            action::SelectOption::new(self.selector.parse()?, one_or_several("value", self.value, self.values)?);
         context.act(select, |output| match output {
             Output::Selected(labels) => Draft::new().say("Selected:").quote(labels.join("\n")),
             _ => Draft::new().say("Selected."),
@@ -205,9 +196,7 @@ impl Tool for Scroll {
         let has_deltas = self.delta_x.or(self.delta_y).is_some();
         let (aim, (x, y)) = match (element, self.x, self.y) {
             (element, x, y) if !has_deltas => (element, (x, y)),
-            (None, Some(x), Some(y)) => {
-                (Some(Aim::Point(Point::new(x, y))), (self.delta_x, self.delta_y))
-            }
+            (None, Some(x), Some(y)) => (Some(Aim::Point(Point::new(x, y))), (self.delta_x, self.delta_y)),
             (element, None, None) => (element, (self.delta_x, self.delta_y)),
             _ => {
                 return Err(Error::invalid(
@@ -231,8 +220,7 @@ impl Tool for Scroll {
 
 fn distance(Scrolled { moved, position, limit, .. }: &Scrolled) -> String {
     let pair = |point: &Point| format!("x={} y={}", point.x.round() as i64, point.y.round() as i64);
-    let lead =
-        if moved.x.abs() + moved.y.abs() < 0.5 { "Nothing moved: scrolled" } else { "Scrolled" };
+    let lead = if moved.x.abs() + moved.y.abs() < 0.5 { "Nothing moved: scrolled" } else { "Scrolled" };
     format!("{lead} by {}. Now at {}, of at most {}.", pair(moved), pair(position), pair(limit))
 }
 
@@ -267,12 +255,8 @@ impl Tool for Dialog {
 
     fn plan(self, context: Context) -> Result<Job> {
         let accept = self.action.0 == Answer::Accept;
-        let answer = action::AnswerDialog::new(accept)
-            .prompt_text(self.prompt_text.map(Into::into))
-            .dialog(self.dialog_id);
-        context.act_and_say(
-            answer,
-            format!("{} the dialog.", if accept { "Accepted" } else { "Dismissed" }),
-        )
+        let answer =
+            action::AnswerDialog::new(accept).prompt_text(self.prompt_text.map(Into::into)).dialog(self.dialog_id);
+        context.act_and_say(answer, format!("{} the dialog.", if accept { "Accepted" } else { "Dismissed" }))
     }
 }

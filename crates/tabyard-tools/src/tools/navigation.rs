@@ -31,8 +31,7 @@ impl Tool for Navigate {
     const REACH: Reach = Reach::ActsOnPage;
 
     fn plan(self, context: Context) -> Result<Job> {
-        let navigate =
-            destination(&self.url, self.route)?.wait_until(self.wait_until.map(|choice| choice.0));
+        let navigate = destination(&self.url, self.route)?.wait_until(self.wait_until.map(|choice| choice.0));
         Ok(Box::pin(async move {
             let outcome = context.browser.perform(navigate.into()).await?;
             report_arrival(&context, "Opened this page", outcome).await
@@ -79,8 +78,7 @@ impl Tool for Back {
     fn plan(self, context: Context) -> Result<Job> {
         let forward = self.forward.unwrap_or(false);
         let lead = if forward { "Went forward to this page" } else { "Went back to this page" };
-        context
-            .act(action::Traverse::new().forward(forward), |output| page_or_nothing(lead, output))
+        context.act(action::Traverse::new().forward(forward), |output| page_or_nothing(lead, output))
     }
 }
 
@@ -98,10 +96,8 @@ impl Tool for Tabs {
 
     fn plan(self, context: Context) -> Result<Job> {
         Ok(Box::pin(async move {
-            let outcome = context
-                .browser
-                .run(action::ListTabs::new().scope(Choice::or(self.scope, TabScope::Mine)))
-                .await?;
+            let outcome =
+                context.browser.run(action::ListTabs::new().scope(Choice::or(self.scope, TabScope::Mine))).await?;
             let lines: Vec<_> = outcome.value.iter().map(tab_line).collect();
             let draft = if lines.is_empty() {
                 Draft::new().say("No tab is open.")
@@ -121,8 +117,7 @@ fn tab_line(tab: &Tab) -> String {
     } else {
         " [not this session's]"
     };
-    let title: String =
-        tab.title.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let title: String = tab.title.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect();
     format!("targetId={}{mark} {title} | {}", tab.id, tab.url)
 }
 
@@ -140,11 +135,7 @@ impl Tool for TabOpen {
     const REACH: Reach = Reach::OpensPage;
 
     fn plan(self, context: Context) -> Result<Job> {
-        let page = self
-            .url
-            .filter(|url| !url.is_empty())
-            .map(|url| destination(&url, self.route))
-            .transpose()?;
+        let page = self.url.filter(|url| !url.is_empty()).map(|url| destination(&url, self.route)).transpose()?;
         Ok(Box::pin(async move {
             let outcome = context.browser.perform(action::OpenTab::new().page(page).into()).await?;
             let id = outcome.tab.as_ref().map(ToString::to_string).unwrap_or_default();
@@ -168,9 +159,9 @@ impl Tool for TabActivate {
     const REACH: Reach = Reach::ChangesSession;
 
     fn plan(self, context: Context) -> Result<Job> {
-        context.on_tab(&self.target_id).act(action::ActivateTab::new(), |output| {
-            page_or_nothing("The active tab is now this one", output)
-        })
+        context
+            .on_tab(&self.target_id)
+            .act(action::ActivateTab::new(), |output| page_or_nothing("The active tab is now this one", output))
     }
 }
 
@@ -187,8 +178,6 @@ impl Tool for TabClose {
     const REACH: Reach = Reach::ChangesSession;
 
     fn plan(self, context: Context) -> Result<Job> {
-        context
-            .on_tab(&self.target_id)
-            .act_and_say(action::CloseTab::new(), "Closed the tab.".to_owned())
+        context.on_tab(&self.target_id).act_and_say(action::CloseTab::new(), "Closed the tab.".to_owned())
     }
 }

@@ -49,8 +49,7 @@ impl Tool for Snapshot {
             .include_text(self.include_text)
             .boxes(self.boxes.unwrap_or(false))
             .urls(self.urls.unwrap_or(false));
-        options.max_nodes =
-            within("maxNodes", self.max_nodes.unwrap_or(options.max_nodes), 1, 1_000_000)?;
+        options.max_nodes = within("maxNodes", self.max_nodes.unwrap_or(options.max_nodes), 1, 1_000_000)?;
         Ok(Box::pin(async move { self.take(&context, options, limit).await }))
     }
 }
@@ -60,22 +59,13 @@ impl Snapshot {
         let (outcome, whole, previous) = context.snapshot(options).await?;
         let (lead, mut shown) = match previous {
             _ if self.changes_only != Some(true) => (None, Some(whole)),
-            None => (
-                Some(
-                    "There is no earlier snapshot like this one to compare with, so this is all of it.",
-                ),
-                Some(whole),
-            ),
-            Some(previous) if previous == whole => {
-                (Some("Nothing has changed since the last snapshot."), None)
+            None => {
+                (Some("There is no earlier snapshot like this one to compare with, so this is all of it."), Some(whole))
             }
+            Some(previous) if previous == whole => (Some("Nothing has changed since the last snapshot."), None),
             Some(previous) => match text::changes(&previous, &whole) {
-                changes if changes.is_empty() || changes.len() >= whole.len() => {
-                    (Some("The page now:"), Some(whole))
-                }
-                changes => {
-                    (Some("Changes since the last snapshot (- gone, + new):"), Some(changes))
-                }
+                changes if changes.is_empty() || changes.len() >= whole.len() => (Some("The page now:"), Some(whole)),
+                changes => (Some("Changes since the last snapshot (- gone, + new):"), Some(changes)),
             },
         };
         let mut draft = lead.into_iter().fold(Draft::new(), Draft::say);
@@ -100,9 +90,7 @@ pub(crate) async fn observed(job: Job, mut context: Context) -> Result<Draft> {
     Ok(match look.take(&context, TakeSnapshot::new(), DEFAULT_LIMIT).await {
         Ok(changes) => draft.then(changes),
         // The action's own reply has told of these.
-        Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => {
-            draft
-        }
+        Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => draft,
         Err(error) => draft.say("The page could not be observed afterwards:").mention(&error),
     })
 }
@@ -143,12 +131,8 @@ impl Tool for GetContent {
         Ok(Box::pin(async move {
             let mut outcome = context.browser.run(read).await?;
             let content = &mut outcome.value;
-            let text = format!(
-                "{} | {}\n\n{}",
-                content.title,
-                content.url,
-                content.markdown.take().unwrap_or_default()
-            );
+            let text =
+                format!("{} | {}\n\n{}", content.title, content.url, content.markdown.take().unwrap_or_default());
             let mut draft = context.quote_within(text.trim_end().to_owned(), text_limit).await;
             if let Some(html) = content.html.take() {
                 draft = draft.say("HTML:").then(context.quote_within(html, html_limit).await);
@@ -172,8 +156,7 @@ impl Tool for WaitForSelector {
     const REACH: Reach = Reach::ReadsPage;
 
     fn plan(self, context: Context) -> Result<Job> {
-        let wait = action::WaitFor::new(self.selector.parse()?)
-            .state(Choice::or(self.state, ElementState::Visible));
+        let wait = action::WaitFor::new(self.selector.parse()?).state(Choice::or(self.state, ElementState::Visible));
         let line = format!("{} is {}.", wait.selector, wait.state);
         context.act_and_say(wait, line)
     }
@@ -200,9 +183,7 @@ impl Tool for Evaluate {
                 Output::Value(Value::String(text)) if !text.is_empty() => {
                     context.quote_within(text, DEFAULT_LIMIT).await
                 }
-                Output::Value(value) => {
-                    context.quote_within(value.to_string(), DEFAULT_LIMIT).await
-                }
+                Output::Value(value) => context.quote_within(value.to_string(), DEFAULT_LIMIT).await,
                 _ => Draft::new().say("The script was interrupted before it had a value."),
             };
             Ok(with_effects(draft, &outcome))
@@ -225,16 +206,13 @@ impl Tool for Events {
     const REACH: Reach = Reach::ReadsPage;
 
     fn plan(self, context: Context) -> Result<Job> {
-        let read = action::ReadEvents::new()
-            .limit(self.limit.unwrap_or(50))
-            .clear(self.clear.unwrap_or(false));
+        let read = action::ReadEvents::new().limit(self.limit.unwrap_or(50)).clear(self.clear.unwrap_or(false));
         Ok(Box::pin(async move {
             let outcome = context.browser.run(read).await?;
             let recent = &outcome.value;
             let names_tabs = recent.events.windows(2).any(|pair| pair[0].tab != pair[1].tab);
             let lines = recent.events.iter().map(|event| {
-                let tab =
-                    if names_tabs { format!(" targetId={}", event.tab) } else { String::new() };
+                let tab = if names_tabs { format!(" targetId={}", event.tab) } else { String::new() };
                 format!("[{}{tab}] {}", event.kind, event.text.replace('\n', "\n  "))
             });
             let mut draft = match lines.collect::<Vec<_>>().join("\n") {

@@ -30,8 +30,7 @@ impl Tool for GetCookies {
 
     fn plan(self, context: Context) -> Result<Job> {
         let url = self.url.filter(|url| !url.is_empty()).map(|url| parse_url(&url)).transpose()?;
-        let get =
-            action::GetCookies::new().url(url).include_values(self.include_values.unwrap_or(false));
+        let get = action::GetCookies::new().url(url).include_values(self.include_values.unwrap_or(false));
         Ok(Box::pin(async move {
             let outcome = context.browser.run(get).await?;
             let lines: Vec<_> = outcome.value.iter().map(cookie_line).collect();
@@ -92,10 +91,8 @@ impl Tool for SetCookies {
                 .secure(cookie.secure.unwrap_or(false))
                 .same_site(cookie.same_site.map(|choice| choice.0)))
         };
-        context.act_and_say(
-            action::SetCookies::new(self.cookies.into_iter().map(convert).collect::<Result<_>>()?),
-            line,
-        )
+        context
+            .act_and_say(action::SetCookies::new(self.cookies.into_iter().map(convert).collect::<Result<_>>()?), line)
     }
 }
 
@@ -115,19 +112,11 @@ impl Tool for ClearState {
 
     fn plan(self, context: Context) -> Result<Job> {
         let [cookies, storage, events] =
-            [self.clear_cookies, self.clear_storage, self.clear_events]
-                .map(|wanted| wanted.unwrap_or(true));
+            [self.clear_cookies, self.clear_storage, self.clear_events].map(|wanted| wanted.unwrap_or(true));
         let kinds = [(cookies, "cookies"), (storage, "storage"), (events, "events")];
-        let cleared: Vec<_> =
-            kinds.into_iter().filter_map(|(wanted, name)| wanted.then_some(name)).collect();
-        let line = format!(
-            "Cleared {}.",
-            if cleared.is_empty() { "nothing".to_owned() } else { cleared.join(", ") }
-        );
-        context.act_and_say(
-            action::ClearState::new().cookies(cookies).storage(storage).events(events),
-            line,
-        )
+        let cleared: Vec<_> = kinds.into_iter().filter_map(|(wanted, name)| wanted.then_some(name)).collect();
+        let line = format!("Cleared {}.", if cleared.is_empty() { "nothing".to_owned() } else { cleared.join(", ") });
+        context.act_and_say(action::ClearState::new().cookies(cookies).storage(storage).events(events), line)
     }
 }
 
@@ -145,9 +134,7 @@ impl Tool for Resize {
 
     fn plan(self, context: Context) -> Result<Job> {
         let Self { width, height } = self;
-        context.act_and_say(
-            action::Resize::new(Size::new(width, height)),
-            format!("The viewport is {width} by {height}."),
-        )
+        context
+            .act_and_say(action::Resize::new(Size::new(width, height)), format!("The viewport is {width} by {height}."))
     }
 }

@@ -47,11 +47,9 @@ async fn order(browser: &Browser) -> Result<()> {
         Ok(browser.click(&element).await.map(drop)?)
     };
     click("Add Teapot").await?;
-    for (name, text) in [
-        ("Email", "buyer@example.test"),
-        ("Address", "1 Loop Road, Zürich"),
-        ("Card number", "4242424242424242"),
-    ] {
+    for (name, text) in
+        [("Email", "buyer@example.test"), ("Address", "1 Loop Road, Zürich"), ("Card number", "4242424242424242")]
+    {
         let field = find(&page, name)?;
         println!("> fill {field} ({name})");
         browser.fill(&field, text).await?;

@@ -1,0 +1,9 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  js.configs.recommended,
+  { rules: { eqeqeq: 'error', 'no-eval': 'error', 'no-var': 'error', 'prefer-const': 'error' } },
+  { files: ['crates/**/*.js'], languageOptions: { globals: globals.browser } },
+  { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },
+];

@@ -1,0 +1,38 @@
+// Orders from the demo shop through the official MCP SDK's client, and prints the tools' names.
+// Usage: node order-with-sdk.mjs TABYARD SHOP_URL
+
+import assert from 'node:assert/strict';
+
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+
+const [command, url] = process.argv.slice(2);
+const client = new Client({ name: 'shopper', version: '1' });
+await client.connect(new StdioClientTransport({ command, args: ['mcp'], env: process.env }));
+const { tools } = await client.listTools();
+
+async function call(name, parameters = {}) {
+  const { content, isError } = await client.callTool({ name: `browser_${name}`, arguments: parameters });
+  assert.ok(!isError, content[0].text);
+  return content;
+}
+
+await call('navigate', { url });
+const [{ text: page }] = await call('snapshot');
+const named = (name) => `@${new RegExp(`"${name}".*\\[ref=(e\\d+)\\]`).exec(page)[1]}`;
+
+await call('click', { selector: named('Add Sencha') });
+await call('type', { selector: named('Email'), text: 'buyer@example.test' });
+await call('type', { selector: named('Address'), text: '1 Loop Road, Zürich' });
+await call('type', { selector: named('Card number'), text: '4242424242424242' });
+await call('select_option', { selector: named('Delivery'), value: 'Express' });
+await call('click', { selector: named('Accept terms') });
+const [{ text: receipt }] = await call('click', { selector: named('Place order'), observe: true });
+assert.match(receipt, /heading "Order received"/);
+
+const [, image] = await call('screenshot', { includeImage: true });
+assert.equal(image.mimeType, 'image/png');
+assert.equal((await client.callTool({ name: 'browser_click', arguments: { selector: named('Email') } })).isError, true);
+
+await client.close();
+console.log(tools.map((tool) => tool.name).join('\n'));

@@ -1,0 +1,91 @@
+//! Gets what a fresh machine lacks. What is already there is left alone.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use tabyard_core::Config;
+use tabyard_local::LocalBackend;
+
+use crate::shell::{Run, cargo, program, root};
+
+struct PackageManager {
+    program: &'static str,
+    refresh: Option<&'static str>,
+    install: &'static str,
+    chromium: &'static str,
+    node: &'static str,
+}
+
+const PACKAGE_MANAGERS: [PackageManager; 6] = {
+    const fn linux(program: &'static str, install: &'static str) -> PackageManager {
+        PackageManager { program, refresh: None, install, chromium: "chromium", node: "nodejs npm" }
+    }
+    [
+        PackageManager { refresh: Some("update -qq"), ..linux("apt-get", "install -y -qq") },
+        linux("dnf", "install -y"),
+        linux("pacman", "-S --needed --noconfirm"),
+        linux("zypper", "--non-interactive install"),
+        linux("apk", "add"),
+        PackageManager { chromium: "--cask google-chrome", node: "node", ..linux("brew", "install") },
+    ]
+};
+
+fn install(packages: fn(&PackageManager) -> &'static str) -> Result<()> {
+    let manager = PACKAGE_MANAGERS
+        .iter()
+        .find(|manager| which::which(manager.program).is_ok())
+        .context("no package manager was found")?;
+    let needs_sudo = manager.program != "brew" && program("id", "-u").read()?.trim() != "0";
+    let command = |words: &str| -> Command {
+        let mut command = if needs_sudo { program("sudo", manager.program) } else { program(manager.program, "") };
+        command.args(words.split_whitespace()).env("DEBIAN_FRONTEND", "noninteractive");
+        command
+    };
+    manager.refresh.iter().try_for_each(|words| command(words).run())?;
+    command(manager.install).args(packages(manager).split_whitespace()).run()
+}
+
+/// The system's packages come first, since they bring the libraries that a browser needs.
+pub(crate) fn browser() -> Result<()> {
+    let config = Config::from_env()?;
+    let backend = LocalBackend::from_config(&config)?;
+    let Err(missing) = backend.executable() else { return Ok(()) };
+    if backend.has_configured_executable() {
+        bail!(missing);
+    }
+    // Some systems' `chromium` is only a stub for a snap, so it has to be seen to run.
+    let runs = |()| program(backend.executable()?, "--version").read();
+    if let Err(error) = install(|manager| manager.chromium).and_then(runs) {
+        eprintln!("The system's packages gave no browser ({error:#}), so one is downloaded.");
+        cargo("run --quiet --package tabyard-cli -- install").run()?;
+    }
+    Ok(())
+}
+
+/// Installs the MCP SDK and the JavaScript linters, and gives their folder.
+pub(crate) fn node_packages() -> Result<PathBuf> {
+    if which::which("node").is_err() || which::which("npm").is_err() {
+        install(|manager| manager.node).context("Node.js 18 or later, with npm, is needed")?;
+    }
+    let folder = root().join("tests/js");
+    let (lock, installed) =
+        (std::fs::read(folder.join("package-lock.json"))?, folder.join("node_modules/.installed-lock"));
+    if std::fs::read(&installed).ok().as_ref() != Some(&lock) {
+        program(which::which("npm")?, "ci --ignore-scripts").current_dir(&folder).run()?;
+        std::fs::write(installed, lock)?;
+    }
+    Ok(folder.join("node_modules"))
+}
+
+/// Gives the path of `cargo-deny`, which is put under `target/` if the machine has none.
+pub(crate) fn cargo_deny() -> Result<PathBuf> {
+    let prefix = root().join("target/tools");
+    let find = || which::which("cargo-deny").or_else(|_| which::which(prefix.join("bin/cargo-deny")));
+    // A ready-made build takes seconds, and compiling one takes minutes.
+    if find().is_err() && program("micromamba", "create -y -q -c conda-forge cargo-deny -p").arg(&prefix).run().is_err()
+    {
+        cargo("install --locked cargo-deny@0.19.0 --root").arg(&prefix).run()?;
+    }
+    Ok(find()?)
+}
