@@ -1,1 +1,24 @@
-fn main() {}
+//! tabyard against a real Chromium and real servers, all on loopback.
+
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod attach;
+mod command;
+mod content;
+mod dialogs;
+mod embedding;
+mod evaluate;
+mod files;
+mod forms;
+mod frames;
+mod launch;
+mod mcp;
+mod navigation;
+mod pointer;
+mod policy;
+mod refs;
+mod replies;
+mod sessions;
+mod snapshot;
+mod support;
+mod tabs;

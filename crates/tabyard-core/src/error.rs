@@ -127,7 +127,7 @@ fn sentence(mut text: String) -> String {
         let middle = text.floor_char_boundary(KEPT_AT_EACH_END)..text.ceil_char_boundary(text.len() - KEPT_AT_EACH_END);
         text.replace_range(middle, "…");
     }
-    if !text.ends_with(['.', '?']) {
+    if !text.ends_with(['.', '?', '!']) {
         text.push('.');
     }
     text

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 use crate::config::Settings;
 use crate::process::Process;
+use crate::profile::{DEFAULT_DIRECTORY, Profile};
 
 const SWITCHES: &[&str] = &[
     "--no-startup-window",
@@ -28,6 +29,10 @@ const SWITCHES: &[&str] = &[
     "--disable-field-trial-config",
     "--disable-sync",
     "--no-pings",
+    // These services have no off switch. Port 9 is one that the browser refuses to dial.
+    "--component-updater=url-source=http://127.0.0.1:9",
+    "--gaia-url=http://127.0.0.1:9",
+    "--gcm-checkin-url=http://127.0.0.1:9",
     // Tabs in the background are driven like the one in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
@@ -54,12 +59,22 @@ const DISABLED_FEATURES: &[&str] = &[
     "Translate",
     // It would send `http://` navigations somewhere that was not asked for.
     "HttpsUpgrades",
+    // It holds a page's reaction to a click back until the next frame.
+    "DeferRendererTasksAfterInput",
     // It keeps input from a new page until that has been drawn.
     "PaintHolding",
     // Each window would load two hidden pages, at 40 MiB.
     "WebUIOmniboxAimPopup",
     "WebUIOmniboxPopup",
 ];
+
+/// What no switch turns off: fetching a dictionary, and checking passwords for leaks.
+const PREFERENCES: &str = r#"{
+    "browser": { "enable_spellchecking": false },
+    "spellcheck": { "dictionaries": [], "dictionary": "" },
+    "credentials_enable_service": false,
+    "profile": { "password_manager_leak_detection": false }
+}"#;
 
 pub(crate) fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
@@ -84,6 +99,9 @@ pub(crate) async fn launch(program: &Path, settings: &Settings, traits: Traits) 
             (Some(made), folder)
         }
     };
+    let profile = settings.profile.as_ref().map_or(DEFAULT_DIRECTORY, Profile::directory_name);
+    seed_new_profile(&folder.join(profile))
+        .map_err(|error| failed(format!("{}: {error}", folder.display()), "Check that folder's permissions"))?;
     let mut command = Command::new(program);
     command.args(arguments(settings, &folder, has_display(), crate::process::is_root()));
     let (process, dial) =
@@ -106,6 +124,15 @@ pub(crate) async fn launch(program: &Path, settings: &Settings, traits: Traits) 
         "Check that this program is a Chromium that runs here, or name another in TABYARD_EXECUTABLE"
     };
     Err(failed(if said.is_empty() { why } else { format!("{why}. It said: {said}") }, hint))
+}
+
+/// A profile that exists already is left as it is.
+fn seed_new_profile(folder: &Path) -> std::io::Result<()> {
+    if folder.exists() {
+        return Ok(());
+    }
+    std::fs::create_dir_all(folder)?;
+    std::fs::write(folder.join("Preferences"), PREFERENCES)
 }
 
 fn arguments(settings: &Settings, folder: &Path, has_display: bool, is_root: bool) -> Vec<OsString> {

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use tabyard_core::policy::real_path;
 use tabyard_core::{Error, ErrorCode, Result};
 
+pub(crate) const DEFAULT_DIRECTORY: &str = "Default";
+
 #[derive(Debug, Clone)]
 pub(crate) struct Profile {
     pub(crate) user_data_dir: PathBuf,
@@ -30,6 +32,10 @@ impl Profile {
         }
     }
 
+    pub(crate) fn directory_name(&self) -> &str {
+        self.directory.as_deref().unwrap_or(DEFAULT_DIRECTORY)
+    }
+
     /// Refuses a person's everyday profile, and one that a browser has open.
     pub(crate) fn check(&self) -> Result<()> {
         self.refuse_default_folders(&default_folders(OS, |name| std::env::var_os(name).map(PathBuf::from)))?;
@@ -51,7 +57,7 @@ impl Profile {
     }
 
     fn refuse_default_folders(&self, defaults: &[PathBuf]) -> Result<()> {
-        let profile = follow(&self.user_data_dir.join(self.directory.as_deref().unwrap_or("Default")))?;
+        let profile = follow(&self.user_data_dir.join(self.directory_name()))?;
         let ours = [follow(&self.user_data_dir)?, profile];
         let is_used = |default: &&PathBuf| {
             real_path(default).is_ok_and(|default| ours.iter().any(|folder| folder.starts_with(&default)))

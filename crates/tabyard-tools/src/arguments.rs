@@ -142,3 +142,15 @@ impl<T: Named> JsonSchema for Choice<T> {
         json_schema!({ "type": "string", "enum": T::names() })
     }
 }
+
+// A number that a model has read in a reply, and may send back as text.
+#[derive(JsonSchema)]
+pub(crate) struct Id(pub(crate) u64);
+
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let given = Value::deserialize(deserializer)?;
+        let number = given.as_u64().or_else(|| given.as_str()?.parse().ok());
+        number.map(Self).ok_or_else(|| de::Error::custom("Give the number that a reply named"))
+    }
+}

@@ -8,7 +8,7 @@ use tabyard_core::action::{self, Aim, Modifier, MouseButton, ScrollMotion};
 use tabyard_core::outcome::{Point, Scrolled};
 use tabyard_core::{ActionKind, Error, Named, Output, Result, Selector};
 
-use crate::arguments::{Choice, one_or_several, optional_selector, within};
+use crate::arguments::{Choice, Id, one_or_several, optional_selector, within};
 use crate::{Context, Draft, Job, Reach, Tool};
 
 /// Clicks an element once it is visible, enabled and uncovered; or clicks a point.
@@ -245,7 +245,7 @@ pub(super) struct Dialog {
     action: Choice<Answer>,
     prompt_text: Option<String>,
     /// Answers only this dialog.
-    dialog_id: Option<u64>,
+    dialog_id: Option<Id>,
 }
 
 impl Tool for Dialog {
@@ -255,8 +255,9 @@ impl Tool for Dialog {
 
     fn plan(self, context: Context) -> Result<Job> {
         let accept = self.action.0 == Answer::Accept;
-        let answer =
-            action::AnswerDialog::new(accept).prompt_text(self.prompt_text.map(Into::into)).dialog(self.dialog_id);
+        let answer = action::AnswerDialog::new(accept)
+            .prompt_text(self.prompt_text.map(Into::into))
+            .dialog(self.dialog_id.map(|id| id.0));
         context.act_and_say(answer, format!("{} the dialog.", if accept { "Accepted" } else { "Dismissed" }))
     }
 }

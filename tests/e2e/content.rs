@@ -1,0 +1,92 @@
+//! What a page's text looks like, what stays out of it, and pages that break scripts and parsers.
+
+use serde_json::json;
+
+use crate::support::{Agent, Page, assert_has, assert_lacks};
+
+#[tokio::test]
+async fn a_page_reads_as_markdown_with_its_frames_in_place() {
+    let agent = Agent::new().await;
+    agent.site.serve("inner", "<p>From the frame");
+    agent
+        .open(
+            "<h1>Title</h1><p>Some <b>bold</b> and <a href=http://localhost/a>a link</a>.</p><p hidden>ghost</p>
+            <ol><li>One<ul><li>Inner</ul><li>Two</ol><table><tr><th>A<th>B<tr><td>1|2<td>3</table><pre>if x:\n  y</pre>
+            <iframe src=$OTHER/inner></iframe>",
+        )
+        .await;
+    let expected = "# Title\n\nSome **bold** and [a link](http://localhost/a).\n\n1. One\n   - Inner\n2. Two\n\n\
+        | A | B |\n| --- | --- |\n| 1\\|2 | 3 |\n\n```\nif x:\n  y\n```\n\nFrom the frame";
+    assert_eq!(agent.browser.markdown().await.unwrap(), expected);
+}
+
+#[tokio::test]
+async fn html_comes_without_what_runs() {
+    let agent = Agent::on("<div id=a onclick=x() style=color:red><a href=' java\nscript:x()'>1 &lt; 2</a><script>0</script><a href=/b>B</a></div>").await;
+    let reply = agent.ok("get_content", json!({ "selector": "#a", "includeText": false, "includeHtml": true })).await;
+    assert!(reply.ends_with("HTML:\n<div id=\"a\"><a>1 &lt; 2</a><a href=\"/b\">B</a></div>"), "{reply}");
+}
+
+#[tokio::test]
+async fn sensitive_values_are_in_no_reply() {
+    let agent = Agent::on(
+        "<label>User <input value=visible></label><label>Word <input id=word type=password value=canary></label>
+        <label>Pay <input id=pay autocomplete=cc-number oninput=\"value += '!'\"></label><input name=cvv value=canary>
+        <input autocomplete=one-time-code value=canary><button onclick=\"word.type = 'text'\">Show</button>",
+    )
+    .await;
+    agent.ok("click", json!({ "selector": "text=Show" })).await;
+    let replies = [
+        agent.fill("Pay", "canary").await,
+        agent.ok("snapshot", json!({})).await,
+        agent.ok("get_content", json!({ "includeHtml": true })).await,
+        agent.call("click", json!({ "selector": "input" })).await.text,
+        agent.call("type", json!({ "text": ["canary"] })).await.text,
+        agent.call("type", json!({ "text": "x", "clear": "canary" })).await.text,
+    ];
+    assert_lacks(&replies.join("\n"), "canary");
+    assert_has(&replies[0], "The field now holds:\n[hidden]");
+    assert_has(&replies[1], ": visible");
+    assert_eq!(agent.js("pay.value").await, "canary!");
+}
+
+#[tokio::test]
+async fn half_a_surrogate_pair_breaks_nothing() {
+    let agent = Agent::on(
+        r"<button id=b></button><script>document.title = b.textContent = 'Like \ud83d'; console.log('\udc4d')</script>",
+    )
+    .await;
+    agent.click("Like \u{fffd}").await;
+    assert_eq!(agent.seen().await, "b");
+    assert_eq!(agent.js("document.title").await, "Like \u{fffd}");
+    assert_has(&agent.ok("events", json!({})).await, "log: \u{fffd}");
+}
+
+#[tokio::test]
+async fn a_page_that_replaces_built_ins_is_still_driven() {
+    let agent = Agent::on(
+        "<input aria-label=Nick id=nick><button id=join>Join</button><script>
+        Array.from = Object.keys = () => []; JSON.stringify = Array.prototype.toJSON = () => 'spoiled';
+        Element.prototype.getClientRects = HTMLElement.prototype.focus = Document.prototype.elementFromPoint = () => { throw 1 }</script>",
+    )
+    .await;
+    agent.fill("Nick", "abc").await;
+    agent.click("Join").await;
+    assert_eq!(agent.js("({ seen, value: nick.value })").await, json!({ "seen": ["join"], "value": "abc" }));
+}
+
+#[tokio::test]
+async fn a_strict_content_policy_stops_nothing_of_ours() {
+    let agent = Agent::new().await;
+    let policy = "default-src 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
+    agent
+        .open(
+            Page::html("<input aria-label=Sum><label><input type=checkbox>Sure</label>")
+                .header("content-security-policy", policy),
+        )
+        .await;
+    agent.fill("Sum", "120").await;
+    assert_has(&agent.click("Sure").await, "It is now checked.");
+    agent.ok("screenshot", json!({ "annotate": true })).await;
+    assert_eq!(agent.js("return document.querySelector('input').value").await, "120");
+}

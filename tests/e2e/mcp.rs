@@ -1,0 +1,143 @@
+//! `tabyard mcp`, as a process.
+
+#[path = "../../crates/tabyard/examples/demo/shop.rs"]
+mod shop;
+
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::process::{Child, ChildStdout, Command};
+
+use crate::support::{Home, Page, Site, assert_has, assert_lacks, eventually, in_time, is_running, workspace};
+
+struct Server {
+    process: Child,
+    output: Lines<BufReader<ChildStdout>>,
+}
+
+impl Server {
+    async fn start(command: &mut Command) -> Self {
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = Self { output: BufReader::new(process.stdout.take().unwrap()).lines(), process };
+        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+        server.request("initialize", hello).await;
+        server.write(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#).await;
+        server
+    }
+
+    async fn write(&mut self, line: impl std::fmt::Display) {
+        self.process.stdin.as_mut().unwrap().write_all(format!("{line}\n").as_bytes()).await.unwrap();
+    }
+
+    async fn request(&mut self, method: &str, params: Value) -> Value {
+        self.write(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })).await;
+        loop {
+            let line = in_time(method, self.output.next_line()).await.unwrap().expect("the server ended");
+            let mut message: Value = serde_json::from_str(&line).unwrap();
+            if message["id"] == 1 {
+                return message["result"].take();
+            }
+        }
+    }
+
+    async fn call(&mut self, tool: &str, arguments: Value) -> Value {
+        self.request("tools/call", json!({ "name": format!("browser_{tool}"), "arguments": arguments })).await
+    }
+}
+
+#[tokio::test]
+async fn the_official_sdk_lists_the_tools_and_orders_from_the_demo_shop() {
+    let (home, shop) = (Home::new(), shop::Shop::open().await.unwrap());
+    let mut node = home.command("node");
+    let output = node
+        .arg(workspace().join("tests/js/order-with-sdk.mjs"))
+        .arg(Home::binary())
+        .arg(&shop.url)
+        .output()
+        .await
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "`cargo xtask test` installs the SDK.\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+
+    let listed = String::from_utf8(output.stdout).unwrap().replace("browser_", "");
+    let expected = "navigate back tabs tab_open tab_activate tab_close snapshot get_content click type press hover drag \
+        select_option scroll wait_for_selector upload_file download evaluate events dialog get_cookies set_cookies \
+        clear_state screenshot resize read_artifact batch";
+    assert_eq!(listed.lines().collect::<Vec<_>>().join(" "), expected);
+    let order = json!({
+        "items": "sencha", "email": "buyer@example.test", "address": "1 Loop Road, Zürich",
+        "card": "4242424242424242", "delivery": "express", "terms": "on",
+    });
+    assert_eq!(json!(shop.orders()), json!([order]));
+}
+
+#[tokio::test]
+async fn however_the_server_ends_its_browser_does_too() {
+    for ending in ["EOF", "TERM", "INT", "KILL"] {
+        let home = Home::new();
+        let ours = home.path("tmp").to_str().unwrap().to_owned();
+        let mut server = Server::start(&mut home.tabyard(&["mcp"])).await;
+        assert!(!is_running(&ours), "a browser was started before the first call");
+        assert_eq!(server.call("snapshot", json!({})).await["isError"], false);
+        assert!(is_running(&ours));
+
+        let input = server.process.stdin.take().filter(|_| ending != "EOF");
+        if input.is_some() {
+            Command::new("kill")
+                .args(["-s", ending, &server.process.id().unwrap().to_string()])
+                .status()
+                .await
+                .unwrap();
+        }
+        let status = in_time("the server to end", server.process.wait()).await.unwrap();
+        eventually("the browser to end", async || !is_running(&ours)).await;
+        if ending != "KILL" {
+            assert_eq!((status.code(), home.temporary_files()), (Some(0), vec![]), "after {ending}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn nonsense_and_cancellation_leave_the_server_usable() {
+    let (home, site) = (Home::new(), Site::start().await);
+    let mut server = Server::start(&mut home.tabyard(&["mcp"])).await;
+    server.write(r#"{"jsonrpc": "2.0", "id": 9, "method": "#).await;
+    let silent = json!({ "name": "browser_navigate", "arguments": { "url": site.serve("silent", Page::html("").held()), "timeoutMs": 120_000 } });
+    server.write(json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": silent })).await;
+    site.requested("silent").await;
+    server.write(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 2 } })).await;
+
+    assert_eq!(server.call("navigate", json!({ "url": site.serve("index", "") })).await["isError"], false);
+    assert_eq!(server.call("navigate", json!({ "url": [1] })).await["isError"], true);
+    let marked = server.call("screenshot", json!({ "path": "a.png", "sendToChannel": true })).await;
+    assert_has(marked["_meta"]["tabyard/sendToChannel"][0].as_str().unwrap(), "a.png");
+}
+
+#[tokio::test]
+#[cfg(target_os = "linux")]
+async fn headed_without_a_display_runs_headless_and_says_so_once() {
+    let home = Home::new();
+    let mut server = Server::start(home.tabyard(&["mcp"]).env("TABYARD_HEADED", "yes")).await;
+    assert_has(&server.call("snapshot", json!({})).await.to_string(), "There is no display");
+    assert_lacks(&server.call("snapshot", json!({})).await.to_string(), "There is no display");
+}
+
+#[tokio::test]
+async fn the_log_holds_nothing_of_pages_or_arguments_at_any_level() {
+    let (home, site) = (Home::new(), Site::start().await);
+    let log = std::fs::File::create(home.path("log")).unwrap();
+    let mut server = Server::start(home.tabyard(&["mcp"]).env("TABYARD_LOG", "trace").stderr(log)).await;
+    server.call("navigate", json!({ "url": site.serve("canary", "<title>canary</title><input id=canary>") })).await;
+    server.call("type", json!({ "selector": "#canary", "text": "canary" })).await;
+    server.call("evaluate", json!({ "expression": "console.log('canary'); throw 'canary'" })).await;
+    server.call("screenshot", json!({ "path": "canary.png" })).await;
+
+    let log = std::fs::read_to_string(home.path("log")).unwrap();
+    assert_has(&log, "session=\"default\" action=navigate host=");
+    assert_has(&log, "Failed(ScriptError)");
+    ["canary", "127.0.0.1"].iter().for_each(|secret| assert_lacks(&log, secret));
+}

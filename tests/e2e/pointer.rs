@@ -1,0 +1,167 @@
+//! Clicks, hovers, drags and scrolling land where they are meant to, or say why not.
+
+use serde_json::json;
+use tabyard::ErrorCode::{InvalidArgument, NotActionable};
+
+use crate::support::{Agent, assert_has};
+
+#[tokio::test]
+async fn a_button_is_hit_wherever_it_is_drawn() {
+    let agent = Agent::new().await;
+    for html in [
+        "<header id=bar style=position:sticky;top:0;height:500px></header><p style=height:900px></p><button id=it>It</button><p style=height:3000px></p>",
+        "<p style='height:calc(100vh - 50px)'></p><button id=it style=height:300px>It</button>",
+        "<div style=height:200px;overflow:auto><p style=height:900px></p><div style=width:200px;height:99px;overflow:auto><button id=it style='margin:700px 900px'>It</button></div></div>",
+        "<div style='transform:translate(300px,99px) rotate(40deg) scale(.5)'><button id=no>No</button><button id=it>It</button></div>",
+        "<div style=zoom:2.5><button id=no>No</button><button id=it>It</button></div>",
+        "<p id=no style='font:16px/60px monospace;width:9ch'>aaaaaa <a id=it href=#a aria-label=It>bb cc</a> dddddd",
+        "<a id=it href=#a style=display:contents><b>It</b></a>",
+        "<a id=it href=#a aria-label=It><b style=position:absolute;top:99px>x</b></a>",
+        "<style>html { scroll-behavior:smooth }</style><button id=it style=margin-top:5000px>It</button>",
+        "<div id=it role=button aria-label=It style=width:90px;padding:9px><button id=no style=width:100%;height:60px>No</button></div>",
+        "<button id=it style=width:200px>It</button><div id=no style=position:absolute;top:0;left:50px;width:200px;height:50px></div>",
+        "<style>@keyframes p { to { scale:1.1 } }</style><button id=it style='animation:p .5s infinite alternate'>It</button>",
+        "<div id=gap></div><button id=it onmousedown=\"gap.style.height = '80px'\">It</button>",
+    ] {
+        agent.open(html).await;
+        agent.click("It").await;
+        assert_eq!(agent.seen().await, "it", "for {html}");
+    }
+}
+
+#[tokio::test]
+async fn what_cannot_be_clicked_says_why_and_nothing_else_is() {
+    let agent = Agent::on(
+        "<button id=covered>A</button><button id=off style=margin-top:200px disabled>B</button><button id=unseen hidden>C</button>
+        <div id=chat style=position:fixed;top:0;left:0;width:100%;height:99px;z-index:1><b>Need help?</b></div>
+        <style>#covered { position:fixed; top:9px }</style>",
+    )
+    .await;
+    for (selector, words) in
+        [("#covered", "is covered by another element"), ("#off", "is disabled"), ("#unseen", "is not visible")]
+    {
+        let error = agent.gives_up(NotActionable, "click", json!({ "selector": selector })).await;
+        assert_has(&error, &format!("[NOT_ACTIONABLE] `{selector}` {words} ("));
+        assert_eq!(error.contains("div#chat \"Need help?\""), selector == "#covered");
+    }
+    assert_eq!(agent.seen().await, "");
+}
+
+#[tokio::test]
+async fn a_click_waits_for_its_element_to_appear_be_enabled_and_rest() {
+    let agent = Agent::on(
+        "<div id=track style=height:99px></div><script>
+        const frames = async (count, step) => { while (count--) { step?.(count); await new Promise(requestAnimationFrame) } };
+        async function play() {
+          await frames(10); track.innerHTML = '<button id=it disabled style=position:relative>It</button>';
+          await frames(10); it.disabled = false;
+          await frames(30, left => it.style.left = left % 9 * 80 + 'px'); seen.push('rested');
+        }</script>",
+    )
+    .await;
+    agent.js("void play()").await;
+    agent.ok("click", json!({ "selector": "#it" })).await;
+    assert_eq!(agent.seen().await, "rested, it");
+}
+
+#[tokio::test]
+async fn a_press_that_goes_astray_is_kept_from_the_page() {
+    let agent = Agent::on(
+        "<button id=it onpointerover='trap.hidden = false' style=position:fixed;inset:0>It</button>
+        <button id=trap hidden style=position:fixed;inset:0 onmousedown=\"seen.push('trapped')\">Trap</button>
+        <style>button { width:99px; height:99px }</style>",
+    )
+    .await;
+    assert_has(&agent.gives_up(NotActionable, "click", json!({ "selector": "#it" })).await, "button \"Trap\"");
+    assert_eq!(agent.seen().await, "");
+}
+
+#[tokio::test]
+async fn a_drawn_checkbox_is_ticked_once_and_its_link_is_left_alone() {
+    let agent = Agent::new().await;
+    for style in ["position:absolute;clip:rect(0 0 0 0)", "display:none", "opacity:0;width:0;height:0"] {
+        agent.open(&*format!("<label><input type=checkbox id=box style='{style}'>I take <a href=away>the long house rules</a></label>")).await;
+        assert_has(&agent.click("I take the long house rules").await, "It is now checked.");
+        assert_eq!((agent.seen().await, agent.js("box.checked").await), ("box".to_owned(), json!(true)), "for {style}");
+    }
+}
+
+#[tokio::test]
+async fn buttons_counts_modifiers_and_points_reach_the_page() {
+    let agent = Agent::on(
+        "<p style=position:fixed;inset:0;margin:0>Pad</p><script>
+        ondblclick = oncontextmenu = onclick = e => { e.preventDefault(); seen.push([e.type, e.shiftKey, e.clientX].join(' ')) }</script>",
+    )
+    .await;
+    agent.ok("click", json!({ "x": 30, "y": 40, "clickCount": 2 })).await;
+    agent.ok("click", json!({ "selector": "p", "button": "right", "modifiers": ["Shift"] })).await;
+    assert_eq!(agent.seen().await, "click false 30, click false 30, dblclick false 30, contextmenu true 640");
+    assert_has(
+        &agent.fails(InvalidArgument, "click", json!({ "x": 30, "y": 900 })).await,
+        "outside the viewport of 1280 by 720",
+    );
+}
+
+#[tokio::test]
+async fn a_hover_menu_stays_open_through_a_snapshot() {
+    let agent = Agent::on(
+        "<style>nav p { display:none } @media (hover:hover) { nav:hover p { display:block } }</style>
+        <nav><a href=#a>Account</a><p><a id=it href=#b>Billing</a></nav>",
+    )
+    .await;
+    agent.ok("hover", json!({ "selector": "text=Account" })).await;
+    agent.click("Billing").await;
+    assert_eq!(agent.seen().await, "it");
+}
+
+#[tokio::test]
+async fn a_native_drag_delivers_its_data_or_says_that_it_was_refused() {
+    let agent = Agent::on(
+        "<p id=card draggable=true ondragstart=\"event.dataTransfer.setData('text/plain', 'seven')\">Card</p><p id=wall>Wall</p>
+        <p id=pile style=margin-top:2000px ondragover=event.preventDefault()
+          ondrop=\"event.preventDefault(); seen.push(event.isTrusted && event.dataTransfer.getData('text/plain'))\">Pile</p>",
+    )
+    .await;
+    assert_has(
+        &agent.fails(NotActionable, "drag", json!({ "selector": "#card", "to": "#wall" })).await,
+        "did not accept the drop",
+    );
+    agent.ok("drag", json!({ "selector": "#card", "to": "#pile" })).await;
+    agent.ok("click", json!({ "selector": "#wall" })).await;
+    assert_eq!(agent.seen().await, "seven, wall");
+}
+
+#[tokio::test]
+async fn a_pointer_drag_moves_with_the_button_held_and_lets_go_on_the_target() {
+    let agent = Agent::on(
+        "<button id=card>Card</button><button id=slot style=margin:200px>Slot</button><script>let moves = 0;
+        onpointermove = event => moves += event.buttons;
+        onpointerup = event => seen.push(moves > 2 && event.isTrusted && event.target.id)</script>",
+    )
+    .await;
+    agent.ok("drag", json!({ "selector": "#card", "to": "#slot" })).await;
+    assert_eq!(agent.seen().await, "slot");
+}
+
+#[tokio::test]
+async fn scrolling_finds_the_pane_and_reports_the_distance() {
+    let agent = Agent::on(
+        "<body style=margin:0><div id=pane style=height:100vh;overflow:auto><div style=height:1720px>
+        <div style=height:100px;overflow:auto><p id=deep style=height:300px;margin:0>Deep</div></div></div>",
+    )
+    .await;
+    for (arguments, words) in [
+        (
+            json!({ "selector": "#deep", "deltaY": 500 }),
+            "Scrolled by x=0 y=200. Now at x=0 y=200, of at most x=0 y=200.",
+        ),
+        (json!({ "x": 9, "y": 9, "deltaY": -50 }), "Scrolled by x=0 y=-50. Now at x=0 y=150, of at most x=0 y=200."),
+        (json!({}), "Scrolled by x=0 y=648. Now at x=0 y=648, of at most x=0 y=1000."),
+        (json!({ "y": 1000, "absolute": true }), "Scrolled by x=0 y=352. Now at x=0 y=1000, of at most x=0 y=1000."),
+        (json!({ "deltaY": 9 }), "Nothing moved: scrolled by x=0 y=0. Now at x=0 y=1000, of at most x=0 y=1000."),
+    ] {
+        assert_eq!(agent.ok("scroll", arguments).await, words);
+    }
+    agent.ok("scroll", json!({ "selector": "#deep" })).await;
+    assert_eq!(agent.js("pane.scrollTop").await, 0);
+}

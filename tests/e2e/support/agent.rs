@@ -1,0 +1,120 @@
+//! Uses the tools as a model would, with a site and a project folder of its own.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use tabyard::tools::{Reply, Toolbox};
+use tabyard::{Browser, Config, ErrorCode, Scope};
+use tempfile::TempDir;
+
+use super::{Page, Site, value_of};
+
+/// Makes sure that no test's browser looks up a name.
+pub(crate) const QUIET_SWITCH: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.*";
+/// For a call that is meant to run out of time.
+const BRIEF_MS: u64 = 2500;
+
+pub(crate) fn quiet() -> Config {
+    let config = Config::new()
+        .set("provider", "local")
+        .set("local.chromium_args", QUIET_SWITCH)
+        .set("treat_as_public", "127.0.0.2");
+    let config = std::env::var("TABYARD_HOME")
+        .into_iter()
+        .fold(config, |config, home| config.with_home(tabyard::config::Home::at(home)));
+    std::env::var("TABYARD_EXECUTABLE")
+        .into_iter()
+        .fold(config, |config, program| config.set("local.executable", program))
+}
+
+pub(crate) struct Agent {
+    pub(crate) site: Site,
+    pub(crate) browser: Browser,
+    pub(crate) tools: Toolbox,
+    project: TempDir,
+}
+
+impl Agent {
+    pub(crate) async fn new() -> Self {
+        Self::with(quiet()).await
+    }
+
+    pub(crate) async fn with(config: Config) -> Self {
+        let project = tempfile::tempdir().unwrap();
+        let browser =
+            Browser::from_config(&config).await.unwrap().scoped(Scope::default().folder(project.path().into()));
+        Self { site: Site::start().await, tools: Toolbox::new(browser.clone()), browser, project }
+    }
+
+    pub(crate) async fn on(html: &str) -> Self {
+        let agent = Self::new().await;
+        agent.open(html).await;
+        agent
+    }
+
+    pub(crate) async fn open(&self, page: impl Into<Page>) -> String {
+        self.ok("navigate", json!({ "url": self.site.serve("index", page) })).await
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.project.path().canonicalize().unwrap().join(name)
+    }
+
+    pub(crate) async fn call(&self, tool: &str, arguments: Value) -> Reply {
+        self.tools.call(&format!("browser_{tool}"), arguments).await
+    }
+
+    /// The words of a call that must work, without the lines that fence the page's.
+    pub(crate) async fn ok(&self, tool: &str, arguments: Value) -> String {
+        let reply = self.call(tool, arguments.clone()).await;
+        assert_eq!(reply.error, None, "{tool} {arguments}: {}", reply.text);
+        unfenced(&reply.text)
+    }
+
+    /// The words of a call that must fail with this code.
+    pub(crate) async fn fails(&self, code: ErrorCode, tool: &str, arguments: Value) -> String {
+        let reply = self.call(tool, arguments.clone()).await;
+        assert_eq!(reply.error, Some(code), "{tool} {arguments}: {}", reply.text);
+        unfenced(&reply.text)
+    }
+
+    /// [`fails`](Self::fails), for a call that waits until its deadline.
+    pub(crate) async fn gives_up(&self, code: ErrorCode, tool: &str, mut arguments: Value) -> String {
+        arguments["timeoutMs"] = BRIEF_MS.into();
+        self.fails(code, tool, arguments).await
+    }
+
+    /// The snapshot below its title line.
+    pub(crate) async fn outline(&self, options: Value) -> String {
+        self.ok("snapshot", options).await.lines().skip(1).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The ref of the first element of this name in a new snapshot.
+    pub(crate) async fn find(&self, name: &str) -> String {
+        let outline = self.outline(json!({})).await;
+        let line = outline.lines().find(|line| line.contains(&format!("\"{name}\"")) && line.contains("[ref="));
+        format!("@{}", value_of(line.unwrap_or_else(|| panic!("no ref for {name} in:\n{outline}")), "ref"))
+    }
+
+    pub(crate) async fn click(&self, name: &str) -> String {
+        self.ok("click", json!({ "selector": self.find(name).await })).await
+    }
+
+    pub(crate) async fn fill(&self, name: &str, text: &str) -> String {
+        self.ok("type", json!({ "selector": self.find(name).await, "text": text })).await
+    }
+
+    pub(crate) async fn js(&self, expression: &str) -> Value {
+        self.browser.evaluate(expression).await.unwrap()
+    }
+
+    /// What the top document has seen, in order.
+    pub(crate) async fn seen(&self) -> String {
+        self.js("seen.join(', ')").await.as_str().unwrap().to_owned()
+    }
+}
+
+fn unfenced(text: &str) -> String {
+    let is_fence = |line: &&str| line.starts_with("<untrusted id=") || line.starts_with("</untrusted id=");
+    text.lines().filter(|line| !is_fence(line)).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,46 @@
+//! What the tests share.
+
+mod agent;
+mod program;
+mod site;
+
+use std::time::Duration;
+
+pub(crate) use agent::{Agent, QUIET_SWITCH, quiet};
+pub(crate) use program::{Home, is_running, processes_with, workspace};
+pub(crate) use site::{Page, Site};
+
+/// Only ever reached by a test that is failing.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub(crate) async fn in_time<T>(what: &str, future: impl Future<Output = T>) -> T {
+    tokio::time::timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))
+}
+
+/// Waits for a state that announces itself to nobody, such as the end of another's process.
+pub(crate) async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let mut ticks = tokio::time::interval(Duration::from_millis(20));
+    in_time(what, async {
+        while !holds().await {
+            ticks.tick().await;
+        }
+    })
+    .await;
+}
+
+#[track_caller]
+pub(crate) fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
+
+#[track_caller]
+pub(crate) fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "did not expect {part:?} in:\n{text}");
+}
+
+/// The value that follows `name=` in a reply.
+#[track_caller]
+pub(crate) fn value_of(text: &str, name: &str) -> String {
+    let (_, rest) = text.split_once(&format!("{name}=")).unwrap_or_else(|| panic!("no {name} in:\n{text}"));
+    rest.split([' ', '\n', ']']).next().unwrap().trim_end_matches('.').to_owned()
+}

@@ -1,0 +1,108 @@
+//! The `tabyard` binary, and the processes of this machine.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::QUIET_SWITCH;
+
+pub(crate) fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Cargo builds a binary only for its own package's tests, so it is asked for this one.
+static TABYARD: LazyLock<PathBuf> = LazyLock::new(|| {
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    cargo
+        .args(["build", "--quiet", "--workspace", "--all-targets", "--message-format", "json"])
+        .current_dir(workspace());
+    // Some build scripts watch these, and would run again on seeing this package's.
+    let describes_us = |name: &String| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for name in std::env::vars().map(|(name, _)| name).filter(describes_us) {
+        cargo.env_remove(name);
+    }
+    let built = String::from_utf8(cargo.stderr(Stdio::inherit()).output().unwrap().stdout).unwrap();
+    let messages = built.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let mut programs =
+        messages.filter(|message| message["target"]["name"] == "tabyard" && message["profile"]["test"] == false);
+    programs.find_map(|message| message["executable"].as_str().map(PathBuf::from)).expect("tabyard was not built")
+});
+
+/// A folder that is a program's home, working folder and temporary folder at once.
+pub(crate) struct Home(TempDir);
+
+impl Home {
+    pub(crate) fn new() -> Self {
+        let home = Self(tempfile::tempdir().unwrap());
+        std::fs::create_dir(home.path("tmp")).unwrap();
+        home
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn binary() -> &'static Path {
+        &TABYARD
+    }
+
+    /// A command with none of this machine's settings but its browser.
+    pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let browser = tabyard::local::LocalBackend::from_config(&super::quiet()).unwrap().executable().unwrap();
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .current_dir(self.0.path())
+            .kill_on_drop(true);
+        command.env("HOME", self.0.path()).env("TMPDIR", self.path("tmp")).env("TABYARD_HOME", self.path("tabyard"));
+        command.env("TABYARD_EXECUTABLE", browser).env("TABYARD_CHROMIUM_ARGS", QUIET_SWITCH);
+        command
+    }
+
+    pub(crate) fn tabyard(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(Self::binary());
+        command.args(arguments);
+        command
+    }
+
+    /// Writes a shell script, and gives its path.
+    pub(crate) async fn script(&self, name: &str, body: &str) -> String {
+        // Written by another process, since a file that any of our threads has open cannot be run.
+        let write = r#"printf '#!/bin/sh\n%s\n' "$2" > "$1" && chmod +x "$1""#;
+        assert!(
+            Command::new("sh")
+                .args(["-c", write, "-"])
+                .arg(self.path(name))
+                .arg(body)
+                .status()
+                .await
+                .unwrap()
+                .success()
+        );
+        self.path(name).to_str().unwrap().to_owned()
+    }
+
+    pub(crate) fn temporary_files(&self) -> Vec<PathBuf> {
+        std::fs::read_dir(self.path("tmp")).unwrap().map(|entry| entry.unwrap().path()).collect()
+    }
+}
+
+/// The id and command line of each live process whose command line has this text.
+pub(crate) fn processes_with(text: &str) -> Vec<(u32, String)> {
+    let listed = std::process::Command::new("ps").args(["-ww", "-eo", "pid=,args="]).output().unwrap();
+    let lines = String::from_utf8_lossy(&listed.stdout).into_owned();
+    let processes = lines.lines().filter_map(|line| line.trim().split_once(' '));
+    processes
+        .filter(|(_, command)| command.contains(text))
+        .map(|(id, command)| (id.parse().unwrap(), command.to_owned()))
+        .collect()
+}
+
+pub(crate) fn is_running(text: &str) -> bool {
+    !processes_with(text).is_empty()
+}
