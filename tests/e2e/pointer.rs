@@ -12,7 +12,7 @@ async fn a_button_is_hit_wherever_it_is_drawn() {
         "<header id=bar style=position:sticky;top:0;height:500px></header><p style=height:900px></p><button id=it>It</button><p style=height:3000px></p>",
         "<p style='height:calc(100vh - 50px)'></p><button id=it style=height:300px>It</button>",
         "<div style=height:200px;overflow:auto><p style=height:900px></p><div style=width:200px;height:99px;overflow:auto><button id=it style='margin:700px 900px'>It</button></div></div>",
-        "<div style='transform:translate(300px,99px) rotate(40deg) scale(.5)'><button id=no>No</button><button id=it>It</button></div>",
+        "<div style='width:200px;transform:translate(300px,99px) rotate(40deg) scale(.5)'><button id=no>No</button><button id=it>It</button></div>",
         "<div style=zoom:2.5><button id=no>No</button><button id=it>It</button></div>",
         "<p id=no style='font:16px/60px monospace;width:9ch'>aaaaaa <a id=it href=#a aria-label=It>bb cc</a> dddddd",
         "<a id=it href=#a style=display:contents><b>It</b></a>",

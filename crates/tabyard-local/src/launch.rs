@@ -168,7 +168,8 @@ fn arguments(settings: &Settings, folder: &Path, has_display: bool, is_root: boo
     switches.into_iter().map(OsString::from).chain([user_data_dir]).collect()
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use tabyard_core::Config;
 

@@ -147,7 +147,8 @@ fn lock_holder(folder: &Path) -> Option<String> {
     (refusal.kind() != std::io::ErrorKind::NotFound).then(|| "another browser".to_owned())
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use std::os::unix::fs::symlink;
 

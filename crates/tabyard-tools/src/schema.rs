@@ -31,7 +31,11 @@ fn generate<T: JsonSchema>() -> Map<String, Value> {
 /// An optional parameter is simply not required; that it may also be `null` only misleads.
 fn trim(schema: &mut Schema) {
     let Some(schema) = schema.as_object_mut() else { return };
-    schema.retain(|key, value| !matches!(key.as_str(), "title" | "format") && !(key == "minimum" && *value == 0));
+    schema.retain(|key, value| match key.as_str() {
+        "title" | "format" => false,
+        "minimum" => *value != 0,
+        _ => true,
+    });
     if let Some(Value::Array(choices)) = schema.get_mut("enum") {
         choices.retain(|choice| !choice.is_null());
     }

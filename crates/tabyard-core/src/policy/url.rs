@@ -42,7 +42,7 @@ fn has_scheme(text: &str) -> bool {
         let is_port = !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());
         let is_word = before.starts_with(|c: char| c.is_ascii_alphabetic())
             && before.chars().all(|c| c.is_ascii_alphanumeric() || "+-".contains(c));
-        is_word && !is_port
+        is_word && (!is_port || ["javascript", "tel"].iter().any(|scheme| before.eq_ignore_ascii_case(scheme)))
     })
 }
 

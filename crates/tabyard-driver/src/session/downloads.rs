@@ -34,12 +34,12 @@ struct Entry {
     /// The browser's id for it, which is also its file's name.
     guid: String,
     name: String,
-    progress: Progress,
+    stage: Stage,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
-enum Progress {
+enum Stage {
     InProgress,
     Completed,
     Canceled,
@@ -61,7 +61,7 @@ pub(super) struct Progressed {
     guid: String,
     total_bytes: f64,
     received_bytes: f64,
-    state: Progress,
+    state: Stage,
 }
 
 impl Session {
@@ -79,7 +79,7 @@ impl Session {
                 number: ledger.begun,
                 guid: begun.guid,
                 name,
-                progress: Progress::InProgress,
+                stage: Stage::InProgress,
             });
             evicted = (ledger.unclaimed.len() > MAX_UNCLAIMED).then(|| ledger.unclaimed.pop_front()).flatten();
         });
@@ -109,12 +109,12 @@ impl Shared {
     pub(super) fn on_download_progress(&self, update: &Progressed) -> Option<()> {
         let mut found = None;
         self.downloads.0.send_if_modified(|ledger| {
-            let running = |entry: &&mut Entry| entry.guid == update.guid && entry.progress == Progress::InProgress;
+            let running = |entry: &&mut Entry| entry.guid == update.guid && entry.stage == Stage::InProgress;
             let Some(entry) = ledger.unclaimed.iter_mut().find(running) else { return false };
-            entry.progress = update.state;
+            entry.stage = update.state;
             if update.total_bytes.max(update.received_bytes) > MAX_FILE_BYTES as f64 {
                 self.discard(entry);
-                entry.progress = Progress::TooLarge;
+                entry.stage = Stage::TooLarge;
             }
             found = Some(());
             true
@@ -134,18 +134,13 @@ impl Shared {
 
     /// Whether an unclaimed download that began after the first `count` is still arriving.
     pub(crate) fn is_downloading(&self, count: u64) -> bool {
-        self.downloads
-            .0
-            .borrow()
-            .unclaimed
-            .iter()
-            .any(|entry| entry.number > count && entry.progress == Progress::InProgress)
+        self.downloads.0.borrow().unclaimed.iter().any(|entry| entry.number > count && entry.stage == Stage::InProgress)
     }
 
     /// Waits for the latest unclaimed download that began after the first `count`, and hands it over.
     pub(crate) async fn claim_download(&self, count: u64) -> Step<File> {
         let is_ready = |ledger: &Ledger| {
-            ledger.unclaimed.back().is_some_and(|entry| entry.number > count && entry.progress != Progress::InProgress)
+            ledger.unclaimed.back().is_some_and(|entry| entry.number > count && entry.stage != Stage::InProgress)
         };
         let mut claimed = None;
         let entry = loop {
@@ -160,13 +155,13 @@ impl Shared {
         let _cleanup = Undo(|| self.discard(&entry));
         let failure =
             |code, message: &str, hint| Err(Error::new(code, message, hint).with_page_text(&entry.name).into());
-        match entry.progress {
-            Progress::TooLarge => failure(
+        match entry.stage {
+            Stage::TooLarge => failure(
                 ErrorCode::QuotaExceeded,
                 "The download is larger than 100 MiB and was cancelled",
                 "Fetch it another way",
             ),
-            Progress::Canceled => failure(ErrorCode::NavigationFailed, "The download broke off", "Start it again"),
+            Stage::Canceled => failure(ErrorCode::NavigationFailed, "The download broke off", "Start it again"),
             _ => match tokio::fs::read(self.path_of(&entry)).await {
                 Ok(bytes) => Ok(File::new(entry.name.clone(), bytes.into())),
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => failure(
@@ -201,7 +196,7 @@ impl Shared {
     }
 
     fn discard(&self, entry: &Entry) {
-        if entry.progress == Progress::InProgress {
+        if entry.stage == Stage::InProgress {
             self.link.browser.post("Browser.cancelDownload", self.in_context(json!({ "guid": entry.guid })));
         }
         let _ = std::fs::remove_file(self.path_of(entry));

@@ -66,11 +66,16 @@ impl Turn {
             "The browser drew no picture in time",
             "If its window is minimized, restore it; otherwise take a snapshot instead",
         ));
-        if self.tab.shared.link.traits.may_raise_tabs {
-            // A tab behind another is drawn only now and then.
-            self.tab.channel.post("Page.bringToFront", json!({}));
-        }
-        let Captured { data } = self.tab.channel.ask("Page.captureScreenshot", capture).await?;
+        // A tab behind another is drawn only now and then, unless it is being filmed.
+        let channel = &self.tab.channel;
+        let _stop_filming = if self.tab.shared.link.traits.may_raise_tabs {
+            channel.post("Page.bringToFront", json!({}));
+            None
+        } else {
+            channel.post("Page.startScreencast", json!({ "maxWidth": 1, "maxHeight": 1 }));
+            Some(Undo(|| channel.post("Page.stopScreencast", json!({}))))
+        };
+        let Captured { data } = channel.ask("Page.captureScreenshot", capture).await?;
         let size = imagesize::blob_size(&data).map_err(|_| {
             Error::new(ErrorCode::CdpError, "The browser gave an empty picture", "Take one of a smaller area")
         })?;
