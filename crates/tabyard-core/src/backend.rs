@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use tokio::time::Instant;
 
 use crate::event::{EventFilter, Events};
-use crate::{Action, Capabilities, Outcome, Policy, Ref, Result, Scope, TabId};
+use crate::{Action, Capabilities, Error, Outcome, Policy, Ref, Result, Scope, Secret, TabId};
 
 /// A place where browsers come from.
 ///
@@ -28,6 +28,70 @@ pub trait BrowserBackend: Send + Sync + 'static {
     /// Starts a session. The future runs to its end even if the caller gives up, so it must bound
     /// its own waiting.
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>>;
+
+    /// The browsers that this machine's processes hold at a service, which outlive a killed process.
+    async fn rentals(&self) -> Result<Vec<Rental>> {
+        Ok(Vec::new())
+    }
+
+    /// Releases the rentals whose process has ended, and says how each went.
+    async fn sweep(&self) -> Result<Vec<Swept>> {
+        Ok(Vec::new())
+    }
+}
+
+#[async_trait]
+impl<B: BrowserBackend + ?Sized> BrowserBackend for Arc<B> {
+    fn id(&self) -> &str {
+        B::id(self)
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        B::capabilities(self)
+    }
+
+    async fn probe(&self) -> Readiness {
+        B::probe(self).await
+    }
+
+    async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
+        B::open(self, spec).await
+    }
+
+    async fn rentals(&self) -> Result<Vec<Rental>> {
+        B::rentals(self).await
+    }
+
+    async fn sweep(&self) -> Result<Vec<Swept>> {
+        B::sweep(self).await
+    }
+}
+
+record! {
+    /// A browser that is held at a service.
+    pub struct Rental {
+        /// The backend's id.
+        provider: String,
+        /// The service's id for it.
+        id: String,
+        /// The name of the session that it was rented for.
+        session: String,
+    } with {
+        /// Whether the process that rented it has ended.
+        abandoned: bool = false,
+        /// Where a person can watch and control it. Never show this to a model.
+        live_view: Option<Secret> = None,
+    }
+}
+
+record! {
+    /// What a sweep did about an abandoned rental.
+    pub struct Swept {
+        /// The rental.
+        rental: Rental,
+        /// Why it could not be released. The next sweep tries again.
+        failure: Option<Error>,
+    }
 }
 
 /// One scope's tabs in one browser.
@@ -44,9 +108,15 @@ pub trait BrowserSession: Send + Sync {
         Events::none()
     }
 
-    /// Resolves if the browser goes away by itself.
-    async fn lost(&self) {
+    /// Resolves if the browser goes away by itself, with an [`Error::lost`] that says how. It is
+    /// polled from the session's opening to its close.
+    async fn lost(&self) -> Error {
         std::future::pending().await
+    }
+
+    /// Where a person can watch and control the browser, if the backend has such a page.
+    async fn live_view(&self) -> Result<Option<Secret>> {
+        Ok(None)
     }
 
     /// Releases what [`BrowserBackend::open`] and later actions acquired, and nothing else.
@@ -90,6 +160,8 @@ pub struct SessionSpec {
     pub dialogs: DialogPolicy,
     /// The source of its refs.
     pub refs: RefCounter,
+    /// When the call that needs it gives up. Waiting for a free browser should end by then.
+    pub deadline: Instant,
 }
 
 /// Hands out refs. It outlives any one browser, so a ref from before a restart names nothing after.
@@ -131,8 +203,8 @@ impl Readiness {
 }
 
 /// Not ready, with the error that opening a session would give.
-impl From<crate::Error> for Readiness {
-    fn from(error: crate::Error) -> Self {
+impl From<Error> for Readiness {
+    fn from(error: Error) -> Self {
         Self { reason: error.message().to_owned(), fix: Some(error.hint().to_owned()) }
     }
 }

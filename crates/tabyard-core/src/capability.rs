@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::{ActionKind, Named};
+use crate::action::{Aim, ImageFormat, MouseButton, Screenshot};
+use crate::{Action, ActionKind, Error, ErrorCode, Named, Result};
 
 named! {
     /// A family of actions, as reports show them.
@@ -40,6 +41,61 @@ named! {
     }
 }
 
+named! {
+    /// A part of an action that a backend may lack although it serves the action.
+    pub enum Detail {
+        /// Clicking or scrolling at a point rather than an element.
+        Points = "points",
+        /// A click with another button, a count or modifier keys.
+        ClickOptions = "click_options",
+        /// A screenshot of one element, as a JPEG, annotated or scaled down.
+        ScreenshotOptions = "screenshot_options",
+        /// Choosing several options at once.
+        MultipleSelect = "multiple_select",
+        /// Loading `data:`, `file:` and `about:` URLs.
+        HostlessUrls = "hostless_urls",
+        /// Reading and acting inside frames of another origin.
+        ForeignFrames = "foreign_frames",
+        /// Reading and acting inside closed shadow roots.
+        ClosedShadowRoots = "closed_shadow_roots",
+        /// Tabs that a page opens.
+        Popups = "popups",
+        /// Real positions: an element's box, and what covers it.
+        Layout = "layout",
+    }
+}
+
+impl Detail {
+    /// The part that an action's arguments ask for, with the way to do without it. What only the
+    /// page decides, such as frames, is not known beforehand.
+    fn asked_by(action: &Action) -> Vec<(Self, &'static str)> {
+        let has_host = |url: &url::Url| matches!(url.scheme(), "http" | "https");
+        let (points, hostless) =
+            ((Self::Points, "Name the element with a selector"), (Self::HostlessUrls, "Give an http or https address"));
+        let asked = match action {
+            Action::Click(click) => vec![
+                matches!(click.aim, Aim::Point(_)).then_some(points),
+                (click.button != MouseButton::Left || click.count != 1 || !click.modifiers.is_empty())
+                    .then_some((Self::ClickOptions, "Click once, with the left button and no modifier")),
+            ],
+            Action::Scroll(scroll) => vec![matches!(scroll.aim, Some(Aim::Point(_))).then_some(points)],
+            Action::Screenshot(shot) => vec![
+                (shot.selector.is_some()
+                    || shot.format != ImageFormat::Png
+                    || shot.annotate
+                    || shot.max_side != Screenshot::LONGEST_SIDE)
+                    .then_some((Self::ScreenshotOptions, "Take a plain PNG of the viewport or the page")),
+            ],
+            Action::SelectOption(select) => {
+                vec![(select.options.len() > 1).then_some((Self::MultipleSelect, "Choose one option"))]
+            }
+            Action::TakeSnapshot(snapshot) => vec![snapshot.boxes.then_some((Self::Layout, "Leave out `boxes`"))],
+            _ => vec![action.destination().filter(|to| !has_host(&to.url)).map(|_| hostless)],
+        };
+        asked.into_iter().flatten().collect()
+    }
+}
+
 record! {
     /// What a backend can do. It decides the tool list and what `doctor` reports.
     pub struct Capabilities {
@@ -51,6 +107,11 @@ record! {
         isolated_cookies: bool = false,
         /// How far the policy reaches.
         guard: GuardDepth = GuardDepth::GivenUrls,
+        /// What it cannot do within the actions that it serves.
+        lacks: BTreeSet<Detail> = BTreeSet::new(),
+        /// Whether its browsers run on someone else's machines. Private addresses are then refused
+        /// unless `network` is `any`.
+        hosted: bool = false,
     }
 }
 
@@ -63,6 +124,22 @@ impl Capabilities {
     /// Whether the backend serves this action.
     pub fn supports(&self, kind: ActionKind) -> bool {
         self.actions.contains(&kind)
+    }
+
+    /// Refuses an action, or a part of one, that `provider` does not serve.
+    pub(crate) fn admit(&self, action: &Action, provider: &str) -> Result<()> {
+        let refusal = |what: String, hint: &str| {
+            let (message, hint) =
+                (format!("The provider `{provider}` cannot do {what}"), format!("{hint}, or use another provider"));
+            Err(Error::new(ErrorCode::Unsupported, message, hint))
+        };
+        if !self.supports(action.kind()) {
+            return refusal(format!("`{}`", action.kind()), "Use another action");
+        }
+        match Detail::asked_by(action).into_iter().find(|(detail, _)| self.lacks.contains(detail)) {
+            Some((detail, hint)) => refusal(format!("`{}` with {detail}", action.kind()), hint),
+            None => Ok(()),
+        }
     }
 
     /// The families of which it serves at least one action.

@@ -65,17 +65,26 @@ pub struct Error {
     message: String,
     hint: String,
     page_text: Option<String>,
+    /// Whether a `SESSION_LOST` concerns only one of a session's browsers.
+    #[serde(skip)]
+    partial: bool,
 }
 
 impl Error {
     /// An error that says what happened and what to do next. Full stops are added.
     pub fn new(code: ErrorCode, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code, message: sentence(message.into()), hint: sentence(hint.into()), page_text: None }
+        Self { code, message: sentence(message.into()), hint: sentence(hint.into()), page_text: None, partial: false }
     }
 
     /// An [`ErrorCode::InvalidArgument`].
     pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::new(ErrorCode::InvalidArgument, message, hint)
+    }
+
+    /// An [`ErrorCode::SessionLost`] for a browser that, say, "crashed" or "has expired".
+    pub fn lost(fate: impl std::fmt::Display) -> Self {
+        let message = format!("This session's browser {fate}, and its tabs, refs and state were lost");
+        Self::new(ErrorCode::SessionLost, message, "Navigate to start a new one")
     }
 
     /// Attaches words that came from a page.
@@ -110,12 +119,20 @@ impl Error {
         format!("[{}] {} {}", self.code, self.message, self.hint)
     }
 
+    pub(crate) fn into_partial(self) -> Self {
+        Self { partial: true, ..self }
+    }
+
+    pub(crate) fn ends_session(&self) -> bool {
+        self.code == ErrorCode::SessionLost && !self.partial
+    }
+
     pub(crate) fn map_text(self, change: impl Fn(&str) -> String) -> Self {
         Self {
-            code: self.code,
             message: change(&self.message),
             hint: change(&self.hint),
             page_text: self.page_text.as_deref().map(change),
+            ..self
         }
     }
 }

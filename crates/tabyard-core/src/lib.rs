@@ -24,6 +24,7 @@ mod capability;
 pub mod config;
 mod error;
 pub mod event;
+mod hybrid;
 mod named;
 pub mod outcome;
 pub mod policy;
@@ -33,11 +34,14 @@ mod secret;
 
 pub use action::{Action, ActionKind, Ref, Selector};
 pub use async_trait::async_trait;
-pub use backend::{BrowserBackend, BrowserSession, DialogPolicy, Readiness, RefCounter, Request, SessionSpec};
+pub use backend::{
+    BrowserBackend, BrowserSession, DialogPolicy, Readiness, RefCounter, Rental, Request, SessionSpec, Swept,
+};
 pub use browser::{Browser, Progress, Stage};
-pub use capability::{Capabilities, Feature, GuardDepth};
+pub use capability::{Capabilities, Detail, Feature, GuardDepth};
 pub use config::Config;
 pub use error::{Error, ErrorCode, Result};
+pub use hybrid::Hybrid;
 pub use named::{Named, nearest, suggest};
 pub use outcome::{Effect, Outcome, Output, TabId};
 pub use policy::Policy;

@@ -21,11 +21,7 @@ pub(crate) enum Fault {
 
 impl Fault {
     pub(crate) fn disconnected() -> Self {
-        Self::Final(Error::new(
-            ErrorCode::SessionLost,
-            "The browser crashed or was disconnected, and the session's tabs, refs and state were lost",
-            "Navigate to start a new one",
-        ))
+        Self::Final(Error::lost("crashed or was disconnected"))
     }
 
     pub(crate) fn disk(doing: &str, error: &std::io::Error) -> Self {

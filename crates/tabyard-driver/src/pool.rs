@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use tabyard_core::event::{EventFilter, Events};
-use tabyard_core::{BrowserSession, Outcome, Request, Result, SessionSpec, async_trait};
+use tabyard_core::{BrowserSession, Error, Outcome, Request, Result, SessionSpec, async_trait};
 
+use crate::fault::Fault;
 use crate::session::Session;
 use crate::{Connection, lock};
 
@@ -67,8 +68,9 @@ impl BrowserSession for Member {
         self.session.shared.events.subscribe(filter)
     }
 
-    async fn lost(&self) {
+    async fn lost(&self) -> Error {
         self.session.shared.link.browser.closed().await;
+        Fault::disconnected().into()
     }
 
     async fn close(&self) -> Result<()> {

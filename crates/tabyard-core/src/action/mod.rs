@@ -145,6 +145,15 @@ impl fmt::Debug for Action {
 }
 
 impl Action {
+    /// The page that it loads, if any.
+    pub(crate) fn destination(&self) -> Option<&Navigate> {
+        match self {
+            Self::Navigate(navigate) => Some(navigate),
+            Self::OpenTab(open) => open.page.as_ref(),
+            _ => None,
+        }
+    }
+
     /// Refuses arguments that no backend could serve. [`Browser`](crate::Browser) does this itself;
     /// call it to check a series of actions before the first one runs.
     pub fn validate(&self) -> Result<()> {

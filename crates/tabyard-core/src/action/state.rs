@@ -43,12 +43,22 @@ record! {
 }
 
 impl Cookie {
+    /// The origin of the site that it is for.
+    pub(crate) fn site(&self) -> Option<Url> {
+        let host = self.url.as_ref().map_or(self.domain.as_deref(), Url::host_str)?;
+        Url::parse(&format!("http://{}", host.trim_start_matches('.'))).ok()
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
         if self.url.is_some() == self.domain.is_some() {
             return Err(Error::invalid(
                 format!("The cookie `{}` needs either a `url` or a `domain`", self.name),
                 "Give exactly one of the two",
             ));
+        }
+        if self.site().is_none() {
+            let message = format!("The cookie `{}` names no host", self.name);
+            return Err(Error::invalid(message, "Give an http or https `url`, or a `domain` such as example.com"));
         }
         Ok(())
     }

@@ -8,14 +8,16 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
+
+use crate::event::{Delivery, EventFilter, EventLog, Events};
 
 use crate::{
     BrowserBackend, BrowserSession, DialogPolicy, Error, ErrorCode, Outcome, Policy, RefCounter, Request, Result,
     Scope, SessionSpec,
 };
 
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(30);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(60);
 const LONGEST_NAME: usize = 100;
 
 /// What a call does on finding that its session's browser is gone.
@@ -25,10 +27,40 @@ pub(super) enum IfLost {
     Restart,
 }
 
+/// On whose behalf a call is made, and until when.
+#[derive(Clone, Copy)]
+pub(crate) struct Caller<'a> {
+    pub(crate) scope: &'a Scope,
+    pub(crate) policy: &'a Arc<Policy>,
+    pub(crate) deadline: Instant,
+}
+
+/// How sessions are kept.
+#[derive(Clone)]
+pub(crate) struct Terms {
+    pub(crate) idle_timeout: Duration,
+    pub(crate) dialogs: DialogPolicy,
+    /// The session that these are a part of.
+    pub(crate) whole: Option<Whole>,
+}
+
+/// What the parts of one session share.
+#[derive(Clone)]
+pub(crate) struct Whole {
+    pub(crate) refs: RefCounter,
+    pub(crate) events: Arc<EventLog>,
+}
+
+/// Whether a scope has a browser.
+pub(crate) enum Standing {
+    Unopened,
+    Live,
+    Lost(Error),
+}
+
 pub(super) struct Sessions {
     backend: Arc<dyn BrowserBackend>,
-    idle_timeout: Duration,
-    dialogs: DialogPolicy,
+    terms: Terms,
     slots: Mutex<HashMap<Scope, Slot>>,
 }
 
@@ -47,7 +79,7 @@ struct State {
     /// Set once the backend holds nothing more for it.
     released: Option<Result<()>>,
     /// Why the browser before this one was lost, until a reply has said so.
-    unreported_loss: Option<Loss>,
+    unreported_loss: Option<Error>,
 }
 
 #[derive(Clone)]
@@ -55,7 +87,7 @@ enum Phase {
     Opening,
     Open(Arc<dyn BrowserSession>),
     FailedToOpen(Error),
-    Lost(Loss),
+    Lost(Error),
     Closed,
 }
 
@@ -65,48 +97,34 @@ impl Phase {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Loss {
-    Idle(Duration),
-    BrowserGone,
-}
-
-impl Loss {
-    fn story(self) -> String {
-        let cause = match self {
-            Self::Idle(after) => {
-                format!("was released after {} s without a call", after.as_secs_f32())
-            }
-            Self::BrowserGone => "crashed or was disconnected".to_owned(),
-        };
-        format!("This session's browser {cause}, and its tabs, refs and state were lost.")
-    }
-
-    fn error(self) -> Error {
-        Error::new(ErrorCode::SessionLost, self.story(), "Navigate to start a new one")
-    }
-}
-
 impl Sessions {
-    pub(super) fn new(backend: Arc<dyn BrowserBackend>, idle_timeout: Duration, dialogs: DialogPolicy) -> Self {
-        Self { backend, idle_timeout, dialogs, slots: Mutex::default() }
+    pub(super) fn new(backend: Arc<dyn BrowserBackend>, terms: Terms) -> Self {
+        Self { backend, terms, slots: Mutex::default() }
+    }
+
+    pub(super) fn standing(&self, scope: &Scope) -> Standing {
+        match self.slots().get(&scope.identity()).map(|slot| slot.life.borrow().phase.clone()) {
+            Some(Phase::Opening | Phase::Open(_)) => Standing::Live,
+            Some(Phase::Lost(loss)) => Standing::Lost(loss),
+            Some(Phase::FailedToOpen(_) | Phase::Closed) | None => Standing::Unopened,
+        }
     }
 
     /// The scope's open session, which is not idle while the lease lives.
-    pub(super) async fn lease(&self, scope: &Scope, policy: &Arc<Policy>, if_lost: IfLost) -> Result<Lease> {
+    pub(super) async fn lease(&self, caller: Caller<'_>, if_lost: IfLost) -> Result<Lease> {
+        let scope = caller.scope;
         if scope.session.is_empty() || scope.session.len() > LONGEST_NAME || scope.session.contains(char::is_control) {
             return Err(Error::invalid(
                 format!("{:?} is not a session name", scope.session),
                 format!("Give 1 to {LONGEST_NAME} bytes of text without control characters"),
             ));
         }
-        let activity = self.join_or_start(scope, policy, if_lost)?;
+        let activity = self.join_or_start(caller, if_lost)?;
         let mut changes = activity.0.subscribe();
         let opened = changes.wait_for(|state| !matches!(state.phase, Phase::Opening)).await;
         match opened.map_or(Phase::Closed, |state| state.phase.clone()) {
             Phase::Open(session) => Ok(Lease { session, activity }),
-            Phase::FailedToOpen(error) => Err(error),
-            Phase::Lost(loss) => Err(loss.error()),
+            Phase::FailedToOpen(error) | Phase::Lost(error) => Err(error),
             Phase::Opening | Phase::Closed => Err(Error::new(
                 ErrorCode::SessionLost,
                 "The session was closed meanwhile",
@@ -115,7 +133,7 @@ impl Sessions {
         }
     }
 
-    fn join_or_start(&self, scope: &Scope, policy: &Arc<Policy>, if_lost: IfLost) -> Result<Activity> {
+    fn join_or_start(&self, Caller { scope, policy, deadline }: Caller<'_>, if_lost: IfLost) -> Result<Activity> {
         let mut slots = self.slots();
         let previous = slots.get(&scope.identity());
         let mut unreported_loss = None;
@@ -125,17 +143,23 @@ impl Sessions {
             let phase = life.borrow().phase.clone();
             match phase {
                 Phase::Opening | Phase::Open(_) => return Ok(activity),
-                Phase::Lost(loss) if if_lost == IfLost::Fail => return Err(loss.error()),
+                Phase::Lost(loss) if if_lost == IfLost::Fail => return Err(loss),
                 Phase::Lost(loss) => unreported_loss = Some(loss),
                 Phase::FailedToOpen(_) | Phase::Closed => {}
             }
         }
-        let refs = previous.map(|slot| slot.refs.clone()).unwrap_or_default();
+        let shared_refs = self.terms.whole.as_ref().map(|whole| &whole.refs);
+        let refs = previous.map(|slot| &slot.refs).or(shared_refs).cloned().unwrap_or_default();
         let life = Life::new(State { phase: Phase::Opening, running_calls: 0, released: None, unreported_loss });
         let activity = Activity::begin(&life);
-        let spec =
-            SessionSpec { scope: scope.clone(), policy: policy.clone(), dialogs: self.dialogs, refs: refs.clone() };
-        let keeper = Keeper { life: life.clone(), idle_timeout: self.idle_timeout };
+        let spec = SessionSpec {
+            scope: scope.clone(),
+            policy: policy.clone(),
+            dialogs: self.terms.dialogs,
+            refs: refs.clone(),
+            deadline,
+        };
+        let keeper = Keeper { life: life.clone(), terms: self.terms.clone() };
         tokio::spawn(keeper.keep(self.backend.clone(), spec, previous.map(|slot| slot.life.clone())));
         slots.insert(scope.identity(), Slot { refs, life });
         Ok(activity)
@@ -187,7 +211,7 @@ fn advance(life: &Life, next: impl FnOnce(&State) -> Option<Phase>) {
 /// The task that owns one browser.
 struct Keeper {
     life: Life,
-    idle_timeout: Duration,
+    terms: Terms,
 }
 
 impl Keeper {
@@ -200,12 +224,14 @@ impl Keeper {
             Ok(session) => session.into(),
             Err(error) => return advance(&self.life, |_| Some(Phase::FailedToOpen(error))),
         };
+        let relay = self.terms.whole.as_ref().map(|whole| (session.subscribe(EventFilter::new()), &*whole.events));
         advance(&self.life, |_| Some(Phase::Open(session.clone())));
         tracing::debug!(provider = backend.id(), "session opened");
 
         tokio::select! {
             () = self.until_closed_or_idle() => {}
-            () = session.lost() => advance(&self.life, |_| Some(Phase::Lost(Loss::BrowserGone))),
+            loss = session.lost() => advance(&self.life, |_| Some(Phase::Lost(loss))),
+            () = relay_events(relay) => {}
         }
         let closed = timeout(CLOSE_TIMEOUT, session.close()).await.unwrap_or_else(|_| {
             Err(Error::new(ErrorCode::Timeout, "The browser did not close in time", "Check that it has ended"))
@@ -219,19 +245,30 @@ impl Keeper {
         let mut changes = self.life.subscribe();
         while changes.borrow_and_update().phase.is_live() {
             // Every call's start and end is a change, so silence means idleness or one long call.
-            if timeout(self.idle_timeout, changes.changed()).await.is_err() {
-                advance(&self.life, |state| {
-                    (state.running_calls == 0).then_some(Phase::Lost(Loss::Idle(self.idle_timeout)))
-                });
+            if timeout(self.terms.idle_timeout, changes.changed()).await.is_err() {
+                let fate = format!("was released after {} s without a call", self.terms.idle_timeout.as_secs_f32());
+                advance(&self.life, |state| (state.running_calls == 0).then(|| Phase::Lost(Error::lost(fate))));
             }
         }
     }
 }
 
+/// Passes a part's events on to the whole. It never resolves.
+async fn relay_events(relay: Option<(Events, &EventLog)>) {
+    if let Some((mut events, log)) = relay {
+        while let Some(delivery) = events.next().await {
+            if let Delivery::Item(event) = delivery {
+                log.record(event);
+            }
+        }
+    }
+    std::future::pending().await
+}
+
 /// Leaves nobody waiting if the task ends early: a failed opening, a panic, or runtime shutdown.
 impl Drop for Keeper {
     fn drop(&mut self) {
-        advance(&self.life, |_| Some(Phase::Lost(Loss::BrowserGone)));
+        advance(&self.life, |_| Some(Phase::Lost(Error::lost("was abandoned by its backend"))));
         self.life.send_modify(|state| {
             state.released.get_or_insert(Ok(()));
         });
@@ -263,10 +300,10 @@ impl Lease {
     pub(super) async fn perform(&self, request: Request) -> Result<Outcome> {
         let life = &self.activity.0;
         let mut outcome = self.session.perform(request).await.inspect_err(|error| {
-            advance(life, |_| (error.code() == ErrorCode::SessionLost).then_some(Phase::Lost(Loss::BrowserGone)));
+            advance(life, |_| error.ends_session().then(|| Phase::Lost(error.clone())));
         })?;
         life.send_modify(|state| {
-            let notice = state.unreported_loss.take().map(|loss| format!("{} A new one was started.", loss.story()));
+            let notice = state.unreported_loss.take().map(|loss| format!("{} A new one was started.", loss.message()));
             outcome.notices.splice(0..0, notice);
         });
         Ok(outcome)

@@ -1,5 +1,6 @@
 //! The front of every backend: the rules that hold whichever one is in use.
 
+mod gateway;
 mod lifetime;
 mod progress;
 mod shortcuts;
@@ -8,18 +9,20 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lifetime::{IfLost, Sessions};
+pub(crate) use gateway::Gateway;
+pub(crate) use lifetime::{Caller, Standing, Terms, Whole};
 pub use progress::{Progress, Stage};
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
-use crate::action::{Command, Navigate};
-use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, TREAT_AS_PUBLIC};
+use crate::action::Command;
+use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, NETWORK, TREAT_AS_PUBLIC};
 use crate::event::{EventFilter, Events, Feed};
+use crate::policy::{Closure, Network};
 use crate::secret::{REDACTED, scrub};
 use crate::{
-    Action, BrowserBackend, Capabilities, Config, Effect, Error, ErrorCode, Outcome, Output, Policy, Registry, Request,
-    Result, Scope, Secret, TabId,
+    Action, BrowserBackend, Capabilities, Config, Effect, Error, ErrorCode, Outcome, Output, Policy, Registry, Result,
+    Scope, Secret, TabId,
 };
 
 /// A handle on one session of one backend. Clones are cheap and share their sessions.
@@ -36,9 +39,7 @@ pub struct Browser {
 }
 
 struct Shared {
-    provider: String,
-    capabilities: Capabilities,
-    sessions: Sessions,
+    gateway: Gateway,
     secrets: Vec<Secret>,
     progress: progress::Reporter,
 }
@@ -54,8 +55,7 @@ impl Browser {
 
     /// A browser on this backend, with these settings. `provider` is not read.
     pub fn with_config(backend: impl BrowserBackend, config: &Config) -> Result<Self> {
-        let id = backend.id().to_owned();
-        Self::assemble(&id, Arc::new(backend), config, config.secrets(&Registry::linked().settings()))
+        Self::assemble(Arc::new(backend), config, config.secrets(&Registry::linked().settings()))
     }
 
     /// A browser on the linked backend that these settings select.
@@ -68,22 +68,21 @@ impl Browser {
         Self::from_config(&Config::from_env()?).await
     }
 
-    pub(crate) fn assemble(
-        id: &str,
-        backend: Arc<dyn BrowserBackend>,
-        config: &Config,
-        secrets: Vec<Secret>,
-    ) -> Result<Self> {
+    pub(crate) fn assemble(backend: Arc<dyn BrowserBackend>, config: &Config, secrets: Vec<Secret>) -> Result<Self> {
         let scope = Scope::default();
         let own_folders = config.home().map(|home| home.folders()).unwrap_or_default();
         let policy = Policy::new(scope.folder.clone(), own_folders, config.get(&TREAT_AS_PUBLIC)?.unwrap_or_default());
-        let shared = Shared {
-            provider: id.to_owned(),
-            capabilities: backend.capabilities(),
-            sessions: Sessions::new(backend, config.require(&IDLE_TIMEOUT)?, config.require(&DIALOG_POLICY)?),
-            secrets,
-            progress: progress::Reporter::default(),
+        let policy = policy.closed(match config.require(&NETWORK)? {
+            Network::Public => Some(Closure::Setting),
+            Network::Auto if backend.capabilities().hosted => Some(Closure::Hosted),
+            Network::Auto | Network::Any => None,
+        });
+        let terms = Terms {
+            idle_timeout: config.require(&IDLE_TIMEOUT)?,
+            dialogs: config.require(&DIALOG_POLICY)?,
+            whole: None,
         };
+        let shared = Shared { gateway: Gateway::new(backend, terms), secrets, progress: progress::Reporter::default() };
         Ok(Self {
             shared: Arc::new(shared),
             scope,
@@ -119,12 +118,12 @@ impl Browser {
 
     /// The backend's id.
     pub fn provider(&self) -> &str {
-        &self.shared.provider
+        &self.shared.gateway.provider
     }
 
     /// What the backend can do.
     pub fn capabilities(&self) -> &Capabilities {
-        &self.shared.capabilities
+        &self.shared.gateway.capabilities
     }
 
     /// Whose session this is.
@@ -144,8 +143,14 @@ impl Browser {
 
     /// What this session's pages report from now on. Opens the session.
     pub async fn subscribe(&self, filter: EventFilter) -> Result<Events> {
-        let lease = self.shared.sessions.lease(&self.scope, &self.policy, IfLost::Fail).await?;
-        Ok(lease.session.subscribe(filter))
+        Ok(self.shared.gateway.session(self.caller(Instant::now() + self.timeout)).await?.subscribe(filter))
+    }
+
+    /// Where a person can watch and control this session's browser, if it is open and has such a
+    /// page. The address gives full control: show it to the operator, never to a model.
+    pub async fn live_view(&self) -> Result<Option<Secret>> {
+        let Standing::Live = self.shared.gateway.standing(&self.scope) else { return Ok(None) };
+        self.shared.gateway.session(self.caller(Instant::now() + self.timeout)).await?.live_view().await
     }
 
     /// Carries out an action and gives its typed result.
@@ -159,7 +164,7 @@ impl Browser {
 
     /// Carries out any action.
     pub async fn perform(&self, action: Action) -> Result<Outcome> {
-        let call = self.shared.progress.begin(self, &action, destination(&action).map(|to| &to.url));
+        let call = self.shared.progress.begin(self, &action, action.destination().map(|to| &to.url));
         let cutoff = Instant::now() + self.timeout;
         let finished = timeout_at(cutoff, self.dispatch(action, cutoff)).instrument(call.span()).await;
         let result = finished.unwrap_or_else(|_| {
@@ -178,34 +183,23 @@ impl Browser {
 
     /// Ends this session and waits until its browser is released. A later call opens a new one.
     pub async fn close(&self) -> Result<()> {
-        self.shared.sessions.close(Some(&self.scope)).await
+        self.shared.gateway.close(Some(&self.scope)).await
     }
 
     /// Ends every session and waits until their browsers are released.
     pub async fn close_all(&self) -> Result<()> {
-        self.shared.sessions.close(None).await
+        self.shared.gateway.close(None).await
+    }
+
+    fn caller(&self, cutoff: Instant) -> Caller<'_> {
+        // The backend gives up a little early, so that its reason arrives instead of our cutoff.
+        let deadline = cutoff - (self.timeout / 5).min(Duration::from_millis(200));
+        Caller { scope: &self.scope, policy: &self.policy, deadline }
     }
 
     async fn dispatch(&self, action: Action, cutoff: Instant) -> Result<Outcome> {
-        if !self.capabilities().supports(action.kind()) {
-            return Err(Error::new(
-                ErrorCode::Unsupported,
-                format!("The provider `{}` cannot do `{}`", self.provider(), action.kind()),
-                "Use another action, or another provider",
-            ));
-        }
-        action.validate()?;
-        if let Some(to) = destination(&action) {
-            self.policy.check_url(&to.url, to.route).await?;
-        }
-        let if_lost =
-            if matches!(action, Action::Navigate(_) | Action::OpenTab(_)) { IfLost::Restart } else { IfLost::Fail };
         let reveals_cookies = matches!(&action, Action::GetCookies(get) if get.include_values);
-
-        let lease = self.shared.sessions.lease(&self.scope, &self.policy, if_lost).await?;
-        // The backend gives up a little early, so that its reason arrives instead of our cutoff.
-        let deadline = cutoff - (self.timeout / 5).min(Duration::from_millis(200));
-        let mut outcome = lease.perform(Request { tab: self.tab.clone(), deadline, action }).await?;
+        let mut outcome = self.shared.gateway.perform(self.caller(cutoff), self.tab.clone(), action).await?;
         if let Output::Cookies(cookies) = &mut outcome.value
             && !reveals_cookies
         {
@@ -235,14 +229,6 @@ impl Browser {
             let message = format!("The provider `{}` gave a result of the wrong kind", self.provider());
             Error::new(ErrorCode::ProviderError, message, "Report this to the backend's author")
         })
-    }
-}
-
-fn destination(action: &Action) -> Option<&Navigate> {
-    match action {
-        Action::Navigate(navigate) => Some(navigate),
-        Action::OpenTab(open) => open.page.as_ref(),
-        _ => None,
     }
 }
 

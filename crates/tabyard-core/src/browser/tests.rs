@@ -5,10 +5,10 @@ use std::sync::Mutex;
 use tokio::time::sleep;
 
 use super::*;
-use crate::action::{Cookie, GetCookies};
+use crate::action::{Cookie, GetCookies, Navigate};
 use crate::event::Delivery;
 use crate::outcome::Page;
-use crate::{ActionKind, BrowserSession, Readiness, SessionSpec, async_trait};
+use crate::{ActionKind, BrowserSession, Readiness, Request, SessionSpec, async_trait};
 
 const OPENING: Duration = Duration::from_secs(2);
 const BLANK: &str = "about:blank";

@@ -14,6 +14,7 @@ use ipnet::IpNet;
 use serde_json::Value;
 pub use setting::{Declaration, Setting, SettingGroup, SettingValue};
 
+use crate::policy::Network;
 use crate::{DialogPolicy, Error, Result};
 
 const HOME_VARIABLE: &str = "TABYARD_HOME";
@@ -44,13 +45,20 @@ pub(crate) static TREAT_AS_PUBLIC: Setting<Vec<IpNet>> = Setting::new(
 )
 .env(&["TABYARD_TREAT_AS_PUBLIC"]);
 
+pub(crate) static NETWORK: Setting<Network> = Setting::new(
+    "network",
+    "Whether private addresses and `file:` URLs open: with `any` they do, with `public` they do not, and with `auto` they do except on a hosted backend.",
+)
+.env(&["TABYARD_NETWORK"])
+.default_value("auto");
+
 /// How much a program built on tabyard should log. The library itself only emits `tracing` events.
 pub static LOG: Setting<String> =
     Setting::new("log", "What the `tabyard` command logs to standard error: off, error, warn, info, debug or trace.")
         .env(&["TABYARD_LOG"])
         .default_value("warn");
 
-crate::register_settings!(PROVIDER, IDLE_TIMEOUT, DIALOG_POLICY, TREAT_AS_PUBLIC, LOG);
+crate::register_settings!(PROVIDER, IDLE_TIMEOUT, DIALOG_POLICY, NETWORK, TREAT_AS_PUBLIC, LOG);
 
 /// The settings of one program. It reads the environment only when made by
 /// [`from_env`](Self::from_env).
@@ -131,6 +139,11 @@ impl Config {
         })
     }
 
+    /// Whether anything but its default gives the setting a value.
+    pub fn is_set<T: SettingValue>(&self, setting: &Setting<T>) -> bool {
+        !self.sources(setting.declaration()).is_empty()
+    }
+
     /// Every value that the setting has, the one in force first.
     fn values(&self, setting: &Declaration) -> impl Iterator<Item = (Origin, Value)> {
         let explicit = self.explicit.get(setting.key).map(|value| (Origin::Explicit, value.clone()));
@@ -150,7 +163,12 @@ impl Config {
     }
 
     fn wrong_value(&self, setting: &Declaration, origin: Origin, raw: &Value, hint: String) -> Error {
-        let value = if setting.secret { "the value that it has".to_owned() } else { raw.to_string() };
+        // An address may have a password in it.
+        let value = if setting.secret || raw.as_str().is_some_and(|text| text.contains('@')) {
+            "the value that it has".to_owned()
+        } else {
+            raw.to_string()
+        };
         Error::invalid(format!("{} cannot be {value}", self.describe(setting.key, origin)), hint)
     }
 }

@@ -143,6 +143,10 @@ macro_rules! scalar_setting {
 
 scalar_setting!(String, "text", Some);
 scalar_setting!(u16, "a whole number up to 65535", |text| text.parse().ok());
+scalar_setting!(url::Url, "an http or https address without a user name", |text| {
+    let url = url::Url::parse(&text).ok()?;
+    (matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none()).then_some(url)
+});
 scalar_setting!(bool, "true or false", |text| match text.to_lowercase().as_str() {
     "1" | "true" | "yes" | "on" => Some(true),
     "0" | "false" | "no" | "off" => Some(false),

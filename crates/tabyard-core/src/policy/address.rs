@@ -30,6 +30,9 @@ const METADATA_NAMES: [&str; 5] =
     ["metadata", "metadata.google.internal", "metadata.goog", "instance-data", "instance-data.ec2.internal"];
 const PRIVATE_SUFFIXES: [&str; 5] = ["localhost", "local", "lan", "internal", "home.arpa"];
 
+/// Never delegated on the internet, and common inside companies and homes.
+const UNOFFICIAL_SUFFIXES: [&str; 5] = ["corp", "home", "intranet", "localdomain", "private"];
+
 /// The IPv4 address that an IPv6 one stands for (mapped, compatible, NAT64 or 6to4), or else itself.
 pub(super) fn canonical(address: IpAddr) -> IpAddr {
     let IpAddr::V6(v6) = address else { return address };
@@ -73,4 +76,9 @@ pub(super) fn classify_name(name: &str) -> Option<AddressClass> {
     } else {
         PRIVATE_SUFFIXES.iter().any(under).then_some(AddressClass::Private)
     }
+}
+
+/// Whether a name that does not resolve here is likely to be some private network's.
+pub(super) fn looks_internal(name: &str) -> bool {
+    name.trim_end_matches('.').rsplit_once('.').is_none_or(|(_, last)| UNOFFICIAL_SUFFIXES.contains(&last))
 }

@@ -4,6 +4,7 @@ mod address;
 mod path;
 mod url;
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -15,7 +16,8 @@ use serde::{Deserialize, Serialize};
 pub use self::address::AddressClass;
 pub use self::path::real_path;
 pub use self::url::{displayed_url, parse_url};
-use crate::{Error, ErrorCode, Result};
+use crate::action::Cookie;
+use crate::{Action, Error, ErrorCode, Result};
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -31,6 +33,43 @@ named! {
     }
 }
 
+named! {
+    /// Whether a session may reach private addresses.
+    pub enum Network {
+        /// It may, unless its backend is hosted.
+        Auto = "auto",
+        /// It may not.
+        Public = "public",
+        /// It may.
+        Any = "any",
+    }
+}
+
+/// Why private addresses and files are closed to a session.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Closure {
+    Setting,
+    Hosted,
+    PublicSide,
+}
+
+impl Closure {
+    fn refuse(self, what: &str) -> Error {
+        let (why, hint) = match self {
+            Self::Setting => ("`network` is `public`", "Change that setting, or list its range in `treat_as_public`"),
+            Self::Hosted => (
+                "this browser runs elsewhere",
+                r#"Set provider = "hybrid" to open it in a local browser, or network = "any" if the hosted one can reach it"#,
+            ),
+            Self::PublicSide => {
+                ("this tab is in the public browser", "If you trust the address, navigate to it yourself")
+            }
+        };
+        Error::new(ErrorCode::Blocked, format!("{what}, and {why}"), hint)
+    }
+}
+
 /// The rules on addresses and files for one session.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,11 +77,47 @@ pub struct Policy {
     project_folder: PathBuf,
     own_folders: Vec<PathBuf>,
     treat_as_public: Vec<IpNet>,
+    closure: Option<Closure>,
 }
 
 impl Policy {
     pub(crate) fn new(project_folder: PathBuf, own_folders: Vec<PathBuf>, treat_as_public: Vec<IpNet>) -> Self {
-        Self { project_folder, own_folders, treat_as_public }
+        Self { project_folder, own_folders, treat_as_public, closure: None }
+    }
+
+    /// This policy with private addresses closed, if they are not already.
+    pub(crate) fn closed(&self, closure: Option<Closure>) -> Self {
+        Self { closure: self.closure.or(closure), ..self.clone() }
+    }
+
+    /// Whether nothing of the URL may leave this machine.
+    pub(crate) async fn is_private(&self, url: &Url) -> bool {
+        self.is_private_with(url, look_up).await
+    }
+
+    /// Keeps a private site's address and cookies from a browser that is closed to it.
+    pub(crate) async fn check_cookie_sites(&self, action: &Action) -> Result<()> {
+        let Some(closure) = self.closure else { return Ok(()) };
+        let sites: BTreeSet<_> = match action {
+            Action::GetCookies(get) => get.url.iter().cloned().collect(),
+            Action::SetCookies(set) => set.cookies.iter().filter_map(Cookie::site).collect(),
+            _ => return Ok(()),
+        };
+        for site in sites {
+            if self.is_private(&site).await {
+                return Err(closure.refuse(&format!("{} is a private site", site.host_str().unwrap_or("This"))));
+            }
+        }
+        Ok(())
+    }
+
+    async fn is_private_with(&self, url: &Url, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> bool {
+        match (url.scheme(), url.host()) {
+            ("http" | "https" | "ws" | "wss", Some(host)) => {
+                self.classify_host(&host, look_up).await.iter().any(|class| *class != AddressClass::Public)
+            }
+            _ => true,
+        }
     }
 
     pub(crate) fn in_folder(&self, project_folder: PathBuf) -> Self {
@@ -75,6 +150,7 @@ impl Policy {
                 );
             }
             ("data", _) => return Ok(()),
+            ("file", _) if let Some(closure) = self.closure => return Err(closure.refuse("This is a `file:` URL")),
             ("file", None) if let Ok(path) = url.to_file_path() => {
                 return self.check_path(&path).map(drop);
             }
@@ -91,6 +167,9 @@ impl Policy {
                 format!("{host} is a cloud metadata endpoint, which hands out credentials"),
                 "No route or setting allows it",
             ),
+            _ if let Some(closure) = self.closure.filter(|_| classes.contains(&AddressClass::Private)) => {
+                Err(closure.refuse(&format!("{host} is a private address")))
+            }
             Route::Public if classes.contains(&AddressClass::Private) => blocked(
                 format!("{host} is a private address, and the route is `public`"),
                 "Use the route `auto` or `local`, or list its range in the setting `treat_as_public`",
@@ -103,7 +182,7 @@ impl Policy {
         }
     }
 
-    /// Every class that the host may turn out to have. Empty for a name that does not resolve.
+    /// Every class that the host may turn out to have. Empty for an ordinary name that does not resolve.
     async fn classify_host(&self, host: &Host<&str>, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> Vec<AddressClass> {
         match *host {
             Host::Ipv4(address) => vec![self.classify(address.into())],
@@ -114,7 +193,8 @@ impl Policy {
                 let is_loopback = name.trim_end_matches('.').rsplit('.').next() == Some("localhost");
                 let settled = is_loopback || by_name == Some(AddressClass::Metadata);
                 let addresses = if settled { Vec::new() } else { look_up(name).await };
-                addresses.into_iter().map(|address| self.classify(address)).chain(by_name).collect()
+                let by_looks = (addresses.is_empty() && address::looks_internal(name)).then_some(AddressClass::Private);
+                addresses.into_iter().map(|address| self.classify(address)).chain(by_name.or(by_looks)).collect()
             }
         }
     }
@@ -128,84 +208,4 @@ async fn look_up(name: &str) -> Vec<IpAddr> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Named;
-
-    /// The routes on which the URL may be loaded. Names resolve from a table; nothing is dialled.
-    async fn open_routes(url: &str) -> String {
-        let ranges = ["198.18.0.0/15", "169.254.169.0/24"].map(|range| range.parse().unwrap());
-        let policy = Policy::new("/project".into(), vec![], ranges.into());
-        let table = async |name: &str| {
-            let addresses: &[&str] = match name {
-                "shop.test" => &["93.184.216.34"],
-                "intranet.test" => &["10.0.0.7"],
-                "both.test" => &["93.184.216.34", "10.0.0.7"],
-                "alias.test" | "alias.internal" => &["169.254.169.254"],
-                _ => &[],
-            };
-            addresses.iter().map(|address| address.parse().unwrap()).collect()
-        };
-        let mut open = Vec::new();
-        for &route in Route::ALL {
-            match policy.check_url_with(&url.parse().unwrap(), route, table).await {
-                Ok(()) => open.push(route.name()),
-                Err(error) => assert_eq!(error.code(), ErrorCode::Blocked),
-            }
-        }
-        open.join(" ")
-    }
-
-    async fn check(routes: &str, urls: &[&str]) {
-        for url in urls {
-            assert_eq!(open_routes(url).await, routes, "{url}");
-        }
-    }
-
-    #[tokio::test]
-    async fn metadata_is_refused_on_every_route_in_every_spelling() {
-        let hosts = [
-            "169.254.169.254",
-            "2852039166",
-            "0xa9fea9fe",
-            "0251.0376.0251.0376",
-            "169.254.43518",
-            "169.254.169.254.",
-            "shop.test@169.254.169.254",
-            "[::ffff:169.254.169.254]",
-            "[64:ff9b::a9fe:a9fe]",
-            "[2002:a9fe:a9fe::]",
-            "[fd00:ec2::254]",
-            "169.254.170.2",
-            "100.100.100.200",
-            "METADATA.google.internal.",
-            "alias.test",
-            "alias.internal",
-        ];
-        for host in hosts {
-            check("", &[&format!("http://{host}/")]).await;
-        }
-    }
-
-    #[tokio::test]
-    async fn routes_separate_public_from_private() {
-        check("auto public", &["https://shop.test", "http://8.8.8.8", "http://[2606:4700::1]", "http://nx.test"]).await;
-        check("auto local", &["http://localhost:3000", "http://a.localhost.", "http://127.1", "http://[::1]"]).await;
-        check("auto local", &["http://0.0.0.0", "http://192.168.1.1", "http://100.64.0.1", "http://[fe80::1]"]).await;
-        check("auto local", &["http://[fc00::1]", "http://printer.lan", "http://intranet.test"]).await;
-        check("auto", &["http://both.test"]).await;
-    }
-
-    #[tokio::test]
-    async fn declared_ranges_count_as_public() {
-        check("auto public", &["http://198.18.0.5", "http://[::ffff:198.18.0.5]"]).await;
-    }
-
-    #[tokio::test]
-    async fn schemes_are_allow_listed() {
-        check("auto public local", &["about:blank"]).await;
-        check("auto local", &["data:text/html,hi", "file:///project/a.html"]).await;
-        check("", &["file:///etc/passwd", "file:///project/../etc/passwd", "file://server/project/a"]).await;
-        check("", &["chrome://settings", "about:version", "view-source:http://shop.test", "javascript:1"]).await;
-    }
-}
+mod tests;

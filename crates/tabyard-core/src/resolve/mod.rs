@@ -2,6 +2,7 @@
 
 mod registration;
 mod report;
+mod upkeep;
 
 use std::sync::Arc;
 
@@ -9,9 +10,10 @@ use registration::{BUILT_IN, UNCLAIMABLE};
 pub use registration::{Registration, may_claim};
 pub use report::{BackendReport, Report};
 
-use crate::config::{Declaration, PROVIDER, SettingGroup};
+use crate::config::{Declaration, PROVIDER, Setting, SettingGroup};
+use crate::hybrid::{self, AUTO_LOCAL, LOCAL_BACKEND, PUBLIC_BACKEND};
 use crate::secret::scrub;
-use crate::{Browser, BrowserBackend, Config, Error, ErrorCode, Readiness, Result, suggest};
+use crate::{Browser, BrowserBackend, Config, Error, ErrorCode, Hybrid, Readiness, Result, suggest};
 
 /// What `auto` may pick, best first. Neither costs money.
 const AUTO_CHOICES: [&str; 2] = ["relay", "local"];
@@ -26,7 +28,6 @@ pub struct Registry {
 
 /// A backend that is ready, and why it was picked.
 struct Selection {
-    id: &'static str,
     backend: Arc<dyn BrowserBackend>,
     reason: String,
 }
@@ -72,14 +73,54 @@ impl Registry {
     /// A [`Browser`] on the backend that the settings select. No browser starts until the first call.
     pub async fn resolve(&self, config: &Config) -> Result<Browser> {
         let selection = self.select(config).await?;
-        Browser::assemble(selection.id, selection.backend, config, config.secrets(&self.settings()))
+        Browser::assemble(selection.backend, config, config.secrets(&self.settings()))
+    }
+
+    /// The backend of this id, whether or not it is ready.
+    pub fn backend(&self, id: &str, config: &Config) -> Result<Arc<dyn BrowserBackend>> {
+        if id == hybrid::ID {
+            return Ok(Arc::new(self.hybrid(config)?));
+        }
+        let backend = (self.claim(id)?.build)(config)?;
+        // Replies and reports name a backend by its own word, which must not pass it off as another.
+        if backend.id() != id {
+            let message = format!("The backend that is registered as `{id}` calls itself `{}`", backend.id());
+            return Err(unavailable(message, "Report this to its author"));
+        }
+        Ok(backend)
+    }
+
+    fn hybrid(&self, config: &Config) -> Result<Hybrid> {
+        let side = |setting: &Setting<String>| match canonical(&config.require(setting)?) {
+            id if id == hybrid::ID || id == "auto" => Err(Error::invalid(
+                format!("`{}` cannot be `{id}`", setting.declaration().key),
+                format!("Name one backend: {}", self.ids().join(", ")),
+            )),
+            id => self.backend(&id, config),
+        };
+        let public = match self.shorthand_public_side(config)? {
+            Some(backend) => backend,
+            None => side(&PUBLIC_BACKEND)?,
+        };
+        Hybrid::new(side(&LOCAL_BACKEND)?, public)
+    }
+
+    /// The hosted provider that `auto_local_for_private_urls` makes the public side, if any.
+    fn shorthand_public_side(&self, config: &Config) -> Result<Option<Arc<dyn BrowserBackend>>> {
+        let id = requested(config)?;
+        let is_asked = config.require(&AUTO_LOCAL)? && id != hybrid::ID;
+        let backend = is_asked.then(|| self.backend(&id, config).ok()).flatten();
+        Ok(backend.filter(|backend| backend.capabilities().hosted))
     }
 
     async fn select(&self, config: &Config) -> Result<Selection> {
         self.check(config)?;
         let id = requested(config)?;
-        let selection =
-            if id == "auto" { self.select_automatically(config).await } else { self.ready(&id, config).await };
+        let selection = match id.as_str() {
+            "auto" => self.select_automatically(config).await,
+            _ if self.shorthand_public_side(config)?.is_some() => self.ready(hybrid::ID, config).await,
+            id => self.ready(id, config).await,
+        };
         selection.map_err(|error| error.map_text(|text| scrub(text, &config.secrets(&self.settings()))))
     }
 
@@ -93,11 +134,13 @@ impl Registry {
     }
 
     async fn ready(&self, id: &str, config: &Config) -> Result<Selection> {
-        let claim = self.claim(id)?;
-        let readiness = match (claim.build)(config) {
+        if id != hybrid::ID {
+            self.claim(id)?;
+        }
+        let readiness = match self.backend(id, config) {
             Ok(backend) => match backend.probe().await {
                 Readiness { reason, fix: None } => {
-                    return Ok(Selection { id: claim.id, backend, reason });
+                    return Ok(Selection { backend, reason });
                 }
                 not_ready => not_ready,
             },
@@ -135,12 +178,16 @@ impl Registry {
     }
 
     fn choices(&self) -> Vec<&'static str> {
-        ["auto"].into_iter().chain(self.ids()).collect()
+        ["auto"].into_iter().chain(self.ids()).chain([hybrid::ID]).collect()
     }
 }
 
 fn requested(config: &Config) -> Result<String> {
-    Ok(config.require(&PROVIDER)?.to_lowercase().replace('-', "_"))
+    Ok(canonical(&config.require(&PROVIDER)?))
+}
+
+fn canonical(id: &str) -> String {
+    id.to_lowercase().replace('-', "_")
 }
 
 fn unavailable(message: String, hint: impl Into<String>) -> Error {

@@ -5,6 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{BUILT_IN, Registry, may_claim, requested};
+use crate::config::Declaration;
+use crate::hybrid::{self, AUTO_LOCAL, LOCAL_BACKEND, PUBLIC_BACKEND};
 use crate::secret::scrub;
 use crate::{Config, Error, Feature, GuardDepth, Named, Readiness};
 
@@ -55,13 +57,13 @@ impl Registry {
             Err(error) => (Config::new(), Err(error)),
         };
         let (selected, reason) = match selection {
-            Ok(selection) => (Some(selection.id.to_owned()), selection.reason),
+            Ok(selection) => (Some(selection.backend.id().to_owned()), selection.reason),
             Err(error) => (None, format!("{} {}", error.message(), error.hint())),
         };
         let secrets = config.secrets(&self.settings());
         let mut backends = Vec::new();
         let added = self.ids().into_iter().filter(|id| BUILT_IN.iter().all(|(reserved, _)| reserved != id));
-        for id in BUILT_IN.iter().map(|(id, _)| *id).chain(added) {
+        for id in BUILT_IN.iter().map(|(id, _)| *id).chain([hybrid::ID]).chain(added) {
             let report = self.examine(id, &config).await;
             backends.push(BackendReport { reason: scrub(&report.reason, &secrets), ..report });
         }
@@ -75,13 +77,13 @@ impl Registry {
     }
 
     async fn examine(&self, id: &str, config: &Config) -> BackendReport {
-        let (readiness, capabilities) = match self.claim(id).and_then(|claim| (claim.build)(config)) {
+        let (readiness, capabilities) = match self.backend(id, config) {
             Ok(backend) => (backend.probe().await, Some(backend.capabilities())),
             Err(error) => (Readiness::from(error), None),
         };
         BackendReport {
             id: id.to_owned(),
-            compiled: self.ids().contains(&id),
+            compiled: id == hybrid::ID || self.ids().contains(&id),
             ready: readiness.is_ready(),
             reason: [readiness.reason].into_iter().chain(readiness.fix).collect::<Vec<_>>().join(" "),
             features: capabilities.as_ref().map(|can| can.features()).unwrap_or_default(),
@@ -91,14 +93,24 @@ impl Registry {
 
     fn warnings(&self, config: &Config, selected: Option<&str>) -> Vec<String> {
         let mut warnings = config.ineffective(&self.settings());
+        let router = self.hybrid(config).ok().filter(|_| selected == Some(hybrid::ID));
+        let in_use: Vec<_> = selected.into_iter().chain(router.iter().flat_map(|router| router.side_ids())).collect();
+        let unused = |id: &str, settings: &[&Declaration]| -> Vec<_> {
+            let set = settings.iter().filter_map(|setting| config.sources(setting).into_iter().next());
+            let set = set.filter(|_| selected.is_some() && !in_use.contains(&id));
+            set.map(|source| format!("{source} is unused: it applies only to the provider `{id}`.")).collect()
+        };
+        warnings.extend(unused(hybrid::ID, &[LOCAL_BACKEND.declaration(), PUBLIC_BACKEND.declaration()]));
+        if selected.is_some_and(|id| id != hybrid::ID) && config.get(&AUTO_LOCAL) == Ok(Some(true)) {
+            warnings
+                .push("`auto_local_for_private_urls` is unused: it applies only beside a hosted provider.".to_owned());
+        }
         for claim in &self.claims {
             let id = claim.id;
             if !may_claim(id, claim.package) {
                 warnings.push(format!("The crate {} may not take the id `{id}`, and is ignored.", claim.package));
-            } else if selected.is_some_and(|selected| selected != id) {
-                let set = claim.settings.iter().filter_map(|setting| config.sources(setting).into_iter().next());
-                warnings
-                    .extend(set.map(|source| format!("{source} is unused: it applies only to the provider `{id}`.")));
+            } else {
+                warnings.extend(unused(id, claim.settings));
             }
         }
         warnings

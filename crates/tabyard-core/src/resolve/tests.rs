@@ -5,12 +5,12 @@ use crate::{BrowserSession, Capabilities, Secret, SessionSpec, async_trait};
 static KEY: Setting<Secret> = Setting::new("browserbase.api_key", "");
 static VENDOR_SETTINGS: [&Declaration; 1] = [KEY.declaration()];
 
-struct Probed(Readiness);
+struct Probed(&'static str, Readiness);
 
 #[async_trait]
 impl BrowserBackend for Probed {
     fn id(&self) -> &str {
-        "probed"
+        self.0
     }
 
     fn capabilities(&self) -> Capabilities {
@@ -18,7 +18,7 @@ impl BrowserBackend for Probed {
     }
 
     async fn probe(&self) -> Readiness {
-        self.0.clone()
+        self.1.clone()
     }
 
     async fn open(&self, _: SessionSpec) -> Result<Box<dyn BrowserSession>> {
@@ -26,18 +26,23 @@ impl BrowserBackend for Probed {
     }
 }
 
-fn ready(id: &'static str, package: &'static str) -> Registration {
-    Registration::new(id, package, &[], |_| Ok(Arc::new(Probed(Readiness::ready("Found.")))))
-}
-
-fn broken(id: &'static str, package: &'static str) -> Registration {
-    Registration::new(id, package, &[], |_| Ok(Arc::new(Probed(Error::invalid("Broken", "Mend it").into()))))
+/// A registration's `build` captures nothing, so the id has to be written into it.
+macro_rules! claim {
+    ($id:literal by $package:literal) => {
+        claim!($id by $package, Readiness::ready("Found."))
+    };
+    (broken $id:literal by $package:literal) => {
+        claim!($id by $package, Error::invalid("Broken", "Mend it").into())
+    };
+    ($id:literal by $package:literal, $readiness:expr) => {
+        Registration::new($id, $package, &[], |_| Ok(Arc::new(Probed($id, $readiness))))
+    };
 }
 
 /// A paid backend that is ready, and careless enough to repeat its key.
 fn vendor() -> Registration {
     Registration::new("browserbase", "tabyard-browserbase", &VENDOR_SETTINGS, |config| {
-        Ok(Arc::new(Probed(Readiness::ready(format!("Has {}.", config.require(&KEY)?.expose())))))
+        Ok(Arc::new(Probed("browserbase", Readiness::ready(format!("Has {}.", config.require(&KEY)?.expose())))))
     })
 }
 
@@ -61,12 +66,12 @@ async fn outcome(claims: &[Registration], provider: &str) -> String {
 
 #[tokio::test]
 async fn an_explicit_provider_fails_closed() {
-    let claims = [ready("local", "tabyard-local"), broken("cdp", "tabyard-cdp")];
+    let claims = [claim!("local" by "tabyard-local"), claim!(broken "cdp" by "tabyard-cdp")];
     for (provider, error) in [
         ("cdp", "The provider `cdp` is not ready. Broken. Mend it."),
         ("Browser-Use", "The provider `browser_use` is not compiled in. Build with the cargo feature `browser_use`."),
-        ("locl", "The provider `locl` is unknown. Did you mean `local`? Use one of: auto, cdp, local."),
-        ("lcu", "The id `lcu` is reserved and has no backend. Use one of: auto, cdp, local."),
+        ("locl", "The provider `locl` is unknown. Did you mean `local`? Use one of: auto, cdp, local, hybrid."),
+        ("lcu", "The id `lcu` is reserved and has no backend. Use one of: auto, cdp, local, hybrid."),
     ] {
         assert_eq!(outcome(&claims, provider).await, format!("[UNAVAILABLE] {error}"));
     }
@@ -74,19 +79,31 @@ async fn an_explicit_provider_fails_closed() {
 
 #[tokio::test]
 async fn auto_spends_nothing() {
-    let (local, relay) = (("local", "tabyard-local"), ("relay", "tabyard-relay"));
-    assert_eq!(outcome(&[vendor(), ready(local.0, local.1), ready(relay.0, relay.1)], "auto").await, "relay");
-    assert_eq!(outcome(&[vendor(), ready(local.0, local.1), broken(relay.0, relay.1)], "auto").await, "local");
-    let none_free = [vendor(), ready("cdp", "tabyard-cdp"), broken(local.0, local.1)];
+    assert_eq!(
+        outcome(&[vendor(), claim!("local" by "tabyard-local"), claim!("relay" by "tabyard-relay")], "auto").await,
+        "relay"
+    );
+    assert_eq!(
+        outcome(&[vendor(), claim!("local" by "tabyard-local"), claim!(broken "relay" by "tabyard-relay")], "auto")
+            .await,
+        "local"
+    );
+    let none_free = [vendor(), claim!("cdp" by "tabyard-cdp"), claim!(broken "local" by "tabyard-local")];
     assert!(outcome(&none_free, "auto").await.contains("`local` is not ready"));
 }
 
 #[tokio::test]
 async fn an_id_can_be_added_but_not_taken() {
-    assert_eq!(outcome(&[ready("acme", "acme")], "acme").await, "acme");
-    assert!(outcome(&[ready("local", "thief"), broken("local", "tabyard-local")], "local").await.contains("Broken"));
-    assert!(outcome(&[ready("local", "thief")], "local").await.contains("not compiled in"));
-    assert!(outcome(&[ready("acme", "a"), ready("acme", "b")], "acme").await.contains("claimed by a and b"));
+    assert_eq!(outcome(&[claim!("acme" by "acme")], "acme").await, "acme");
+    assert!(
+        outcome(&[claim!("local" by "thief"), claim!(broken "local" by "tabyard-local")], "local")
+            .await
+            .contains("Broken")
+    );
+    assert!(outcome(&[claim!("local" by "thief")], "local").await.contains("not compiled in"));
+    assert!(outcome(&[claim!("acme" by "a"), claim!("acme" by "b")], "acme").await.contains("claimed by a and b"));
+    let impostor = Registration::new("acme", "acme", &[], |_| Ok(Arc::new(Probed("local", Readiness::ready("")))));
+    assert!(outcome(&[impostor], "acme").await.contains("calls itself `local`"));
     for id in ["auto", "hybrid", "lcu", "browser-use", "Acme", ""] {
         assert!(!may_claim(id, "acme"), "{id}");
     }
@@ -94,7 +111,8 @@ async fn an_id_can_be_added_but_not_taken() {
 
 #[tokio::test]
 async fn the_report_names_unused_settings_and_shows_no_secret() {
-    let registry = Registry::default().with(vendor()).with(ready("local", "tabyard-local")).with(ready("cdp", "thief"));
+    let registry =
+        Registry::default().with(vendor()).with(claim!("local" by "tabyard-local")).with(claim!("cdp" by "thief"));
     let report = registry.diagnose(Ok(keyed())).await;
     assert_eq!(
         report.warnings,

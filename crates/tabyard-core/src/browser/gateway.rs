@@ -1,0 +1,82 @@
+//! The way into one backend: what it serves, where it may go, and its sessions.
+
+use std::sync::Arc;
+
+use url::Url;
+
+use super::lifetime::{Caller, IfLost, Sessions, Standing, Terms};
+use crate::policy::Route;
+use crate::{
+    Action, BrowserBackend, BrowserSession, Capabilities, Effect, Error, GuardDepth, Outcome, Output, Policy, Request,
+    Result, Scope, TabId,
+};
+
+pub(crate) struct Gateway {
+    pub(crate) provider: String,
+    pub(crate) capabilities: Capabilities,
+    sessions: Sessions,
+}
+
+impl Gateway {
+    pub(crate) fn new(backend: Arc<dyn BrowserBackend>, terms: Terms) -> Self {
+        Self {
+            provider: backend.id().to_owned(),
+            capabilities: backend.capabilities(),
+            sessions: Sessions::new(backend, terms),
+        }
+    }
+
+    /// Nothing that is refused here opens a session.
+    pub(crate) async fn perform(&self, caller: Caller<'_>, tab: Option<TabId>, action: Action) -> Result<Outcome> {
+        self.capabilities.admit(&action, &self.provider)?;
+        action.validate()?;
+        let route = action.destination().map_or(Route::Auto, |to| to.route);
+        if let Some(to) = action.destination() {
+            caller.policy.check_url(&to.url, route).await?;
+        }
+        caller.policy.check_cookie_sites(&action).await?;
+        let restarts = matches!(action, Action::Navigate(_) | Action::OpenTab(_));
+        let lease = self.sessions.lease(caller, if restarts { IfLost::Restart } else { IfLost::Fail }).await?;
+        let outcome = lease.perform(Request { tab, deadline: caller.deadline, action }).await?;
+        if self.capabilities.guard == GuardDepth::GivenUrls {
+            check_arrival(&outcome, caller.policy, route).await?;
+        }
+        Ok(outcome)
+    }
+
+    /// The scope's session, which is opened if need be.
+    pub(crate) async fn session(&self, caller: Caller<'_>) -> Result<Arc<dyn BrowserSession>> {
+        Ok(self.sessions.lease(caller, IfLost::Fail).await?.session)
+    }
+
+    pub(crate) fn standing(&self, scope: &Scope) -> Standing {
+        self.sessions.standing(scope)
+    }
+
+    pub(crate) async fn close(&self, only: Option<&Scope>) -> Result<()> {
+        self.sessions.close(only).await
+    }
+}
+
+/// A backend that cannot stop a redirect has already loaded the page, so all that is left is not to
+/// hand it over.
+async fn check_arrival(outcome: &Outcome, policy: &Policy, route: Route) -> Result<()> {
+    let shown = match &outcome.value {
+        Output::Page(page) => Some(&page.url),
+        Output::Snapshot(snapshot) => Some(&snapshot.url),
+        Output::Content(content) => Some(&content.url),
+        _ => None,
+    };
+    let reached = outcome.effects.iter().filter_map(|effect| match effect {
+        Effect::Navigated(page) => Some(&page.url),
+        _ => None,
+    });
+    let addresses: Vec<_> = shown.into_iter().chain(reached).filter_map(|url| Url::parse(url).ok()).collect();
+    for url in addresses.iter().filter(|url| matches!(url.scheme(), "http" | "https")) {
+        policy.check_url(url, route).await.map_err(|refusal| {
+            let message = format!("{} This backend cannot stop a page from going there, and it has", refusal.message());
+            Error::new(refusal.code(), message, "Navigate elsewhere")
+        })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,298 @@
+//! Which side each action goes to.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio::time::Instant;
+use url::Url;
+
+use super::tabs::Tabs;
+use super::{Hybrid, Side};
+use crate::action::{ActivateTab, ListTabs, Navigate, OpenTab, SetCookies};
+use crate::browser::{Caller, Gateway, Standing, Terms, Whole};
+use crate::event::{EventFilter, EventLog, Events, RecentEvents};
+use crate::policy::{Closure, Route};
+use crate::{
+    Action, ActionKind, Browser, BrowserSession, Effect, Error, ErrorCode, Outcome, Output, Policy, Request, Result,
+    Scope, Secret, SessionSpec, TabId,
+};
+
+pub(super) struct HybridSession {
+    scope: Scope,
+    local: Half,
+    public: Half,
+    tabs: Mutex<Tabs>,
+    events: Arc<EventLog>,
+}
+
+struct Half {
+    gateway: Gateway,
+    policy: Arc<Policy>,
+}
+
+impl HybridSession {
+    pub(super) fn new(sides: &Hybrid, spec: SessionSpec) -> Self {
+        let events = Arc::<EventLog>::default();
+        // The session is idle as a whole: work on one side must not cost the other its state.
+        let terms = Terms {
+            idle_timeout: Duration::MAX,
+            dialogs: spec.dialogs,
+            whole: Some(Whole { refs: spec.refs, events: events.clone() }),
+        };
+        let public = Half {
+            gateway: Gateway::new(sides.public.clone(), terms.clone()),
+            policy: Arc::new(spec.policy.closed(Some(Closure::PublicSide))),
+        };
+        let local = Half { gateway: Gateway::new(sides.local.clone(), terms), policy: spec.policy };
+        Self { scope: spec.scope, local, public, tabs: Mutex::default(), events }
+    }
+
+    fn half(&self, side: Side) -> &Half {
+        if side == Side::Local { &self.local } else { &self.public }
+    }
+
+    fn tabs(&self) -> MutexGuard<'_, Tabs> {
+        self.tabs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn is_live(&self, side: Side) -> bool {
+        matches!(self.half(side).gateway.standing(&self.scope), Standing::Live)
+    }
+
+    async fn side_of(&self, url: &Url) -> Side {
+        if self.local.policy.is_private(url).await { Side::Local } else { Side::Public }
+    }
+}
+
+#[async_trait]
+impl BrowserSession for HybridSession {
+    async fn perform(&self, Request { tab, deadline, action }: Request) -> Result<Outcome> {
+        let call = Call { session: self, deadline };
+        match action {
+            Action::Navigate(navigate) => call.navigate(tab, navigate).await,
+            Action::OpenTab(open) => call.open_tab(open).await,
+            Action::SetCookies(set) => call.set_cookies(set).await,
+            Action::GetCookies(ref get) if let Some(url) = &get.url => {
+                call.send(self.side_of(url).await, None, action).await
+            }
+            Action::ListTabs(_) | Action::GetCookies(_) | Action::ClearState(_) => call.on_both(action).await,
+            Action::ReadEvents(_) if tab.is_none() => call.on_both(action).await,
+            Action::AnswerDialog(_) if tab.is_none() => call.answer_dialog(action).await,
+            _ => call.on_tab(tab, action).await,
+        }
+    }
+
+    fn subscribe(&self, filter: EventFilter) -> Events {
+        self.events.subscribe(filter)
+    }
+
+    async fn live_view(&self) -> Result<Option<Secret>> {
+        if !self.is_live(Side::Public) {
+            return Ok(None);
+        }
+        let call = Call { session: self, deadline: Instant::now() + Browser::DEFAULT_TIMEOUT };
+        self.public.gateway.session(call.caller(Side::Public)).await?.live_view().await
+    }
+
+    async fn close(&self) -> Result<()> {
+        let (local, public) = tokio::join!(self.local.gateway.close(None), self.public.gateway.close(None));
+        public.and(local)
+    }
+}
+
+/// One action on its way to either side or both.
+struct Call<'a> {
+    session: &'a HybridSession,
+    deadline: Instant,
+}
+
+impl Call<'_> {
+    fn caller(&self, side: Side) -> Caller<'_> {
+        Caller { scope: &self.session.scope, policy: &self.session.half(side).policy, deadline: self.deadline }
+    }
+
+    /// Performs the action on one side, and keeps the list of tabs in step with what came of it.
+    async fn send(&self, side: Side, tab: Option<TabId>, action: Action) -> Result<Outcome> {
+        let kind = action.kind();
+        let result = self.session.half(side).gateway.perform(self.caller(side), tab.clone(), action).await;
+        let mut outcome = result.map_err(Error::into_partial)?;
+        let mut tabs = self.session.tabs();
+        if let Some(id) = &outcome.tab {
+            tabs.note(id, side);
+            if matches!(kind, ActionKind::OpenTab | ActionKind::ActivateTab) || tabs.active().is_none() {
+                tabs.activate(id);
+            }
+        }
+        for effect in &outcome.effects {
+            if let Effect::TabOpened(opened) = effect {
+                tabs.note(&opened.id, side);
+            }
+        }
+        let has_closed = kind == ActionKind::CloseTab || outcome.effects.contains(&Effect::TabClosed);
+        if let Some(closed) = tab.or_else(|| outcome.tab.clone()).filter(|_| has_closed) {
+            // The side has named a successor among its own tabs only.
+            outcome.notices = tabs.close(&closed).into_iter().collect();
+        }
+        Ok(outcome)
+    }
+
+    /// The named or active tab with its side. Before there is any, the local side makes one.
+    async fn place(&self, named: Option<TabId>) -> Result<(Side, Option<TabId>)> {
+        let Some(id) = named.or_else(|| self.session.tabs().active().cloned()) else { return Ok((Side::Local, None)) };
+        if self.session.tabs().side_of(&id).is_none() {
+            // A popup may have opened since the last reply.
+            self.on_both(ListTabs::new().into()).await?;
+        }
+        let side = self.session.tabs().side_of(&id).ok_or_else(|| {
+            let message = format!("This session has no tab with the targetId `{id}`");
+            Error::new(ErrorCode::TargetNotFound, message, "List the tabs and use one of them")
+        })?;
+        Ok((side, Some(id)))
+    }
+
+    async fn on_tab(&self, named: Option<TabId>, action: Action) -> Result<Outcome> {
+        let is_implied = named.is_none();
+        let (side, tab) = self.place(named).await?;
+        let result = self.send(side, tab.clone(), action).await;
+        if is_implied && result.as_ref().is_err_and(|error| error.code() == ErrorCode::TabDestroyed) {
+            // Unless the tab has only crashed, the list moves on to another.
+            self.on_both(ListTabs::new().into()).await?;
+            if let Some(next) = self.session.tabs().active().filter(|next| Some(*next) != tab.as_ref()) {
+                let hint = format!("The active tab is now targetId={next}");
+                return Err(Error::new(ErrorCode::TabDestroyed, "The active tab has been closed", hint));
+            }
+        }
+        result
+    }
+
+    /// A dialog need not be in the active tab, nor on its side.
+    async fn answer_dialog(&self, action: Action) -> Result<Outcome> {
+        let (side, tab) = self.place(None).await?;
+        let mut result = self.send(side, tab, action.clone()).await;
+        for side in [side, side.other()] {
+            let is_not_there = result.as_ref().is_err_and(|error| error.code() == ErrorCode::NotFound);
+            if is_not_there && self.serves(side, ActionKind::AnswerDialog) && self.session.is_live(side) {
+                result = self.send(side, None, action.clone()).await;
+            }
+        }
+        result
+    }
+
+    fn serves(&self, side: Side, kind: ActionKind) -> bool {
+        self.session.half(side).gateway.capabilities.supports(kind)
+    }
+
+    /// The side for a page, with the tabs of its last browser forgotten if that is gone. A blank
+    /// page stays `here`.
+    async fn side_for(&self, page: Option<&Navigate>, here: Side) -> Side {
+        let side = match page {
+            Some(page) if page.route == Route::Local => Side::Local,
+            Some(page) if page.url.scheme() != "about" => self.session.side_of(&page.url).await,
+            _ => here,
+        };
+        if !self.session.is_live(side) {
+            self.session.tabs().forget_side(side);
+        }
+        side
+    }
+
+    async fn open_tab(&self, open: OpenTab) -> Result<Outcome> {
+        let side = self.side_for(open.page.as_ref(), Side::Local).await;
+        self.send(side, None, open.into()).await
+    }
+
+    async fn navigate(&self, named: Option<TabId>, page: Navigate) -> Result<Outcome> {
+        let (here, from) = self.place(named).await?;
+        let side = self.side_for(Some(&page), here).await;
+        let (is_still_there, twin, is_occupied) = {
+            let tabs = self.session.tabs();
+            let twin = from.as_ref().and_then(|from| tabs.twin_of(from));
+            (from.as_ref().is_some_and(|from| tabs.side_of(from).is_some()), twin, tabs.has_any_on(side))
+        };
+        if side == here && is_still_there {
+            return self.send(side, from, page.into()).await;
+        }
+        let needs_new_tab = twin.is_none() && is_occupied && self.serves(side, ActionKind::OpenTab);
+        let action = if needs_new_tab { OpenTab::new().page(Some(page)).into() } else { page.into() };
+        let mut outcome = self.send(side, twin.clone(), action).await?;
+        let Some(to) = outcome.tab.clone() else { return Ok(outcome) };
+        if twin.is_some() && self.serves(side, ActionKind::ActivateTab) {
+            // Only raises its window, so the navigation stands even if this fails.
+            let _ = self.send(side, twin, ActivateTab::new().into()).await;
+        }
+        let mut tabs = self.session.tabs();
+        tabs.activate(&to);
+        if let Some(from) = from.filter(|_| side != here) {
+            tabs.pair(&from, &to);
+            let provider = &self.session.half(side).gateway.provider;
+            outcome.notices.push(format!(
+                "This address belongs to the provider `{provider}`, so it opened in targetId={to}, which is now the \
+                 active tab. targetId={from} is as it was."
+            ));
+        }
+        Ok(outcome)
+    }
+
+    async fn set_cookies(&self, set: SetCookies) -> Result<Outcome> {
+        let (mut sides, mut local, mut public) = (BTreeMap::new(), Vec::new(), Vec::new());
+        for cookie in set.cookies {
+            let site = cookie.site();
+            if let Some(url) = site.as_ref().filter(|_| !sides.contains_key(&site)) {
+                sides.insert(site.clone(), self.session.side_of(url).await);
+            }
+            if sides.get(&site) == Some(&Side::Public) { &mut public } else { &mut local }.push(cookie);
+        }
+        let mut whole = Outcome::new(Output::None);
+        for (side, cookies) in Side::BOTH.into_iter().zip([local, public]).filter(|(_, cookies)| !cookies.is_empty()) {
+            whole.notices.extend(self.send(side, None, SetCookies::new(cookies).into()).await?.notices);
+        }
+        Ok(whole)
+    }
+
+    /// Asks each side that has a browser, and starts none.
+    async fn on_both(&self, action: Action) -> Result<Outcome> {
+        let (mut notices, mut listed, mut cookies) = (Vec::new(), Vec::new(), Vec::new());
+        let mut recent = RecentEvents::new(Vec::new(), 0);
+        // The active side comes last, so that its events count as the newest.
+        let last = {
+            let tabs = self.session.tabs();
+            tabs.active().and_then(|id| tabs.side_of(id)).unwrap_or(Side::Public)
+        };
+        for side in [last.other(), last] {
+            let gateway = &self.session.half(side).gateway;
+            let provider = &gateway.provider;
+            match gateway.standing(&self.session.scope) {
+                Standing::Unopened => {}
+                Standing::Lost(loss) => notices.push(format!("On `{provider}`: {}", loss.message())),
+                Standing::Live if !self.serves(side, action.kind()) => {
+                    notices.push(format!("`{provider}` cannot do `{}`, so its side is left out.", action.kind()));
+                }
+                Standing::Live => {
+                    let outcome = self.send(side, None, action.clone()).await?;
+                    notices.extend(outcome.notices);
+                    match outcome.value {
+                        Output::Tabs(tabs) => listed.push((side, tabs)),
+                        Output::Cookies(more) => cookies.extend(more),
+                        Output::Events(more) => {
+                            recent.events.extend(more.events);
+                            recent.omitted += more.omitted;
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        let value = match action {
+            Action::ListTabs(_) => Output::Tabs(self.session.tabs().merge(listed)),
+            Action::GetCookies(_) => Output::Cookies(cookies),
+            Action::ReadEvents(read) => {
+                recent.omitted += recent.events.drain(..recent.events.len().saturating_sub(read.limit)).len() as u64;
+                Output::Events(recent)
+            }
+            _ => Output::None,
+        };
+        Ok(Outcome { notices, ..Outcome::new(value) })
+    }
+}
