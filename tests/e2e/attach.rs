@@ -4,9 +4,11 @@ use serde_json::json;
 use tabyard::ErrorCode::{NotConnected, NotOwner, SessionLost};
 use tabyard::cdp::CdpBackend;
 use tabyard::{Browser, Config};
+use tabyard_conformance::Suite;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
+use crate::conformance::all_that_local_declares;
 use crate::files::UPLOADS;
 use crate::support::{Agent, Home, Page, assert_has, assert_lacks, eventually, quiet, value_of};
 
@@ -39,6 +41,15 @@ impl Person {
 
 fn attached(endpoint: &str) -> Config {
     Config::new().set("provider", "cdp").set("cdp.endpoint", endpoint)
+}
+
+#[tokio::test]
+async fn cdp_conforms() {
+    let person = Person::browsing().await;
+    let backend = CdpBackend::new(&person.port).unwrap();
+    // The person's cookies are shared unless `cdp.isolated` is set.
+    Suite::new(backend).at_least(all_that_local_declares().isolated_cookies(false)).run().await.assert_passed();
+    assert_eq!(person.tab_count().await, 1);
 }
 
 #[tokio::test]

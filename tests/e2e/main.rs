@@ -4,6 +4,7 @@
 
 mod attach;
 mod command;
+mod conformance;
 mod content;
 mod dialogs;
 mod embedding;

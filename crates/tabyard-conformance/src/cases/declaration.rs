@@ -1,0 +1,94 @@
+//! What the backend says of itself.
+
+use tabyard_core::action::*;
+use tabyard_core::outcome::{Point, Size};
+use tabyard_core::{Action, BrowserBackend, Detail, ErrorCode, Result};
+
+use crate::trial::{Checked, Trial, demand, fails_with, same};
+
+cases! {
+    it_declares_enough: [];
+    it_is_ready_without_holding_a_browser: [];
+    what_is_undeclared_is_refused_before_any_request: [];
+}
+
+async fn it_declares_enough(trial: &Trial<'_>) -> Checked {
+    let (declared, least) = (trial.browser.capabilities(), &trial.suite.least);
+    let (actions, details) = (&least.actions - &declared.actions, &declared.lacks - &least.lacks);
+    demand!(actions.is_empty() && details.is_empty(), "it must also declare {actions:?} and {details:?}");
+    demand!(declared.guard >= least.guard, "its guard must see {}", least.guard);
+    demand!(declared.isolated_cookies >= least.isolated_cookies, "its sessions must have cookies of their own");
+    Ok(())
+}
+
+async fn it_is_ready_without_holding_a_browser(trial: &Trial<'_>) -> Checked {
+    let readiness = trial.suite.spy.probe().await;
+    demand!(readiness.is_ready(), "it is not ready: {}", readiness.reason);
+    same("what it holds after a probe", (trial.suite.holdings)(), 0)
+}
+
+async fn what_is_undeclared_is_refused_before_any_request(trial: &Trial<'_>) -> Checked {
+    let (declared, before) = (trial.browser.capabilities(), trial.suite.spy.asked());
+    let actions = one_of_each_action()?.into_iter().filter(|action| !declared.supports(action.kind()));
+    let details = one_of_each_detail()?.into_iter().filter(|(detail, _)| declared.lacks.contains(detail));
+    for action in actions.chain(details.map(|(_, action)| action)) {
+        fails_with(ErrorCode::Unsupported, trial.browser.perform(action).await)?;
+    }
+    same("the number of requests", trial.suite.spy.asked(), before)
+}
+
+fn one_of_each_action() -> Result<Vec<Action>> {
+    let any = || "p".parse();
+    Ok(vec![
+        Navigate::new(tabyard_core::policy::parse_url("localhost")?).into(),
+        Traverse::new().into(),
+        ListTabs::new().into(),
+        OpenTab::new().into(),
+        ActivateTab::new().into(),
+        CloseTab::new().into(),
+        TakeSnapshot::new().into(),
+        ReadContent::new().into(),
+        WaitFor::new(any()?).into(),
+        ReadEvents::new().into(),
+        Click::new(Aim::Element(any()?)).into(),
+        Type::new("a".into()).into(),
+        Press::new("a".parse()?).into(),
+        Hover::new(any()?).into(),
+        Drag::new(any()?, any()?).into(),
+        SelectOption::new(any()?, vec!["a".to_owned()]).into(),
+        Scroll::new(ScrollMotion::PageDown).into(),
+        Upload::new(any()?, vec![File::new("a".to_owned(), Vec::new().into())]).into(),
+        Download::new().into(),
+        Evaluate::new("1".to_owned()).into(),
+        AnswerDialog::new(true).into(),
+        GetCookies::new().into(),
+        SetCookies::new(Vec::new()).into(),
+        ClearState::new().into(),
+        Screenshot::new().into(),
+        Resize::new(Size::new(800, 600)).into(),
+    ])
+}
+
+/// The details that show in an action's arguments. The others show only in a page.
+fn one_of_each_detail() -> Result<Vec<(Detail, Action)>> {
+    Ok(vec![
+        (Detail::Points, Click::new(Aim::Point(Point::default())).into()),
+        (Detail::ClickOptions, Click::new(Aim::Element("p".parse()?)).count(2).into()),
+        (Detail::ScreenshotOptions, Screenshot::new().annotate(true).into()),
+        (Detail::MultipleSelect, SelectOption::new("p".parse()?, vec!["a".to_owned(), "b".to_owned()]).into()),
+        (Detail::HostlessUrls, Navigate::new(tabyard_core::policy::parse_url("about:blank")?).into()),
+        (Detail::Layout, TakeSnapshot::new().boxes(true).into()),
+    ])
+}
+
+#[cfg(test)]
+mod tests {
+    use tabyard_core::{ActionKind, Named};
+
+    use super::*;
+
+    #[test]
+    fn no_action_is_left_out() {
+        assert_eq!(one_of_each_action().unwrap().iter().map(Action::kind).collect::<Vec<_>>(), ActionKind::ALL);
+    }
+}

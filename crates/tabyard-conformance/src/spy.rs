@@ -1,0 +1,97 @@
+//! Stands between `Browser` and the backend, to tell the backend's doing from `Browser`'s.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use tabyard_core::event::{EventFilter, Events};
+use tabyard_core::{
+    BrowserBackend, BrowserSession, Capabilities, Error, Outcome, Readiness, Request, Result, SessionSpec, async_trait,
+};
+use tokio::time::Instant;
+
+/// The time that a hurried request is given.
+pub(crate) const HURRIED: Duration = Duration::from_secs(2);
+
+pub(crate) struct Spy {
+    backend: Box<dyn BrowserBackend>,
+    tally: Arc<Tally>,
+}
+
+#[derive(Default)]
+struct Tally {
+    asked: AtomicUsize,
+    answered: AtomicUsize,
+    hurry_next: AtomicBool,
+}
+
+impl Spy {
+    pub(crate) fn on(backend: impl BrowserBackend) -> Self {
+        Self { backend: Box::new(backend), tally: Arc::default() }
+    }
+
+    /// How many openings and requests have reached the backend.
+    pub(crate) fn asked(&self) -> usize {
+        self.tally.asked.load(Ordering::SeqCst)
+    }
+
+    /// How many requests the backend has ended by itself, rather than being cut off.
+    pub(crate) fn answered(&self) -> usize {
+        self.tally.answered.load(Ordering::SeqCst)
+    }
+
+    /// Gives the next request a deadline well before `Browser` would cut it off.
+    pub(crate) fn hurry_next(&self) {
+        self.tally.hurry_next.store(true, Ordering::SeqCst);
+    }
+}
+
+#[async_trait]
+impl BrowserBackend for Spy {
+    fn id(&self) -> &str {
+        self.backend.id()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.backend.capabilities()
+    }
+
+    async fn probe(&self) -> Readiness {
+        self.backend.probe().await
+    }
+
+    async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
+        self.tally.asked.fetch_add(1, Ordering::SeqCst);
+        Ok(Box::new(Watched { session: self.backend.open(spec).await?, tally: self.tally.clone() }))
+    }
+}
+
+struct Watched {
+    session: Box<dyn BrowserSession>,
+    tally: Arc<Tally>,
+}
+
+#[async_trait]
+impl BrowserSession for Watched {
+    async fn perform(&self, mut request: Request) -> Result<Outcome> {
+        self.tally.asked.fetch_add(1, Ordering::SeqCst);
+        if self.tally.hurry_next.swap(false, Ordering::SeqCst) {
+            request.deadline = Instant::now() + HURRIED;
+        }
+        let result = self.session.perform(request).await;
+        self.tally.answered.fetch_add(1, Ordering::SeqCst);
+        result
+    }
+
+    fn subscribe(&self, filter: EventFilter) -> Events {
+        self.session.subscribe(filter)
+    }
+
+    async fn lost(&self) -> Error {
+        self.session.lost().await
+    }
+
+    async fn close(&self) -> Result<()> {
+        self.session.close().await
+    }
+}
