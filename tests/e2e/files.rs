@@ -1,7 +1,7 @@
 //! Uploads, downloads and screenshots, and the folder that they are kept to.
 
 use serde_json::json;
-use tabyard::ErrorCode::{Blocked, InvalidArgument, NotActionable, Timeout};
+use tabyard::ErrorCode::{Blocked, InvalidArgument, NavigationFailed, NotActionable, Timeout};
 
 use crate::support::{Agent, Page, assert_has, value_of};
 
@@ -127,4 +127,20 @@ async fn annotations_are_in_the_picture_and_not_left_in_the_page() {
         async |annotate| agent.call("screenshot", json!({ "annotate": annotate, "includeImage": true })).await.images;
     let (before, annotated, after) = (picture(false).await, picture(true).await, picture(false).await);
     assert!(before != annotated && before == after);
+}
+
+#[tokio::test]
+async fn a_download_link_is_no_navigation_and_a_failed_one_is_told_once() {
+    let agent = Agent::on(
+        "<a id=good href=rows download>A</a> <a id=bad href=none download>B</a> <a id=page href=next>C</a>
+        <input id=box type=checkbox>",
+    )
+    .await;
+    agent.site.serve("rows", Page::bytes("a,b"));
+    agent.site.serve("next", "");
+    assert_has(&agent.ok("download", json!({ "selector": "#good" })).await, "Downloaded 3 bytes");
+    assert_eq!(agent.ok("click", json!({ "selector": "#box" })).await, "Clicked #box.\nIt is now checked.");
+    agent.fails(NavigationFailed, "download", json!({ "selector": "#bad" })).await;
+    assert_eq!(agent.ok("click", json!({ "selector": "#box" })).await, "Clicked #box.\nIt is now unchecked.");
+    assert_has(&agent.gives_up(Timeout, "download", json!({ "selector": "#page" })).await, "the tab moved to a page");
 }

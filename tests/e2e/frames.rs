@@ -120,3 +120,19 @@ async fn shadow_roots_open_and_closed_are_read_and_acted_in() {
         ("apply, app, button, app, i".to_owned(), json!("77"))
     );
 }
+
+/// Asking for listeners the wrong way spoiled about one load in four.
+#[tokio::test]
+async fn elements_with_listeners_are_in_the_snapshot_of_every_load() {
+    let agent = Agent::new().await;
+    for _ in 0..25 {
+        agent
+            .open(
+                "<nav><a href=#a>Orders</a> <button>Go</button></nav><script>
+                for (const node of document.querySelectorAll('a, button')) node.addEventListener('click', () => {})</script>",
+            )
+            .await;
+        let outline = agent.outline(json!({})).await;
+        assert!(outline.contains("link \"Orders\" [ref=") && outline.contains("button \"Go\" [ref="), "{outline}");
+    }
+}

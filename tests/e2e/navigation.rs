@@ -105,3 +105,10 @@ async fn a_page_in_an_endless_loop_can_be_left() {
     assert_has(&agent.gives_up(Timeout, "snapshot", json!({})).await, "nothing was done");
     assert_has(&agent.open("<title>Again</title>").await, "Again");
 }
+
+#[tokio::test]
+async fn a_site_that_asks_for_a_password_gets_a_hint_on_giving_one() {
+    let agent = Agent::new().await;
+    let url = agent.site.serve("index", Page::bytes("").status(401).header("www-authenticate", "Basic realm=staff"));
+    assert_has(&agent.fails(NavigationFailed, "navigate", json!({ "url": url })).await, "user name and password");
+}

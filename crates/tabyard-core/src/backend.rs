@@ -125,7 +125,7 @@ pub trait BrowserSession: Send + Sync {
 
 /// An action that has passed the capability check and the policy. Only [`Browser`](crate::Browser)
 /// can make one.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Request {
     /// The tab to act on, if not the active one.

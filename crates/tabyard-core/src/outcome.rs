@@ -98,9 +98,9 @@ pub enum Effect {
     Blocked(crate::Error),
     /// A dialog is open and waits for an answer.
     DialogOpened(Dialog),
-    /// A dialog was accepted because the settings say so.
+    /// A dialog was accepted without the caller: by the settings, a person or the browser's host.
     DialogAccepted(Dialog),
-    /// A dialog was dismissed because the settings say so.
+    /// A dialog was dismissed without the caller: by the settings, a person or the browser's host.
     DialogDismissed(Dialog),
     /// A new tab opened. It does not become active.
     TabOpened(Tab),

@@ -9,69 +9,18 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::{ActionKind, Capabilities, Error, ErrorCode, GuardDepth, Named, Result};
-use tempfile::TempDir;
+use tabyard_core::{Error, ErrorCode, Result};
 use tokio::sync::oneshot;
 
 use crate::cdp::{Channel, Event, Transport};
 use crate::fault::Fault;
-use crate::lock;
+
 use crate::session::Session;
 use crate::tab::Attached;
+use crate::{Scratch, Traits, lock};
 
 /// How long the last commands get to arrive before the connection is cut.
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// Whose cookies and storage a session works with.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Jar {
-    /// Its own, in a browser context that ends with it.
-    PerSession,
-    /// Those of a profile that is kept for tabyard, shared with its other sessions.
-    Profile,
-    /// A person's. Only the sites that the session has visited are read or cleared, and downloads
-    /// are taken over only while one is asked for.
-    Borrowed,
-}
-
-/// Whether the browser can read our files.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Disk {
-    /// It can, so uploads go by path and the page hears of them from the browser itself.
-    Shared,
-    /// It may not, so uploads travel as bytes.
-    Unknown,
-}
-
-/// The ways in which a backend varies the driver.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Traits {
-    /// Whose cookies sessions use.
-    pub jar: Jar,
-    /// How files travel.
-    pub disk: Disk,
-    /// Whether tabs may be brought to the front, which takes the focus from whoever sits at the browser.
-    pub may_raise_tabs: bool,
-    /// Something for each session's first reply to say.
-    pub notice: Option<String>,
-}
-
-impl Traits {
-    /// Traits that keep tabs in the background and have no notice.
-    pub fn new(jar: Jar, disk: Disk) -> Self {
-        Self { jar, disk, may_raise_tabs: false, notice: None }
-    }
-
-    /// What the driver can do on such a browser.
-    pub fn capabilities(&self) -> Capabilities {
-        Capabilities::of(ActionKind::ALL.iter().copied())
-            .isolated_cookies(self.jar == Jar::PerSession)
-            .guard(GuardDepth::Documents)
-    }
-}
 
 /// What a session needs to know of its browser.
 pub(crate) struct Link {
@@ -94,7 +43,7 @@ pub struct Connection {
     // Fields drop in this order: the line is cut, the browser ends, its files go.
     line: Line,
     owner: Option<Box<dyn Any + Send + Sync>>,
-    _staging: TempDir,
+    _staging: Scratch,
 }
 
 impl Connection {
@@ -107,8 +56,7 @@ impl Connection {
             user_agent: String,
         }
 
-        let staging =
-            TempDir::with_prefix("tabyard-files-").map_err(|error| Fault::disk("make a folder for files", &error))?;
+        let staging = Scratch::new().map_err(|error| Fault::disk("make a folder for files", &error))?;
         let (line, browser) = Line::start(dial).await?;
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
         let link = Arc::new(Link {

@@ -46,6 +46,7 @@ pub(crate) struct Document {
     /// The nodes whose listeners the library has been told of.
     pub(crate) known_listeners: Mutex<HashSet<BackendNode>>,
     world: OnceCell<World>,
+    root: OnceCell<Remote>,
     gone: AtomicBool,
     session_refs: Arc<Refs>,
     own_refs: Mutex<HashMap<ElementId, Ref>>,
@@ -95,6 +96,11 @@ pub(crate) struct RemoteObject {
 }
 
 #[derive(Deserialize)]
+struct Resolved {
+    object: RemoteObject,
+}
+
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Exception {
     text: String,
@@ -133,6 +139,7 @@ impl Document {
             owner,
             known_listeners: Mutex::default(),
             world: OnceCell::new(),
+            root: OnceCell::new(),
             gone: AtomicBool::new(false),
             session_refs,
             own_refs: Mutex::default(),
@@ -195,13 +202,21 @@ impl Document {
         Ok(array.deep_serialized_value["value"].take())
     }
 
+    /// The document node in the page's own world. Asked about ours, the browser wraps other worlds'
+    /// nodes in it, and those wrappers then fail `instanceof`.
+    pub(crate) async fn root(&self) -> Step<&Remote> {
+        let look_up = async || {
+            let ours = self.node(Call::document()).await?.ok_or(Reason::Gone)?;
+            let described: Value = self.ask("DOM.describeNode", json!({ "objectId": ours.id })).await?;
+            let node = json!({ "backendNodeId": described["node"]["backendNodeId"] });
+            let Resolved { object } = self.ask("DOM.resolveNode", node).await?;
+            Ok(Remote::new(&self.channel, object.object_id.ok_or(Reason::Gone)?))
+        };
+        self.root.get_or_try_init(look_up).await
+    }
+
     /// Handles in our world for those of the nodes that still exist.
     pub(crate) async fn resolve(&self, nodes: &[BackendNode]) -> Step<Vec<Remote>> {
-        #[derive(Deserialize)]
-        struct Resolved {
-            object: RemoteObject,
-        }
-
         let context = self.world().await?.context;
         let ask = |node| {
             self.channel

@@ -1,7 +1,8 @@
 //! Turns a Chrome DevTools Protocol connection into tabyard sessions.
 //!
 //! A backend only gets hold of a browser: it gives a [`Transport`] to [`Connection::open`], and a
-//! [`Pool`] puts each new session on that connection until the last one has closed.
+//! [`Pool`] puts each new session on that connection until the last one has closed. A browser that
+//! is rented for one session gets a [`SoleSession`] instead.
 
 mod cdp;
 mod connection;
@@ -9,15 +10,21 @@ mod document;
 mod fault;
 mod pool;
 mod refs;
+mod scratch;
 mod session;
+mod sole;
 mod tab;
+mod traits;
 mod turn;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cdp::Transport;
-pub use connection::{Connection, Disk, Jar, Traits};
+pub use connection::Connection;
 pub use pool::Pool;
+pub use scratch::Scratch;
+pub use sole::SoleSession;
+pub use traits::{Disk, DownloadStore, Jar, Traits};
 
 /// No critical section here leaves its data half changed, so a poisoned lock is still good.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

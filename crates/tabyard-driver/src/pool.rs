@@ -32,7 +32,7 @@ impl Pool {
             *current = Arc::downgrade(&connection);
             connection
         };
-        match Session::open(connection.link.clone(), spec).await {
+        match Session::open(connection.link.clone(), spec, None).await {
             Ok(session) => {
                 Ok(Box::new(Member { session, connection: Mutex::new(Some(connection)), pool: self.clone() }))
             }
@@ -65,7 +65,7 @@ impl BrowserSession for Member {
     }
 
     fn subscribe(&self, filter: EventFilter) -> Events {
-        self.session.shared.events.subscribe(filter)
+        self.session.shared.memory.events.subscribe(filter)
     }
 
     async fn lost(&self) -> Error {

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde_json::Value;
-use tabyard_core::config::{Home, Setting, SettingValue};
+use tabyard_core::config::{Home, Setting, Switches};
 use tabyard_core::{Config, Error, Result};
 
 use crate::profile::Profile;
@@ -97,37 +96,10 @@ impl Settings {
     }
 }
 
-/// Command-line switches. One may hold a proxy's address with its password.
-#[derive(Clone, Default)]
-pub(crate) struct Switches(pub(crate) Vec<String>);
-
-impl std::fmt::Debug for Switches {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.0.iter().filter_map(|switch| switch.split('=').next())).finish()
-    }
-}
-
-impl SettingValue for Switches {
-    const SECRET: bool = true;
-
-    fn expected() -> String {
-        "a list of switches that each start with `--` (in a variable, with spaces between)".to_owned()
-    }
-
-    fn parse(raw: &Value) -> Option<Self> {
-        let switches: Vec<String> = match raw {
-            // A value may hold spaces and commas, so only ` --` starts the next switch.
-            Value::String(line) => {
-                line.trim().strip_prefix("--")?.split(" --").map(|switch| format!("--{}", switch.trim_end())).collect()
-            }
-            _ => Vec::parse(raw)?,
-        };
-        switches.iter().all(|switch| switch.starts_with("--")).then_some(Self(switches))
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::Value;
+
     use super::*;
 
     fn switches(value: impl Into<Value>) -> Result<Vec<String>> {

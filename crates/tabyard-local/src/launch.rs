@@ -5,8 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use tabyard_core::{Error, ErrorCode, Result};
-use tabyard_driver::{Connection, Traits};
-use tempfile::TempDir;
+use tabyard_driver::{Connection, Scratch, Traits};
 
 use crate::config::Settings;
 use crate::process::Process;
@@ -93,8 +92,7 @@ pub(crate) async fn launch(program: &Path, settings: &Settings, traits: Traits) 
     let (throwaway, folder) = match &settings.profile {
         Some(profile) => (None, profile.user_data_dir.clone()),
         None => {
-            let made = TempDir::with_prefix("tabyard-profile-")
-                .map_err(|error| failed(error.to_string(), "Check the temporary folder"))?;
+            let made = Scratch::new().map_err(|error| failed(error.to_string(), "Check the temporary folder"))?;
             let folder = made.path().to_owned();
             (Some(made), folder)
         }

@@ -7,8 +7,7 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use tabyard_core::{Error, ErrorCode, Result};
-use tabyard_driver::Transport;
-use tempfile::TempDir;
+use tabyard_driver::{Scratch, Transport};
 use tokio::sync::oneshot;
 
 /// A browser that has been told to close gets this long to write its cookies.
@@ -23,14 +22,14 @@ pub(crate) struct Process {
     child: Child,
     /// The end of what it wrote to standard error, sent once it and its helpers have all ended.
     last_words: Mutex<mpsc::Receiver<String>>,
-    throwaway_profile: Option<TempDir>,
+    throwaway_profile: Option<Scratch>,
 }
 
 impl Process {
     /// Starts the browser. The future connects to it.
     pub(crate) fn spawn(
         mut command: Command,
-        throwaway_profile: Option<TempDir>,
+        throwaway_profile: Option<Scratch>,
     ) -> io::Result<(Self, impl Future<Output = Result<Transport>> + use<>)> {
         let (announce_endpoint, endpoint) = oneshot::channel();
         let dial = system::prepare(&mut command, endpoint)?;

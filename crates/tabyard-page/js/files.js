@@ -2,6 +2,7 @@
 
 import { announceChange } from './fields.js';
 import { controlOf } from './names.js';
+import { takeParts } from './parts.js';
 import { Refusal } from './refusal.js';
 import { nextTask } from './timing.js';
 
@@ -32,16 +33,12 @@ export function expectFiles(input, count) {
 
 /**
  * Gives the watched input files made here, for a browser that cannot read our disk.
- * @param {{ name: string, type: string, base64: string }[]} files
+ * @param {{ name: string, type: string, parts: number }[]} files
  */
 export function assignFiles(files) {
   if (!upload) return;
   const transfer = new DataTransfer();
-  for (const { name, type, base64 } of files) {
-    const binary = atob(base64);
-    const bytes = new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
-    transfer.items.add(new File([bytes], name, { type }));
-  }
+  files.forEach(({ name, type, parts }, file) => transfer.items.add(new File(takeParts(file, parts), name, { type })));
   upload.input.files = transfer.files;
   announceChange(upload.input);
 }

@@ -12,6 +12,7 @@ import { confirmUnchanged, elementOf, idOf } from './handles.js';
 import { markdown } from './markdown.js';
 import { sanitizedHtml } from './markup.js';
 import { forgetLabels } from './names.js';
+import { addPart, newFileInput, readPart } from './parts.js';
 import { isPresent, query } from './query.js';
 import { Refusal } from './refusal.js';
 import { scroll } from './scroll.js';
@@ -59,6 +60,9 @@ const DOCUMENT_METHODS = {
   expectFiles: (_, count, [input]) => expectFiles(input, count),
   assignFiles: (_, files) => assignFiles(files),
   receivedSizes,
+  addPart: (_, part) => addPart(part),
+  newFileInput,
+  readPart: (_, range, [input]) => readPart(input, range),
   drawMarks: (_, marks) => drawMarks(marks),
   eraseMarks,
   nextTask,

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tabyard_core::action::{ScrollMotion, TakeSnapshot};
+use tabyard_core::action::{Bytes, ScrollMotion, TakeSnapshot};
 use tabyard_core::outcome::{Point, Scrolled};
 
 use crate::{Area, DocumentOutline, Refusal, Transform, mend_surrogates};
@@ -124,7 +124,13 @@ calls! {
 
     /// Starts to watch the file input that is passed as a node.
     expect_files(count: usize) -> () = "expectFiles"(None, count);
-    /// Gives the watched input these files.
+    /// Takes one part of the bytes of one of the files to come.
+    add_part(file: usize, index: usize, bytes: &Bytes) -> () = "addPart"(None, { "file": file, "index": index, "base64": bytes });
+    /// Gives as a node a file input that is in no document.
+    new_file_input() -> () = "newFileInput"(None, null);
+    /// Reads from the file of the input that is passed as a node. Nothing if there is no such file.
+    read_part(start: u64, length: usize) -> Bytes = "readPart"(None, { "start": start, "length": length });
+    /// Gives the watched input these files, made of the parts that have been added.
     assign_files(files: &[InlineFile]) -> () = "assignFiles"(None, files);
     /// The sizes of the files that the watched input got.
     received_sizes() -> Vec<u64> = "receivedSizes"(None, null);
@@ -309,7 +315,7 @@ pub struct FoundOption {
     pub toggles: bool,
 }
 
-/// A file that travels inside a call.
+/// A file whose bytes have travelled through [`Call::add_part`].
 #[derive(Debug, Serialize)]
 pub struct InlineFile {
     /// Its name.
@@ -317,8 +323,8 @@ pub struct InlineFile {
     /// Its media type.
     #[serde(rename = "type")]
     pub media_type: String,
-    /// Its contents.
-    pub base64: String,
+    /// How many parts it has.
+    pub parts: usize,
 }
 
 /// A box to draw, in the viewport's coordinates.

@@ -18,4 +18,4 @@ pub use geometry::{Area, Transform};
 pub use json::mend_surrogates;
 pub use outline::{DocumentOutline, Outline};
 pub use refusal::{Reason, Refusal};
-pub use source::{library_source, plain_value_source};
+pub use source::{dialog_bridge_source, library_source, plain_value_source};

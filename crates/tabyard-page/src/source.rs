@@ -34,6 +34,7 @@ pub fn library_source() -> &'static str {
             "gesture",
             "fields",
             "choices",
+            "parts",
             "files",
             "markdown",
             "markup",
@@ -49,6 +50,12 @@ pub fn library_source() -> &'static str {
 /// A function that turns a script's value into plain data. It runs in the page's own world.
 pub fn plain_value_source() -> &'static str {
     static SOURCE: LazyLock<String> = LazyLock::new(|| join(&modules!["plain-value"]));
+    &SOURCE
+}
+
+/// A function that turns the page's dialogs into requests. It runs in the page's own world.
+pub fn dialog_bridge_source() -> &'static str {
+    static SOURCE: LazyLock<String> = LazyLock::new(|| join(&modules!["dialog-bridge"]));
     &SOURCE
 }
 

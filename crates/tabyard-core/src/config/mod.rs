@@ -3,6 +3,7 @@
 mod audit;
 mod file;
 mod setting;
+mod switches;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,6 +14,7 @@ pub use file::Home;
 use ipnet::IpNet;
 use serde_json::Value;
 pub use setting::{Declaration, Setting, SettingGroup, SettingValue};
+pub use switches::Switches;
 
 use crate::policy::Network;
 use crate::{DialogPolicy, Error, Result};

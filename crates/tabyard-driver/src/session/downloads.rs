@@ -1,20 +1,20 @@
 //! Downloads, from the moment they begin until a caller takes the file.
 
 use std::any::Any;
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::action::{File, MAX_FILE_BYTES};
+use tabyard_core::action::MAX_FILE_BYTES;
 use tabyard_core::{Effect, Error, ErrorCode};
 use tokio::sync::watch;
 
 use super::{Session, Shared};
-use crate::fault::{Fault, Step};
+use crate::fault::Step;
 use crate::tab::Navigation;
-use crate::{Jar, Undo, lock};
+use crate::{Disk, Jar, Undo, lock};
 
 /// Beyond this many unclaimed downloads, the oldest is deleted.
 const MAX_UNCLAIMED: usize = 20;
@@ -26,6 +26,8 @@ pub(crate) struct Downloads(watch::Sender<Ledger>);
 struct Ledger {
     begun: u64,
     unclaimed: VecDeque<Entry>,
+    /// How many of each name have completed, where a store knows them by name alone.
+    completed: HashMap<String, usize>,
 }
 
 #[derive(Clone)]
@@ -35,6 +37,10 @@ struct Entry {
     guid: String,
     name: String,
     stage: Stage,
+    size: u64,
+    /// Where the browser says that it put the file.
+    path: Option<String>,
+    earlier_namesakes: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -62,6 +68,75 @@ pub(super) struct Progressed {
     total_bytes: f64,
     received_bytes: f64,
     state: Stage,
+    file_path: Option<String>,
+}
+
+/// A download that has ended. Unless it is [settled](Self::settle), it can be claimed again.
+pub(crate) struct Finished<'a> {
+    shared: &'a Shared,
+    entry: Entry,
+    is_settled: bool,
+}
+
+impl Finished<'_> {
+    pub(crate) fn name(&self) -> &str {
+        &self.entry.name
+    }
+
+    /// The size that the browser counted, or why there is no file.
+    pub(crate) fn size(&self) -> Result<u64, Error> {
+        let (code, message, hint) = match self.entry.stage {
+            Stage::Completed => return Ok(self.entry.size),
+            Stage::TooLarge => (
+                ErrorCode::QuotaExceeded,
+                "The download is larger than 100 MiB and was cancelled",
+                "Fetch it another way",
+            ),
+            Stage::Canceled | Stage::InProgress => {
+                (ErrorCode::NavigationFailed, "The download broke off, or its server refused it", "Start it again")
+            }
+        };
+        Err(Error::new(code, message, hint).with_page_text(self.name()))
+    }
+
+    pub(crate) fn earlier_namesakes(&self) -> usize {
+        self.entry.earlier_namesakes
+    }
+
+    /// Where it is if the browser's disk is ours. Nothing that the browser says can change this.
+    pub(crate) fn our_path(&self) -> PathBuf {
+        self.shared.path_of(&self.entry)
+    }
+
+    pub(crate) fn browsers_path(&self) -> String {
+        self.entry.path.clone().unwrap_or_else(|| format!("{}/{}", self.shared.download_folder(), self.entry.guid))
+    }
+
+    pub(crate) fn settle(mut self) {
+        self.is_settled = true;
+    }
+}
+
+impl Drop for Finished<'_> {
+    fn drop(&mut self) {
+        if self.is_settled {
+            return self.shared.discard(&self.entry);
+        }
+        self.shared.memory.downloads.0.send_modify(|ledger| {
+            let at = ledger.unclaimed.partition_point(|entry| entry.number < self.entry.number);
+            ledger.unclaimed.insert(at, self.entry.clone());
+        });
+    }
+}
+
+impl Downloads {
+    /// A new connection hears nothing of the downloads that began under the last.
+    pub(super) fn write_off_unfinished(&self) {
+        self.0.send_modify(|ledger| {
+            let unfinished = ledger.unclaimed.iter_mut().filter(|entry| entry.stage == Stage::InProgress);
+            unfinished.for_each(|entry| entry.stage = Stage::Canceled);
+        });
+    }
 }
 
 impl Session {
@@ -72,7 +147,7 @@ impl Session {
             return None;
         }
         let mut evicted = None;
-        self.shared.downloads.0.send_modify(|ledger| {
+        self.shared.memory.downloads.0.send_modify(|ledger| {
             ledger.begun += 1;
             let name = begun.suggested_filename.clone();
             ledger.unclaimed.push_back(Entry {
@@ -80,6 +155,9 @@ impl Session {
                 guid: begun.guid,
                 name,
                 stage: Stage::InProgress,
+                size: 0,
+                path: None,
+                earlier_namesakes: 0,
             });
             evicted = (ledger.unclaimed.len() > MAX_UNCLAIMED).then(|| ledger.unclaimed.pop_front()).flatten();
         });
@@ -99,19 +177,36 @@ impl Session {
 }
 
 impl Shared {
-    /// The browser names each file by its id, so that a page chooses no path.
-    pub(super) async fn send_downloads_to_staging(&self) -> Step<()> {
-        let folder = self.link.staging.to_string_lossy();
-        let behaviour = json!({ "behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true });
+    pub(super) async fn direct_downloads(&self) -> Step<()> {
+        // Where it may, the browser names each file by its id, so that a page chooses no path.
+        let naming = if self.has_store() { "allow" } else { "allowAndName" };
+        let behaviour = json!({ "behavior": naming, "downloadPath": self.download_folder(), "eventsEnabled": true });
         self.link.browser.send("Browser.setDownloadBehavior", self.in_context(behaviour)).await
+    }
+
+    fn has_store(&self) -> bool {
+        matches!(self.link.traits.disk, Disk::Stored(_))
+    }
+
+    fn download_folder(&self) -> String {
+        match &self.link.traits.disk {
+            Disk::Shared | Disk::Unknown => self.link.staging.to_string_lossy().into_owned(),
+            Disk::Remote(folder) => folder.clone(),
+            Disk::Stored(store) => store.folder().to_owned(),
+        }
     }
 
     pub(super) fn on_download_progress(&self, update: &Progressed) -> Option<()> {
         let mut found = None;
-        self.downloads.0.send_if_modified(|ledger| {
+        self.memory.downloads.0.send_if_modified(|ledger| {
             let running = |entry: &&mut Entry| entry.guid == update.guid && entry.stage == Stage::InProgress;
             let Some(entry) = ledger.unclaimed.iter_mut().find(running) else { return false };
-            entry.stage = update.state;
+            (entry.stage, entry.size, entry.path) =
+                (update.state, update.received_bytes as u64, update.file_path.clone());
+            if entry.stage == Stage::Completed && self.has_store() {
+                let count = ledger.completed.entry(entry.name.clone()).or_default();
+                (entry.earlier_namesakes, *count) = (*count, *count + 1);
+            }
             if update.total_bytes.max(update.received_bytes) > MAX_FILE_BYTES as f64 {
                 self.discard(entry);
                 entry.stage = Stage::TooLarge;
@@ -124,53 +219,40 @@ impl Shared {
 
     /// How many downloads have begun so far.
     pub(crate) fn downloads_begun(&self) -> u64 {
-        self.downloads.0.borrow().begun
+        self.memory.downloads.0.borrow().begun
     }
 
     /// Resolves once more than `count` have begun.
     pub(crate) async fn download_after(&self, count: u64) {
-        let _ = self.downloads.0.subscribe().wait_for(|ledger| ledger.begun > count).await;
+        let _ = self.memory.downloads.0.subscribe().wait_for(|ledger| ledger.begun > count).await;
     }
 
     /// Whether an unclaimed download that began after the first `count` is still arriving.
     pub(crate) fn is_downloading(&self, count: u64) -> bool {
-        self.downloads.0.borrow().unclaimed.iter().any(|entry| entry.number > count && entry.stage == Stage::InProgress)
+        self.memory
+            .downloads
+            .0
+            .borrow()
+            .unclaimed
+            .iter()
+            .any(|entry| entry.number > count && entry.stage == Stage::InProgress)
     }
 
-    /// Waits for the latest unclaimed download that began after the first `count`, and hands it over.
-    pub(crate) async fn claim_download(&self, count: u64) -> Step<File> {
+    /// Waits for the latest unclaimed download that began after the first `count` to end.
+    pub(crate) async fn claim_download(&self, count: u64) -> Finished<'_> {
         let is_ready = |ledger: &Ledger| {
             ledger.unclaimed.back().is_some_and(|entry| entry.number > count && entry.stage != Stage::InProgress)
         };
         let mut claimed = None;
-        let entry = loop {
-            let _ = self.downloads.0.subscribe().wait_for(is_ready).await;
-            self.downloads
+        loop {
+            let _ = self.memory.downloads.0.subscribe().wait_for(is_ready).await;
+            self.memory
+                .downloads
                 .0
                 .send_modify(|ledger| claimed = is_ready(ledger).then(|| ledger.unclaimed.pop_back()).flatten());
             if let Some(entry) = claimed.take() {
-                break entry;
+                return Finished { shared: self, entry, is_settled: false };
             }
-        };
-        let _cleanup = Undo(|| self.discard(&entry));
-        let failure =
-            |code, message: &str, hint| Err(Error::new(code, message, hint).with_page_text(&entry.name).into());
-        match entry.stage {
-            Stage::TooLarge => failure(
-                ErrorCode::QuotaExceeded,
-                "The download is larger than 100 MiB and was cancelled",
-                "Fetch it another way",
-            ),
-            Stage::Canceled => failure(ErrorCode::NavigationFailed, "The download broke off", "Start it again"),
-            _ => match tokio::fs::read(self.path_of(&entry)).await {
-                Ok(bytes) => Ok(File::new(entry.name.clone(), bytes.into())),
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => failure(
-                    ErrorCode::Unsupported,
-                    "The browser saved the download on a disk that tabyard cannot read",
-                    "Use a browser on this machine, outside any container",
-                ),
-                Err(error) => Err(Fault::disk("read the download", &error)),
-            },
         }
     }
 
@@ -187,12 +269,12 @@ impl Shared {
             *diversion = Arc::downgrade(&guard);
             guard
         };
-        self.send_downloads_to_staging().await?;
+        self.direct_downloads().await?;
         Ok(Some(guard))
     }
 
     pub(super) fn discard_downloads(&self) {
-        self.downloads.0.send_modify(|ledger| ledger.unclaimed.drain(..).for_each(|entry| self.discard(&entry)));
+        self.memory.downloads.0.send_modify(|ledger| ledger.unclaimed.drain(..).for_each(|entry| self.discard(&entry)));
     }
 
     fn discard(&self, entry: &Entry) {

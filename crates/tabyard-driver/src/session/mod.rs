@@ -5,7 +5,9 @@ mod popups;
 mod state;
 mod tabs;
 
-use std::collections::BTreeSet;
+pub(crate) use downloads::Finished;
+
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -15,8 +17,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tabyard_core::action::Navigate;
 use tabyard_core::event::{EventFilter, EventLog};
+use tabyard_core::outcome::Size;
 use tabyard_core::{
-    Action, DialogPolicy, Effect, Error, ErrorCode, Outcome, Output, Policy, Request, Result, Role, SessionSpec,
+    Action, DialogPolicy, Effect, Error, ErrorCode, Outcome, Output, Policy, Request, Result, Role, SessionSpec, TabId,
 };
 use tempfile::TempDir;
 use tokio::time::timeout;
@@ -34,20 +37,28 @@ use crate::{Jar, lock};
 const HOUSEKEEPING_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REMEMBERED_SITES: usize = 10_000;
 
+/// What a session has gathered that does not depend on its connection.
+#[derive(Default)]
+pub(crate) struct Memory {
+    pub(crate) events: EventLog,
+    pub(crate) dialog_count: AtomicU64,
+    /// Those of the tabs that have been resized.
+    pub(crate) viewports: Mutex<HashMap<TabId, Size>>,
+    downloads: downloads::Downloads,
+    sites: Mutex<BTreeSet<Url>>,
+}
+
 /// What a session's tabs have in common.
 pub(crate) struct Shared {
     pub(crate) link: Arc<Link>,
     pub(crate) policy: Arc<Policy>,
     pub(crate) dialogs: DialogPolicy,
-    pub(crate) dialog_count: AtomicU64,
     pub(crate) refs: Arc<Refs>,
-    pub(crate) events: EventLog,
-    pub(crate) downloads: downloads::Downloads,
+    pub(crate) memory: Arc<Memory>,
     /// A page reads an uploaded file when it likes, so each stays until the session ends.
     pub(crate) uploads: Mutex<Vec<TempDir>>,
     /// Its browser context, unless it uses the browser's own.
     context: Option<String>,
-    sites: Mutex<BTreeSet<Url>>,
 }
 
 impl Shared {
@@ -62,7 +73,7 @@ impl Shared {
     /// Remembers whose storage is this session's to clear. In a person's profile, a site that was
     /// only framed is not.
     pub(crate) fn note_visit(&self, origin: &str, is_top: bool) {
-        let mut sites = lock(&self.sites);
+        let mut sites = lock(&self.memory.sites);
         if (is_top || self.link.traits.jar != Jar::Borrowed) && sites.len() < MAX_REMEMBERED_SITES {
             sites.extend(Url::parse(origin).ok().filter(Url::has_host));
         }
@@ -79,8 +90,9 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) async fn open(link: Arc<Link>, spec: SessionSpec) -> Result<Arc<Self>> {
-        timeout(HOUSEKEEPING_TIMEOUT, Self::set_up(link, spec)).await.unwrap_or_else(|_| {
+    /// Opens a session, which carries on from `predecessor` if that was in the same browser.
+    pub(crate) async fn open(link: Arc<Link>, spec: SessionSpec, predecessor: Option<&Self>) -> Result<Arc<Self>> {
+        timeout(HOUSEKEEPING_TIMEOUT, Self::set_up(link, spec, predecessor)).await.unwrap_or_else(|_| {
             Err(Error::new(
                 ErrorCode::Timeout,
                 "The browser did not make room for the session",
@@ -89,22 +101,21 @@ impl Session {
         })
     }
 
-    async fn set_up(link: Arc<Link>, spec: SessionSpec) -> Result<Arc<Self>> {
+    async fn set_up(link: Arc<Link>, spec: SessionSpec, predecessor: Option<&Self>) -> Result<Arc<Self>> {
         let context = if link.traits.jar == Jar::PerSession { Some(make_context(&link).await?) } else { None };
         let shared = Shared {
             link: link.clone(),
             policy: spec.policy,
             dialogs: spec.dialogs,
-            dialog_count: AtomicU64::default(),
+
             refs: Arc::new(Refs::new(spec.refs)),
-            events: EventLog::default(),
-            downloads: downloads::Downloads::default(),
+            memory: predecessor.map(|session| session.shared.memory.clone()).unwrap_or_default(),
             uploads: Mutex::default(),
             context,
-            sites: Mutex::default(),
         };
+        shared.memory.downloads.write_off_unfinished();
         if link.traits.jar != Jar::Borrowed {
-            shared.send_downloads_to_staging().await?;
+            shared.direct_downloads().await?;
         }
         let session = Arc::new(Self {
             shared: Arc::new(shared),
@@ -114,6 +125,9 @@ impl Session {
             greeting: Mutex::new(link.traits.notice.clone()),
         });
         link.admit(&session);
+        if link.traits.jar == Jar::Whole {
+            session.adopt_pages(predecessor).await?;
+        }
         Ok(session)
     }
 
@@ -135,7 +149,11 @@ impl Session {
             }
             Action::ReadEvents(read) => {
                 self.catch_up(named).await?;
-                Output::Events(self.shared.events.read(&EventFilter::new().tab(named.cloned()), read.limit, read.clear))
+                Output::Events(self.shared.memory.events.read(
+                    &EventFilter::new().tab(named.cloned()),
+                    read.limit,
+                    read.clear,
+                ))
             }
             Action::GetCookies(get) => Output::Cookies(self.cookies(get.url.as_ref()).await?),
             Action::SetCookies(set) => self.set_cookies(&set.cookies).await.map(|()| Output::None)?,

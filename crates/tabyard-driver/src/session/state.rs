@@ -26,7 +26,7 @@ impl Session {
     pub(super) async fn cookies(&self, url: Option<&Url>) -> Step<Vec<Cookie>> {
         let mut cookies = self.unfiltered_cookies(url).await?;
         if self.shared.link.traits.jar == Jar::Borrowed {
-            let sites = lock(&self.shared.sites);
+            let sites = lock(&self.shared.memory.sites);
             cookies.retain(|cookie| sites.iter().any(|site| is_for(cookie, site.host_str().unwrap_or_default())));
         }
         for cookie in &mut cookies {
@@ -86,7 +86,7 @@ impl Session {
         }
         if clear.storage {
             let origins: Vec<_> =
-                lock(&self.shared.sites).iter().map(|site| site.origin().ascii_serialization()).collect();
+                lock(&self.shared.memory.sites).iter().map(|site| site.origin().ascii_serialization()).collect();
             let clear = |origin| {
                 channel.send("Storage.clearDataForOrigin", json!({ "origin": origin, "storageTypes": STORAGE_TYPES }))
             };
@@ -94,7 +94,7 @@ impl Session {
             self.clear_session_storage().await;
         }
         if clear.events {
-            self.shared.events.read(&EventFilter::new(), 0, true);
+            self.shared.memory.events.read(&EventFilter::new(), 0, true);
         }
         Ok(())
     }

@@ -62,7 +62,10 @@ impl Session {
         let info = &attached.target_info;
         let mut tabs = lock(&self.tabs);
         let from_our_tab = info.opener_id.as_ref().is_some_and(|opener| tabs.get(opener).is_some());
-        let in_our_context = self.shared.context.is_some() && info.browser_context_id == self.shared.context;
+        let in_our_context = match &self.shared.context {
+            Some(context) => info.browser_context_id.as_ref() == Some(context),
+            None => self.shared.link.traits.jar == Jar::Whole,
+        };
         if !(tabs.expected.remove(&info.target_id) || in_our_context || from_our_tab)
             || tabs.get(&info.target_id).is_some()
         {
@@ -73,12 +76,33 @@ impl Session {
         true
     }
 
+    /// Takes the pages that the browser already has, in the order that `predecessor` knew them.
+    pub(super) async fn adopt_pages(&self, predecessor: Option<&Self>) -> Step<()> {
+        let (known, mut pages) = (predecessor.map(Self::own_tabs).unwrap_or_default(), self.pages().await?);
+        pages.sort_by_key(|page| known.iter().position(|tab| tab.id == page.target_id).unwrap_or(usize::MAX));
+        for page in &pages {
+            let attach = json!({ "targetId": page.target_id, "flatten": true });
+            match self.shared.link.browser.send("Target.attachToTarget", attach).await {
+                // It has closed meanwhile.
+                Err(Fault::Protocol { .. }) => {}
+                attached => attached?,
+            }
+        }
+        let activated = match predecessor {
+            Some(predecessor) => lock(&predecessor.tabs).activated.clone(),
+            None => self.own_tabs().first().map(|tab| tab.id.clone()).into_iter().collect(),
+        };
+        lock(&self.tabs).activated = activated;
+        Ok(())
+    }
+
     pub(super) fn on_detached(&self, channel: &Channel) -> Option<()> {
         let mut tabs = lock(&self.tabs);
         let at = tabs.open.iter().position(|tab| tab.channel == *channel)?;
         let tab = tabs.open.remove(at);
         tabs.closed.truncate(REMEMBERED_CLOSED_TABS);
         tabs.closed.push_front(tab.id.clone());
+        lock(&self.shared.memory.viewports).remove(&tab.id);
         tab.end(Health::Closed);
         Some(())
     }
@@ -202,10 +226,10 @@ impl Session {
         Ok(())
     }
 
-    /// A person's browser may quit with its last tab, and it is not ours to close.
+    /// A browser that we did not launch may quit with its last tab.
     pub(super) async fn keep_browser_open(&self, closing: &[TabId]) -> Step<()> {
         let link = &self.shared.link;
-        if link.traits.jar == Jar::Borrowed
+        if matches!(link.traits.jar, Jar::Borrowed | Jar::Whole)
             && !closing.is_empty()
             && self.pages().await?.iter().all(|page| closing.contains(&page.target_id))
         {

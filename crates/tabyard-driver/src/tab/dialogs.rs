@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use futures_util::future::Either;
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::event::{EventKind, MAX_EVENT_TEXT};
@@ -12,6 +13,7 @@ use tabyard_core::{DialogPolicy, Effect};
 
 use super::{Navigation, Tab};
 use crate::fault::Step;
+use crate::lock;
 
 const UNANSWERED_TIMEOUT: Duration = Duration::from_secs(300);
 
@@ -19,10 +21,10 @@ const UNANSWERED_TIMEOUT: Duration = Duration::from_secs(300);
 #[serde(rename_all = "camelCase")]
 pub(super) struct Opening {
     #[serde(rename = "type")]
-    kind: DialogKind,
-    message: String,
+    pub(super) kind: DialogKind,
+    pub(super) message: String,
     #[serde(default)]
-    default_prompt: String,
+    pub(super) default_prompt: String,
 }
 
 #[derive(Deserialize)]
@@ -35,7 +37,7 @@ impl Tab {
         for text in [&mut message, &mut default_prompt] {
             text.truncate(text.floor_char_boundary(MAX_EVENT_TEXT));
         }
-        let id = self.shared.dialog_count.fetch_add(1, Ordering::Relaxed) + 1;
+        let id = self.shared.memory.dialog_count.fetch_add(1, Ordering::Relaxed) + 1;
         let dialog = Dialog::new(id, kind, message).default_text(default_prompt);
         self.log(EventKind::Dialog, format!("opened: {dialog}"));
         match self.shared.dialogs {
@@ -54,16 +56,19 @@ impl Tab {
         }
     }
 
-    pub(super) fn on_dialog_closed(&self, Closed { result }: Closed) {
-        self.log(EventKind::Dialog, if result { "accepted" } else { "dismissed" }.to_owned());
-        self.update(|state| state.dialog = None);
+    pub(super) fn on_dialog_closed(&self, Closed { result: accept }: Closed) {
+        self.log_answer(accept);
+        // One that we answered is no longer open here. This one was answered by a person or a service.
+        self.update(|state| state.dialog.take().map(|dialog| state.report(answered(dialog, accept))));
+    }
+
+    fn log_answer(&self, accept: bool) {
+        self.log(EventKind::Dialog, if accept { "accepted" } else { "dismissed" }.to_owned());
     }
 
     fn answer_unasked(&self, dialog: Dialog, accept: bool) {
         drop(self.answer_dialog(&dialog, accept, None));
-        self.update(|state| {
-            state.report(if accept { Effect::DialogAccepted(dialog) } else { Effect::DialogDismissed(dialog) })
-        });
+        self.update(|state| state.report(answered(dialog, accept)));
     }
 
     pub(crate) fn answer_dialog(
@@ -82,7 +87,19 @@ impl Tab {
                 _ => {}
             }
         });
-        let answer = json!({ "accept": accept, "promptText": text.unwrap_or(&dialog.default_text) });
-        self.channel.send("Page.handleJavaScriptDialog", answer)
+        let text = text.unwrap_or(&dialog.default_text);
+        match lock(&self.bridged).take() {
+            Some(held) => {
+                self.log_answer(accept);
+                Either::Left(held.answer(accept, text))
+            }
+            None => Either::Right(
+                self.channel.send("Page.handleJavaScriptDialog", json!({ "accept": accept, "promptText": text })),
+            ),
+        }
     }
+}
+
+fn answered(dialog: Dialog, accept: bool) -> Effect {
+    if accept { Effect::DialogAccepted(dialog) } else { Effect::DialogDismissed(dialog) }
 }

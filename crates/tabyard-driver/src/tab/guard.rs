@@ -11,31 +11,36 @@ use url::Url;
 use super::{Navigation, Tab};
 use crate::cdp::Channel;
 
-pub(super) fn patterns() -> Value {
-    json!({ "patterns": [{ "resourceType": "Document" }, { "urlPattern": "file:*" }] })
+pub(super) fn patterns() -> Vec<Value> {
+    vec![json!({ "resourceType": "Document" }), json!({ "urlPattern": "file:*" })]
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Paused {
-    request_id: String,
+    pub(super) request_id: String,
+    pub(super) resource_type: String,
+    pub(super) request: Request,
     frame_id: String,
-    resource_type: String,
-    request: Request,
+    /// Absent for the download of an `<a download>`, which looks like a navigation and is none.
+    network_id: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Request {
-    url: String,
+pub(super) struct Request {
+    pub(super) url: String,
 }
 
 impl Tab {
-    pub(super) fn on_request(self: &Arc<Self>, channel: &Channel, paused: Paused) {
+    pub(super) fn judge_request(self: &Arc<Self>, channel: &Channel, paused: Paused) {
         let is_top = paused.frame_id == self.id.as_str() && paused.resource_type == "Document";
         let mut route = Route::Auto;
         if is_top {
             self.update(|state| {
-                (state.navigation, state.recent.requested) = (Navigation::InFlight, true);
+                if paused.network_id.is_some() {
+                    state.navigation = Navigation::InFlight;
+                }
+                state.recent.requested = true;
                 route = state.route;
             });
         }

@@ -1,5 +1,6 @@
 //! One tab: its state, its frames and the CDP sessions behind them.
 
+mod bridge;
 mod console;
 mod dialogs;
 mod frames;
@@ -20,6 +21,7 @@ use tokio::sync::watch;
 use crate::cdp::{Channel, Event};
 use crate::document::BackendNode;
 use crate::fault::Step;
+use crate::lock;
 use crate::session::Shared;
 
 const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
@@ -73,6 +75,8 @@ pub(crate) struct Tab {
     state: watch::Sender<State>,
     frames: Mutex<frames::Frames>,
     console: console::Console,
+    /// The request that stands for the open dialog, if that is bridged.
+    bridged: Mutex<Option<bridge::Held>>,
 }
 
 impl Tab {
@@ -87,11 +91,13 @@ impl Tab {
             state: watch::Sender::new(State::new(attached.target_info.url.clone())),
             frames: Mutex::default(),
             console: console::Console::default(),
+            bridged: Mutex::default(),
         });
         // A tab that believes itself focused keeps drawing in the background.
         tab.channel.post("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
-        tab.channel
-            .post("Emulation.setDeviceMetricsOverride", viewport(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1)));
+        let size = lock(&tab.shared.memory.viewports).get(&tab.id).copied();
+        let size = size.unwrap_or(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1));
+        tab.channel.post("Emulation.setDeviceMetricsOverride", viewport(size));
         tab.watch_over(&tab.channel);
         tab
     }
@@ -104,7 +110,11 @@ impl Tab {
             channel.post(method, json!({}));
         }
         channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
-        channel.post("Fetch.enable", guard::patterns());
+        let mut patterns = guard::patterns();
+        if self.shared.link.traits.bridges_dialogs {
+            patterns.push(bridge::install(channel));
+        }
+        channel.post("Fetch.enable", json!({ "patterns": patterns }));
         channel.post(
             "Target.setAutoAttach",
             json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true }),
@@ -126,7 +136,12 @@ impl Tab {
                 self.on_child_detached(&channel.child(&event.read::<Detached>()?.session_id))
             }
             "Inspector.targetCrashed" => self.on_crash(channel),
-            "Fetch.requestPaused" => self.on_request(channel, event.read()?),
+            "Fetch.requestPaused" => {
+                let paused = event.read()?;
+                if !self.take_bridged_dialog(channel, &paused) {
+                    self.judge_request(channel, paused);
+                }
+            }
             "Page.javascriptDialogOpening" => self.on_dialog_opened(event.read()?),
             "Page.javascriptDialogClosed" => self.on_dialog_closed(event.read()?),
             "Runtime.consoleAPICalled" => self.on_console(channel, &event.read()?),
@@ -185,7 +200,7 @@ impl Tab {
     }
 
     fn log(&self, kind: EventKind, text: String) {
-        self.shared.events.record(PageEvent::new(self.id.clone(), kind, text));
+        self.shared.memory.events.record(PageEvent::new(self.id.clone(), kind, text));
     }
 }
 

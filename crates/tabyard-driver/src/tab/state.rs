@@ -104,6 +104,13 @@ impl State {
         }
     }
 
+    /// Takes back an effect that a reply tells of in another way.
+    pub(crate) fn withdraw(&mut self, effect: &Effect) {
+        if let Some(at) = self.unreported.iter().rposition(|unreported| unreported == effect) {
+            self.unreported.remove(at);
+        }
+    }
+
     pub(crate) fn take_effects(&mut self) -> Vec<Effect> {
         let mut effects = std::mem::take(&mut self.unreported);
         effects.extend(self.recent.blocked.take().map(Effect::Blocked));

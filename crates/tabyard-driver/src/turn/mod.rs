@@ -1,9 +1,10 @@
 //! One action on one tab, from its first check to the report of what it caused.
 
 mod choose;
+mod download;
 mod drag;
 mod evaluate;
-mod files;
+
 mod keyboard;
 mod locate;
 mod navigate;
@@ -14,6 +15,7 @@ mod screenshot;
 mod scroll;
 mod settle;
 mod unseen;
+mod upload;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};

@@ -166,6 +166,9 @@ fn load_failure(place: &str, code: &str) -> Error {
         ABORTED => "The server sent no page, or the present page would not be left; the tab is where it was",
         "net::ERR_CONNECTION_REFUSED" => "Check that a server is running on that port",
         "net::ERR_NAME_NOT_RESOLVED" => "Check the host's spelling",
+        "net::ERR_INVALID_AUTH_CREDENTIALS" => {
+            "The site asks for a user name and password: put them in the URL, as in https://user:password@host"
+        }
         "net::ERR_SSL_PROTOCOL_ERROR" => "Try it with http://",
         "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => "The server answered with an error and no page; check the path",
         _ => "Check the address, and that the site is up",

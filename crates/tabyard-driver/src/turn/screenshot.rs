@@ -9,9 +9,9 @@ use tabyard_page::{Area, Call, ElementId};
 
 use super::Turn;
 use super::retry::Subject;
-use crate::Undo;
 use crate::document::{Document, Element};
 use crate::fault::{Fault, Step};
+use crate::{Undo, lock};
 
 /// A larger picture is scaled down, since the browser draws it in one piece.
 const MAX_PIXELS: f64 = 50e6;
@@ -97,6 +97,7 @@ impl Turn {
 
     pub(super) async fn resize(&self, size: Size) -> Step<()> {
         self.tab.channel.send("Emulation.setDeviceMetricsOverride", crate::tab::viewport(size)).await?;
+        lock(&self.tab.shared.memory.viewports).insert(self.tab.id.clone(), size);
         self.retry(Subject::Page, |_| async {
             let top = self.tab.top_document();
             top.call(Call::painted()).await?;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_page::{Call, Reason};
+use tabyard_page::Call;
 
 use crate::document::{BackendNode, Document};
 use crate::fault::Step;
@@ -48,7 +48,7 @@ struct Markup {
 }
 
 pub(super) async fn reveal(document: &Document) -> Step<()> {
-    let root = document.node(Call::document()).await?.ok_or(Reason::Gone)?;
+    let root = document.root().await?;
     let (Listeners { listeners }, Markup { html }) = tokio::try_join!(
         document.ask("DOMDebugger.getEventListeners", json!({ "objectId": root.id, "depth": -1, "pierce": true })),
         document.ask("DOM.getOuterHTML", json!({ "objectId": root.id, "includeShadowDOM": true })),

@@ -1,4 +1,4 @@
-//! Uploading and downloading.
+//! Uploading.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use tabyard_page::{Call, InlineFile, Reason};
 use tokio::time::timeout;
 
 use super::Turn;
+use super::download::{PART_BYTES, PARTS_UNDER_WAY};
 use super::retry::Subject;
 use crate::document::{Document, Remote};
 use crate::fault::{Fault, Step};
@@ -32,11 +33,12 @@ impl Turn {
         let input = [input];
         self.retry(Subject::Element(selector), |_| document.call_with(Call::expect_files(files.len()), &input)).await?;
 
-        if self.tab.shared.link.traits.disk == Disk::Shared {
+        if matches!(self.tab.shared.link.traits.disk, Disk::Shared) {
             let paths = self.stage(files).await.map_err(|error| Fault::disk("stage the upload", &error))?;
             self.deliver();
             document.channel.send("DOM.setFileInputFiles", json!({ "objectId": input[0].id, "files": paths })).await?;
         } else {
+            carry(&document, files).await.map_err(|fault| Subject::Element(selector).explain(fault))?;
             self.deliver();
             self.verify(&document, Call::assign_files(&files.iter().map(inline).collect::<Vec<_>>())).await?;
         }
@@ -97,38 +99,23 @@ impl Turn {
         }
         Ok(paths)
     }
+}
 
-    pub(super) async fn download(&self, selector: Option<Selector>) -> Step<File> {
-        let shared = &self.tab.shared;
-        let _diversion = shared.divert_downloads().await?;
-        let earlier = if selector.is_some() { shared.downloads_begun() } else { 0 };
-        let cause = if selector.is_some() {
-            "The element was clicked, but no download began in time"
-        } else {
-            "No download began in time"
-        };
-        if let Some(selector) = selector {
-            self.click(&Click::new(Aim::Element(selector))).await?;
-        }
-        if !shared.is_downloading(earlier) {
-            self.if_overdue(Error::new(ErrorCode::Timeout, cause, "Take a snapshot to see what the page did"));
-        }
-        let begun = async {
-            shared
-                .download_after(if shared.is_downloading(earlier) { earlier } else { shared.downloads_begun() })
-                .await;
-            self.if_overdue(Error::new(
-                ErrorCode::Timeout,
-                "The download is still arriving",
-                "Ask for it again, without a selector",
-            ));
-            std::future::pending().await
-        };
-        tokio::select! {
-            file = shared.claim_download(earlier) => file,
-            never = begun => never,
-        }
+/// Sends the files' bytes ahead, in parts that any service's socket takes.
+async fn carry(document: &Document, files: &[File]) -> Step<()> {
+    let parts: Vec<_> = files
+        .iter()
+        .enumerate()
+        .flat_map(|(file, File { bytes, .. })| {
+            bytes.chunks(PART_BYTES).enumerate().map(move |(index, part)| (file, index, part))
+        })
+        .collect();
+    for batch in parts.chunks(PARTS_UNDER_WAY) {
+        let send =
+            |&(file, index, part): &(_, _, &[u8])| document.call(Call::add_part(file, index, &part.to_vec().into()));
+        try_join_all(batch.iter().map(send)).await?;
     }
+    Ok(())
 }
 
 /// A file that a script makes gets no type from its name, and pages check the common ones.
@@ -144,5 +131,5 @@ fn inline(file: &File) -> InlineFile {
         "mp4" | "webm" => format!("video/{extension}"),
         _ => String::new(),
     };
-    InlineFile { name: file.name.clone(), media_type, base64: file.bytes.to_base64() }
+    InlineFile { name: file.name.clone(), media_type, parts: file.bytes.len().div_ceil(PART_BYTES) }
 }

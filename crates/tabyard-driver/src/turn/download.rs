@@ -1,0 +1,112 @@
+//! Downloading, and getting the file from wherever the browser put it.
+
+use std::io::ErrorKind;
+
+use futures_util::future::try_join_all;
+use serde_json::json;
+use tabyard_core::action::{Aim, Click, File};
+use tabyard_core::{Effect, Error, ErrorCode, Selector};
+use tabyard_page::{Call, Reason};
+
+use super::Turn;
+use super::retry::Subject;
+use crate::Disk;
+use crate::fault::{Fault, Step};
+use crate::session::Finished;
+
+/// A file travels in parts, since some browsers and services take no message above a mebibyte.
+pub(super) const PART_BYTES: usize = 512 << 10;
+pub(super) const PARTS_UNDER_WAY: usize = 8;
+
+impl Turn {
+    pub(super) async fn download(&self, selector: Option<Selector>) -> Step<File> {
+        let shared = &self.tab.shared;
+        let _diversion = shared.divert_downloads().await?;
+        let earlier = if selector.is_some() { shared.downloads_begun() } else { 0 };
+        let cause = if selector.is_some() {
+            "The element was clicked, but no download began in time"
+        } else {
+            "No download began in time"
+        };
+        if let Some(selector) = selector {
+            self.click(&Click::new(Aim::Element(selector))).await?;
+        }
+        let finished = tokio::select! {
+            finished = shared.claim_download(earlier) => finished,
+            never = self.explain_the_wait(earlier, cause) => never,
+        };
+        self.tab.update(|state| state.withdraw(&Effect::DownloadStarted(finished.name().to_owned())));
+        let size = match finished.size() {
+            Ok(size) => size,
+            Err(failure) => {
+                finished.settle();
+                return Err(failure.into());
+            }
+        };
+        self.if_overdue(still("The download is done, but still on its way here"));
+        let file = File::new(finished.name().to_owned(), self.collect(&finished, size).await?.into());
+        if file.bytes.len() as u64 != size {
+            let message = format!("The browser downloaded {size} bytes, but {} arrived here", file.bytes.len());
+            return Err(Error::new(ErrorCode::ProviderError, message, "Start the download again").into());
+        }
+        finished.settle();
+        Ok(file)
+    }
+
+    /// Keeps the error for the deadline in step with what happens. It never resolves.
+    async fn explain_the_wait<T>(&self, earlier: u64, cause: &str) -> T {
+        let shared = &self.tab.shared;
+        if !shared.is_downloading(earlier) {
+            self.if_overdue(Error::new(ErrorCode::Timeout, cause, "Take a snapshot to see what the page did"));
+            // The new page may still start one, as those that thank for downloading do.
+            let moved = async {
+                let commits = if self.has_delivered() { 0 } else { self.tab.read(|state| state.recent.commits) };
+                self.tab.until(|state| state.recent.commits > commits).await;
+                let message = format!("{cause}: the tab moved to a page, or a file that the browser shows itself");
+                let hint = "Take a snapshot; to save what it shows, click a link to it that has `download` set";
+                self.if_overdue(Error::new(ErrorCode::Timeout, message, hint));
+                std::future::pending().await
+            };
+            tokio::select! {
+                () = shared.download_after(shared.downloads_begun()) => {}
+                () = moved => {}
+            }
+        }
+        self.if_overdue(still("The download is still arriving"));
+        std::future::pending().await
+    }
+
+    async fn collect(&self, finished: &Finished<'_>, size: u64) -> Step<Vec<u8>> {
+        match &self.tab.shared.link.traits.disk {
+            Disk::Stored(store) => Ok(store.fetch(finished.name(), finished.earlier_namesakes()).await?),
+            Disk::Remote(_) => self.read_through_browser(finished, size).await,
+            Disk::Shared | Disk::Unknown => match tokio::fs::read(finished.our_path()).await {
+                Err(error) if error.kind() == ErrorKind::NotFound => self.read_through_browser(finished, size).await,
+                read => read.map_err(|error| Fault::disk("read the download", &error)),
+            },
+        }
+    }
+
+    /// A file input is the protocol's only way to the browser's disk. Ours is in no document, and in
+    /// a world that the page cannot see.
+    async fn read_through_browser(&self, finished: &Finished<'_>, size: u64) -> Step<Vec<u8>> {
+        let starts: &Vec<_> = &(0..size).step_by(PART_BYTES).collect();
+        let read = |_| async move {
+            let document = self.tab.top_document();
+            let input = [document.node(Call::new_file_input()).await?.ok_or(Reason::Gone)?];
+            let file = json!({ "objectId": input[0].id, "files": [finished.browsers_path()] });
+            document.ask::<serde_json::Value>("DOM.setFileInputFiles", file).await?;
+            let mut bytes = Vec::new();
+            for batch in starts.chunks(PARTS_UNDER_WAY) {
+                let ask = |start: &u64| document.call_with(Call::read_part(*start, PART_BYTES), &input);
+                bytes.extend(try_join_all(batch.iter().map(ask)).await?.iter().flat_map(|part| part.iter()));
+            }
+            Ok(bytes)
+        };
+        self.retry(Subject::Page, read).await
+    }
+}
+
+fn still(message: &str) -> Error {
+    Error::new(ErrorCode::Timeout, message, "Ask for it again, without a selector")
+}

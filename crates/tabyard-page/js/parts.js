@@ -1,0 +1,37 @@
+// Files in parts, to and from a browser whose disk is not ours.
+
+/** @type {Blob[][]} */
+const partsByFile = [];
+
+/** @param {{ file: number, index: number, base64: string }} part */
+export function addPart({ file, index, base64 }) {
+  const binary = atob(base64);
+  (partsByFile[file] ??= [])[index] = new Blob([new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at))]);
+}
+
+/**
+ * Any further parts are those of an upload that was given up.
+ * @param {number} file
+ * @param {number} count
+ */
+export function takeParts(file, count) {
+  return (partsByFile[file] ?? []).splice(0).slice(0, count);
+}
+
+export function newFileInput() {
+  return Object.assign(document.createElementNS('http://www.w3.org/1999/xhtml', 'input'), { type: 'file' });
+}
+
+/**
+ * @param {Node} input
+ * @param {{ start: number, length: number }} range
+ * @returns {Promise<string>} Base64.
+ */
+export function readPart(input, { start, length }) {
+  const file = /** @type {HTMLInputElement} */ (input).files?.[0] ?? new Blob();
+  return new Promise((resolve) => {
+    const reader = new FileReader();
+    reader.onloadend = () => resolve(String(reader.result).split(',')[1] ?? '');
+    reader.readAsDataURL(file.slice(start, start + length));
+  });
+}
