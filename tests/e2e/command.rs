@@ -31,7 +31,12 @@ async fn the_doctor_reports_every_backend_and_starts_none() {
     assert_has(&state("cdp"), "true false \"The setting `cdp.endpoint` has no value. Set TABYARD_CDP_ENDPOINT");
     assert_has(
         &state("browserbase"),
-        "false false \"The provider `browserbase` is not compiled in. Build with the cargo feature `browserbase`.",
+        "true false \"The setting `browserbase.api_key` has no value. Set BROWSERBASE_API_KEY",
+    );
+    assert_has(&state("hybrid"), "true false \"The setting `hybrid.public_backend` has no value.");
+    assert_has(
+        &state("relay"),
+        "false false \"The provider `relay` is not compiled in. Build with the cargo feature `relay`.",
     );
     assert!(!home.path("started").exists() && !home.path("tabyard").exists());
 }

@@ -4,6 +4,7 @@
 mod install;
 mod mcp;
 mod reference;
+mod rentals;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -37,6 +38,10 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// List the browsers rented from this machine, with their live views
+    Sessions,
+    /// Release the rented browsers that killed processes left behind
+    Sweep,
     /// Download Chrome for Testing into tabyard's home
     #[cfg(feature = "local")]
     Install {
@@ -74,6 +79,12 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         }
         #[cfg(feature = "local")]
         Command::Install { index } => print(install::install(&config?, index).await?),
+        Command::Sessions => print(rentals::list(&config?).await?),
+        Command::Sweep => {
+            let (report, is_done) = rentals::sweep(&config?).await?;
+            print(report);
+            return Ok(if is_done { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        }
         Command::Reference { topic } => print(reference::markdown(topic)),
     }
     Ok(ExitCode::SUCCESS)

@@ -1,5 +1,7 @@
 //! The tools over MCP. This is the only place that knows the protocol.
 
+use std::time::Duration;
+
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult, MetaObject,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
@@ -9,9 +11,13 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tabyard::tools::{Definition, Reply, Toolbox};
 use tabyard::{Config, Result};
 
+/// How long an ending server waits for the sweep that its start began.
+const SWEEP_PATIENCE: Duration = Duration::from_secs(10);
+
 /// Serves until the client leaves or the process is told to end, then releases every browser.
 pub(crate) async fn serve(config: Config) -> Result<()> {
-    let toolbox = Toolbox::from_config(config).await?;
+    let toolbox = Toolbox::from_config(config.clone()).await?;
+    let sweep = tokio::spawn(async move { crate::rentals::sweep_quietly(&config).await });
     let serving = async {
         // A client that leaves before the handshake is no failure of ours.
         if let Ok(service) = Server(toolbox.clone()).serve(rmcp::transport::stdio()).await {
@@ -22,7 +28,8 @@ pub(crate) async fn serve(config: Config) -> Result<()> {
         () = serving => {}
         () = told_to_end() => {}
     }
-    toolbox.close().await
+    let (closed, _) = tokio::join!(toolbox.close(), tokio::time::timeout(SWEEP_PATIENCE, sweep));
+    closed
 }
 
 #[cfg(unix)]

@@ -1,24 +1,47 @@
-//! The references for tools and settings, written from their declarations.
+//! The references for tools, settings and backends, written from their declarations.
+
+use std::borrow::Borrow;
 
 use serde_json::Value;
-use tabyard::Registry;
 use tabyard::config::Declaration;
 use tabyard::tools::{Definition, Toolbox};
+use tabyard::{ActionKind, Capabilities, Config, Detail, Named, Registry};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Topic {
     Tools,
     Settings,
+    Backends,
 }
 
 pub(crate) fn markdown(topic: Topic) -> String {
     match topic {
         Topic::Tools => Toolbox::catalogue().iter().map(tool_section).collect::<Vec<_>>().join("\n\n"),
+        Topic::Backends => capability_table(),
         Topic::Settings => {
             let rows = Registry::linked().settings().into_iter().map(setting_row);
-            table(["Key", "Variable", "Value", "Default", "Meaning"], rows)
+            table(&["Key", "Variable", "Value", "Default", "Meaning"], rows)
         }
     }
+}
+
+/// A column for each linked backend, as it is with the default settings.
+fn capability_table() -> String {
+    // Nothing is dialled: `cdp` only cannot be built without an endpoint.
+    let (registry, config) = (Registry::linked(), Config::new().set("cdp.endpoint", 9222));
+    let backends: Vec<_> = registry.ids().into_iter().filter_map(|id| registry.backend(id, &config).ok()).collect();
+    let row = |label: String, cell: &dyn Fn(&Capabilities) -> String| {
+        [label].into_iter().chain(backends.iter().map(|backend| cell(&backend.capabilities()))).collect::<Vec<_>>()
+    };
+    let mark = |holds: bool| if holds { "yes" } else { "–" }.to_owned();
+    let actions = ActionKind::ALL.iter().map(|kind| row(code([kind]), &|can| mark(can.supports(*kind))));
+    let details = Detail::ALL.iter().map(|detail| row(format!("with `{detail}`"), &|can| mark(can.has(*detail))));
+    let traits = [
+        row("cookies for each session".to_owned(), &|can| mark(can.isolated_cookies)),
+        row("the guard sees".to_owned(), &|can| code([can.guard])),
+    ];
+    let head = [String::new()].into_iter().chain(backends.iter().map(|backend| code([backend.id()])));
+    table(&head.collect::<Vec<_>>(), actions.chain(details).chain(traits))
 }
 
 fn setting_row(setting: &Declaration) -> [String; 5] {
@@ -27,7 +50,7 @@ fn setting_row(setting: &Declaration) -> [String; 5] {
 
 fn tool_section(tool: &Definition) -> String {
     let rows = parameter_rows("", &tool.input_schema.clone().into());
-    format!("### `{}`\n\n{}\n\n{}", tool.name, tool.description, table(["Parameter", "Type", "Meaning"], rows))
+    format!("### `{}`\n\n{}\n\n{}", tool.name, tool.description, table(&["Parameter", "Type", "Meaning"], rows))
 }
 
 /// A row for each property, followed by those of the objects that it lists.
@@ -55,7 +78,8 @@ fn code(words: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     words.into_iter().map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", ")
 }
 
-fn table<const N: usize>(head: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let lines = [head.map(str::to_owned), ["---"; N].map(str::to_owned)].into_iter().chain(rows);
-    lines.map(|cells| format!("| {} |", cells.join(" | "))).collect::<Vec<_>>().join("\n")
+fn table(head: &[impl Borrow<str>], rows: impl IntoIterator<Item = impl AsRef<[String]>>) -> String {
+    let rows = rows.into_iter().map(|cells| cells.as_ref().join(" | "));
+    let lines = [head.join(" | "), vec!["---"; head.len()].join(" | ")].into_iter().chain(rows);
+    lines.map(|cells| format!("| {cells} |")).collect::<Vec<_>>().join("\n")
 }

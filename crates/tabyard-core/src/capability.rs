@@ -126,6 +126,18 @@ impl Capabilities {
         self.actions.contains(&kind)
     }
 
+    /// Whether the backend has this part, and serves an action that it is a part of.
+    pub fn has(&self, detail: Detail) -> bool {
+        let action = match detail {
+            Detail::Points | Detail::ClickOptions => ActionKind::Click,
+            Detail::ScreenshotOptions => ActionKind::Screenshot,
+            Detail::MultipleSelect => ActionKind::SelectOption,
+            Detail::HostlessUrls | Detail::Popups => ActionKind::Navigate,
+            Detail::ForeignFrames | Detail::ClosedShadowRoots | Detail::Layout => ActionKind::TakeSnapshot,
+        };
+        self.supports(action) && !self.lacks.contains(&detail)
+    }
+
     /// Refuses an action, or a part of one, that `provider` does not serve.
     pub(crate) fn admit(&self, action: &Action, provider: &str) -> Result<()> {
         let refusal = |what: String, hint: &str| {

@@ -15,8 +15,9 @@ pub trait Named: Copy + 'static {
 
     /// The choice of that name, in any letter case and with `-` for `_`.
     fn from_name(name: &str) -> Option<Self> {
-        let name = name.trim().replace('-', "_");
-        Self::ALL.iter().copied().find(|choice| choice.name().eq_ignore_ascii_case(&name))
+        let plain = |name: &str| name.trim().replace('-', "_");
+        let name = plain(name);
+        Self::ALL.iter().copied().find(|choice| plain(choice.name()).eq_ignore_ascii_case(&name))
     }
 }
 

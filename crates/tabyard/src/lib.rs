@@ -17,11 +17,23 @@
 //! |---|---|---|
 //! | `local` | yes | the backend that launches Chromium on this machine |
 //! | `cdp` | yes | the backend that attaches to a running browser |
+//! | `browser_use` | no | the backend that gets its browsers from Browser Use Cloud |
+//! | `browserbase` | no | the backend that gets its browsers from Browserbase |
+//! | `firecrawl` | no | the backend that gets its browsers from Firecrawl |
+//! | `grid` | no | the backend that gets its browsers from a Selenium Grid |
 //! | `tools` | no | the tools for a model: definitions, calls and replies |
 
+#[cfg(feature = "browser_use")]
+pub use tabyard_browser_use as browser_use;
+#[cfg(feature = "browserbase")]
+pub use tabyard_browserbase as browserbase;
 #[cfg(feature = "cdp")]
 pub use tabyard_cdp as cdp;
 pub use tabyard_core::*;
+#[cfg(feature = "firecrawl")]
+pub use tabyard_firecrawl as firecrawl;
+#[cfg(feature = "grid")]
+pub use tabyard_grid as grid;
 #[cfg(feature = "local")]
 pub use tabyard_local as local;
 #[cfg(feature = "tools")]

@@ -44,7 +44,7 @@ pub(crate) struct Case {
 impl Case {
     pub(crate) fn applies_to(&self, capabilities: &Capabilities) -> bool {
         self.needs.iter().all(|kind| capabilities.supports(*kind))
-            && self.details.iter().all(|detail| !capabilities.lacks.contains(detail))
+            && self.details.iter().all(|detail| capabilities.has(*detail))
             && self.conditions.iter().all(|holds| holds(capabilities))
     }
 }
