@@ -134,3 +134,29 @@ async fn an_aria_combobox_is_opened_and_its_choice_confirmed() {
         "does not show the option as chosen",
     );
 }
+
+#[tokio::test]
+async fn a_field_that_leaves_before_it_has_the_text_is_reported() {
+    let agent = Agent::new().await;
+    let typing = |use_fill: bool| json!({ "selector": "#f", "text": "123", "useFill": use_fill });
+    for (html, use_fill) in [
+        ("<input id=f onbeforeinput=this.remove()>", true),
+        ("<div id=f contenteditable onbeforeinput=this.remove()>Old</div>", true),
+        ("<input id=f oninput=this.remove()>", false),
+    ] {
+        agent.open(html).await;
+        assert_has(&agent.fails(NotActionable, "type", typing(use_fill)).await, "left the page before it had");
+    }
+    agent.open("<input id=f oninput=\"seen.push(value); value = ''; this.remove()\">").await;
+    assert_eq!(agent.ok("type", typing(true)).await, "Typed into #f.");
+    assert_eq!(agent.seen().await, "123");
+}
+
+#[tokio::test]
+async fn an_input_for_a_folder_is_refused_files() {
+    let agent = Agent::on("<input id=f type=file webkitdirectory oninput=seen.push('input')>").await;
+    std::fs::write(agent.path("a.txt"), "a").unwrap();
+    let error = agent.fails(NotActionable, "upload_file", json!({ "selector": "#f", "path": "a.txt" })).await;
+    assert_has(&error, "takes a whole folder");
+    assert_eq!(agent.seen().await, "");
+}

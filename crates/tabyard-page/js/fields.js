@@ -19,7 +19,15 @@ const ASSIGNED_FORMATS = new Map([
   ['range', 'a number'],
 ]);
 
-/** @type {{ field: HTMLElement, before: string, wanted: string } | null} */
+/**
+ * @typedef {object} Typing
+ * @property {HTMLElement} field
+ * @property {string} before
+ * @property {string} wanted
+ * @property {string} received What the field held at its last `input` event, before the page's handler ran.
+ */
+
+/** @type {Typing | null} */
 let typing = null;
 
 /** @param {Element} element */
@@ -55,7 +63,8 @@ export function beginTyping(element, { text, clear }) {
   focus(field);
   // Checked after focus, since some fields stay read-only until then to keep autofill out.
   if (field.hasAttribute('readonly') || field.getAttribute('aria-readonly') === 'true') throw new Refusal('readOnly');
-  typing = { field, before, wanted };
+  typing = { field, before, wanted, received: before };
+  field.addEventListener('input', noteInput, true);
   if (assigned) return 'assigned';
 
   const isInput = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
@@ -63,6 +72,10 @@ export function beginTyping(element, { text, clear }) {
   else if (isInput) field.select();
   else getSelection()?.selectAllChildren(field);
   return isInput ? 'input' : 'editor';
+}
+
+function noteInput() {
+  if (typing) typing.received = rawValueOf(typing.field);
 }
 
 /** This world's setter is the browser's own, so a framework that wraps it still sees a change. */
@@ -81,8 +94,9 @@ export function announceChange(field) {
 /** What the field holds if that is not what was typed, else `null`. */
 export async function endTyping() {
   if (!typing) return null;
-  const { field, before, wanted } = typing;
+  const { field, before, wanted, received } = typing;
   typing = null;
+  field.removeEventListener('input', noteInput, true);
   // A page may draw a new field in place of the one that it was typed into.
   const current = () => (field.isConnected ? field : nearest(focusedElement(), isField));
   const normal = field.isContentEditable
@@ -90,11 +104,14 @@ export async function endTyping() {
     : (/** @type {string} */ text) => text.replace(/\r\n?/g, '\n');
   const holds = (/** @type {string} */ text) => {
     const now = current();
-    return now === null || normal(rawValueOf(now)) === normal(text);
+    const values = now ? [rawValueOf(now)] : [received, rawValueOf(field)];
+    return values.some((value) => normal(value) === normal(text));
   };
   await nextTask();
   if (!holds(wanted)) await painted();
   if (holds(wanted)) return null;
+  // A field that formats its text and then leaves has had all of it, if it holds as much.
+  if (!current() && (holds(before) || received.length < wanted.length)) throw new Refusal('vanished');
   const value = shorten(shownValueOf(current() ?? field), 500);
   if (holds(before)) throw new Refusal('rejected', value);
   return value;

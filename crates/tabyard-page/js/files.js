@@ -25,6 +25,7 @@ export function fileInputOf(element) {
 export function expectFiles(input, count) {
   if (!(input instanceof HTMLInputElement) || input.type !== 'file') throw new Refusal('gone');
   if (input.matches(':disabled')) throw new Refusal('disabled');
+  if (input.webkitdirectory) throw new Refusal('takesFolder');
   if (count > 1 && !input.multiple) throw new Refusal('oneChoiceOnly');
   const watched = (upload = { input, sizes: /** @type {number[] | null} */ (null) });
   input.addEventListener('input', () => (watched.sizes = sizesIn(input)), { capture: true, once: true });

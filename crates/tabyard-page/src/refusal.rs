@@ -62,6 +62,8 @@ reasons! {
     ReadOnly IsUseless NotActionable "is read-only, and was left as it was" "Change it through the control that the page offers for that",
     WrongFormat IsUseless InvalidArgument "cannot hold this text, and was left as it was" "Give",
     Rejected IsUseless NotActionable "holds what it held before: the page refused the change or took it elsewhere" "Take a snapshot to see why",
+    Vanished IsUseless NotActionable "left the page before it had the whole text" "Take a snapshot to see what took its place",
+    TakesFolder IsUseless NotActionable "takes a whole folder, and only files can be uploaded" "Use an input for files, if the page has one",
     NotSelectable IsUseless NotActionable "is not a select, combobox or listbox" "Click it, then click the choice",
     OneChoiceOnly IsUseless InvalidArgument "takes only one choice" "Give one",
     NoSuchOption IsUseless NotFound "has no such option" "Give one of the labels or values that it has",
