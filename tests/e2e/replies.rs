@@ -1,10 +1,10 @@
 //! The tool table, bad arguments, and the form of replies.
 
 use serde_json::{Value, json};
-use tabyard::ErrorCode::{InvalidArgument, NotFound, Unavailable};
+use tabyard::ErrorCode::{InvalidArgument, NotFound, Timeout, Unavailable};
 use tabyard::tools::Toolbox;
 
-use crate::support::{Agent, assert_has, assert_lacks, quiet, value_of};
+use crate::support::{Agent, Home, assert_has, assert_lacks, quiet, value_of};
 
 fn names(toolbox: &Toolbox) -> Vec<String> {
     toolbox.definitions().into_iter().map(|tool| tool.name).collect()
@@ -134,4 +134,26 @@ async fn a_batch_is_checked_first_and_stops_at_its_first_failure() {
     );
     assert_has(&agent.ok("batch", json!({ "steps": [click, click] })).await, "All 2 steps ran.");
     assert_eq!(agent.seen().await, "it, it, it");
+}
+
+#[tokio::test]
+async fn a_batch_ends_by_its_own_deadline() {
+    let agent = Agent::on("").await;
+    let slow = "new Promise(done => setTimeout(done, 1500))";
+    for arguments in [json!({ "expression": slow }), json!({ "expression": slow, "timeoutMs": 60_000 })] {
+        let step = json!({ "tool": "browser_evaluate", "arguments": arguments });
+        let reply = agent.gives_up(Timeout, "batch", json!({ "steps": [step, step, step] })).await;
+        assert_has(&reply, "Step 2 of 3, browser_evaluate, failed. The 1 before it ran, and none after.");
+        assert_has(&reply, "share the batch's `timeoutMs`");
+    }
+}
+
+#[tokio::test]
+async fn the_doctor_reports_a_name_that_is_no_tool() {
+    for variable in ["TABYARD_TOOLS_ONLY", "TABYARD_TOOLS_DISABLED"] {
+        let home = Home::new();
+        let output = home.tabyard(&["doctor"]).env(variable, "browser_tabs,browser_clik").output().await.unwrap();
+        assert_has(&String::from_utf8_lossy(&output.stdout), "Did you mean browser_click?");
+        assert_eq!(output.status.code(), Some(1));
+    }
 }

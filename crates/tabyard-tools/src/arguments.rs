@@ -57,8 +57,7 @@ impl Common {
             context = context.on_tab(id);
         }
         if let Some(timeout) = self.timeout_ms {
-            context.browser =
-                context.browser.with_timeout(Duration::from_millis(within("timeoutMs", timeout, 1, MAX_TIMEOUT_MS)?));
+            context = context.with_timeout(Duration::from_millis(within("timeoutMs", timeout, 1, MAX_TIMEOUT_MS)?));
         }
         Ok(context)
     }

@@ -1,8 +1,11 @@
 //! What a tool works with.
 
+use std::time::Duration;
+
 use tabyard_core::action::TakeSnapshot;
 use tabyard_core::outcome::Snapshot;
 use tabyard_core::{Action, Browser, Outcome, Output, Result};
+use tokio::time::Instant;
 
 use crate::baselines::View;
 use crate::effects::with_effects;
@@ -17,6 +20,8 @@ pub(crate) const HIGHEST_LIMIT: usize = 5_000_000;
 pub struct Context {
     pub(crate) toolbox: Toolbox,
     pub(crate) browser: Browser,
+    /// When the call must have ended, if it or its batch has a `timeoutMs`.
+    pub(crate) deadline: Option<Instant>,
 }
 
 impl Context {
@@ -27,6 +32,21 @@ impl Context {
 
     pub(crate) fn on_tab(self, id: &str) -> Self {
         Self { browser: self.browser.tab(id.trim().trim_start_matches("targetId=").into()), ..self }
+    }
+
+    /// Allows the call this long from now, but no longer than it already has.
+    pub(crate) fn with_timeout(self, timeout: Duration) -> Self {
+        let deadline = Instant::now() + timeout;
+        if self.deadline.is_some_and(|earlier| earlier < deadline) {
+            return self.with_time_left();
+        }
+        Self { browser: self.browser.with_timeout(timeout), deadline: Some(deadline), ..self }
+    }
+
+    /// Allows a later part of the call only what the earlier parts have left.
+    pub(crate) fn with_time_left(self) -> Self {
+        let Some(deadline) = self.deadline else { return self };
+        Self { browser: self.browser.with_timeout(deadline.saturating_duration_since(Instant::now())), ..self }
     }
 
     /// A job that performs the action, puts its output into words, and adds what it caused.

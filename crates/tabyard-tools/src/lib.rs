@@ -20,8 +20,10 @@ mod artifacts;
 mod baselines;
 mod context;
 mod effects;
+mod registration;
 mod reply;
 mod schema;
+mod settings;
 mod text;
 mod tool;
 mod toolbox;
@@ -32,3 +34,10 @@ pub use reply::{Attachment, Draft, Reply, SavedFile};
 pub use schemars;
 pub use tool::{Definition, Job, Reach, Tool};
 pub use toolbox::Toolbox;
+
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory;
+
+    pub use crate::registration::Registration;
+}

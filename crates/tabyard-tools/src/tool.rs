@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use tabyard_core::{ActionKind, Result};
+use tabyard_core::{ActionKind, Error, Result, nearest};
 
 use crate::{Context, Draft, arguments, schema};
 
@@ -114,4 +114,16 @@ impl Entry {
             plan: |given, context| arguments::parse::<T>(T::NAME, given)?.plan(context),
         }
     }
+}
+
+pub(crate) fn find<'a>(entries: &'a [Entry], name: &str) -> Result<&'a Entry> {
+    entries.iter().find(|entry| entry.definition.name == name).ok_or_else(|| {
+        // All names start alike, so only the rest can tell which is nearest.
+        let endings = entries.iter().filter_map(|entry| entry.definition.name.strip_prefix("browser_"));
+        let hint = match nearest(name.trim_start_matches("browser_"), endings) {
+            Some(ending) => format!("Did you mean browser_{ending}?"),
+            None => "Use one of the listed tools".to_owned(),
+        };
+        Error::invalid(format!("There is no tool `{name}`"), hint)
+    })
 }

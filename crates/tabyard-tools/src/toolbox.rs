@@ -3,22 +3,15 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use tabyard_core::config::Setting;
-use tabyard_core::{Browser, Config, Error, ErrorCode, Registry, Result, nearest};
+use tabyard_core::{Browser, Config, Error, ErrorCode, Registry, Result};
 use tokio::sync::OnceCell;
 
 use crate::arguments::Common;
 use crate::artifacts::Artifacts;
 use crate::baselines::Baselines;
-use crate::tool::Entry;
+use crate::settings::enabled_tools;
+use crate::tool::{Entry, find};
 use crate::{Context, Definition, Draft, Job, Reply, Tool, tools};
-
-static ONLY: Setting<Vec<String>> = Setting::new("tools.only", "Lists only these tools.").env(&["TABYARD_TOOLS_ONLY"]);
-static DISABLED: Setting<Vec<String>> =
-    Setting::new("tools.disabled", "Leaves these tools out. With none left, no provider is resolved.")
-        .env(&["TABYARD_TOOLS_DISABLED"]);
-
-tabyard_core::register_settings!(ONLY, DISABLED);
 
 /// A set of tools on one [`Browser`]. Clones are cheap and share everything.
 #[derive(Debug, Clone)]
@@ -58,18 +51,7 @@ impl Toolbox {
     /// tries to resolve it again, and answers with the reason and the fix.
     pub async fn from_config(config: Config) -> Result<Self> {
         Registry::linked().check(&config)?;
-        let mut entries = tools::all();
-        let (only, disabled) = (config.get(&ONLY)?, config.get(&DISABLED)?.unwrap_or_default());
-        for name in only.iter().flatten().chain(&disabled) {
-            find(&entries, name).map_err(|error| {
-                Error::invalid(format!("The `tools` settings name `{name}`, which is not a tool"), error.hint())
-            })?;
-        }
-        entries.retain(|entry| {
-            only.as_ref().is_none_or(|only| only.contains(&entry.definition.name))
-                && !disabled.contains(&entry.definition.name)
-        });
-
+        let entries = enabled_tools(&config)?;
         let toolbox = Self { entries: Arc::new(entries), shared: Arc::new(Shared { config, ..Shared::default() }) };
         if !toolbox.entries.is_empty()
             && let Err(error) = toolbox.browser().await
@@ -79,7 +61,7 @@ impl Toolbox {
         Ok(toolbox)
     }
 
-    /// The definitions of all built-in tools, whatever a backend can serve.
+    /// The definitions of all linked tools, whatever a backend can serve.
     pub fn catalogue() -> Vec<Definition> {
         tools::all().into_iter().map(|entry| entry.definition).collect()
     }
@@ -113,7 +95,8 @@ impl Toolbox {
     pub async fn call(&self, name: &str, arguments: Value) -> Reply {
         let done = async {
             find(&self.entries, name)?;
-            self.plan(name, arguments, self.browser().await?.clone())?.await
+            let context = Context { toolbox: self.clone(), browser: self.browser().await?.clone(), deadline: None };
+            self.plan(name, arguments, context)?.await
         };
         done.await.unwrap_or_else(|error| Draft::failure(&error)).finish()
     }
@@ -130,27 +113,15 @@ impl Toolbox {
         self.shared.browser.get_or_try_init(|| Browser::from_config(&self.shared.config)).await
     }
 
-    pub(crate) fn plan(&self, name: &str, arguments: Value, browser: Browser) -> Result<Job> {
-        let entry = find(&self.entries, name)?;
+    pub(crate) fn plan(&self, name: &str, arguments: Value, context: Context) -> Result<Job> {
+        let (entry, browser) = (find(&self.entries, name)?, &context.browser);
         if !entry.needs.iter().all(|kind| browser.capabilities().supports(*kind)) {
             let message = format!("The provider `{}` cannot serve {name}", browser.provider());
             return Err(Error::new(ErrorCode::Unsupported, message, "Use one of the listed tools"));
         }
         let (common, own) = Common::split(entry, arguments)?;
-        let context = common.narrow(Context { toolbox: self.clone(), browser })?;
+        let context = common.narrow(context)?;
         let job = (entry.plan)(own, context.clone())?;
         Ok(if common.observe == Some(true) { Box::pin(tools::observed(job, context)) } else { job })
     }
-}
-
-fn find<'a>(entries: &'a [Entry], name: &str) -> Result<&'a Entry> {
-    entries.iter().find(|entry| entry.definition.name == name).ok_or_else(|| {
-        // All names start alike, so only the rest can tell which is nearest.
-        let endings = entries.iter().filter_map(|entry| entry.definition.name.strip_prefix("browser_"));
-        let hint = match nearest(name.trim_start_matches("browser_"), endings) {
-            Some(ending) => format!("Did you mean browser_{ending}?"),
-            None => "Use one of the listed tools".to_owned(),
-        };
-        Error::invalid(format!("There is no tool `{name}`"), hint)
-    })
 }

@@ -1,15 +1,20 @@
 //! Several calls in one.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use tabyard_core::{ActionKind, Error, Result};
+use tabyard_core::{ActionKind, Browser, Error, ErrorCode, Result};
+use tokio::time::{Instant, timeout_at};
 
 use crate::{Context, Draft, Job, Reach, Tool};
 
 const MAX_STEPS: usize = 25;
+/// A step gives up a little before its deadline, so that its reason arrives in time.
+const NEARLY_OVER: Duration = Duration::from_millis(250);
 
-/// Runs up to 25 calls in order. All are checked first, and it stops at the first failure.
+/// Runs up to 25 calls in order. All are checked first, and it stops at the first failure. They share timeoutMs.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Batch {
     steps: Vec<Step>,
@@ -34,31 +39,50 @@ impl Tool for Batch {
                 format!("Give 1 to {MAX_STEPS}"),
             ));
         }
-        let plan = |(step, number): (Step, usize)| {
-            let job = if step.tool == Self::NAME {
-                Err(Error::invalid("A batch cannot hold a batch", "List its steps directly"))
-            } else {
-                context.toolbox.plan(&step.tool, step.arguments.into(), context.browser.clone())
-            };
-            let refusal = |error: Error| {
+        for (step, number) in self.steps.iter().zip(1..) {
+            step.plan(&context).map(drop).map_err(|error| {
                 Error::new(error.code(), format!("No step ran. Step {number}: {}", error.message()), error.hint())
-            };
-            Ok((step.tool, job.map_err(refusal)?))
-        };
-        Ok(Box::pin(run(self.steps.into_iter().zip(1..).map(plan).collect::<Result<_>>()?)))
+            })?;
+        }
+        Ok(Box::pin(run(self.steps, context)))
     }
 }
 
-async fn run(jobs: Vec<(String, Job)>) -> Result<Draft> {
-    let (total, mut done) = (jobs.len(), Draft::new());
-    for ((tool, job), number) in jobs.into_iter().zip(1..) {
-        match job.await {
+impl Step {
+    fn plan(&self, context: &Context) -> Result<Job> {
+        if self.tool == Batch::NAME {
+            return Err(Error::invalid("A batch cannot hold a batch", "List its steps directly"));
+        }
+        context.toolbox.plan(&self.tool, self.arguments.clone().into(), context.clone().with_time_left())
+    }
+
+    /// Plans the step anew, since only now is it known how much time it has.
+    async fn run(&self, context: &Context, deadline: Instant) -> Result<Draft> {
+        let late = |message, hint| Err(Error::new(ErrorCode::Timeout, message, hint));
+        if Instant::now() >= deadline {
+            return late("The time ran out before the step began", "Send the remaining steps again");
+        }
+        timeout_at(deadline, self.plan(context)?).await.unwrap_or_else(|_| {
+            late("The time ran out, and the step may or may not have happened", "Look at the page before repeating it")
+        })
+    }
+}
+
+async fn run(steps: Vec<Step>, mut context: Context) -> Result<Draft> {
+    let deadline = *context.deadline.get_or_insert_with(|| Instant::now() + Browser::DEFAULT_TIMEOUT);
+    let (total, mut done) = (steps.len(), Draft::new());
+    for (step, number) in steps.iter().zip(1..) {
+        let tool = &step.tool;
+        match step.run(&context, deadline).await {
             Ok(draft) => done = done.say(format!("Step {number}, {tool}:")).then(draft),
             Err(error) => {
-                let summary = format!(
+                let mut summary = format!(
                     "Step {number} of {total}, {tool}, failed. The {} before it ran, and none after.",
                     number - 1
                 );
+                if Instant::now() + NEARLY_OVER >= deadline {
+                    summary += " The steps share the batch's `timeoutMs`, which is used up.";
+                }
                 return Ok(Draft::failure(&error).say(summary).then(done));
             }
         }

@@ -9,11 +9,23 @@ mod state;
 
 pub(crate) use reading::observed;
 
+use crate::registration::registered;
 use crate::tool::Entry;
 
 pub(crate) const NAVIGATE: &str = "browser_navigate";
 
+/// The built-in tools, then those of other linked crates.
 pub(crate) fn all() -> Vec<Entry> {
+    let mut entries = built_in();
+    for entry in registered() {
+        if entries.iter().all(|known| known.definition.name != entry.definition.name) {
+            entries.push(entry);
+        }
+    }
+    entries
+}
+
+fn built_in() -> Vec<Entry> {
     vec![
         Entry::of::<navigation::Navigate>(),
         Entry::of::<navigation::Back>(),

@@ -87,7 +87,7 @@ pub(crate) async fn observed(job: Job, mut context: Context) -> Result<Draft> {
         context = context.on_tab(tab.as_str());
     }
     let look = Snapshot { changes_only: Some(true), ..Snapshot::default() };
-    Ok(match look.take(&context, TakeSnapshot::new(), DEFAULT_LIMIT).await {
+    Ok(match look.take(&context.with_time_left(), TakeSnapshot::new(), DEFAULT_LIMIT).await {
         Ok(changes) => draft.then(changes),
         // The action's own reply has told of these.
         Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => draft,
