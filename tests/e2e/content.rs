@@ -90,3 +90,59 @@ async fn a_strict_content_policy_stops_nothing_of_ours() {
     agent.ok("screenshot", json!({ "annotate": true })).await;
     assert_eq!(agent.js("return document.querySelector('input').value").await, "120");
 }
+
+#[tokio::test]
+async fn cards_and_passwords_are_known_by_their_usual_names_and_other_fields_are_not() {
+    let secret = "name=credit_card|aria-label='Credit card'|name=debitCard|name=payment[card][number]|id=ccNo|\
+        placeholder='Card #'|name=cardCvc|name=csc|aria-label='Card verification value'|name=pwd|name=user_pass|\
+        name=newpassword|aria-label=Passcode|aria-label=PIN|aria-label=Passwort|aria-label='Verification code'|\
+        aria-label=Number placeholder='Card number'|autocomplete='billing cc-csc'";
+    let ordinary = "name=cc|name=passenger|name=passport|name=shipping|aria-label='PIN code'|aria-label='Card title'|\
+        aria-label='Name on credit card'|name=credit_card_type|aria-label='Boarding pass'|name=discard_note|\
+        name=card_notes|autocomplete=cc-name";
+    let agent = Agent::new().await;
+    for (fields, shown) in [(secret, "[hidden]"), (ordinary, "canary")] {
+        agent.open(&*fields.split('|').map(|field| format!("<input {field} value=canary>")).collect::<String>()).await;
+        let outline = agent.outline(json!({})).await;
+        let wrong: Vec<_> = fields.split('|').zip(outline.lines()).filter(|(_, line)| !line.ends_with(shown)).collect();
+        assert_eq!(wrong, []);
+    }
+}
+
+#[tokio::test]
+async fn struck_inserted_raised_and_lowered_text_is_marked() {
+    let agent = Agent::on(
+        "<p><del>$<span>20</span> </del><ins>$15</ins> <s>a</s> <span style=text-decoration:line-through>b</span>
+        10<sup>2</sup> H<sub>2</sub>O<s></s>",
+    )
+    .await;
+    let expected = "~~$20~~ <ins>$15</ins> ~~a~~ ~~b~~ 10<sup>2</sup> H<sub>2</sub>O";
+    assert_eq!(agent.outline(json!({})).await, format!("- text: {expected}"));
+    assert_eq!(agent.browser.markdown().await.unwrap(), expected);
+
+    agent
+        .open("<label><input type=radio><s>$9</s> $5</label><del><a href=a>Old</a></del><sup><a href=b>1</a></sup>")
+        .await;
+    assert_eq!(
+        agent.outline(json!({})).await,
+        "- radio \"~~$9~~ $5\" [ref=e1]\n- link \"Old\" [struck-out] [ref=e2]\n- link \"1\" [ref=e3]"
+    );
+}
+
+#[tokio::test]
+async fn a_document_that_is_not_text_says_what_it_is() {
+    let agent = Agent::new().await;
+    for (media_type, body, is_text) in
+        [("application/pdf", "%PDF-1.4", false), ("image/gif", "GIF89a", false), ("application/json", "[1]", true)]
+    {
+        agent.open(Page::bytes(body).header("content-type", media_type)).await;
+        for (tool, arguments) in [
+            ("snapshot", json!({ "interactiveOnly": true })),
+            ("get_content", json!({})),
+            ("get_content", json!({ "includeText": false, "includeHtml": true })),
+        ] {
+            let reply = agent.ok(tool, arguments).await;
+            assert_eq!(reply.contains(&format!("({media_type}), not a web page")), !is_text, "{reply}");
+        }
+    }
+}

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tabyard::ErrorCode::{InvalidArgument, NotActionable};
 
-use crate::support::{Agent, assert_has};
+use crate::support::{Agent, Page, assert_has, eventually};
 
 #[tokio::test]
 async fn a_button_is_hit_wherever_it_is_drawn() {
@@ -164,4 +164,48 @@ async fn scrolling_finds_the_pane_and_reports_the_distance() {
     }
     agent.ok("scroll", json!({ "selector": "#deep" })).await;
     assert_eq!(agent.js("pane.scrollTop").await, 0);
+}
+
+#[tokio::test]
+async fn delegated_rows_inner_buttons_and_map_areas_are_hit_by_their_refs() {
+    let agent = Agent::new().await;
+    let map = |area: &str| {
+        format!(
+            "<map name=m><area id=no href=#no coords=0,0,40,40><area id=it href=#it alt=It {area}></map>
+            <img usemap=#m width=300 height=200 style='margin-top:2000px;border:9px solid' src=\"data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>\">"
+        )
+    };
+    for html in [
+        "<div onclick=1><div>A</div><div>B</div><div id=it>It</div></div>".to_owned(),
+        "<div role=combobox>Pear <button id=it>It</button></div>".to_owned(),
+        "<div contenteditable>Hi <button id=it contenteditable=false>It</button></div>".to_owned(),
+        map("coords=200,100,220,120"),
+        map("shape=circle coords=250,50,9"),
+        map("shape=poly coords=100,100,200,100,100,190"),
+        map("shape=default"),
+    ] {
+        agent.open(&*html).await;
+        agent.click("It").await;
+        assert_eq!(agent.seen().await, "it", "for {html}");
+    }
+}
+
+#[tokio::test]
+async fn a_click_on_a_player_starts_it() {
+    let agent = Agent::new().await;
+    // Ten seconds of silence: 8-bit mono at 8 kHz.
+    let header =
+        b"RIFF\xa4\x38\x01\0WAVEfmt \x10\0\0\0\x01\0\x01\0\x40\x1f\0\0\x40\x1f\0\0\x01\0\x08\0data\x80\x38\x01\0";
+    agent
+        .site
+        .serve("sound", Page::bytes([&header[..], &vec![128; 80_000]].concat()).header("content-type", "audio/wav"));
+    let film = "<video id=it controls muted aria-label=It></video><canvas id=c></canvas><script>
+        it.srcObject = c.captureStream();
+        (function draw() { c.getContext('2d').fillRect(0, 0, 9, 9); requestAnimationFrame(draw) })()</script>";
+    for html in ["<audio id=it controls loop aria-label=It src=sound></audio>", film] {
+        agent.open(html).await;
+        eventually("the player to load", async || agent.js("it.readyState").await != 0).await;
+        agent.click("It").await;
+        eventually(html, async || agent.outline(json!({})).await.contains("[playing]")).await;
+    }
 }

@@ -163,3 +163,29 @@ async fn a_very_deep_or_self_hiding_page_is_still_read() {
     agent.ok("click", json!({ "selector": "text=Go" })).await;
     assert_eq!(agent.seen().await, "go");
 }
+
+#[tokio::test]
+async fn rows_under_a_listener_have_refs_but_the_lines_of_a_card_do_not() {
+    let agent = Agent::new().await;
+    for (html, expected) in [
+        ("<ul onclick=1><li>A<li><a href=b>B</a></ul>", "- list [ref]:\n  - listitem [ref]: A\n  - link \"B\" [ref]"),
+        ("<table onclick=1><tr><td>A</table>", "- table [ref]:\n  - row [ref]:\n    - cell: A"),
+        (
+            "<div onclick=1><p class=r>A<p class=r>B</div>",
+            "- generic [ref]:\n  - generic \"A\" [ref]\n  - generic \"B\" [ref]",
+        ),
+        ("<div onclick=1><div>Title</div><div>Detail</div></div>", "- generic \"Title Detail\" [ref]"),
+        ("<div onclick=1 style=cursor:pointer><p>A<p>B<p>C</div>", "- generic \"A B C\" [ref]"),
+    ] {
+        check(&agent, json!({}), html, expected).await;
+    }
+}
+
+#[tokio::test]
+async fn a_control_inside_a_value_has_a_ref_of_its_own() {
+    let html = "<div role=combobox>Pear <button aria-label=Clear></button></div>
+        <div contenteditable><h1>Hi <button contenteditable=false aria-label=Remove></button></h1></div>";
+    let expected =
+        "- combobox [ref]: Pear\n  - button \"Clear\" [ref]\n- textbox [ref]: Hi\n  - button \"Remove\" [ref]";
+    check(&Agent::new().await, json!({}), html, expected).await;
+}

@@ -12,6 +12,8 @@ import { nextFrame } from './timing.js';
 
 /** Where in a box to try, best first. */
 const SPOTS = [0.5, 0.25, 0.75, 0.08, 0.92];
+/** How far from its left edge the browser's audio player has its play button. */
+const PLAY_BUTTON_X = 26;
 /** A sticky header or footer covers an element at some of these and not at others. */
 const ALIGNMENTS = /** @type {const} */ (['center', 'end', 'start']);
 /** A page whose inline styles changed this recently may be animating by script. */
@@ -87,9 +89,7 @@ export function freePoint(element) {
   let onInnerControl = null;
   for (const surface of surfacesOf(element)) {
     for (const box of boxesInView(surface).slice(0, 10)) {
-      for (const point of SPOTS.flatMap((y) =>
-        SPOTS.map((x) => ({ x: box.x + x * box.width, y: box.y + y * box.height })),
-      )) {
+      for (const point of spotsIn(box, surface)) {
         const hit = elementAt(point.x, point.y);
         if (!reaches(element, hit)) continue;
         const control = nearest(hit, (each) => each === surface || isControl(each));
@@ -100,6 +100,17 @@ export function freePoint(element) {
     }
   }
   return onInnerControl;
+}
+
+/**
+ * @param {DOMRect} box
+ * @param {Element} surface
+ * @returns {Point[]}
+ */
+function spotsIn(box, surface) {
+  const spots = SPOTS.flatMap((y) => SPOTS.map((x) => ({ x: box.x + x * box.width, y: box.y + y * box.height })));
+  // The middle of an audio player is its timeline.
+  return surface instanceof HTMLAudioElement ? [{ x: box.x + PLAY_BUTTON_X, y: spots[0].y }, ...spots] : spots;
 }
 
 /**

@@ -1,5 +1,7 @@
 // The tree as it is drawn: through shadow roots and slots.
 
+import { boxesOfArea, imageOf } from './image-map.js';
+
 /** Deeper nodes are not read, so that recursion stays within the stack. */
 export const MAX_DEPTH = 1000;
 export const UNRENDERED = new Set(['script', 'style', 'template', 'noscript', 'head', 'link', 'meta']);
@@ -127,6 +129,7 @@ export function elementAt(x, y) {
  * @returns {DOMRect[]}
  */
 export function boxesOf(element, depth = 0) {
+  if (element instanceof HTMLAreaElement) return boxesOfArea(element);
   const hasArea = (/** @type {DOMRect} */ box) => box.width > 0 && box.height > 0;
   const own = [...element.getClientRects()].filter(hasArea);
   const style = getComputedStyle(element);
@@ -139,8 +142,15 @@ export function boxesOf(element, depth = 0) {
   });
 }
 
-/** @param {Element} element */
+/**
+ * @param {Element} element
+ * @returns {boolean}
+ */
 export function isShown(element) {
+  if (element instanceof HTMLAreaElement) {
+    const image = imageOf(element);
+    return image !== undefined && isShown(image);
+  }
   const style = getComputedStyle(element);
   const rendered = style.display === 'contents' || element.checkVisibility();
   return rendered && style.visibility === 'visible' && boxesOf(element).length > 0 && !isFoldedAway(element);

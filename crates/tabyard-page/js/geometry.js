@@ -1,6 +1,7 @@
 // Where things are on the screen.
 
 import { boxesOf, parentOf } from './dom.js';
+import { imageOf } from './image-map.js';
 
 /** @typedef {{ x: number, y: number }} Point */
 
@@ -68,6 +69,7 @@ export function boundsOf(element) {
  */
 export function bringIntoView(element, block) {
   // An element without a box of its own cannot be scrolled to, but what it holds can.
-  const boxed = element.getClientRects().length ? element : (element.firstElementChild ?? parentOf(element));
+  const drawn = (element instanceof HTMLAreaElement && imageOf(element)) || element;
+  const boxed = drawn.getClientRects().length ? drawn : (drawn.firstElementChild ?? parentOf(drawn));
   boxed?.scrollIntoView({ block, inline: block === 'center' ? 'center' : 'nearest', behavior: 'instant' });
 }

@@ -38,8 +38,8 @@ let gesture = null;
 
 /** @param {Element | null} target */
 export function watchGesture(target) {
-  // Events over an embedded document go to that document.
-  const observable = !target?.matches('iframe, frame, object, embed');
+  // Events over an embedded document go to that document, and a player's controls keep theirs.
+  const observable = !target?.matches('iframe, frame, object, embed, audio[controls], video[controls]');
   const expiry = performance.now() + WATCH_LIFETIME_MS;
   gesture = { target, stage: observable ? 'unseen' : 'unobservable', expiry, dragStart: null, dropped: false };
   for (const type of WATCHED) addEventListener(type, observe, true);

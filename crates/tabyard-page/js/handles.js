@@ -1,15 +1,17 @@
 // Numbers that stand for elements, and the check that an element still means what it meant.
 
-import { collapse, shorten } from './dom.js';
+import { collapse, encloses, shorten } from './dom.js';
+import { isSameCaption, isSameRecord } from './identity.js';
 import { Refusal } from './refusal.js';
+import { readRow, rowsAround } from './rows.js';
 
-const ROW = 'li, tr, article, [role=row], [role=listitem], [role=article], [role=treeitem]';
-const NOT_A_ROWS_TITLE = 'button, [role=button], select, textarea, script, style, [contenteditable]';
+/** @import { Row } from './rows.js' */
 
 /**
  * @typedef {object} Handle
  * @property {number} id
- * @property {string} row What the row around the element was called when it was last shown.
+ * @property {Row[]} rows The rows around the element when it was last shown.
+ * @property {Element[]} own The elements inside it that held words of those rows.
  * @property {string | null} caption What the element itself said then, if that identifies it.
  */
 
@@ -35,6 +37,7 @@ export function idOf(element) {
  */
 export function publish(element, namedByContent) {
   const handle = currentHandle(element);
+  noteRows(element, handle);
   handle.caption = namedByContent ? captionOf(element) : null;
   return handle.id;
 }
@@ -53,9 +56,10 @@ export function elementOf(id) {
 export function confirmUnchanged(element) {
   const handle = handles.get(element);
   if (!handle) throw new Refusal('gone');
-  const row = rowTitle(element);
-  if (row !== handle.row) throw new Refusal('reused', `It was beside "${handle.row}" and is now beside "${row}".`);
-  if (handle.caption !== null && handle.caption !== captionOf(element)) {
+  const row = reusedRow(element, handle);
+  if (row)
+    throw new Refusal('reused', `Its row read "${quoteRow(row)}" and now reads "${quoteRow(readRow(row.element))}".`);
+  if (handle.caption !== null && !isSameCaption(handle.caption, captionOf(element))) {
     throw new Refusal('reused', `It read "${handle.caption}" and now reads "${captionOf(element)}".`);
   }
 }
@@ -71,15 +75,16 @@ export function allowNewCaption(element) {
 
 /** @param {Element} element */
 function currentHandle(element) {
-  const row = rowTitle(element);
   const known = handles.get(element);
-  if (known?.row === row) return known;
+  if (known && !reusedRow(element, known)) return known;
   if (known) elements.delete(known.id);
-  const handle = { id: ++lastId, row, caption: null };
+  /** @type {Handle} */
+  const handle = { id: ++lastId, rows: [], own: [], caption: null };
+  noteRows(element, handle);
   handles.set(element, handle);
   elements.set(handle.id, new WeakRef(element));
   collected.register(element, handle.id);
-  return /** @type {Handle} */ (handle);
+  return handle;
 }
 
 /** @param {Element} element */
@@ -88,19 +93,32 @@ function captionOf(element) {
 }
 
 /**
- * The first words of the row around the element. Bare numbers are passed over: they tend to be
- * counts and positions, which change while the row stays the same.
  * @param {Element} element
+ * @param {Handle} handle
  */
-function rowTitle(element) {
-  const row = element.parentElement?.closest(ROW);
-  if (!row) return '';
-  const texts = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
-  for (let tries = 0, text; tries < 20 && (text = texts.nextNode()); tries++) {
-    const words = text.nodeValue ?? '';
-    if (/\p{L}/u.test(words) && !element.contains(text) && !text.parentElement?.closest(NOT_A_ROWS_TITLE)) {
-      return shorten(collapse(words), 100);
-    }
-  }
-  return '';
+function noteRows(element, handle) {
+  const rows = rowsAround(element);
+  if (rows === handle.rows) return;
+  const texts = element.firstElementChild ? rows.flatMap((row) => row.texts) : [];
+  handle.own = texts.map(({ holder }) => holder).filter((holder) => element.contains(holder));
+  handle.rows = rows;
+}
+
+/**
+ * A row that the element has left, or that now shows another record.
+ * @param {Element} element
+ * @param {Handle} handle
+ */
+function reusedRow(element, { rows, own }) {
+  return rows.find((before) => {
+    const now = rowsAround(element).find((row) => row.element === before.element);
+    if (!now && !encloses(before.element, element)) return true;
+    const isOwn = (/** @type {Element} */ holder) => element.contains(holder) || own.includes(holder);
+    return !isSameRecord(before, now ?? readRow(before.element), isOwn);
+  });
+}
+
+/** @param {Row} row */
+function quoteRow({ texts }) {
+  return shorten(texts.map(({ words }) => collapse(words)).join(' | '), 200);
 }

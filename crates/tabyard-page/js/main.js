@@ -10,10 +10,11 @@ import { boundsOf, boxesInView, bringIntoView, frameTransform } from './geometry
 import { endGesture, followPress, gestureState, watchGesture } from './gesture.js';
 import { confirmUnchanged, elementOf, idOf } from './handles.js';
 import { markdown } from './markdown.js';
-import { sanitizedHtml } from './markup.js';
+import { html } from './markup.js';
 import { forgetLabels } from './names.js';
 import { isPresent, query } from './query.js';
 import { Refusal } from './refusal.js';
+import { forgetRows } from './rows.js';
 import { scroll } from './scroll.js';
 import { snapshot } from './snapshot.js';
 import { nextTask, painted } from './timing.js';
@@ -47,7 +48,7 @@ const DOCUMENT_METHODS = {
   },
   snapshot,
   markdown,
-  html: (scope) => sanitizedHtml(scope ?? document.body ?? document.documentElement),
+  html,
   query: (_, selector) => query(selector),
   scroll,
   watchGesture,
@@ -101,6 +102,7 @@ const ELEMENT_METHODS = {
  */
 function run({ method, element, args }, ...nodes) {
   forgetLabels();
+  forgetRows();
   if (element === null) return DOCUMENT_METHODS[method](null, args, nodes);
   return (ELEMENT_METHODS[method] ?? DOCUMENT_METHODS[method])(elementOf(element), args, nodes);
 }

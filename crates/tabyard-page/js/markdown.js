@@ -1,8 +1,10 @@
 // A page's rendered text as Markdown.
 
+import { documentNote } from './document-kind.js';
 import { collapse, drawnChildrenOf, isFolded, isFrame, MAX_DEPTH, UNRENDERED } from './dom.js';
 import { idOf } from './handles.js';
 import { shownValueOf } from './names.js';
+import { notate, notationOf } from './notation.js';
 
 // Markers that the text cannot contain, since `textOf` removes them.
 const FRAME_MARK = '\ufdd0';
@@ -14,8 +16,6 @@ const EMPHASIS = new Map([
   ['i', '*'],
   ['em', '*'],
   ['code', '`'],
-  ['del', '~~'],
-  ['s', '~~'],
 ]);
 
 /**
@@ -25,7 +25,8 @@ const EMPHASIS = new Map([
  */
 export function markdown(scope) {
   const root = scope ?? document.documentElement;
-  const text = root ? tidy(render(root, 0)).replaceAll(KEPT_SPACE, ' ').replaceAll(KEPT_LINE, '\n') : '';
+  const rendered = `${documentNote()}\n\n${root ? render(root, 0) : ''}`;
+  const text = tidy(rendered).replaceAll(KEPT_SPACE, ' ').replaceAll(KEPT_LINE, '\n');
   return text.split(FRAME_MARK).map((piece, at) => (at % 2 ? Number(piece) : piece));
 }
 
@@ -63,7 +64,7 @@ function render(element, depth) {
     if (!(child instanceof Text) || !visible) return '';
     return textOf(child.data).replace(style.whiteSpace.startsWith('pre') ? /[^\S\n]+/g : /\s+/g, ' ');
   });
-  const text = children.join('');
+  const text = notate(children.join(''), notationOf(element, style));
   const inline = style.display === 'inline' || style.display === 'contents';
   if (!text.trim()) return inline ? text : '\n';
 

@@ -1,11 +1,18 @@
 // A page's markup, without what runs, what is not shown and what is secret.
 
+import { documentNote } from './document-kind.js';
 import { childrenOf, MAX_DEPTH, shorten, UNRENDERED } from './dom.js';
 import { shownValueOf } from './names.js';
 
 const KEPT_ATTRIBUTES =
   /^(id|class|role|aria-[a-z]+|data-test(id)?|href|src|alt|title|name|type|for|placeholder|action|method|colspan|rowspan|lang|datetime|disabled|readonly|required|multiple|open)$/;
 const VOID_TAGS = /^(area|base|br|col|embed|hr|img|input|source|track|wbr)$/;
+
+/** @param {Element | null} scope */
+export function html(scope) {
+  const note = documentNote();
+  return (note && `<!-- ${note} -->`) + sanitizedHtml(scope ?? document.body ?? document.documentElement);
+}
 
 /** @param {string} text */
 function escapeHtml(text) {
@@ -16,7 +23,7 @@ function escapeHtml(text) {
  * @param {Element} element
  * @returns {string}
  */
-export function sanitizedHtml(element, depth = 0) {
+function sanitizedHtml(element, depth = 0) {
   const tag = element.localName;
   const style = getComputedStyle(element);
   if (UNRENDERED.has(tag) || tag === 'base' || depth > MAX_DEPTH || style.display === 'none') return '';

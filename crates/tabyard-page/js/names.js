@@ -1,6 +1,7 @@
 // What elements are called, and what they hold.
 
 import { childrenOf, collapse, shorten, UNRENDERED } from './dom.js';
+import { notate, notationOf } from './notation.js';
 import { roleOf } from './roles.js';
 import { HIDDEN_VALUE, isSensitive } from './sensitive.js';
 
@@ -75,7 +76,7 @@ function nativeName(element) {
       element.alt || element.value || (element.type === 'button' ? '' : element.type === 'reset' ? 'Reset' : 'Submit')
     );
   }
-  if (element instanceof HTMLImageElement) return element.alt;
+  if (element instanceof HTMLImageElement || element instanceof HTMLAreaElement) return element.alt;
   if (element instanceof HTMLOptionElement || element instanceof HTMLOptGroupElement) return element.label;
   const tag = NAMING_CHILD.get(element.localName);
   const child = tag && element.querySelector(`:scope > ${tag}`);
@@ -132,7 +133,7 @@ function spokenText(element, depth = 0) {
       child.matches('input, select, textarea, [aria-hidden=true]')
     )
       return '';
-    const text = spokenText(child, depth + 1);
+    const text = notate(spokenText(child, depth + 1).replace(/\s+/g, ' '), notationOf(child, style));
     return style.display === 'inline' && child.localName !== 'br' ? text : ` ${text} `;
   });
   return parts.join('');

@@ -4,6 +4,9 @@ import { boxesOf, collapse } from './dom.js';
 import { frameTransform } from './geometry.js';
 import { publish } from './handles.js';
 import { labelsOf } from './names.js';
+import { notate, STRUCK_OUT } from './notation.js';
+
+/** @import { Notation } from './notation.js' */
 
 /**
  * @typedef {object} Item
@@ -55,6 +58,30 @@ export function joinParts(parts) {
 }
 
 /**
+ * Writes each run of text in the notation. An item that is struck out says so as a state.
+ * @param {Part[]} parts
+ * @param {Notation} notation
+ */
+export function notateParts(parts, notation) {
+  /** @type {Part[]} */
+  const notated = [];
+  let run = '';
+  const endRun = () => notated.push(notate(run.replace(/\s+/g, ' '), notation));
+  for (const part of parts) {
+    if (typeof part === 'string') {
+      run += part;
+      continue;
+    }
+    endRun();
+    run = '';
+    if (part && notation === STRUCK_OUT && !part.states.includes('struck-out')) part.states.push('struck-out');
+    notated.push(part);
+  }
+  endRun();
+  return notated;
+}
+
+/**
  * @param {Child} child
  * @returns {boolean}
  */
@@ -88,7 +115,8 @@ export function simplify(item) {
   const only = item.children.length === 1 ? item.children[0] : undefined;
   const plain = !item.name && !item.states.length;
   // A listener around nothing but a control is for that control.
-  if (plain && item.role === 'generic' && typeof only === 'object' && only.actionable) return [only];
+  if (plain && (item.role === 'generic' || item.role === 'listitem') && typeof only === 'object' && only.actionable)
+    return [only];
   if (plain && !item.actionable) {
     if (NEED_A_NAME.has(item.role)) return [null, ...item.children.flatMap((child) => [child, null])];
     if (WRAPPERS.has(item.role) && typeof only === 'object') return [only];
@@ -139,8 +167,9 @@ function extrasOf({ role, element }, options) {
   if (role === 'iframe') return { frame: frameTransform(element) };
   if (!options.boxes && !options.urls) return null;
   const box = options.boxes ? (boxesOf(element)[0] ?? labelsOf(element).flatMap((label) => boxesOf(label))[0]) : null;
+  const isLink = element instanceof HTMLAnchorElement || element instanceof HTMLAreaElement;
   return {
-    url: options.urls && element instanceof HTMLAnchorElement && element.href ? element.href : null,
+    url: options.urls && isLink && element.href ? element.href : null,
     area: box ? { x: box.x, y: box.y, width: box.width, height: box.height } : null,
   };
 }

@@ -89,6 +89,17 @@ function hasAncestors(element, steps) {
   return direct ? parent !== null && fits(parent) : nearest(parent, fits) !== null;
 }
 
+/**
+ * Whether the child would stay unseen if its parent were shown.
+ * @param {Element} parent
+ * @param {Element} child
+ */
+function isHiddenWithin(parent, child) {
+  if (child.checkVisibility({ visibilityProperty: true })) return false;
+  const { display, visibility } = getComputedStyle(child);
+  return display === 'none' || (visibility !== 'visible' && getComputedStyle(parent).visibility === 'visible');
+}
+
 /** @param {string} text */
 function byText(text) {
   // Where elements meet, the source need not have the space that the screen shows.
@@ -106,9 +117,12 @@ function byText(text) {
   const search = (element, depth) => {
     if (UNRENDERED.has(element.localName) || element.localName === 'textarea' || depth > MAX_DEPTH) return '';
     const isButton = element instanceof HTMLInputElement && /^(submit|reset|button)$/.test(element.type);
-    const parts = childrenOf(element).map((child) =>
-      child instanceof Element ? search(child, depth + 1) : child instanceof Text ? squeeze(child.data) : '',
-    );
+    const parts = childrenOf(element).map((child) => {
+      if (!(child instanceof Element)) return child instanceof Text ? squeeze(child.data) : '';
+      // What is hidden can match by itself, but is no part of the text around it.
+      const inner = search(child, depth + 1);
+      return inner !== '' && isHiddenWithin(element, child) ? '' : inner;
+    });
     const own = isButton ? squeeze(element.value) : parts.map((part) => part ?? ' ').join('');
     if (element instanceof HTMLSlotElement || !own.includes(wanted)) return own;
     (own === wanted ? exact : partial).push(element);

@@ -81,6 +81,7 @@ function impliedRole(element) {
   const tag = element.localName;
   switch (tag) {
     case 'a':
+    case 'area':
       return element.hasAttribute('href') ? 'link' : '';
     case 'input':
       return (
@@ -169,6 +170,7 @@ export function statesOf(element, role) {
 
   if (element instanceof HTMLInputElement) add(`type=${element.type}`, TELLING_TYPES.has(element.type));
   add(checked === 'mixed' ? 'checked=mixed' : 'checked', checked);
+  add('playing', element instanceof HTMLMediaElement && !element.paused);
   add('pressed', aria('pressed'));
   add('selected', element instanceof HTMLOptionElement ? element.selected : aria('selected'));
   add('expanded', aria('expanded') || details?.hasAttribute('open'));

@@ -3,8 +3,17 @@
 export const HIDDEN_VALUE = '[hidden]';
 
 const SENSITIVE_AUTOCOMPLETE = /\b(current-password|new-password|one-time-code|cc-number|cc-csc)\b/i;
-const SENSITIVE_NAME =
-  /passw(or)?d|passphrase|card.?(number|num|no\b)|\bcc.?num|\bcv[vc]2?\b|security.?code|\bt?otp\b/i;
+/** Each is matched against a name in lower case, with one space between its words. */
+const SENSITIVE_NAMES = [
+  /pass ?(w(or)?d|phrase|code)|\b(pwd?|psw|pswd)\b|^((user|login|new|old|current|confirm) ?)?pass$/,
+  /passwort|kennwort|wachtwoord|mot de passe|contraseña|\bsenha\b|пароль|密码|パスワード/,
+  /\bpin\b(?! code)|\b(t?otp|mfa|2 ?fa)\b|(security|verification|authentication|one time) ?code/,
+  /(?<!dis)card ?(number|num\b|no\b|nr\b|#|code|verification)|\bcc ?(num|no\b)|\b(cv[vcn]|ccv|csc)\b/,
+  /kartennummer|numéro de (la )?carte|número de (la )?tarjeta|卡号|カード番号/,
+];
+const CARD = /(credit|debit|payment|bank) ?card/;
+const BESIDE_A_CARDS_NUMBER = /name|holder|owner|type|brand|exp|month|year|address|zip|postal|limit/;
+const WITHOUT_TEXT = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
 
 /**
  * A "show password" button changes the field's type, but not what it holds.
@@ -23,14 +32,23 @@ new MutationObserver((changes) => {
  * @param {string} name Its accessible name.
  */
 export function isSensitive(field, name) {
-  const hints = `${name} ${field.getAttribute('name') ?? ''} ${field.id}`.replaceAll('_', ' ');
+  if (field instanceof HTMLInputElement && WITHOUT_TEXT.test(field.type)) return false;
+  const names = [name, ...['name', 'id', 'placeholder'].map((attribute) => field.getAttribute(attribute))];
   if (
     (field instanceof HTMLInputElement && field.type === 'password') ||
     SENSITIVE_AUTOCOMPLETE.test(field.getAttribute('autocomplete') ?? '') ||
-    SENSITIVE_NAME.test(hints) ||
+    names.some(namesASecret) ||
     /disc|circle|square/.test(getComputedStyle(field).getPropertyValue('-webkit-text-security'))
   ) {
     onceSensitive.add(field);
   }
   return onceSensitive.has(field);
+}
+
+/** @param {string | null} name A label, or an identifier such as `cardCvc` or `payment[card_number]`. */
+function namesASecret(name) {
+  if (!name) return false;
+  const spaced = name.replace(/(?<=\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)|[^\p{L}\d#]+/gu, ' ');
+  const words = spaced.trim().toLowerCase();
+  return SENSITIVE_NAMES.some((each) => each.test(words)) || (CARD.test(words) && !BESIDE_A_CARDS_NUMBER.test(words));
 }

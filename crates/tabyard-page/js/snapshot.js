@@ -1,11 +1,16 @@
 // One walk over the drawn tree that finds what a snapshot shows.
 
+import { isDelegatedRow, reachOf } from './delegation.js';
+import { documentNote } from './document-kind.js';
 import { collapse, drawnChildrenOf, isFolded, isFrame, MAX_DEPTH, shorten, UNRENDERED } from './dom.js';
+import { areasOf } from './image-map.js';
 import { coveredBy } from './modal.js';
 import { givenName, guessedName, hintedName, labelsOf, shownValueOf } from './names.js';
-import { canBeActedOn, flatten, joinParts, simplify, wordsOf } from './outline.js';
+import { notationOf } from './notation.js';
+import { canBeActedOn, flatten, joinParts, notateParts, simplify, wordsOf } from './outline.js';
 import { CONTROL_ROLES, isEditor, NAMED_BY_CONTENT, roleOf, statesOf, VALUE_ROLES } from './roles.js';
 import { canScroll } from './scroll.js';
+import { HIDDEN_VALUE } from './sensitive.js';
 import { hasPointerListener } from './unseen.js';
 
 /** @import { Item, Options, Part } from './outline.js' */
@@ -13,6 +18,7 @@ import { hasPointerListener } from './unseen.js';
 /** Longer text stays a tree rather than becoming a name. */
 const LONGEST_CAPTION = 200;
 const LONGEST_VALUE = 5000;
+const MAY_BE_CONTROL = 'a[href], button, input, select, textarea, summary, [controls], [role]';
 
 /**
  * What an element hands down to its children.
@@ -22,6 +28,7 @@ const LONGEST_VALUE = 5000;
  * @property {boolean} pointer Its cursor is a hand, so that a child's says nothing new.
  * @property {boolean} muted Its text is already some control's name, or is decoration.
  * @property {boolean} inControl
+ * @property {number} reach How many levels further down a listener may stand for rows.
  * @property {'' | 'flow' | 'all'} folded What an ancestor cuts off: absolute boxes escape `flow`.
  * @property {boolean} preformatted
  */
@@ -33,6 +40,7 @@ const AT_THE_TOP = {
   pointer: false,
   muted: false,
   inControl: false,
+  reach: 0,
   folded: '',
   preformatted: false,
 };
@@ -45,11 +53,14 @@ export function snapshot(scope, options) {
   let walk = new Walk(scope, options, new Set());
   const { covered, modal } = scope || !walk.dialogs.length ? { covered: null, modal: null } : coveredBy(walk.dialogs);
   if (covered?.size) walk = new Walk(scope, options, covered);
+  const note = documentNote();
+  const rows = flatten(walk.roots, options);
+  if (note) rows.unshift([0, 'note', '', note, [], 0, null]);
   return {
     title: shorten(collapse(document.title), 300),
     url: location.href,
     viewportHeight: innerHeight,
-    rows: flatten(walk.roots, options),
+    rows,
     omissions: { modal: modal !== null, tooDeep: walk.tooDeep, tooMany: walk.budget < 0 },
   };
 }
@@ -82,7 +93,7 @@ class Walk {
    */
   visit(element, above, parts) {
     const tag = element.localName;
-    if (UNRENDERED.has(tag) || element.hasAttribute('inert')) return;
+    if (UNRENDERED.has(tag) || tag === 'area' || element.hasAttribute('inert')) return;
     const style = getComputedStyle(element);
     const display = style.display;
     if (display === 'none') return;
@@ -95,8 +106,13 @@ class Walk {
     let role = !here.visible ? '' : isFrame(element) ? 'iframe' : roleOf(subject);
     const isControl = CONTROL_ROLES.has(role) || role === 'listbox';
     const abilities = here.visible && role !== 'iframe' ? abilitiesOf(element, style, clips) : [];
+    const mayBeClicked = here.visible && role !== 'iframe' && !here.inControl;
+    const isRow = mayBeClicked && above.reach > 0 && isDelegatedRow(element, display);
+    const listens = mayBeClicked && hasPointerListener(element);
     const actionable =
-      isControl || abilities.length > 0 || (here.visible && role !== 'iframe' && isClickable(element, above, here));
+      isControl || abilities.length > 0 || isRow || (mayBeClicked && isClickable(element, listens, above, here));
+    if (isRow) here.reach = 0;
+    else if (listens) here.reach = reachOf(element, here.pointer);
     if (actionable) role ||= 'generic';
     if (here.muted && !actionable && role !== 'iframe') role = '';
 
@@ -130,6 +146,9 @@ class Walk {
     if (holdsValue(subject, role)) {
       item.name ||= hintedName(subject);
       if (!isChoiceOrButton(subject)) item.value = shorten(shownValueOf(subject, item.name).trim(), LONGEST_VALUE);
+      if (item.value !== HIDDEN_VALUE) item.children = this.controlsWithin(element, style, here);
+    } else if (element instanceof HTMLImageElement) {
+      item.children = areasOf(element).map(linkOfArea);
     } else if (role !== 'iframe' && tag !== 'option' && tag !== 'canvas') {
       /** @type {Part[]} */
       const inner = [];
@@ -150,6 +169,7 @@ class Walk {
    * @param {Part[]} parts
    */
   visitChildren(element, style, here, parts) {
+    const start = parts.length;
     for (const child of drawnChildrenOf(element, style)) {
       if (this.budget < 0) return;
       if (this.covered.has(child)) continue;
@@ -161,7 +181,41 @@ class Walk {
         else parts.push(child.data);
       }
     }
+    const notation = notationOf(element, style);
+    if (notation) for (const part of notateParts(parts.splice(start), notation)) parts.push(part);
   }
+
+  /**
+   * The controls inside an element whose text is already shown as its value.
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {Inherited} here
+   */
+  controlsWithin(element, style, here) {
+    if (element instanceof HTMLSelectElement || !element.querySelector(MAY_BE_CONTROL)) return [];
+    /** @type {Part[]} */
+    const parts = [];
+    this.visitChildren(element, style, { ...here, muted: true }, parts);
+    return joinParts(parts);
+  }
+}
+
+/**
+ * @param {HTMLAreaElement} area
+ * @returns {Item}
+ */
+function linkOfArea(area) {
+  const name = givenName(area) || hintedName(area);
+  return {
+    role: 'link',
+    name,
+    value: '',
+    states: [],
+    element: area,
+    actionable: true,
+    namedByContent: false,
+    children: [],
+  };
 }
 
 /**
@@ -183,6 +237,7 @@ function inherit(element, style, above, clips) {
     pointer: style.cursor === 'pointer',
     muted: above.muted || element.getAttribute('aria-hidden') === 'true' || namesItsControl(element),
     inControl: above.inControl || (element instanceof HTMLLabelElement && element.control !== null),
+    reach: above.reach && above.reach - 1,
     folded,
     preformatted: above.preformatted || element.localName === 'pre',
   };
@@ -232,17 +287,19 @@ function abilitiesOf(element, style, clips) {
 
 /**
  * @param {Element} element
+ * @param {boolean} listens
  * @param {Inherited} above
  * @param {Inherited} here
  */
-function isClickable(element, above, here) {
-  if (here.inControl || element === document.body || element === document.documentElement) return false;
+function isClickable(element, listens, above, here) {
+  if (element === document.body || element === document.documentElement) return false;
   const reachable = element.hasAttribute('tabindex') && Number(element.getAttribute('tabindex')) >= 0;
-  return (here.pointer && !above.pointer) || reachable || hasPointerListener(element) || element.localName === 'canvas';
+  const drawsControls = element instanceof HTMLMediaElement ? element.controls : element instanceof HTMLCanvasElement;
+  return listens || (here.pointer && !above.pointer) || reachable || drawsControls;
 }
 
 /**
- * Whether the element is shown by its value, with nothing inside it.
+ * Whether the element is shown by its value, rather than by the text inside it.
  * @param {Element} element
  * @param {string} role
  */

@@ -1,0 +1,45 @@
+// The areas of image maps, which have no boxes of their own.
+
+/**
+ * The links drawn on an image.
+ * @param {HTMLImageElement} image
+ */
+export function areasOf(image) {
+  const name = image.useMap.slice(1);
+  const maps = name ? [.../** @type {Document} */ (image.getRootNode()).querySelectorAll('map')] : [];
+  const map = maps.find((each) => each.name === name || each.id === name);
+  return [...(map?.querySelectorAll('area') ?? [])].filter((area) => area.hasAttribute('href'));
+}
+
+/**
+ * The image that an area is drawn on.
+ * @param {HTMLAreaElement} area
+ */
+export function imageOf(area) {
+  const map = area.closest('map');
+  const images = [.../** @type {Document} */ (area.getRootNode()).querySelectorAll('img')];
+  const usesMap = (/** @type {HTMLImageElement} */ { useMap }) =>
+    useMap.length > 1 && [map?.name, map?.id].includes(useMap.slice(1));
+  return images.find((image) => usesMap(image) && image.checkVisibility());
+}
+
+/**
+ * The box around an area's shape, if it is drawn.
+ * @param {HTMLAreaElement} area
+ */
+export function boxesOfArea(area) {
+  const image = imageOf(area);
+  if (!image) return [];
+  const frame = image.getBoundingClientRect();
+  const shape = area.shape.toLowerCase();
+  if (shape === 'default') return [frame];
+  const numbers = (area.coords.match(/-?\d*\.?\d+/g) ?? []).map(Number);
+  const [x, y, radius] = numbers;
+  const corners = shape.startsWith('circ') ? [x - radius, y - radius, x + radius, y + radius] : numbers;
+  const scales = [frame.width / image.offsetWidth, frame.height / image.offsetHeight];
+  const [[left, right], [top, bottom]] = scales.map((scale, axis) => {
+    const along = corners.filter((_, at) => at % 2 === axis);
+    return [Math.min(...along) * scale, Math.max(...along) * scale];
+  });
+  return right > left && bottom > top ? [new DOMRect(frame.x + left, frame.y + top, right - left, bottom - top)] : [];
+}
