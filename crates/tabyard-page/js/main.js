@@ -10,11 +10,12 @@ import { boundsOf, boxesInView, bringIntoView, frameTransform } from './geometry
 import { endGesture, followPress, gestureState, watchGesture } from './gesture.js';
 import { confirmUnchanged, elementOf, idOf } from './handles.js';
 import { markdown } from './markdown.js';
-import { sanitizedHtml } from './markup.js';
+import { html } from './markup.js';
 import { forgetLabels } from './names.js';
 import { addPart, newFileInput, readPart } from './parts.js';
 import { isPresent, query } from './query.js';
 import { Refusal } from './refusal.js';
+import { forgetRows } from './rows.js';
 import { scroll } from './scroll.js';
 import { snapshot } from './snapshot.js';
 import { nextTask, painted } from './timing.js';
@@ -48,7 +49,7 @@ const DOCUMENT_METHODS = {
   },
   snapshot,
   markdown,
-  html: (scope) => sanitizedHtml(scope ?? document.body ?? document.documentElement),
+  html,
   query: (_, selector) => query(selector),
   scroll,
   watchGesture,
@@ -105,6 +106,7 @@ const ELEMENT_METHODS = {
  */
 function run({ method, element, args }, ...nodes) {
   forgetLabels();
+  forgetRows();
   if (element === null) return DOCUMENT_METHODS[method](null, args, nodes);
   return (ELEMENT_METHODS[method] ?? DOCUMENT_METHODS[method])(elementOf(element), args, nodes);
 }
