@@ -23,12 +23,12 @@ fn tell(draft: Draft, effect: &Effect) -> Draft {
         Effect::DialogOpened(dialog) => draft
             .say(format!("A dialog is open and blocks the page. Answer it with browser_dialog: dialogId={}", dialog.id))
             .quote(dialog.to_string()),
-        Effect::DialogAccepted(dialog) => {
-            draft.say("A dialog was accepted, as `dialog_policy` says.").quote(dialog.to_string())
-        }
-        Effect::DialogDismissed(dialog) => {
-            draft.say("A dialog was dismissed, as `dialog_policy` says.").quote(dialog.to_string())
-        }
+        Effect::DialogAccepted(dialog) => draft
+            .say("A dialog was accepted without you: by `dialog_policy`, a person or the browser's host.")
+            .quote(dialog.to_string()),
+        Effect::DialogDismissed(dialog) => draft
+            .say("A dialog was dismissed without you: by `dialog_policy`, a person or the browser's host.")
+            .quote(dialog.to_string()),
         Effect::TabOpened(tab) => {
             draft.say(format!("A new tab opened, and is not the active one: targetId={}", tab.id)).quote(&tab.url)
         }

@@ -116,6 +116,11 @@ impl Browser {
         Self { timeout: timeout.min(Duration::from_hours(24)), ..self.clone() }
     }
 
+    /// How long each of this handle's calls may take.
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
     /// The backend's id.
     pub fn provider(&self) -> &str {
         &self.shared.gateway.provider

@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use tabyard_core::{ActionKind, Browser, Error, ErrorCode, Result};
+use tabyard_core::{ActionKind, Error, ErrorCode, Result};
 use tokio::time::{Instant, timeout_at};
 
 use crate::{Context, Draft, Job, Reach, Tool};
@@ -69,7 +69,7 @@ impl Step {
 }
 
 async fn run(steps: Vec<Step>, mut context: Context) -> Result<Draft> {
-    let deadline = *context.deadline.get_or_insert_with(|| Instant::now() + Browser::DEFAULT_TIMEOUT);
+    let deadline = *context.deadline.get_or_insert_with(|| Instant::now() + context.browser.timeout());
     let (total, mut done) = (steps.len(), Draft::new());
     for (step, number) in steps.iter().zip(1..) {
         let tool = &step.tool;
