@@ -4,15 +4,8 @@ use std::io::{Cursor, Write};
 
 use serde_json::{Value, json};
 use tabyard::local::InstalledCopy;
-use tokio::process::Command;
 
-use crate::support::{Home, Page, Site, assert_has, assert_lacks};
-
-/// The exit code, and all that was printed.
-async fn run(command: &mut Command) -> (i32, String) {
-    let output = command.output().await.unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-}
+use crate::support::{Home, Page, Site, assert_has, assert_lacks, run};
 
 #[tokio::test]
 async fn the_doctor_reports_every_backend_and_starts_none() {

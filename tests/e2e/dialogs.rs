@@ -34,7 +34,9 @@ async fn a_policy_can_answer_and_the_reply_says_so() {
         agent.open(ASKS).await;
         assert_has(
             &agent.click("Ask").await,
-            &format!("A dialog was {words}, as `dialog_policy` says.\nconfirm \"Sure?\""),
+            &format!(
+                "A dialog was {words} without you: by `dialog_policy`, a person or the browser's host.\nconfirm \"Sure?\""
+            ),
         );
         assert_eq!(agent.seen().await, answers);
     }

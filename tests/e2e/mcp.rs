@@ -3,48 +3,10 @@
 #[path = "../../crates/tabyard/examples/demo/shop.rs"]
 mod shop;
 
-use std::process::Stdio;
+use serde_json::json;
+use tokio::process::Command;
 
-use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdout, Command};
-
-use crate::support::{Home, Page, Site, assert_has, assert_lacks, eventually, in_time, is_running, workspace};
-
-struct Server {
-    process: Child,
-    output: Lines<BufReader<ChildStdout>>,
-}
-
-impl Server {
-    async fn start(command: &mut Command) -> Self {
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut server = Self { output: BufReader::new(process.stdout.take().unwrap()).lines(), process };
-        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
-        server.request("initialize", hello).await;
-        server.write(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#).await;
-        server
-    }
-
-    async fn write(&mut self, line: impl std::fmt::Display) {
-        self.process.stdin.as_mut().unwrap().write_all(format!("{line}\n").as_bytes()).await.unwrap();
-    }
-
-    async fn request(&mut self, method: &str, params: Value) -> Value {
-        self.write(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })).await;
-        loop {
-            let line = in_time(method, self.output.next_line()).await.unwrap().expect("the server ended");
-            let mut message: Value = serde_json::from_str(&line).unwrap();
-            if message["id"] == 1 {
-                return message["result"].take();
-            }
-        }
-    }
-
-    async fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        self.request("tools/call", json!({ "name": format!("browser_{tool}"), "arguments": arguments })).await
-    }
-}
+use crate::support::{Home, Page, Server, Site, assert_has, assert_lacks, eventually, in_time, is_running, workspace};
 
 #[tokio::test]
 async fn the_official_sdk_lists_the_tools_and_orders_from_the_demo_shop() {

@@ -19,7 +19,7 @@ pub(crate) fn generate(check: bool) -> Result<()> {
         .find_map(|message| message["executable"].as_str().map(str::to_owned))
         .context("tabyard was not built")?;
 
-    for topic in ["tools", "settings"] {
+    for topic in ["tools", "settings", "backends"] {
         let path = root().join(format!("docs/{topic}.md"));
         let page = fs::read_to_string(&path)?;
         let (introduction, _) =

@@ -1,6 +1,7 @@
 //! The workspace's chores, run as `cargo xtask`.
 
 mod docs;
+mod features;
 mod setup;
 mod shell;
 
@@ -8,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use serde_json::Value;
+
 use shell::{Run, cargo, program, root};
 
 /// The workspace's chores.
@@ -31,9 +32,11 @@ enum Task {
         /// Run only the tests whose names contain this
         filter: Option<String>,
     },
+    /// Check that each backend's feature builds alone and registers exactly its id
+    Features,
     /// Install the linters, then check formatting, lints, docs, licences and the JavaScript
     Lint,
-    /// Write the references for tools and settings from the code
+    /// Write the references for tools, settings and backends from the code
     Docs {
         /// Only check that they are current
         #[arg(long)]
@@ -51,22 +54,38 @@ fn main() -> Result<ExitCode> {
         Task::Test { filter } => {
             setup::browser()?;
             setup::node_packages()?;
-            cargo("test --workspace --locked --no-fail-fast").args(filter).run()?;
+            cargo("test --workspace --locked --no-fail-fast").args(&filter).run()?;
+            test_real_services(filter.as_deref())?;
         }
+        Task::Features => features::check_each_alone()?,
         Task::Lint => lint()?,
         Task::Docs { check } => docs::generate(check)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
+/// These tests are otherwise ignored, since they cost money or need a program that we cannot install.
+fn test_real_services(filter: Option<&str>) -> Result<()> {
+    for (variable, test) in [
+        ("BROWSERBASE_API_KEY", "hosted::real::browserbase"),
+        ("BROWSER_USE_API_KEY", "hosted::real::browser_use"),
+        ("FIRECRAWL_API_KEY", "hosted::real::firecrawl"),
+        ("SELENIUM_SERVER_JAR", "hosted::real::grid"),
+    ] {
+        if std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+            && filter.is_none_or(|filter| test.contains(filter))
+        {
+            cargo("test --workspace --locked --test e2e -- --ignored --exact").arg(test).run()?;
+        }
+    }
+    Ok(())
+}
+
 fn doctor(features: Option<Vec<String>>, json: bool) -> Result<ExitCode> {
     let mut command = cargo("run --quiet --package tabyard-cli");
     if let Some(wanted) = features {
-        let metadata: Value = serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;
-        let cli =
-            metadata["packages"].as_array().into_iter().flatten().find(|package| package["name"] == "tabyard-cli");
-        let (known, unknown): (Vec<_>, Vec<_>) =
-            wanted.into_iter().partition(|name| cli.is_some_and(|cli| cli["features"].get(name).is_some()));
+        let offered = features::of("tabyard-cli")?;
+        let (known, unknown): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|name| offered.contains(name));
         for name in unknown {
             eprintln!("warning: this workspace has no feature `{name}`, so the build below lacks it");
         }

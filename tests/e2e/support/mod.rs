@@ -2,12 +2,14 @@
 
 mod agent;
 mod program;
+mod server;
 mod site;
 
 use std::time::Duration;
 
 pub(crate) use agent::{Agent, QUIET_SWITCH, quiet};
-pub(crate) use program::{Home, is_running, processes_with, workspace};
+pub(crate) use program::{Home, is_running, processes_with, run, workspace};
+pub(crate) use server::Server;
 pub(crate) use site::{Page, Site};
 
 /// Only ever reached by a test that is failing.

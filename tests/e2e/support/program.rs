@@ -106,3 +106,9 @@ pub(crate) fn processes_with(text: &str) -> Vec<(u32, String)> {
 pub(crate) fn is_running(text: &str) -> bool {
     !processes_with(text).is_empty()
 }
+
+/// The exit code, and all that was printed.
+pub(crate) async fn run(command: &mut Command) -> (i32, String) {
+    let output = command.output().await.unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}

@@ -44,6 +44,8 @@ pub(crate) struct Memory {
     pub(crate) dialog_count: AtomicU64,
     /// Those of the tabs that have been resized.
     pub(crate) viewports: Mutex<HashMap<TabId, Size>>,
+    /// The browser's time of the latest console message, error or failed request.
+    latest_report: Mutex<f64>,
     downloads: downloads::Downloads,
     sites: Mutex<BTreeSet<Url>>,
 }
@@ -59,6 +61,8 @@ pub(crate) struct Shared {
     pub(crate) uploads: Mutex<Vec<TempDir>>,
     /// Its browser context, unless it uses the browser's own.
     context: Option<String>,
+    /// What `latest_report` was when this connection began.
+    reported_until: f64,
 }
 
 impl Shared {
@@ -68,6 +72,13 @@ impl Shared {
             params["browserContextId"] = context.as_str().into();
         }
         params
+    }
+
+    /// Whether a report of this time is new. Pages repeat their old ones to each new connection.
+    pub(crate) fn is_news(&self, timestamp: Option<f64>) -> bool {
+        let mut latest = lock(&self.memory.latest_report);
+        *latest = latest.max(timestamp.unwrap_or_default());
+        timestamp.is_none_or(|timestamp| timestamp > self.reported_until || self.reported_until == 0.0)
     }
 
     /// Remembers whose storage is this session's to clear. In a person's profile, a site that was
@@ -103,15 +114,18 @@ impl Session {
 
     async fn set_up(link: Arc<Link>, spec: SessionSpec, predecessor: Option<&Self>) -> Result<Arc<Self>> {
         let context = if link.traits.jar == Jar::PerSession { Some(make_context(&link).await?) } else { None };
+        let memory = predecessor.map(|session| session.shared.memory.clone()).unwrap_or_default();
+        let reported_until = *lock(&memory.latest_report);
         let shared = Shared {
             link: link.clone(),
             policy: spec.policy,
             dialogs: spec.dialogs,
 
             refs: Arc::new(Refs::new(spec.refs)),
-            memory: predecessor.map(|session| session.shared.memory.clone()).unwrap_or_default(),
+            memory,
             uploads: Mutex::default(),
             context,
+            reported_until,
         };
         shared.memory.downloads.write_off_unfinished();
         if link.traits.jar != Jar::Borrowed {

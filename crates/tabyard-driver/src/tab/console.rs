@@ -24,6 +24,7 @@ pub(super) struct Logged {
     #[serde(rename = "type")]
     level: String,
     args: Vec<Argument>,
+    timestamp: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -50,6 +51,7 @@ struct Property {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Thrown {
     exception_details: Exception,
+    timestamp: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -64,6 +66,7 @@ struct Entry {
     text: String,
     #[serde(default)]
     url: String,
+    timestamp: Option<f64>,
 }
 
 impl Argument {
@@ -86,7 +89,9 @@ impl Argument {
 impl Tab {
     pub(super) fn on_console(&self, channel: &Channel, logged: &Logged) {
         let words: Vec<_> = logged.args.iter().map(Argument::words).collect();
-        self.log(EventKind::Console, format!("{}: {}", logged.level, words.join(" ")));
+        if self.shared.is_news(logged.timestamp) {
+            self.log(EventKind::Console, format!("{}: {}", logged.level, words.join(" ")));
+        }
         let has_object = logged.args.iter().any(|argument| argument.object.object_id.is_some());
         if has_object
             && (self.console.objects_logged.fetch_add(1, Ordering::Relaxed) + 1)
@@ -97,13 +102,15 @@ impl Tab {
     }
 
     pub(super) fn on_exception(&self, thrown: &Thrown) {
-        self.log(EventKind::PageError, thrown.exception_details.words());
+        if self.shared.is_news(thrown.timestamp) {
+            self.log(EventKind::PageError, thrown.exception_details.words());
+        }
     }
 
     /// The browser's own log names each failed request, so the costly `Network` domain stays off.
     pub(super) fn on_log_entry(&self, Added { entry }: Added) {
         match (entry.source.as_str(), entry.level.as_str()) {
-            (_, "verbose") => {}
+            (_, level) if level == "verbose" || !self.shared.is_news(entry.timestamp) => {}
             ("network", _) => {
                 self.log(EventKind::RequestFailed, format!("{} {}", displayed_url(&entry.url), entry.text))
             }

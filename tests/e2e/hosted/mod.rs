@@ -1,0 +1,61 @@
+//! The backends that rent their browsers.
+
+mod connection;
+mod ledger;
+mod real;
+mod refusals;
+mod vendors;
+
+use std::sync::Arc;
+
+use serde_json::json;
+use tabyard::{Browser, Config, Registry};
+use tabyard_conformance::Suite;
+
+use crate::conformance::all_that_local_declares;
+use crate::stand_in::{Kind, Service};
+use crate::support::{Agent, Page};
+
+async fn browser(config: Config) -> Browser {
+    Browser::from_config(&config).await.unwrap()
+}
+
+/// Loads a page at the address that counts as public.
+async fn open_public(agent: &Agent, page: impl Into<Page>) -> String {
+    agent.site.serve("index", page);
+    agent.ok("navigate", json!({ "url": format!("{}/index", agent.site.public) })).await
+}
+
+async fn agent_on(kind: Kind, html: &str) -> (Agent, Arc<Service>) {
+    let service = Service::start(kind).await;
+    let agent = Agent::with(service.config()).await;
+    open_public(&agent, html).await;
+    (agent, service)
+}
+
+async fn conforms(kind: Kind) {
+    let service = Service::start(kind).await;
+    let backend = Registry::linked().backend(kind.facts()[0], &service.config()).unwrap();
+    let suite = Suite::new(backend).at_least(all_that_local_declares());
+    suite.holdings(move || service.running().max(service.ledger().len())).run().await.assert_passed();
+}
+
+#[tokio::test]
+async fn browserbase_conforms() {
+    conforms(Kind::Browserbase).await;
+}
+
+#[tokio::test]
+async fn browser_use_conforms() {
+    conforms(Kind::BrowserUse).await;
+}
+
+#[tokio::test]
+async fn firecrawl_conforms() {
+    conforms(Kind::Firecrawl).await;
+}
+
+#[tokio::test]
+async fn grid_conforms() {
+    conforms(Kind::Grid).await;
+}

@@ -1,0 +1,72 @@
+//! The browser behind one session, with a folder that stands for its machine's disk.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+
+use crate::support::{QUIET_SWITCH, in_time, quiet};
+
+pub(super) struct Chromium {
+    pub(super) socket: String,
+    process: Child,
+    disk: TempDir,
+}
+
+impl Chromium {
+    pub(super) async fn launch() -> Self {
+        let disk = tempfile::tempdir().unwrap();
+        let mut process =
+            Command::new(tabyard::local::LocalBackend::from_config(&quiet()).unwrap().executable().unwrap())
+                .args([
+                    "--headless",
+                    "--no-first-run",
+                    "--remote-debugging-port=0",
+                    "--disable-dev-shm-usage",
+                    QUIET_SWITCH,
+                ])
+                .args(["--disable-background-networking", "--disable-component-update", "--disable-sync"])
+                .args((disk.path().metadata().unwrap().uid() == 0).then_some("--no-sandbox"))
+                .arg(format!("--user-data-dir={}", disk.path().join("profile").display()))
+                .arg("about:blank")
+                .env("TMPDIR", disk.path())
+                .process_group(0)
+                .stdout(Stdio::null())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap();
+        let mut lines = BufReader::new(process.stderr.take().unwrap()).lines();
+        let socket = loop {
+            let line = in_time("Chromium to start", lines.next_line()).await.unwrap().expect("Chromium ended");
+            if let Some(socket) = line.strip_prefix("DevTools listening on ") {
+                break socket.to_owned();
+            }
+        };
+        tokio::spawn(async move { tokio::io::copy(&mut lines.into_inner(), &mut tokio::io::sink()).await });
+        Self { socket, process, disk }
+    }
+
+    /// Where a path of its machine really is, so that none of ours works by accident.
+    pub(super) fn real_path(&self, path: &str) -> PathBuf {
+        self.disk.path().join(path.trim_start_matches('/'))
+    }
+
+    pub(super) fn apparent_path(&self, real: &str) -> String {
+        real.trim_start_matches(self.disk.path().to_str().unwrap()).to_owned()
+    }
+
+    /// It is not reaped until it is dropped, so its id stays its own.
+    pub(super) fn kill(&self) {
+        let _ = kill_process_group(Pid::from_raw(self.process.id().unwrap() as i32).unwrap(), Signal::KILL);
+    }
+}
+
+impl Drop for Chromium {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
