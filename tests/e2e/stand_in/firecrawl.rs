@@ -35,6 +35,8 @@ fn create(service: &Service, order: &Value) -> Response {
         &[
             ("ttl", &within(30, 3600)),
             ("activityTtl", &within(10, 3600)),
+            // The official SDK names itself in this field.
+            ("origin", &Value::is_string),
             ("recordSession", &Value::is_boolean),
             ("profile", &|profile| conforms(profile, &[("name", &is_name), ("saveChanges", &Value::is_boolean)])),
         ],
