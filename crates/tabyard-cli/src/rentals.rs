@@ -5,6 +5,9 @@ use tabyard::{Config, Registry, Rental, Result, Swept};
 /// A line for each rental, with its live view. This is for the operator's terminal only.
 pub(crate) async fn list(config: &Config) -> Result<String> {
     let line = |rental: &Rental| {
+        if let Some(damage) = &rental.damage {
+            return damage.to_string();
+        }
         let state = if rental.abandoned { "abandoned" } else { "in use" };
         let view = rental.live_view.as_ref().map(|view| format!("  {}", view.expose().escape_debug()));
         format!("{}  session {:?}  {state}{}", name(rental), rental.session, view.unwrap_or_default())

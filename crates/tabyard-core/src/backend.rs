@@ -81,6 +81,8 @@ record! {
         abandoned: bool = false,
         /// Where a person can watch and control it. Never show this to a model.
         live_view: Option<Secret> = None,
+        /// Why its record cannot be read. Its `id` is then the record's name.
+        damage: Option<Error> = None,
     }
 }
 

@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout};
 
 use crate::dial::{self, Dial};
 use crate::lease::{self, Lease};
-use crate::ledger::{Entry, Found, Ledger, Record};
+use crate::ledger::{Entry, Found, Ledger, Record, is_id};
 use crate::session::HostedSession;
 use crate::{Rented, Vendor};
 
@@ -60,7 +60,9 @@ impl<V: Vendor> Hosted<V> {
             Ok(record) => (record.id.clone(), record.session.clone()),
             Err(_) => (found.path.file_name().unwrap_or_default().to_string_lossy().into_owned(), String::new()),
         };
-        Rental::new(self.id().to_owned(), id, session).abandoned(found.abandoned.is_some())
+        Rental::new(self.id().to_owned(), id, session)
+            .abandoned(found.abandoned.is_some())
+            .damage(found.record.clone().err())
     }
 
     /// The key goes only to the API that the settings name, whatever a file says.
@@ -116,6 +118,14 @@ impl<V: Vendor> BrowserBackend for Hosted<V> {
 
         let asked = Instant::now();
         let rented = self.vendor.create(spec.deadline).await?;
+        if !is_id(&rented.id) {
+            let message = format!("{} gave no id for the browser, so it cannot be released", self.vendor.api()?.name);
+            return Err(Error::new(
+                ErrorCode::ProviderError,
+                message,
+                "Try again. The service ends that one at its timeout",
+            ));
+        }
         let lease = Lease::new(self.vendor.clone(), rented.id.clone());
         match self.move_in(&lease, rented, spec).await {
             Ok((driver, dial)) => Ok(Box::new(HostedSession::new(driver, dial, lease, asked))),

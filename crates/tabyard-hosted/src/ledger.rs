@@ -46,11 +46,18 @@ impl Record {
         }
         let mut bytes = Vec::new();
         file.take(LARGEST_RECORD).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-        match serde_json::from_slice(&bytes).map_err(|error| error.to_string())? {
-            Versioned { version: FORMAT_VERSION } => serde_json::from_slice(&bytes).map_err(|error| error.to_string()),
-            Versioned { version } => Err(format!("it has version {version}, and this tabyard reads {FORMAT_VERSION}")),
+        let Versioned { version } = serde_json::from_slice(&bytes).map_err(|error| error.to_string())?;
+        if version != FORMAT_VERSION {
+            return Err(format!("it has version {version}, and this tabyard reads {FORMAT_VERSION}"));
         }
+        let record: Self = serde_json::from_slice(&bytes).map_err(|error| error.to_string())?;
+        if is_id(&record.id) { Ok(record) } else { Err("it has no id".to_owned()) }
     }
+}
+
+/// As a path's last segment, anything else would turn a release into a request about every browser.
+pub(crate) fn is_id(id: &str) -> bool {
+    !matches!(id, "" | "." | "..")
 }
 
 fn unix_seconds(time: SystemTime) -> u64 {
@@ -188,6 +195,7 @@ mod tests {
         let stored = r#"{"version":1,"service":"https://api.test","id":"a","session":"default","endsBy":1}"#;
         assert!(read(stored).is_ok_and(|record| record.id == "a" && record.has_lapsed()));
         assert!(read(r#"{"version":2}"#).unwrap_err().contains("lease-1.json cannot be read: it has version 2"));
+        assert!(read(&stored.replace(r#""a""#, r#""..""#)).unwrap_err().contains("it has no id"));
         assert!(read(&stored[..20]).unwrap_err().contains("lease-1.json cannot be read"));
     }
 }

@@ -76,9 +76,13 @@ async fn retry_after_is_waited_for_if_it_fits_the_deadline() {
 #[tokio::test]
 async fn a_create_that_may_have_succeeded_is_never_repeated() {
     for kind in Kind::ALL {
-        for mishap in
-            [Mishap::LostAnswer, Mishap::Answer(json(502, json!({}))), Mishap::Answer("<html>".into_response())]
-        {
+        let no_id = json(200, json!({ "id": "", "value": { "sessionId": "" } }));
+        for mishap in [
+            Mishap::LostAnswer,
+            Mishap::Answer(no_id),
+            Mishap::Answer(json(502, json!({}))),
+            Mishap::Answer("<html>".into_response()),
+        ] {
             let service = Service::start(kind).await;
             service.books().mishaps.push_back(mishap);
             assert_eq!(

@@ -136,8 +136,10 @@ pub(crate) fn json(status: u16, body: Value) -> Response {
     (StatusCode::from_u16(status).unwrap(), Json(body)).into_response()
 }
 
+type Check<'a> = &'a dyn Fn(&Value) -> bool;
+
 /// Whether a body is an object with only these fields, each of which passes its check if it is there.
-fn conforms(body: &Value, fields: &[(&str, &dyn Fn(&Value) -> bool)]) -> bool {
+fn conforms(body: &Value, fields: &[(&str, Check<'_>)]) -> bool {
     let is_known = |(name, value): (&String, _)| fields.iter().any(|(known, check)| known == name && check(value));
     body.as_object().is_some_and(|object| object.iter().all(is_known))
 }

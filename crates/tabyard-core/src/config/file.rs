@@ -67,7 +67,7 @@ pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Value>> {
     if let Some(version) = document.remove("version").filter(|version| *version != FORMAT_VERSION) {
         return Err(Error::invalid(
             format!("{shown} has `version = {version}`, and this tabyard reads version {FORMAT_VERSION}"),
-            "Upgrade tabyard, or correct that line",
+            format!("Upgrade tabyard, or write `version = {FORMAT_VERSION}`"),
         ));
     }
     let mut settings = BTreeMap::new();
