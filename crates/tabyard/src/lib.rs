@@ -17,8 +17,11 @@
 //! |---|---|---|
 //! | `local` | yes | the backend that launches Chromium on this machine |
 //! | `cdp` | yes | the backend that attaches to a running browser |
+//! | `camofox` | no | the backend that drives a Camofox server |
 //! | `tools` | no | the tools for a model: definitions, calls and replies |
 
+#[cfg(feature = "camofox")]
+pub use tabyard_camofox as camofox;
 #[cfg(feature = "cdp")]
 pub use tabyard_cdp as cdp;
 pub use tabyard_core::*;

@@ -1,0 +1,153 @@
+// Keeps a page library for the top document and for each frame of its origin, from one request to the next.
+// Each operation has a typed counterpart in `src/host.rs`.
+
+import { interceptChoosers } from './chooser.js';
+import { centredOn, deferClosing, focusIn, mark, pinAt, unmark } from './marks.js';
+import { runScript, wordsOfThrown } from './script.js';
+
+/**
+ * @typedef {{ method: string, element: number | null, args: unknown }} Call
+ * @typedef {{ run(call: Call): any, answer(call: Call, ...nodes: unknown[]): Promise<string> }} Library
+ * @typedef {{ id: string, view: typeof globalThis, document: Document, library: Library }} Realm
+ * @typedef {{ key: string, id: string, library: string }} Setup
+ */
+
+/** How long one request waits for a script, while no other request reaches the tab. */
+const SCRIPT_POLL_MS = 300;
+
+/**
+ * @param {Setup} setup
+ * @param {(value: unknown) => Promise<unknown>} plainValue
+ */
+export function install({ key, id, library }, plainValue) {
+  if (Symbol.for(key) in document) return;
+  /** @type {Map<string, Realm>} */
+  const realms = new Map();
+  /** @type {Map<string, Promise<object>>} */
+  const scripts = new Map();
+  /** @type {Map<string, string>} */
+  const parts = new Map();
+  /** @type {HTMLInputElement | null} */
+  let fileInput = null;
+  let stopIntercepting = () => {};
+  let [entered, departures] = [0, 0];
+  addEventListener('beforeunload', () => void departures++);
+
+  const isLive = (/** @type {Realm} */ realm) => realm.document.defaultView !== null;
+  const enter = (/** @type {typeof globalThis} */ view) => {
+    for (const realm of realms.values()) {
+      if (realm.document === view.document) return realm;
+      if (!isLive(realm)) realms.delete(realm.id);
+    }
+    // eslint-disable-next-line no-eval
+    const realm = { id: `${id}/${entered++}`, view, document: view.document, library: view.eval(library) };
+    realms.set(realm.id, realm);
+    return realm;
+  };
+  const top = enter(globalThis);
+
+  const ok = (/** @type {unknown} */ value) => JSON.stringify({ Ok: value ?? null });
+  const run = (/** @type {Realm} */ realm, /** @type {string} */ method, /** @type {number | null} */ element = null) =>
+    realm.library.run({ method, element, args: null });
+  const marked = (/** @type {Element} */ element) => ok(mark(element, `data-${key}`));
+
+  /** @type {Record<string, (realm: Realm, args: any) => string | Promise<string>>} */
+  const operations = {
+    call: (realm, call) => realm.library.answer(call),
+    async state() {
+      await run(top, 'nextTask');
+      return ok({
+        about: run(top, 'about'),
+        document: top.id,
+        entry: Reflect.get(window, 'navigation')?.currentEntry?.key ?? null,
+        stage: document.readyState,
+        departures,
+        isErrorPage: /^(chrome-error:|about:(net|cert|httpsonly)error)/.test(document.documentURI),
+      });
+    },
+    enter(realm, frame) {
+      const view = run(realm, 'element', frame).contentDocument?.defaultView;
+      return ok(view && enter(view).id);
+    },
+
+    markPoint(realm, { element, point, toClick }) {
+      unmark();
+      const target = run(realm, 'element', element);
+      const centred = centredOn(target, point);
+      if (!toClick) return marked(centred ?? target);
+      if (opener) deferClosing();
+      // The server waits for a box that never rests, as a pulsing button's does not.
+      const isRestless = (/** @type {Animation} */ each) => each.effect?.getTiming().iterations === Infinity;
+      return marked(centred && !target.getAnimations().some(isRestless) ? centred : pinAt(realm.document, point));
+    },
+    markFocus(realm) {
+      unmark();
+      return marked(focusIn(realm.document) ?? realm.document.body);
+    },
+    unmark: () => ok(unmark()),
+
+    insertText: (realm, text) => ok(void realm.document.execCommand('insertText', false, text)),
+    assignValue(realm) {
+      // A framework's own setter would note the value, and then see no change in the event.
+      const field = focusIn(realm.document) ?? {};
+      const wrapper = Object.getOwnPropertyDescriptor(field, 'value');
+      Reflect.deleteProperty(field, 'value');
+      run(realm, 'assignValue');
+      if (wrapper) Object.defineProperty(field, 'value', wrapper);
+      return ok(null);
+    },
+
+    findFileInput(realm, element) {
+      stopIntercepting();
+      fileInput = run(realm, 'fileInputOf', element);
+      if (!fileInput) stopIntercepting = interceptChoosers(realm.view, (input) => (fileInput = input));
+      return ok(fileInput !== null);
+    },
+    hasFileInput: () => ok(fileInput !== null),
+    callWithFileInput: (realm, call) => realm.library.answer(call, fileInput),
+    stopIntercepting: () => ok(stopIntercepting()),
+
+    startScript(realm, { name, text }) {
+      const ending = plainValue(runScript(text)).then(
+        (value) => ({ returned: value }),
+        (thrown) => ({ threw: wordsOfThrown(thrown) }),
+      );
+      scripts.set(name, ending);
+      return operations.awaitScript(realm, name);
+    },
+    async awaitScript(_, name) {
+      const pause = new Promise((resolve) => setTimeout(resolve, SCRIPT_POLL_MS));
+      const ending = await Promise.race([scripts.get(name), pause]);
+      if (ending) scripts.delete(name);
+      return ok(ending);
+    },
+
+    keepPart: (_, { name, text }) => ok(void parts.set(name, (parts.get(name) ?? '') + text)),
+    joinParts(_, name) {
+      const request = parts.get(name) ?? '';
+      parts.delete(name);
+      return dispatch(request);
+    },
+  };
+
+  /** @param {string} request */
+  function dispatch(request) {
+    const { operation, document, args } = JSON.parse(request);
+    const realm = realms.get(document ?? top.id);
+    if (!realm || !isLive(realm)) return JSON.stringify({ Err: { reason: 'gone', detail: '' } });
+    return operations[operation](realm, args);
+  }
+
+  /**
+   * Never throws: the server would hide the words, or take them for its own browser's and act on them.
+   * @param {string} request
+   */
+  async function answer(request) {
+    try {
+      return { answer: await dispatch(request) };
+    } catch (/** @type {any} */ thrown) {
+      return thrown?.reason ? { answer: JSON.stringify({ Err: thrown }) } : { failure: wordsOfThrown(thrown) };
+    }
+  }
+  Object.defineProperty(document, Symbol.for(key), { value: answer });
+}

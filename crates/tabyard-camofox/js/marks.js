@@ -1,0 +1,107 @@
+// The server's input routes take only selectors, so an element wears an attribute while it is acted on.
+
+/** @typedef {{ x: number, y: number }} Point */
+
+/** @type {(() => void)[]} */
+let undoings = [];
+
+/** @param {() => void} undo */
+function untilUnmarked(undo) {
+  undoings.push(undo);
+}
+
+export function unmark() {
+  for (const undo of undoings) undo();
+  undoings = [];
+}
+
+/**
+ * Marks the element and the frames around it, and gives the Playwright selector that follows the marks.
+ * @param {Element} element
+ * @param {string} attribute
+ */
+export function mark(element, attribute) {
+  const steps = [];
+  for (let each = /** @type {Element | null} */ (element); each; each = windowOf(each).frameElement) {
+    const marked = each;
+    const erase = () => marked.removeAttribute(attribute);
+    marked.setAttribute(attribute, '');
+    // The server repeats a click that seems to have failed. By then there must be nothing to find.
+    windowOf(element).addEventListener('pointerup', erase, true);
+    untilUnmarked(() => {
+      erase();
+      element.ownerDocument.defaultView?.removeEventListener('pointerup', erase, true);
+    });
+    steps.push(`[${attribute}]`);
+  }
+  return steps.join(' >> internal:control=enter-frame >> ');
+}
+
+/**
+ * An element whose middle, which is where the server points, is as good as this point of `element`.
+ * @param {Element} element
+ * @param {Point} point
+ */
+export function centredOn(element, point) {
+  const hit = hitAt(element.ownerDocument, point);
+  return [element, hit].find((each) => each && hitAt(each.ownerDocument, middleOf(each)) === hit) ?? null;
+}
+
+/**
+ * A stand-in at the point that lets the pointer through. The server finds it covered, and after
+ * three seconds clicks there regardless.
+ * @param {Document} owner
+ * @param {Point} point
+ */
+export function pinAt(owner, { x, y }) {
+  const pin = owner.createElement('div');
+  pin.style.cssText = `all: initial; position: fixed; left: ${x - 1}px; top: ${y - 1}px; width: 2px; height: 2px;
+    pointer-events: none`;
+  untilUnmarked(() => pin.remove());
+  return owner.documentElement.appendChild(pin);
+}
+
+/** The server drops all of a user's tabs if one closes during a click, so closing waits until after it. */
+export function deferClosing() {
+  const close = window.close;
+  let isAsked = false;
+  window.close = () => void (isAsked = true);
+  untilUnmarked(() => {
+    window.close = close;
+    if (isAsked) window.close();
+  });
+}
+
+/** @param {Document} owner */
+export function focusIn(owner) {
+  let focused = owner.activeElement;
+  while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+  return focused;
+}
+
+/** @param {Element} element */
+function windowOf(element) {
+  return element.ownerDocument.defaultView ?? window;
+}
+
+/** @param {Element} element */
+function middleOf(element) {
+  const box = element.getClientRects()[0] ?? element.getBoundingClientRect();
+  const { innerWidth, innerHeight } = windowOf(element);
+  return {
+    x: (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2,
+    y: (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2,
+  };
+}
+
+/**
+ * @param {Document} owner
+ * @param {Point} point
+ */
+function hitAt(owner, { x, y }) {
+  let hit = owner.elementFromPoint(x, y);
+  for (let inner; (inner = hit?.shadowRoot?.elementFromPoint(x, y)) && inner.getRootNode() === hit?.shadowRoot; ) {
+    hit = inner;
+  }
+  return hit;
+}

@@ -1,0 +1,136 @@
+//! One scope's user of the server: its tabs, refs and downloads, and erasing it at the end.
+
+mod downloads;
+mod roster;
+mod state;
+mod tabs;
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use tabyard_core::{
+    Action, BrowserSession, Error, ErrorCode, Outcome, Output, RefCounter, Request, Result, TabId, async_trait,
+};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use crate::api::Api;
+use crate::fault::Step;
+use crate::host::Host;
+use crate::refs::Refs;
+use crate::turn::Turn;
+use crate::util::lock;
+
+/// The server collects a tab after five minutes without a request.
+const HEARTBEAT: Duration = Duration::from_secs(60);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a dropped session may hold up its thread.
+const DROP_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub(crate) struct Session {
+    pub(crate) api: Api,
+    pub(crate) host: Host,
+    pub(crate) refs: Refs,
+    max_tabs: usize,
+    roster: Mutex<roster::Roster>,
+    /// Held while tabs are made or listed, so that a new one is taken neither for a popup nor for lost.
+    bookkeeping: tokio::sync::Mutex<()>,
+    downloads: Mutex<downloads::Ledger>,
+    /// What the next reply must say.
+    notices: Mutex<Vec<String>>,
+    is_closed: AtomicBool,
+}
+
+impl Session {
+    pub(crate) fn new(api: Api, refs: RefCounter, max_tabs: usize) -> Result<Self> {
+        Ok(Self {
+            api,
+            host: Host::new()?,
+            refs: Refs::new(refs),
+            max_tabs,
+            roster: Mutex::default(),
+            bookkeeping: tokio::sync::Mutex::default(),
+            downloads: Mutex::default(),
+            notices: Mutex::default(),
+            is_closed: AtomicBool::new(false),
+        })
+    }
+
+    async fn dispatch(&self, named: Option<&TabId>, action: Action, deadline: Instant) -> Step<Outcome> {
+        let done = |()| Outcome::new(Output::None);
+        match action {
+            Action::ListTabs(_) => by(deadline, self.list_tabs()).await.map(Output::Tabs).map(Outcome::new),
+            Action::OpenTab(open) => self.open_tab(open.page, deadline).await,
+            Action::ActivateTab(_) => by(deadline, self.activate_tab(named)).await,
+            Action::CloseTab(_) => by(deadline, self.close_tab(named)).await.map(done),
+            Action::SetCookies(set) => by(deadline, self.set_cookies(&set.cookies)).await.map(done),
+            Action::ClearState(clear) => by(deadline, self.clear_state(&clear)).await.map(done),
+            action => {
+                let tab = by(deadline, self.usable_tab(named, &action)).await?;
+                match Turn::new(self, &tab, deadline).take(action).await {
+                    Err(fault) => Err(self.account_for(fault, &tab, deadline).await),
+                    outcome => outcome,
+                }
+            }
+        }
+    }
+
+    pub(crate) fn notify(&self, notice: Option<String>) {
+        lock(&self.notices).extend(notice);
+    }
+}
+
+#[async_trait]
+impl BrowserSession for Session {
+    async fn perform(&self, Request { tab, deadline, action, .. }: Request) -> Result<Outcome> {
+        let mut outcome = self.dispatch(tab.as_ref(), action, deadline).await?;
+        outcome.notices.append(&mut lock(&self.notices));
+        Ok(outcome)
+    }
+
+    /// Also keeps the server from collecting the tabs in the background.
+    async fn lost(&self) -> Error {
+        loop {
+            sleep(HEARTBEAT).await;
+            for tab in self.open_tabs() {
+                // The one request that counts as use and never touches the page.
+                let _ = self.api.downloads(&tab.remote).await;
+            }
+            match self.reconcile().await.map_err(Error::from) {
+                Err(error) if error.code() == ErrorCode::SessionLost => return error,
+                _ => {}
+            }
+        }
+    }
+
+    async fn close(&self) -> Result<()> {
+        let erased = timeout(CLOSE_TIMEOUT, state::erase(&self.api)).await;
+        self.is_closed.store(true, Ordering::Relaxed);
+        Ok(erased.map_err(|_| self.api.server().unreachable("it gave no answer"))??)
+    }
+}
+
+/// The runtime may be shutting down, so the user is erased on one of its own.
+impl Drop for Session {
+    fn drop(&mut self) {
+        if *self.is_closed.get_mut() {
+            return;
+        }
+        let erase = || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
+            let api = self.api.reconnected().ok()?;
+            let erased = runtime.block_on(async { timeout(DROP_TIMEOUT, state::erase(&api)).await });
+            runtime.shutdown_background();
+            erased.ok()
+        };
+        std::thread::scope(|scope| drop(std::thread::Builder::new().spawn_scoped(scope, erase)));
+    }
+}
+
+/// Bounds work that waits for the server rather than for a page.
+async fn by<T>(deadline: Instant, work: impl Future<Output = Step<T>>) -> Step<T> {
+    timeout_at(deadline, work).await.unwrap_or_else(|_| {
+        let message = "The Camofox server did not answer in time";
+        Err(Error::new(ErrorCode::Timeout, message, "Allow more time, or close a tab whose page is busy").into())
+    })
+}

@@ -1,0 +1,102 @@
+//! Uploading and downloading.
+
+use std::time::Duration;
+
+use tabyard_core::action::{File, Upload};
+use tabyard_core::{Error, ErrorCode, Selector};
+use tabyard_page::{Call, InlineFile};
+use tokio::time::{Instant, sleep};
+
+use super::Turn;
+use super::retry::{POLL, Subject};
+use crate::fault::Step;
+use crate::host::{Document, Operation};
+
+/// A browser lets a page open a chooser only within five seconds of a click.
+const CHOOSER_TIMEOUT: Duration = Duration::from_secs(5);
+const DOWNLOAD_POLL: Duration = Duration::from_millis(200);
+
+impl Turn<'_> {
+    /// The server's own route takes only paths on its disk, so the bytes go into the page by script.
+    pub(super) async fn upload(&self, Upload { selector, files, .. }: &Upload) -> Step<()> {
+        let found = self.on_element(selector, |element, _| async move {
+            Ok((self.call(&element.document, Operation::find_file_input(element.id)).await?, element.document))
+        });
+        let (is_input, document) = found.await?;
+        if !is_input {
+            let opened = self.open_chooser(selector, &document).await;
+            self.verify(&document, Operation::stop_intercepting()).await?;
+            opened?;
+        }
+        let expect = |_| self.call(&document, Operation::with_file_input(Call::expect_files(files.len())));
+        self.retry(Subject::Element(selector), expect).await?;
+
+        self.deliver();
+        self.verify(&document, Call::assign_files(&files.iter().map(inline).collect::<Vec<_>>())).await?;
+        let sent: Vec<_> = files.iter().map(|file| file.bytes.len() as u64).collect();
+        match self.verify(&document, Call::received_sizes()).await? {
+            Some(received) if received != sent => {
+                let message = format!("Files of {sent:?} bytes were sent, but the page has {received:?}");
+                Err(Error::new(ErrorCode::ProviderError, message, "Take a snapshot to see what it made of them").into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Clicks what should open a file chooser, and waits until the input behind that is known.
+    async fn open_chooser(&self, selector: &Selector, document: &Document) -> Step<()> {
+        self.click(selector).await?;
+        let no_chooser = Error::new(
+            ErrorCode::NotActionable,
+            format!("`{selector}` was clicked, but is no file input and opened no file chooser"),
+            "Name the file input, as in `input[type=file]`, or the button that opens its chooser",
+        );
+        self.if_overdue(no_chooser.clone());
+        let clicked = Instant::now();
+        loop {
+            match self.verify(document, Operation::has_file_input()).await? {
+                Some(true) => return Ok(()),
+                Some(false) if clicked.elapsed() < CHOOSER_TIMEOUT => sleep(POLL).await,
+                _ => return Err(no_chooser.into()),
+            }
+        }
+    }
+
+    pub(super) async fn download(&self, selector: Option<&Selector>) -> Step<File> {
+        let mut earlier = Vec::new();
+        let mut cause = "No download finished in time";
+        if let Some(selector) = selector {
+            earlier = self.session.unclaimed_downloads().await?;
+            cause = "The element was clicked, but no download finished in time";
+            self.click(selector).await?;
+        }
+        let hint = "If one is still arriving, ask for it again without a selector";
+        self.if_overdue(Error::new(ErrorCode::Timeout, cause, hint));
+        loop {
+            let unclaimed = self.session.unclaimed_downloads().await?;
+            if let Some(id) = unclaimed.iter().rfind(|id| !earlier.contains(id))
+                && let Some(file) = self.session.claim_download(id).await?
+            {
+                return Ok(file);
+            }
+            self.tab.listed().await?;
+            sleep(DOWNLOAD_POLL).await;
+        }
+    }
+}
+
+/// A file that a script makes gets no type from its name, and pages check the common ones.
+fn inline(file: &File) -> InlineFile {
+    let extension = file.name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
+    let media_type = match extension.as_str() {
+        "jpg" | "jpeg" => "image/jpeg".to_owned(),
+        "svg" => "image/svg+xml".to_owned(),
+        "txt" => "text/plain".to_owned(),
+        "png" | "gif" | "webp" | "avif" => format!("image/{extension}"),
+        "csv" | "html" | "css" | "xml" => format!("text/{extension}"),
+        "pdf" | "json" | "zip" => format!("application/{extension}"),
+        "mp4" | "webm" => format!("video/{extension}"),
+        _ => String::new(),
+    };
+    InlineFile { name: file.name.clone(), media_type, base64: file.bytes.to_base64() }
+}

@@ -1,0 +1,115 @@
+//! Keys and text.
+
+use std::time::Duration;
+
+use tabyard_core::action::{KeyChord, Press, Type};
+use tabyard_core::{Effect, Error, ErrorCode, Selector};
+use tabyard_page::{Call, TypingMethod};
+use tokio::time::sleep;
+
+use super::Turn;
+use super::retry::Subject;
+use crate::api::Command;
+use crate::fault::{Fault, Step};
+use crate::host::{Document, Element, Operation};
+
+/// The server takes 100 KB a request, and JSON may write a byte as six.
+const LONGEST_FILL: usize = 16_000;
+/// Few enough that typing stops soon after its caller does.
+const KEYS_A_REQUEST: usize = 50;
+
+impl Turn<'_> {
+    pub(super) async fn press(&self, Press { chord, selector, .. }: &Press) -> Step<()> {
+        let lacks_key = chord.key.code.is_empty();
+        if lacks_key && !chord.modifiers.is_empty() {
+            let message = "The provider `camofox` holds modifiers only for the keys of a US keyboard";
+            return Err(Error::new(ErrorCode::Unsupported, message, "Press the key by itself").into());
+        }
+        if let Some(selector) = selector {
+            let focus = |field: Element, _| async move { self.call(&field.document, Call::focus(field.id)).await };
+            self.on_element(selector, focus).await?;
+        }
+        if lacks_key { self.send(Command::TypeKeys(chord.key.value.clone())).await } else { self.strike(chord).await }
+    }
+
+    async fn strike(&self, chord: &KeyChord) -> Step<()> {
+        self.send(Command::Press(chord.clone())).await
+    }
+
+    pub(super) async fn type_text(&self, typing: &Type) -> Step<()> {
+        let subject = typing.selector.as_ref().map_or(Subject::Focus, Subject::Element);
+        let text = typing.text.expose();
+        let (Element { document, .. }, method) =
+            self.retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear)).await?;
+
+        let entered = async {
+            if method == TypingMethod::Assigned {
+                return self.change(&document, Operation::assign_value()).await;
+            }
+            if method == TypingMethod::Editor && typing.clear {
+                // An editor with a model of its own follows the shortcut, not the document's selection.
+                self.strike(&"ControlOrMeta+a".parse()?).await?;
+            }
+            self.enter_text(&document, typing).await
+        };
+        entered.await.map_err(|fault| subject.explain(fault))?;
+        let altered = self.verify(&document, Call::end_typing()).await.map_err(|fault| subject.explain(fault))?;
+        self.report(altered.flatten().map(Effect::ValueAltered));
+        if typing.submit {
+            self.strike(&"Enter".parse()?).await?;
+        }
+        Ok(())
+    }
+
+    async fn ready_field(&self, selector: Option<&Selector>, text: &str, clear: bool) -> Step<(Element, TypingMethod)> {
+        let field = match selector {
+            Some(selector) => self.locate(selector).await?,
+            None => self.focused().await?,
+        };
+        let method = self.call(&field.document, Call::begin_typing(field.id, text, clear)).await?;
+        Ok((field, method))
+    }
+
+    /// The text replaces the selection.
+    async fn enter_text(&self, document: &Document, typing: &Type) -> Step<()> {
+        let text = typing.text.expose();
+        match typing.key_by_key {
+            _ if text.is_empty() && typing.clear => self.strike(&"Delete".parse()?).await,
+            _ if text.is_empty() => Ok(()),
+            Some(pause) => self.type_keys(document, text, pause).await,
+            None if typing.clear && text.len() <= LONGEST_FILL => self.fill(document, text).await,
+            // The server cannot add text but key by key, and a line break would then submit the form.
+            None if text.len() <= KEYS_A_REQUEST && !text.contains(char::is_control) => {
+                self.type_keys(document, text, Duration::ZERO).await
+            }
+            None => self.change(document, Operation::insert_text(text)).await,
+        }
+    }
+
+    async fn fill(&self, document: &Document, text: &str) -> Step<()> {
+        let selector = self.call(document, Operation::mark_focus()).await?;
+        let filled = self.send(Command::Fill { selector, text: text.to_owned() }).await;
+        if matches!(filled, Ok(()) | Err(Fault::Rejected(_))) {
+            self.verify(document, Operation::unmark()).await?;
+        }
+        filled
+    }
+
+    async fn type_keys(&self, document: &Document, text: &str, pause: Duration) -> Step<()> {
+        let characters: Vec<_> = text.replace("\r\n", "\n").chars().collect();
+        let runs = characters.chunk_by(|one, next| *one != '\t' && *next != '\t');
+        let batches: Vec<_> =
+            runs.flat_map(|run| run.chunks(if pause.is_zero() { KEYS_A_REQUEST } else { 1 })).collect();
+        for (at, batch) in batches.into_iter().enumerate() {
+            if at > 0 {
+                sleep(pause).await;
+            }
+            match batch {
+                // Tab would move the focus, and the rest of the text with it.
+                ['\t'] => self.change(document, Operation::insert_text("\t")).await?,
+                keys => self.send(Command::TypeKeys(keys.iter().collect())).await?,
+            }
+        }
+        Ok(())
+    }
+}

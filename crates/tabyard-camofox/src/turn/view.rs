@@ -1,0 +1,75 @@
+//! What part of a page shows: scrolling, the viewport's size, and pictures.
+
+use std::ops::RangeInclusive;
+
+use tabyard_core::action::{Aim, ImageFormat, Scroll};
+use tabyard_core::outcome::{Image, Scrolled, Size};
+use tabyard_core::{Error, ErrorCode};
+use tabyard_page::{Area, Call, ScrollResult, Viewport};
+
+use super::Turn;
+use super::retry::Subject;
+use crate::api::Command;
+use crate::fault::{Fault, Step, unintelligible};
+
+const VIEWPORT_SIDES: RangeInclusive<u32> = 100..=4000;
+
+impl Turn<'_> {
+    pub(super) async fn scroll(&self, scroll: &Scroll) -> Step<Scrolled> {
+        let selector = match &scroll.aim {
+            Some(Aim::Element(selector)) => Some(selector),
+            Some(Aim::Point(_)) | None => None,
+        };
+        self.retry(Subject::or_page(selector), |_| async move {
+            let (mut document, mut element) = self.scope(selector).await?;
+            loop {
+                let frame = match self.change(&document, Call::scroll(element.take(), None, scroll.motion)).await? {
+                    ScrollResult::Scrolled(scrolled) => return Ok(scrolled),
+                    ScrollResult::Frame(frame) => document.element(frame),
+                };
+                document = self.enter(&frame).await?.ok_or_else(|| {
+                    let message = "The provider `camofox` cannot scroll inside a frame of another origin";
+                    Error::new(ErrorCode::Unsupported, message, "Navigate to the frame's own address")
+                })?;
+            }
+        })
+        .await
+    }
+
+    pub(super) async fn resize(&self, size: Size) -> Step<()> {
+        if !(VIEWPORT_SIDES.contains(&size.width) && VIEWPORT_SIDES.contains(&size.height)) {
+            let hint = format!("Give sides from {} to {}", VIEWPORT_SIDES.start(), VIEWPORT_SIDES.end());
+            return Err(Error::invalid("The Camofox server has no viewport of this size", hint).into());
+        }
+        self.send(Command::Resize(size)).await?;
+        self.retry(Subject::Page, |_| async {
+            match size_of(self.viewport().await?.visible) {
+                reached if reached == size => Ok(()),
+                Size { width, height, .. } => {
+                    let message = format!("The viewport is {width} by {height}, not the size asked for");
+                    Err(Fault::NotYet(Error::new(ErrorCode::ProviderError, message, "Try another size")))
+                }
+            }
+        })
+        .await
+    }
+
+    pub(super) async fn screenshot(&self, full_page: bool) -> Step<Image> {
+        let Viewport { visible, page, .. } = self.retry(Subject::Page, |_| self.viewport()).await?;
+        let hint = "Take a snapshot instead, or allow more time";
+        self.if_overdue(Error::new(ErrorCode::Timeout, "The browser drew no picture in time", hint));
+        let png = self.session.api.screenshot(&self.tab.remote, full_page).await?;
+        let measured = imagesize::blob_size(&png).map_err(|_| unintelligible())?;
+        let size = Size::new(measured.width as u32, measured.height as u32);
+        let shown_width = if full_page { page.width.max(visible.width) } else { visible.width };
+        Ok(Image::new(png.into(), ImageFormat::Png, size, size_of(visible), f64::from(size.width) / shown_width))
+    }
+
+    async fn viewport(&self) -> Step<Viewport> {
+        self.call(&*self.top().await?, Call::viewport()).await
+    }
+}
+
+fn size_of(area: Area) -> Size {
+    Size::new(area.width as u32, area.height as u32)
+}
