@@ -30,8 +30,12 @@ export function install({ key, id, library }, plainValue) {
   /** @type {HTMLInputElement | null} */
   let fileInput = null;
   let stopIntercepting = () => {};
-  let [entered, departures] = [0, 0];
+  let [entered, departures, popups] = [0, 0, 0];
   addEventListener('beforeunload', () => void departures++);
+  addEventListener('click', (event) => {
+    const opensTab = (/** @type {unknown} */ node) => node instanceof HTMLAnchorElement && node.target === '_blank';
+    if (!event.defaultPrevented && event.composedPath().some(opensTab)) popups++;
+  });
 
   const isLive = (/** @type {Realm} */ realm) => realm.document.defaultView !== null;
   const enter = (/** @type {typeof globalThis} */ view) => {
@@ -39,7 +43,6 @@ export function install({ key, id, library }, plainValue) {
       if (realm.document === view.document) return realm;
       if (!isLive(realm)) realms.delete(realm.id);
     }
-    // eslint-disable-next-line no-eval
     const realm = { id: `${id}/${entered++}`, view, document: view.document, library: view.eval(library) };
     realms.set(realm.id, realm);
     return realm;
@@ -62,6 +65,7 @@ export function install({ key, id, library }, plainValue) {
         entry: Reflect.get(window, 'navigation')?.currentEntry?.key ?? null,
         stage: document.readyState,
         departures,
+        popups,
         isErrorPage: /^(chrome-error:|about:(net|cert|httpsonly)error)/.test(document.documentURI),
       });
     },

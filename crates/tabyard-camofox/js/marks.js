@@ -100,7 +100,7 @@ function middleOf(element) {
  */
 function hitAt(owner, { x, y }) {
   let hit = owner.elementFromPoint(x, y);
-  for (let inner; (inner = hit?.shadowRoot?.elementFromPoint(x, y)) && inner.getRootNode() === hit?.shadowRoot; ) {
+  for (let inner; (inner = hit?.shadowRoot?.elementFromPoint(x, y)) && inner.getRootNode() === hit?.shadowRoot;) {
     hit = inner;
   }
   return hit;

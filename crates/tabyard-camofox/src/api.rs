@@ -1,5 +1,6 @@
 //! The server's routes, as one of its users calls them.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use reqwest::Method;
@@ -9,17 +10,22 @@ use serde_json::{Value, json};
 use tabyard_core::action::{Bytes, KeyChord};
 use tabyard_core::outcome::Size;
 use tabyard_core::{Result, TabId};
+use tokio::task::AbortHandle;
+use tokio::time::timeout;
 use url::Url;
 
 use crate::fault::{Step, unintelligible};
 use crate::server::{Guard, Route, Server};
-use crate::util::random_name;
+use crate::util::{joined, lock, random_name};
+
+const LISTING_PATIENCE: Duration = Duration::from_secs(2);
 
 /// A user has one cookie jar, and whoever knows its id can drive its tabs.
 #[derive(Clone)]
 pub(crate) struct Api {
     server: Server,
     user: String,
+    slow_listing: Arc<Mutex<Option<AbortHandle>>>,
 }
 
 /// What the server does in a tab one at a time. Selectors are Playwright's.
@@ -64,12 +70,12 @@ pub(crate) struct Download {
 impl Api {
     /// The server saves a user's cookies under its id, so an id is never used twice.
     pub(crate) fn for_new_user(server: Server) -> Result<Self> {
-        Ok(Self { server, user: format!("tabyard-{}", random_name()?) })
+        Ok(Self { server, user: format!("tabyard-{}", random_name()?), slow_listing: Arc::default() })
     }
 
     /// The same user over new connections, for use on another runtime.
     pub(crate) fn reconnected(&self) -> Result<Self> {
-        Ok(Self { server: self.server.reconnected()?, user: self.user.clone() })
+        Ok(Self { server: self.server.reconnected()?, ..self.clone() })
     }
 
     pub(crate) fn server(&self) -> &Server {
@@ -84,6 +90,21 @@ impl Api {
         Ok(decode::<Listed>(self.ask(Method::GET, &["tabs"], &[]).await?)?.tabs)
     }
 
+    /// Listing asks every tab for its title, so a busy page holds it up. Until one that was slow has
+    /// ended, no other is waited for.
+    pub(crate) async fn tabs_if_prompt(&self) -> Step<Option<Vec<ListedTab>>> {
+        if lock(&self.slow_listing).as_ref().is_some_and(|listing| !listing.is_finished()) {
+            return Ok(None);
+        }
+        let api = self.clone();
+        let mut listing = tokio::spawn(async move { api.tabs().await });
+        let Ok(listed) = timeout(LISTING_PATIENCE, joined(&mut listing)).await else {
+            *lock(&self.slow_listing) = Some(listing.abort_handle());
+            return Ok(None);
+        };
+        listed.map(Some)
+    }
+
     /// Opens a blank tab. At a limit, the server closes another to make room.
     pub(crate) async fn create_tab(&self) -> Step<TabId> {
         #[derive(Deserialize)]
@@ -94,7 +115,6 @@ impl Api {
         Ok(self.post::<Created>(&["tabs"], json!({ "sessionKey": "tabyard" })).await?.tab_id)
     }
 
-    /// Also ends whatever request the tab is busy with.
     pub(crate) async fn close_tab(&self, tab: &TabId) -> Step<()> {
         self.ask(Method::DELETE, &["tabs", tab.as_str()], &[]).await.map(drop)
     }

@@ -66,6 +66,8 @@ pub(crate) struct State {
     pub(crate) stage: Stage,
     /// How many navigations have set out from this document.
     pub(crate) departures: u64,
+    /// How many links to a new tab have been followed in it.
+    pub(crate) popups: u64,
     pub(crate) is_error_page: bool,
 }
 
@@ -223,7 +225,7 @@ fn request<T>(document: Option<&Document>, Operation { name, args, .. }: Operati
 }
 
 async fn evaluate(tab: &Tab, expression: String) -> Step<Value> {
-    match tab.run(Command::Evaluate(expression)).await {
+    match tab.run(Command::Evaluate(expression), || {}).await {
         Err(Fault::Rejected(rejection)) if rejection.code == "navigation_race" => Err(Reason::Gone.into()),
         value => value,
     }

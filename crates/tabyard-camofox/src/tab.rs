@@ -1,19 +1,25 @@
 //! One of the server's tabs, and the order in which requests reach it.
+//!
+//! If a request finds its page closed, the server drops all of the user's tabs. So nothing is sent to
+//! a popup that has closed itself, and no tab is closed while a request is under way.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde_json::Value;
-use tabyard_core::{Error, TabId};
+use tabyard_core::TabId;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 
 use crate::api::{Api, Command, ListedTab};
 use crate::fault::{Fate, Fault, Step};
+use crate::util::joined;
 
-/// Listing asks every tab for its title, so a busy one holds it up.
-pub(crate) const LISTING_PATIENCE: Duration = Duration::from_secs(2);
+/// How long a request that nobody waits for may still take before it counts as stuck.
+const GRACE: Duration = Duration::from_secs(1);
+/// A page that is silent for this long is taken to be in an endless loop.
+const UNRESPONSIVE_AFTER: Duration = Duration::from_secs(3);
 const PARSE_PATIENCE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Tab {
@@ -27,34 +33,71 @@ pub(crate) struct Tab {
     /// Held until the server has answered, even if the caller is gone. Waiting here rather than in
     /// the server's queue means that a command that was given up on never runs later.
     line: Arc<Mutex<()>>,
+    /// Whether the last request was a navigation: the one kind that closing the tab ends cleanly.
+    is_navigating: AtomicBool,
     is_abandoned: AtomicBool,
 }
 
 impl Tab {
     pub(crate) fn new(api: Api, id: TabId, remote: TabId) -> Self {
-        let (hands, line, is_abandoned) = Default::default();
-        Self { id, remote, hands, api, is_popup: false, line, is_abandoned }
+        let (hands, line, is_navigating, is_abandoned) = Default::default();
+        Self { id, remote, hands, api, is_popup: false, line, is_navigating, is_abandoned }
     }
 
     pub(crate) fn popup(api: Api, remote: TabId) -> Self {
         Self { is_popup: true, ..Self::new(api, remote.clone(), remote) }
     }
 
-    pub(crate) async fn run(&self, command: Command) -> Step<Value> {
-        self.run_noting(command, || {}).await
+    /// Calls `sending` once the command can no longer be called off.
+    pub(crate) async fn run(&self, command: Command, sending: impl FnOnce()) -> Step<Value> {
+        let navigates = matches!(command, Command::Navigate(_));
+        self.in_line(navigates, |api, remote| {
+            sending();
+            async move { api.run(&remote, command).await }
+        })
+        .await
     }
 
-    /// [`run`](Self::run), which calls `sending` once the command can no longer be called off.
-    pub(crate) async fn run_noting(&self, command: Command, sending: impl FnOnce()) -> Step<Value> {
+    pub(crate) async fn screenshot(&self, full_page: bool) -> Step<Vec<u8>> {
+        self.in_line(false, |api, remote| async move { api.screenshot(&remote, full_page).await }).await
+    }
+
+    async fn in_line<T, F>(&self, navigates: bool, request: impl FnOnce(Api, TabId) -> F) -> Step<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Step<T>> + Send + 'static,
+    {
         let line = self.line.clone().lock_owned().await;
-        self.require_open().await?;
-        sending();
-        let (api, remote) = (self.api.clone(), self.remote.clone());
-        let request = tokio::spawn(async move {
+        if self.is_popup && self.has_closed(self.listed().await?.as_ref()).await? {
+            return Err(Fault::TabEnded(Fate::ClosedItself));
+        }
+        self.is_navigating.store(navigates, Ordering::Relaxed);
+        let request = request(self.api.clone(), self.remote.clone());
+        joined(tokio::spawn(async move {
             let _line = line;
-            api.run(&remote, command).await
+            request.await
+        }))
+        .await
+    }
+
+    /// Closes the tab, even if this future is dropped. False if a stuck request puts that off, for
+    /// as long as the server allows a request.
+    pub(crate) async fn close(&self) -> Step<bool> {
+        let (api, remote) = (self.api.clone(), self.remote.clone());
+        let line = (!self.is_navigating.load(Ordering::Relaxed)).then(|| self.line.clone());
+        let (begin, begun) = tokio::sync::oneshot::channel();
+        let closing = tokio::spawn(async move {
+            let _line = match &line {
+                Some(line) => Some(line.lock().await),
+                None => None,
+            };
+            let _ = begin.send(());
+            api.close_tab(&remote).await
         });
-        request.await.unwrap_or_else(|_| Err(Error::lost("was let go as the program ended").into()))
+        match timeout(GRACE, begun).await {
+            Ok(_) => joined(closing).await.map(|()| true),
+            Err(_) => Ok(false),
+        }
     }
 
     /// Notes that the navigation or script now running is no longer wanted.
@@ -62,36 +105,32 @@ impl Tab {
         self.is_abandoned.store(true, Ordering::Relaxed);
     }
 
-    /// Whether what was abandoned still holds the tab after this long.
-    pub(crate) async fn is_held_up(&self, patience: Duration) -> bool {
-        let is_held_up =
-            self.is_abandoned.load(Ordering::Relaxed) && timeout(patience, self.line.lock()).await.is_err();
+    /// Whether what was abandoned still holds the tab.
+    pub(crate) async fn is_held_up(&self) -> bool {
+        let is_held_up = self.is_abandoned.load(Ordering::Relaxed) && timeout(GRACE, self.line.lock()).await.is_err();
         self.is_abandoned.store(is_held_up, Ordering::Relaxed);
         is_held_up
     }
 
+    /// Whether the page has stopped answering. Asking leaves no request that would put off its closing.
+    pub(crate) async fn is_silent(&self) -> bool {
+        let _hands = self.hands.lock().await;
+        let Ok(_line) = timeout(UNRESPONSIVE_AFTER, self.line.lock()).await else { return true };
+        matches!(self.listed().await, Ok(None))
+            && timeout(UNRESPONSIVE_AFTER, self.api.wait(&self.remote, PARSE_PATIENCE, false)).await.is_err()
+    }
+
     /// What the server's list says of it. `None` if that is slow to come.
     pub(crate) async fn listed(&self) -> Step<Option<ListedTab>> {
-        let Ok(tabs) = timeout(LISTING_PATIENCE, self.api.tabs()).await else { return Ok(None) };
-        tabs?.into_iter().find(|tab| tab.tab_id == self.remote).map(Some).ok_or(Fault::TabUnknown)
+        let Some(tabs) = self.api.tabs_if_prompt().await? else { return Ok(None) };
+        tabs.into_iter().find(|tab| tab.tab_id == self.remote).map(Some).ok_or(Fault::TabUnknown)
     }
 
-    /// The server keeps a popup that has closed itself, and answers a command for it by dropping all
-    /// of the user's tabs.
-    pub(crate) async fn require_open(&self) -> Step<()> {
-        let has_closed = self.is_popup
-            && match self.listed().await? {
-                Some(listed) => self.has_closed(&listed).await?,
-                None => false,
-            };
-        if has_closed { Err(Fault::TabEnded(Fate::ClosedItself)) } else { Ok(()) }
-    }
-
-    /// A closed page has no title, and fails the one route that is safe to try without waiting.
-    pub(crate) async fn has_closed(&self, listed: &ListedTab) -> Step<bool> {
+    /// The server still lists a closed popup, without a title. Waiting for it is harmless, and fails at once.
+    pub(crate) async fn has_closed(&self, listed: Option<&ListedTab>) -> Step<bool> {
         let began = Instant::now();
         Ok(self.is_popup
-            && listed.title.is_empty()
+            && listed.is_none_or(|listed| listed.title.is_empty())
             && !self.api.wait(&self.remote, PARSE_PATIENCE, false).await?
             && began.elapsed() < PARSE_PATIENCE)
     }

@@ -131,6 +131,6 @@ impl Drop for Session {
 async fn by<T>(deadline: Instant, work: impl Future<Output = Step<T>>) -> Step<T> {
     timeout_at(deadline, work).await.unwrap_or_else(|_| {
         let message = "The Camofox server did not answer in time";
-        Err(Error::new(ErrorCode::Timeout, message, "Allow more time, or close a tab whose page is busy").into())
+        Err(Error::new(ErrorCode::Timeout, message, "Allow more time: a busy page holds up the list of tabs").into())
     })
 }

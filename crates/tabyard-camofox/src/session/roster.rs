@@ -19,7 +19,7 @@ pub(super) struct Roster {
     /// The tabs that have been active, the present one last. It stays last after closing, until a
     /// reply has said so.
     activated: Vec<TabId>,
-    /// Newest first. The server may list one for a moment longer.
+    /// Newest first. The server may list one for a while yet.
     closed: VecDeque<Arc<Tab>>,
 }
 
@@ -58,7 +58,10 @@ impl Roster {
     pub(super) fn put(&mut self, tab: Tab) -> Arc<Tab> {
         let tab = Arc::new(tab);
         match self.open.iter_mut().find(|known| known.id == tab.id) {
-            Some(known) => *known = tab.clone(),
+            Some(known) => {
+                let replaced = std::mem::replace(known, tab.clone());
+                self.remember(replaced);
+            }
             None => self.open.push(tab.clone()),
         }
         tab
@@ -77,9 +80,14 @@ impl Roster {
     /// Takes a tab off the list, unless another has taken its place. Says whether it did.
     pub(super) fn remove(&mut self, tab: &Tab) -> bool {
         let Some(at) = self.open.iter().position(|known| known.remote == tab.remote) else { return false };
-        self.closed.truncate(REMEMBERED_CLOSED_TABS);
-        self.closed.push_front(self.open.remove(at));
+        let removed = self.open.remove(at);
+        self.remember(removed);
         true
+    }
+
+    fn remember(&mut self, closed: Arc<Tab>) {
+        self.closed.truncate(REMEMBERED_CLOSED_TABS);
+        self.closed.push_front(closed);
     }
 
     /// Moves on from an active tab that has closed, and says where to. For a reply that tells of it.

@@ -7,19 +7,16 @@ use tabyard_core::action::Navigate;
 use tabyard_core::outcome::{self, Page};
 use tabyard_core::policy::displayed_url;
 use tabyard_core::{Action, Error, ErrorCode, Outcome, Output, TabId};
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{Session, by};
-use crate::api::{Command, ListedTab};
+use crate::api::ListedTab;
 use crate::fault::{Fault, Step};
-use crate::tab::{LISTING_PATIENCE, Tab};
+use crate::tab::Tab;
 use crate::turn::Turn;
 use crate::util::lock;
 
-/// How long what was abandoned may still take before it costs the tab its page.
-const GRACE: Duration = Duration::from_millis(500);
-/// A page that is silent for this long is taken to be in an endless loop.
-const UNRESPONSIVE_AFTER: Duration = Duration::from_secs(3);
+const LISTING_POLL: Duration = Duration::from_millis(100);
 
 impl Session {
     pub(super) fn open_tabs(&self) -> Vec<Arc<Tab>> {
@@ -47,11 +44,7 @@ impl Session {
     /// [`tab`](Self::tab), replaced if it is stuck. Closing a tab is the server's only way to stop a page.
     pub(super) async fn usable_tab(&self, named: Option<&TabId>, action: &Action) -> Step<Arc<Tab>> {
         let tab = self.tab(named).await?;
-        let is_silent = async || {
-            let _hands = tab.hands.lock().await;
-            timeout(UNRESPONSIVE_AFTER, tab.run(Command::Evaluate("0".to_owned()))).await.is_err()
-        };
-        if !(tab.is_held_up(GRACE).await || matches!(action, Action::Navigate(_)) && is_silent().await) {
+        if !(tab.is_held_up().await || matches!(action, Action::Navigate(_)) && tab.is_silent().await) {
             return Ok(tab);
         }
         let _bookkeeping = self.bookkeeping.lock().await;
@@ -59,7 +52,7 @@ impl Session {
         if present.remote != tab.remote {
             return Ok(present);
         }
-        self.api.close_tab(&tab.remote).await?;
+        tab.close().await?;
         self.notify(Some("The tab was stuck, and was emptied: its page, refs and history were lost.".to_owned()));
         self.create(Some(&tab.id)).await
     }
@@ -129,11 +122,11 @@ impl Session {
         Ok(())
     }
 
-    /// The request goes out even if the caller's time is up.
     async fn remove(&self, tab: &Tab) -> Step<()> {
         self.forget(tab);
-        let (api, remote) = (self.api.clone(), tab.remote.clone());
-        tokio::spawn(async move { api.close_tab(&remote).await }).await.unwrap_or(Ok(()))
+        let is_put_off = !tab.close().await?;
+        self.notify(is_put_off.then(|| "The closed tab was busy, and its page may run on for 30 seconds.".to_owned()));
+        Ok(())
     }
 
     fn forget(&self, tab: &Tab) {
@@ -164,21 +157,21 @@ impl Session {
             if let Some(listed) = self.reconcile().await? {
                 return Ok(listed);
             }
+            sleep(LISTING_POLL).await;
         }
     }
 
     /// Brings the roster in line with the server's list, and gives that. `None` if it is slow to come.
     pub(super) async fn reconcile(&self) -> Step<Option<Vec<ListedTab>>> {
         let _bookkeeping = self.bookkeeping.lock().await;
-        let Ok(listed) = timeout(LISTING_PATIENCE, self.api.tabs()).await else { return Ok(None) };
-        let listed = listed?;
+        let Some(listed) = self.api.tabs_if_prompt().await? else { return Ok(None) };
         if listed.is_empty() && !self.open_tabs().is_empty() {
             return Err(Error::lost("was closed by the Camofox server, which has restarted or collected it").into());
         }
         lock(&self.roster).adopt(&listed, |remote| Tab::popup(self.api.clone(), remote));
         for tab in self.open_tabs() {
             match listed.iter().find(|page| page.tab_id == tab.remote) {
-                Some(page) if tab.has_closed(page).await? => self.remove(&tab).await?,
+                Some(page) if tab.has_closed(Some(page)).await? => self.remove(&tab).await?,
                 Some(_) => {}
                 None => self.forget(&tab),
             }

@@ -147,7 +147,7 @@ impl<'a> Turn<'a> {
 
     /// Sends what must never be sent twice.
     async fn send(&self, command: Command) -> Step<()> {
-        self.tab.run_noting(command, || self.deliver()).await.map(drop)
+        self.tab.run(command, || self.deliver()).await.map(drop)
     }
 
     fn deliver(&self) {

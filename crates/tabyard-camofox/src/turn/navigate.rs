@@ -54,7 +54,7 @@ impl Turn<'_> {
                 "Check that the site is up, or allow more time",
             ));
         };
-        match self.tab.run_noting(command, sending).await {
+        match self.tab.run(command, sending).await {
             Err(Fault::Rejected(rejection)) if matches!(rejection.status.as_u16(), 409 | 500 | 502) => {
                 Ok(Some(rejection))
             }

@@ -13,11 +13,14 @@ use super::Turn;
 use super::retry::POLL;
 use crate::fault::{Fate, Fault, Step};
 use crate::host::{Document, Operation, Stage, State};
+use crate::util::lock;
 
 /// How long an action waits for a page that it set loading, before saying that it still is.
 const NAVIGATION_PATIENCE: Duration = Duration::from_secs(10);
 /// How long a navigation that has set out may take to show.
 const DEPARTURE_PATIENCE: Duration = Duration::from_millis(500);
+/// The server lists a popup only once its page has answered.
+const POPUP_PATIENCE: Duration = Duration::from_secs(5);
 /// A stalled script withholds DOM ready, and a stalled image `load`, from a page that works.
 const PARSE_PATIENCE: Duration = Duration::from_secs(8);
 const LOAD_PATIENCE: Duration = Duration::from_secs(1);
@@ -73,11 +76,17 @@ impl Turn<'_> {
                 }
                 followed => self.report(followed?),
             }
-            self.report(self.session.new_popups().await?.into_iter().map(Effect::TabOpened));
-            self.report(self.session.new_downloads().await?.into_iter().map(Effect::DownloadStarted));
-            Ok(())
+            self.report_new_tabs_and_files().await.map(drop)
         };
         timeout_at(self.deadline, reporting).await.unwrap_or(Ok(()))
+    }
+
+    /// Says whether there were any.
+    async fn report_new_tabs_and_files(&self) -> Step<bool> {
+        let before = lock(&self.effects).len();
+        self.report(self.session.new_popups().await?.into_iter().map(Effect::TabOpened));
+        self.report(self.session.new_downloads().await?.into_iter().map(Effect::DownloadStarted));
+        Ok(lock(&self.effects).len() > before)
     }
 
     /// Where the action has taken the tab, if anywhere.
@@ -96,6 +105,12 @@ impl Turn<'_> {
                     }
                     Some(now) if now.departures != before.departures && began.elapsed() < DEPARTURE_PATIENCE => {
                         news = None;
+                    }
+                    Some(now) if now.popups != before.popups && began.elapsed() < POPUP_PATIENCE => {
+                        news = None;
+                        if self.report_new_tabs_and_files().await? {
+                            return Ok(None);
+                        }
                     }
                     Some(_) => return Ok(None),
                 }

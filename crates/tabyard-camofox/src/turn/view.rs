@@ -58,7 +58,7 @@ impl Turn<'_> {
         let Viewport { visible, page, .. } = self.retry(Subject::Page, |_| self.viewport()).await?;
         let hint = "Take a snapshot instead, or allow more time";
         self.if_overdue(Error::new(ErrorCode::Timeout, "The browser drew no picture in time", hint));
-        let png = self.session.api.screenshot(&self.tab.remote, full_page).await?;
+        let png = self.tab.screenshot(full_page).await?;
         let measured = imagesize::blob_size(&png).map_err(|_| unintelligible())?;
         let size = Size::new(measured.width as u32, measured.height as u32);
         let shown_width = if full_page { page.width.max(visible.width) } else { visible.width };
