@@ -1,5 +1,6 @@
 //! The workspace's chores, run as `cargo xtask`.
 
+mod camofox;
 mod docs;
 mod setup;
 mod shell;
@@ -51,6 +52,7 @@ fn main() -> Result<ExitCode> {
         Task::Test { filter } => {
             setup::browser()?;
             setup::node_packages()?;
+            camofox::server()?;
             cargo("test --workspace --locked --no-fail-fast").args(filter).run()?;
         }
         Task::Lint => lint()?,
@@ -86,7 +88,7 @@ fn lint() -> Result<()> {
     let modules = setup::node_packages()?;
     program("node", "")
         .arg(modules.join("prettier/bin/prettier.cjs"))
-        .args(["--config", "tests/js/prettier.json", "--check", "crates/*/js/*.js", "tests/js/*.mjs"])
+        .args(["--config", "tests/js/prettier.json", "--check", "crates/*/js/*.js", "tests/*/*.mjs"])
         .run()?;
     program("node", "")
         .arg(modules.join("eslint/bin/eslint.js"))

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod agent;
+pub(crate) mod camofox;
 mod program;
 mod site;
 
