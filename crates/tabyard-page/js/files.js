@@ -2,6 +2,7 @@
 
 import { announceChange } from './fields.js';
 import { controlOf } from './names.js';
+import { takeParts } from './parts.js';
 import { Refusal } from './refusal.js';
 import { nextTask } from './timing.js';
 
@@ -25,6 +26,7 @@ export function fileInputOf(element) {
 export function expectFiles(input, count) {
   if (!(input instanceof HTMLInputElement) || input.type !== 'file') throw new Refusal('gone');
   if (input.matches(':disabled')) throw new Refusal('disabled');
+  if (input.webkitdirectory) throw new Refusal('takesFolder');
   if (count > 1 && !input.multiple) throw new Refusal('oneChoiceOnly');
   const watched = (upload = { input, sizes: /** @type {number[] | null} */ (null) });
   input.addEventListener('input', () => (watched.sizes = sizesIn(input)), { capture: true, once: true });
@@ -32,16 +34,12 @@ export function expectFiles(input, count) {
 
 /**
  * Gives the watched input files made here, for a browser that cannot read our disk.
- * @param {{ name: string, type: string, base64: string }[]} files
+ * @param {{ name: string, type: string, parts: number }[]} files
  */
 export function assignFiles(files) {
   if (!upload) return;
   const transfer = new DataTransfer();
-  for (const { name, type, base64 } of files) {
-    const binary = atob(base64);
-    const bytes = new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
-    transfer.items.add(new File([bytes], name, { type }));
-  }
+  files.forEach(({ name, type, parts }, file) => transfer.items.add(new File(takeParts(file, parts), name, { type })));
   upload.input.files = transfer.files;
   announceChange(upload.input);
 }

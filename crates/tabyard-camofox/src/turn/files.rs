@@ -14,6 +14,8 @@ use crate::host::{Document, Operation};
 
 /// A browser lets a page open a chooser only within five seconds of a click.
 const CHOOSER_TIMEOUT: Duration = Duration::from_secs(5);
+/// In base64, a part fits one request.
+const PART_BYTES: usize = 85_000;
 const DOWNLOAD_POLL: Duration = Duration::from_millis(200);
 
 impl Turn<'_> {
@@ -31,6 +33,11 @@ impl Turn<'_> {
         let expect = |_| self.call(&document, Operation::with_file_input(Call::expect_files(files.len())));
         self.retry(Subject::Element(selector), expect).await?;
 
+        for (at, file) in files.iter().enumerate() {
+            for (index, part) in file.bytes.chunks(PART_BYTES).enumerate() {
+                self.call(&document, Call::add_part(at, index, &part.to_vec().into())).await?;
+            }
+        }
         self.deliver();
         self.verify(&document, Call::assign_files(&files.iter().map(inline).collect::<Vec<_>>())).await?;
         let sent: Vec<_> = files.iter().map(|file| file.bytes.len() as u64).collect();
@@ -98,5 +105,5 @@ fn inline(file: &File) -> InlineFile {
         "mp4" | "webm" => format!("video/{extension}"),
         _ => String::new(),
     };
-    InlineFile { name: file.name.clone(), media_type, base64: file.bytes.to_base64() }
+    InlineFile { name: file.name.clone(), media_type, parts: file.bytes.len().div_ceil(PART_BYTES) }
 }
