@@ -122,6 +122,7 @@ async fn camofox_works_round_the_servers_habits() {
             let agent = agent().await;
             scripts_run_once_in_every_form_under_a_strict_policy(&agent).await;
             fields_and_choosers_take_what_the_routes_cannot_carry(&agent).await;
+            a_drawn_box_is_ticked_and_a_click_that_slips_is_no_success(&agent).await;
             failed_pages_and_files_are_told_apart(&agent).await;
             a_popup_that_closes_itself_takes_no_other_tab_along(&agent).await;
         },
@@ -206,7 +207,21 @@ async fn fields_and_choosers_take_what_the_routes_cannot_carry(agent: &Agent) {
     agent.site.told("note.txt").await;
 }
 
+async fn a_drawn_box_is_ticked_and_a_click_that_slips_is_no_success(agent: &Agent) {
+    let shifting = "<div id=gap></div><button id=it onmousedown=\"gap.style.height = '80px'\">It</button>";
+    agent.open(&*format!("<label><input type=checkbox id=box hidden>Terms</label>{shifting}")).await;
+    assert_has(&agent.click("Terms").await, "It is now checked");
+    assert_has(&agent.fails(NotActionable, "click", json!({ "selector": "#it" })).await, "was not clicked");
+    assert_eq!(agent.seen().await, "box");
+}
+
 async fn failed_pages_and_files_are_told_apart(agent: &Agent) {
+    let closed = tokio::net::TcpSocket::new_v4().unwrap();
+    closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let nowhere = format!("http://{}/", closed.local_addr().unwrap());
+    assert_has(&agent.fails(NavigationFailed, "navigate", json!({ "url": nowhere })).await, "ERR_CONNECTION_REFUSED");
+    agent.open(&*format!("<a href={nowhere}>Dead</a>")).await;
+    assert_has(&agent.click("Dead").await, &format!("did not load.\n{nowhere}"));
     assert_has(&agent.open(Page::html("Down").status(503)).await, "503");
     assert_has(&agent.open(Page::attachment("list.csv", "a,b")).await, "Downloaded 3 bytes");
 }

@@ -14,6 +14,7 @@ import { runScript, wordsOfThrown } from './script.js';
 
 /** How long one request waits for a script, while no other request reaches the tab. */
 const SCRIPT_POLL_MS = 300;
+const ERROR_PAGE = /^(chrome-error:|about:(net|cert|httpsonly)error)/;
 
 /**
  * @param {Setup} setup
@@ -45,6 +46,10 @@ export function install({ key, id, library }, plainValue) {
     }
     const realm = { id: `${id}/${entered++}`, view, document: view.document, library: view.eval(library) };
     realms.set(realm.id, realm);
+    // No request fits between the server's press and its release, so the watch is readied for that here.
+    const followPress = (/** @type {PointerEvent} */ { isTrusted, x, y }) =>
+      isTrusted && realm.library.run({ method: 'followPress', element: null, args: { x, y } });
+    view.addEventListener('pointerup', followPress, true);
     return realm;
   };
   const top = enter(globalThis);
@@ -59,6 +64,7 @@ export function install({ key, id, library }, plainValue) {
     call: (realm, call) => realm.library.answer(call),
     async state() {
       await run(top, 'nextTask');
+      const [loaded] = performance.getEntriesByType('navigation');
       return ok({
         about: run(top, 'about'),
         document: top.id,
@@ -66,7 +72,7 @@ export function install({ key, id, library }, plainValue) {
         stage: document.readyState,
         departures,
         popups,
-        isErrorPage: /^(chrome-error:|about:(net|cert|httpsonly)error)/.test(document.documentURI),
+        unreachable: ERROR_PAGE.test(document.documentURI) ? (loaded?.name ?? location.href) : null,
       });
     },
     enter(realm, frame) {

@@ -44,7 +44,13 @@ export function mark(element, attribute) {
  */
 export function centredOn(element, point) {
   const hit = hitAt(element.ownerDocument, point);
-  return [element, hit].find((each) => each && hitAt(each.ownerDocument, middleOf(each)) === hit) ?? null;
+  // An audio player is one element with several controls.
+  if (!hit || hit.localName === 'audio') return null;
+  const serves = (/** @type {Element} */ each) => {
+    const { width, height } = each.getBoundingClientRect();
+    return width > 0 && height > 0 && each.contains(hit) && hitAt(each.ownerDocument, middleOf(each)) === hit;
+  };
+  return [element, hit].find(serves) ?? null;
 }
 
 /**

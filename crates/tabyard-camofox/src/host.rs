@@ -68,7 +68,8 @@ pub(crate) struct State {
     pub(crate) departures: u64,
     /// How many links to a new tab have been followed in it.
     pub(crate) popups: u64,
-    pub(crate) is_error_page: bool,
+    /// The address that did not load, if this is the browser's error page.
+    pub(crate) unreachable: Option<String>,
 }
 
 impl State {

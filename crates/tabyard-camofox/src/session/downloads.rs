@@ -18,8 +18,8 @@ pub(super) struct Ledger {
     seen: HashSet<String>,
     /// Each with the server's tab that holds it, oldest first.
     unclaimed: Vec<(TabId, Download)>,
-    /// The names that no reply has told of.
-    unannounced: Vec<String>,
+    /// The ids of those that no reply has told of.
+    unannounced: HashSet<String>,
 }
 
 impl Session {
@@ -33,7 +33,7 @@ impl Session {
             let mut ledger = lock(&self.downloads);
             for download in listed {
                 if ledger.seen.insert(download.id.clone()) {
-                    ledger.unannounced.push(download.suggested_filename.clone());
+                    ledger.unannounced.insert(download.id.clone());
                     ledger.unclaimed.push((tab.remote.clone(), download));
                 }
             }
@@ -44,7 +44,10 @@ impl Session {
     /// The names of the downloads since a reply last told of any.
     pub(crate) async fn new_downloads(&self) -> Step<Vec<String>> {
         self.unclaimed_downloads().await?;
-        Ok(std::mem::take(&mut lock(&self.downloads).unannounced))
+        let mut ledger = lock(&self.downloads);
+        let unannounced = std::mem::take(&mut ledger.unannounced);
+        let new = ledger.unclaimed.iter().filter(|(_, download)| unannounced.contains(&download.id));
+        Ok(new.map(|(_, download)| download.suggested_filename.clone()).collect())
     }
 
     /// Hands a download over. `None` if another call has.

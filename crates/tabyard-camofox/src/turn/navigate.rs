@@ -13,8 +13,9 @@ use super::settle::page_of;
 use crate::api::Command;
 use crate::fault::{Fault, Rejection, Step};
 
-/// How long a failure that names no cause may still turn out to be a download.
-const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(1);
+/// How long a failure may still turn out to be a download. It also lets the browser's error page
+/// arrive, which would interrupt the next navigation.
+const FAILURE_PATIENCE: Duration = Duration::from_secs(1);
 
 impl Turn<'_> {
     pub(super) async fn navigate(&self, Navigate { url, wait_until, .. }: Navigate) -> Step<Page> {
@@ -67,7 +68,7 @@ impl Turn<'_> {
         let (failure, began) = (load_failure(place, rejection), Instant::now());
         let is_certain = rejection.text.contains("Download is starting");
         self.if_overdue(failure.clone());
-        while browser_code(rejection).is_none() && began.elapsed() < DOWNLOAD_PATIENCE {
+        while began.elapsed() < FAILURE_PATIENCE {
             if self.session.unclaimed_downloads().await?.iter().any(|id| !earlier.contains(id)) {
                 return Ok(());
             }
@@ -89,7 +90,7 @@ impl Turn<'_> {
             "Take a snapshot: it may be usable as it is",
         ));
         let state = self.arrival(wanted).await?;
-        if state.is_error_page {
+        if state.unreachable.is_some() {
             let message = "The page that the tab was sent on to did not load";
             return Err(Error::new(ErrorCode::NavigationFailed, message, "Check that its site is up").into());
         }
@@ -100,7 +101,7 @@ impl Turn<'_> {
 /// The browser's name for what went wrong. The rest of the text quotes the whole URL.
 fn browser_code(rejection: &Rejection) -> Option<&str> {
     const PREFIXES: [&str; 5] = ["net::ERR_", "NS_", "SEC_ERROR", "SSL_ERROR", "MOZILLA_PKIX_ERROR"];
-    rejection.text.split_whitespace().find(|word| PREFIXES.iter().any(|prefix| word.starts_with(prefix)))
+    rejection.text.split([' ', ';', '\n']).find(|word| PREFIXES.iter().any(|prefix| word.starts_with(prefix)))
 }
 
 fn load_failure(place: &str, rejection: &Rejection) -> Error {

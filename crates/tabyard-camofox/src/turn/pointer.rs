@@ -36,6 +36,10 @@ impl Turn<'_> {
                 "The press was sent, but was not seen to reach the element",
                 "Take a snapshot before trying again",
             )),
+            (GestureStage::Slipped, _) => Err(not_actionable(
+                "The element moved away between press and release, so it was not clicked",
+                "Click again when it rests",
+            )),
             (GestureStage::Unobservable, Some(rejection)) => Err(Fault::Rejected(rejection)),
             _ => {
                 self.report(gesture.checked.map(Effect::Checked));

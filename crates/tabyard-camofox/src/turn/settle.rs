@@ -101,7 +101,10 @@ impl Turn<'_> {
                     Some(now) if now.has_moved_from(before) => {
                         news = Some(Effect::Navigated(page_of(&now)));
                         let now = if now.document == before.document { now } else { self.arrival(None).await? };
-                        return self.describe_move(&now).await.map(Some);
+                        return Ok(Some(match &now.unreachable {
+                            Some(url) => Effect::NavigationFailed(displayed_url(url)),
+                            None => Effect::Navigated(page_of(&now)),
+                        }));
                     }
                     Some(now) if now.departures != before.departures && began.elapsed() < DEPARTURE_PATIENCE => {
                         news = None;
@@ -118,14 +121,6 @@ impl Turn<'_> {
             }
         };
         timeout_at(self.within_deadline(NAVIGATION_PATIENCE), following).await.unwrap_or(Ok(news))
-    }
-
-    async fn describe_move(&self, now: &State) -> Step<Effect> {
-        if !now.is_error_page {
-            return Ok(Effect::Navigated(page_of(now)));
-        }
-        let url = self.tab.listed().await?.map_or_else(|| now.about.url.clone(), |listed| listed.url);
-        Ok(Effect::NavigationFailed(displayed_url(&url)))
     }
 
     /// Follows redirects of every kind to a page that has loaded far enough.
