@@ -80,7 +80,7 @@ pub(crate) fn node_packages() -> Result<PathBuf> {
 
 /// Gives the path of `cargo-deny`, which is put under `target/` if the machine has none.
 pub(crate) fn cargo_deny() -> Result<PathBuf> {
-    let prefix = root().join("target/tools");
+    let prefix = root().join("target/tools/cargo-deny");
     let find = || which::which("cargo-deny").or_else(|_| which::which(prefix.join("bin/cargo-deny")));
     // A ready-made build takes seconds, and compiling one takes minutes.
     if find().is_err() && program("micromamba", "create -y -q -c conda-forge cargo-deny -p").arg(&prefix).run().is_err()
