@@ -19,6 +19,7 @@
 //! | `cdp` | yes | the backend that attaches to a running browser |
 //! | `browser_use` | no | the backend that gets its browsers from Browser Use Cloud |
 //! | `browserbase` | no | the backend that gets its browsers from Browserbase |
+//! | `camofox` | no | the backend that drives a Camofox server |
 //! | `firecrawl` | no | the backend that gets its browsers from Firecrawl |
 //! | `grid` | no | the backend that gets its browsers from a Selenium Grid |
 //! | `tools` | no | the tools for a model: definitions, calls and replies |
@@ -27,6 +28,8 @@
 pub use tabyard_browser_use as browser_use;
 #[cfg(feature = "browserbase")]
 pub use tabyard_browserbase as browserbase;
+#[cfg(feature = "camofox")]
+pub use tabyard_camofox as camofox;
 #[cfg(feature = "cdp")]
 pub use tabyard_cdp as cdp;
 pub use tabyard_core::*;
