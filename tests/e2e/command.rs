@@ -76,7 +76,10 @@ async fn flags_beat_the_file_and_the_project_folder_is_never_read() {
     assert_has(&run(&mut home.tabyard(&["doctor"])).await.1, "requested  cdp");
     assert_has(&run(&mut home.tabyard(&["doctor", "--provider", "local"])).await.1, "selected   local");
     let (code, text) = run(&mut home.tabyard(&["mcp", "--set", "headed=true"])).await;
-    assert_eq!((code, &*text), (2, "[INVALID_ARGUMENT] `headed` is not a setting. Did you mean `local.headed`?\n"));
+    assert_eq!(
+        (code, &*text),
+        (2, "[INVALID_ARGUMENT] `headed` is not a setting. Did you mean `grid.headed` or `local.headed`?\n")
+    );
 }
 
 fn archive(program: &std::path::Path, body: &str) -> Vec<u8> {

@@ -16,9 +16,9 @@ impl Config {
         }
         for (key, origin) in self.unknown_keys(known) {
             if !key.split_once('.').is_some_and(|(table, _)| unlinked.contains(&table)) {
-                let hint = match nearest_key(key, known) {
-                    Some(right) => format!("Did you mean `{right}`?"),
-                    None => "Remove it; `tabyard reference settings` lists the settings".to_owned(),
+                let hint = match &nearest_keys(key, known)[..] {
+                    [] => "Remove it; `tabyard reference settings` lists the settings".to_owned(),
+                    near => format!("Did you mean `{}`?", near.join("` or `")),
                 };
                 return Err(Error::invalid(format!("{} is not a setting", self.describe(key, origin)), hint));
             }
@@ -86,13 +86,16 @@ impl Config {
     }
 }
 
-/// The nearest key, judged first by its last part, so that one in the wrong table is found.
-fn nearest_key(given: &str, known: &[&Declaration]) -> Option<&'static str> {
-    fn leaf(key: &str) -> &str {
-        key.rsplit('.').next().unwrap_or(key)
+/// The keys with the nearest last part, so that one in the wrong table is found. Those in the given
+/// table come alone.
+fn nearest_keys(given: &str, known: &[&Declaration]) -> Vec<&'static str> {
+    fn parts(key: &str) -> (&str, &str) {
+        key.rsplit_once('.').unwrap_or(("", key))
     }
     let keys = || known.iter().map(|setting| setting.key);
-    let near_leaf = nearest(leaf(given), keys().map(leaf))?;
-    let candidates = || keys().filter(|key| leaf(key) == near_leaf);
-    nearest(given, candidates()).or_else(|| candidates().next())
+    let (table, leaf) = parts(given);
+    let near_leaf = nearest(leaf, keys().map(|key| parts(key).1));
+    let candidates = keys().filter(|key| Some(parts(key).1) == near_leaf);
+    let (in_table, elsewhere): (Vec<_>, Vec<_>) = candidates.partition(|key| parts(key).0 == table);
+    if in_table.is_empty() { elsewhere } else { in_table }
 }
