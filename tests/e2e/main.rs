@@ -13,6 +13,7 @@ mod files;
 mod forms;
 mod frames;
 mod launch;
+mod lightpanda;
 mod mcp;
 mod navigation;
 mod pointer;

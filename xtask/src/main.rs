@@ -1,6 +1,7 @@
 //! The workspace's chores, run as `cargo xtask`.
 
 mod docs;
+mod lightpanda;
 mod setup;
 mod shell;
 
@@ -51,6 +52,7 @@ fn main() -> Result<ExitCode> {
         Task::Test { filter } => {
             setup::browser()?;
             setup::node_packages()?;
+            lightpanda::install()?;
             cargo("test --workspace --locked --no-fail-fast").args(filter).run()?;
         }
         Task::Lint => lint()?,

@@ -61,8 +61,8 @@ impl Connection {
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
         let link = Arc::new(Link {
             browser: browser.clone(),
+            is_mac: traits.is_mac.unwrap_or_else(|| version.user_agent.contains("Macintosh")),
             traits,
-            is_mac: version.user_agent.contains("Macintosh"),
             staging: staging.path().into(),
             diversion: Mutex::new(Weak::<()>::new()),
             sessions: Mutex::default(),

@@ -13,8 +13,10 @@ use tokio::sync::OnceCell;
 
 use crate::cdp::Channel;
 use crate::fault::{Fault, Step};
-use crate::lock;
 use crate::refs::Refs;
+use crate::remote::{Evaluated, Exception, Remote, RemoteObject};
+use crate::session::Shared;
+use crate::{Gap, lock};
 
 const ANSWER: &str = "function (...values) { return this.answer(...values) }";
 const RUN: &str = "function (call) { return this.run(call) }";
@@ -45,6 +47,7 @@ pub(crate) struct Document {
     pub(crate) owner: Option<Element>,
     /// The nodes whose listeners the library has been told of.
     pub(crate) known_listeners: Mutex<HashSet<BackendNode>>,
+    is_isolated: bool,
     world: OnceCell<World>,
     root: OnceCell<Remote>,
     gone: AtomicBool,
@@ -53,46 +56,10 @@ pub(crate) struct Document {
 }
 
 struct World {
-    context: i64,
+    /// `None` for the page's own.
+    context: Option<i64>,
     /// Unlike a context's number, an object's id is never reused by the frame's next process.
     library: String,
-}
-
-/// A handle on an object in the page, released when dropped.
-pub(crate) struct Remote {
-    channel: Channel,
-    pub(crate) id: String,
-}
-
-impl Remote {
-    pub(crate) fn new(channel: &Channel, id: String) -> Self {
-        Self { channel: channel.clone(), id }
-    }
-}
-
-impl Drop for Remote {
-    fn drop(&mut self) {
-        self.channel.post("Runtime.releaseObject", json!({ "objectId": self.id }));
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Evaluated {
-    pub(crate) result: RemoteObject,
-    pub(crate) exception_details: Option<Exception>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub(crate) struct RemoteObject {
-    #[serde(rename = "type")]
-    pub(crate) kind: String,
-    pub(crate) class_name: String,
-    pub(crate) value: Value,
-    pub(crate) description: Option<String>,
-    pub(crate) object_id: Option<String>,
-    pub(crate) deep_serialized_value: Value,
 }
 
 #[derive(Deserialize)]
@@ -100,48 +67,19 @@ struct Resolved {
     object: RemoteObject,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Exception {
-    text: String,
-    pub(crate) exception: Option<RemoteObject>,
-}
-
-impl RemoteObject {
-    /// As a console would print it.
-    pub(crate) fn words(&self) -> String {
-        match (&self.value, &self.description) {
-            (Value::String(text), _) | (_, Some(text)) => text.clone(),
-            _ if self.kind == "undefined" => self.kind.clone(),
-            (value, None) => value.to_string(),
-        }
-    }
-}
-
-impl Exception {
-    pub(crate) fn words(&self) -> String {
-        self.exception.as_ref().map_or_else(|| self.text.clone(), RemoteObject::words)
-    }
-}
-
 impl Document {
-    pub(crate) fn new(
-        tab: TabId,
-        frame: String,
-        channel: Channel,
-        owner: Option<Element>,
-        session_refs: Arc<Refs>,
-    ) -> Self {
+    pub(crate) fn new(tab: TabId, frame: String, channel: Channel, owner: Option<Element>, shared: &Shared) -> Self {
         Self {
             tab,
             frame,
             channel,
             owner,
             known_listeners: Mutex::default(),
+            is_isolated: !shared.lacks(Gap::Isolation),
             world: OnceCell::new(),
             root: OnceCell::new(),
             gone: AtomicBool::new(false),
-            session_refs,
+            session_refs: shared.refs.clone(),
             own_refs: Mutex::default(),
         }
     }
@@ -205,14 +143,15 @@ impl Document {
     /// The document node in the page's own world. Asked about ours, the browser wraps other worlds'
     /// nodes in it, and those wrappers then fail `instanceof`.
     pub(crate) async fn root(&self) -> Step<&Remote> {
-        let look_up = async || {
-            let ours = self.node(Call::document()).await?.ok_or(Reason::Gone)?;
-            let described: Value = self.ask("DOM.describeNode", json!({ "objectId": ours.id })).await?;
-            let node = json!({ "backendNodeId": described["node"]["backendNodeId"] });
-            let Resolved { object } = self.ask("DOM.resolveNode", node).await?;
-            Ok(Remote::new(&self.channel, object.object_id.ok_or(Reason::Gone)?))
-        };
+        let look_up = async || self.in_pages_world(self.node(Call::document()).await?.ok_or(Reason::Gone)?).await;
         self.root.get_or_try_init(look_up).await
+    }
+
+    async fn in_pages_world(&self, node: Remote) -> Step<Remote> {
+        let described: Value = self.ask("DOM.describeNode", json!({ "objectId": node.id })).await?;
+        let node = json!({ "backendNodeId": described["node"]["backendNodeId"] });
+        let Resolved { object } = self.ask("DOM.resolveNode", node).await?;
+        Ok(Remote::new(&self.channel, object.object_id.ok_or(Reason::Gone)?))
     }
 
     /// Handles in our world for those of the nodes that still exist.
@@ -275,8 +214,24 @@ impl Document {
             let created: Created =
                 self.ask("Page.createIsolatedWorld", json!({ "frameId": self.frame, "worldName": name })).await?;
             let context = created.execution_context_id;
-            let source = json!({ "expression": tabyard_page::library_source(), "contextId": context, "silent": true });
-            match self.ask::<Evaluated>("Runtime.evaluate", source).await? {
+            let evaluate = |source: &str| {
+                self.ask::<Evaluated>(
+                    "Runtime.evaluate",
+                    json!({ "expression": source, "contextId": context, "silent": true }),
+                )
+            };
+            let loaded = if self.is_isolated {
+                evaluate(tabyard_page::library_source()).await?
+            } else {
+                // The isolated world only leads the way to this frame's own.
+                let document = evaluate("document").await?.result.object_id.ok_or(Reason::Gone)?;
+                let root = self.in_pages_world(Remote::new(&self.channel, document)).await?;
+                let function = format!("() => {}", tabyard_page::library_source());
+                self.ask("Runtime.callFunctionOn", json!({ "objectId": root.id, "functionDeclaration": function }))
+                    .await?
+            };
+            let context = self.is_isolated.then_some(context);
+            match loaded {
                 Evaluated { exception_details: Some(exception), .. } => Err(library_failed(exception.words())),
                 Evaluated { result, .. } => Ok(World { context, library: result.object_id.ok_or(Reason::Gone)? }),
             }

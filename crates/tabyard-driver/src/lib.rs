@@ -10,6 +10,7 @@ mod document;
 mod fault;
 mod pool;
 mod refs;
+mod remote;
 mod scratch;
 mod session;
 mod sole;
@@ -24,7 +25,7 @@ pub use connection::Connection;
 pub use pool::Pool;
 pub use scratch::Scratch;
 pub use sole::SoleSession;
-pub use traits::{Disk, DownloadStore, Jar, Traits};
+pub use traits::{Disk, DownloadStore, Gap, Jar, Traits};
 
 /// No critical section here leaves its data half changed, so a poisoned lock is still good.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

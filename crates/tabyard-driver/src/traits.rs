@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tabyard_core::{ActionKind, Capabilities, GuardDepth, Named, Result, async_trait};
+use tabyard_core::{ActionKind, Capabilities, Detail, GuardDepth, Named, Result, async_trait};
 
 /// Whose cookies and storage a session works with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,6 +46,32 @@ pub trait DownloadStore: fmt::Debug + Send + Sync {
     async fn fetch(&self, name: &str, earlier: usize) -> Result<Vec<u8>>;
 }
 
+/// Something that Chromium has and another engine may not. The driver works around it where it can,
+/// and declares less where it cannot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Gap {
+    /// Its boxes are made up. They lead the pointer to an element of the top document, and no further.
+    Layout,
+    /// It has one page at a time. A window that the page opens could not be driven, so it is not loaded.
+    SecondPage,
+    /// It dismisses its own dialogs as they open, and answers no command while a bridged one is open.
+    WaitingDialogs,
+    /// An event that an isolated world causes runs the page's handlers in that world, so the page
+    /// library has to share the page's.
+    Isolation,
+    /// It does not point out listeners and closed shadow roots.
+    Inspection,
+    /// Only its `Network` events tell a document's status, and that a navigation has failed.
+    LoadReports,
+    /// It forgets what sites stored only together with its page. For [`Jar::Whole`].
+    StorageClearing,
+    /// It ignores a link that has `download` set.
+    DownloadLinks,
+    /// Its mouse events carry no modifier keys.
+    MouseModifiers,
+}
+
 /// The ways in which a backend varies the driver.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -61,18 +87,39 @@ pub struct Traits {
     pub bridges_dialogs: bool,
     /// Something for each session's first reply to say.
     pub notice: Option<String>,
+    /// Where the engine falls short of Chromium.
+    pub gaps: &'static [Gap],
+    /// Whether shortcuts are those of macOS, for a browser whose user agent does not tell.
+    pub is_mac: Option<bool>,
 }
 
 impl Traits {
-    /// Traits that keep tabs in the background, leave dialogs native and have no notice.
+    /// Traits that keep tabs in the background, leave dialogs native and have no notice or gap.
     pub fn new(jar: Jar, disk: Disk) -> Self {
-        Self { jar, disk, may_raise_tabs: false, bridges_dialogs: false, notice: None }
+        Self { jar, disk, may_raise_tabs: false, bridges_dialogs: false, notice: None, gaps: &[], is_mac: None }
     }
 
     /// What the driver can do on such a browser.
     pub fn capabilities(&self) -> Capabilities {
-        Capabilities::of(ActionKind::ALL.iter().copied())
+        let is_served = |kind: &ActionKind| match kind {
+            ActionKind::Screenshot | ActionKind::Drag => !self.lacks(Gap::Layout),
+            ActionKind::OpenTab | ActionKind::ActivateTab => !self.lacks(Gap::SecondPage),
+            ActionKind::AnswerDialog => self.bridges_dialogs || !self.lacks(Gap::WaitingDialogs),
+            _ => true,
+        };
+        let lost_to = |gap: &Gap| match gap {
+            Gap::Layout => [Detail::Layout, Detail::Points].as_slice(),
+            Gap::SecondPage => &[Detail::Popups],
+            Gap::Inspection => &[Detail::ClosedShadowRoots],
+            _ => &[],
+        };
+        Capabilities::of(ActionKind::ALL.iter().copied().filter(is_served))
+            .lacks(self.gaps.iter().flat_map(lost_to).copied().collect())
             .isolated_cookies(matches!(self.jar, Jar::PerSession | Jar::Whole))
             .guard(GuardDepth::Documents)
+    }
+
+    pub(crate) fn lacks(&self, gap: Gap) -> bool {
+        self.gaps.contains(&gap)
     }
 }

@@ -46,13 +46,17 @@ export async function aim(element, { mustBeEnabled, alignment }) {
     await requireStill(surface);
     point = freePoint(element);
   }
-  if (mustBeEnabled && isDisabled(controlOf(element))) {
-    // A button that says "Saving" will say something else once it is enabled.
-    allowNewCaption(element);
-    throw new Refusal('disabled');
-  }
+  if (mustBeEnabled) requireEnabled(element);
   if (!point) throw obstacleAt(boxesInView(surface).map(centreOf)[0], surface);
   return point;
+}
+
+/** @param {Element} element */
+export function requireEnabled(element) {
+  if (!isDisabled(controlOf(element))) return;
+  // A button that says "Saving" will say something else once it is enabled.
+  allowNewCaption(element);
+  throw new Refusal('disabled');
 }
 
 /**
@@ -117,7 +121,7 @@ function spotsIn(box, surface) {
  * What a person would point at: the element, or a label drawn in its place.
  * @param {Element} element
  */
-function surfacesOf(element) {
+export function surfacesOf(element) {
   const labels = element.matches('input, select, textarea') ? labelsOf(element) : [];
   return [element, ...labels].filter(isShown);
 }

@@ -120,7 +120,7 @@ export function focusedElement() {
  * @param {number} y
  */
 export function elementAt(x, y) {
-  return descend(document.elementFromPoint(x, y), (root) => root.elementFromPoint(x, y));
+  return descend(document.elementFromPoint(x, y), (root) => root.elementFromPoint?.(x, y));
 }
 
 /**
@@ -133,7 +133,8 @@ export function boxesOf(element, depth = 0) {
   const hasArea = (/** @type {DOMRect} */ box) => box.width > 0 && box.height > 0;
   const own = [...element.getClientRects()].filter(hasArea);
   const style = getComputedStyle(element);
-  if (own.length || depth > 8 || style.display === 'none' || style.overflow !== 'visible') return own;
+  if (own.length || depth > 8 || style.display === 'none') return own;
+  if (style.overflow !== 'visible' && style.display !== 'contents') return own;
   return childrenOf(element).flatMap((child) => {
     if (child instanceof Element) return boxesOf(child, depth + 1);
     const range = new Range();

@@ -74,14 +74,29 @@ export function beginTyping(element, { text, clear }) {
   return isInput ? 'input' : 'editor';
 }
 
+/** Without layout no selection moves into a field, but a new value leaves the caret behind it. */
+export function putCaretLast() {
+  if (!(typing?.field instanceof HTMLInputElement || typing?.field instanceof HTMLTextAreaElement)) return;
+  setValue(typing.field, '');
+  setValue(typing.field, typing.before);
+}
+
 function noteInput() {
   if (typing) typing.received = rawValueOf(typing.field);
 }
 
-/** This world's setter is the browser's own, so a framework that wraps it still sees a change. */
+/**
+ * Uses the browser's own setter, so that a framework that wraps the field's still sees a change.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ * @param {string} value
+ */
+function setValue(field, value) {
+  Reflect.set(Object.getPrototypeOf(field), 'value', value, field);
+}
+
 export function assignValue() {
   if (!(typing?.field instanceof HTMLInputElement)) return;
-  typing.field.value = typing.wanted;
+  setValue(typing.field, typing.wanted);
   announceChange(typing.field);
 }
 

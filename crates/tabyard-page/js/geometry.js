@@ -15,7 +15,7 @@ export function frameTransform(frame) {
     const { rotate, scale, transform } = getComputedStyle(each);
     const steps = [
       /^\S+deg$/.test(rotate) ? `rotate(${rotate})` : '',
-      scale === 'none' ? '' : `scale(${scale.split(' ').slice(0, 2)})`,
+      !scale || scale === 'none' ? '' : `scale(${scale.split(' ').slice(0, 2)})`,
       transform === 'none' ? '' : transform,
     ];
     linear = new DOMMatrix(steps.join(' ').trim()).multiply(linear);

@@ -53,7 +53,7 @@ function observe(event) {
   const lands = () => {
     const [outermost] = event.composedPath();
     const hit = descend(outermost instanceof Element ? outermost : null, (root) =>
-      root.elementFromPoint(event.clientX, event.clientY),
+      root.elementFromPoint?.(event.clientX, event.clientY),
     );
     return target !== null && reaches(target, hit);
   };
@@ -70,12 +70,20 @@ function observe(event) {
   }
 }
 
-export function gestureState() {
-  const control = nearest(gesture?.target ?? null, (each) => checkedState(controlOf(each)) !== null);
+/**
+ * Whether the box that the element is, labels or lies in is checked.
+ * @param {Element | null} element
+ */
+export function checkedAround(element) {
+  const control = nearest(element, (each) => checkedState(controlOf(each)) !== null);
   const checked = control?.isConnected ? checkedState(controlOf(control)) : null;
+  return typeof checked === 'boolean' ? checked : null;
+}
+
+export function gestureState() {
   return {
     stage: gesture?.stage ?? 'unseen',
-    checked: typeof checked === 'boolean' ? checked : null,
+    checked: checkedAround(gesture?.target ?? null),
     dragging: gesture?.dragStart?.defaultPrevented === false,
     dropped: gesture?.dropped ?? false,
   };
@@ -85,11 +93,12 @@ export function gestureState() {
  * How far the element has moved from under a button that is still down. A press often shifts the
  * layout, as when the field that it leaves shows an error, and the release must follow.
  * @param {Point} pressedAt
+ * @param {(target: Element) => Point | null} pointOf
  * @returns {Point}
  */
-export function followPress(pressedAt) {
+export function followPress(pressedAt, pointOf = freePoint) {
   const target = gesture?.stage === 'pressed' && gesture.target?.isConnected ? gesture.target : null;
-  const point = target && (reaches(target, elementAt(pressedAt.x, pressedAt.y)) ? pressedAt : freePoint(target));
+  const point = target && (reaches(target, elementAt(pressedAt.x, pressedAt.y)) ? pressedAt : pointOf(target));
   // Without a point, the page has answered the press by removing or covering the element.
   if (!gesture || !point) return { x: 0, y: 0 };
   gesture.stage = 'following';

@@ -2,13 +2,15 @@
 
 import { aim, aimThrough } from './aim.js';
 import { drawMarks, eraseMarks } from './annotate.js';
+import { aimBlind, cornerOf, imitateClick, imitateHover } from './blind.js';
 import { confirmChoice, findOption, selectOptions } from './choices.js';
 import { collapse, focusedElement, isFrame, isShown, shorten } from './dom.js';
-import { assignValue, beginTyping, endTyping, focus } from './fields.js';
+import { assignValue, beginTyping, endTyping, focus, putCaretLast } from './fields.js';
 import { assignFiles, expectFiles, fileInputOf, receivedSizes } from './files.js';
 import { boundsOf, boxesInView, bringIntoView, frameTransform } from './geometry.js';
 import { endGesture, followPress, gestureState, watchGesture } from './gesture.js';
 import { confirmUnchanged, elementOf, idOf } from './handles.js';
+import { activatedLink, fetchLink, readLink, watchLinks } from './links.js';
 import { markdown } from './markdown.js';
 import { html } from './markup.js';
 import { forgetLabels } from './names.js';
@@ -55,7 +57,9 @@ const DOCUMENT_METHODS = {
   watchGesture,
   gestureState,
   followPress: (_, point) => followPress(point),
+  followPressBlind: (_, point) => followPress(point, cornerOf),
   endGesture,
+  putCaretLast,
   assignValue,
   endTyping,
   expectFiles: (_, count, [input]) => expectFiles(input, count),
@@ -64,6 +68,10 @@ const DOCUMENT_METHODS = {
   addPart: (_, part) => addPart(part),
   newFileInput,
   readPart: (_, range, [input]) => readPart(input, range),
+  watchLinks,
+  activatedLink,
+  fetchLink,
+  readLink: (_, range) => readLink(range),
   drawMarks: (_, marks) => drawMarks(marks),
   eraseMarks,
   nextTask,
@@ -81,6 +89,9 @@ const ELEMENT_METHODS = {
   isPresent,
   aim,
   aimThrough,
+  aimBlind,
+  imitateClick,
+  imitateHover,
   frameTransform,
   bounds: (element, onlyIfUnseen) => {
     if (!isShown(element)) throw new Refusal('hidden');

@@ -22,7 +22,7 @@ export function notationOf(element, style) {
   const byTag = NOTATIONS.get(element.localName);
   // Reading a style is slow, so it is read only where a class or a style is likely to strike text out.
   if (byTag || !(element.hasAttribute('class') || element.hasAttribute('style'))) return byTag;
-  return element.firstChild instanceof Text && style.textDecorationLine.includes('line-through')
+  return element.firstChild instanceof Text && style.textDecorationLine?.includes('line-through')
     ? STRUCK_OUT
     : undefined;
 }

@@ -27,8 +27,16 @@ export function newFileInput() {
  * @param {{ start: number, length: number }} range
  * @returns {Promise<string>} Base64.
  */
-export function readPart(input, { start, length }) {
-  const file = /** @type {HTMLInputElement} */ (input).files?.[0] ?? new Blob();
+export function readPart(input, range) {
+  return partOf(/** @type {HTMLInputElement} */ (input).files?.[0] ?? new Blob(), range);
+}
+
+/**
+ * @param {Blob} file
+ * @param {{ start: number, length: number }} range
+ * @returns {Promise<string>} Base64.
+ */
+export function partOf(file, { start, length }) {
   return new Promise((resolve) => {
     const reader = new FileReader();
     reader.onloadend = () => resolve(String(reader.result).split(',')[1] ?? '');

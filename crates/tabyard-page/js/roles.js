@@ -180,7 +180,19 @@ export function statesOf(element, role) {
   if (role !== 'link' && role !== 'button') {
     add('required', aria('required') || element.hasAttribute('required'));
     add('readonly', aria('readonly') || element.hasAttribute('readonly'));
-    add('invalid', aria('invalid') || element.matches(':user-invalid'));
+    add('invalid', aria('invalid') || isUserInvalid(element));
   }
   return states;
+}
+
+/**
+ * Not every engine knows this selector.
+ * @param {Element} element
+ */
+function isUserInvalid(element) {
+  try {
+    return element.matches(':user-invalid');
+  } catch {
+    return false;
+  }
 }

@@ -45,15 +45,17 @@ export async function scroll(element, { motion, point }) {
   const pane = (from ? paneAround(from) : pageScrolls ? page : largestPane(paneAround)) ?? page;
   if (isFrame(pane)) return { frame: idOf(pane) };
 
-  const position = () => ({ x: pane.scrollLeft, y: pane.scrollTop });
+  // In an engine without layout, the page's element and its window scroll apart.
+  const mover = pane === page ? window : pane;
+  const position = () => (pane === page ? { x: scrollX, y: scrollY } : { x: pane.scrollLeft, y: pane.scrollTop });
   // Bringing an element into view can move several panes, so its own travel is what counts.
   const travel = () => (motion === 'intoView' && from ? { x: -boundsOf(from).x, y: -boundsOf(from).y } : position());
   const before = travel();
   const behavior = 'instant';
   if (motion === 'intoView') bringIntoView(from ?? pane, 'center');
-  else if (motion === 'pageDown') pane.scrollBy({ top: 0.9 * Math.min(pane.clientHeight, innerHeight), behavior });
-  else if ('by' in motion) pane.scrollBy({ left: motion.by.x, top: motion.by.y, behavior });
-  else pane.scrollTo({ left: motion.to.x ?? undefined, top: motion.to.y ?? undefined, behavior });
+  else if (motion === 'pageDown') mover.scrollBy({ top: 0.9 * Math.min(pane.clientHeight, innerHeight), behavior });
+  else if ('by' in motion) mover.scrollBy({ left: motion.by.x, top: motion.by.y, behavior });
+  else mover.scrollTo({ left: motion.to.x ?? undefined, top: motion.to.y ?? undefined, behavior });
   // The page hears of scrolling with the next frame.
   await nextFrame();
   const after = travel();

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tabyard_core::action::{Bytes, ScrollMotion, TakeSnapshot};
+use tabyard_core::action::{Bytes, MouseButton, ScrollMotion, TakeSnapshot};
 use tabyard_core::outcome::{Point, Scrolled};
 
 use crate::{Area, DocumentOutline, Refusal, Transform, mend_surrogates};
@@ -106,6 +106,27 @@ calls! {
     /// Ends the watch, and gives what it saw.
     end_gesture() -> Gesture = "endGesture"(None, null);
 
+    /// [`aim`](Self::aim) for an engine without layout, where nothing covers anything.
+    aim_blind(element: ElementId, must_be_enabled: bool) -> Point = "aimBlind"(element, must_be_enabled);
+    /// [`follow_press`](Self::follow_press) for an engine without layout.
+    follow_press_blind(point: Point) -> Point = "followPressBlind"(None, point);
+    /// Moves the caret behind the text of the field that is ready for typing, in an engine without layout.
+    put_caret_last() -> () = "putCaretLast"(None, null);
+    /// Dispatches a click's events, with CDP's mask of modifiers. Says whether a box is then checked.
+    imitate_click(element: ElementId, button: MouseButton, count: u32, modifiers: u8) -> Option<bool> =
+        "imitateClick"(element, { "button": button, "count": count, "modifiers": modifiers });
+    /// Dispatches the events of the pointer's arrival.
+    imitate_hover(element: ElementId) -> () = "imitateHover"(element, null);
+
+    /// From now on notes a click on a link that has `download` set.
+    watch_links() -> () = "watchLinks"(None, null);
+    /// The address of that link, unless the page took the click for itself.
+    activated_link() -> Option<String> = "activatedLink"(None, null);
+    /// Fetches its file. `None` if that fails.
+    fetch_link() -> Option<LinkedFile> = "fetchLink"(None, null);
+    /// Reads from that file.
+    read_link(start: u64, length: usize) -> Bytes = "readLink"(None, { "start": start, "length": length });
+
     /// Gives an element the focus.
     focus(element: ElementId) -> () = "focus"(element, null);
     /// Focuses a field and selects what the text is to replace.
@@ -171,6 +192,16 @@ pub struct About {
     pub url: String,
     /// The HTTP status that it came with.
     pub status: Option<u16>,
+}
+
+/// A file that the page has fetched for a link.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct LinkedFile {
+    /// The name that its server or its link gives it.
+    pub name: String,
+    /// Its length in bytes.
+    pub size: u64,
 }
 
 /// A page's extent, in its own coordinates.

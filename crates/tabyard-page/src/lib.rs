@@ -11,8 +11,8 @@ mod refusal;
 mod source;
 
 pub use call::{
-    About, Call, ElementId, Focused, FoundOption, Gesture, GestureStage, InlineFile, Mark, Match, Matches, Piece,
-    ScrollResult, TypingMethod, Viewport,
+    About, Call, ElementId, Focused, FoundOption, Gesture, GestureStage, InlineFile, LinkedFile, Mark, Match, Matches,
+    Piece, ScrollResult, TypingMethod, Viewport,
 };
 pub use geometry::{Area, Transform};
 pub use json::mend_surrogates;

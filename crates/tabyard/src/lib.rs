@@ -21,6 +21,7 @@
 //! | `browserbase` | no | the backend that gets its browsers from Browserbase |
 //! | `firecrawl` | no | the backend that gets its browsers from Firecrawl |
 //! | `grid` | no | the backend that gets its browsers from a Selenium Grid |
+//! | `lightpanda` | no | the backend that launches Lightpanda on this machine |
 //! | `tools` | no | the tools for a model: definitions, calls and replies |
 
 #[cfg(feature = "browser_use")]
@@ -34,6 +35,8 @@ pub use tabyard_core::*;
 pub use tabyard_firecrawl as firecrawl;
 #[cfg(feature = "grid")]
 pub use tabyard_grid as grid;
+#[cfg(feature = "lightpanda")]
+pub use tabyard_lightpanda as lightpanda;
 #[cfg(feature = "local")]
 pub use tabyard_local as local;
 #[cfg(feature = "tools")]

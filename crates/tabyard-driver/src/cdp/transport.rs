@@ -33,36 +33,59 @@ impl Transport {
         });
         Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing) }
     }
+}
 
-    /// Dials a `ws://` or `wss://` address. The error does not quote it, since it may hold a token.
-    #[cfg(feature = "websocket")]
-    pub async fn websocket(url: &url::Url, headers: &[(String, tabyard_core::Secret)]) -> io::Result<Self> {
-        use std::future::ready;
+#[cfg(feature = "websocket")]
+mod websocket {
+    use std::future::ready;
 
-        use futures_util::SinkExt;
-        use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
-        use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Error, Message};
+    use futures_util::SinkExt;
+    use tokio_tungstenite::WebSocketStream;
+    use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+    use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Error, Message};
 
-        let mut request = ClientRequestBuilder::new(url.as_str().parse().map_err(io::Error::other)?);
-        for (name, value) in headers {
-            request = request.with_header(name, value.expose());
+    use super::*;
+
+    impl Transport {
+        /// Dials a `ws://` or `wss://` address. The error does not quote it, since it may hold a token.
+        pub async fn websocket(url: &url::Url, headers: &[(String, tabyard_core::Secret)]) -> io::Result<Self> {
+            let mut request = ClientRequestBuilder::new(url.as_str().parse().map_err(io::Error::other)?);
+            for (name, value) in headers {
+                request = request.with_header(name, value.expose());
+            }
+            let upgraded = tokio_tungstenite::connect_async_with_config(request, Some(limits()), true).await;
+            Ok(frames_of(upgraded.map_err(failure)?.0))
         }
-        let limits = WebSocketConfig::default()
-            .max_frame_size(Some(MAX_MESSAGE_BYTES))
-            .max_message_size(Some(MAX_MESSAGE_BYTES));
-        let (socket, _) = tokio_tungstenite::connect_async_with_config(request, Some(limits), true).await.map_err(
-            |error| match error {
-                Error::Io(error) => error,
-                Error::Url(_) => io::Error::other("the address cannot be dialled"),
-                error => io::Error::other(error),
-            },
-        )?;
+
+        /// Asks for `url` on a stream that is already open, such as a Unix socket.
+        pub async fn websocket_over(
+            stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+            url: &str,
+        ) -> io::Result<Self> {
+            let upgraded = tokio_tungstenite::client_async_with_config(url, stream, Some(limits())).await;
+            Ok(frames_of(upgraded.map_err(failure)?.0))
+        }
+    }
+
+    fn limits() -> WebSocketConfig {
+        WebSocketConfig::default().max_frame_size(Some(MAX_MESSAGE_BYTES)).max_message_size(Some(MAX_MESSAGE_BYTES))
+    }
+
+    fn failure(error: Error) -> io::Error {
+        match error {
+            Error::Io(error) => error,
+            Error::Url(_) => io::Error::other("the address cannot be dialled"),
+            error => io::Error::other(error),
+        }
+    }
+
+    fn frames_of(socket: WebSocketStream<impl AsyncRead + AsyncWrite + Send + Unpin + 'static>) -> Transport {
         let (writer, reader) = socket.split();
         let incoming = reader.take_while(|frame| ready(frame.is_ok())).filter_map(|frame| {
             ready(frame.ok().filter(|frame| frame.is_text() || frame.is_binary()).map(|frame| frame.into_data().into()))
         });
         let outgoing = writer.sink_map_err(io::Error::other).with(|text: String| ready(Ok(Message::text(text))));
-        Ok(Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing) })
+        Transport { incoming: incoming.boxed(), outgoing: Box::pin(outgoing) }
     }
 }
 

@@ -30,8 +30,8 @@ use crate::connection::Link;
 use crate::fault::Step;
 use crate::refs::Refs;
 use crate::tab::{Detached, Health};
-use crate::turn::Turn;
-use crate::{Jar, lock};
+use crate::turn::{Turn, blocked_by};
+use crate::{Gap, Jar, lock};
 
 /// How long the browser gets to make a session's context, and to remove it.
 const HOUSEKEEPING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -62,6 +62,10 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    pub(crate) fn lacks(&self, gap: Gap) -> bool {
+        self.link.traits.lacks(gap)
+    }
+
     /// A browser-wide command's parameters, aimed at this session's context.
     fn in_context(&self, mut params: Value) -> Value {
         if let Some(context) = &self.context {
@@ -128,6 +132,10 @@ impl Session {
         if link.traits.jar == Jar::Whole {
             session.adopt_pages(predecessor).await?;
         }
+        if link.traits.lacks(Gap::SecondPage) {
+            // Such an engine has no cookie jar until it has had a page.
+            session.tab(None).await?;
+        }
         Ok(session)
     }
 
@@ -139,6 +147,12 @@ impl Session {
 
     async fn dispatch(&self, Request { tab: named, deadline, action, .. }: Request) -> Step<Outcome> {
         let named = named.as_ref();
+        if self.shared.lacks(Gap::WaitingDialogs)
+            && !matches!(action, Action::AnswerDialog(_) | Action::ReadEvents(_))
+            && let Some(dialog) = self.own_tabs().iter().find_map(|tab| tab.read(|state| state.dialog.clone()))
+        {
+            return Err(blocked_by(&dialog).into());
+        }
         let output = match action {
             Action::ListTabs(list) => Output::Tabs(self.list_tabs(list.scope).await?),
             Action::ActivateTab(_) => return self.activate_tab(named).await,
@@ -157,7 +171,7 @@ impl Session {
             }
             Action::GetCookies(get) => Output::Cookies(self.cookies(get.url.as_ref()).await?),
             Action::SetCookies(set) => self.set_cookies(&set.cookies).await.map(|()| Output::None)?,
-            Action::ClearState(clear) => self.clear_state(&clear).await.map(|()| Output::None)?,
+            Action::ClearState(clear) => return self.clear_state(&clear).await,
             action => {
                 let tab = match (named, &action) {
                     (None, Action::AnswerDialog(answer)) => self.tab_with_dialog(answer.dialog).await?,

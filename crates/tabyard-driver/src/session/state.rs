@@ -5,17 +5,19 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use futures_util::future::try_join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tabyard_core::Error;
 use tabyard_core::action::{ClearState, Cookie};
 use tabyard_core::event::EventFilter;
+use tabyard_core::{Error, Outcome, Output};
 use url::Url;
 
 use super::Session;
 use crate::fault::{Fault, Step};
 use crate::tab::Health;
-use crate::{Jar, lock};
+use crate::{Gap, Jar, lock};
 
 const STORAGE_TYPES: &str = "local_storage,indexeddb,cache_storage,service_workers,file_systems";
+const PAGE_WENT_WITH_STORAGE: &str =
+    "This browser clears storage only by closing its page, so it now has a new, blank tab.";
 
 #[derive(Deserialize)]
 struct Jarful {
@@ -71,7 +73,8 @@ impl Session {
         Ok(())
     }
 
-    pub(super) async fn clear_state(&self, clear: &ClearState) -> Step<()> {
+    pub(super) async fn clear_state(&self, clear: &ClearState) -> Step<Outcome> {
+        let mut outcome = Outcome::new(Output::None);
         let channel = &self.tab(None).await?.channel;
         if clear.cookies && self.shared.link.traits.jar == Jar::Borrowed {
             let delete = |cookie: Cookie| {
@@ -84,7 +87,10 @@ impl Session {
         } else if clear.cookies {
             self.shared.link.browser.send("Storage.clearCookies", self.shared.in_context(json!({}))).await?;
         }
-        if clear.storage {
+        if clear.storage && self.shared.lacks(Gap::StorageClearing) {
+            self.replace_context().await?;
+            outcome.notices.push(PAGE_WENT_WITH_STORAGE.to_owned());
+        } else if clear.storage {
             let origins: Vec<_> =
                 lock(&self.shared.memory.sites).iter().map(|site| site.origin().ascii_serialization()).collect();
             let clear = |origin| {
@@ -96,7 +102,17 @@ impl Session {
         if clear.events {
             self.shared.memory.events.read(&EventFilter::new(), 0, true);
         }
-        Ok(())
+        Ok(outcome)
+    }
+
+    /// Starts afresh with nothing but the cookies.
+    async fn replace_context(&self) -> Step<()> {
+        let (cookies, old) = (self.cookies(None).await?, self.tab(None).await?);
+        let context = self.pages().await?.into_iter().find_map(|page| page.browser_context_id);
+        self.shared.link.browser.send("Target.disposeBrowserContext", json!({ "browserContextId": context })).await?;
+        old.until(|state| state.health == Health::Closed).await;
+        self.replace_closed_active_tab();
+        self.set_cookies(&cookies).await
     }
 
     /// Session storage belongs to a tab and can be reached only while its site is shown there.

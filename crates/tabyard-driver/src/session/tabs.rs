@@ -19,7 +19,7 @@ use crate::cdp::Channel;
 use crate::fault::{Fault, Step};
 use crate::tab::{Attached, Health, Tab, TargetInfo};
 use crate::turn::Turn;
-use crate::{Jar, lock};
+use crate::{Gap, Jar, lock};
 
 const REMEMBERED_CLOSED_TABS: usize = 100;
 /// A busy page must not hold up the reading of events that may explain why it is busy.
@@ -185,6 +185,10 @@ impl Session {
         if unclaimed {
             link.browser.send("Target.attachToTarget", json!({ "targetId": id, "flatten": true })).await?;
         }
+        if self.shared.lacks(Gap::SecondPage) {
+            // The page may have brought a new context with it.
+            self.shared.direct_downloads().await?;
+        }
         self.own_tab(&id).ok_or(Fault::Detached)
     }
 
@@ -230,6 +234,7 @@ impl Session {
     pub(super) async fn keep_browser_open(&self, closing: &[TabId]) -> Step<()> {
         let link = &self.shared.link;
         if matches!(link.traits.jar, Jar::Borrowed | Jar::Whole)
+            && !self.shared.lacks(Gap::SecondPage)
             && !closing.is_empty()
             && self.pages().await?.iter().all(|page| closing.contains(&page.target_id))
         {
@@ -254,7 +259,7 @@ impl Session {
     }
 
     /// Every page in the browser. Listing them wakes none.
-    async fn pages(&self) -> Step<Vec<TargetInfo>> {
+    pub(super) async fn pages(&self) -> Step<Vec<TargetInfo>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Listed {

@@ -9,7 +9,7 @@ use tabyard_core::policy::displayed_url;
 
 use super::Tab;
 use crate::cdp::Channel;
-use crate::document::{Exception, RemoteObject};
+use crate::remote::{Exception, RemoteObject};
 
 /// The page keeps each logged object alive for us until we let go.
 const OBJECTS_BETWEEN_RELEASES: usize = 500;

@@ -33,13 +33,24 @@ pub(super) struct Closed {
 }
 
 impl Tab {
-    pub(super) fn on_dialog_opened(self: &Arc<Self>, Opening { kind, mut message, mut default_prompt }: Opening) {
+    fn note_dialog(&self, Opening { kind, mut message, mut default_prompt }: Opening) -> Dialog {
         for text in [&mut message, &mut default_prompt] {
             text.truncate(text.floor_char_boundary(MAX_EVENT_TEXT));
         }
         let id = self.shared.memory.dialog_count.fetch_add(1, Ordering::Relaxed) + 1;
         let dialog = Dialog::new(id, kind, message).default_text(default_prompt);
         self.log(EventKind::Dialog, format!("opened: {dialog}"));
+        dialog
+    }
+
+    pub(super) fn on_dialog_dismissed_at_once(&self, opening: Opening) {
+        let dialog = self.note_dialog(opening);
+        self.log_answer(false);
+        self.update(|state| state.report(answered(dialog, false)));
+    }
+
+    pub(super) fn on_dialog_opened(self: &Arc<Self>, opening: Opening) {
+        let dialog = self.note_dialog(opening);
         match self.shared.dialogs {
             DialogPolicy::AutoAccept => self.answer_unasked(dialog, true),
             DialogPolicy::AutoDismiss => self.answer_unasked(dialog, false),

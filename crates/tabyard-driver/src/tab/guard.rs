@@ -5,10 +5,12 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tabyard_core::event::EventKind;
-use tabyard_core::policy::Route;
+use tabyard_core::policy::{Route, displayed_url};
+use tabyard_core::{Effect, Error, ErrorCode};
 use url::Url;
 
 use super::{Navigation, Tab};
+use crate::Gap;
 use crate::cdp::Channel;
 
 pub(super) fn patterns() -> Vec<Value> {
@@ -33,6 +35,10 @@ pub(super) struct Request {
 
 impl Tab {
     pub(super) fn judge_request(self: &Arc<Self>, channel: &Channel, paused: Paused) {
+        if self.shared.lacks(Gap::SecondPage) && paused.resource_type == "Document" && !self.has_frame(&paused.frame_id)
+        {
+            return self.refuse_window(channel, &paused);
+        }
         let is_top = paused.frame_id == self.id.as_str() && paused.resource_type == "Document";
         let mut route = Route::Auto;
         if is_top {
@@ -50,11 +56,7 @@ impl Tab {
                 // The browser's own viewers are documents too, and pages cannot reach them.
                 Ok(url) if matches!(url.scheme(), "chrome-extension" | "chrome") => Ok(()),
                 Ok(url) => tab.shared.policy.check_url(&url, route).await,
-                Err(_) => Err(tabyard_core::Error::new(
-                    tabyard_core::ErrorCode::Blocked,
-                    "The page asked for a malformed URL",
-                    "Use another link",
-                )),
+                Err(_) => Err(Error::new(ErrorCode::Blocked, "The page asked for a malformed URL", "Use another link")),
             };
             let Err(refusal) = verdict else {
                 return channel.post("Fetch.continueRequest", json!({ "requestId": paused.request_id }));
@@ -63,8 +65,26 @@ impl Tab {
             if is_top {
                 tab.update(|state| state.recent.blocked = Some(refusal));
             }
-            // Unlike any other reason, this one leaves the present page in place.
-            channel.post("Fetch.failRequest", json!({ "requestId": paused.request_id, "errorReason": "Aborted" }));
+            abort(&channel, &paused);
         });
     }
+
+    /// Loading it out of reach could use up a link that works only once.
+    fn refuse_window(&self, channel: &Channel, paused: &Paused) {
+        let (message, url) =
+            ("The page asked for a new tab, and this browser has only one", displayed_url(&paused.request.url));
+        self.log(EventKind::RequestBlocked, format!("{message}: {url}"));
+        let refusal =
+            Error::new(ErrorCode::Unsupported, message, "Navigate to the address instead").with_page_text(url);
+        self.update(|state| {
+            state.report(Effect::Blocked(refusal));
+            state.recent.loading_frames.remove(&paused.frame_id);
+        });
+        abort(channel, paused);
+    }
+}
+
+/// Unlike any other reason, this one leaves the present page in place.
+fn abort(channel: &Channel, paused: &Paused) {
+    channel.post("Fetch.failRequest", json!({ "requestId": paused.request_id, "errorReason": "Aborted" }));
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use tabyard_core::action::WaitUntil;
 
+use super::network::Fetching;
 use super::state::Loaded;
 use super::{Health, Navigation, State, Tab};
 use crate::cdp::{Channel, Event};
@@ -76,6 +77,12 @@ impl Tab {
         self.update(|state| {
             state.url = frame.unreachable_url.clone().unwrap_or(frame.url + &frame.url_fragment);
             state.loaded = Loaded { unreachable: frame.unreachable_url, ..Loaded::committed(frame.loader_id) };
+            if state.fetching.loader == state.loaded.loader {
+                state.loaded.status = state.fetching.status;
+                if state.fetching.has_failed {
+                    state.loaded.unreachable = Some(state.url.clone());
+                }
+            }
             // A page that comes back from the cache fires no load events.
             if kind == "BackForwardCacheRestore" {
                 state.loaded.stage = WaitUntil::NetworkIdle;
@@ -96,7 +103,8 @@ fn follow_top_frame(state: &mut State, method: &str, fields: Fields) {
     match method {
         _ if requested && state.navigation == Navigation::None => state.navigation = Navigation::Requested,
         "Page.frameStartedNavigating" if !fields.navigation_type.ends_with("ameDocument") => {
-            state.navigation = Navigation::InFlight
+            state.navigation = Navigation::InFlight;
+            state.fetching = Fetching { loader: fields.loader_id, ..Fetching::default() };
         }
         // An answer of 204, a download and a refusal all end this way.
         "Page.frameStoppedLoading" if state.navigation != Navigation::Requested => {

@@ -6,6 +6,7 @@ mod dialogs;
 mod frames;
 mod guard;
 mod loading;
+mod network;
 mod state;
 
 use std::sync::{Arc, Mutex};
@@ -21,8 +22,8 @@ use tokio::sync::watch;
 use crate::cdp::{Channel, Event};
 use crate::document::BackendNode;
 use crate::fault::Step;
-use crate::lock;
 use crate::session::Shared;
+use crate::{Gap, lock};
 
 const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
 
@@ -109,6 +110,9 @@ impl Tab {
         for method in ["Page.enable", "Runtime.enable", "Log.enable"] {
             channel.post(method, json!({}));
         }
+        if self.shared.lacks(Gap::LoadReports) {
+            channel.post("Network.enable", json!({}));
+        }
         channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
         let mut patterns = guard::patterns();
         if self.shared.link.traits.bridges_dialogs {
@@ -141,6 +145,11 @@ impl Tab {
                 if !self.take_bridged_dialog(channel, &paused) {
                     self.judge_request(channel, paused);
                 }
+            }
+            "Network.responseReceived" => self.on_response(&event.read()?),
+            "Network.loadingFailed" => self.on_request_failed(&event.read()?),
+            "Page.javascriptDialogOpening" if self.shared.lacks(Gap::WaitingDialogs) => {
+                self.on_dialog_dismissed_at_once(event.read()?)
             }
             "Page.javascriptDialogOpening" => self.on_dialog_opened(event.read()?),
             "Page.javascriptDialogClosed" => self.on_dialog_closed(event.read()?),

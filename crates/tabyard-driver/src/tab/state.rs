@@ -9,6 +9,7 @@ use tabyard_core::policy::Route;
 use tabyard_core::{Effect, Error};
 use tokio::time::Instant;
 
+use super::network::Fetching;
 use crate::document::BackendNode;
 
 /// A reply lists no more effects than this; the event log has the rest.
@@ -38,11 +39,13 @@ pub(crate) struct Loaded {
     pub(crate) since: Instant,
     /// The address that an error page stands in for.
     pub(crate) unreachable: Option<String>,
+    /// Its HTTP status, where the page itself cannot tell.
+    pub(crate) status: Option<u16>,
 }
 
 impl Loaded {
     pub(crate) fn committed(loader: String) -> Self {
-        Self { loader, stage: WaitUntil::Commit, since: Instant::now(), unreachable: None }
+        Self { loader, stage: WaitUntil::Commit, since: Instant::now(), unreachable: None, status: None }
     }
 }
 
@@ -76,6 +79,7 @@ pub(crate) struct State {
     pub(crate) url: String,
     pub(crate) loaded: Loaded,
     pub(crate) navigation: Navigation,
+    pub(super) fetching: Fetching,
     /// The latest navigation's route. It holds for redirects of any kind until the next action.
     pub(crate) route: Route,
     pub(crate) dialog: Option<Dialog>,
@@ -91,6 +95,7 @@ impl State {
             url,
             loaded: Loaded::committed(String::new()),
             navigation: Navigation::None,
+            fetching: Fetching::default(),
             route: Route::Auto,
             dialog: None,
             recent: Recent::default(),

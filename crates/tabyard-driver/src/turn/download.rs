@@ -4,15 +4,17 @@ use std::io::ErrorKind;
 
 use futures_util::future::try_join_all;
 use serde_json::json;
-use tabyard_core::action::{Aim, Click, File};
+use tabyard_core::action::{Aim, Click, File, MAX_FILE_BYTES};
+use tabyard_core::policy::{Route, displayed_url};
 use tabyard_core::{Effect, Error, ErrorCode, Selector};
-use tabyard_page::{Call, Reason};
+use tabyard_page::{Call, LinkedFile, Reason};
+use url::Url;
 
 use super::Turn;
 use super::retry::Subject;
-use crate::Disk;
 use crate::fault::{Fault, Step};
 use crate::session::Finished;
+use crate::{Disk, Gap};
 
 /// A file travels in parts, since some browsers and services take no message above a mebibyte.
 pub(super) const PART_BYTES: usize = 512 << 10;
@@ -28,8 +30,14 @@ impl Turn {
         } else {
             "No download began in time"
         };
-        if let Some(selector) = selector {
-            self.click(&Click::new(Aim::Element(selector))).await?;
+        match selector {
+            Some(selector) if shared.lacks(Gap::DownloadLinks) => {
+                if let Some(file) = self.click_and_fetch(&selector).await? {
+                    return Ok(file);
+                }
+            }
+            Some(selector) => self.click(&Click::new(Aim::Element(selector))).await?,
+            None => {}
         }
         let finished = tokio::select! {
             finished = shared.claim_download(earlier) => finished,
@@ -51,6 +59,35 @@ impl Turn {
         }
         finished.settle();
         Ok(file)
+    }
+
+    /// Clicks, and if that activates a link with `download` set, has the page fetch its file.
+    async fn click_and_fetch(&self, selector: &Selector) -> Step<Option<File>> {
+        let click = &Click::new(Aim::Element(selector.clone()));
+        let clicked = self.on_element(selector, |element, tries| async move {
+            element.document.call(Call::watch_links()).await?;
+            self.click_element(element.clone(), click, tries).await.map(|()| element.document)
+        });
+        let document = clicked.await?;
+        let Some(address) = self.verify(&document, Call::activated_link()).await?.flatten() else { return Ok(None) };
+        if let Some(url) = Url::parse(&address).ok().filter(|url| !matches!(url.scheme(), "blob" | "data")) {
+            self.tab.shared.policy.check_url(&url, Route::Auto).await?;
+        }
+        self.if_overdue(Error::new(ErrorCode::Timeout, "The link's file did not arrive in time", "Allow more time"));
+        let Some(LinkedFile { name, size, .. }) = document.call(Call::fetch_link()).await? else {
+            let hint = "If it is on another site, navigate to its address, then download without a selector";
+            let error = Error::new(ErrorCode::NavigationFailed, "The page could not fetch the link's file", hint);
+            return Err(error.with_page_text(displayed_url(&address)).into());
+        };
+        if size > MAX_FILE_BYTES as u64 {
+            let message = "The download is larger than 100 MiB";
+            return Err(Error::new(ErrorCode::QuotaExceeded, message, "Fetch it another way").into());
+        }
+        let mut bytes = Vec::new();
+        for start in (0..size).step_by(PART_BYTES) {
+            bytes.extend_from_slice(&document.call(Call::read_link(start, PART_BYTES)).await?);
+        }
+        Ok(Some(File::new(name, bytes.into())))
     }
 
     /// Keeps the error for the deadline in step with what happens. It never resolves.

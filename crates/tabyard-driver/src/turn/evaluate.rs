@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use tabyard_core::{Error, ErrorCode};
 
 use super::Turn;
-use crate::document::{Evaluated, Exception, Remote, RemoteObject};
 use crate::fault::{Fault, Step};
+use crate::remote::{Evaluated, Exception, Remote, RemoteObject};
 use crate::tab::State;
 
 impl Turn {

@@ -7,6 +7,7 @@ use tabyard_page::{Call, Reason, TypingMethod};
 
 use super::Turn;
 use super::retry::Subject;
+use crate::Gap;
 use crate::document::Element;
 use crate::fault::Step;
 use crate::tab::Tab;
@@ -154,6 +155,9 @@ impl Turn {
             None => self.focused().await?,
         };
         let method = field.document.call(Call::begin_typing(field.id, text, clear)).await?;
+        if !clear && method == TypingMethod::Input && self.tab.shared.lacks(Gap::Layout) {
+            field.document.call(Call::put_caret_last()).await?;
+        }
         self.require_frames_focused(&field).await?;
         Ok((field, method))
     }

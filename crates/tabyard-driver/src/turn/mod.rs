@@ -1,5 +1,6 @@
 //! One action on one tab, from its first check to the report of what it caused.
 
+mod blind;
 mod choose;
 mod download;
 mod drag;
@@ -257,7 +258,7 @@ fn crashed() -> Error {
     )
 }
 
-fn blocked_by(dialog: &Dialog) -> Error {
+pub(crate) fn blocked_by(dialog: &Dialog) -> Error {
     let message = format!("Dialog {} blocks the page, so nothing was done", dialog.id);
     Error::new(ErrorCode::DialogOpen, message, "Accept or dismiss the dialog first").with_page_text(dialog.to_string())
 }

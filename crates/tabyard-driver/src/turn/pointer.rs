@@ -12,6 +12,7 @@ use tabyard_page::{Call, Gesture, GestureStage, Reason};
 use super::Turn;
 use super::keyboard::HeldKeys;
 use super::retry::Subject;
+use crate::Gap;
 use crate::cdp::Channel;
 use crate::document::{Document, Element};
 use crate::fault::Step;
@@ -139,6 +140,9 @@ impl Turn {
 
     /// One try. A press that lands elsewhere is kept from the page, so it may be tried again.
     pub(super) async fn click_element(&self, element: Element, click: &Click, tries: u32) -> Step<()> {
+        if self.is_beyond_the_mouse(&element, &click.modifiers) {
+            return self.imitate_click(&element, click).await;
+        }
         let (inner, point) = self.aim(&element, true, tries).await?;
         let watch = Watch::begin(&element).await?;
         let keys = HeldKeys::press(&self.tab, &click.modifiers).await?;
@@ -147,7 +151,8 @@ impl Turn {
 
         self.deliver();
         mouse.press(click.button, 1).await?;
-        if let Some(shift) = self.verify(&element.document, Call::follow_press(inner)).await? {
+        let follow = if self.tab.shared.lacks(Gap::Layout) { Call::follow_press_blind } else { Call::follow_press };
+        if let Some(shift) = self.verify(&element.document, follow(inner)).await? {
             mouse.position = Point::new(point.x + shift.x, point.y + shift.y);
         }
         mouse.release(1).await?;
@@ -194,6 +199,9 @@ impl Turn {
 
     pub(super) async fn hover(&self, selector: &Selector) -> Step<()> {
         self.on_element(selector, |element, tries| async move {
+            if self.is_beyond_the_mouse(&element, &[]) {
+                return self.imitate_hover(&element).await;
+            }
             let (_, point) = self.aim(&element, false, tries).await?;
             let _watch = Watch::begin(&element).await?;
             self.move_until_seen(&mut Mouse::new(&self.tab.channel, 0), &element, point).await?;
@@ -205,6 +213,13 @@ impl Turn {
 
     /// A point at which the pointer reaches the element: in its own frame's viewport, and in the tab's.
     pub(super) async fn aim(&self, element: &Element, must_be_enabled: bool, tries: u32) -> Step<(Point, Point)> {
+        if self.tab.shared.lacks(Gap::Layout) {
+            return element
+                .document
+                .call(Call::aim_blind(element.id, must_be_enabled))
+                .await
+                .map(|point| (point, point));
+        }
         // A frame cannot see what covers it or that it is off screen, so later tries scroll regardless.
         let alignment = tries.checked_sub(1).filter(|_| element.document.owner.is_some());
         let inner = element.document.call(Call::aim(element.id, must_be_enabled, alignment)).await?;

@@ -10,7 +10,6 @@ use tabyard_page::{Call, ElementId, Outline, Piece};
 
 use super::Turn;
 use super::retry::Subject;
-use super::unseen::reveal;
 use crate::document::Document;
 use crate::fault::Step;
 
@@ -51,7 +50,7 @@ impl Turn {
         options: &'a TakeSnapshot,
     ) -> BoxFuture<'a, Step<Outline<Arc<Document>>>> {
         Box::pin(async move {
-            reveal(&document).await?;
+            self.reveal(&document).await?;
             let own = document.call(Call::snapshot(scope, options)).await?;
             let frames = own.frames();
             let inner = self.in_frames(&document, &frames, |frame| self.outline_of(frame, None, options)).await;
@@ -69,7 +68,7 @@ impl Turn {
             if options.markdown {
                 content.markdown = Some(self.markdown_of(document.clone(), scope).await?);
             } else {
-                reveal(&document).await?;
+                self.reveal(&document).await?;
             }
             if options.html {
                 content.html = Some(document.call(Call::html(scope)).await?);
@@ -81,7 +80,7 @@ impl Turn {
 
     fn markdown_of(&self, document: Arc<Document>, scope: Option<ElementId>) -> BoxFuture<'_, Step<String>> {
         Box::pin(async move {
-            reveal(&document).await?;
+            self.reveal(&document).await?;
             let pieces = document.call(Call::markdown(scope)).await?;
             let frames: Vec<_> = pieces.iter().filter_map(Piece::frame).collect();
             let mut inner = self.in_frames(&document, &frames, |frame| self.markdown_of(frame, None)).await.into_iter();

@@ -11,6 +11,7 @@ use tabyard_page::Call;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use super::Turn;
+use crate::Gap;
 use crate::document::Document;
 use crate::fault::Step;
 use crate::tab::{Navigation, State};
@@ -116,10 +117,11 @@ impl Turn {
                 _ if self.tab.read(is_superseded) => {}
                 about => {
                     let (about, enough) = (about?, wanted.unwrap_or(WaitUntil::Load).max(WaitUntil::Load));
-                    let (url, loading) =
-                        self.tab.read(|state| (state.loaded.unreachable.clone(), state.loaded.stage < enough));
+                    let (url, status, loading) = self.tab.read(|State { loaded, .. }| {
+                        (loaded.unreachable.clone(), loaded.status, loaded.stage < enough)
+                    });
                     return Ok(Page::new(displayed_url(&url.unwrap_or(about.url)), about.title)
-                        .status(about.status)
+                        .status(about.status.or(status))
                         .loading(loading));
                 }
             }
@@ -136,7 +138,7 @@ impl Turn {
                 Navigation::Requested => timeout(ANNOUNCEMENT_PATIENCE, changed).await.is_err(),
                 // While the old page still loads, no event marks a navigation that leads nowhere.
                 // But the page answers again once it is over.
-                Navigation::InFlight if is_loading => tokio::select! {
+                Navigation::InFlight if is_loading && !self.tab.shared.lacks(Gap::LoadReports) => tokio::select! {
                     biased;
                     () = changed => false,
                     answered = self.tab.ping() => answered.is_ok(),

@@ -6,9 +6,10 @@ use serde::Deserialize;
 use serde_json::json;
 use tabyard_page::Call;
 
+use super::Turn;
 use crate::document::{BackendNode, Document};
 use crate::fault::Step;
-use crate::lock;
+use crate::{Gap, lock};
 
 const POINTER_EVENTS: [&str; 10] = [
     "click",
@@ -47,16 +48,21 @@ struct Markup {
     html: String,
 }
 
-pub(super) async fn reveal(document: &Document) -> Step<()> {
-    let root = document.root().await?;
-    let (Listeners { listeners }, Markup { html }) = tokio::try_join!(
-        document.ask("DOMDebugger.getEventListeners", json!({ "objectId": root.id, "depth": -1, "pierce": true })),
-        document.ask("DOM.getOuterHTML", json!({ "objectId": root.id, "includeShadowDOM": true })),
-    )?;
-    // Asking each element for its root costs over ten times what serializing them all does, so the
-    // markup decides whether there is anything to look for.
-    reveal_closed_roots(document, html.matches(r#"<template shadowrootmode="closed""#).count()).await?;
-    reveal_listeners(document, &listeners).await
+impl Turn {
+    pub(super) async fn reveal(&self, document: &Document) -> Step<()> {
+        if self.tab.shared.lacks(Gap::Inspection) {
+            return Ok(());
+        }
+        let root = document.root().await?;
+        let (Listeners { listeners }, Markup { html }) = tokio::try_join!(
+            document.ask("DOMDebugger.getEventListeners", json!({ "objectId": root.id, "depth": -1, "pierce": true })),
+            document.ask("DOM.getOuterHTML", json!({ "objectId": root.id, "includeShadowDOM": true })),
+        )?;
+        // Asking each element for its root costs over ten times what serializing them all does, so the
+        // markup decides whether there is anything to look for.
+        reveal_closed_roots(document, html.matches(r#"<template shadowrootmode="closed""#).count()).await?;
+        reveal_listeners(document, &listeners).await
+    }
 }
 
 async fn reveal_closed_roots(document: &Document, present: usize) -> Step<()> {

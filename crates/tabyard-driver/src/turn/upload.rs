@@ -14,8 +14,9 @@ use tokio::time::timeout;
 use super::Turn;
 use super::download::{PART_BYTES, PARTS_UNDER_WAY};
 use super::retry::Subject;
-use crate::document::{Document, Remote};
+use crate::document::Document;
 use crate::fault::{Fault, Step};
+use crate::remote::Remote;
 use crate::{Disk, Undo, lock};
 
 /// A browser lets a page open a chooser only within five seconds of a click.

@@ -1,0 +1,44 @@
+//! A session and the process that is its alone.
+
+use std::sync::{Mutex, PoisonError};
+
+use tabyard_core::event::{EventFilter, Events};
+use tabyard_core::{BrowserSession, Error, Outcome, Request, Result, SessionSpec, async_trait};
+use tabyard_driver::{Connection, SoleSession};
+
+use crate::process::Process;
+
+pub(crate) struct Session {
+    // The process ends first: one that is stuck in a script or a dialog would hold up the disconnecting.
+    process: Mutex<Option<Process>>,
+    driver: SoleSession,
+}
+
+impl Session {
+    pub(crate) async fn open(process: Process, connection: Connection, spec: SessionSpec) -> Result<Self> {
+        Ok(Self { driver: SoleSession::open(connection, spec).await?, process: Mutex::new(Some(process)) })
+    }
+}
+
+#[async_trait]
+impl BrowserSession for Session {
+    async fn perform(&self, request: Request) -> Result<Outcome> {
+        self.driver.perform(request).await
+    }
+
+    fn subscribe(&self, filter: EventFilter) -> Events {
+        self.driver.subscribe(filter)
+    }
+
+    async fn lost(&self) -> Error {
+        self.driver.disconnected().await;
+        Error::lost("crashed or gave up on an endless script")
+    }
+
+    async fn close(&self) -> Result<()> {
+        let process = self.process.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let _ = tokio::task::spawn_blocking(|| drop(process)).await;
+        self.driver.disconnect().await;
+        Ok(())
+    }
+}
