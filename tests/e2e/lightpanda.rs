@@ -136,7 +136,12 @@ async fn a_frame_takes_text_clicks_and_dialogs() {
     let inner = "<input aria-label=Name id=who><label><input type=checkbox> Agree</label>
         <button onclick=\"fetch(who.value + confirm('Sure?'))\">Send</button>";
     agent.site.serve("inner", inner);
-    agent.open("<iframe src=$OTHER/inner></iframe>").await;
+    agent.site.serve("start", "<a href=inner>Next</a>");
+    agent.site.serve("outer", "<iframe src=$OTHER/start></iframe>");
+    agent.open("<button onclick=\"document.body.innerHTML = '<iframe src=outer></iframe>'\">Add</button>").await;
+    agent.click("Add").await;
+    agent.ok("click", json!({ "selector": "text=Next" })).await;
+    agent.ok("wait_for_selector", json!({ "selector": "#who" })).await;
     agent.fill("Name", "Ada").await;
     assert_has(&agent.click("Agree").await, "It is now checked");
     assert_has(&agent.click("Send").await, "Sure?");
