@@ -16,6 +16,7 @@ mod frames;
 mod hosted;
 mod hybrid;
 mod launch;
+mod lightpanda;
 mod mcp;
 mod navigation;
 mod pointer;

@@ -3,6 +3,7 @@
 mod camofox;
 mod docs;
 mod features;
+mod lightpanda;
 mod setup;
 mod shell;
 
@@ -56,6 +57,7 @@ fn main() -> Result<ExitCode> {
             setup::browser()?;
             setup::node_packages()?;
             camofox::server()?;
+            lightpanda::install()?;
             cargo("test --workspace --locked --no-fail-fast").args(&filter).run()?;
             test_real_services(filter.as_deref())?;
         }
