@@ -40,13 +40,14 @@ impl Person {
 }
 
 fn attached(endpoint: &str) -> Config {
-    Config::new().set("provider", "cdp").set("cdp.endpoint", endpoint)
+    let state = tabyard::config::Home::at(env!("CARGO_TARGET_TMPDIR"));
+    Config::new().with_home(state).set("provider", "cdp").set("cdp.endpoint", endpoint)
 }
 
 #[tokio::test]
 async fn cdp_conforms() {
     let person = Person::browsing().await;
-    let backend = CdpBackend::new(&person.port).unwrap();
+    let backend = CdpBackend::from_config(&attached(&person.port)).unwrap();
     // The person's cookies are shared unless `cdp.isolated` is set.
     Suite::new(backend).at_least(all_that_local_declares().isolated_cookies(false)).run().await.assert_passed();
     assert_eq!(person.tab_count().await, 1);
@@ -72,7 +73,7 @@ async fn each_form_of_endpoint_works_and_only_our_own_tabs_are_closed() {
 #[tokio::test]
 async fn a_program_that_exits_without_closing_leaves_no_tab() {
     let person = Person::browsing().await;
-    let backend = CdpBackend::new(&person.port).unwrap();
+    let backend = CdpBackend::from_config(&attached(&person.port)).unwrap();
     let program =
         || tokio::runtime::Runtime::new().unwrap().block_on(async { Browser::new(backend).evaluate("1").await });
     assert_eq!(tokio::task::spawn_blocking(program).await.unwrap().unwrap(), 1);
@@ -86,7 +87,7 @@ async fn a_persons_tabs_and_other_sites_cookies_are_left_alone() {
     agent.open("<title>Ours</title><script>document.cookie = 'ours=1'</script>").await;
     assert_lacks(&agent.ok("tabs", json!({})).await, "Theirs");
     let all = agent.ok("tabs", json!({ "scope": "all" })).await;
-    let theirs = value_of(all.lines().find(|line| line.contains("[not this session's] Theirs")).unwrap(), "targetId");
+    let theirs = value_of(all.lines().find(|line| line.contains("[user's] [front] Theirs")).unwrap(), "targetId");
     agent.fails(NotOwner, "tab_close", json!({ "targetId": theirs })).await;
 
     let cookies = agent.ok("get_cookies", json!({})).await;

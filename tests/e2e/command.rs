@@ -27,10 +27,7 @@ async fn the_doctor_reports_every_backend_and_starts_none() {
         "true false \"The setting `browserbase.api_key` has no value. Set BROWSERBASE_API_KEY",
     );
     assert_has(&state("hybrid"), "true false \"The setting `hybrid.public_backend` has no value.");
-    assert_has(
-        &state("relay"),
-        "false false \"The provider `relay` is not compiled in. Build with the cargo feature `relay`.",
-    );
+    assert_has(&state("relay"), "true false \"The relay has no token. Run `tabyard relay install`");
     assert!(!home.path("started").exists() && !home.path("tabyard").exists());
 }
 

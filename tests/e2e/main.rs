@@ -24,6 +24,7 @@ mod policy;
 mod refs;
 mod replies;
 mod sessions;
+mod shared;
 mod snapshot;
 mod stand_in;
 mod support;

@@ -29,7 +29,7 @@ async fn settings_pick_the_tools_and_an_unavailable_provider_answers_with_its_fi
     let two = with("browser_tabs, browser_back,browser_batch", "browser_back").await.unwrap();
     assert_eq!(names(&two), ["browser_tabs", "browser_batch"]);
     let reply = two.call("browser_tabs", json!({})).await;
-    assert!(reply.error == Some(Unavailable) && reply.text.contains("cargo feature `grid`"), "{}", reply.text);
+    assert!(reply.error == Some(Unavailable) && reply.text.contains("Set TABYARD_GRID_URL"), "{}", reply.text);
     assert_eq!(two.call("browser_back", json!({})).await.error, Some(InvalidArgument));
     assert!(names(&with("browser_tabs", "browser_tabs").await.unwrap()).is_empty());
     assert_has(&with("", "browser_clik").await.unwrap_err().to_string(), "Did you mean browser_click?");

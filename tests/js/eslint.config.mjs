@@ -5,5 +5,6 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: 'error', 'no-eval': 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   { files: ['crates/**/*.js'], languageOptions: { globals: globals.browser } },
+  { files: ['crates/*/extension/*.js'], languageOptions: { globals: globals.webextensions } },
   { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },
 ];

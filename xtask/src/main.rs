@@ -109,16 +109,24 @@ fn lint() -> Result<()> {
     let modules = setup::node_packages()?;
     program("node", "")
         .arg(modules.join("prettier/bin/prettier.cjs"))
-        .args(["--config", "tests/js/prettier.json", "--check", "crates/*/js/*.js", "tests/*/*.mjs"])
+        .args([
+            "--config",
+            "tests/js/prettier.json",
+            "--check",
+            "crates/*/js/*.js",
+            "crates/*/extension/*.{js,html,css}",
+            "tests/*/*.mjs",
+        ])
         .run()?;
     program("node", "")
         .arg(modules.join("eslint/bin/eslint.js"))
         .args(["--config", "tests/js/eslint.config.mjs", "--max-warnings", "0", "crates", "tests"])
         .run()?;
-    program("node", "")
-        .arg(modules.join("typescript/bin/tsc"))
-        .arg("--checkJs")
-        .arg("--project")
-        .arg(root().join("tests/js"))
-        .run()
+    ["tsconfig.json", "tsconfig.extension.json"].into_iter().try_for_each(|project| {
+        program("node", "")
+            .arg(modules.join("typescript/bin/tsc"))
+            .args(["--checkJs", "--project"])
+            .arg(root().join("tests/js").join(project))
+            .run()
+    })
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 use tabyard_core::{
     BrowserBackend, BrowserSession, Capabilities, Config, ErrorCode, Readiness, Result, SessionSpec, async_trait,
 };
-use tabyard_driver::{Connection, Disk, Jar, Pool, Traits};
+use tabyard_driver::{Connection, Disk, Jar, Pool, Sharing, Traits, Warden};
 use tokio::time::timeout;
 
-use crate::config::{CONNECT_TIMEOUT, ENDPOINT, HEADERS, ISOLATED};
+use crate::config::{CONNECT_TIMEOUT, ENDPOINT, HEADERS, ISOLATED, MAX_TABS};
 use crate::endpoint::Endpoint;
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -30,15 +30,12 @@ impl CdpBackend {
 
     /// A backend with the `cdp.*` settings of this config.
     pub fn from_config(config: &Config) -> Result<Self> {
-        Ok(Self {
-            endpoint: Endpoint::new(&config.require(&ENDPOINT)?, config.get(&HEADERS)?.unwrap_or_default())?,
-            traits: Traits::new(
-                if config.require(&ISOLATED)? { Jar::PerSession } else { Jar::Borrowed },
-                Disk::Unknown,
-            ),
-            connect_timeout: config.require(&CONNECT_TIMEOUT)?,
-            pool: Pool::default(),
-        })
+        let endpoint = Endpoint::new(&config.require(&ENDPOINT)?, config.get(&HEADERS)?.unwrap_or_default())?;
+        let jar = if config.require(&ISOLATED)? { Jar::PerSession } else { Jar::Borrowed };
+        let warden = Warden::Driver(config.home().map(|home| home.state_folder().join("tabs")));
+        let mut traits = Traits::new(jar, Disk::Unknown);
+        traits.sharing = Some(Sharing::new(format!("at {endpoint}"), config.require(&MAX_TABS)?.get().into(), warden));
+        Ok(Self { endpoint, traits, connect_timeout: config.require(&CONNECT_TIMEOUT)?, pool: Pool::default() })
     }
 
     async fn connect(&self) -> Result<Connection> {

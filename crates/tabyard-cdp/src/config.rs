@@ -1,6 +1,7 @@
 //! The `[cdp]` settings.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU16;
 use std::time::Duration;
 
 use tabyard_core::Secret;
@@ -23,3 +24,8 @@ pub(crate) static CONNECT_TIMEOUT: Setting<Duration> =
     Setting::new("cdp.connect_timeout", "How long the endpoint may take to answer.")
         .env(&["TABYARD_CDP_CONNECT_TIMEOUT"])
         .default_value("25");
+
+pub(crate) static MAX_TABS: Setting<NonZeroU16> =
+    Setting::new("cdp.max_tabs", "The most tabs that one session may have, popups and adopted tabs included.")
+        .env(&["TABYARD_CDP_MAX_TABS"])
+        .default_value("5");

@@ -24,6 +24,6 @@ const ID: &str = "cdp";
 
 tabyard_core::register_backend! {
     id: ID,
-    settings: [config::ENDPOINT, config::HEADERS, config::ISOLATED, config::CONNECT_TIMEOUT],
+    settings: [config::ENDPOINT, config::HEADERS, config::ISOLATED, config::MAX_TABS, config::CONNECT_TIMEOUT],
     build: CdpBackend::from_config,
 }

@@ -4,6 +4,8 @@
 mod install;
 mod mcp;
 mod reference;
+#[cfg(feature = "relay")]
+mod relay;
 mod rentals;
 
 use std::io::Write;
@@ -49,6 +51,10 @@ enum Command {
         #[arg(long, value_name = "URL", default_value = install::INDEX)]
         index: url::Url,
     },
+    /// Share your own browser through an extension
+    #[cfg(feature = "relay")]
+    #[command(subcommand)]
+    Relay(relay::Command),
     /// Print a reference as Markdown
     Reference {
         /// Which one
@@ -85,6 +91,8 @@ async fn run(cli: Cli) -> Result<ExitCode> {
             print(report);
             return Ok(if is_done { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
+        #[cfg(feature = "relay")]
+        Command::Relay(command) => command.run(&config?).await?,
         Command::Reference { topic } => print(reference::markdown(topic)),
     }
     Ok(ExitCode::SUCCESS)

@@ -106,8 +106,12 @@ pub enum Effect {
     TabOpened(Tab),
     /// The tab closed itself.
     TabClosed,
+    /// The tab is a person's, so it was given back rather than closed.
+    TabReleased,
     /// A download with this name began.
     DownloadStarted(String),
+    /// A download with this name began, and goes where the browser's owner keeps theirs.
+    DownloadLeftToOwner(String),
     /// The field holds this in place of what was typed. A sensitive field reads `[hidden]`.
     ValueAltered(String),
     /// The box that was clicked is now checked, or not.
@@ -143,8 +147,14 @@ record! {
     with {
         /// Whether calls that name no tab go to it.
         active: bool = false,
-        /// Whether this session may drive it.
+        /// Whether it is this session's. A main session adopts any other by naming it.
         owned: bool = true,
+        /// Whether it is a person's, which this session drives but will not close.
+        adopted: bool = false,
+        /// Whether its window shows it. Told only in a list of all tabs.
+        front: bool = false,
+        /// The browser that it is in, if that is shared with others.
+        browser: Option<String> = None,
     }
 }
 

@@ -13,11 +13,13 @@ use tabyard_core::{Error, ErrorCode, Result};
 use tokio::sync::oneshot;
 
 use crate::cdp::{Channel, Event, Transport};
+use crate::claims::Claims;
 use crate::fault::Fault;
+use crate::fronts::Fronts;
 
 use crate::session::Session;
 use crate::tab::Attached;
-use crate::{Scratch, Traits, lock};
+use crate::{Scratch, Traits, Warden, lock};
 
 /// How long the last commands get to arrive before the connection is cut.
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -27,6 +29,11 @@ pub(crate) struct Link {
     pub(crate) browser: Channel,
     pub(crate) traits: Traits,
     pub(crate) is_mac: bool,
+    /// What tab lists call a shared browser.
+    pub(crate) name: Option<String>,
+    pub(crate) claims: Claims,
+    /// Where it falls to the driver to keep a person's tabs in front.
+    pub(crate) fronts: Option<Fronts>,
     /// Where downloads land and uploads wait.
     pub(crate) staging: Box<Path>,
     /// Lives while any session has taken over a person's downloads.
@@ -54,12 +61,21 @@ impl Connection {
         #[serde(rename_all = "camelCase")]
         struct Version {
             user_agent: String,
+            #[serde(default)]
+            product: String,
         }
 
         let staging = Scratch::new().map_err(|error| Fault::disk("make a folder for files", &error))?;
         let (line, browser) = Line::start(dial).await?;
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
+        let claims_folder = match traits.sharing.as_ref().map(|sharing| &sharing.warden) {
+            Some(Warden::Driver(folder)) => Some(folder.clone()),
+            _ => None,
+        };
         let link = Arc::new(Link {
+            name: traits.sharing.as_ref().map(|sharing| format!("{} {}", version.product, sharing.place)),
+            fronts: claims_folder.is_some().then(Fronts::default),
+            claims: Claims::new(claims_folder.flatten()),
             browser: browser.clone(),
             is_mac: traits.is_mac.unwrap_or_else(|| version.user_agent.contains("Macintosh")),
             traits,
@@ -91,6 +107,10 @@ impl fmt::Debug for Connection {
 }
 
 impl Link {
+    pub(crate) fn has_peer_as_warden(&self) -> bool {
+        self.traits.sharing.as_ref().is_some_and(|sharing| sharing.warden == Warden::Peer)
+    }
+
     pub(crate) fn admit(&self, session: &Arc<Session>) {
         let mut sessions = lock(&self.sessions);
         sessions.retain(|session| session.strong_count() > 0);
@@ -104,7 +124,8 @@ impl Link {
             return sessions.iter().find_map(|session| session.notice(event));
         }
         let attached: Attached = event.read()?;
-        if !sessions.iter().any(|session| session.claim(&attached)) {
+        // Whoever attached to a tab as a whole leaves it again.
+        if attached.target_info.kind != "tab" && !sessions.iter().any(|session| session.claim(&attached)) {
             attached.release(&self.browser);
         }
         Some(())

@@ -5,14 +5,17 @@
 //! is rented for one session gets a [`SoleSession`] instead.
 
 mod cdp;
+mod claims;
 mod connection;
 mod document;
 mod fault;
+mod fronts;
 mod pool;
 mod refs;
 mod remote;
 mod scratch;
 mod session;
+mod sharing;
 mod sole;
 mod tab;
 mod traits;
@@ -24,6 +27,7 @@ pub use cdp::Transport;
 pub use connection::Connection;
 pub use pool::Pool;
 pub use scratch::Scratch;
+pub use sharing::{Sharing, Warden};
 pub use sole::SoleSession;
 pub use traits::{Disk, DownloadStore, Gap, Jar, Traits};
 

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use tabyard_core::{ActionKind, Capabilities, Detail, GuardDepth, Named, Result, async_trait};
 
+use crate::Sharing;
+
 /// Whose cookies and storage a session works with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -85,6 +87,8 @@ pub struct Traits {
     /// Whether `alert`, `confirm` and `prompt` become requests that wait for the answer, for a
     /// browser whose own dialogs are dismissed before we can answer.
     pub bridges_dialogs: bool,
+    /// The terms on which sessions use a browser that is a person's.
+    pub sharing: Option<Sharing>,
     /// Something for each session's first reply to say.
     pub notice: Option<String>,
     /// Where the engine falls short of Chromium.
@@ -96,7 +100,16 @@ pub struct Traits {
 impl Traits {
     /// Traits that keep tabs in the background, leave dialogs native and have no notice or gap.
     pub fn new(jar: Jar, disk: Disk) -> Self {
-        Self { jar, disk, may_raise_tabs: false, bridges_dialogs: false, notice: None, gaps: &[], is_mac: None }
+        Self {
+            jar,
+            disk,
+            may_raise_tabs: false,
+            bridges_dialogs: false,
+            sharing: None,
+            notice: None,
+            gaps: &[],
+            is_mac: None,
+        }
     }
 
     /// What the driver can do on such a browser.

@@ -33,6 +33,10 @@ fn tell(draft: Draft, effect: &Effect) -> Draft {
             draft.say(format!("A new tab opened, and is not the active one: targetId={}", tab.id)).quote(&tab.url)
         }
         Effect::TabClosed => draft.say("The tab closed itself."),
+        Effect::TabReleased => draft.say("The tab is the user's, so it was given back and stays open."),
+        Effect::DownloadLeftToOwner(name) => draft
+            .say("A download began, and goes to the user's own folder. To get the file, give browser_download a selector.")
+            .quote(name),
         Effect::DownloadStarted(name) => draft.say("A download began. Save it with browser_download.").quote(name),
         Effect::ValueAltered(value) => draft.say("The page altered the text. The field now holds:").quote(value),
         Effect::Checked(true) => draft.say("It is now checked."),

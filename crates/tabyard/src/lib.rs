@@ -23,6 +23,7 @@
 //! | `firecrawl` | no | the backend that gets its browsers from Firecrawl |
 //! | `grid` | no | the backend that gets its browsers from a Selenium Grid |
 //! | `lightpanda` | no | the backend that launches Lightpanda on this machine |
+//! | `relay` | no | the backend that shares a person's own browser through an extension, and its server |
 //! | `tools` | no | the tools for a model: definitions, calls and replies |
 
 #[cfg(feature = "browser_use")]
@@ -42,5 +43,7 @@ pub use tabyard_grid as grid;
 pub use tabyard_lightpanda as lightpanda;
 #[cfg(feature = "local")]
 pub use tabyard_local as local;
+#[cfg(feature = "relay")]
+pub use tabyard_relay as relay;
 #[cfg(feature = "tools")]
 pub use tabyard_tools as tools;

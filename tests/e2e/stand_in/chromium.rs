@@ -11,7 +11,7 @@ use tokio::process::{Child, Command};
 
 use crate::support::{QUIET_SWITCH, in_time, quiet};
 
-pub(super) struct Chromium {
+pub(crate) struct Chromium {
     pub(super) socket: String,
     process: Child,
     disk: TempDir,
@@ -19,27 +19,31 @@ pub(super) struct Chromium {
 
 impl Chromium {
     pub(super) async fn launch() -> Self {
+        let mut chromium = Self::spawn(&["--remote-debugging-port=0", "about:blank"]);
+        chromium.socket = chromium.announced_socket().await;
+        chromium
+    }
+
+    pub(crate) fn spawn(arguments: &[&str]) -> Self {
         let disk = tempfile::tempdir().unwrap();
-        let mut process =
-            Command::new(tabyard::local::LocalBackend::from_config(&quiet()).unwrap().executable().unwrap())
-                .args([
-                    "--headless",
-                    "--no-first-run",
-                    "--remote-debugging-port=0",
-                    "--disable-dev-shm-usage",
-                    QUIET_SWITCH,
-                ])
-                .args(["--disable-background-networking", "--disable-component-update", "--disable-sync"])
-                .args((disk.path().metadata().unwrap().uid() == 0).then_some("--no-sandbox"))
-                .arg(format!("--user-data-dir={}", disk.path().join("profile").display()))
-                .arg("about:blank")
-                .env("TMPDIR", disk.path())
-                .process_group(0)
-                .stdout(Stdio::null())
-                .stderr(Stdio::piped())
-                .spawn()
-                .unwrap();
-        let mut lines = BufReader::new(process.stderr.take().unwrap()).lines();
+        let process = Command::new(tabyard::local::LocalBackend::from_config(&quiet()).unwrap().executable().unwrap())
+            .args(["--headless", "--no-first-run", "--disable-dev-shm-usage", QUIET_SWITCH])
+            .args(["--disable-background-networking", "--disable-component-update", "--disable-sync"])
+            .args((disk.path().metadata().unwrap().uid() == 0).then_some("--no-sandbox"))
+            .arg(format!("--user-data-dir={}", disk.path().join("profile").display()))
+            .args(arguments)
+            .env("HOME", disk.path())
+            .env("TMPDIR", disk.path())
+            .process_group(0)
+            .stdout(Stdio::null())
+            .stderr(if arguments.contains(&"--remote-debugging-port=0") { Stdio::piped() } else { Stdio::null() })
+            .spawn()
+            .unwrap();
+        Self { socket: String::new(), process, disk }
+    }
+
+    pub(crate) async fn announced_socket(&mut self) -> String {
+        let mut lines = BufReader::new(self.process.stderr.take().unwrap()).lines();
         let socket = loop {
             let line = in_time("Chromium to start", lines.next_line()).await.unwrap().expect("Chromium ended");
             if let Some(socket) = line.strip_prefix("DevTools listening on ") {
@@ -47,11 +51,11 @@ impl Chromium {
             }
         };
         tokio::spawn(async move { tokio::io::copy(&mut lines.into_inner(), &mut tokio::io::sink()).await });
-        Self { socket, process, disk }
+        socket
     }
 
     /// Where a path of its machine really is, so that none of ours works by accident.
-    pub(super) fn real_path(&self, path: &str) -> PathBuf {
+    pub(crate) fn real_path(&self, path: &str) -> PathBuf {
         self.disk.path().join(path.trim_start_matches('/'))
     }
 
@@ -60,7 +64,7 @@ impl Chromium {
     }
 
     /// It is not reaped until it is dropped, so its id stays its own.
-    pub(super) fn kill(&self) {
+    pub(crate) fn kill(&self) {
         let _ = kill_process_group(Pid::from_raw(self.process.id().unwrap() as i32).unwrap(), Signal::KILL);
     }
 }

@@ -3,7 +3,7 @@
 
 mod browser_use;
 mod browserbase;
-mod chromium;
+pub(crate) mod chromium;
 mod firecrawl;
 mod grid;
 mod socket;

@@ -23,7 +23,7 @@ named! {
     pub enum TabScope {
         /// This session's.
         Mine = "mine",
-        /// Also the others in the same browser profile.
+        /// Also the user's, in a browser that is shared with them. Never another session's.
         All = "all",
     }
 }
@@ -75,6 +75,6 @@ record! {
 }
 
 record! {
-    /// Closes the request's tab.
+    /// Closes the request's tab, or gives it back if it was adopted.
     pub struct CloseTab {}
 }

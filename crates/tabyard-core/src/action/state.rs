@@ -43,6 +43,12 @@ record! {
 }
 
 impl Cookie {
+    /// Whether its `domain` covers this host.
+    pub fn is_for(&self, host: &str) -> bool {
+        let domain = self.domain.as_deref().unwrap_or_default();
+        host == domain.trim_start_matches('.') || (domain.starts_with('.') && host.ends_with(domain))
+    }
+
     /// The origin of the site that it is for.
     pub(crate) fn site(&self) -> Option<Url> {
         let host = self.url.as_ref().map_or(self.domain.as_deref(), Url::host_str)?;

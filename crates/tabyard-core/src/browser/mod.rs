@@ -16,7 +16,7 @@ use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
 use crate::action::Command;
-use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, NETWORK, TREAT_AS_PUBLIC};
+use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, NETWORK, ROLE, TREAT_AS_PUBLIC};
 use crate::event::{EventFilter, Events, Feed};
 use crate::policy::{Closure, Network};
 use crate::secret::{REDACTED, scrub};
@@ -69,7 +69,7 @@ impl Browser {
     }
 
     pub(crate) fn assemble(backend: Arc<dyn BrowserBackend>, config: &Config, secrets: Vec<Secret>) -> Result<Self> {
-        let scope = Scope::default();
+        let scope = Scope::default().role(config.require(&ROLE)?);
         let own_folders = config.home().map(|home| home.folders()).unwrap_or_default();
         let policy = Policy::new(scope.folder.clone(), own_folders, config.get(&TREAT_AS_PUBLIC)?.unwrap_or_default());
         let policy = policy.closed(match config.require(&NETWORK)? {

@@ -17,7 +17,7 @@ pub use setting::{Declaration, Setting, SettingGroup, SettingValue};
 pub use switches::Switches;
 
 use crate::policy::Network;
-use crate::{DialogPolicy, Error, Result};
+use crate::{DialogPolicy, Error, Result, Role};
 
 const HOME_VARIABLE: &str = "TABYARD_HOME";
 
@@ -54,13 +54,20 @@ pub(crate) static NETWORK: Setting<Network> = Setting::new(
 .env(&["TABYARD_NETWORK"])
 .default_value("auto");
 
+pub(crate) static ROLE: Setting<Role> = Setting::new(
+    "role",
+    "On a shared browser, whether sessions may list and adopt the user's tabs (`main`) or not (`child`).",
+)
+.env(&["TABYARD_ROLE"])
+.default_value("main");
+
 /// How much a program built on tabyard should log. The library itself only emits `tracing` events.
 pub static LOG: Setting<String> =
     Setting::new("log", "What the `tabyard` command logs to standard error: off, error, warn, info, debug or trace.")
         .env(&["TABYARD_LOG"])
         .default_value("warn");
 
-crate::register_settings!(PROVIDER, IDLE_TIMEOUT, DIALOG_POLICY, NETWORK, TREAT_AS_PUBLIC, LOG);
+crate::register_settings!(PROVIDER, IDLE_TIMEOUT, DIALOG_POLICY, NETWORK, TREAT_AS_PUBLIC, ROLE, LOG);
 
 /// The settings of one program. It reads the environment only when made by
 /// [`from_env`](Self::from_env).

@@ -126,6 +126,11 @@ impl Channel {
         Self { client: self.client.clone(), session: Some(session.into()) }
     }
 
+    /// The parameters that make its parent leave it.
+    pub(crate) fn as_session(&self) -> Value {
+        json!({ "sessionId": self.session.as_deref() })
+    }
+
     /// Sends a command at once, so that several can be under way before any is awaited.
     pub(crate) fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Answer<T> {
         let (answer, receiver) = oneshot::channel();

@@ -53,8 +53,29 @@ mod websocket {
             for (name, value) in headers {
                 request = request.with_header(name, value.expose());
             }
-            let upgraded = tokio_tungstenite::connect_async_with_config(request, Some(limits()), true).await;
-            Ok(frames_of(upgraded.map_err(failure)?.0))
+            let upgraded =
+                tokio_tungstenite::connect_async_with_config(request, Some(Self::websocket_limits()), true).await;
+            Ok(Self::upgraded(upgraded.map_err(failure)?.0))
+        }
+
+        /// Uses a WebSocket that is already open, with [these limits](Self::websocket_limits).
+        pub fn upgraded(socket: WebSocketStream<impl AsyncRead + AsyncWrite + Send + Unpin + 'static>) -> Self {
+            let (writer, reader) = socket.split();
+            let incoming = reader.take_while(|frame| ready(frame.is_ok())).filter_map(|frame| {
+                ready(
+                    frame
+                        .ok()
+                        .filter(|frame| frame.is_text() || frame.is_binary())
+                        .map(|frame| frame.into_data().into()),
+                )
+            });
+            let outgoing = writer.sink_map_err(io::Error::other).with(|text: String| ready(Ok(Message::text(text))));
+            Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing) }
+        }
+
+        /// What lets a WebSocket carry a browser's largest messages.
+        pub fn websocket_limits() -> WebSocketConfig {
+            WebSocketConfig::default().max_frame_size(Some(MAX_MESSAGE_BYTES)).max_message_size(Some(MAX_MESSAGE_BYTES))
         }
 
         /// Asks for `url` on a stream that is already open, such as a Unix socket.
@@ -62,13 +83,10 @@ mod websocket {
             stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
             url: &str,
         ) -> io::Result<Self> {
-            let upgraded = tokio_tungstenite::client_async_with_config(url, stream, Some(limits())).await;
-            Ok(frames_of(upgraded.map_err(failure)?.0))
+            let upgraded =
+                tokio_tungstenite::client_async_with_config(url, stream, Some(Self::websocket_limits())).await;
+            Ok(Self::upgraded(upgraded.map_err(failure)?.0))
         }
-    }
-
-    fn limits() -> WebSocketConfig {
-        WebSocketConfig::default().max_frame_size(Some(MAX_MESSAGE_BYTES)).max_message_size(Some(MAX_MESSAGE_BYTES))
     }
 
     fn failure(error: Error) -> io::Error {
@@ -77,15 +95,6 @@ mod websocket {
             Error::Url(_) => io::Error::other("the address cannot be dialled"),
             error => io::Error::other(error),
         }
-    }
-
-    fn frames_of(socket: WebSocketStream<impl AsyncRead + AsyncWrite + Send + Unpin + 'static>) -> Transport {
-        let (writer, reader) = socket.split();
-        let incoming = reader.take_while(|frame| ready(frame.is_ok())).filter_map(|frame| {
-            ready(frame.ok().filter(|frame| frame.is_text() || frame.is_binary()).map(|frame| frame.into_data().into()))
-        });
-        let outgoing = writer.sink_map_err(io::Error::other).with(|text: String| ready(Ok(Message::text(text))));
-        Transport { incoming: incoming.boxed(), outgoing: Box::pin(outgoing) }
     }
 }
 

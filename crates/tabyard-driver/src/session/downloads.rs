@@ -184,6 +184,10 @@ impl Shared {
         self.link.browser.send("Browser.setDownloadBehavior", self.in_context(behaviour)).await
     }
 
+    pub(crate) fn leaves_downloads_to_owner(&self) -> bool {
+        self.link.traits.jar == Jar::Borrowed && lock(&self.link.diversion).strong_count() == 0
+    }
+
     fn has_store(&self) -> bool {
         matches!(self.link.traits.disk, Disk::Stored(_))
     }

@@ -1,7 +1,10 @@
 //! One scope's share of a browser: its tabs, its context and what they have gathered.
 
 mod downloads;
+mod listing;
+mod ownership;
 mod popups;
+mod roster;
 mod state;
 mod tabs;
 
@@ -12,6 +15,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -25,11 +29,12 @@ use tempfile::TempDir;
 use tokio::time::timeout;
 use url::Url;
 
+use self::popups::Offered;
 use crate::cdp::Event;
 use crate::connection::Link;
 use crate::fault::Step;
 use crate::refs::Refs;
-use crate::tab::{Detached, Health};
+use crate::tab::{Health, Tenure};
 use crate::turn::{Turn, blocked_by};
 use crate::{Gap, Jar, lock};
 
@@ -98,10 +103,11 @@ impl Shared {
 pub(crate) struct Session {
     pub(crate) shared: Arc<Shared>,
     role: Role,
-    tabs: Mutex<tabs::Tabs>,
+    tabs: Mutex<roster::Roster>,
     /// Held while the first tab is made, so that concurrent first calls share it.
     first_tab: tokio::sync::Mutex<()>,
-    greeting: Mutex<Option<String>>,
+    /// What the next reply has to say.
+    notices: Mutex<Vec<String>>,
 }
 
 impl Session {
@@ -140,12 +146,13 @@ impl Session {
             role: spec.scope.role,
             tabs: Mutex::default(),
             first_tab: tokio::sync::Mutex::default(),
-            greeting: Mutex::new(link.traits.notice.clone()),
+            notices: Mutex::new(link.traits.notice.iter().cloned().collect()),
         });
         link.admit(&session);
         if link.traits.jar == Jar::Whole {
-            session.adopt_pages(predecessor).await?;
+            session.inherit_pages(predecessor).await?;
         }
+        session.close_abandoned_tabs().await?;
         if link.traits.lacks(Gap::SecondPage) {
             // Such an engine has no cookie jar until it has had a page.
             session.tab(None).await?;
@@ -155,7 +162,7 @@ impl Session {
 
     pub(crate) async fn perform(&self, request: Request) -> Result<Outcome> {
         let mut outcome = self.dispatch(request).await?;
-        outcome.notices.extend(lock(&self.greeting).take());
+        outcome.notices.append(&mut lock(&self.notices));
         Ok(outcome)
     }
 
@@ -189,8 +196,9 @@ impl Session {
             action => {
                 let tab = match (named, &action) {
                     (None, Action::AnswerDialog(answer)) => self.tab_with_dialog(answer.dialog).await?,
-                    _ => self.tab(named).await?,
+                    _ => self.tab_or_adopted(named).await?,
                 };
+                let _under_way = popups::anticipate(&tab, action.kind()).await;
                 let taken = Turn::new(tab.clone(), deadline).take(action).await;
                 let mut outcome = taken.map_err(|fault| self.blame_dialog(fault.into()))?;
                 outcome.effects = self.follow_popups(outcome.effects, &tab, deadline).await;
@@ -206,9 +214,8 @@ impl Session {
     /// Takes a browser-wide event if it is about this session.
     pub(crate) fn notice(&self, event: &Event<'_>) -> Option<()> {
         match event.method {
-            "Target.detachedFromTarget" => {
-                self.on_detached(&self.shared.link.browser.child(&event.read::<Detached>()?.session_id))
-            }
+            "Target.detachedFromTarget" => self.on_detached(event.read()?),
+            "Target.targetCreated" => self.on_popup_offered(&event.read::<Offered>()?.target_info),
             "Browser.downloadWillBegin" => self.on_download_begun(event.read()?),
             "Browser.downloadProgress" => self.shared.on_download_progress(&event.read()?),
             _ => None,
@@ -217,7 +224,8 @@ impl Session {
 
     pub(crate) async fn close(&self) {
         let closing = async {
-            let ours: Vec<_> = self.own_tabs().iter().map(|tab| tab.id.clone()).collect();
+            let opened = self.own_tabs().into_iter().filter(|tab| tab.tenure == Tenure::Opened);
+            let ours: Vec<_> = opened.map(|tab| tab.id.clone()).collect();
             let _ = self.keep_browser_open(&ours).await;
             self.send_closing_commands().await;
         };
@@ -230,9 +238,14 @@ impl Session {
         self.shared.discard_downloads();
         let tabs = self.own_tabs();
         let commands = match &self.shared.context {
-            Some(context) => vec![browser.send("Target.disposeBrowserContext", json!({ "browserContextId": context }))],
-            None => tabs.iter().map(|tab| browser.send("Target.closeTarget", json!({ "targetId": tab.id }))).collect(),
+            Some(context) => {
+                vec![browser.send("Target.disposeBrowserContext", json!({ "browserContextId": context })).boxed()]
+            }
+            None => tabs.iter().map(|tab| tab.give_up().boxed()).collect(),
         };
+        if !browser.is_open() && self.shared.context.is_none() {
+            lock(&self.tabs).abandon_claims();
+        }
         async move {
             if join_all(commands).await.iter().all(Step::is_ok) {
                 join_all(tabs.iter().map(|tab| tab.until(|state| state.health == Health::Closed))).await;

@@ -29,7 +29,7 @@ impl Session {
         let mut cookies = self.unfiltered_cookies(url).await?;
         if self.shared.link.traits.jar == Jar::Borrowed {
             let sites = lock(&self.shared.memory.sites);
-            cookies.retain(|cookie| sites.iter().any(|site| is_for(cookie, site.host_str().unwrap_or_default())));
+            cookies.retain(|cookie| sites.iter().any(|site| cookie.is_for(site.host_str().unwrap_or_default())));
         }
         for cookie in &mut cookies {
             cookie.expires = cookie.expires.filter(|expires| *expires > 0.0);
@@ -41,6 +41,10 @@ impl Session {
         // The `Storage` domain's cookies are the default context's unless told, even on a page's session.
         let jar: Jarful = match url {
             Some(url) => self.tab(None).await?.channel.ask("Network.getCookies", json!({ "urls": [url] })).await?,
+            // An extension can speak to nothing but a tab.
+            None if self.shared.link.has_peer_as_warden() => {
+                self.tab(None).await?.channel.ask("Storage.getCookies", json!({})).await?
+            }
             None => self.shared.link.browser.ask("Storage.getCookies", self.shared.in_context(json!({}))).await?,
         };
         Ok(jar.cookies)
@@ -118,14 +122,12 @@ impl Session {
     /// Session storage belongs to a tab and can be reached only while its site is shown there.
     async fn clear_session_storage(&self) {
         for tab in self.own_tabs() {
-            let url = tab.read(|state| {
-                Url::parse(&state.url).ok().filter(|_| state.health == Health::Alive && state.dialog.is_none())
-            });
-            if let Some(origin) = url.map(|url| url.origin()).filter(url::Origin::is_tuple) {
-                let storage =
-                    json!({ "storageId": { "securityOrigin": origin.ascii_serialization(), "isLocalStorage": false } });
-                // It fails where the page has no storage, as an error page has none.
-                let _ = tab.channel.send("DOMStorage.clear", storage).await;
+            if tab.read(|state| state.health == Health::Alive && state.dialog.is_none()) {
+                // An extension has no `DOMStorage`. It throws where the page has no storage, as an error page has none.
+                let _ = tab
+                    .channel
+                    .send("Runtime.evaluate", json!({ "expression": "sessionStorage.clear()", "silent": true }))
+                    .await;
             }
         }
     }
@@ -134,9 +136,4 @@ impl Session {
 fn has_expired(cookie: &Cookie) -> bool {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
     cookie.expires.is_some_and(|expires| (0.0..now).contains(&expires))
-}
-
-fn is_for(cookie: &Cookie, host: &str) -> bool {
-    let domain = cookie.domain.as_deref().unwrap_or_default();
-    host == domain.trim_start_matches('.') || (domain.starts_with('.') && host.ends_with(domain))
 }

@@ -1,52 +1,25 @@
-//! A session's tabs: which are its own, which is active, and opening and closing them.
+//! A session's tabs: which is active, and opening and closing them.
 
-use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::action::{Navigate, TabScope};
-use tabyard_core::outcome::{self, Page};
+use tabyard_core::action::Navigate;
+use tabyard_core::outcome::Page;
 use tabyard_core::policy::displayed_url;
-use tabyard_core::{Effect, Error, ErrorCode, Outcome, Output, Role, TabId};
+use tabyard_core::{Effect, Outcome, Output, TabId};
 use tokio::time::{Instant, timeout};
 
 use super::Session;
-use super::popups::tell_opener;
-use crate::cdp::Channel;
 use crate::fault::{Fault, Step};
-use crate::tab::{Attached, Health, Tab, TargetInfo};
+use crate::tab::{Detached, Health, Tab, Tenure};
 use crate::turn::Turn;
 use crate::{Gap, Jar, lock};
 
-const REMEMBERED_CLOSED_TABS: usize = 100;
 /// A busy page must not hold up the reading of events that may explain why it is busy.
 const CATCH_UP_TIMEOUT: Duration = Duration::from_millis(250);
-
-#[derive(Default)]
-pub(super) struct Tabs {
-    /// Oldest first.
-    open: Vec<Arc<Tab>>,
-    /// The tabs that have been active, the present one last. It stays last after closing by itself,
-    /// until a reply has said so.
-    activated: Vec<TabId>,
-    closed: VecDeque<TabId>,
-    /// Tabs that we made and are attaching to.
-    expected: HashSet<TabId>,
-}
-
-impl Tabs {
-    fn get(&self, id: &TabId) -> Option<Arc<Tab>> {
-        self.open.iter().find(|tab| tab.id == *id).cloned()
-    }
-
-    fn activate(&mut self, id: &TabId) {
-        self.activated.retain(|known| known != id);
-        self.activated.push(id.clone());
-    }
-}
 
 impl Session {
     pub(super) fn own_tabs(&self) -> Vec<Arc<Tab>> {
@@ -57,27 +30,8 @@ impl Session {
         lock(&self.tabs).get(id)
     }
 
-    /// Takes a newly attached page if it is this session's.
-    pub(crate) fn claim(&self, attached: &Attached) -> bool {
-        let info = &attached.target_info;
-        let mut tabs = lock(&self.tabs);
-        let from_our_tab = info.opener_id.as_ref().is_some_and(|opener| tabs.get(opener).is_some());
-        let in_our_context = match &self.shared.context {
-            Some(context) => info.browser_context_id.as_ref() == Some(context),
-            None => self.shared.link.traits.jar == Jar::Whole,
-        };
-        if !(tabs.expected.remove(&info.target_id) || in_our_context || from_our_tab)
-            || tabs.get(&info.target_id).is_some()
-        {
-            return false;
-        }
-        let opener = tell_opener(info, &tabs.open).map(|opener| opener.id.clone());
-        tabs.open.push(Tab::start(self.shared.clone(), attached, opener));
-        true
-    }
-
     /// Takes the pages that the browser already has, in the order that `predecessor` knew them.
-    pub(super) async fn adopt_pages(&self, predecessor: Option<&Self>) -> Step<()> {
+    pub(super) async fn inherit_pages(&self, predecessor: Option<&Self>) -> Step<()> {
         let (known, mut pages) = (predecessor.map(Self::own_tabs).unwrap_or_default(), self.pages().await?);
         pages.sort_by_key(|page| known.iter().position(|tab| tab.id == page.target_id).unwrap_or(usize::MAX));
         for page in &pages {
@@ -96,12 +50,8 @@ impl Session {
         Ok(())
     }
 
-    pub(super) fn on_detached(&self, channel: &Channel) -> Option<()> {
-        let mut tabs = lock(&self.tabs);
-        let at = tabs.open.iter().position(|tab| tab.channel == *channel)?;
-        let tab = tabs.open.remove(at);
-        tabs.closed.truncate(REMEMBERED_CLOSED_TABS);
-        tabs.closed.push_front(tab.id.clone());
+    pub(super) fn on_detached(&self, Detached { session_id, reason }: Detached) -> Option<()> {
+        let tab = lock(&self.tabs).strike(&self.shared.link.browser.child(&session_id), reason)?;
         lock(&self.shared.memory.viewports).remove(&tab.id);
         tab.end(Health::Closed);
         Some(())
@@ -112,16 +62,19 @@ impl Session {
         if let Some(id) = named {
             return match self.own_tab(id) {
                 Some(tab) => Ok(tab),
-                None => Err(self.explain_missing(id).await?.into()),
+                None => Err(self.explain_missing(id).await),
             };
         }
         let _only_one = self.first_tab.lock().await;
-        if let Some(successor) = self.replace_closed_active_tab() {
-            return Err(Error::new(ErrorCode::TabDestroyed, "The active tab has been closed", successor).into());
+        let last = lock(&self.tabs).activated.last().cloned();
+        if let Some((last, successor)) = last.zip(self.replace_closed_active_tab()) {
+            return Err(lock(&self.tabs)
+                .fate_of(&last, "The active tab", &successor)
+                .map_or(Fault::Detached, Fault::Final));
         }
         let active = {
             let tabs = lock(&self.tabs);
-            tabs.activated.last().and_then(|id| tabs.get(id)).or_else(|| tabs.open.first().cloned())
+            tabs.activated.last().and_then(|id| tabs.get(id)).or_else(|| tabs.opened().next().cloned())
         };
         let tab = match active {
             Some(tab) => tab,
@@ -138,7 +91,7 @@ impl Session {
             return None;
         }
         tabs.activated.retain(|id| tabs.open.iter().any(|tab| tab.id == *id));
-        let successor = tabs.activated.last().cloned().or_else(|| tabs.open.last().map(|tab| tab.id.clone()));
+        let successor = tabs.activated.last().cloned().or_else(|| tabs.opened().next_back().map(|tab| tab.id.clone()));
         successor.iter().for_each(|id| tabs.activate(id));
         Some(match successor {
             Some(id) => format!("The active tab is now targetId={id}."),
@@ -155,18 +108,6 @@ impl Session {
         Ok(if has_it(&active) { active } else { self.own_tabs().into_iter().find(has_it).unwrap_or(active) })
     }
 
-    async fn explain_missing(&self, id: &TabId) -> Step<Error> {
-        const HINT: &str = "List the tabs and use one of this session's";
-        if lock(&self.tabs).closed.contains(id) {
-            return Ok(Error::new(ErrorCode::TabDestroyed, format!("The tab {id} has been closed"), HINT));
-        }
-        Ok(if self.pages().await?.iter().any(|page| page.target_id == *id) {
-            Error::new(ErrorCode::NotOwner, format!("The tab {id} does not belong to this session"), HINT)
-        } else {
-            Error::new(ErrorCode::TargetNotFound, format!("No tab has the targetId `{id}`"), HINT)
-        })
-    }
-
     async fn create_tab(&self) -> Step<Arc<Tab>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
@@ -174,13 +115,13 @@ impl Session {
             target_id: TabId,
         }
 
-        let link = &self.shared.link;
+        let (link, _place) = (&self.shared.link, self.reserve_place()?);
         let blank = self.shared.in_context(json!({ "url": "about:blank", "background": !link.traits.may_raise_tabs }));
         let Created { target_id: id } = link.browser.ask("Target.createTarget", blank).await?;
         // A page in our own context was claimed as it appeared. In a shared one, only its id tells.
         let unclaimed = {
             let mut tabs = lock(&self.tabs);
-            tabs.get(&id).is_none() && tabs.expected.insert(id.clone())
+            tabs.get(&id).is_none() && tabs.expected.insert(id.clone(), Tenure::Opened).is_none()
         };
         if unclaimed {
             link.browser.send("Target.attachToTarget", json!({ "targetId": id, "flatten": true })).await?;
@@ -204,7 +145,7 @@ impl Session {
     }
 
     pub(super) async fn activate_tab(&self, named: Option<&TabId>) -> Step<Outcome> {
-        let tab = self.tab(named).await?;
+        let tab = self.tab_or_adopted(named).await?;
         lock(&self.tabs).activate(&tab.id);
         if self.shared.link.traits.may_raise_tabs {
             self.shared.link.browser.send("Target.activateTarget", json!({ "targetId": tab.id })).await?;
@@ -217,15 +158,19 @@ impl Session {
     }
 
     pub(super) async fn close_tab(&self, named: Option<&TabId>) -> Step<Outcome> {
-        self.remove(&*self.tab(named).await?).await?;
+        let tab = self.tab(named).await?;
+        self.remove(&tab).await?;
         let mut outcome = Outcome::new(Output::None);
+        outcome.effects.extend((tab.tenure == Tenure::Adopted).then_some(Effect::TabReleased));
         outcome.notices.extend(self.replace_closed_active_tab());
         Ok(outcome)
     }
 
     async fn remove(&self, tab: &Tab) -> Step<()> {
-        self.keep_browser_open(std::slice::from_ref(&tab.id)).await?;
-        self.shared.link.browser.send("Target.closeTarget", json!({ "targetId": tab.id })).await?;
+        if tab.tenure == Tenure::Opened {
+            self.keep_browser_open(std::slice::from_ref(&tab.id)).await?;
+        }
+        tab.give_up().await?;
         tab.until(|state| state.health == Health::Closed).await;
         Ok(())
     }
@@ -235,39 +180,13 @@ impl Session {
         let link = &self.shared.link;
         if matches!(link.traits.jar, Jar::Borrowed | Jar::Whole)
             && !self.shared.lacks(Gap::SecondPage)
+            && !link.has_peer_as_warden()
             && !closing.is_empty()
             && self.pages().await?.iter().all(|page| closing.contains(&page.target_id))
         {
             link.browser.send("Target.createTarget", json!({ "url": "about:blank", "background": true })).await?;
         }
         Ok(())
-    }
-
-    pub(super) async fn list_tabs(&self, scope: TabScope) -> Step<Vec<outcome::Tab>> {
-        let pages = self.pages().await?;
-        self.replace_closed_active_tab();
-        let tabs = lock(&self.tabs);
-        let describe = |page: &TargetInfo| {
-            outcome::Tab::new(page.target_id.clone(), displayed_url(&page.url), page.title.clone())
-                .active(tabs.activated.last() == Some(&page.target_id))
-                .owned(tabs.get(&page.target_id).is_some())
-        };
-        let own = tabs.open.iter().filter_map(|tab| pages.iter().find(|page| page.target_id == tab.id));
-        let sees_others = scope == TabScope::All && self.role == Role::Main && self.shared.context.is_none();
-        let others = pages.iter().filter(|page| sees_others && tabs.get(&page.target_id).is_none());
-        Ok(own.chain(others).map(describe).collect())
-    }
-
-    /// Every page in the browser. Listing them wakes none.
-    pub(super) async fn pages(&self) -> Step<Vec<TargetInfo>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Listed {
-            target_infos: Vec<TargetInfo>,
-        }
-
-        let listed: Listed = self.shared.link.browser.ask("Target.getTargets", json!({})).await?;
-        Ok(listed.target_infos.into_iter().filter(|target| target.kind == "page").collect())
     }
 
     /// Lets what the pages have already reported arrive.

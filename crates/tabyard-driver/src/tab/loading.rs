@@ -1,12 +1,14 @@
 //! Follows navigations and loading from the `Page` domain's events.
 
 use serde::Deserialize;
+use serde_json::json;
 use tabyard_core::action::WaitUntil;
 
 use super::network::Fetching;
 use super::state::Loaded;
 use super::{Health, Navigation, State, Tab};
 use crate::cdp::{Channel, Event};
+use crate::fault::Step;
 use crate::lock;
 
 const MAX_ANNOUNCED_POPUPS: usize = 20;
@@ -39,6 +41,20 @@ struct Frame {
     unreachable_url: Option<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Framed {
+    frame_tree: Tree,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Tree {
+    frame: Frame,
+    #[serde(default)]
+    child_frames: Vec<Self>,
+}
+
 impl Tab {
     pub(super) fn on_loading_event(&self, channel: &Channel, event: &Event<'_>) -> Option<()> {
         let fields: Fields = event.read()?;
@@ -65,6 +81,24 @@ impl Tab {
             method => self.update(|state| follow_inner_frame(state, method, fields)),
         }
         Some(())
+    }
+
+    /// Learns of the page that a tab already had when it was attached.
+    pub(crate) async fn take_stock(&self) -> Step<()> {
+        let Framed { frame_tree } = self.channel.ask("Page.getFrameTree", json!({})).await?;
+        let Tree { frame: top, child_frames: mut unvisited } = frame_tree;
+        while let Some(Tree { frame, child_frames }) = unvisited.pop() {
+            lock(&self.frames).attached.insert(frame.id);
+            unvisited.extend(child_frames);
+        }
+        self.shared.note_visit(&top.security_origin, true);
+        self.update(|state| {
+            if state.loaded.loader.is_empty() && !matches!(top.url.as_str(), "" | ":" | "about:blank") {
+                state.url = top.unreachable_url.clone().unwrap_or(top.url + &top.url_fragment);
+                (state.loaded.loader, state.loaded.unreachable) = (top.loader_id, top.unreachable_url);
+            }
+        });
+        Ok(())
     }
 
     fn on_commit(&self, Fields { frame, kind, .. }: Fields) {

@@ -8,15 +8,17 @@ mod guard;
 mod loading;
 mod network;
 mod state;
+mod target;
 
 use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 pub(crate) use state::{FileChooser, Health, Navigation, Recent, State};
-use tabyard_core::TabId;
 use tabyard_core::event::{Event as PageEvent, EventKind};
 use tabyard_core::outcome::Size;
+use tabyard_core::{Effect, TabId};
+pub(crate) use target::{Attached, Detached, TargetInfo, targets};
 use tokio::sync::watch;
 
 use crate::cdp::{Channel, Event};
@@ -27,48 +29,20 @@ use crate::{Gap, lock};
 
 const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Attached {
-    pub(crate) session_id: String,
-    pub(crate) target_info: TargetInfo,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct TargetInfo {
-    pub(crate) target_id: TabId,
-    #[serde(rename = "type")]
-    pub(crate) kind: String,
-    pub(crate) url: String,
-    pub(crate) title: String,
-    pub(crate) opener_id: Option<TabId>,
-    pub(crate) browser_context_id: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Detached {
-    pub(crate) session_id: String,
-}
-
-impl Attached {
-    /// Lets a target that is none of our business run, and leaves it.
-    pub(crate) fn release(&self, parent: &Channel) {
-        let resumed = parent.child(&self.session_id).send("Runtime.runIfWaitingForDebugger", json!({}));
-        let (parent, session) = (parent.clone(), self.session_id.clone());
-        // A worker that is left before it has resumed never starts.
-        tokio::spawn(async move {
-            let _ = tokio::time::timeout(std::time::Duration::from_secs(5), resumed).await;
-            parent.post("Target.detachFromTarget", json!({ "sessionId": session }));
-        });
-    }
+/// How a session came by a tab.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tenure {
+    /// It or one of its pages opened it, and it ends with the session.
+    Opened,
+    /// It is a person's, and is never closed or resized unasked.
+    Adopted,
 }
 
 pub(crate) struct Tab {
     /// Also the id of its top frame.
     pub(crate) id: TabId,
     pub(crate) opener: Option<TabId>,
+    pub(crate) tenure: Tenure,
     pub(crate) channel: Channel,
     pub(crate) shared: Arc<Shared>,
     /// There is one mouse and one keyboard, so actions take turns.
@@ -82,10 +56,11 @@ pub(crate) struct Tab {
 
 impl Tab {
     /// Takes over a page that has just been attached. Commands keep their order, so none is awaited.
-    pub(crate) fn start(shared: Arc<Shared>, attached: &Attached, opener: Option<TabId>) -> Arc<Self> {
+    pub(crate) fn start(shared: Arc<Shared>, attached: &Attached, opener: Option<TabId>, tenure: Tenure) -> Arc<Self> {
         let tab = Arc::new(Self {
             id: attached.target_info.target_id.clone(),
             opener,
+            tenure,
             channel: shared.link.browser.child(&attached.session_id),
             shared,
             hands: tokio::sync::Mutex::default(),
@@ -96,9 +71,11 @@ impl Tab {
         });
         // A tab that believes itself focused keeps drawing in the background.
         tab.channel.post("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
-        let size = lock(&tab.shared.memory.viewports).get(&tab.id).copied();
-        let size = size.unwrap_or(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1));
-        tab.channel.post("Emulation.setDeviceMetricsOverride", viewport(size));
+        if tenure == Tenure::Opened {
+            let size = lock(&tab.shared.memory.viewports).get(&tab.id).copied();
+            let size = size.unwrap_or(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1));
+            tab.channel.post("Emulation.setDeviceMetricsOverride", viewport(size));
+        }
         tab.watch_over(&tab.channel);
         tab
     }
@@ -162,6 +139,13 @@ impl Tab {
                     state.recent.chooser = Some(FileChooser { frame: opened.frame_id, input: opened.backend_node_id })
                 });
             }
+            "Page.downloadWillBegin" if self.shared.leaves_downloads_to_owner() => {
+                let name = event.read::<Value>()?["suggestedFilename"].as_str()?.to_owned();
+                self.update(|state| {
+                    state.report(Effect::DownloadLeftToOwner(name));
+                    state.recent.downloading = true;
+                });
+            }
             "Input.dragIntercepted" => {
                 let mut intercepted: Value = event.read()?;
                 self.update(|state| state.recent.drag = intercepted.get_mut("data").map(Value::take));
@@ -178,6 +162,15 @@ impl Tab {
         }
         self.forget_documents(|document| document.channel == *channel);
         channel.fail_waiting();
+    }
+
+    /// Closes it, or leaves it as it is if it was adopted. The command is sent at once.
+    pub(crate) fn give_up(&self) -> impl Future<Output = Step<()>> + use<> {
+        let (method, params) = match self.tenure {
+            Tenure::Opened => ("Target.closeTarget", json!({ "targetId": self.id })),
+            Tenure::Adopted => ("Target.detachFromTarget", self.channel.as_session()),
+        };
+        self.shared.link.browser.send(method, params)
     }
 
     pub(crate) fn end(&self, health: Health) {

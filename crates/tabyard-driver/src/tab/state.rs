@@ -84,6 +84,10 @@ pub(crate) struct State {
     pub(crate) route: Route,
     pub(crate) dialog: Option<Dialog>,
     pub(crate) recent: Recent,
+    /// How many actions that may open a popup are under way.
+    pub(crate) actions: usize,
+    /// Whether it is a popup in a shared browser that has yet to be put in its place.
+    pub(crate) is_arriving: bool,
     /// Effects wait here for the next reply, so that a late one is still told.
     unreported: Vec<Effect>,
 }
@@ -99,6 +103,8 @@ impl State {
             route: Route::Auto,
             dialog: None,
             recent: Recent::default(),
+            actions: 0,
+            is_arriving: false,
             unreported: Vec::new(),
         }
     }

@@ -85,7 +85,7 @@ impl Tool for Back {
 /// Lists tabs with their targetId, title and URL.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Tabs {
-    /// all adds the other tabs of a shared browser. Default mine.
+    /// all adds the user's tabs in a shared browser; naming one adopts it. Default mine.
     scope: Option<Choice<TabScope>>,
 }
 
@@ -98,7 +98,7 @@ impl Tool for Tabs {
         Ok(Box::pin(async move {
             let outcome =
                 context.browser.run(action::ListTabs::new().scope(Choice::or(self.scope, TabScope::Mine))).await?;
-            let lines: Vec<_> = outcome.value.iter().map(tab_line).collect();
+            let lines = tab_lines(&outcome.value);
             let draft = if lines.is_empty() {
                 Draft::new().say("No tab is open.")
             } else {
@@ -109,16 +109,26 @@ impl Tool for Tabs {
     }
 }
 
+/// A line a tab, under a line for each shared browser that they are in.
+fn tab_lines(tabs: &[Tab]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for run in tabs.chunk_by(|one, next| one.browser == next.browser) {
+        let heading = run[0].browser.as_deref().or((!lines.is_empty()).then_some("this session's own browser"));
+        lines.extend(heading.map(|browser| format!("In {}:", one_line(browser))));
+        lines.extend(run.iter().map(tab_line));
+    }
+    lines
+}
+
 fn tab_line(tab: &Tab) -> String {
-    let mark = if tab.active {
-        " [active]"
-    } else if tab.owned {
-        ""
-    } else {
-        " [not this session's]"
-    };
-    let title: String = tab.title.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    format!("targetId={}{mark} {title} | {}", tab.id, tab.url)
+    let marks =
+        [(tab.active, " [active]"), (tab.adopted, " [adopted]"), (!tab.owned, " [user's]"), (tab.front, " [front]")];
+    let marks: String = marks.into_iter().filter_map(|(holds, mark)| holds.then_some(mark)).collect();
+    format!("targetId={}{marks} {} | {}", tab.id, one_line(&tab.title), tab.url)
+}
+
+fn one_line(text: &str) -> String {
+    text.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 
 /// Opens a new tab and makes it the active one.
@@ -178,6 +188,10 @@ impl Tool for TabClose {
     const REACH: Reach = Reach::ChangesSession;
 
     fn plan(self, context: Context) -> Result<Job> {
-        context.on_tab(&self.target_id).act_and_say(action::CloseTab::new(), "Closed the tab.".to_owned())
+        Ok(Box::pin(async move {
+            let outcome = context.on_tab(&self.target_id).browser.run(action::CloseTab::new()).await?;
+            let stays_open = outcome.effects.contains(&Effect::TabReleased);
+            Ok(with_effects(if stays_open { Draft::new() } else { Draft::new().say("Closed the tab.") }, &outcome))
+        }))
     }
 }

@@ -1,0 +1,180 @@
+//! How a tab comes to be a session's, and why one is not.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde_json::json;
+use tabyard_core::policy::Route;
+use tabyard_core::{Error, ErrorCode, Policy, Result, Role, TabId};
+use tokio::time::timeout;
+use url::Url;
+
+use super::Session;
+use super::popups::{opener_among, receive, tell_opener};
+use super::roster::Roster;
+use crate::fault::{Fault, Step};
+use crate::tab::{Attached, Tab, TargetInfo, Tenure};
+use crate::{Jar, Undo, lock};
+
+const LIST_THEM: &str = "List the tabs and use one of this session's";
+/// A tab that the browser has put to sleep does not answer, and can still be navigated.
+const STOCKTAKING_TIMEOUT: Duration = Duration::from_secs(3);
+
+impl Session {
+    /// Takes a newly attached page if it is this session's.
+    pub(crate) fn claim(&self, attached: &Attached) -> bool {
+        let (info, link) = (&attached.target_info, &self.shared.link);
+        let id = &info.target_id;
+        let mut tabs = lock(&self.tabs);
+        let in_our_context = match &self.shared.context {
+            Some(context) => info.browser_context_id.as_ref() == Some(context),
+            None => link.traits.jar == Jar::Whole,
+        };
+        let expected = tabs.expected.remove(id);
+        let is_ours_anyway = in_our_context || expected.is_some();
+        let opener =
+            opener_among(&tabs.open, info, in_our_context).cloned().filter(|_| expected != Some(Tenure::Adopted));
+        if tabs.get(id).is_some() || !(is_ours_anyway || opener.is_some()) {
+            return false;
+        }
+        if !tabs.claims.contains_key(id) {
+            tabs.claims.extend(link.claims.take(id, Tenure::Opened).map(|claim| (id.clone(), claim)));
+        }
+        opener.iter().for_each(|opener| tell_opener(opener, info));
+        let opener_id = opener.as_ref().map(|opener| opener.id.clone());
+        let tab = Tab::start(self.shared.clone(), attached, opener_id, expected.unwrap_or(Tenure::Opened));
+        if let Some(opener) = opener.filter(|_| link.traits.sharing.is_some()) {
+            let is_guarded = attached.waiting_for_debugger || info.url == "about:blank";
+            receive(tab.clone(), opener, is_guarded, self.admit_tab(&tabs));
+        }
+        tabs.open.push(tab);
+        true
+    }
+
+    fn admit_tab(&self, tabs: &Roster) -> Result<()> {
+        self.shared.link.traits.sharing.iter().try_for_each(|sharing| sharing.admit_tab(tabs.open.len() + tabs.coming))
+    }
+
+    /// Holds a place for one more tab until dropped, so that concurrent calls cannot pass the quota together.
+    pub(super) fn reserve_place(&self) -> Result<impl Drop + Send + '_> {
+        let mut tabs = lock(&self.tabs);
+        self.admit_tab(&tabs)?;
+        tabs.coming += 1;
+        Ok(Undo(|| lock(&self.tabs).coming -= 1))
+    }
+
+    /// Whether the page is any session's, in this program or another.
+    pub(super) fn is_claimed(&self, page: &TargetInfo) -> bool {
+        page.claimed || self.shared.link.claims.is_taken(&page.target_id)
+    }
+
+    pub(super) fn require_main(&self, deed: &str) -> Result<()> {
+        if self.role == Role::Main {
+            return Ok(());
+        }
+        Err(Error::new(ErrorCode::AdoptNotAllowed, format!("A child session may not {deed}"), "Open a tab of your own"))
+    }
+
+    /// The error for a call that names a tab which the session does not have.
+    pub(super) async fn explain_missing(&self, id: &TabId) -> Fault {
+        match self.users_page(id).await {
+            Ok(_) => Error::new(ErrorCode::NotOwner, format!("The tab {id} is the user's"), LIST_THEM).into(),
+            Err(fault) => fault,
+        }
+    }
+
+    /// The page of this id, if it exists and is no session's.
+    async fn users_page(&self, id: &TabId) -> Step<TargetInfo> {
+        let page = self.pages().await?.into_iter().find(|page| page.target_id == *id);
+        match page {
+            Some(page) if self.is_claimed(&page) || self.shared.context.is_some() => Err(not_owner(id).into()),
+            Some(page) if !page.is_restricted() => Ok(page),
+            _ => {
+                let fate = lock(&self.tabs).fate_of(id, &format!("The tab {id}"), LIST_THEM);
+                let unknown =
+                    || Error::new(ErrorCode::TargetNotFound, format!("No tab has the targetId `{id}`"), LIST_THEM);
+                Err(fate.unwrap_or_else(unknown).into())
+            }
+        }
+    }
+
+    /// Like [`tab`](Self::tab), but in a shared browser, naming one of the user's tabs adopts it.
+    pub(super) async fn tab_or_adopted(&self, named: Option<&TabId>) -> Step<Arc<Tab>> {
+        let Some(id) = named.filter(|id| self.shared.link.traits.sharing.is_some() && self.own_tab(id).is_none())
+        else {
+            return self.tab(named).await;
+        };
+        let _only_one = self.first_tab.lock().await;
+        match self.own_tab(id) {
+            Some(tab) => Ok(tab),
+            None => self.adopt(id).await,
+        }
+    }
+
+    async fn adopt(&self, id: &TabId) -> Step<Arc<Tab>> {
+        let page = self.users_page(id).await?;
+        self.require_main("take over one of the user's tabs")?;
+        judge_shown(&self.shared.policy, &page.url).await?;
+        let place = self.reserve_place()?;
+        let link = &self.shared.link;
+        let claim = link.claims.take(id, Tenure::Adopted).ok_or_else(|| not_owner(id))?;
+        {
+            let mut tabs = lock(&self.tabs);
+            tabs.expected.insert(id.clone(), Tenure::Adopted);
+            tabs.claims.insert(id.clone(), claim);
+        }
+        let _unless_attached = Undo(|| {
+            let mut tabs = lock(&self.tabs);
+            if tabs.expected.remove(id).is_some() {
+                tabs.claims.remove(id);
+            }
+        });
+        match link.browser.send("Target.attachToTarget", json!({ "targetId": id, "flatten": true })).await {
+            Err(Fault::Protocol { message, .. }) => {
+                // It may have closed, or gone to another program, since it was listed.
+                self.users_page(id).await?;
+                let message = format!("The browser does not let the tab {id} be driven: {message}");
+                return Err(Error::new(ErrorCode::Blocked, message, "Open its address in a tab of your own").into());
+            }
+            attached => attached?,
+        }
+        drop(place);
+        let tab = self.own_tab(id).ok_or(Fault::Detached)?;
+        lock(&self.notices)
+            .push(format!("Adopted the user's tab targetId={id}. It stays open when this session ends."));
+        let _ = timeout(STOCKTAKING_TIMEOUT, tab.take_stock()).await;
+        Ok(tab)
+    }
+
+    /// Closes the tabs that a killed program opened in this browser.
+    pub(super) async fn close_abandoned_tabs(&self) -> Step<()> {
+        let link = &self.shared.link;
+        let mut abandoned = link.claims.abandoned();
+        if abandoned.is_empty() {
+            return Ok(());
+        }
+        let pages = self.pages().await?;
+        abandoned.retain(|id| pages.iter().any(|page| page.target_id == *id));
+        self.keep_browser_open(&abandoned).await?;
+        let close = async |id: &TabId| {
+            let _claim = link.claims.take(id, Tenure::Opened)?;
+            link.browser.send("Target.closeTarget", json!({ "targetId": id })).await.ok()
+        };
+        join_all(abandoned.iter().map(close)).await;
+        Ok(())
+    }
+}
+
+/// Holds a page that was loaded out of the guard's sight against the policy.
+pub(super) async fn judge_shown(policy: &Policy, address: &str) -> Result<()> {
+    // A blob's address is that of the site that made it.
+    match Url::parse(address.trim_start_matches("blob:")) {
+        Ok(url) if url.scheme() != "about" => policy.check_url(&url, Route::Auto).await,
+        _ => Ok(()),
+    }
+}
+
+fn not_owner(id: &TabId) -> Error {
+    Error::new(ErrorCode::NotOwner, format!("The tab {id} does not belong to this session"), LIST_THEM)
+}

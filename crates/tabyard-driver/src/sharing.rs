@@ -1,0 +1,48 @@
+//! The terms on which sessions use a browser that is a person's.
+
+use std::path::PathBuf;
+
+use tabyard_core::{Error, ErrorCode};
+
+/// How sessions share a browser with its user and with other programs' sessions.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Sharing {
+    /// Where the browser is, in words that follow its name: "at http://127.0.0.1:9222".
+    pub place: String,
+    /// The most tabs that one session drives, popups and adopted tabs included.
+    pub max_tabs: usize,
+    /// Who looks after the browser.
+    pub warden: Warden,
+}
+
+/// Who keeps programs off each other's tabs, gives the front back when a popup takes it, and keeps the
+/// last tab from closing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Warden {
+    /// The driver. Programs that use the same folder see each other's claims on tabs.
+    Driver(Option<PathBuf>),
+    /// The other end of the connection, as the relay does. It marks other programs' pages `claimed`,
+    /// announces popups with `Target.targetCreated`, and takes an `openerId` on attaching to one.
+    Peer,
+}
+
+impl Sharing {
+    /// Takes the fields in their order.
+    pub fn new(place: String, max_tabs: usize, warden: Warden) -> Self {
+        Self { place, max_tabs, warden }
+    }
+
+    /// Refuses a further tab for a session that has this many.
+    pub(crate) fn admit_tab(&self, present: usize) -> Result<(), Error> {
+        if present < self.max_tabs {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorCode::QuotaExceeded,
+            format!("A session may have {} tabs in this browser, and this would be one more", self.max_tabs),
+            "Close one first, or have the provider's `max_tabs` raised",
+        ))
+    }
+}

@@ -1,0 +1,242 @@
+//! A client's commands. Those for a tab pass through; those for the browser, which an extension cannot
+//! send, are carried out here.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::guard::Verdict;
+use super::hub::{Asker, Awaited, ClientId, Hold, Hub};
+use super::wire::{Call, Command, DownloadId, ListedTab, Target};
+
+/// Why a command failed, in words for its client.
+type Refusal = String;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Named {
+    target_id: Target,
+    /// On attaching: the client's tab whose popup this is, which makes it the client's to close.
+    opener_id: Option<Target>,
+    #[serde(default)]
+    url: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct OfSession {
+    pub(super) session_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DownloadBehaviour {
+    download_path: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct OfDownload {
+    guid: String,
+}
+
+pub(super) fn read<T: DeserializeOwned>(json: &RawValue) -> Result<T, Refusal> {
+    serde_json::from_str(json.get()).map_err(|_| "its parameters or result have an unexpected form".to_owned())
+}
+
+impl Hub {
+    pub(super) fn take_command(&mut self, client: ClientId, text: &str) {
+        let Some(command) =
+            serde_json::from_str::<Command<'_>>(text).ok().filter(|_| self.clients.contains_key(&client))
+        else {
+            return self.client_went(client);
+        };
+        let asker = Asker { client, id: command.id };
+        let begun = match command.session_id {
+            Some(session) => self.pass_on(asker, session, &command),
+            None => self.act_as_browser(asker, &command),
+        };
+        if let Err(refusal) = begun {
+            self.fail(asker, &refusal);
+        }
+    }
+
+    fn hold_of(&self, client: ClientId, target: &Target) -> Result<&Hold, Refusal> {
+        self.holds
+            .get(target)
+            .filter(|hold| hold.client == client)
+            .ok_or_else(|| "this client does not hold that tab".to_owned())
+    }
+
+    fn tab_of(&self, session: &str) -> Result<Target, Refusal> {
+        self.sessions.get(session).cloned().ok_or_else(|| "the tab or frame has gone".to_owned())
+    }
+
+    fn pass_on(
+        &mut self,
+        asker: Asker,
+        session: &str,
+        &Command { method, params, .. }: &Command<'_>,
+    ) -> Result<(), Refusal> {
+        let target = &self.tab_of(session)?;
+        let is_top = self.hold_of(asker.client, target)?.session.as_deref() == Some(session);
+        let verdict =
+            self.clients.get(&asker.client).map_or(Verdict::Refuse, |client| client.sites.judge(method, params));
+        if verdict == Verdict::Refuse {
+            return Err("the relay does not allow that on a person's browser".to_owned());
+        }
+        let session = (!is_top).then_some(session);
+        self.ask(&Call::Send { target, session, method, params }, asker, Awaited::Result(verdict));
+        Ok(())
+    }
+
+    fn act_as_browser(&mut self, asker: Asker, &Command { method, params, .. }: &Command<'_>) -> Result<(), Refusal> {
+        match method {
+            "Browser.getVersion" => {
+                let hello = self.extension.as_ref().map(|extension| &extension.hello);
+                let version = hello.map(|hello| json!({ "product": hello.browser, "userAgent": hello.user_agent }));
+                self.succeed(asker, &version);
+            }
+            // The browser is not a client's to close, and popups are always announced.
+            "Browser.close" | "Target.setAutoAttach" => self.succeed(asker, &json!({})),
+            "Browser.setDownloadBehavior" => {
+                let DownloadBehaviour { download_path } = read(params)?;
+                self.clients.entry(asker.client).and_modify(|client| client.download_folder = download_path);
+                self.succeed(asker, &json!({}));
+            }
+            "Browser.cancelDownload" => {
+                let id = read::<OfDownload>(params)?.guid.parse().map(DownloadId).ok();
+                let id = id.filter(|id| self.downloads.get(id).is_some_and(|(owner, _)| *owner == asker.client));
+                let id = id.ok_or("this client has no such download")?;
+                self.ask(&Call::CancelDownload { id }, asker, Awaited::Result(Verdict::Pass));
+            }
+            "Target.getTargets" => self.ask(&Call::List, asker, Awaited::List),
+            "Target.createTarget" if read::<Value>(params)?["url"] == "about:blank" => {
+                self.ask(&Call::Open, asker, Awaited::NewTab)
+            }
+            "Target.attachToTarget" => self.attach(asker, read(params)?)?,
+            "Target.closeTarget" => {
+                let target = read::<Named>(params)?.target_id;
+                if self.hold_of(asker.client, &target)?.is_adopted {
+                    return Err("an adopted tab is never closed".to_owned());
+                }
+                self.release(asker, target);
+            }
+            "Target.detachFromTarget" => {
+                let target = self.tab_of(&read::<OfSession>(params)?.session_id)?;
+                self.hold_of(asker.client, &target)?;
+                self.release(asker, target);
+            }
+            _ => return Err("the relay does not offer that".to_owned()),
+        }
+        Ok(())
+    }
+
+    fn release(&mut self, asker: Asker, target: Target) {
+        self.ask(&Call::Release { target: &target.clone() }, asker, Awaited::Release(target));
+    }
+
+    fn attach(
+        &mut self,
+        asker: Asker,
+        Named { target_id: target, opener_id: opener, url }: Named,
+    ) -> Result<(), Refusal> {
+        opener.iter().try_for_each(|opener| self.hold_of(asker.client, opener).map(drop))?;
+        match self.holds.get(&target) {
+            Some(Hold { client, session: None, is_adopted: false }) if *client == asker.client => {
+                self.begin_session(asker, &target, None, "about:blank");
+            }
+            Some(_) => return Err("the tab is already held".to_owned()),
+            None => {
+                // Held from now, so that of two clients that ask at once only one gets it.
+                self.holds
+                    .insert(target.clone(), Hold { client: asker.client, is_adopted: opener.is_none(), session: None });
+                let call = Call::Attach { target: &target.clone(), is_popup: opener.is_some() };
+                self.ask(&call, asker, Awaited::Attachment { target, opener, url });
+            }
+        }
+        Ok(())
+    }
+
+    fn begin_session(&mut self, asker: Asker, target: &Target, opener: Option<&Target>, url: &str) {
+        let session = format!("relay-{}", self.next_number());
+        self.holds.entry(target.clone()).and_modify(|hold| hold.session = Some(session.clone()));
+        self.sessions.insert(session.clone(), target.clone());
+        let info = page_info(target, url, opener);
+        self.announce(asker.client, "Target.attachedToTarget", &json!({ "sessionId": session, "targetInfo": info }));
+        self.succeed(asker, &json!({ "sessionId": session }));
+    }
+
+    /// Finishes a command with what the extension has answered.
+    pub(super) fn conclude(&mut self, asker: Asker, awaited: Awaited, answer: Result<&RawValue, Refusal>) {
+        if let Err(refusal) = self.try_to_conclude(asker, awaited, answer) {
+            self.fail(asker, &refusal);
+        }
+    }
+
+    fn try_to_conclude(
+        &mut self,
+        asker: Asker,
+        awaited: Awaited,
+        answer: Result<&RawValue, Refusal>,
+    ) -> Result<(), Refusal> {
+        let client = self.clients.get_mut(&asker.client);
+        match (awaited, client) {
+            (Awaited::Result(verdict), Some(client)) => match client.sites.review(verdict, answer.clone()?)? {
+                Some(changed) => self.succeed(asker, &changed),
+                None => self.succeed(asker, answer?),
+            },
+            (Awaited::List, Some(_)) => {
+                let infos: Vec<_> =
+                    read::<Vec<ListedTab>>(answer?)?.iter().map(|tab| self.describe(asker.client, tab)).collect();
+                self.succeed(asker, &json!({ "targetInfos": infos }));
+            }
+            (Awaited::NewTab, Some(_)) => {
+                let target: Target = read(answer?)?;
+                self.holds.insert(target.clone(), Hold { client: asker.client, is_adopted: false, session: None });
+                self.succeed(asker, &json!({ "targetId": target }));
+            }
+            (Awaited::Attachment { target, .. }, Some(_)) if answer.is_err() => {
+                self.end_hold(&target, None);
+                answer?;
+            }
+            (Awaited::Attachment { target, opener, url }, Some(_)) => {
+                self.hold_of(asker.client, &target)?;
+                self.begin_session(asker, &target, opener.as_ref(), &url);
+            }
+            (Awaited::Release(target), Some(_)) => {
+                if self.hold_of(asker.client, &target).is_ok() {
+                    self.end_hold(&target, None);
+                }
+                self.succeed(asker, &json!({}));
+            }
+            // Its client has gone while the extension was getting it.
+            (Awaited::NewTab, None) => self.order(&Call::Release { target: &read(answer?)? }),
+            (Awaited::Attachment { target, .. }, None) if answer.is_ok() => {
+                self.order(&Call::Release { target: &target })
+            }
+            (_, None) => {}
+        }
+        Ok(())
+    }
+
+    /// Of another client's tab, only that it is one.
+    fn describe(&self, client: ClientId, tab: &ListedTab) -> Value {
+        let is_claimed = self.holds.get(&tab.target).is_some_and(|hold| hold.client != client);
+        let (url, title) = if is_claimed { ("", "") } else { (&*tab.url, &*tab.title) };
+        json!({
+            "targetId": tab.target,
+            "type": "page",
+            "url": url,
+            "title": title,
+            "claimed": is_claimed,
+            "embedderData": { "tabActive": tab.active },
+        })
+    }
+}
+
+pub(super) fn page_info(target: &Target, url: &str, opener: Option<&Target>) -> Value {
+    json!({ "targetId": target, "type": "page", "url": url, "title": "", "openerId": opener })
+}

@@ -1,0 +1,58 @@
+//! An extension cannot choose where a download goes. So one that a client has asked for is moved out of
+//! the person's folder when it is whole.
+
+use std::io;
+use std::path::Path;
+
+use serde_json::json;
+use tokio::fs;
+
+use super::hub::{ClientId, Hub, SharedHub};
+use super::wire::{Call, DownloadBegan, DownloadId, DownloadWent};
+
+impl Hub {
+    pub(super) fn on_download_began(&mut self, DownloadBegan { id, target, name }: &DownloadBegan) {
+        let Some(client) = self.holds.get(target).map(|hold| hold.client) else { return };
+        let Some(folder) = self.clients.get(&client).and_then(|client| client.download_folder.as_ref()) else { return };
+        let guid = id.0.to_string();
+        self.downloads.insert(*id, (client, folder.join(&guid)));
+        self.announce(
+            client,
+            "Browser.downloadWillBegin",
+            &json!({ "frameId": target, "guid": guid, "suggestedFilename": name }),
+        );
+    }
+
+    fn announce_progress(&mut self, client: ClientId, id: DownloadId, state: &str, size: u64) {
+        let progress = json!({ "guid": id.0.to_string(), "state": state, "totalBytes": size, "receivedBytes": size });
+        self.announce(client, "Browser.downloadProgress", &progress);
+    }
+}
+
+impl SharedHub {
+    pub(super) fn on_download_went(&self, DownloadWent { id, size, has_ended, path }: DownloadWent) {
+        let Some((client, destination)) = self.lock().downloads.get(&id).cloned() else { return };
+        if !has_ended {
+            return self.lock().announce_progress(client, id, "inProgress", size);
+        }
+        self.lock().downloads.remove(&id);
+        let hub = self.clone();
+        tokio::spawn(async move {
+            let (state, is_left) = match &path {
+                Some(path) if move_file(path, &destination).await.is_ok() => ("completed", false),
+                path => ("canceled", path.is_some()),
+            };
+            let mut hub = hub.lock();
+            hub.announce_progress(client, id, state, size);
+            if !is_left {
+                hub.order(&Call::ForgetDownload { id });
+            }
+        });
+    }
+}
+
+async fn move_file(from: &Path, to: &Path) -> io::Result<()> {
+    // The two folders are often on different file systems.
+    fs::copy(from, to).await?;
+    fs::remove_file(from).await
+}

@@ -1,0 +1,238 @@
+//! Who is connected, which client holds which tab, and what the extension has yet to answer.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::Serialize;
+use serde_json::json;
+use tokio::sync::{mpsc, watch};
+
+use super::guard::{Sites, Verdict};
+use super::wire::{Call, DownloadId, Hello, Outgoing, Target};
+
+/// A peer that falls this many messages behind is cut off.
+const BACKLOG: usize = 1 << 16;
+
+#[derive(Clone)]
+pub(super) struct SharedHub(Arc<Mutex<Hub>>);
+
+impl SharedHub {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Hub> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct ClientId(u64);
+
+/// Tells one of an extension's sockets from the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Visit(u64);
+
+pub(super) struct Hub {
+    pub(super) extension: Option<Extension>,
+    pub(super) clients: HashMap<ClientId, Client>,
+    pub(super) holds: HashMap<Target, Hold>,
+    /// The tab of each CDP session, a frame's or worker's included.
+    pub(super) sessions: HashMap<String, Target>,
+    pub(super) awaited: HashMap<u64, (Asker, Awaited)>,
+    pub(super) downloads: HashMap<DownloadId, (ClientId, PathBuf)>,
+    last_number: u64,
+    browser: watch::Sender<Option<String>>,
+}
+
+pub(super) struct Extension {
+    pub(super) hello: Hello,
+    visit: Visit,
+    outbox: mpsc::Sender<String>,
+    /// While its worker is stopped, calls wait here for the next one.
+    unread: Option<mpsc::Receiver<String>>,
+}
+
+pub(super) struct Client {
+    outbox: mpsc::Sender<String>,
+    pub(super) sites: Sites,
+    /// Where it wants its tabs' downloads, for as long as it does.
+    pub(super) download_folder: Option<PathBuf>,
+}
+
+pub(super) struct Hold {
+    pub(super) client: ClientId,
+    pub(super) is_adopted: bool,
+    /// The id that we made up for the tab's session, once the client has attached.
+    pub(super) session: Option<String>,
+}
+
+/// A command that waits for its answer.
+#[derive(Clone, Copy)]
+pub(super) struct Asker {
+    pub(super) client: ClientId,
+    pub(super) id: u64,
+}
+
+/// What to make of the extension's answer.
+pub(super) enum Awaited {
+    Result(Verdict),
+    List,
+    NewTab,
+    Attachment { target: Target, opener: Option<Target>, url: String },
+    Release(Target),
+}
+
+impl Hub {
+    /// Also gives the name of the browser that is connected at any time.
+    pub(super) fn new() -> (SharedHub, watch::Receiver<Option<String>>) {
+        let (browser, watcher) = watch::channel(None);
+        let hub = Self {
+            extension: None,
+            clients: HashMap::new(),
+            holds: HashMap::new(),
+            sessions: HashMap::new(),
+            awaited: HashMap::new(),
+            downloads: HashMap::new(),
+            last_number: 0,
+            browser,
+        };
+        (SharedHub(Arc::new(Mutex::new(hub))), watcher)
+    }
+
+    pub(super) fn next_number(&mut self) -> u64 {
+        self.last_number += 1;
+        self.last_number
+    }
+
+    /// `None` if another browser is connected: sessions must not find themselves under another identity.
+    pub(super) fn extension_came(&mut self, hello: Hello) -> Option<(Visit, mpsc::Receiver<String>)> {
+        let visit = Visit(self.next_number());
+        let resumed = match &mut self.extension {
+            Some(known) if known.hello.instance == hello.instance => known.unread.take(),
+            Some(known) if known.unread.is_none() => return None,
+            _ => None,
+        };
+        let (outbox, inbox) = match resumed.zip(self.extension.take()) {
+            Some((inbox, known)) => (known.outbox, inbox),
+            None => {
+                self.start_afresh();
+                mpsc::channel(BACKLOG)
+            }
+        };
+        let forgotten: Vec<_> = self.holds.keys().filter(|target| !hello.targets.contains(target)).cloned().collect();
+        let unwanted: Vec<_> =
+            hello.targets.iter().filter(|target| !self.holds.contains_key(target)).cloned().collect();
+        self.browser.send_replace(Some(hello.browser.clone()));
+        self.extension = Some(Extension { hello, visit, outbox, unread: None });
+        forgotten.iter().for_each(|target| self.end_hold(target, None));
+        unwanted.iter().for_each(|target| self.order(&Call::Release { target }));
+        Some((visit, inbox))
+    }
+
+    /// Keeps the sessions if there are tabs for the next worker to come back to, and says whether it does.
+    pub(super) fn worker_stopped(&mut self, visit: Visit, inbox: mpsc::Receiver<String>) -> bool {
+        let Some(extension) = self.extension.as_mut().filter(|known| known.visit == visit && !self.holds.is_empty())
+        else {
+            return false;
+        };
+        extension.unread = Some(inbox);
+        self.browser.send_replace(None);
+        for (asker, awaited) in std::mem::take(&mut self.awaited).into_values() {
+            self.conclude(asker, awaited, Err("the extension was restarted before it answered".to_owned()));
+        }
+        true
+    }
+
+    /// Ends every session, unless the extension has come back since this visit.
+    pub(super) fn extension_went(&mut self, visit: Visit) {
+        if self.extension.take_if(|known| known.visit == visit).is_some() {
+            self.start_afresh();
+        }
+    }
+
+    fn start_afresh(&mut self) {
+        self.clients.clear();
+        self.holds.clear();
+        self.sessions.clear();
+        self.awaited.clear();
+        self.downloads.clear();
+        self.browser.send_replace(None);
+    }
+
+    /// `None` if no extension is connected. Otherwise also gives its browser's name.
+    pub(super) fn client_came(&mut self) -> Option<(ClientId, mpsc::Receiver<String>, String)> {
+        let browser = self.browser.borrow().clone()?;
+        let (id, (outbox, inbox)) = (ClientId(self.next_number()), mpsc::channel(BACKLOG));
+        self.clients.insert(id, Client { outbox, sites: Sites::default(), download_folder: None });
+        Some((id, inbox, browser))
+    }
+
+    /// However a client ends, the tabs that it opened close and those that it adopted are given back.
+    pub(super) fn client_went(&mut self, client: ClientId) {
+        self.clients.remove(&client);
+        let targets: Vec<_> =
+            self.holds.iter().filter(|(_, hold)| hold.client == client).map(|(target, _)| target.clone()).collect();
+        for target in &targets {
+            self.end_hold(target, None);
+            self.order(&Call::Release { target });
+        }
+        let downloads: Vec<_> =
+            self.downloads.iter().filter(|(_, (owner, _))| *owner == client).map(|(id, _)| *id).collect();
+        downloads.into_iter().for_each(|id| self.order(&Call::CancelDownload { id }));
+    }
+
+    /// Forgets a tab and tells its client, with the reason if it was not closed.
+    pub(super) fn end_hold(&mut self, target: &Target, reason: Option<&str>) {
+        self.sessions.retain(|_, tab| tab != target);
+        if let Some(Hold { client, session: Some(session), .. }) = self.holds.remove(target) {
+            self.announce(
+                client,
+                "Target.detachedFromTarget",
+                &json!({ "sessionId": session, "targetId": target, "reason": reason }),
+            );
+        }
+    }
+
+    /// Calls the extension, and ignores its answer.
+    pub(super) fn order(&mut self, call: &Call<'_>) {
+        self.call(call);
+    }
+
+    pub(super) fn ask(&mut self, call: &Call<'_>, asker: Asker, awaited: Awaited) {
+        match self.call(call) {
+            Some(id) => drop(self.awaited.insert(id, (asker, awaited))),
+            None => self.conclude(asker, awaited, Err("the extension is not taking calls".to_owned())),
+        }
+    }
+
+    fn call(&mut self, call: &Call<'_>) -> Option<u64> {
+        #[derive(Serialize)]
+        struct Numbered<'a> {
+            id: u64,
+            #[serde(flatten)]
+            call: &'a Call<'a>,
+        }
+
+        let id = self.next_number();
+        let text = serde_json::to_string(&Numbered { id, call }).ok()?;
+        self.extension.as_ref()?.outbox.try_send(text).ok().map(|()| id)
+    }
+
+    pub(super) fn succeed(&mut self, Asker { client, id }: Asker, result: &(impl Serialize + ?Sized)) {
+        self.deliver(client, &Outgoing::Success { id, result });
+    }
+
+    pub(super) fn fail(&mut self, Asker { client, id }: Asker, message: &str) {
+        self.deliver(client, &Outgoing::Failure { id, error: &json!({ "code": -32000, "message": message }) });
+    }
+
+    /// Sends an event of the browser's as a whole.
+    pub(super) fn announce(&mut self, client: ClientId, method: &str, params: &serde_json::Value) {
+        self.deliver(client, &Outgoing::Event { method, params, session_id: None });
+    }
+
+    pub(super) fn deliver<T: Serialize + ?Sized>(&mut self, client: ClientId, message: &Outgoing<'_, T>) {
+        let sent = self.clients.get(&client).zip(serde_json::to_string(message).ok());
+        if sent.is_some_and(|(client, text)| client.outbox.try_send(text).is_err()) {
+            self.client_went(client);
+        }
+    }
+}
