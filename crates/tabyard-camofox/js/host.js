@@ -97,15 +97,6 @@ export function install({ key, id, library }, plainValue) {
     unmark: () => ok(unmark()),
 
     insertText: (realm, text) => ok(void realm.document.execCommand('insertText', false, text)),
-    assignValue(realm) {
-      // A framework's own setter would note the value, and then see no change in the event.
-      const field = focusIn(realm.document) ?? {};
-      const wrapper = Object.getOwnPropertyDescriptor(field, 'value');
-      Reflect.deleteProperty(field, 'value');
-      run(realm, 'assignValue');
-      if (wrapper) Object.defineProperty(field, 'value', wrapper);
-      return ok(null);
-    },
 
     findFileInput(realm, element) {
       stopIntercepting();

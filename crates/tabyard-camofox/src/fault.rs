@@ -3,7 +3,7 @@
 use reqwest::StatusCode;
 use serde::Deserialize;
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::{Reason, Refusal};
+use tabyard_page::{Reason, Refusal, Setback};
 
 pub(crate) type Step<T> = Result<T, Fault>;
 
@@ -78,6 +78,20 @@ pub(crate) fn unintelligible() -> Error {
         "The Camofox server's answer could not be read",
         "Check that CAMOFOX_URL names a Camofox server of version 1.17 or later",
     )
+}
+
+impl Setback for Fault {
+    fn not_yet(error: Error) -> Self {
+        Self::NotYet(error)
+    }
+
+    fn as_not_yet(&self) -> Option<&Error> {
+        if let Self::NotYet(error) = self { Some(error) } else { None }
+    }
+
+    fn as_refusal(&self) -> Option<&Refusal> {
+        if let Self::Refused(refusal) = self { Some(refusal) } else { None }
+    }
 }
 
 impl From<Error> for Fault {

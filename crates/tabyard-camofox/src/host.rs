@@ -132,8 +132,6 @@ operations! {
 
     /// Replaces the selection, as an edit of the browser's own.
     insert_text(text: &str) -> () = "insertText"(text);
-    /// [`Call::assign_value`], past any setter that the page has put on the field.
-    assign_value() -> () = "assignValue"(null);
 
     /// Whether the element is or labels a file input. If not, the next chooser's input is taken.
     find_file_input(element: ElementId) -> bool = "findFileInput"(element);

@@ -1,7 +1,7 @@
 //! Failures inside the driver, before it is known whether they end the call.
 
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::{Reason, Refusal};
+use tabyard_page::{Reason, Refusal, Setback};
 
 pub(crate) type Step<T> = Result<T, Fault>;
 
@@ -31,6 +31,20 @@ impl Fault {
 
     pub(crate) fn is_gone(&self) -> bool {
         matches!(self, Self::Refused(Refusal { reason: Reason::Gone, .. }))
+    }
+}
+
+impl Setback for Fault {
+    fn not_yet(error: Error) -> Self {
+        Self::NotYet(error)
+    }
+
+    fn as_not_yet(&self) -> Option<&Error> {
+        if let Self::NotYet(error) = self { Some(error) } else { None }
+    }
+
+    fn as_refusal(&self) -> Option<&Refusal> {
+        if let Self::Refused(refusal) = self { Some(refusal) } else { None }
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tabyard_core::action::{Bytes, MouseButton, ScrollMotion, TakeSnapshot};
 use tabyard_core::outcome::{Point, Scrolled};
 
-use crate::{Area, DocumentOutline, Refusal, Transform, mend_surrogates};
+use crate::{Area, DocumentOutline, InlineFile, Refusal, Transform, mend_surrogates};
 
 /// The library's number for an element. It means something only in its own document.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -344,18 +344,6 @@ pub struct FoundOption {
     pub selected: bool,
     /// Whether its list takes several choices, so that a click toggles it.
     pub toggles: bool,
-}
-
-/// A file whose bytes have travelled through [`Call::add_part`].
-#[derive(Debug, Serialize)]
-pub struct InlineFile {
-    /// Its name.
-    pub name: String,
-    /// Its media type.
-    #[serde(rename = "type")]
-    pub media_type: String,
-    /// How many parts it has.
-    pub parts: usize,
 }
 
 /// A box to draw, in the viewport's coordinates.

@@ -1,21 +1,31 @@
 //! The scripts that tabyard runs inside a page, and the snapshot model.
 //!
 //! A backend needs only a way to evaluate: it runs [`library_source`] once in a document, keeps the
-//! object that results, and passes each [`Call`] to that object's `answer` method as a value.
+//! object that results, and passes each [`Call`] to that object's `answer` method as a value. What
+//! follows from the answers is here too, so that every backend waits, picks and explains alike.
 
 mod call;
+mod choose;
+mod effort;
 mod geometry;
 mod json;
+mod manner;
 mod outline;
 mod refusal;
+mod search;
 mod source;
+mod upload;
 
 pub use call::{
-    About, Call, ElementId, Focused, FoundOption, Gesture, GestureStage, InlineFile, LinkedFile, Mark, Match, Matches,
-    Piece, ScrollResult, TypingMethod, Viewport,
+    About, Call, ElementId, Focused, FoundOption, Gesture, GestureStage, LinkedFile, Mark, Match, Matches, Piece,
+    ScrollResult, TypingMethod, Viewport,
 };
+pub use effort::{Effort, Setback, Subject};
 pub use geometry::{Area, Transform};
 pub use json::mend_surrogates;
+pub use manner::Manner;
 pub use outline::{DocumentOutline, Outline};
 pub use refusal::{Reason, Refusal};
+pub use search::{Presence, sole_match};
 pub use source::{dialog_bridge_source, library_source, plain_value_source};
+pub use upload::{CHOOSER_TIMEOUT, InlineFile, no_chooser, require_whole};

@@ -117,8 +117,14 @@ impl<D: Clone> Outline<D> {
         self.nodes.iter().filter_map(mark).collect()
     }
 
-    /// Writes the text. Refs are asked for in reading order.
-    pub fn render(self, options: &TakeSnapshot, mut ref_of: impl FnMut(&D, ElementId) -> Ref) -> Snapshot {
+    /// Writes the text. Refs are asked for in reading order. `why_unread` says of the frames without
+    /// an outline that they, say, "could not be read in time".
+    pub fn render(
+        self,
+        options: &TakeSnapshot,
+        why_unread: &str,
+        mut ref_of: impl FnMut(&D, ElementId) -> Ref,
+    ) -> Snapshot {
         let shown = &self.nodes[..self.nodes.len().min(options.max_nodes)];
         let mut text = String::new();
         for (at, (document, row)) in shown.iter().enumerate() {
@@ -136,8 +142,7 @@ impl<D: Clone> Outline<D> {
             modal.then(|| "A modal dialog is open, and what it covers is left out.".to_owned()),
             options.interactive_only.then(|| "What cannot be acted on is left out, except alerts.".to_owned()),
             too_deep.then(|| "Elements nested more than 1,000 deep are left out.".to_owned()),
-            (unread_frames > 0)
-                .then(|| format!("{unread_frames} frame(s) could not be read in time and are shown empty.")),
+            (unread_frames > 0).then(|| format!("{unread_frames} frame(s) {why_unread} and are shown empty.")),
             (too_many || shown.len() < self.nodes.len()).then(|| {
                 format!(
                     "The snapshot stops at its limit of {} nodes. Raise it, or name a part with a selector.",

@@ -46,6 +46,7 @@ enum Waiting {
 reasons! {
     Missing MayHelp NotFound "matches nothing" "Take a snapshot and use a ref from it",
     Gone MayHelp StaleRef "is no longer in the page" "Take a new snapshot and use a ref from it",
+    Replaced MayHelp Timeout "keeps being replaced" "Wait until the page rests",
     Hidden MayHelp NotActionable "is not visible" "Open or hover whatever reveals it first",
     Disabled MayHelp NotActionable "is disabled" "Do first what the page needs to enable it",
     Covered MayHelp NotActionable "is covered by another element" "Dismiss or move that one first",

@@ -11,8 +11,8 @@ use crate::util::random_name;
 impl Turn<'_> {
     pub(super) async fn evaluate(&self, expression: &str) -> Step<Value> {
         let (name, top) = (random_name()?, self.steady_look().await?.top());
-        self.deliver();
-        self.if_overdue(Error::new(
+        self.effort.deliver();
+        self.effort.if_overdue(Error::new(
             ErrorCode::Timeout,
             "The script did not finish in time; what it did so far stays done",
             "Make it end sooner, or allow more time",

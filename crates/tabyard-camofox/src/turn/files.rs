@@ -4,16 +4,13 @@ use std::time::Duration;
 
 use tabyard_core::action::{File, Upload};
 use tabyard_core::{Error, ErrorCode, Selector};
-use tabyard_page::{Call, InlineFile};
+use tabyard_page::{CHOOSER_TIMEOUT, Call, InlineFile, Subject, no_chooser, require_whole};
 use tokio::time::{Instant, sleep};
 
-use super::Turn;
-use super::retry::{POLL, Subject};
+use super::{POLL, Turn};
 use crate::fault::Step;
 use crate::host::{Document, Operation};
 
-/// A browser lets a page open a chooser only within five seconds of a click.
-const CHOOSER_TIMEOUT: Duration = Duration::from_secs(5);
 /// In base64, a part fits one request.
 const PART_BYTES: usize = 85_000;
 const DOWNLOAD_POLL: Duration = Duration::from_millis(200);
@@ -31,34 +28,25 @@ impl Turn<'_> {
             opened?;
         }
         let expect = |_| self.call(&document, Operation::with_file_input(Call::expect_files(files.len())));
-        self.retry(Subject::Element(selector), expect).await?;
+        self.effort.retry(Subject::Element(selector), expect).await?;
 
         for (at, file) in files.iter().enumerate() {
             for (index, part) in file.bytes.chunks(PART_BYTES).enumerate() {
                 self.call(&document, Call::add_part(at, index, &part.to_vec().into())).await?;
             }
         }
-        self.deliver();
-        self.verify(&document, Call::assign_files(&files.iter().map(inline).collect::<Vec<_>>())).await?;
-        let sent: Vec<_> = files.iter().map(|file| file.bytes.len() as u64).collect();
-        match self.verify(&document, Call::received_sizes()).await? {
-            Some(received) if received != sent => {
-                let message = format!("Files of {sent:?} bytes were sent, but the page has {received:?}");
-                Err(Error::new(ErrorCode::ProviderError, message, "Take a snapshot to see what it made of them").into())
-            }
-            _ => Ok(()),
-        }
+        self.effort.deliver();
+        self.verify(&document, Call::assign_files(&InlineFile::list(files, PART_BYTES))).await?;
+        let Some(received) = self.verify(&document, Call::received_sizes()).await? else { return Ok(()) };
+        let hint = "Take a snapshot to see what it made of them";
+        Ok(require_whole(files, &received, hint)?)
     }
 
     /// Clicks what should open a file chooser, and waits until the input behind that is known.
     async fn open_chooser(&self, selector: &Selector, document: &Document) -> Step<()> {
         self.click(selector).await?;
-        let no_chooser = Error::new(
-            ErrorCode::NotActionable,
-            format!("`{selector}` was clicked, but is no file input and opened no file chooser"),
-            "Name the file input, as in `input[type=file]`, or the button that opens its chooser",
-        );
-        self.if_overdue(no_chooser.clone());
+        let no_chooser = no_chooser(selector);
+        self.effort.if_overdue(no_chooser.clone());
         let clicked = Instant::now();
         loop {
             match self.verify(document, Operation::has_file_input()).await? {
@@ -78,7 +66,7 @@ impl Turn<'_> {
             self.click(selector).await?;
         }
         let hint = "If one is still arriving, ask for it again without a selector";
-        self.if_overdue(Error::new(ErrorCode::Timeout, cause, hint));
+        self.effort.if_overdue(Error::new(ErrorCode::Timeout, cause, hint));
         loop {
             let unclaimed = self.session.unclaimed_downloads().await?;
             if let Some(id) = unclaimed.iter().rfind(|id| !earlier.contains(id))
@@ -90,20 +78,4 @@ impl Turn<'_> {
             sleep(DOWNLOAD_POLL).await;
         }
     }
-}
-
-/// A file that a script makes gets no type from its name, and pages check the common ones.
-fn inline(file: &File) -> InlineFile {
-    let extension = file.name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
-    let media_type = match extension.as_str() {
-        "jpg" | "jpeg" => "image/jpeg".to_owned(),
-        "svg" => "image/svg+xml".to_owned(),
-        "txt" => "text/plain".to_owned(),
-        "png" | "gif" | "webp" | "avif" => format!("image/{extension}"),
-        "csv" | "html" | "css" | "xml" => format!("text/{extension}"),
-        "pdf" | "json" | "zip" => format!("application/{extension}"),
-        "mp4" | "webm" => format!("video/{extension}"),
-        _ => String::new(),
-    };
-    InlineFile { name: file.name.clone(), media_type, parts: file.bytes.len().div_ceil(PART_BYTES) }
 }

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use tabyard_core::action::{KeyChord, Press, Type};
 use tabyard_core::{Effect, Error, ErrorCode, Selector};
-use tabyard_page::{Call, TypingMethod};
+use tabyard_page::{Call, Subject, TypingMethod};
 use tokio::time::sleep;
 
 use super::Turn;
-use super::retry::Subject;
 use crate::api::Command;
 use crate::fault::{Fault, Step};
 use crate::host::{Document, Element, Operation};
@@ -40,11 +39,11 @@ impl Turn<'_> {
         let subject = typing.selector.as_ref().map_or(Subject::Focus, Subject::Element);
         let text = typing.text.expose();
         let (Element { document, .. }, method) =
-            self.retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear)).await?;
+            self.effort.retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear)).await?;
 
         let entered = async {
             if method == TypingMethod::Assigned {
-                return self.change(&document, Operation::assign_value()).await;
+                return self.change(&document, Call::assign_value()).await;
             }
             if method == TypingMethod::Editor && typing.clear {
                 // An editor with a model of its own follows the shortcut, not the document's selection.

@@ -8,17 +8,17 @@ mod locate;
 mod navigate;
 mod pointer;
 mod read;
-mod retry;
 mod settle;
 mod view;
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use tabyard_core::action::{Aim, Click};
 use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Outcome, Output};
-use tokio::time::{Instant, timeout_at};
+use tabyard_page::{Effort, Manner};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::api::Command;
 use crate::fault::{Fault, Step};
@@ -27,61 +27,27 @@ use crate::session::Session;
 use crate::tab::Tab;
 use crate::util::lock;
 
+/// The pause between two questions about something that the server does not announce.
+const POLL: Duration = Duration::from_millis(50);
+
 pub(crate) struct Turn<'a> {
     session: &'a Session,
     tab: &'a Tab,
     deadline: Instant,
-    /// Whether something that cannot be taken back may have reached the page.
-    delivered: AtomicBool,
-    /// The error to give if the deadline comes now.
-    overdue: Mutex<Option<Error>>,
+    effort: Effort,
     effects: Mutex<Vec<Effect>>,
-}
-
-/// How an action bears on the tab.
-#[derive(Clone, Copy, PartialEq)]
-enum Manner {
-    /// It changes nothing.
-    Reads,
-    /// It uses the mouse or the keyboard, and may set off anything.
-    Handles,
-    /// It may set off anything, and may wait for what another action does.
-    Scripts,
-    /// It replaces the page and waits for the new one itself.
-    Navigates,
-}
-
-impl Manner {
-    fn of(action: &Action) -> Self {
-        match action {
-            Action::TakeSnapshot(_) | Action::ReadContent(_) | Action::WaitFor(_) | Action::Screenshot(_) => {
-                Self::Reads
-            }
-            Action::Download(download) if download.selector.is_none() => Self::Reads,
-            Action::Navigate(_) | Action::Traverse(_) => Self::Navigates,
-            Action::Evaluate(_) => Self::Scripts,
-            _ => Self::Handles,
-        }
-    }
 }
 
 impl<'a> Turn<'a> {
     pub(crate) fn new(session: &'a Session, tab: &'a Tab, deadline: Instant) -> Self {
-        let (delivered, overdue, effects) = Default::default();
-        Self { session, tab, deadline, delivered, overdue, effects }
+        Self { session, tab, deadline, effort: Effort::default(), effects: Mutex::default() }
     }
 
     pub(crate) async fn take(self, action: Action) -> Step<Outcome> {
         let (kind, manner) = (action.kind(), Manner::of(&action));
         let acted = timeout_at(self.deadline, async {
-            let hands = match manner {
-                Manner::Handles | Manner::Navigates => Some(self.tab.hands.lock().await),
-                Manner::Reads | Manner::Scripts => None,
-            };
-            let before = match manner {
-                Manner::Handles | Manner::Scripts => Some(self.steady_look().await?),
-                Manner::Reads | Manner::Navigates => None,
-            };
+            let hands = if manner.takes_turns() { Some(self.tab.hands.lock().await) } else { None };
+            let before = if manner.may_move_the_tab() { Some(self.steady_look().await?) } else { None };
             Step::Ok((self.act(action).await?, before, hands))
         });
         let (output, before, _hands) = acted.await.map_err(|_| self.give_up(kind))??;
@@ -127,6 +93,16 @@ impl<'a> Turn<'a> {
         Ok(state)
     }
 
+    /// [`look`](Self::look), tried again while one document gives way to the next.
+    async fn steady_look(&self) -> Step<State> {
+        loop {
+            match self.look().await {
+                Err(fault) if fault.is_gone() => sleep(POLL).await,
+                state => return state,
+            }
+        }
+    }
+
     async fn top(&self) -> Step<Arc<Document>> {
         Ok(self.look().await?.top())
     }
@@ -137,35 +113,17 @@ impl<'a> Turn<'a> {
 
     /// A call that changes the page, unless the library refuses it beforehand.
     async fn change<T: DeserializeOwned>(&self, document: &Document, operation: impl Into<Operation<T>>) -> Step<T> {
-        self.deliver();
+        self.effort.deliver();
         self.call(document, operation).await.inspect_err(|fault| {
             if matches!(fault, Fault::Refused(_)) && !fault.is_gone() {
-                self.retract();
+                self.effort.retract();
             }
         })
     }
 
     /// Sends what must never be sent twice.
     async fn send(&self, command: Command) -> Step<()> {
-        self.tab.run(command, || self.deliver()).await.map(drop)
-    }
-
-    fn deliver(&self) {
-        self.delivered.store(true, Ordering::Relaxed);
-        *lock(&self.overdue) = None;
-    }
-
-    /// To be called once it is certain that the page got nothing after all.
-    fn retract(&self) {
-        self.delivered.store(false, Ordering::Relaxed);
-    }
-
-    fn has_delivered(&self) -> bool {
-        self.delivered.load(Ordering::Relaxed)
-    }
-
-    fn if_overdue(&self, error: Error) {
-        *lock(&self.overdue) = Some(error);
+        self.tab.run(command, || self.effort.deliver()).await.map(drop)
     }
 
     fn report(&self, effects: impl IntoIterator<Item = Effect>) {
@@ -174,16 +132,11 @@ impl<'a> Turn<'a> {
 
     /// Says why the deadline passed, and leaves the tab usable.
     fn give_up(&self, kind: ActionKind) -> Error {
-        if self.has_delivered() && matches!(kind, ActionKind::Navigate | ActionKind::Traverse | ActionKind::Evaluate) {
+        if self.effort.has_delivered()
+            && matches!(kind, ActionKind::Navigate | ActionKind::Traverse | ActionKind::Evaluate)
+        {
             self.tab.abandon();
         }
-        lock(&self.overdue).take().unwrap_or_else(|| {
-            let result = if self.has_delivered() { "the action may have happened" } else { "nothing was done" };
-            Error::new(
-                ErrorCode::Timeout,
-                format!("The page did not answer in time, and {result}"),
-                "Look at the page with a longer timeout, or navigate",
-            )
-        })
+        self.effort.give_up("The page did not answer in time")
     }
 }

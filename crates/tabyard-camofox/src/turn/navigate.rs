@@ -7,9 +7,8 @@ use tabyard_core::outcome::Page;
 use tabyard_core::{Error, ErrorCode};
 use tokio::time::{Instant, sleep};
 
-use super::Turn;
-use super::retry::POLL;
 use super::settle::page_of;
+use super::{POLL, Turn};
 use crate::api::Command;
 use crate::fault::{Fault, Rejection, Step};
 
@@ -48,8 +47,8 @@ impl Turn<'_> {
     /// Sends the tab on its way, and gives the server's complaint about the page, if it has one.
     async fn leave(&self, command: Command, place: &str) -> Step<Option<Rejection>> {
         let sending = || {
-            self.deliver();
-            self.if_overdue(Error::new(
+            self.effort.deliver();
+            self.effort.if_overdue(Error::new(
                 ErrorCode::Timeout,
                 format!("{place} did not answer in time; unless it has by the next call, the tab is emptied"),
                 "Check that the site is up, or allow more time",
@@ -67,7 +66,7 @@ impl Turn<'_> {
     async fn require_download(&self, rejection: &Rejection, earlier: &[String], place: &str) -> Step<()> {
         let (failure, began) = (load_failure(place, rejection), Instant::now());
         let is_certain = rejection.text.contains("Download is starting");
-        self.if_overdue(failure.clone());
+        self.effort.if_overdue(failure.clone());
         while began.elapsed() < FAILURE_PATIENCE {
             if self.session.unclaimed_downloads().await?.iter().any(|id| !earlier.contains(id)) {
                 return Ok(());
@@ -83,8 +82,8 @@ impl Turn<'_> {
 
     async fn finish(&self, wanted: Option<WaitUntil>) -> Step<Page> {
         let goal = wanted.map_or("come to rest".to_owned(), |stage| format!("reach `{stage}`"));
-        self.retract();
-        self.if_overdue(Error::new(
+        self.effort.retract();
+        self.effort.if_overdue(Error::new(
             ErrorCode::Timeout,
             format!("The page began to load but did not {goal} in time"),
             "Take a snapshot: it may be usable as it is",

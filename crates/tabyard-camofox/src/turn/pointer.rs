@@ -29,7 +29,7 @@ impl Turn<'_> {
         };
         match (gesture.stage, rejection) {
             (GestureStage::Missed, _) | (GestureStage::Unseen | GestureStage::Hovered, Some(_)) => {
-                self.retract();
+                self.effort.retract();
                 Err(Reason::Moving.into())
             }
             (GestureStage::Unseen | GestureStage::Hovered, None) => Err(not_actionable(
@@ -54,7 +54,7 @@ impl Turn<'_> {
             let rejection = self.point(Command::Hover { selector }).await?;
             match self.end_gesture(&element).await? {
                 Some(Gesture { stage: GestureStage::Unseen, .. }) if rejection.is_some() => {
-                    self.retract();
+                    self.effort.retract();
                     Err(Reason::Covered.into())
                 }
                 Some(Gesture { stage: GestureStage::Hovered, .. }) => Ok(()),

@@ -7,11 +7,10 @@ use std::sync::Arc;
 use tabyard_core::action::{ReadContent, TakeSnapshot};
 use tabyard_core::outcome::{Content, Snapshot};
 use tabyard_core::policy::displayed_url;
-use tabyard_page::{Call, ElementId, Outline, Piece};
+use tabyard_page::{Call, ElementId, Outline, Piece, Subject};
 
 use super::Turn;
 use super::locate::readable;
-use super::retry::Subject;
 use crate::fault::Step;
 use crate::host::{Document, Stage};
 
@@ -20,26 +19,25 @@ type Recursive<'a, T> = Pin<Box<dyn Future<Output = Step<T>> + Send + 'a>>;
 
 impl Turn<'_> {
     pub(super) async fn snapshot(&self, options: &TakeSnapshot) -> Step<Snapshot> {
-        self.retry(Subject::or_page(options.selector.as_ref()), |_| async {
-            let state = self.look().await?;
-            let (document, scope) = self.scope(options.selector.as_ref()).await?;
-            let mut outline = self.outline_of(document.clone(), scope, options).await?;
-            for frame in document.frames() {
-                outline.transform(self.call(&frame.document, Call::frame_transform(frame.id)).await?);
-            }
-            let mut snapshot = outline.render(options, |document, id| self.ref_of(document, id));
-            if document.owner.is_some() {
-                snapshot.url = displayed_url(&state.about.url);
-            }
-            for note in &mut snapshot.notes {
-                *note = note.replace("could not be read in time", "are out of this provider's reach");
-            }
-            if state.stage == Stage::Loading {
-                snapshot.notes.push("The page is still arriving.".to_owned());
-            }
-            Ok(snapshot)
-        })
-        .await
+        self.effort
+            .retry(Subject::or_page(options.selector.as_ref()), |_| async {
+                let state = self.look().await?;
+                let (document, scope) = self.scope(options.selector.as_ref()).await?;
+                let mut outline = self.outline_of(document.clone(), scope, options).await?;
+                for frame in document.frames() {
+                    outline.transform(self.call(&frame.document, Call::frame_transform(frame.id)).await?);
+                }
+                let mut snapshot = outline
+                    .render(options, "are out of this provider's reach", |document, id| self.ref_of(document, id));
+                if document.owner.is_some() {
+                    snapshot.url = displayed_url(&state.about.url);
+                }
+                if state.stage == Stage::Loading {
+                    snapshot.notes.push("The page is still arriving.".to_owned());
+                }
+                Ok(snapshot)
+            })
+            .await
     }
 
     fn outline_of<'a>(
@@ -63,15 +61,17 @@ impl Turn<'_> {
     }
 
     pub(super) async fn content(&self, options: &ReadContent) -> Step<Content> {
-        self.retry(Subject::or_page(options.selector.as_ref()), |_| async {
-            let (document, scope) = self.scope(options.selector.as_ref()).await?;
-            let markdown = if options.markdown { Some(self.markdown_of(document.clone(), scope).await?) } else { None };
-            let html = if options.html { Some(self.call(&document, Call::html(scope)).await?) } else { None };
-            // Asked last, so that the policy checks no earlier address than the text's.
-            let about = self.look().await?.about;
-            Ok(Content::new(displayed_url(&about.url), about.title).markdown(markdown).html(html))
-        })
-        .await
+        self.effort
+            .retry(Subject::or_page(options.selector.as_ref()), |_| async {
+                let (document, scope) = self.scope(options.selector.as_ref()).await?;
+                let markdown =
+                    if options.markdown { Some(self.markdown_of(document.clone(), scope).await?) } else { None };
+                let html = if options.html { Some(self.call(&document, Call::html(scope)).await?) } else { None };
+                // Asked last, so that the policy checks no earlier address than the text's.
+                let about = self.look().await?.about;
+                Ok(Content::new(displayed_url(&about.url), about.title).markdown(markdown).html(html))
+            })
+            .await
     }
 
     fn markdown_of(&self, document: Arc<Document>, scope: Option<ElementId>) -> Recursive<'_, String> {

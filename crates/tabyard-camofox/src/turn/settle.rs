@@ -9,8 +9,7 @@ use tabyard_core::outcome::Page;
 use tabyard_core::policy::displayed_url;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::Turn;
-use super::retry::POLL;
+use super::{POLL, Turn};
 use crate::fault::{Fate, Fault, Step};
 use crate::host::{Document, Operation, Stage, State};
 use crate::util::lock;

@@ -5,10 +5,9 @@ use std::ops::RangeInclusive;
 use tabyard_core::action::{Aim, ImageFormat, Scroll};
 use tabyard_core::outcome::{Image, Scrolled, Size};
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::{Area, Call, ScrollResult, Viewport};
+use tabyard_page::{Area, Call, ScrollResult, Subject, Viewport};
 
 use super::Turn;
-use super::retry::Subject;
 use crate::api::Command;
 use crate::fault::{Fault, Step, unintelligible};
 
@@ -20,20 +19,21 @@ impl Turn<'_> {
             Some(Aim::Element(selector)) => Some(selector),
             Some(Aim::Point(_)) | None => None,
         };
-        self.retry(Subject::or_page(selector), |_| async move {
-            let (mut document, mut element) = self.scope(selector).await?;
-            loop {
-                let frame = match self.change(&document, Call::scroll(element.take(), None, scroll.motion)).await? {
-                    ScrollResult::Scrolled(scrolled) => return Ok(scrolled),
-                    ScrollResult::Frame(frame) => document.element(frame),
-                };
-                document = self.enter(&frame).await?.ok_or_else(|| {
-                    let message = "The provider `camofox` cannot scroll inside a frame of another origin";
-                    Error::new(ErrorCode::Unsupported, message, "Navigate to the frame's own address")
-                })?;
-            }
-        })
-        .await
+        self.effort
+            .retry(Subject::or_page(selector), |_| async move {
+                let (mut document, mut element) = self.scope(selector).await?;
+                loop {
+                    let frame = match self.change(&document, Call::scroll(element.take(), None, scroll.motion)).await? {
+                        ScrollResult::Scrolled(scrolled) => return Ok(scrolled),
+                        ScrollResult::Frame(frame) => document.element(frame),
+                    };
+                    document = self.enter(&frame).await?.ok_or_else(|| {
+                        let message = "The provider `camofox` cannot scroll inside a frame of another origin";
+                        Error::new(ErrorCode::Unsupported, message, "Navigate to the frame's own address")
+                    })?;
+                }
+            })
+            .await
     }
 
     pub(super) async fn resize(&self, size: Size) -> Step<()> {
@@ -42,22 +42,23 @@ impl Turn<'_> {
             return Err(Error::invalid("The Camofox server has no viewport of this size", hint).into());
         }
         self.send(Command::Resize(size)).await?;
-        self.retry(Subject::Page, |_| async {
-            match size_of(self.viewport().await?.visible) {
-                reached if reached == size => Ok(()),
-                Size { width, height, .. } => {
-                    let message = format!("The viewport is {width} by {height}, not the size asked for");
-                    Err(Fault::NotYet(Error::new(ErrorCode::ProviderError, message, "Try another size")))
+        self.effort
+            .retry(Subject::Page, |_| async {
+                match size_of(self.viewport().await?.visible) {
+                    reached if reached == size => Ok(()),
+                    Size { width, height, .. } => {
+                        let message = format!("The viewport is {width} by {height}, not the size asked for");
+                        Err(Fault::NotYet(Error::new(ErrorCode::ProviderError, message, "Try another size")))
+                    }
                 }
-            }
-        })
-        .await
+            })
+            .await
     }
 
     pub(super) async fn screenshot(&self, full_page: bool) -> Step<Image> {
-        let Viewport { visible, page, .. } = self.retry(Subject::Page, |_| self.viewport()).await?;
+        let Viewport { visible, page, .. } = self.effort.retry(Subject::Page, |_| self.viewport()).await?;
         let hint = "Take a snapshot instead, or allow more time";
-        self.if_overdue(Error::new(ErrorCode::Timeout, "The browser drew no picture in time", hint));
+        self.effort.if_overdue(Error::new(ErrorCode::Timeout, "The browser drew no picture in time", hint));
         let png = self.tab.screenshot(full_page).await?;
         let measured = imagesize::blob_size(&png).map_err(|_| unintelligible())?;
         let size = Size::new(measured.width as u32, measured.height as u32);

@@ -20,7 +20,7 @@ impl Turn {
     pub(super) async fn imitate_click(&self, element: &Element, click: &Click) -> Step<()> {
         self.aim(element, true, 0).await?;
         let keys = HeldKeys::press(&self.tab, &click.modifiers).await?;
-        self.deliver();
+        self.effort.deliver();
         let imitation = Call::imitate_click(element.id, click.button, click.count, keys.mask());
         let checked = self.verify(&element.document, imitation).await?.flatten();
         checked.into_iter().for_each(|checked| self.report(Effect::Checked(checked)));
@@ -29,7 +29,7 @@ impl Turn {
 
     pub(super) async fn imitate_hover(&self, element: &Element) -> Step<()> {
         self.aim(element, false, 0).await?;
-        self.deliver();
+        self.effort.deliver();
         self.verify(&element.document, Call::imitate_hover(element.id)).await.map(drop)
     }
 }

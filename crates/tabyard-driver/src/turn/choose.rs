@@ -1,59 +1,36 @@
 //! Choosing among a control's options.
 
-use tabyard_core::Selector;
 use tabyard_core::action::{Aim, Click, SelectOption};
-use tabyard_page::{Call, Reason, Refusal};
+use tabyard_page::Call;
 
 use super::Turn;
-use super::retry::Subject;
 use crate::document::Element;
 use crate::fault::{Fault, Step};
 
 impl Turn {
-    pub(super) async fn select(&self, SelectOption { selector, options, .. }: &SelectOption) -> Step<Vec<String>> {
-        let (control, chosen) = self.on_element(selector, |control, _| self.select_natively(control, options)).await?;
+    pub(super) async fn select(&self, select: &SelectOption) -> Step<Vec<String>> {
+        let natively = |control, _| self.select_natively(control, &select.options);
+        let (Element { document, id }, chosen) = self.on_element(&select.selector, natively).await?;
         if let Some(labels) = chosen {
             return Ok(labels);
         }
-        let mut labels = Vec::new();
-        for wanted in options {
-            labels.push(self.select_by_clicking(selector, &control, wanted).await?);
-        }
-        Ok(labels)
+        let plain = Click::new(Aim::Element(select.selector.clone()));
+        let click = |id, tries| self.click_element(document.element(id), &plain, tries);
+        let (find, confirm) = (|call| document.call(call), |call| self.verify(&document, call));
+        self.effort.choose_by_clicking(select, id, find, click, confirm).await
     }
 
     /// A `<select>`'s list is drawn by the system, out of the pointer's reach, so it is set by script.
     async fn select_natively(&self, control: Element, options: &[String]) -> Step<(Element, Option<Vec<String>>)> {
-        self.deliver();
+        self.effort.deliver();
         match self.verify(&control.document, Call::select_options(control.id, options)).await {
             Ok(chosen) => Ok((control, chosen.unwrap_or_else(|| Some(options.to_vec())))),
             // The library refuses before it changes anything.
             Err(fault @ Fault::Refused(_)) => {
-                self.retract();
+                self.effort.retract();
                 Err(fault)
             }
             Err(fault) => Err(fault),
         }
-    }
-
-    async fn select_by_clicking(&self, selector: &Selector, control: &Element, wanted: &str) -> Step<String> {
-        let (subject, document) = (Subject::Element(selector), &control.document);
-        let click = &Click::new(Aim::Element(selector.clone()));
-        let find = || document.call(Call::find_option(control.id, wanted));
-        if matches!(find().await, Err(Fault::Refused(Refusal { reason: Reason::ListClosed, .. }))) {
-            self.retry(subject, |tries| self.click_element(control.clone(), click, tries)).await?;
-        }
-        let label = self
-            .retry(subject, |tries| async move {
-                let option = find().await?;
-                // In a list of several choices, a second click would undo this one.
-                if !(option.selected && option.toggles) {
-                    self.click_element(document.element(option.id), click, tries).await?;
-                }
-                Ok(option.label)
-            })
-            .await?;
-        self.retry(subject, |_| self.verify(document, Call::confirm_choice(control.id, &label))).await?;
-        Ok(label)
     }
 }

@@ -7,11 +7,10 @@ use serde_json::json;
 use tabyard_core::action::{Aim, Click, File, MAX_FILE_BYTES};
 use tabyard_core::policy::{Route, displayed_url};
 use tabyard_core::{Effect, Error, ErrorCode, Selector};
-use tabyard_page::{Call, LinkedFile, Reason};
+use tabyard_page::{Call, LinkedFile, Reason, Subject};
 use url::Url;
 
 use super::Turn;
-use super::retry::Subject;
 use crate::fault::{Fault, Step};
 use crate::session::Finished;
 use crate::{Disk, Gap};
@@ -51,7 +50,7 @@ impl Turn {
                 return Err(failure.into());
             }
         };
-        self.if_overdue(still("The download is done, but still on its way here"));
+        self.effort.if_overdue(still("The download is done, but still on its way here"));
         let file = File::new(finished.name().to_owned(), self.collect(&finished, size).await?.into());
         if file.bytes.len() as u64 != size {
             let message = format!("The browser downloaded {size} bytes, but {} arrived here", file.bytes.len());
@@ -73,7 +72,11 @@ impl Turn {
         if let Some(url) = Url::parse(&address).ok().filter(|url| !matches!(url.scheme(), "blob" | "data")) {
             self.tab.shared.policy.check_url(&url, Route::Auto).await?;
         }
-        self.if_overdue(Error::new(ErrorCode::Timeout, "The link's file did not arrive in time", "Allow more time"));
+        self.effort.if_overdue(Error::new(
+            ErrorCode::Timeout,
+            "The link's file did not arrive in time",
+            "Allow more time",
+        ));
         let Some(LinkedFile { name, size, .. }) = document.call(Call::fetch_link()).await? else {
             let hint = "If it is on another site, navigate to its address, then download without a selector";
             let error = Error::new(ErrorCode::NavigationFailed, "The page could not fetch the link's file", hint);
@@ -94,14 +97,14 @@ impl Turn {
     async fn explain_the_wait<T>(&self, earlier: u64, cause: &str) -> T {
         let shared = &self.tab.shared;
         if !shared.is_downloading(earlier) {
-            self.if_overdue(Error::new(ErrorCode::Timeout, cause, "Take a snapshot to see what the page did"));
+            self.effort.if_overdue(Error::new(ErrorCode::Timeout, cause, "Take a snapshot to see what the page did"));
             // The new page may still start one, as those that thank for downloading do.
             let moved = async {
-                let commits = if self.has_delivered() { 0 } else { self.tab.read(|state| state.recent.commits) };
+                let commits = if self.effort.has_delivered() { 0 } else { self.tab.read(|state| state.recent.commits) };
                 self.tab.until(|state| state.recent.commits > commits).await;
                 let message = format!("{cause}: the tab moved to a page, or a file that the browser shows itself");
                 let hint = "Take a snapshot; to save what it shows, click a link to it that has `download` set";
-                self.if_overdue(Error::new(ErrorCode::Timeout, message, hint));
+                self.effort.if_overdue(Error::new(ErrorCode::Timeout, message, hint));
                 std::future::pending().await
             };
             tokio::select! {
@@ -109,7 +112,7 @@ impl Turn {
                 () = moved => {}
             }
         }
-        self.if_overdue(still("The download is still arriving"));
+        self.effort.if_overdue(still("The download is still arriving"));
         std::future::pending().await
     }
 
@@ -140,7 +143,7 @@ impl Turn {
             }
             Ok(bytes)
         };
-        self.retry(Subject::Page, read).await
+        self.effort.retry(Subject::Page, read).await
     }
 }
 

@@ -6,12 +6,11 @@ use serde_json::{Value, json};
 use tabyard_core::action::{Drag, MouseButton};
 use tabyard_core::outcome::Point;
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::Call;
+use tabyard_page::{Call, Subject};
 use tokio::time::timeout;
 
 use super::Turn;
 use super::pointer::{Mouse, Watch};
-use super::retry::Subject;
 use crate::Undo;
 use crate::document::Element;
 use crate::fault::Step;
@@ -56,7 +55,7 @@ impl Turn {
         let watch = Watch::begin(&source).await?;
         let mut mouse = Mouse::new(&self.tab.channel, 0);
         self.approach(&mut mouse, &source, point).await?;
-        self.deliver();
+        self.effort.deliver();
         mouse.press(MouseButton::Left, 1).await?;
         let gesture = source.document.call(Call::gesture_state()).await?;
         if let Err(fault) = self.judge_press(&gesture, &watch).await {

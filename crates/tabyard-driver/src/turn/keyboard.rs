@@ -3,10 +3,9 @@
 use serde_json::{Value, json};
 use tabyard_core::action::{Key, KeyChord, Modifier, Press, Type};
 use tabyard_core::{Effect, Named, Selector};
-use tabyard_page::{Call, Reason, TypingMethod};
+use tabyard_page::{Call, Reason, Subject, TypingMethod};
 
 use super::Turn;
-use super::retry::Subject;
 use crate::Gap;
 use crate::document::Element;
 use crate::fault::Step;
@@ -84,9 +83,9 @@ impl Turn {
     pub(super) async fn press(&self, press: &Press) -> Step<()> {
         let document = match &press.selector {
             Some(selector) => self.on_element(selector, |element, _| self.focus(element)).await?.document,
-            None => self.retry(Subject::Focus, |_| self.focused()).await?.document,
+            None => self.effort.retry(Subject::Focus, |_| self.focused()).await?.document,
         };
-        self.deliver();
+        self.effort.deliver();
         self.strike(&press.chord).await?;
         self.let_page_react(&document).await
     }
@@ -128,9 +127,9 @@ impl Turn {
         let subject = typing.selector.as_ref().map_or(Subject::Focus, Subject::Element);
         let text = typing.text.expose();
         let (field, method) =
-            self.retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear)).await?;
+            self.effort.retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear)).await?;
 
-        self.deliver();
+        self.effort.deliver();
         if method == TypingMethod::Assigned {
             self.verify(&field.document, Call::assign_value()).await?;
         } else {

@@ -4,15 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, join_all};
-use tabyard_core::action::{ElementState, WaitFor};
-use tabyard_core::{Error, ErrorCode, Selector};
-use tabyard_page::{Call, ElementId, Matches, Reason};
+use tabyard_core::Selector;
+use tabyard_core::action::WaitFor;
+use tabyard_page::{Call, ElementId, Matches, Presence, Reason, Subject, sole_match};
 use tokio::time::timeout;
 
 use super::Turn;
-use super::retry::Subject;
 use crate::document::{Document, Element};
-use crate::fault::{Fault, Step};
+use crate::fault::Step;
 
 /// A frame that hangs, as an advertisement's may, must not hold up the rest of the page.
 const FRAME_TIMEOUT: Duration = Duration::from_secs(3);
@@ -26,26 +25,19 @@ impl Turn {
             element.document.call(Call::confirm_unchanged(element.id)).await?;
             return Ok(element);
         }
-        let mut found = self.search(self.tab.top_document(), selector).await?;
-        let rank = |(_, matches): &(_, Matches)| (matches.shown > 0, matches.total > 0, matches.exact);
-        let best = found.iter().map(rank).max().unwrap_or_default();
-        found.retain(|each| rank(each) == best);
-        let (any_shown, _, _) = best;
-        let count: usize = found.iter().map(|(_, matches)| if any_shown { matches.shown } else { matches.total }).sum();
+        let found = self.search(self.tab.top_document(), selector).await?;
+        sole_match(selector, &found, Document::ref_of).map(|(document, id)| document.element(id))
+    }
 
-        let mut listed =
-            found.iter().flat_map(|(document, matches)| matches.listed.iter().map(move |each| (document, each)));
-        if count <= 1 {
-            return listed.next().map(|(document, only)| document.element(only.id)).ok_or(Reason::Missing.into());
-        }
-        let lines: Vec<_> = listed
-            .take(10)
-            .map(|(document, each)| format!("@{} {}", document.ref_of(each.id), each.description))
-            .collect();
-        let message = format!("`{selector}` matches {count} {} elements", if any_shown { "visible" } else { "hidden" });
-        let error = Error::new(ErrorCode::Ambiguous, message, "Use one of their refs, or a narrower selector")
-            .with_page_text(lines.join("\n"));
-        Err(if any_shown { Fault::Final(error) } else { Fault::NotYet(error) })
+    /// Retries, finding the selector's element afresh for each try.
+    pub(super) async fn on_element<T, F: Future<Output = Step<T>>>(
+        &self,
+        selector: &Selector,
+        attempt: impl Fn(Element, u32) -> F,
+    ) -> Step<T> {
+        let attempt = &attempt;
+        let afresh = |tries| async move { attempt(self.locate(selector).await?, tries).await };
+        self.effort.retry(Subject::Element(selector), afresh).await
     }
 
     /// The selector's element, or without one the top document.
@@ -86,59 +78,26 @@ impl Turn {
 
     fn search<'a>(&'a self, document: Arc<Document>, selector: &'a Selector) -> BoxFuture<'a, Step<Found>> {
         Box::pin(async move {
-            let query = match selector {
-                Selector::Css(css) => Call::query_css(css),
-                Selector::Text(text) => Call::query_text(text),
-                _ => return Err(Reason::InvalidSelector.into()),
-            };
-            let matches = document.call(query).await?;
+            let matches = document.call(Call::query(selector)?).await?;
             let inner = self.in_frames(&document, &matches.frames, |frame| self.search(frame, selector)).await;
             Ok([(document, matches)].into_iter().chain(inner.into_iter().flatten().flatten()).collect())
         })
     }
 
-    pub(super) async fn wait_for(&self, WaitFor { selector, state, .. }: &WaitFor) -> Step<()> {
-        self.retry(Subject::Element(selector), |_| async move {
-            let (attached, visible) = self.presence(selector).await?;
-            let present = match (state, attached, visible) {
-                (ElementState::Visible, _, true) | (ElementState::Hidden, _, false) => {
-                    return Ok(());
-                }
-                (ElementState::Attached, true, _) | (ElementState::Detached, false, _) => {
-                    return Ok(());
-                }
-                (_, false, _) if matches!(selector, Selector::Ref(_)) => {
-                    return Err(Reason::Gone.into());
-                }
-                (_, false, _) => "nothing matches it",
-                (_, true, false) => "it is in the page but hidden",
-                (_, true, true) => "it is still visible",
-            };
-            let message = format!("`{selector}` did not become {state} in time: {present}");
-            Err(Fault::NotYet(Error::new(
-                ErrorCode::Timeout,
-                message,
-                "Take a snapshot to see the page, or wait longer",
-            )))
-        })
-        .await
+    pub(super) async fn wait_for(&self, wait: &WaitFor) -> Step<()> {
+        let selector = &wait.selector;
+        self.effort
+            .retry(Subject::Element(selector), |_| async move { self.presence(selector).await?.satisfy(wait) })
+            .await
     }
 
-    /// Whether any match is in the page, and whether any is visible.
-    async fn presence(&self, selector: &Selector) -> Step<(bool, bool)> {
+    async fn presence(&self, selector: &Selector) -> Step<Presence> {
         let Selector::Ref(reference) = selector else {
-            let found = self.search(self.tab.top_document(), selector).await?;
-            return Ok((
-                found.iter().any(|(_, matches)| matches.total > 0),
-                found.iter().any(|(_, matches)| matches.shown > 0),
-            ));
+            return Ok(Presence::among(&self.search(self.tab.top_document(), selector).await?));
         };
-        let Some(element) = self.tab.shared.refs.element(*reference, &self.tab.id)? else {
-            return Ok((false, false));
-        };
-        match element.document.call(Call::is_present(element.id)).await {
-            Err(fault) if fault.is_gone() => Ok((false, false)),
-            visible => Ok((true, visible?)),
+        match self.tab.shared.refs.element(*reference, &self.tab.id)? {
+            Some(Element { document, id }) => Presence::of_element(document.call(Call::is_present(id)).await),
+            None => Ok(Presence::Absent),
         }
     }
 }

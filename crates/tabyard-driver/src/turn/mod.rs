@@ -5,79 +5,43 @@ mod choose;
 mod download;
 mod drag;
 mod evaluate;
-
 mod keyboard;
 mod locate;
 mod navigate;
 mod pointer;
 mod read;
-mod retry;
 mod screenshot;
 mod scroll;
 mod settle;
 mod unseen;
 mod upload;
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use tabyard_core::action::AnswerDialog;
 use tabyard_core::outcome::{Dialog, DialogKind};
 use tabyard_core::policy::Route;
 use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Outcome, Output, Secret};
+use tabyard_page::{Effort, Manner};
 use tokio::time::{Instant, sleep_until};
 
 use crate::fault::{Fault, Step};
-use crate::lock;
 use crate::tab::{Health, Navigation, Recent, State, Tab};
 
 pub(crate) struct Turn {
     tab: Arc<Tab>,
     deadline: Instant,
-    /// Whether something that cannot be taken back may have reached the page.
-    delivered: AtomicBool,
-    /// The error to give if the deadline comes now.
-    overdue: Mutex<Option<Error>>,
-}
-
-/// How an action bears on the tab.
-#[derive(Clone, Copy, PartialEq)]
-enum Manner {
-    /// It changes nothing.
-    Reads,
-    /// It uses the mouse or the keyboard, and may set off anything.
-    Handles,
-    /// It may set off anything, and may wait for what another action does.
-    Scripts,
-    /// It replaces the page and waits for the new one itself.
-    Navigates,
-}
-
-impl Manner {
-    fn of(action: &Action) -> Self {
-        match action {
-            Action::TakeSnapshot(_) | Action::ReadContent(_) | Action::WaitFor(_) | Action::Screenshot(_) => {
-                Self::Reads
-            }
-            Action::Download(download) if download.selector.is_none() => Self::Reads,
-            Action::Navigate(_) | Action::Traverse(_) => Self::Navigates,
-            Action::Evaluate(_) | Action::AnswerDialog(_) => Self::Scripts,
-            _ => Self::Handles,
-        }
-    }
+    effort: Effort,
 }
 
 impl Turn {
     pub(crate) fn new(tab: Arc<Tab>, deadline: Instant) -> Self {
-        Self { tab, deadline, delivered: AtomicBool::new(false), overdue: Mutex::default() }
+        Self { tab, deadline, effort: Effort::default() }
     }
 
     pub(crate) async fn take(self, action: Action) -> Step<Outcome> {
         let (kind, manner) = (action.kind(), Manner::of(&action));
-        let _hands = match manner {
-            Manner::Handles | Manner::Navigates => Some(self.tab.hands.lock().await),
-            Manner::Reads | Manner::Scripts => None,
-        };
+        let _hands = if manner.takes_turns() { Some(self.tab.hands.lock().await) } else { None };
         self.tab.update(|state| begin(state, &action, manner))?;
         if let Action::AnswerDialog(answer) = &action {
             self.answer_dialog(answer).await?;
@@ -95,7 +59,7 @@ impl Turn {
             () = sleep_until(self.deadline) => return Err(self.give_up(kind).into()),
         };
         let mut outcome = Outcome::new(output);
-        if matches!(manner, Manner::Handles | Manner::Scripts) {
+        if manner.may_move_the_tab() {
             outcome.effects.extend(self.settle().await);
         }
         self.tab.update(|state| {
@@ -152,27 +116,8 @@ impl Turn {
             )
             .into());
         }
-        self.deliver();
+        self.effort.deliver();
         self.tab.answer_dialog(&dialog, answer.accept, answer.prompt_text.as_ref().map(Secret::expose)).await
-    }
-
-    /// To be called just before sending what must never be sent twice.
-    fn deliver(&self) {
-        self.delivered.store(true, Ordering::Relaxed);
-        *lock(&self.overdue) = None;
-    }
-
-    /// To be called once it is certain that the page got nothing after all.
-    fn retract(&self) {
-        self.delivered.store(false, Ordering::Relaxed);
-    }
-
-    fn has_delivered(&self) -> bool {
-        self.delivered.load(Ordering::Relaxed)
-    }
-
-    fn if_overdue(&self, error: Error) {
-        *lock(&self.overdue) = Some(error);
     }
 
     fn report(&self, effect: Effect) {
@@ -188,7 +133,7 @@ impl Turn {
     fn interrupted(&self) -> Step<Output> {
         match self.tab.read(|state| (state.health, state.dialog.clone())) {
             (Health::Crashed, _) => Err(crashed().into()),
-            _ if self.has_delivered() => Ok(Output::None),
+            _ if self.effort.has_delivered() => Ok(Output::None),
             (_, Some(dialog)) => Err(blocked_by(&dialog).into()),
             (_, None) => Err(Fault::Detached),
         }
@@ -199,24 +144,16 @@ impl Turn {
         let is_waiting_for_server = self.tab.read(|state| state.navigation == Navigation::InFlight);
         match kind {
             ActionKind::Navigate | ActionKind::Traverse if is_waiting_for_server => self.stop_loading(),
-            ActionKind::Evaluate if self.has_delivered() && !is_waiting_for_server => {
+            ActionKind::Evaluate if self.effort.has_delivered() && !is_waiting_for_server => {
                 let tab = self.tab.clone();
                 tokio::spawn(async move { navigate::stop_endless_script(&tab).await });
             }
             _ => {}
         }
-        lock(&self.overdue).take().unwrap_or_else(|| {
-            let cause = if is_waiting_for_server {
-                "The tab is still waiting for a server"
-            } else {
-                "The page did not answer in time"
-            };
-            let result = if self.has_delivered() { "the action may have happened" } else { "nothing was done" };
-            Error::new(
-                ErrorCode::Timeout,
-                format!("{cause}, and {result}"),
-                "Look at the page with a longer timeout, or navigate",
-            )
+        self.effort.give_up(if is_waiting_for_server {
+            "The tab is still waiting for a server"
+        } else {
+            "The page did not answer in time"
         })
     }
 }

@@ -51,8 +51,8 @@ impl Turn {
         );
         self.clear_the_way().await;
         let downloads = self.tab.shared.downloads_begun();
-        self.deliver();
-        self.if_overdue(Error::new(
+        self.effort.deliver();
+        self.effort.if_overdue(Error::new(
             ErrorCode::Timeout,
             format!("{place} did not answer in time, and the navigation was stopped"),
             "Check that the site is up, or allow more time",
@@ -91,7 +91,7 @@ impl Turn {
             let message = format!("This tab has no page to go {} to", if forward { "forward" } else { "back" });
             return Err(Error::new(ErrorCode::NotFound, message, "Navigate to a URL instead").into());
         };
-        self.deliver();
+        self.effort.deliver();
         self.tab.channel.send("Page.navigateToHistoryEntry", json!({ "entryId": entry.id })).await?;
         // The step may concern only a frame, or leave the address as it is, and then nothing here changes.
         let begun = self.tab.until(|state| state.is_leaving() || state.recent.moves > 0);
@@ -113,7 +113,7 @@ impl Turn {
 
     async fn finish(&self, wanted: Option<WaitUntil>) -> Step<Page> {
         let goal = wanted.map_or("come to rest".to_owned(), |stage| format!("reach `{stage}`"));
-        self.if_overdue(Error::new(
+        self.effort.if_overdue(Error::new(
             ErrorCode::Timeout,
             format!("The page began to load but did not {goal} in time"),
             "Take a snapshot: it may be usable as it is",

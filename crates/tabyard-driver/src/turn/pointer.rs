@@ -7,11 +7,10 @@ use serde_json::json;
 use tabyard_core::action::{Aim, Click, MouseButton};
 use tabyard_core::outcome::Point;
 use tabyard_core::{Effect, Error, ErrorCode, Selector};
-use tabyard_page::{Call, Gesture, GestureStage, Reason};
+use tabyard_page::{Call, Gesture, GestureStage, Reason, Subject};
 
 use super::Turn;
 use super::keyboard::HeldKeys;
-use super::retry::Subject;
 use crate::Gap;
 use crate::cdp::Channel;
 use crate::document::{Document, Element};
@@ -117,7 +116,7 @@ impl Turn {
         let keys = HeldKeys::press(&self.tab, &click.modifiers).await?;
         let mut mouse = Mouse::new(&self.tab.channel, keys.mask());
         drop(mouse.move_to(point));
-        self.deliver();
+        self.effort.deliver();
         for count in 1..=click.count {
             mouse.press(click.button, count).await?;
             mouse.release(count).await?;
@@ -128,6 +127,7 @@ impl Turn {
     /// Events outside the viewport are accepted and hit nothing.
     pub(super) async fn require_in_viewport(&self, Point { x, y, .. }: Point) -> Step<()> {
         let visible = self
+            .effort
             .retry(Subject::Page, |_| async { self.tab.top_document().call(Call::viewport()).await })
             .await?
             .visible;
@@ -149,7 +149,7 @@ impl Turn {
         let mut mouse = Mouse::new(&self.tab.channel, keys.mask());
         self.approach(&mut mouse, &element, point).await?;
 
-        self.deliver();
+        self.effort.deliver();
         mouse.press(click.button, 1).await?;
         let follow = if self.tab.shared.lacks(Gap::Layout) { Call::follow_press_blind } else { Call::follow_press };
         if let Some(shift) = self.verify(&element.document, follow(inner)).await? {
@@ -193,7 +193,7 @@ impl Turn {
                 "Take a snapshot before trying again",
             );
         }
-        self.retract();
+        self.effort.retract();
         Err(Reason::Moving.into())
     }
 
@@ -205,7 +205,7 @@ impl Turn {
             let (_, point) = self.aim(&element, false, tries).await?;
             let _watch = Watch::begin(&element).await?;
             self.move_until_seen(&mut Mouse::new(&self.tab.channel, 0), &element, point).await?;
-            self.deliver();
+            self.effort.deliver();
             self.let_page_react(&element.document).await
         })
         .await

@@ -6,17 +6,16 @@ use futures_util::future::BoxFuture;
 use tabyard_core::action::{ReadContent, TakeSnapshot};
 use tabyard_core::outcome::{Content, Snapshot};
 use tabyard_core::policy::displayed_url;
-use tabyard_page::{Call, ElementId, Outline, Piece};
+use tabyard_page::{Call, ElementId, Outline, Piece, Subject};
 
 use super::Turn;
-use super::retry::Subject;
 use crate::document::Document;
 use crate::fault::Step;
 
 impl Turn {
     pub(super) async fn snapshot(&self, options: &TakeSnapshot) -> Step<Snapshot> {
         let (outline, parsed) = self.outline(options).await?;
-        let mut snapshot = outline.render(options, Document::ref_of);
+        let mut snapshot = outline.render(options, "could not be read in time", Document::ref_of);
         if !parsed {
             snapshot.notes.push("The page is still arriving.".to_owned());
         }
@@ -29,18 +28,22 @@ impl Turn {
 
     /// The outline with its boxes in the tab's viewport, and whether the page was wholly parsed.
     pub(super) async fn outline(&self, options: &TakeSnapshot) -> Step<(Outline<Arc<Document>>, bool)> {
-        self.retry(Subject::or_page(options.selector.as_ref()), |_| async {
-            let parsed = self.parsed().await;
-            let (document, scope) = self.scope(options.selector.as_ref()).await?;
-            let mut outline = self.outline_of(document.clone(), scope, options).await?;
-            for frame in
-                document.owner.iter().flat_map(|owner| [owner].into_iter().chain(owner.frames())).collect::<Vec<_>>()
-            {
-                outline.transform(frame.document.call(Call::frame_transform(frame.id)).await?);
-            }
-            Ok((outline, parsed))
-        })
-        .await
+        self.effort
+            .retry(Subject::or_page(options.selector.as_ref()), |_| async {
+                let parsed = self.parsed().await;
+                let (document, scope) = self.scope(options.selector.as_ref()).await?;
+                let mut outline = self.outline_of(document.clone(), scope, options).await?;
+                for frame in document
+                    .owner
+                    .iter()
+                    .flat_map(|owner| [owner].into_iter().chain(owner.frames()))
+                    .collect::<Vec<_>>()
+                {
+                    outline.transform(frame.document.call(Call::frame_transform(frame.id)).await?);
+                }
+                Ok((outline, parsed))
+            })
+            .await
     }
 
     fn outline_of<'a>(
@@ -60,22 +63,23 @@ impl Turn {
     }
 
     pub(super) async fn content(&self, options: &ReadContent) -> Step<Content> {
-        self.retry(Subject::or_page(options.selector.as_ref()), |_| async {
-            self.parsed().await;
-            let (document, scope) = self.scope(options.selector.as_ref()).await?;
-            let title = self.tab.top_document().call(Call::about()).await?.title;
-            let mut content = Content::new(self.tab.read(|state| displayed_url(&state.url)), title);
-            if options.markdown {
-                content.markdown = Some(self.markdown_of(document.clone(), scope).await?);
-            } else {
-                self.reveal(&document).await?;
-            }
-            if options.html {
-                content.html = Some(document.call(Call::html(scope)).await?);
-            }
-            Ok(content)
-        })
-        .await
+        self.effort
+            .retry(Subject::or_page(options.selector.as_ref()), |_| async {
+                self.parsed().await;
+                let (document, scope) = self.scope(options.selector.as_ref()).await?;
+                let title = self.tab.top_document().call(Call::about()).await?.title;
+                let mut content = Content::new(self.tab.read(|state| displayed_url(&state.url)), title);
+                if options.markdown {
+                    content.markdown = Some(self.markdown_of(document.clone(), scope).await?);
+                } else {
+                    self.reveal(&document).await?;
+                }
+                if options.html {
+                    content.html = Some(document.call(Call::html(scope)).await?);
+                }
+                Ok(content)
+            })
+            .await
     }
 
     fn markdown_of(&self, document: Arc<Document>, scope: Option<ElementId>) -> BoxFuture<'_, Step<String>> {

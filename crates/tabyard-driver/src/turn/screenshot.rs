@@ -5,10 +5,9 @@ use serde_json::json;
 use tabyard_core::action::{Bytes, Screenshot, TakeSnapshot};
 use tabyard_core::outcome::{Image, Size};
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::{Area, Call, ElementId};
+use tabyard_page::{Area, Call, ElementId, Subject};
 
 use super::Turn;
-use super::retry::Subject;
 use crate::document::{Document, Element};
 use crate::fault::{Fault, Step};
 use crate::{Undo, lock};
@@ -30,8 +29,10 @@ impl Turn {
             ),
             None => None,
         };
-        let viewport =
-            self.retry(Subject::Page, |_| async { self.tab.top_document().call(Call::viewport()).await }).await?;
+        let viewport = self
+            .effort
+            .retry(Subject::Page, |_| async { self.tab.top_document().call(Call::viewport()).await })
+            .await?;
         let visible = viewport.visible;
         let area = match element {
             Some(area) => Area { x: area.x + visible.x, y: area.y + visible.y, ..area },
@@ -61,7 +62,7 @@ impl Turn {
             let (outline, _) = self.outline(&TakeSnapshot::new().interactive_only(true).boxes(true)).await?;
             top.call(Call::draw_marks(&outline.marks(Document::ref_of))).await?;
         }
-        self.if_overdue(Error::new(
+        self.effort.if_overdue(Error::new(
             ErrorCode::Timeout,
             "The browser drew no picture in time",
             "If its window is minimized, restore it; otherwise take a snapshot instead",
@@ -98,17 +99,18 @@ impl Turn {
     pub(super) async fn resize(&self, size: Size) -> Step<()> {
         self.tab.channel.send("Emulation.setDeviceMetricsOverride", crate::tab::viewport(size)).await?;
         lock(&self.tab.shared.memory.viewports).insert(self.tab.id.clone(), size);
-        self.retry(Subject::Page, |_| async {
-            let top = self.tab.top_document();
-            top.call(Call::painted()).await?;
-            let Area { width, height, .. } = top.call(Call::viewport()).await?.visible;
-            // A person's browser may zoom the page, which changes both sides alike.
-            if (width / f64::from(size.width) - height / f64::from(size.height)).abs() < 0.03 {
-                return Ok(());
-            }
-            let message = format!("The viewport is {width} by {height}, not the size asked for");
-            Err(Fault::NotYet(Error::new(ErrorCode::CdpError, message, "Try another size")))
-        })
-        .await
+        self.effort
+            .retry(Subject::Page, |_| async {
+                let top = self.tab.top_document();
+                top.call(Call::painted()).await?;
+                let Area { width, height, .. } = top.call(Call::viewport()).await?.visible;
+                // A person's browser may zoom the page, which changes both sides alike.
+                if (width / f64::from(size.width) - height / f64::from(size.height)).abs() < 0.03 {
+                    return Ok(());
+                }
+                let message = format!("The viewport is {width} by {height}, not the size asked for");
+                Err(Fault::NotYet(Error::new(ErrorCode::CdpError, message, "Try another size")))
+            })
+            .await
     }
 }

@@ -2,10 +2,9 @@
 
 use tabyard_core::action::{Aim, Scroll};
 use tabyard_core::outcome::Scrolled;
-use tabyard_page::{Call, ScrollResult};
+use tabyard_page::{Call, ScrollResult, Subject};
 
 use super::Turn;
-use super::retry::Subject;
 use crate::fault::{Fault, Step};
 
 impl Turn {
@@ -18,24 +17,27 @@ impl Turn {
         if let Some(point) = point {
             self.require_in_viewport(point).await?;
         }
-        self.retry(Subject::or_page(selector), |_| async move {
-            let (mut document, mut element) = self.scope(selector).await?;
-            let mut point = point;
-            loop {
-                self.deliver();
-                match document.call(Call::scroll(element.take(), point.take(), scroll.motion)).await {
-                    Ok(ScrollResult::Scrolled(scrolled)) => return Ok(scrolled),
-                    Ok(ScrollResult::Frame(frame)) => document = self.tab.document_in(document.element(frame)).await?,
-                    Err(fault) => {
-                        // The library refuses before it scrolls.
-                        if matches!(fault, Fault::Refused(_)) {
-                            self.retract();
+        self.effort
+            .retry(Subject::or_page(selector), |_| async move {
+                let (mut document, mut element) = self.scope(selector).await?;
+                let mut point = point;
+                loop {
+                    self.effort.deliver();
+                    match document.call(Call::scroll(element.take(), point.take(), scroll.motion)).await {
+                        Ok(ScrollResult::Scrolled(scrolled)) => return Ok(scrolled),
+                        Ok(ScrollResult::Frame(frame)) => {
+                            document = self.tab.document_in(document.element(frame)).await?
                         }
-                        return Err(fault);
+                        Err(fault) => {
+                            // The library refuses before it scrolls.
+                            if matches!(fault, Fault::Refused(_)) {
+                                self.effort.retract();
+                            }
+                            return Err(fault);
+                        }
                     }
                 }
-            }
-        })
-        .await
+            })
+            .await
     }
 }

@@ -6,21 +6,17 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use serde_json::json;
+use tabyard_core::Selector;
 use tabyard_core::action::{Aim, Click, File, Upload};
-use tabyard_core::{Error, ErrorCode, Selector};
-use tabyard_page::{Call, InlineFile, Reason};
+use tabyard_page::{CHOOSER_TIMEOUT, Call, InlineFile, Reason, Subject, no_chooser, require_whole};
 use tokio::time::timeout;
 
 use super::Turn;
 use super::download::{PART_BYTES, PARTS_UNDER_WAY};
-use super::retry::Subject;
 use crate::document::Document;
 use crate::fault::{Fault, Step};
 use crate::remote::Remote;
 use crate::{Disk, Undo, lock};
-
-/// A browser lets a page open a chooser only within five seconds of a click.
-const CHOOSER_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Turn {
     pub(super) async fn upload(&self, Upload { selector, files, .. }: &Upload) -> Step<()> {
@@ -32,27 +28,22 @@ impl Turn {
             None => self.open_chooser(selector).await?,
         };
         let input = [input];
-        self.retry(Subject::Element(selector), |_| document.call_with(Call::expect_files(files.len()), &input)).await?;
+        self.effort
+            .retry(Subject::Element(selector), |_| document.call_with(Call::expect_files(files.len()), &input))
+            .await?;
 
         if matches!(self.tab.shared.link.traits.disk, Disk::Shared) {
             let paths = self.stage(files).await.map_err(|error| Fault::disk("stage the upload", &error))?;
-            self.deliver();
+            self.effort.deliver();
             document.channel.send("DOM.setFileInputFiles", json!({ "objectId": input[0].id, "files": paths })).await?;
         } else {
             carry(&document, files).await.map_err(|fault| Subject::Element(selector).explain(fault))?;
-            self.deliver();
-            self.verify(&document, Call::assign_files(&files.iter().map(inline).collect::<Vec<_>>())).await?;
+            self.effort.deliver();
+            self.verify(&document, Call::assign_files(&InlineFile::list(files, PART_BYTES))).await?;
         }
-        let sent: Vec<_> = files.iter().map(|file| file.bytes.len() as u64).collect();
-        match self.verify(&document, Call::received_sizes()).await? {
-            Some(received) if received != sent => Err(Error::new(
-                ErrorCode::ProviderError,
-                format!("Files of {sent:?} bytes were sent, but the page has {received:?}"),
-                "Check that the browser may read the temporary folder; a snap or flatpak may not",
-            )
-            .into()),
-            _ => Ok(()),
-        }
+        let Some(received) = self.verify(&document, Call::received_sizes()).await? else { return Ok(()) };
+        let hint = "Check that the browser may read the temporary folder; a snap or flatpak may not";
+        Ok(require_whole(files, &received, hint)?)
     }
 
     /// Clicks what should open a file chooser, and gives the input behind that.
@@ -73,13 +64,9 @@ impl Turn {
         });
         let clicked = clicked.await?;
 
-        let no_chooser = Error::new(
-            ErrorCode::NotActionable,
-            format!("`{selector}` was clicked, but is no file input and opened no file chooser"),
-            "Name the file input, as in `input[type=file]`, or the button that opens its chooser",
-        );
-        self.retract();
-        self.if_overdue(no_chooser.clone());
+        let no_chooser = no_chooser(selector);
+        self.effort.retract();
+        self.effort.if_overdue(no_chooser.clone());
         let _ = timeout(CHOOSER_TIMEOUT, self.tab.until(|state| state.recent.chooser.is_some())).await;
         let chooser = self.tab.update(|state| state.recent.chooser.take()).ok_or(no_chooser)?;
         let document = self.tab.known_document(&chooser.frame).unwrap_or(clicked);
@@ -117,20 +104,4 @@ async fn carry(document: &Document, files: &[File]) -> Step<()> {
         try_join_all(batch.iter().map(send)).await?;
     }
     Ok(())
-}
-
-/// A file that a script makes gets no type from its name, and pages check the common ones.
-fn inline(file: &File) -> InlineFile {
-    let extension = file.name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
-    let media_type = match extension.as_str() {
-        "jpg" | "jpeg" => "image/jpeg".to_owned(),
-        "svg" => "image/svg+xml".to_owned(),
-        "txt" => "text/plain".to_owned(),
-        "png" | "gif" | "webp" | "avif" => format!("image/{extension}"),
-        "csv" | "html" | "css" | "xml" => format!("text/{extension}"),
-        "pdf" | "json" | "zip" => format!("application/{extension}"),
-        "mp4" | "webm" => format!("video/{extension}"),
-        _ => String::new(),
-    };
-    InlineFile { name: file.name.clone(), media_type, parts: file.bytes.len().div_ceil(PART_BYTES) }
 }
