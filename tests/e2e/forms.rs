@@ -117,6 +117,13 @@ async fn a_select_prefers_labels_and_lists_its_options_when_none_fits() {
 
     agent.ok("select_option", json!({ "selector": "#many", "values": ["B", "C"] })).await;
     assert_eq!(agent.js("[...many.selectedOptions].map(option => option.text)").await, json!(["B", "C"]));
+
+    // Each task swaps the list for a copy, so the one that was found has gone when its turn comes.
+    let churn = "const { port1, port2 } = new MessageChannel(), end = performance.now() + 400;
+        (port1.onmessage = () => performance.now() < end && port2.postMessage(one.replaceWith(one.cloneNode(true))))()";
+    agent.js(churn).await;
+    agent.ok("select_option", choice("1")).await;
+    assert_eq!(agent.seen().await, "3, 0, 2");
 }
 
 #[tokio::test]

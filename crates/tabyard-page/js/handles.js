@@ -42,10 +42,13 @@ export function publish(element, namedByContent) {
   return handle.id;
 }
 
-/** @param {number} id */
-export function elementOf(id) {
+/**
+ * @param {number} id
+ * @param {string} reason What to refuse with if it has left the page.
+ */
+export function elementOf(id, reason = 'gone') {
   const element = elements.get(id)?.deref();
-  if (!element?.isConnected || element.ownerDocument !== document) throw new Refusal('gone');
+  if (!element?.isConnected || element.ownerDocument !== document) throw new Refusal(reason);
   return element;
 }
 

@@ -108,6 +108,9 @@ const ELEMENT_METHODS = {
   element: (element) => element,
 };
 
+/** These may take the page away, so from them `gone` would pass for success. */
+const DEEDS = new Set(['selectOptions', 'imitateClick', 'imitateHover']);
+
 /** @typedef {{ method: string, element: number | null, args: unknown }} Call */
 
 /**
@@ -119,7 +122,8 @@ function run({ method, element, args }, ...nodes) {
   forgetLabels();
   forgetRows();
   if (element === null) return DOCUMENT_METHODS[method](null, args, nodes);
-  return (ELEMENT_METHODS[method] ?? DOCUMENT_METHODS[method])(elementOf(element), args, nodes);
+  const target = elementOf(element, DEEDS.has(method) ? 'replaced' : 'gone');
+  return (ELEMENT_METHODS[method] ?? DOCUMENT_METHODS[method])(target, args, nodes);
 }
 
 /**

@@ -20,16 +20,14 @@ impl Turn {
     pub(super) async fn imitate_click(&self, element: &Element, click: &Click) -> Step<()> {
         self.aim(element, true, 0).await?;
         let keys = HeldKeys::press(&self.tab, &click.modifiers).await?;
-        self.effort.deliver();
         let imitation = Call::imitate_click(element.id, click.button, click.count, keys.mask());
-        let checked = self.verify(&element.document, imitation).await?.flatten();
+        let checked = self.change(&element.document, imitation).await?.flatten();
         checked.into_iter().for_each(|checked| self.report(Effect::Checked(checked)));
         Ok(())
     }
 
     pub(super) async fn imitate_hover(&self, element: &Element) -> Step<()> {
         self.aim(element, false, 0).await?;
-        self.effort.deliver();
-        self.verify(&element.document, Call::imitate_hover(element.id)).await.map(drop)
+        self.change(&element.document, Call::imitate_hover(element.id)).await.map(drop)
     }
 }

@@ -5,7 +5,7 @@ use tabyard_page::Call;
 
 use super::Turn;
 use crate::document::Element;
-use crate::fault::{Fault, Step};
+use crate::fault::Step;
 
 impl Turn {
     pub(super) async fn select(&self, select: &SelectOption) -> Step<Vec<String>> {
@@ -22,15 +22,7 @@ impl Turn {
 
     /// A `<select>`'s list is drawn by the system, out of the pointer's reach, so it is set by script.
     async fn select_natively(&self, control: Element, options: &[String]) -> Step<(Element, Option<Vec<String>>)> {
-        self.effort.deliver();
-        match self.verify(&control.document, Call::select_options(control.id, options)).await {
-            Ok(chosen) => Ok((control, chosen.unwrap_or_else(|| Some(options.to_vec())))),
-            // The library refuses before it changes anything.
-            Err(fault @ Fault::Refused(_)) => {
-                self.effort.retract();
-                Err(fault)
-            }
-            Err(fault) => Err(fault),
-        }
+        let chosen = self.change(&control.document, Call::select_options(control.id, options)).await?;
+        Ok((control, chosen.unwrap_or_else(|| Some(options.to_vec()))))
     }
 }

@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 use super::Turn;
 use crate::Gap;
 use crate::document::Document;
-use crate::fault::Step;
+use crate::fault::{Fault, Step};
 use crate::tab::{Navigation, State};
 
 /// How long an action waits for a page that it set loading, before saying that it still is.
@@ -41,6 +41,16 @@ impl Turn {
             },
             () = self.tab.until(State::is_leaving) => Ok(None),
         }
+    }
+
+    /// [`verify`](Self::verify) for a call that changes the page, unless the library refuses it beforehand.
+    pub(super) async fn change<T: DeserializeOwned>(&self, document: &Document, call: Call<T>) -> Step<Option<T>> {
+        self.effort.deliver();
+        self.verify(document, call).await.inspect_err(|fault| {
+            if matches!(fault, Fault::Refused(_)) {
+                self.effort.retract();
+            }
+        })
     }
 
     /// Returns once the page's handlers have run and the events that they caused have arrived.
