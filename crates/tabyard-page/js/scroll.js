@@ -47,7 +47,9 @@ export async function scroll(element, { motion, point }) {
 
   // In an engine without layout, the page's element and its window scroll apart.
   const mover = pane === page ? window : pane;
-  const position = () => (pane === page ? { x: scrollX, y: scrollY } : { x: pane.scrollLeft, y: pane.scrollTop });
+  // Where the library shares the page's world, `scrollY` is often a variable of the page's.
+  const position = () =>
+    pane === page ? { x: window.pageXOffset, y: window.pageYOffset } : { x: pane.scrollLeft, y: pane.scrollTop };
   // Bringing an element into view can move several panes, so its own travel is what counts.
   const travel = () => (motion === 'intoView' && from ? { x: -boundsOf(from).x, y: -boundsOf(from).y } : position());
   const before = travel();

@@ -102,7 +102,8 @@ async fn drag_drops_on_its_target(trial: &Trial<'_>) -> Checked {
 }
 
 async fn scroll_moves_the_page_and_says_how_far(trial: &Trial<'_>) -> Checked {
-    trial.open("<p style='height: 5000px'>Long</p><script>when(() => scrollY === 300, 'at 300')</script>").await?;
+    let script = "<script>let scrollY = 0; when(() => pageYOffset === 300, 'at 300')</script>";
+    trial.open(&format!("<p style='height: 5000px'>Long</p>{script}")).await?;
     let scrolled = trial.run(Scroll::new(ScrollMotion::By(Point::new(0.0, 300.0)))).await?.value;
     demand!(scrolled.moved == Point::new(0.0, 300.0), "it reports {scrolled:?}");
     trial.told("at 300").await
