@@ -205,6 +205,9 @@ async fn downloads_come_from_links_scripts_and_addresses() {
         agent.ok("download", json!({ "selector": selector, "path": text })).await;
         assert_eq!(std::fs::read_to_string(agent.path(text)).unwrap(), text);
     }
+    agent.js("FileReader.prototype.readAsDataURL = function () { this.onloadend() }; 0").await;
+    let cut_short = agent.fails(ErrorCode::ProviderError, "download", json!({ "selector": "a" })).await;
+    assert_has(&cut_short, "downloaded 5 bytes, but 0 arrived");
     agent.ok("clear_state", json!({})).await;
     assert_has(&agent.open(Page::attachment("sent.txt", "sent")).await, "A download began");
     assert_eq!(std::fs::read_to_string(agent.path(".tabyard/artifacts/sent.txt")).unwrap(), "sent");

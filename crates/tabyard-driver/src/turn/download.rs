@@ -51,11 +51,7 @@ impl Turn {
             }
         };
         self.effort.if_overdue(still("The download is done, but still on its way here"));
-        let file = File::new(finished.name().to_owned(), self.collect(&finished, size).await?.into());
-        if file.bytes.len() as u64 != size {
-            let message = format!("The browser downloaded {size} bytes, but {} arrived here", file.bytes.len());
-            return Err(Error::new(ErrorCode::ProviderError, message, "Start the download again").into());
-        }
+        let file = whole(finished.name().to_owned(), self.collect(&finished, size).await?, size)?;
         finished.settle();
         Ok(file)
     }
@@ -90,7 +86,7 @@ impl Turn {
         for start in (0..size).step_by(PART_BYTES) {
             bytes.extend_from_slice(&document.call(Call::read_link(start, PART_BYTES)).await?);
         }
-        Ok(Some(File::new(name, bytes.into())))
+        whole(name, bytes, size).map(Some)
     }
 
     /// Keeps the error for the deadline in step with what happens. It never resolves.
@@ -145,6 +141,14 @@ impl Turn {
         };
         self.effort.retry(Subject::Page, read).await
     }
+}
+
+fn whole(name: String, bytes: Vec<u8>, size: u64) -> Step<File> {
+    if bytes.len() as u64 != size {
+        let message = format!("The browser downloaded {size} bytes, but {} arrived here", bytes.len());
+        return Err(Error::new(ErrorCode::ProviderError, message, "Start the download again").into());
+    }
+    Ok(File::new(name, bytes.into()))
 }
 
 fn still(message: &str) -> Error {
