@@ -249,6 +249,8 @@ async fn sessions_share_the_cache_as_the_docs_say() {
     assert_eq!(visit(agent.browser.session("second"), "second").await, [1, 2, 1, 2]);
     let uncached = Agent::with(config(&home).set("lightpanda.cache", false)).await;
     assert_eq!(visit(uncached.browser.clone(), "third").await, [2, 3, 2, 3]);
+    let another_user = agent.browser.scoped(tabyard::Scope::default().user(Some("ada".to_owned())));
+    assert_eq!(visit(another_user, "fourth").await, [3, 4, 3, 4]);
 }
 
 #[tokio::test]

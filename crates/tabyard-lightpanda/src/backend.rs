@@ -79,7 +79,8 @@ impl BrowserBackend for LightpandaBackend {
 
     #[cfg(unix)]
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        let (process, connection) = crate::launch::launch(&self.executable()?, &self.settings, traits()).await?;
+        let (process, connection) =
+            crate::launch::launch(&self.executable()?, &self.settings, &spec.scope, traits()).await?;
         Ok(Box::new(crate::session::Session::open(process, connection, spec).await?))
     }
 

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use sha2::{Digest, Sha256};
 use tabyard_core::config::Setting;
-use tabyard_core::{Config, Result};
+use tabyard_core::{Config, Result, Scope};
 
 pub(crate) static EXECUTABLE: Setting<PathBuf> =
     Setting::new("lightpanda.executable", "The program to launch. By default `lightpanda` on the PATH.")
@@ -12,7 +13,7 @@ pub(crate) static EXECUTABLE: Setting<PathBuf> =
 
 pub(crate) static CACHE: Setting<bool> = Setting::new(
     "lightpanda.cache",
-    "Whether sessions share an HTTP cache in tabyard's state folder. Turn it off if they act for different people.",
+    "Whether the sessions of one user and profile share an HTTP cache in tabyard's state folder.",
 )
 .env(&["TABYARD_LIGHTPANDA_CACHE"])
 .default_value("true");
@@ -26,7 +27,7 @@ pub(crate) static LAUNCH_TIMEOUT: Setting<Duration> =
 pub(crate) struct Settings {
     pub(crate) executable: Option<PathBuf>,
     /// `None` if the cache is off, or there is no home to keep it in.
-    pub(crate) cache_folder: Option<PathBuf>,
+    caches: Option<PathBuf>,
     pub(crate) launch_timeout: Duration,
 }
 
@@ -35,8 +36,40 @@ impl Settings {
         let home = if config.require(&CACHE)? { config.home() } else { None };
         Ok(Self {
             executable: config.get(&EXECUTABLE)?,
-            cache_folder: home.map(|home| home.state_folder().join("lightpanda-cache")),
+            caches: home.map(|home| home.state_folder().join("lightpanda-cache")),
             launch_timeout: config.require(&LAUNCH_TIMEOUT)?,
         })
+    }
+
+    /// One for each user and profile, since Lightpanda serves a cached response whoever's cookies fetched it.
+    pub(crate) fn cache_folder(&self, scope: &Scope) -> Option<PathBuf> {
+        let mut hash = Sha256::new();
+        for name in [&scope.user, &scope.profile] {
+            hash.update(name.as_ref().map_or_else(String::new, |name| format!("{}:{name}", name.len())) + ",");
+        }
+        let name: String = hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        Some(self.caches.as_ref()?.join(name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use tabyard_core::config::Home;
+
+    use super::*;
+
+    #[test]
+    fn each_user_and_profile_has_a_cache_folder_of_its_own() {
+        let settings = Settings::read(&Config::new().with_home(Home::at("home"))).unwrap();
+        let names =
+            [None, Some(""), Some("a"), Some("A"), Some("a,"), Some("../a")].map(|name| name.map(str::to_owned));
+        let scope =
+            |user: &Option<_>, profile: &Option<_>| Scope::default().user(user.clone()).profile(profile.clone());
+        let scopes = names.iter().flat_map(|user| names.iter().map(move |profile| scope(user, profile)));
+        let folders: HashSet<_> = scopes.map(|scope| settings.cache_folder(&scope).unwrap()).collect();
+        assert_eq!(folders.len(), names.len().pow(2));
+        assert!(folders.iter().all(|folder| folder.parent() == settings.caches.as_deref()));
     }
 }

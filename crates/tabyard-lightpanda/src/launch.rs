@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_core::{Error, ErrorCode, Result, Scope};
 use tabyard_driver::{Connection, Scratch, Traits, Transport};
 use tokio::net::UnixStream;
 use tokio::time::{Instant, interval, timeout_at};
@@ -33,7 +33,12 @@ const DIAL_INTERVAL: Duration = Duration::from_millis(5);
 const HINT: &str =
     "Check that this program is Lightpanda 1.0 or later, or name another in TABYARD_LIGHTPANDA_EXECUTABLE";
 
-pub(crate) async fn launch(program: &Path, settings: &Settings, traits: Traits) -> Result<(Process, Connection)> {
+pub(crate) async fn launch(
+    program: &Path,
+    settings: &Settings,
+    scope: &Scope,
+    traits: Traits,
+) -> Result<(Process, Connection)> {
     let failed = |why: &dyn std::fmt::Display, hint: &str| {
         Error::new(ErrorCode::Unavailable, format!("{} did not start: {why}", program.display()), hint)
     };
@@ -53,8 +58,8 @@ pub(crate) async fn launch(program: &Path, settings: &Settings, traits: Traits) 
     let mut serve = command(program);
     serve.args(["serve", "--unix-socket"]).arg(&socket);
     serve.args(OPTIONS.into_iter().filter(|(option, _)| offers(option)).flat_map(<[&str; 2]>::from));
-    if let Some(cache) = settings.cache_folder.as_ref().filter(|_| offers(CACHE_OPTION)) {
-        DirBuilder::new().recursive(true).mode(0o700).create(cache).map_err(|error| {
+    if let Some(cache) = settings.cache_folder(scope).filter(|_| offers(CACHE_OPTION)) {
+        DirBuilder::new().recursive(true).mode(0o700).create(&cache).map_err(|error| {
             failed(&format!("{}: {error}", cache.display()), "Check that folder, or turn off `lightpanda.cache`")
         })?;
         serve.arg(CACHE_OPTION).arg(cache);
