@@ -70,7 +70,11 @@ impl Vendor for BrowserUse {
     async fn release(&self, id: &str) -> Result<()> {
         let reply =
             self.api()?.call(Method::PATCH, &["browsers", id]).json(&json!({ "action": "stop" })).send().await?;
-        if reply.status() == 404 { Ok(()) } else { reply.success(refusal).map(drop) }
+        if reply.status() == 404 {
+            Err(reply.unknown_browser("BROWSER_USE_API_KEY"))
+        } else {
+            reply.success(refusal).map(drop)
+        }
     }
 
     async fn live_view(&self, id: &str) -> Result<Option<Secret>> {

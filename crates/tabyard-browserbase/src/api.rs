@@ -94,7 +94,11 @@ impl Vendor for Browserbase {
     async fn release(&self, id: &str) -> Result<()> {
         let body = json!({ "status": "REQUEST_RELEASE" });
         let reply = self.api()?.call(Method::POST, &["v1", "sessions", id]).json(&body).send().await?;
-        if reply.status() == 404 { Ok(()) } else { reply.success(refusal).map(drop) }
+        if reply.status() == 404 {
+            Err(reply.unknown_browser("BROWSERBASE_API_KEY"))
+        } else {
+            reply.success(refusal).map(drop)
+        }
     }
 
     async fn live_view(&self, id: &str) -> Result<Option<Secret>> {

@@ -84,7 +84,11 @@ impl Vendor for Firecrawl {
 
     async fn release(&self, id: &str) -> Result<()> {
         let reply = self.api()?.call(Method::DELETE, &["v2", "browser", id]).send().await?;
-        if reply.status() == 404 { Ok(()) } else { reply.success(refusal).map(drop) }
+        if reply.status() == 404 {
+            Err(reply.unknown_browser("FIRECRAWL_API_KEY"))
+        } else {
+            reply.success(refusal).map(drop)
+        }
     }
 
     async fn live_view(&self, id: &str) -> Result<Option<Secret>> {

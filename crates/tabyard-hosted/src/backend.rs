@@ -13,7 +13,7 @@ use tabyard_driver::SoleSession;
 use tokio::time::{Instant, timeout};
 
 use crate::dial::{self, Dial};
-use crate::lease::{self, Lease};
+use crate::lease::{self, Lease, RentedWith};
 use crate::ledger::{Entry, Found, Ledger, Record, is_id};
 use crate::session::HostedSession;
 use crate::{Rented, Vendor};
@@ -78,7 +78,7 @@ impl<V: Vendor> Hosted<V> {
     async fn release_abandoned(&self, record: Record, entry: Entry) -> Result<()> {
         let released = async {
             self.check_service(&record)?;
-            lease::release(&*self.vendor, &record.id).await
+            lease::release(&*self.vendor, &record.id, RentedWith::SomeKey).await
         };
         released.await.or_else(|error| if record.has_lapsed() { Ok(()) } else { Err(error) })?;
         entry.strike();

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tabyard_core::{Error, Result};
+use tabyard_core::{Error, ErrorCode, Result};
 use tokio::time::timeout;
 
 use crate::ledger::Entry;
@@ -36,7 +36,7 @@ impl Lease {
         if self.duty().is_none() {
             return Ok(());
         }
-        let result = release(&*self.vendor, &self.id).await;
+        let result = release(&*self.vendor, &self.id, RentedWith::ThisKey).await;
         if let (Some(Duty(Some(entry))), Ok(())) = (self.duty().take(), &result) {
             entry.strike();
         }
@@ -67,11 +67,23 @@ impl Drop for Lease {
     }
 }
 
+/// Which key a browser was rented with. The ledger does not say.
+#[derive(Clone, Copy)]
+pub(crate) enum RentedWith {
+    ThisKey,
+    SomeKey,
+}
+
 /// Services differ on releasing a browser that has ended, so a refusal is checked against its status.
-pub(crate) async fn release(vendor: &dyn Vendor, id: &str) -> Result<()> {
-    match vendor.release(id).await {
-        Err(error) if error.code() == tabyard_core::ErrorCode::NotConnected => Err(error),
-        Err(_) if vendor.status(id).await.is_ok_and(|status| status != Status::Running) => Ok(()),
-        result => result,
+pub(crate) async fn release(vendor: &dyn Vendor, id: &str, key: RentedWith) -> Result<()> {
+    let Err(error) = vendor.release(id).await else { return Ok(()) };
+    match (error.code(), key) {
+        (ErrorCode::NotFound, RentedWith::ThisKey) => Ok(()),
+        // To another account's key, a browser that runs looks like one that has ended.
+        (ErrorCode::NotFound | ErrorCode::Unavailable, RentedWith::SomeKey) | (ErrorCode::NotConnected, _) => {
+            Err(error)
+        }
+        _ if vendor.status(id).await.is_ok_and(|status| status != Status::Running) => Ok(()),
+        _ => Err(error),
     }
 }

@@ -78,6 +78,12 @@ impl<'a> Reply<'a> {
         self.error(ErrorCode::Unavailable, "refused the key", format!("Check {variable}"))
     }
 
+    /// The error for a browser that the service knows nothing of under the key in `variable`.
+    pub fn unknown_browser(&self, variable: &str) -> Error {
+        let hint = format!("Run `tabyard sweep` with the {variable} that rented it");
+        self.error(ErrorCode::NotFound, "has no such browser on this account", hint)
+    }
+
     /// The error for an account that cannot pay.
     pub fn no_credit(&self, hint: &str) -> Error {
         self.error(ErrorCode::QuotaExceeded, "has no credit left for this browser", hint)

@@ -29,7 +29,8 @@ pub trait Vendor: fmt::Debug + Send + Sync + 'static {
     /// Whether a browser still runs.
     async fn status(&self, id: &str) -> Result<Status>;
 
-    /// Ends a browser. One that the service does not know counts as released.
+    /// Ends a browser. Where an id that the service does not know may be another account's, that is
+    /// a [`Reply::unknown_browser`](crate::Reply::unknown_browser), and otherwise a success.
     async fn release(&self, id: &str) -> Result<()>;
 
     /// Where a person can watch and control a browser.

@@ -82,6 +82,26 @@ async fn a_sweep_takes_what_is_abandoned_and_never_what_is_in_use() {
 }
 
 #[tokio::test]
+async fn a_sweep_keeps_the_record_of_another_accounts_browser() {
+    for (kind, status) in Kind::PAID.map(|kind| (kind, 404)).into_iter().chain([(Kind::Firecrawl, 403)]) {
+        let service = Service::start(kind).await;
+        let [id, address, key, _] = kind.facts();
+        let (_, address) = service.variables().into_iter().find(|(name, _)| name == address).unwrap();
+        let record = json!({
+            "version": 1, "service": address.trim_end_matches('/'), "id": "theirs", "session": "default", "endsBy": u64::MAX,
+        });
+        let folder = service.home.path("tabyard/leases").join(id);
+        std::fs::create_dir_all(&folder).unwrap();
+        std::fs::write(folder.join("lease-1.json"), record.to_string()).unwrap();
+        service.books().mishaps.push_back(Mishap::Answer(json(status, json!({}))));
+
+        let failure = Registry::linked().sweep(&service.config()).await.unwrap().remove(0).failure;
+        assert_has(failure.expect("it counts as released").hint(), key);
+        assert_eq!(service.ledger().len(), 1);
+    }
+}
+
+#[tokio::test]
 async fn a_failed_release_stays_on_record_and_frees_the_seat_for_the_next_session() {
     let service = Service::start(Kind::Firecrawl).await;
     let browser = browser(service.config()).await;
