@@ -130,14 +130,19 @@ impl Ledger {
 
 /// `None` if the record has been struck since it was listed.
 fn examine(path: &Path) -> io::Result<Option<Found>> {
-    let file = match File::open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        opened => opened?,
-    };
-    let record = Record::read(&file).map_err(|why| {
+    let damage = |why: String| {
         let hint = "Upgrade tabyard, or end that browser at its service and delete the file";
         Error::new(ErrorCode::ProviderError, format!("{} cannot be read: {why}", path.display()), hint)
-    });
+    };
+    let file = match File::open(path) {
+        Ok(file) => file,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        // Such as one that root wrote. Nothing shows that its process has ended.
+        Err(error) => {
+            return Ok(Some(Found { path: path.to_owned(), record: Err(damage(error.to_string())), abandoned: None }));
+        }
+    };
+    let record = Record::read(&file).map_err(damage);
     let abandoned = match file.try_lock() {
         Ok(()) => Some(Entry { path: path.to_owned(), file }),
         Err(TryLockError::WouldBlock) => None,
@@ -197,5 +202,11 @@ mod tests {
         assert!(read(r#"{"version":2}"#).unwrap_err().contains("lease-1.json cannot be read: it has version 2"));
         assert!(read(&stored.replace(r#""a""#, r#""..""#)).unwrap_err().contains("it has no id"));
         assert!(read(&stored[..20]).unwrap_err().contains("lease-1.json cannot be read"));
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_opened_fails_no_survey() {
+        let found = examine(Path::new("no\0name.json")).unwrap().unwrap();
+        assert!(found.record.is_err() && found.abandoned.is_none());
     }
 }
