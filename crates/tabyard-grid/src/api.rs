@@ -20,12 +20,18 @@ pub struct Grid {
     order: Order,
 }
 
-#[derive(Debug)]
 struct Hub {
     api: Api,
     url: Url,
     /// The credentials as a `Basic` header holds them.
     encoded: Option<Secret>,
+}
+
+/// Its address may hold a token.
+impl std::fmt::Debug for Hub {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Hub").finish_non_exhaustive()
+    }
 }
 
 /// WebDriver wraps every reply.
@@ -65,6 +71,7 @@ impl Hub {
     fn socket(&self, advertised: &Value) -> Option<Secret> {
         let mut socket = self.url.join(Url::parse(advertised.as_str()?).ok()?.path()).ok()?;
         socket.set_scheme(if self.url.scheme() == "https" { "wss" } else { "ws" }).ok()?;
+        socket.set_query(self.url.query());
         (socket.host() == self.url.host()).then(|| socket.as_str().into())
     }
 
@@ -148,5 +155,18 @@ fn refusal(reply: &Reply<'_>) -> Error {
             "See the node's log; one that runs as root needs --no-sandbox in TABYARD_GRID_CHROMIUM_ARGS",
         ),
         _ => reply.usual_error(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_in_the_hubs_address_goes_to_its_socket_and_is_not_shown() {
+        let grid = Grid::from_config(&Config::new().set("grid.url", "https://hub.test/?token=canary")).unwrap();
+        let socket = grid.hub().unwrap().socket(&"ws://inside.invalid:4444/session/1/se/cdp".into()).unwrap();
+        assert_eq!(socket.expose(), "wss://hub.test/session/1/se/cdp?token=canary");
+        assert!(!format!("{grid:?}").contains("canary"));
     }
 }
