@@ -117,6 +117,8 @@ async fn camofox_works_round_the_servers_habits() {
             a_slow_link_is_clicked_once(&agent).await;
             a_partly_covered_button_is_clicked_where_it_shows(&agent).await;
             an_endless_script_costs_only_its_page(&agent).await;
+            let public = server.config().set("network", "public").set("treat_as_public", "127.0.0.2");
+            nothing_comes_back_from_a_forbidden_redirect(&Agent::with(public).await).await;
         },
         async {
             let agent = agent().await;
@@ -154,6 +156,23 @@ async fn an_endless_script_costs_only_its_page(agent: &Agent) {
     agent.gives_up(Timeout, "evaluate", json!({ "expression": "for (;;);" })).await;
     assert_has(&agent.open("").await, "The tab was stuck");
     assert_eq!(agent.browser.tab(tab.as_str().into()).evaluate("localStorage.kept").await.unwrap(), "1");
+}
+
+async fn nothing_comes_back_from_a_forbidden_redirect(agent: &Agent) {
+    agent.site.serve("private", "<p>canary<p>canary");
+    agent.site.serve("file", Page::attachment("private.txt", "canary"));
+    agent.site.serve("to-private", Page::redirect("$HOME/private"));
+    agent.site.serve("to-file", Page::redirect("$HOME/file"));
+    let public = |name| json!({ "url": format!("{}/{name}", agent.site.public) });
+    for (tool, arguments) in [
+        ("navigate", public("to-file")),
+        ("navigate", public("to-private")),
+        ("evaluate", json!({ "expression": "document.body.innerText" })),
+        ("screenshot", json!({})),
+        ("click", json!({ "selector": "p" })),
+    ] {
+        assert_lacks(&agent.fails(Blocked, tool, arguments).await, "canary");
+    }
 }
 
 async fn scripts_run_once_in_every_form_under_a_strict_policy(agent: &Agent) {

@@ -61,6 +61,7 @@ impl ListedTab {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Download {
     pub(crate) id: String,
+    pub(crate) url: String,
     pub(crate) suggested_filename: String,
     pub(crate) bytes: Option<u64>,
     pub(crate) failure: Option<String>,

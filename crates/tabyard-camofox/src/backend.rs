@@ -106,7 +106,7 @@ impl BrowserBackend for CamofoxBackend {
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        Ok(Box::new(Session::new(self.greet().await?, spec.refs, self.max_tabs)?))
+        Ok(Box::new(Session::new(self.greet().await?, spec, self.max_tabs)?))
     }
 }
 

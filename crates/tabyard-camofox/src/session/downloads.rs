@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use tabyard_core::action::{File, MAX_FILE_BYTES};
+use tabyard_core::policy::Route;
 use tabyard_core::{Error, ErrorCode, TabId};
 
 use super::Session;
@@ -67,7 +68,8 @@ impl Session {
         lock(&self.downloads).unclaimed.retain(|(_, each)| each.id != id);
 
         let failure = match fetched.into_iter().find(|each| each.id == id) {
-            Some(Download { suggested_filename, data_base64: Some(bytes), .. }) => {
+            Some(Download { url, suggested_filename, data_base64: Some(bytes), .. }) => {
+                self.policy.check_reached(&url, Route::Auto).await?;
                 return Ok(Some(File::new(suggested_filename, bytes)));
             }
             Some(Download { failure: Some(failure), .. }) => {

@@ -5,12 +5,12 @@ mod roster;
 mod state;
 mod tabs;
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tabyard_core::{
-    Action, BrowserSession, Error, ErrorCode, Outcome, Output, RefCounter, Request, Result, TabId, async_trait,
+    Action, BrowserSession, Error, ErrorCode, Outcome, Output, Policy, Request, Result, SessionSpec, TabId, async_trait,
 };
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
@@ -31,6 +31,7 @@ pub(crate) struct Session {
     pub(crate) api: Api,
     pub(crate) host: Host,
     pub(crate) refs: Refs,
+    pub(crate) policy: Arc<Policy>,
     max_tabs: usize,
     roster: Mutex<roster::Roster>,
     /// Held while tabs are made or listed, so that a new one is taken neither for a popup nor for lost.
@@ -42,11 +43,12 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(api: Api, refs: RefCounter, max_tabs: usize) -> Result<Self> {
+    pub(crate) fn new(api: Api, spec: SessionSpec, max_tabs: usize) -> Result<Self> {
         Ok(Self {
             api,
             host: Host::new()?,
-            refs: Refs::new(refs),
+            refs: Refs::new(spec.refs),
+            policy: spec.policy,
             max_tabs,
             roster: Mutex::default(),
             bookkeeping: tokio::sync::Mutex::default(),

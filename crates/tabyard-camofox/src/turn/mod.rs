@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use tabyard_core::action::{Aim, Click};
+use tabyard_core::policy::Route;
 use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Outcome, Output};
 use tabyard_page::{Effort, Manner};
 use tokio::time::{Instant, sleep, timeout_at};
@@ -47,7 +48,12 @@ impl<'a> Turn<'a> {
         let (kind, manner) = (action.kind(), Manner::of(&action));
         let acted = timeout_at(self.deadline, async {
             let hands = if manner.takes_turns() { Some(self.tab.hands.lock().await) } else { None };
-            let before = if manner.may_move_the_tab() { Some(self.steady_look().await?) } else { None };
+            let uses_the_page = match manner {
+                Manner::Navigates => false,
+                Manner::Reads => kind != ActionKind::Download,
+                _ => true,
+            };
+            let before = if uses_the_page { Some(self.allowed_page().await?) } else { None };
             Step::Ok((self.act(action).await?, before, hands))
         });
         let (output, before, _hands) = acted.await.map_err(|_| self.give_up(kind))??;
@@ -101,6 +107,13 @@ impl<'a> Turn<'a> {
                 state => return state,
             }
         }
+    }
+
+    /// Where the tab is, unless a redirect or a link has taken it where the policy forbids.
+    async fn allowed_page(&self) -> Step<State> {
+        let state = self.steady_look().await?;
+        self.session.policy.check_reached(&state.about.url, Route::Auto).await?;
+        Ok(state)
     }
 
     async fn top(&self) -> Step<Arc<Document>> {

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use url::Url;
-
 use super::lifetime::{Caller, IfLost, Sessions, Standing, Terms};
 use crate::policy::Route;
 use crate::{
-    Action, BrowserBackend, BrowserSession, Capabilities, Effect, Error, GuardDepth, Outcome, Output, Policy, Request,
-    Result, Scope, TabId,
+    Action, BrowserBackend, BrowserSession, Capabilities, Effect, GuardDepth, Outcome, Output, Policy, Request, Result,
+    Scope, TabId,
 };
 
 pub(crate) struct Gateway {
@@ -71,12 +69,8 @@ async fn check_arrival(outcome: &Outcome, policy: &Policy, route: Route) -> Resu
         Effect::Navigated(page) => Some(&page.url),
         _ => None,
     });
-    let addresses: Vec<_> = shown.into_iter().chain(reached).filter_map(|url| Url::parse(url).ok()).collect();
-    for url in addresses.iter().filter(|url| matches!(url.scheme(), "http" | "https")) {
-        policy.check_url(url, route).await.map_err(|refusal| {
-            let message = format!("{} This backend cannot stop a page from going there, and it has", refusal.message());
-            Error::new(refusal.code(), message, "Navigate elsewhere")
-        })?;
+    for address in shown.into_iter().chain(reached).collect::<Vec<_>>() {
+        policy.check_reached(address, route).await?;
     }
     Ok(())
 }

@@ -138,6 +138,18 @@ impl Policy {
         self.check_url_with(url, route, look_up).await
     }
 
+    /// Whether what a browser has already loaded from this address may be handed over. For a backend
+    /// that cannot stop a redirect.
+    pub async fn check_reached(&self, address: &str, route: Route) -> Result<()> {
+        let Some(url) = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https")) else {
+            return Ok(());
+        };
+        self.check_url(&url, route).await.map_err(|refusal| {
+            let message = format!("{} This backend cannot stop a page from going there, and it has", refusal.message());
+            Error::new(refusal.code(), message, "Navigate elsewhere")
+        })
+    }
+
     async fn check_url_with(&self, url: &Url, route: Route, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> Result<()> {
         let blocked = |message: String, hint: &str| Err(Error::new(ErrorCode::Blocked, message, hint));
         let host = match (url.scheme(), url.host()) {
