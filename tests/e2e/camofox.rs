@@ -116,6 +116,7 @@ async fn camofox_works_round_the_servers_habits() {
             let agent = agent().await;
             a_slow_link_is_clicked_once(&agent).await;
             a_partly_covered_button_is_clicked_where_it_shows(&agent).await;
+            a_picture_too_tall_to_attach_is_still_saved(&agent).await;
             an_endless_script_costs_only_its_page(&agent).await;
             let public = server.config().set("network", "public").set("treat_as_public", "127.0.0.2");
             nothing_comes_back_from_a_forbidden_redirect(&Agent::with(public).await).await;
@@ -148,6 +149,14 @@ async fn a_partly_covered_button_is_clicked_where_it_shows(agent: &Agent) {
     agent.click("Wide").await;
     assert_eq!(agent.seen().await, "wide");
     assert_eq!(agent.js("document.documentElement.outerHTML").await, markup);
+}
+
+async fn a_picture_too_tall_to_attach_is_still_saved(agent: &Agent) {
+    agent.js("document.body.style.height = '2100px'").await;
+    let reply = agent.ok("screenshot", json!({ "fullPage": true, "includeImage": true, "path": "tall.png" })).await;
+    assert_has(&reply, "tall.png");
+    assert_has(&reply, "No image is attached: a side is over 2000 pixels, and this provider cannot scale it down");
+    assert!(agent.path("tall.png").exists());
 }
 
 async fn an_endless_script_costs_only_its_page(agent: &Agent) {

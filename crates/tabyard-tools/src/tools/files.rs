@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tabyard_core::action::{self, File, ImageFormat};
 use tabyard_core::outcome::Image;
-use tabyard_core::{Action, ActionKind, Effect, Error, Output, Result, Selector};
+use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Output, Result, Selector};
 
 use super::reading::char_limit;
 use crate::arguments::{Choice, one_or_several, optional_selector};
@@ -158,15 +158,29 @@ impl Screenshot {
         ));
         draft.files.push(SavedFile { path, send_to_channel });
         if self.include_image == Some(true) {
-            let mut attached = image.clone();
-            if image.size.width.max(image.size.height) > LONGEST_ATTACHED_SIDE {
-                attached = context.browser.run(shot.max_side(LONGEST_ATTACHED_SIDE)).await?.value;
-                draft = draft.say(format!("The attached copy is {}.", measures(&attached)));
-            }
-            draft.images.push(Attachment { media_type: format!("image/{}", attached.format), bytes: attached.bytes });
+            draft = attach(draft, context, shot, image).await;
         }
         Ok(with_effects(draft, &outcome))
     }
+}
+
+/// The file is saved by now, so a smaller copy that cannot be had does not fail the call.
+async fn attach(mut draft: Draft, context: &Context, shot: action::Screenshot, image: &Image) -> Draft {
+    let mut attached = image.clone();
+    if image.size.width.max(image.size.height) > LONGEST_ATTACHED_SIDE {
+        let lead = format!("No image is attached: a side is over {LONGEST_ATTACHED_SIDE} pixels");
+        attached = match context.browser.run(shot.max_side(LONGEST_ATTACHED_SIDE)).await {
+            Ok(smaller) => smaller.value,
+            Err(error) if error.code() == ErrorCode::Unsupported => {
+                return draft
+                    .say(format!("{lead}, and this provider cannot scale it down. Take a viewport within that."));
+            }
+            Err(error) => return draft.say(format!("{lead}, and a smaller copy failed:")).mention(&error),
+        };
+        draft = draft.say(format!("The attached copy is {}.", measures(&attached)));
+    }
+    draft.images.push(Attachment { media_type: format!("image/{}", attached.format), bytes: attached.bytes });
+    draft
 }
 
 fn measures(image: &Image) -> String {
