@@ -75,12 +75,13 @@ async fn hybrid_conforms() {
 
 #[tokio::test]
 async fn each_side_opens_when_needed_and_calls_follow_their_tab() {
-    let routed = Routed::new().await;
+    let routed = Routed::with(|config| config.set("browserbase.context_id", "saved")).await;
     let Routed { agent, service } = &routed;
     routed.go("private").await;
     let inside = agent.find("Inside").await;
-    for tool in ["tabs", "get_cookies", "events", "clear_state"] {
-        agent.ok(tool, json!({})).await;
+    for (tool, is_about_cookies) in [("tabs", false), ("get_cookies", true), ("events", false), ("clear_state", true)] {
+        let reply = agent.ok(tool, json!({})).await;
+        assert_eq!(reply.contains("the cookies that it keeps are left out"), is_about_cookies, "{reply}");
     }
     assert_eq!(service.books().requests.len(), 0);
 

@@ -254,6 +254,22 @@ async fn sessions_share_the_cache_as_the_docs_say() {
 }
 
 #[tokio::test]
+async fn hybrid_stays_on_the_side_that_failed_and_refuses_a_tab_id_that_both_sides_use() {
+    let home = Home::new();
+    let sides = config(&home).set("hybrid.local_backend", "lightpanda").set("hybrid.public_backend", "lightpanda");
+    let agent = Agent::with(sides.set("provider", "hybrid")).await;
+    agent.site.serve("broken", Page::redirect("$PUBLIC/broken"));
+    agent
+        .fails(ErrorCode::NavigationFailed, "navigate", json!({ "url": format!("{}/broken", agent.site.public) }))
+        .await;
+    agent.ok("snapshot", json!({})).await;
+    assert_eq!(processes_with(&mark(&home)).len(), 1);
+
+    let private = json!({ "url": agent.site.serve("private", "") });
+    assert_has(&agent.fails(ErrorCode::ProviderError, "navigate", private).await, "Use two different backends");
+}
+
+#[tokio::test]
 async fn a_crash_is_reported_and_the_next_navigation_starts_afresh() {
     let (agent, home) = on("").await;
     let [(id, _)] = processes_with(&mark(&home))[..] else { panic!("there is not exactly one Lightpanda") };

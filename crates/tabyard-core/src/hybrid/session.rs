@@ -10,7 +10,7 @@ use url::Url;
 
 use super::tabs::Tabs;
 use super::{Hybrid, Side};
-use crate::action::{ActivateTab, ListTabs, Navigate, OpenTab, SetCookies};
+use crate::action::{ActivateTab, ClearState, ListTabs, Navigate, OpenTab, SetCookies};
 use crate::browser::{Caller, Gateway, Standing, Terms, Whole};
 use crate::event::{EventFilter, EventLog, Events, RecentEvents};
 use crate::policy::{Closure, Route};
@@ -120,6 +120,10 @@ impl Call<'_> {
         let mut outcome = result.map_err(Error::into_partial)?;
         let mut tabs = self.session.tabs();
         if let Some(id) = &outcome.tab {
+            if tabs.side_of(id) == Some(side.other()) {
+                let message = format!("Both sides of `hybrid` call a tab `{id}`, so calls could not follow it");
+                return Err(Error::new(ErrorCode::ProviderError, message, "Use two different backends"));
+            }
             tabs.note(id, side);
             if matches!(kind, ActionKind::OpenTab | ActionKind::ActivateTab) || tabs.active().is_none() {
                 tabs.activate(id);
@@ -138,9 +142,11 @@ impl Call<'_> {
         Ok(outcome)
     }
 
-    /// The named or active tab with its side. Before there is any, the local side makes one.
+    /// The named or active tab with its side. Without one, a side that is open serves rather than starting the other.
     async fn place(&self, named: Option<TabId>) -> Result<(Side, Option<TabId>)> {
-        let Some(id) = named.or_else(|| self.session.tabs().active().cloned()) else { return Ok((Side::Local, None)) };
+        let Some(id) = named.or_else(|| self.session.tabs().active().cloned()) else {
+            return Ok((Side::BOTH.into_iter().find(|side| self.session.is_live(*side)).unwrap_or(Side::Local), None));
+        };
         if self.session.tabs().side_of(&id).is_none() {
             // A popup may have opened since the last reply.
             self.on_both(ListTabs::new().into()).await?;
@@ -255,6 +261,8 @@ impl Call<'_> {
     async fn on_both(&self, action: Action) -> Result<Outcome> {
         let (mut notices, mut listed, mut cookies) = (Vec::new(), Vec::new(), Vec::new());
         let mut recent = RecentEvents::new(Vec::new(), 0);
+        let is_about_cookies =
+            matches!(action, Action::GetCookies(_) | Action::ClearState(ClearState { cookies: true, .. }));
         // The active side comes last, so that its events count as the newest.
         let last = {
             let tabs = self.session.tabs();
@@ -264,6 +272,10 @@ impl Call<'_> {
             let gateway = &self.session.half(side).gateway;
             let provider = &gateway.provider;
             match gateway.standing(&self.session.scope) {
+                Standing::Unopened if is_about_cookies && !gateway.capabilities.isolated_cookies => {
+                    notices
+                        .push(format!("`{provider}` has no browser yet, so the cookies that it keeps are left out."));
+                }
                 Standing::Unopened => {}
                 Standing::Lost(loss) => notices.push(format!("On `{provider}`: {}", loss.message())),
                 Standing::Live if !self.serves(side, action.kind()) => {
