@@ -38,7 +38,10 @@ async fn screenshot_shows_the_viewport_or_the_whole_page(trial: &Trial<'_>) -> C
 async fn screenshot_takes_one_element_as_a_jpeg(trial: &Trial<'_>) -> Checked {
     trial.open("<p style='width: 120px; height: 80px; margin: 2000px 0; background: red'>").await?;
     let image = trial.run(Screenshot::new().selector(Some("p".parse()?)).format(ImageFormat::Jpeg)).await?.value;
-    same("the size", measure(&image, ImageType::Jpeg)?, Size::new(120, 80))
+    same("the size", measure(&image, ImageType::Jpeg)?, Size::new(120, 80))?;
+    let smaller = trial.run(Screenshot::new().selector(Some("p".parse()?)).max_side(60)).await?.value;
+    measure(&smaller, ImageType::Png)?;
+    same("the size once scaled down", smaller.size, Size::new(60, 40))
 }
 
 async fn resize_changes_what_the_page_measures(trial: &Trial<'_>) -> Checked {

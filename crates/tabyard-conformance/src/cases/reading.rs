@@ -2,13 +2,14 @@
 
 use serde_json::json;
 use tabyard_core::ErrorCode;
-use tabyard_core::action::{ElementState, ReadContent, ReadEvents, WaitFor};
+use tabyard_core::action::{ElementState, ReadContent, ReadEvents, TakeSnapshot, WaitFor};
 use tabyard_core::event::EventKind;
 
 use crate::trial::{Checked, Trial, contains, demand, fails_with, same};
 
 cases! {
     snapshot_gives_roles_names_states_and_values: [TakeSnapshot];
+    snapshot_gives_the_centres_of_boxes: [TakeSnapshot] with Layout;
     snapshot_refs_stay_with_their_elements: [TakeSnapshot, Click];
     snapshot_refs_end_with_their_page: [TakeSnapshot, Click];
     snapshot_reaches_into_frames_and_open_shadow_roots: [TakeSnapshot, Click];
@@ -35,7 +36,16 @@ async fn snapshot_gives_roles_names_states_and_values(trial: &Trial<'_>) -> Chec
     demand!(!outline.contains("Unseen"), "hidden text is in {outline:?}");
     let controls = ["textbox \"Email\" [ref=e", "checkbox \"Terms\" [checked] [ref=e", "button \"Pay\" [disabled]"];
     contains(&outline, &controls)?;
+    let part = trial.run(TakeSnapshot::new().selector(Some("h1".parse()?))).await?.value.outline;
+    demand!(part.contains("Order") && !part.contains("Pay"), "the heading's own snapshot is {part:?}");
     contains(&outline, &["heading \"Order\" [level=1]", "Two items", "ada@example.test"])
+}
+
+async fn snapshot_gives_the_centres_of_boxes(trial: &Trial<'_>) -> Checked {
+    trial
+        .open("<button style='position: fixed; left: 100px; top: 50px; width: 40px; height: 20px'>It</button>")
+        .await?;
+    contains(&trial.run(TakeSnapshot::new().boxes(true)).await?.value.outline, &["[at=120,60]"])
 }
 
 async fn snapshot_refs_stay_with_their_elements(trial: &Trial<'_>) -> Checked {
@@ -105,6 +115,8 @@ async fn content_is_markdown_or_sanitized_html(trial: &Trial<'_>) -> Checked {
     let content = trial.run(ReadContent::new().html(true)).await?.value;
     demand!(!format!("{content:?}").contains("canary"), "a script is in {content:?}");
     contains(&content.markdown.unwrap_or_default(), &["## Teas", &format!("[green]({})", trial.url("/green"))])?;
+    let part = trial.run(ReadContent::new().selector(Some("h2".parse()?))).await?.value.markdown;
+    same("the heading's own content", part.as_deref().map(str::trim), Some("## Teas"))?;
     contains(&content.html.unwrap_or_default(), &["<h2>Teas</h2>"])
 }
 
@@ -113,10 +125,18 @@ async fn wait_for_ends_when_the_page_changes(trial: &Trial<'_>) -> Checked {
         .open("<p id='old'>Old</p><script>fetch('/held').then(() => document.body.innerHTML = '<p>Fresh</p>')</script>")
         .await?;
     let fresh = WaitFor::new("text=Fresh".parse()?);
-    same("the error before the change", trial.gives_up(fresh.clone()).await?, ErrorCode::Timeout)?;
-    trial.fixture.heard().send_modify(|heard| heard.is_released = true);
+    let early = async {
+        let code = trial.gives_up(fresh.clone()).await;
+        trial.fixture.heard().send_modify(|heard| heard.is_released = true);
+        same("the error before the change", code?, ErrorCode::Timeout)
+    };
+    let departure = async {
+        trial.run(WaitFor::new("#old".parse()?).state(ElementState::Detached)).await?;
+        demand!(trial.fixture.heard().borrow().is_released, "a wait for an element to go ended while it was there");
+        Ok(())
+    };
+    tokio::try_join!(biased; early, departure)?;
     trial.run(fresh).await?;
-    trial.run(WaitFor::new("#old".parse()?).state(ElementState::Detached)).await?;
     contains(&trial.outline().await?, &["Fresh"])
 }
 

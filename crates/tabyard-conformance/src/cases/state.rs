@@ -35,10 +35,13 @@ async fn set_cookies_reach_the_server(trial: &Trial<'_>) -> Checked {
 
 async fn get_cookies_gives_what_the_server_set(trial: &Trial<'_>) -> Checked {
     receive_cookie(trial, "served=2").await?;
+    receive_cookie(trial, "apart=2; Path=/apart").await?;
     for url in [None, Some(parse_url(&trial.fixture.home)?)] {
-        let cookies = trial.run(GetCookies::new().url(url).include_values(true)).await?.value;
+        let cookies = trial.run(GetCookies::new().url(url.clone()).include_values(true)).await?.value;
         let is_it = |cookie: &Cookie| cookie.name == "served" && cookie.value.expose() == "2" && cookie.http_only;
         demand!(cookies.iter().any(is_it), "the cookies are {cookies:?}");
+        let has_the_other = cookies.iter().any(|cookie| cookie.name == "apart");
+        demand!(has_the_other == url.is_none(), "the cookies for {url:?} are {cookies:?}");
     }
     Ok(())
 }
