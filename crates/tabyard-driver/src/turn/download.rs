@@ -78,7 +78,7 @@ impl Turn {
             let error = Error::new(ErrorCode::NavigationFailed, "The page could not fetch the link's file", hint);
             return Err(error.with_page_text(displayed_url(&address)).into());
         };
-        if size > MAX_FILE_BYTES as u64 {
+        if size > MAX_FILE_BYTES {
             let message = "The download is larger than 100 MiB";
             return Err(Error::new(ErrorCode::QuotaExceeded, message, "Fetch it another way").into());
         }
