@@ -138,7 +138,8 @@ async fn a_frame_takes_text_clicks_and_dialogs() {
     agent.site.serve("inner", inner);
     agent.site.serve("start", "<a href=inner>Next</a>");
     agent.site.serve("outer", "<iframe src=$OTHER/start></iframe>");
-    agent.open("<button onclick=\"document.body.innerHTML = '<iframe src=outer></iframe>'\">Add</button>").await;
+    let add = "document.body.append(Object.assign(document.createElement('iframe'), { src: 'outer' }))";
+    agent.open(&*format!("<button onclick=\"{add}\">Add</button>")).await;
     agent.click("Add").await;
     agent.ok("click", json!({ "selector": "text=Next" })).await;
     agent.ok("wait_for_selector", json!({ "selector": "#who" })).await;
