@@ -138,7 +138,8 @@ async fn a_frame_takes_text_clicks_and_dialogs() {
     agent.site.serve("inner", inner);
     agent.site.serve("start", "<a href=inner>Next</a>");
     agent.site.serve("outer", "<iframe src=$OTHER/start></iframe>");
-    agent.open("<button onclick=\"document.body.innerHTML = '<iframe src=outer></iframe>'\">Add</button>").await;
+    let add = "document.body.append(Object.assign(document.createElement('iframe'), { src: 'outer' }))";
+    agent.open(&*format!("<button onclick=\"{add}\">Add</button>")).await;
     agent.click("Add").await;
     agent.ok("click", json!({ "selector": "text=Next" })).await;
     agent.ok("wait_for_selector", json!({ "selector": "#who" })).await;
@@ -205,6 +206,9 @@ async fn downloads_come_from_links_scripts_and_addresses() {
         agent.ok("download", json!({ "selector": selector, "path": text })).await;
         assert_eq!(std::fs::read_to_string(agent.path(text)).unwrap(), text);
     }
+    agent.js("FileReader.prototype.readAsDataURL = function () { this.onloadend() }; 0").await;
+    let cut_short = agent.fails(ErrorCode::ProviderError, "download", json!({ "selector": "a" })).await;
+    assert_has(&cut_short, "downloaded 5 bytes, but 0 arrived");
     agent.ok("clear_state", json!({})).await;
     assert_has(&agent.open(Page::attachment("sent.txt", "sent")).await, "A download began");
     assert_eq!(std::fs::read_to_string(agent.path(".tabyard/artifacts/sent.txt")).unwrap(), "sent");
@@ -246,6 +250,24 @@ async fn sessions_share_the_cache_as_the_docs_say() {
     assert_eq!(visit(agent.browser.session("second"), "second").await, [1, 2, 1, 2]);
     let uncached = Agent::with(config(&home).set("lightpanda.cache", false)).await;
     assert_eq!(visit(uncached.browser.clone(), "third").await, [2, 3, 2, 3]);
+    let another_user = agent.browser.scoped(tabyard::Scope::default().user(Some("ada".to_owned())));
+    assert_eq!(visit(another_user, "fourth").await, [3, 4, 3, 4]);
+}
+
+#[tokio::test]
+async fn hybrid_stays_on_the_side_that_failed_and_refuses_a_tab_id_that_both_sides_use() {
+    let home = Home::new();
+    let sides = config(&home).set("hybrid.local_backend", "lightpanda").set("hybrid.public_backend", "lightpanda");
+    let agent = Agent::with(sides.set("provider", "hybrid")).await;
+    agent.site.serve("broken", Page::redirect("$PUBLIC/broken"));
+    agent
+        .fails(ErrorCode::NavigationFailed, "navigate", json!({ "url": format!("{}/broken", agent.site.public) }))
+        .await;
+    agent.ok("snapshot", json!({})).await;
+    assert_eq!(processes_with(&mark(&home)).len(), 1);
+
+    let private = json!({ "url": agent.site.serve("private", "") });
+    assert_has(&agent.fails(ErrorCode::ProviderError, "navigate", private).await, "Use two different backends");
 }
 
 #[tokio::test]
