@@ -28,7 +28,13 @@ async fn camofox_conforms_and_is_told_which_key_is_wrong() {
     let mut least = all_that_local_declares().guard(tabyard::GuardDepth::GivenUrls);
     let routeless = [ActionKind::ReadEvents, ActionKind::Drag, ActionKind::AnswerDialog, ActionKind::GetCookies];
     least.actions.retain(|kind| !routeless.contains(kind));
-    least.lacks.extend([Detail::Points, Detail::ClickOptions, Detail::ScreenshotOptions, Detail::HostlessUrls]);
+    least.lacks.extend([
+        Detail::Points,
+        Detail::ClickOptions,
+        Detail::ScreenshotOptions,
+        Detail::DataUrls,
+        Detail::HostlessUrls,
+    ]);
     least.lacks.extend([Detail::ForeignFrames, Detail::ClosedShadowRoots]);
     let backend = CamofoxBackend::from_config(&with_keys(server.config())).unwrap();
     Suite::new(backend).at_least(least).run().await.assert_passed();

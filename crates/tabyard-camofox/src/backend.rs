@@ -40,10 +40,11 @@ const ACTIONS: [ActionKind; 22] = [
     ActionKind::Resize,
 ];
 
-const LACKS: [Detail; 6] = [
+const LACKS: [Detail; 7] = [
     Detail::Points,
     Detail::ClickOptions,
     Detail::ScreenshotOptions,
+    Detail::DataUrls,
     Detail::HostlessUrls,
     Detail::ForeignFrames,
     Detail::ClosedShadowRoots,

@@ -52,7 +52,9 @@ named! {
         ScreenshotOptions = "screenshot_options",
         /// Choosing several options at once.
         MultipleSelect = "multiple_select",
-        /// Loading `data:`, `file:` and `about:` URLs.
+        /// Loading `data:` URLs.
+        DataUrls = "data_urls",
+        /// Loading `file:` and `about:` URLs.
         HostlessUrls = "hostless_urls",
         /// Reading and acting inside frames of another origin.
         ForeignFrames = "foreign_frames",
@@ -69,9 +71,12 @@ impl Detail {
     /// The part that an action's arguments ask for, with the way to do without it. What only the
     /// page decides, such as frames, is not known beforehand.
     fn asked_by(action: &Action) -> Vec<(Self, &'static str)> {
-        let has_host = |url: &url::Url| matches!(url.scheme(), "http" | "https");
-        let (points, hostless) =
-            ((Self::Points, "Name the element with a selector"), (Self::HostlessUrls, "Give an http or https address"));
+        let points = (Self::Points, "Name the element with a selector");
+        let scheme = |url: &url::Url| match url.scheme() {
+            "http" | "https" => None,
+            "data" => Some((Self::DataUrls, "Give an http or https address")),
+            _ => Some((Self::HostlessUrls, "Give an http or https address")),
+        };
         let asked = match action {
             Action::Click(click) => vec![
                 matches!(click.aim, Aim::Point(_)).then_some(points),
@@ -90,7 +95,7 @@ impl Detail {
                 vec![(select.options.len() > 1).then_some((Self::MultipleSelect, "Choose one option"))]
             }
             Action::TakeSnapshot(snapshot) => vec![snapshot.boxes.then_some((Self::Layout, "Leave out `boxes`"))],
-            _ => vec![action.destination().filter(|to| !has_host(&to.url)).map(|_| hostless)],
+            _ => vec![action.destination().and_then(|to| scheme(&to.url))],
         };
         asked.into_iter().flatten().collect()
     }
@@ -132,7 +137,7 @@ impl Capabilities {
             Detail::Points | Detail::ClickOptions => ActionKind::Click,
             Detail::ScreenshotOptions => ActionKind::Screenshot,
             Detail::MultipleSelect => ActionKind::SelectOption,
-            Detail::HostlessUrls | Detail::Popups => ActionKind::Navigate,
+            Detail::DataUrls | Detail::HostlessUrls | Detail::Popups => ActionKind::Navigate,
             Detail::ForeignFrames | Detail::ClosedShadowRoots | Detail::Layout => ActionKind::TakeSnapshot,
         };
         self.supports(action) && !self.lacks.contains(&detail)

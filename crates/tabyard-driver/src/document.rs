@@ -18,8 +18,8 @@ use crate::remote::{Evaluated, Exception, Remote, RemoteObject};
 use crate::session::Shared;
 use crate::{Gap, lock};
 
-const ANSWER: &str = "function (...values) { return this.answer(...values) }";
-const RUN: &str = "function (call) { return this.run(call) }";
+const ANSWER: &str = "function (call, ...nodes) { return this.answer(JSON.parse(call), ...nodes) }";
+const RUN: &str = "function (call) { return this.run(JSON.parse(call)) }";
 
 #[derive(Clone)]
 pub(crate) struct Element {
@@ -247,10 +247,12 @@ impl Drop for Document {
     }
 }
 
-/// Arguments travel as values and object ids, never as source text.
+/// Arguments travel as values and object ids, never as source text. The call is one string, since an
+/// extension's debugger drops an object's null fields.
 fn invocation<T>(world: &World, function: &str, call: &Call<T>, nodes: &[Remote]) -> Value {
     let nodes = nodes.iter().map(|node| json!({ "objectId": node.id }));
-    let arguments: Vec<_> = [json!({ "value": call })].into_iter().chain(nodes).collect();
+    let arguments: Vec<_> =
+        [json!({ "value": serde_json::to_string(call).unwrap_or_default() })].into_iter().chain(nodes).collect();
     json!({ "objectId": world.library, "functionDeclaration": function, "arguments": arguments, "awaitPromise": true })
 }
 

@@ -48,7 +48,7 @@ pub trait DownloadStore: fmt::Debug + Send + Sync {
     async fn fetch(&self, name: &str, earlier: usize) -> Result<Vec<u8>>;
 }
 
-/// Something that Chromium has and another engine may not. The driver works around it where it can,
+/// Something that Chromium has, and another engine or an extension may not. The driver works around it where it can,
 /// and declares less where it cannot.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -72,6 +72,8 @@ pub enum Gap {
     DownloadLinks,
     /// Its mouse events carry no modifier keys.
     MouseModifiers,
+    /// It takes our navigations for a page's own, which may not lead to `data:`.
+    DataUrls,
 }
 
 /// The ways in which a backend varies the driver.
@@ -123,6 +125,7 @@ impl Traits {
         let lost_to = |gap: &Gap| match gap {
             Gap::Layout => [Detail::Layout, Detail::Points].as_slice(),
             Gap::SecondPage => &[Detail::Popups],
+            Gap::DataUrls => &[Detail::DataUrls],
             Gap::Inspection => &[Detail::ClosedShadowRoots],
             _ => &[],
         };

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tabyard_core::{
     BrowserBackend, BrowserSession, Capabilities, Config, Error, ErrorCode, Readiness, Result, SessionSpec, async_trait,
 };
-use tabyard_driver::{Connection, Disk, Jar, Pool, Sharing, Traits, Transport, Warden};
+use tabyard_driver::{Connection, Disk, Gap, Jar, Pool, Sharing, Traits, Transport, Warden};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
@@ -30,6 +30,7 @@ impl RelayBackend {
     /// A backend with the `relay.*` settings of this config.
     pub fn from_config(config: &Config) -> Result<Self> {
         let mut traits = Traits::new(Jar::Borrowed, Disk::Unknown);
+        traits.gaps = &[Gap::DataUrls];
         let max_tabs = config.require(&MAX_TABS)?.get().into();
         traits.sharing = Some(Sharing::new("through the relay".to_owned(), max_tabs, Warden::Peer));
         Ok(Self { config: config.clone(), traits, pool: Pool::default() })

@@ -17,7 +17,7 @@ use crate::support::{Agent, Home, Site, eventually, in_time};
 const TOKEN: &str = "a-token-for-the-tests";
 const THEIR_PAGE: &str = "<title>Theirs</title><input id=draft value=unsent aria-label=Draft>
     <a id=link href=more target=_blank>More</a>
-    <script>document.cookie = 'theirs=1'; localStorage.kept = 1; tell('browsing');
+    <script>document.cookie = 'theirs=1; SameSite=Strict'; localStorage.kept = 1; tell('browsing');
     document.addEventListener('visibilitychange', () => seen.push(document.visibilityState))</script>";
 
 #[derive(Clone, Copy, PartialEq)]

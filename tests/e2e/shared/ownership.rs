@@ -124,7 +124,7 @@ async fn popups_stay_behind_and_count_against_the_quota(mut person: Person) {
     let agent = Agent::with(person.config.clone().set("treat_as_public", "127.0.0.2").set("network", "public")).await;
     agent.site.serve("popup", "<title>Popup</title><script>onbeforeunload = () => 'Stay?'</script><button>In</button>");
     agent.site.serve("index", "<a id=link href=popup target=_blank>Link</a> <a id=plain href=popup>Plain</a>
-        <button id=script onclick=\"open('popup')\">Script</button> <a id=private href=$HOME/popup target=_blank>Private</a>");
+        <button id=script onclick=\"window.open('popup')\">Script</button> <a id=private href=$HOME/popup target=_blank>Private</a>");
     agent.ok("navigate", json!({ "url": format!("{}/index", agent.site.public) })).await;
 
     assert_has(&agent.ok("click", json!({ "selector": "#private" })).await, "is a private address");
@@ -159,6 +159,7 @@ async fn only_the_sessions_own_sites_and_downloads_are_touched(mut person: Perso
     let agent = person.agent().await;
     agent.site.serve("rows", Page::attachment("rows.csv", "a,b"));
     agent.site.serve("framed", "");
+    person.site.serve("cookies", "$COOKIES");
     agent
         .open(
             "<script>document.cookie = 'ours=1'; sessionStorage.a = 1</script><iframe src=$OTHER/framed></iframe>
@@ -171,6 +172,12 @@ async fn only_the_sessions_own_sites_and_downloads_are_touched(mut person: Perso
     agent.ok("clear_state", json!({})).await;
     assert_eq!(agent.js("document.cookie + sessionStorage.length").await, "0");
     assert_eq!(person.js("document.cookie + ' ' + localStorage.kept").await, "theirs=1 1");
+
+    // Their login reaches the server, however strict its cookie.
+    let signed_in = agent.browser.session("signed-in");
+    signed_in.navigate(&format!("{}/cookies", person.site.other)).await.unwrap();
+    assert_eq!(signed_in.markdown().await.unwrap().trim(), "theirs=1");
+    signed_in.close().await.unwrap();
 
     for link in ["here", "apart"] {
         agent.ok("download", json!({ "selector": format!("#{link}"), "path": link })).await;

@@ -6,7 +6,7 @@ use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tabyard::ErrorCode::{NotConnected, SessionLost, TabDestroyed};
 use tabyard::relay::{Relay, RelayBackend};
-use tabyard::{Browser, BrowserBackend, Registry};
+use tabyard::{Browser, BrowserBackend, Detail, Registry};
 use tabyard_conformance::Suite;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
@@ -70,7 +70,8 @@ async fn relay_conforms_as_the_commands_set_it_up_on_a_browser_with_no_debugging
     assert_has(&doctor().await, "selected   relay");
     let config = tabyard::Config::new().with_home(tabyard::config::Home::at(home.path("tabyard")));
     let suite = Suite::new(RelayBackend::from_config(&config).unwrap());
-    suite.at_least(all_that_local_declares().isolated_cookies(false)).run().await.assert_passed();
+    let least = all_that_local_declares().isolated_cookies(false).lacks([Detail::DataUrls].into());
+    suite.at_least(least).run().await.assert_passed();
 
     let agent = Agent::with(config).await;
     agent.open("").await;
@@ -190,7 +191,7 @@ async fn stopping_ends_every_session_at_once_and_lasts() {
 
     person.js_in(&popup, "document.getElementById('switch').click()").await;
     person.is_connected().await;
-    assert_has(&agent.ok("navigate", json!({ "url": agent.site.home })).await, "A new one was started");
+    assert_has(&agent.open("<title>Again</title>").await, "Again");
 }
 
 #[tokio::test]

@@ -21,7 +21,8 @@ document.addEventListener('click', event => {
 }, true);
 </script>"#;
 
-/// A response. In its body and headers, `$HOME`, `$OTHER` and `$PUBLIC` are the site's three origins.
+/// A response. In its body and headers, `$HOME`, `$OTHER` and `$PUBLIC` are the site's three origins,
+/// and `$COOKIES` is what the request carried.
 #[derive(Clone)]
 pub(crate) struct Page {
     status: u16,
@@ -137,8 +138,12 @@ impl Site {
         if page.is_held {
             let _ = self.released.subscribe().wait_for(|released| *released).await;
         }
+        let cookies = request.headers().get("cookie").map_or("", |cookies| cookies.to_str().unwrap_or_default());
         let fill = |text: &str| {
-            text.replace("$HOME", &self.home).replace("$OTHER", &self.other).replace("$PUBLIC", &self.public)
+            text.replace("$HOME", &self.home)
+                .replace("$OTHER", &self.other)
+                .replace("$PUBLIC", &self.public)
+                .replace("$COOKIES", cookies)
         };
         let response = page.headers.iter().fold(Response::builder().status(page.status), |response, (name, value)| {
             response.header(*name, fill(value))

@@ -76,6 +76,7 @@ fn one_of_each_detail() -> Result<Vec<(Detail, Action)>> {
         (Detail::ClickOptions, Click::new(Aim::Element("p".parse()?)).count(2).into()),
         (Detail::ScreenshotOptions, Screenshot::new().annotate(true).into()),
         (Detail::MultipleSelect, SelectOption::new("p".parse()?, vec!["a".to_owned(), "b".to_owned()]).into()),
+        (Detail::DataUrls, Navigate::new(tabyard_core::policy::parse_url("data:,")?).into()),
         (Detail::HostlessUrls, Navigate::new(tabyard_core::policy::parse_url("about:blank")?).into()),
         (Detail::Layout, TakeSnapshot::new().boxes(true).into()),
     ])

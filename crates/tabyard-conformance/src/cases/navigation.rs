@@ -16,7 +16,8 @@ cases! {
     navigate_reports_an_error_status: [Navigate];
     navigate_fails_where_nothing_listens: [Navigate];
     navigate_stops_a_forbidden_redirect_before_its_request: [Navigate] if guards_documents;
-    navigate_loads_a_data_url: [Navigate] with HostlessUrls;
+    navigate_loads_a_data_url: [Navigate] with DataUrls;
+    navigate_loads_a_blank_page: [Navigate] with HostlessUrls;
     traverse_goes_back_and_forward: [Traverse];
     a_link_reports_where_it_led: [Click];
 }
@@ -55,6 +56,12 @@ async fn navigate_stops_a_forbidden_redirect_before_its_request(trial: &Trial<'_
 async fn navigate_loads_a_data_url(trial: &Trial<'_>) -> Checked {
     trial.browser.navigate("data:text/html,<h1>Inline</h1>").await?;
     contains(&trial.outline().await?, &["heading \"Inline\""])
+}
+
+async fn navigate_loads_a_blank_page(trial: &Trial<'_>) -> Checked {
+    trial.open("<h1>Before</h1>").await?;
+    same("the address", &*trial.browser.navigate("about:blank").await?.url, "about:blank")?;
+    same("the outline", trial.outline().await?.trim(), "")
 }
 
 async fn traverse_goes_back_and_forward(trial: &Trial<'_>) -> Checked {

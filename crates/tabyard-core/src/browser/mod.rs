@@ -98,9 +98,10 @@ impl Browser {
         Self { scope: Scope { session: name.into(), ..self.scope.clone() }, tab: None, ..self.clone() }
     }
 
-    /// A handle on this scope's session.
+    /// A handle on this scope's session. A child's handle never leads to a main session.
     #[must_use]
     pub fn scoped(&self, scope: Scope) -> Self {
+        let scope = Scope { role: scope.role.max(self.scope.role), ..scope };
         Self { policy: Arc::new(self.policy.in_folder(scope.folder.clone())), scope, tab: None, ..self.clone() }
     }
 

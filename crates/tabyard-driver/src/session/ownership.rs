@@ -115,8 +115,8 @@ impl Session {
     async fn adopt(&self, id: &TabId) -> Step<Arc<Tab>> {
         let page = self.users_page(id).await?;
         self.require_main("take over one of the user's tabs")?;
-        judge_shown(&self.shared.policy, &page.url).await?;
         let place = self.reserve_place()?;
+        judge_shown(&self.shared.policy, &page.url).await?;
         let link = &self.shared.link;
         let claim = link.claims.take(id, Tenure::Adopted).ok_or_else(|| not_owner(id))?;
         {

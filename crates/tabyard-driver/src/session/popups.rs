@@ -132,15 +132,16 @@ impl Session {
             let stays_blank = described.url.is_empty() || described.url == "about:blank";
             let is_worth_telling = |state: &State| {
                 let has_page = !state.loaded.loader.is_empty() && state.loaded.stage >= WaitUntil::DomContentLoaded;
-                let has_ended = state.health != Health::Alive;
+                let has_ended = state.health != Health::Alive || state.recent.blocked.is_some();
                 state.dialog.is_some() || (!state.is_arriving && (stays_blank || has_page || has_ended))
             };
             let _ = timeout_at(limit, popup.until(is_worth_telling)).await;
-            popup.read(|state| {
+            popup.update(|state| {
                 if !state.loaded.loader.is_empty() {
                     described.url = displayed_url(&state.url);
                 }
                 followed.extend((state.health != Health::Closed).then_some(Effect::TabOpened(described)));
+                followed.extend(state.recent.blocked.take().map(Effect::Blocked));
                 followed.extend(state.dialog.clone().map(Effect::DialogOpened));
             });
             followed.extend(opener.update(State::take_effects));
