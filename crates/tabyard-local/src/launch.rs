@@ -102,6 +102,7 @@ pub(crate) async fn launch(program: &Path, settings: &Settings, traits: Traits) 
         .map_err(|error| failed(format!("{}: {error}", folder.display()), "Check that folder's permissions"))?;
     let mut command = Command::new(program);
     command.args(arguments(settings, &folder, has_display(), crate::process::is_root()));
+    command.envs(utf8_locale(|name| std::env::var_os(name)).filter(|_| cfg!(target_os = "linux")));
     let (process, dial) =
         Process::spawn(command, throwaway).map_err(|error| failed(error.to_string(), "Check `local.executable`"))?;
 
@@ -122,6 +123,16 @@ pub(crate) async fn launch(program: &Path, settings: &Settings, traits: Traits) 
         "Check that this program is a Chromium that runs here, or name another in TABYARD_EXECUTABLE"
     };
     Err(failed(if said.is_empty() { why } else { format!("{why}. It said: {said}") }, hint))
+}
+
+/// In the C locale, which is what a service or an MCP client often leaves us, the browser drops an
+/// upload whose name is not ASCII.
+fn utf8_locale(variable: impl Fn(&str) -> Option<OsString>) -> Option<(&'static str, &'static str)> {
+    let set = |name| Some((name, variable(name).filter(|value| !value.is_empty())?));
+    match ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(set) {
+        Some((name, value)) => (value == "C" || value == "POSIX").then_some((name, "C.UTF-8")),
+        None => Some(("LC_CTYPE", "C.UTF-8")),
+    }
 }
 
 /// A profile that exists already is left as it is.
