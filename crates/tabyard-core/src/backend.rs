@@ -25,6 +25,12 @@ pub trait BrowserBackend: Send + Sync + 'static {
     /// spends nothing.
     async fn probe(&self) -> Readiness;
 
+    /// Begins what must be under way before the first session, such as listening for a browser that
+    /// dials in. The [`Registry`](crate::Registry) calls it on the backend that it has selected.
+    async fn prepare(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Starts a session. The future runs to its end even if the caller gives up, so it must bound
     /// its own waiting.
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>>;
@@ -52,6 +58,10 @@ impl<B: BrowserBackend + ?Sized> BrowserBackend for Arc<B> {
 
     async fn probe(&self) -> Readiness {
         B::probe(self).await
+    }
+
+    async fn prepare(&self) -> Result<()> {
+        B::prepare(self).await
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
@@ -178,7 +188,18 @@ impl RefCounter {
 
     /// Whether this ref was ever handed out.
     pub fn has_issued(&self, reference: Ref) -> bool {
-        (1..=self.0.load(Ordering::Relaxed)).contains(&reference.number())
+        (1..=self.issued()).contains(&reference.number())
+    }
+
+    /// How many refs have been handed out.
+    pub fn issued(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// Counts this many as handed out, for a session whose refs another process issues too.
+    pub fn catch_up(&self, issued: u64) {
+        // The number comes from a peer, and must leave room to count on.
+        self.0.fetch_max(issued.min(u64::MAX / 2), Ordering::Relaxed);
     }
 }
 

@@ -66,7 +66,7 @@ pub struct Error {
     hint: String,
     page_text: Option<String>,
     /// Whether a `SESSION_LOST` concerns only one of a session's browsers.
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     partial: bool,
 }
 

@@ -14,7 +14,7 @@ use crate::{
 pub(crate) struct Gateway {
     pub(crate) provider: String,
     pub(crate) capabilities: Capabilities,
-    sessions: Sessions,
+    pub(super) sessions: Sessions,
 }
 
 impl Gateway {

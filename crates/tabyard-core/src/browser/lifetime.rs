@@ -45,7 +45,7 @@ pub(crate) struct Terms {
 }
 
 /// What the parts of one session share.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Whole {
     pub(crate) refs: RefCounter,
     pub(crate) events: Arc<EventLog>,
@@ -59,8 +59,8 @@ pub(crate) enum Standing {
 }
 
 pub(super) struct Sessions {
-    backend: Arc<dyn BrowserBackend>,
-    terms: Terms,
+    pub(super) backend: Arc<dyn BrowserBackend>,
+    pub(super) terms: Terms,
     slots: Mutex<HashMap<Scope, Slot>>,
 }
 
@@ -108,6 +108,18 @@ impl Sessions {
             Some(Phase::Lost(loss)) => Standing::Lost(loss),
             Some(Phase::FailedToOpen(_) | Phase::Closed) | None => Standing::Unopened,
         }
+    }
+
+    /// Resolves if the browser that the scope has now is lost.
+    pub(super) async fn lost(&self, scope: &Scope) -> Error {
+        let changes = self.slots().get(&scope.identity()).map(|slot| slot.life.subscribe());
+        if let Some(mut changes) = changes
+            && let Ok(Phase::Lost(loss)) =
+                changes.wait_for(|state| !state.phase.is_live()).await.map(|state| state.phase.clone())
+        {
+            return loss;
+        }
+        std::future::pending().await
     }
 
     /// The scope's open session, which is not idle while the lease lives.

@@ -2,6 +2,7 @@
 
 mod gateway;
 mod lifetime;
+mod loan;
 mod progress;
 mod shortcuts;
 
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 pub(crate) use gateway::Gateway;
 pub(crate) use lifetime::{Caller, Standing, Terms, Whole};
+pub use loan::{Borrower, Loan};
 pub use progress::{Progress, Stage};
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
@@ -40,6 +42,7 @@ pub struct Browser {
 
 struct Shared {
     gateway: Gateway,
+    network: Network,
     secrets: Vec<Secret>,
     progress: progress::Reporter,
 }
@@ -72,7 +75,8 @@ impl Browser {
         let scope = Scope::default();
         let own_folders = config.home().map(|home| home.folders()).unwrap_or_default();
         let policy = Policy::new(scope.folder.clone(), own_folders, config.get(&TREAT_AS_PUBLIC)?.unwrap_or_default());
-        let policy = policy.closed(match config.require(&NETWORK)? {
+        let network = config.require(&NETWORK)?;
+        let policy = policy.closed(match network {
             Network::Public => Some(Closure::Setting),
             Network::Auto if backend.capabilities().hosted => Some(Closure::Hosted),
             Network::Auto | Network::Any => None,
@@ -82,7 +86,8 @@ impl Browser {
             dialogs: config.require(&DIALOG_POLICY)?,
             whole: None,
         };
-        let shared = Shared { gateway: Gateway::new(backend, terms), secrets, progress: progress::Reporter::default() };
+        let shared =
+            Shared { gateway: Gateway::new(backend, terms), network, secrets, progress: progress::Reporter::default() };
         Ok(Self {
             shared: Arc::new(shared),
             scope,

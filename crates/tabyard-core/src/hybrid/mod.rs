@@ -97,6 +97,11 @@ impl BrowserBackend for Hybrid {
         Readiness { reason, fix: local.fix.or(public.fix) }
     }
 
+    async fn prepare(&self) -> Result<()> {
+        self.local.prepare().await?;
+        self.public.prepare().await
+    }
+
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
         Ok(Box::new(session::HybridSession::new(self, spec)))
     }

@@ -52,6 +52,7 @@ pub(crate) enum Closure {
     Setting,
     Hosted,
     PublicSide,
+    Lent,
 }
 
 impl Closure {
@@ -65,6 +66,10 @@ impl Closure {
             Self::PublicSide => {
                 ("this tab is in the public browser", "If you trust the address, navigate to it yourself")
             }
+            Self::Lent => (
+                "the machine that lends this browser keeps its network closed",
+                r#"Its owner can set network = "any" there, or list the range in its `treat_as_public`"#,
+            ),
         };
         Error::new(ErrorCode::Blocked, format!("{what}, and {why}"), hint)
     }
@@ -78,11 +83,32 @@ pub struct Policy {
     own_folders: Vec<PathBuf>,
     treat_as_public: Vec<IpNet>,
     closure: Option<Closure>,
+    /// The rules of those that the browser is lent to, which hold as well.
+    borrowers: Vec<AddressRules>,
+}
+
+/// The part of a [`Policy`] that means something on another machine.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct AddressRules {
+    treat_as_public: Vec<IpNet>,
+    closure: Option<Closure>,
 }
 
 impl Policy {
     pub(crate) fn new(project_folder: PathBuf, own_folders: Vec<PathBuf>, treat_as_public: Vec<IpNet>) -> Self {
-        Self { project_folder, own_folders, treat_as_public, closure: None }
+        Self { project_folder, own_folders, treat_as_public, closure: None, borrowers: Vec::new() }
+    }
+
+    /// Its own rules on addresses, and those that it holds for others.
+    pub(crate) fn address_rules(&self) -> Vec<AddressRules> {
+        let own = AddressRules { treat_as_public: self.treat_as_public.clone(), closure: self.closure };
+        self.borrowers.iter().cloned().chain([own]).collect()
+    }
+
+    /// This policy for a browser that serves someone elsewhere, who has these rules.
+    pub(crate) fn lent(&self, rules: Vec<AddressRules>) -> Self {
+        Self { borrowers: [self.borrowers.clone(), rules].concat(), ..self.clone() }
     }
 
     /// This policy with private addresses closed, if they are not already.
@@ -138,7 +164,23 @@ impl Policy {
         self.check_url_with(url, route, look_up).await
     }
 
-    async fn check_url_with(&self, url: &Url, route: Route, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> Result<()> {
+    async fn check_url_with(
+        &self,
+        url: &Url,
+        route: Route,
+        look_up: impl AsyncFn(&str) -> Vec<IpAddr> + Copy,
+    ) -> Result<()> {
+        for AddressRules { treat_as_public, closure } in self.borrowers.iter().cloned() {
+            if url.scheme() == "file" {
+                let message = "This browser is lent by another machine, whose files stay closed";
+                return Err(Error::new(ErrorCode::Blocked, message, "Serve the file over HTTP, or upload it"));
+            }
+            Self::new(PathBuf::new(), Vec::new(), treat_as_public).closed(closure).judge(url, route, look_up).await?;
+        }
+        self.judge(url, route, look_up).await
+    }
+
+    async fn judge(&self, url: &Url, route: Route, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> Result<()> {
         let blocked = |message: String, hint: &str| Err(Error::new(ErrorCode::Blocked, message, hint));
         let host = match (url.scheme(), url.host()) {
             ("http" | "https", Some(host)) => host,

@@ -73,6 +73,7 @@ impl Registry {
     /// A [`Browser`] on the backend that the settings select. No browser starts until the first call.
     pub async fn resolve(&self, config: &Config) -> Result<Browser> {
         let selection = self.select(config).await?;
+        selection.backend.prepare().await?;
         Browser::assemble(selection.backend, config, config.secrets(&self.settings()))
     }
 
