@@ -7,6 +7,7 @@ mod camofox;
 mod command;
 mod conformance;
 mod content;
+mod controller;
 mod dialogs;
 mod embedding;
 mod evaluate;

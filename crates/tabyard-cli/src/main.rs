@@ -1,8 +1,12 @@
 //! The `tabyard` command. It uses only the library's public API.
 
+#[cfg(feature = "controller")]
+mod controller;
 #[cfg(feature = "local")]
 mod install;
 mod mcp;
+#[cfg(feature = "controller")]
+mod prompt;
 mod reference;
 mod rentals;
 
@@ -49,6 +53,10 @@ enum Command {
         #[arg(long, value_name = "URL", default_value = install::INDEX)]
         index: url::Url,
     },
+    /// Let a browser on another machine serve an agent on this one
+    #[cfg(feature = "controller")]
+    #[command(subcommand)]
+    Controller(controller::Command),
     /// Print a reference as Markdown
     Reference {
         /// Which one
@@ -79,6 +87,8 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         }
         #[cfg(feature = "local")]
         Command::Install { index } => print(install::install(&config?, index).await?),
+        #[cfg(feature = "controller")]
+        Command::Controller(command) => command.run(&config?).await?,
         Command::Sessions => print(rentals::list(&config?).await?),
         Command::Sweep => {
             let (report, is_done) = rentals::sweep(&config?).await?;

@@ -33,7 +33,7 @@ pub(crate) async fn serve(config: Config) -> Result<()> {
 }
 
 #[cfg(unix)]
-async fn told_to_end() {
+pub(crate) async fn told_to_end() {
     use tokio::signal::unix::{SignalKind, signal};
 
     let arrival = async |kind| match signal(kind) {
@@ -48,7 +48,7 @@ async fn told_to_end() {
 }
 
 #[cfg(not(unix))]
-async fn told_to_end() {
+pub(crate) async fn told_to_end() {
     if tokio::signal::ctrl_c().await.is_err() {
         std::future::pending().await
     }

@@ -20,6 +20,7 @@
 //! | `browser_use` | no | the backend that gets its browsers from Browser Use Cloud |
 //! | `browserbase` | no | the backend that gets its browsers from Browserbase |
 //! | `camofox` | no | the backend that drives a Camofox server |
+//! | `controller` | no | the backend whose browser dials in from another machine, and the side that dials |
 //! | `firecrawl` | no | the backend that gets its browsers from Firecrawl |
 //! | `grid` | no | the backend that gets its browsers from a Selenium Grid |
 //! | `lightpanda` | no | the backend that launches Lightpanda on this machine |
@@ -33,6 +34,8 @@ pub use tabyard_browserbase as browserbase;
 pub use tabyard_camofox as camofox;
 #[cfg(feature = "cdp")]
 pub use tabyard_cdp as cdp;
+#[cfg(feature = "controller")]
+pub use tabyard_controller as controller;
 pub use tabyard_core::*;
 #[cfg(feature = "firecrawl")]
 pub use tabyard_firecrawl as firecrawl;

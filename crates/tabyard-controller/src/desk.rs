@@ -1,0 +1,152 @@
+//! Where a controller carries out orders. It holds them to the grant itself, whatever the agent's
+//! side has checked.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use tabyard_core::event::{Delivery, Events};
+use tabyard_core::{Borrower, Browser, Error, ErrorCode, Feature, Loan, Result};
+use tokio::sync::mpsc;
+use tokio::task::{AbortHandle, JoinSet};
+
+use crate::Grant;
+use crate::wire::{Answer, Demands, Id, Order, Report, pack, unpack};
+
+const MAX_SESSIONS: usize = 32;
+const MAX_CALLS: usize = 256;
+
+pub(crate) struct Desk {
+    browser: Browser,
+    grant: Grant,
+    reports: Reports,
+    /// Each with the task that opens it and then watches it.
+    sessions: HashMap<Id, (Arc<Loan>, AbortHandle)>,
+    calls: HashMap<Id, AbortHandle>,
+    work: JoinSet<()>,
+    /// Apart from `work`, since these run to their end even when the line has gone.
+    closing: JoinSet<()>,
+}
+
+#[derive(Clone)]
+struct Reports(mpsc::Sender<Report>);
+
+impl Reports {
+    async fn send(&self, report: Report) {
+        let _ = self.0.send(report).await;
+    }
+
+    async fn answer(&self, call: Id, refs: u64, result: Result<impl Serialize>) {
+        let answer = Answer { refs, result: result.and_then(|value| pack(&value)) };
+        self.send(Report::Answer { call, answer }).await;
+    }
+}
+
+impl Desk {
+    pub(crate) fn new(browser: Browser, grant: Grant, reports: mpsc::Sender<Report>) -> Self {
+        let (sessions, calls, work, closing) = Default::default();
+        Self { browser, grant, reports: Reports(reports), sessions, calls, work, closing }
+    }
+
+    /// Starts on an order. It waits only to send a refusal.
+    pub(crate) async fn take(&mut self, order: Order) {
+        while self.work.try_join_next().or_else(|| self.closing.try_join_next()).is_some() {}
+        self.calls.retain(|_, task| !task.is_finished());
+        if let Err((call, result)) = self.start(order) {
+            self.reports.answer(call, 0, result).await;
+        }
+    }
+
+    /// Ends every session, and waits until their browsers are released.
+    pub(crate) async fn close(mut self) -> Result<()> {
+        self.work.shutdown().await;
+        let mut closed = Ok(());
+        for (loan, _) in self.sessions.values() {
+            closed = closed.and(loan.close().await);
+        }
+        while self.closing.join_next().await.is_some() {}
+        closed
+    }
+
+    /// The error is the answer to an order that has no task to give one.
+    fn start(&mut self, order: Order) -> Result<(), (Id, Result<()>)> {
+        let reports = self.reports.clone();
+        match order {
+            Order::Open { call, borrower, demands, time_left } => {
+                let loan = self.lend(call, borrower, demands).map_err(|error| (call, Err(error)))?;
+                let events = self.grant.capabilities.contains(&Feature::Inspect).then(|| loan.subscribe());
+                let task = self.work.spawn(keep(call, loan.clone(), time_left, events, reports));
+                self.sessions.insert(call, (loan, task));
+            }
+            Order::Perform { call, session, tab, time_left, refs, action } => {
+                let admitted = self.loan_for_call(session).and_then(|loan| {
+                    let action = unpack(&action)?;
+                    self.grant.admit(&action).map(|()| (loan, action))
+                });
+                let (loan, action) = admitted.map_err(|error| (call, Err(error)))?;
+                let task = self.work.spawn(async move {
+                    loan.refs().catch_up(refs);
+                    let outcome = loan.perform(tab, time_left, action).await;
+                    reports.answer(call, loan.refs().issued(), outcome).await;
+                });
+                self.calls.insert(call, task);
+            }
+            Order::Cancel { call } => self.calls.remove(&call).iter().for_each(AbortHandle::abort),
+            Order::Close { call, session } => {
+                let (loan, task) = self.sessions.remove(&session).ok_or((call, Ok(())))?;
+                task.abort();
+                self.closing.spawn(async move { reports.answer(call, 0, loan.close().await).await });
+            }
+        }
+        Ok(())
+    }
+
+    fn lend(&self, id: Id, borrower: Borrower, demands: Demands) -> Result<Arc<Loan>> {
+        let (provider, offered) = (self.browser.provider(), self.browser.capabilities());
+        let falls_short = |how: &str, setting: &str| {
+            let message = format!("Its provider `{provider}` {how}, and the agent's `{setting}` asks for more");
+            Err(Error::new(ErrorCode::Unsupported, message, "Join with another provider"))
+        };
+        if !self.grant.has_session(borrower.session()) || self.sessions.contains_key(&id) {
+            let message = format!("It has not joined to open the session {:?}", borrower.session());
+            Err(Error::new(ErrorCode::Blocked, message, "Join with a ticket for that session"))
+        } else if self.sessions.len() + self.closing.len() >= MAX_SESSIONS {
+            let message = format!("It keeps at most {MAX_SESSIONS} sessions");
+            Err(Error::new(ErrorCode::QuotaExceeded, message, "Wait for one to close"))
+        } else if offered.guard < demands.guard {
+            falls_short(&format!("guards only `{}`", offered.guard), "controller.guard")
+        } else if demands.isolated_cookies && !offered.isolated_cookies {
+            falls_short("shares cookies between sessions", "controller.isolated")
+        } else {
+            Ok(Arc::new(self.browser.lend(borrower)))
+        }
+    }
+
+    fn loan_for_call(&self, session: Id) -> Result<Arc<Loan>> {
+        if self.work.len() >= self.sessions.len() + MAX_CALLS {
+            let message = format!("A controller takes at most {MAX_CALLS} calls at once");
+            return Err(Error::new(ErrorCode::QuotaExceeded, message, "Wait for one to end"));
+        }
+        self.sessions.get(&session).map(|(loan, _)| loan.clone()).ok_or_else(|| Error::lost("was closed"))
+    }
+}
+
+/// Opens a session, then reports its events until its browser is lost.
+async fn keep(session: Id, loan: Arc<Loan>, patience: Duration, events: Option<Events>, reports: Reports) {
+    let opened = loan.open(patience).await;
+    reports.answer(session, 0, opened).await;
+    let forward = async {
+        let mut events = events.unwrap_or_else(Events::none);
+        while let Some(delivery) = events.next().await {
+            if let Delivery::Item(event) = delivery {
+                reports.send(Report::Event { session, event }).await;
+            }
+        }
+        std::future::pending().await
+    };
+    tokio::select! {
+        loss = loan.lost() => reports.send(Report::Lost { session, loss }).await,
+        () = forward => {}
+    }
+}

@@ -1,0 +1,166 @@
+//! The listener, and the controllers that have joined through it.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures_util::stream;
+use tabyard_core::{Error, ErrorCode, Result};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::{sleep, timeout};
+use tokio_tungstenite::tungstenite::handshake::server::{Callback, ErrorResponse, Request, Response};
+use tokio_tungstenite::{WebSocketStream, accept_hdr_async_with_config};
+
+use crate::grant::Wanted;
+use crate::handshake::{self, Refusal};
+use crate::line::{self, Ending};
+use crate::peer::Peer;
+use crate::wire::Order;
+use crate::{Tickets, lock};
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// Strangers can hold no more of this process's descriptors than this.
+const MAX_HANDSHAKES: usize = 64;
+/// Accepting fails while descriptors are short, and must not spin meanwhile.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// Dropping it stops listening and hangs up on every controller.
+pub(crate) struct Hub {
+    pub(crate) address: SocketAddr,
+    roster: Arc<Roster>,
+    task: AbortHandle,
+}
+
+struct Roster {
+    tickets: Tickets,
+    peers: Mutex<Vec<Arc<Peer>>>,
+}
+
+/// A controller's place on the roster, which it loses however its task ends.
+struct Seat {
+    peer: Arc<Peer>,
+    orders: mpsc::UnboundedReceiver<Order>,
+}
+
+impl Hub {
+    pub(crate) async fn listen(address: SocketAddr, tickets: Tickets) -> io::Result<Self> {
+        let listener = TcpListener::bind(address).await?;
+        let (address, roster) = (listener.local_addr()?, Arc::new(Roster { tickets, peers: Mutex::default() }));
+        Ok(Self { address, task: tokio::spawn(accept(listener, roster.clone())).abort_handle(), roster })
+    }
+
+    /// The controller that matches in every part. No other is ever taken in its place.
+    pub(crate) fn find(&self, wanted: &Wanted<'_>) -> Result<Arc<Peer>> {
+        let (name, peers) = (wanted.controller, lock(&self.roster.peers));
+        let mut mismatch = None;
+        for peer in peers.iter().filter(|peer| peer.is_online() && peer.grant.controller == name) {
+            match peer.grant.mismatch(wanted) {
+                Some(part) => mismatch = mismatch.or(Some(part)),
+                None => return Ok(peer.clone()),
+            }
+        }
+        Err(match mismatch {
+            Some(part) => Error::new(
+                ErrorCode::Unavailable,
+                format!("The controller `{name}` is connected, but its ticket does not match {part}"),
+                "Name the profile, session and run of its ticket, or have it join with a ticket for these",
+            ),
+            None => Error::new(
+                ErrorCode::NotConnected,
+                format!("The controller `{name}` is offline"),
+                format!(
+                    "Get a ticket with `tabyard controller ticket`, and run `tabyard controller join` on its \
+                     machine with an address that leads to {}",
+                    self.address
+                ),
+            ),
+        })
+    }
+}
+
+impl Drop for Hub {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+impl Roster {
+    /// The roster stays locked throughout, so that two tickets cannot take one place.
+    fn admit(&self, request: &Request) -> Result<Seat, Refusal> {
+        let ticket = self.tickets.check(handshake::ticket_in(request)?)?;
+        let mut peers = lock(&self.peers);
+        peers.retain(|peer| peer.is_online());
+        if peers.iter().any(|peer| peer.grant.overlaps(&ticket.grant)) {
+            return Err(Refusal::Taken);
+        }
+        let (peer, orders) = Peer::new(ticket.spend()?);
+        let peer = Arc::new(peer);
+        peers.push(peer.clone());
+        Ok(Seat { peer, orders })
+    }
+}
+
+async fn accept(listener: TcpListener, roster: Arc<Roster>) {
+    let (mut lines, turns) = (JoinSet::new(), Arc::new(Semaphore::new(MAX_HANDSHAKES)));
+    while let Ok(turn) = turns.clone().acquire_owned().await {
+        match listener.accept().await {
+            Ok((stream, _)) => drop(lines.spawn(attend(stream, roster.clone(), turn))),
+            Err(_) => sleep(ACCEPT_PAUSE).await,
+        }
+        while lines.try_join_next().is_some() {}
+    }
+}
+
+async fn attend(stream: TcpStream, roster: Arc<Roster>, turn: OwnedSemaphorePermit) {
+    let _ = stream.set_nodelay(true);
+    let mut seat = None;
+    let door = Door { roster: &roster, seat: &mut seat };
+    let upgraded = timeout(HANDSHAKE_TIMEOUT, accept_hdr_async_with_config(stream, door, Some(line::limits()))).await;
+    drop(turn);
+    if let (Ok(Ok(socket)), Some(mut seat)) = (upgraded, seat) {
+        tracing::info!(controller = seat.peer.grant.controller, "controller joined");
+        let Err(ending) = seat.talk(socket).await;
+        tracing::info!(controller = seat.peer.grant.controller, ?ending, "controller left");
+        seat.peer.end(ending);
+    }
+}
+
+/// Judges one upgrade, and leaves the seat of a controller that it lets in.
+struct Door<'a> {
+    roster: &'a Roster,
+    seat: &'a mut Option<Seat>,
+}
+
+impl Callback for Door<'_> {
+    fn on_request(self, request: &Request, response: Response) -> Result<Response, ErrorResponse> {
+        let admitted = self.roster.admit(request).inspect_err(|refusal| tracing::info!(?refusal, "controller refused"));
+        *self.seat = Some(admitted.map_err(Refusal::response)?);
+        Ok(handshake::acceptance(response))
+    }
+}
+
+impl Seat {
+    async fn talk(&mut self, socket: WebSocketStream<TcpStream>) -> Result<Infallible, Ending> {
+        let (mut writer, mut reader) = line::split(socket);
+        writer.send(&self.peer.grant).await?;
+        let listen = async {
+            loop {
+                self.peer.hear(reader.receive().await?);
+            }
+        };
+        tokio::select! {
+            ended = listen => ended,
+            ended = writer.carry(stream::poll_fn(|context| self.orders.poll_recv(context))) => ended,
+        }
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        self.peer.end(Ending::HungUp);
+    }
+}

@@ -1,0 +1,115 @@
+//! A joined controller, as the agent's side sees it.
+//!
+//! Calls and sessions are kept by the peer that they were sent to, so no other socket can answer them.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, Weak};
+
+use tabyard_core::Error;
+use tabyard_core::event::EventLog;
+use tokio::sync::{SetOnce, mpsc, oneshot};
+
+use crate::line::Ending;
+use crate::wire::{Answer, Id, Order, Report};
+use crate::{Grant, lock};
+
+pub(crate) struct Peer {
+    pub(crate) grant: Grant,
+    orders: mpsc::UnboundedSender<Order>,
+    ids: AtomicU64,
+    waiting: Mutex<HashMap<Id, oneshot::Sender<Answer>>>,
+    inboxes: Mutex<HashMap<Id, Weak<Inbox>>>,
+    ending: SetOnce<Ending>,
+}
+
+/// What a controller reports of one session between calls.
+#[derive(Default)]
+pub(crate) struct Inbox {
+    pub(crate) events: EventLog,
+    pub(crate) loss: SetOnce<Error>,
+}
+
+impl Peer {
+    /// A peer, and the orders that its line must carry.
+    pub(crate) fn new(grant: Grant) -> (Self, mpsc::UnboundedReceiver<Order>) {
+        let (orders, to_carry) = mpsc::unbounded_channel();
+        let (ids, waiting, inboxes, ending) = Default::default();
+        (Self { grant, orders, ids, waiting, inboxes, ending }, to_carry)
+    }
+
+    pub(crate) fn next_id(&self) -> Id {
+        Id(self.ids.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub(crate) fn inbox_for(&self, session: Id) -> Arc<Inbox> {
+        let (inbox, mut inboxes) = (Arc::default(), lock(&self.inboxes));
+        inboxes.retain(|_, inbox| inbox.strong_count() > 0);
+        inboxes.insert(session, Arc::downgrade(&inbox));
+        inbox
+    }
+
+    /// Sends an order whose answer nobody awaits.
+    pub(crate) fn post(&self, order: Order) {
+        let _ = self.orders.send(order);
+    }
+
+    /// Sends the order for this call and waits for its answer. Dropping the future cancels the call.
+    pub(crate) async fn ask(&self, call: Id, order: Order) -> Result<Answer, Ending> {
+        let (answer, answered) = oneshot::channel();
+        lock(&self.waiting).insert(call, answer);
+        let _cancel = CancelUnlessAnswered(self, call);
+        self.post(order);
+        tokio::select! {
+            biased;
+            Ok(answer) = answered => Ok(answer),
+            ending = self.ended() => Err(ending),
+        }
+    }
+
+    /// Takes in what this peer's socket has said. What concerns nothing of its own is dropped.
+    pub(crate) fn hear(&self, report: Report) {
+        let inbox = |session| lock(&self.inboxes).get(&session).and_then(Weak::upgrade);
+        match report {
+            Report::Answer { call, answer } => {
+                if let Some(caller) = lock(&self.waiting).remove(&call) {
+                    let _ = caller.send(answer);
+                }
+            }
+            Report::Event { session, event } => {
+                if let Some(inbox) = inbox(session) {
+                    inbox.events.record(event);
+                }
+            }
+            Report::Lost { session, loss } => {
+                if let Some(inbox) = inbox(session) {
+                    let _ = inbox.loss.set(loss);
+                }
+            }
+        }
+    }
+
+    /// The first reason given is the one that stays.
+    pub(crate) fn end(&self, ending: Ending) {
+        let _ = self.ending.set(ending);
+    }
+
+    pub(crate) fn is_online(&self) -> bool {
+        !self.ending.initialized()
+    }
+
+    pub(crate) async fn ended(&self) -> Ending {
+        *self.ending.wait().await
+    }
+}
+
+struct CancelUnlessAnswered<'a>(&'a Peer, Id);
+
+impl Drop for CancelUnlessAnswered<'_> {
+    fn drop(&mut self) {
+        let Self(peer, call) = *self;
+        if lock(&peer.waiting).remove(&call).is_some() {
+            peer.post(Order::Cancel { call });
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! A session whose browser is a controller's.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tabyard_core::event::{EventFilter, Events};
+use tabyard_core::{
+    Borrower, BrowserSession, Error, ErrorCode, Outcome, RefCounter, Request, Result, SessionSpec, async_trait,
+};
+use tokio::time::{Instant, timeout};
+
+use crate::line::Ending;
+use crate::peer::{Inbox, Peer};
+use crate::wire::{Demands, Id, Order, pack, unpack};
+
+/// How long a browser may go on starting after the call that needed it has given up.
+const OPENING_GRACE: Duration = Duration::from_secs(60);
+
+pub(crate) struct RemoteSession {
+    peer: Arc<Peer>,
+    id: Id,
+    inbox: Arc<Inbox>,
+    refs: RefCounter,
+}
+
+impl RemoteSession {
+    pub(crate) async fn open(peer: Arc<Peer>, spec: SessionSpec, demands: Demands) -> Result<Self> {
+        let (call, borrower, time_left) = (peer.next_id(), Borrower::of(&spec), time_until(spec.deadline));
+        // Made first, so that an opening which fails midway is closed on the controller too.
+        let session = Self { inbox: peer.inbox_for(call), peer, id: call, refs: spec.refs };
+        let asked = session.peer.ask(call, Order::Open { call, borrower, demands, time_left });
+        let failed = |code, why: &str, hint: &str| {
+            let name = &session.peer.grant.controller;
+            Error::new(code, format!("The controller `{name}` opened no browser. {why}"), hint)
+        };
+        match timeout(time_left + OPENING_GRACE, asked).await.map(|asked| asked.map(|answer| answer.result)) {
+            Ok(Ok(Ok(_))) => Ok(session),
+            Ok(Ok(Err(error))) => {
+                Err(failed(error.code(), error.message(), &format!("On its machine: {}", error.hint())))
+            }
+            Ok(Err(ending)) => Err(failed(ErrorCode::NotConnected, &format!("It {}", ending.deed()), REJOIN)),
+            Err(_) => Err(failed(ErrorCode::Timeout, "It gave no answer in time", "Look at its machine")),
+        }
+    }
+
+    fn loss(&self, ending: Ending) -> Error {
+        let loss =
+            Error::lost(format!("went offline when the controller `{}` {}", self.peer.grant.controller, ending.deed()));
+        Error::new(loss.code(), loss.message(), format!("{REJOIN}, then navigate"))
+    }
+}
+
+const REJOIN: &str = "Have it join again with a new ticket";
+
+#[async_trait]
+impl BrowserSession for RemoteSession {
+    async fn perform(&self, request: Request) -> Result<Outcome> {
+        self.peer.grant.admit(&request.action)?;
+        let (call, action) = (self.peer.next_id(), pack(&request.action)?);
+        let (time_left, refs) = (time_until(request.deadline), self.refs.issued());
+        let order = Order::Perform { call, session: self.id, tab: request.tab, time_left, refs, action };
+        let answer = self.peer.ask(call, order).await.map_err(|ending| self.loss(ending))?;
+        self.refs.catch_up(answer.refs);
+        unpack(&answer.result?)
+    }
+
+    fn subscribe(&self, filter: EventFilter) -> Events {
+        self.inbox.events.subscribe(filter)
+    }
+
+    async fn lost(&self) -> Error {
+        tokio::select! {
+            loss = self.inbox.loss.wait() => loss.clone(),
+            ending = self.peer.ended() => self.loss(ending),
+        }
+    }
+
+    async fn close(&self) -> Result<()> {
+        let call = self.peer.next_id();
+        // A controller that has lost the line closes its sessions by itself.
+        let answer = self.peer.ask(call, Order::Close { call, session: self.id }).await;
+        answer.map_or(Ok(()), |answer| answer.result.map(drop))
+    }
+}
+
+/// Closing twice does no harm.
+impl Drop for RemoteSession {
+    fn drop(&mut self) {
+        self.peer.post(Order::Close { call: self.peer.next_id(), session: self.id });
+    }
+}
+
+fn time_until(deadline: Instant) -> Duration {
+    deadline.saturating_duration_since(Instant::now())
+}

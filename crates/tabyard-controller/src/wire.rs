@@ -1,0 +1,76 @@
+//! What the two sides say to each other. The agent's side begins with the ticket's `Grant`.
+//!
+//! Actions and outcomes stay raw until their call is known, so that one which cannot be read fails
+//! that call and not the line.
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tabyard_core::event::Event;
+use tabyard_core::{Borrower, Error, ErrorCode, GuardDepth, Result, TabId};
+
+use crate::line::MAX_MESSAGE_BYTES;
+
+/// Names a call on its own line. A session goes by the id of the call that opened it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Id(pub(crate) u64);
+
+/// From the agent's side. Deadlines travel as the time left, since the clocks differ.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub(crate) enum Order {
+    Open { call: Id, borrower: Borrower, demands: Demands, time_left: Duration },
+    Perform { call: Id, session: Id, tab: Option<TabId>, time_left: Duration, refs: u64, action: Box<RawValue> },
+    Cancel { call: Id },
+    Close { call: Id, session: Id },
+}
+
+/// From the controller.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Report {
+    Answer { call: Id, answer: Answer },
+    Event { session: Id, event: Event },
+    Lost { session: Id, loss: Error },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Answer {
+    /// How many refs the session has issued by now.
+    pub(crate) refs: u64,
+    pub(crate) result: Result<Box<RawValue>>,
+}
+
+/// What the agent's side has promised its callers, and so asks of the controller's backend.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Demands {
+    pub(crate) guard: GuardDepth,
+    pub(crate) isolated_cookies: bool,
+}
+
+/// An action or outcome, with room left for the message around it.
+pub(crate) fn pack(value: &impl Serialize) -> Result<Box<RawValue>> {
+    const ENVELOPE: usize = 1 << 20;
+    let packed = serde_json::value::to_raw_value(value).map_err(|error| garbled(&error))?;
+    if packed.get().len() > MAX_MESSAGE_BYTES - ENVELOPE {
+        let message = format!("A message to or from a controller holds less than {} MiB", MAX_MESSAGE_BYTES >> 20);
+        return Err(Error::new(ErrorCode::QuotaExceeded, message, "Send or ask for less at a time"));
+    }
+    Ok(packed)
+}
+
+pub(crate) fn unpack<T: DeserializeOwned>(packed: &RawValue) -> Result<T> {
+    serde_json::from_str(packed.get()).map_err(|error| garbled(&error))
+}
+
+/// The error's own words may quote typed text or a cookie.
+fn garbled(error: &serde_json::Error) -> Error {
+    Error::new(
+        ErrorCode::ProviderError,
+        format!("An action or its result cannot cross the controller's line ({:?} error)", error.classify()),
+        "Use the same tabyard on both machines, and have scripts return less deeply nested values",
+    )
+}
