@@ -6,6 +6,7 @@ mod attach;
 mod camofox;
 mod command;
 mod conformance;
+mod connect;
 mod content;
 mod controller;
 mod dialogs;

@@ -7,7 +7,7 @@ use tabyard_core::Secret;
 use tabyard_core::config::Setting;
 
 pub(crate) static ENDPOINT: Setting<Secret> =
-    Setting::new("cdp.endpoint", "The browser's `ws(s)://` or `http(s)://` address, or its port on this machine.")
+    Setting::new("cdp.endpoint", "The browser's `ws(s)://` or `http(s)://` address, or on this machine its port or the absolute path of its data folder.")
         .env(&["TABYARD_CDP_ENDPOINT", "BROWSER_CDP_URL", "BU_CDP_WS", "BU_CDP_URL"]);
 
 pub(crate) static HEADERS: Setting<BTreeMap<String, Secret>> =
@@ -23,3 +23,13 @@ pub(crate) static CONNECT_TIMEOUT: Setting<Duration> =
     Setting::new("cdp.connect_timeout", "How long the endpoint may take to answer.")
         .env(&["TABYARD_CDP_CONNECT_TIMEOUT"])
         .default_value("25");
+
+pub(crate) static PREVIOUS_PROVIDER: Setting<String> = Setting::new(
+    "cdp.previous_provider",
+    "Written by `tabyard connect`: the provider that `tabyard disconnect` restores.",
+);
+
+pub(crate) static PREVIOUS_ENDPOINT: Setting<Secret> = Setting::new(
+    "cdp.previous_endpoint",
+    "Written by `tabyard connect`: the endpoint that `tabyard disconnect` restores.",
+);

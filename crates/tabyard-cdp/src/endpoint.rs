@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use reqwest::header::{HeaderName, HeaderValue};
 use serde::Deserialize;
@@ -10,9 +11,66 @@ use tabyard_core::{Error, ErrorCode, Result, Secret};
 use tabyard_driver::Transport;
 use url::Url;
 
-/// Its address may hold a token anywhere, so it shows only scheme, host and port.
+use crate::active_port::ActivePort;
+
+/// Where a browser is to be found.
+#[derive(Debug, Clone)]
+pub(crate) enum Endpoint {
+    Address(Address),
+    /// A data folder, in which the browser names a new socket at each start.
+    Folder(PathBuf),
+}
+
+impl Endpoint {
+    pub(crate) fn new(address: &Secret, headers: BTreeMap<String, Secret>) -> Result<Self> {
+        match Path::new(address.expose()) {
+            folder if folder.is_absolute() => Ok(Self::Folder(folder.to_owned())),
+            _ => Address::new(address, headers).map(Self::Address),
+        }
+    }
+
+    pub(crate) async fn knock(&self) -> Result<()> {
+        self.address()?.knock().await.map_err(|error| self.reword(error))
+    }
+
+    pub(crate) async fn dial(self) -> Result<Transport> {
+        self.address()?.dial().await.map_err(|error| self.reword(error))
+    }
+
+    fn address(&self) -> Result<Address> {
+        match self {
+            Self::Address(address) => Ok(address.clone()),
+            Self::Folder(folder) => {
+                let active = ActivePort::read(folder).map_err(|why| self.unreachable(why))?;
+                Address::new(&active.socket().into(), BTreeMap::new())
+            }
+        }
+    }
+
+    pub(crate) fn unreachable(&self, why: impl fmt::Display) -> Error {
+        self.reword(unreachable(self, why))
+    }
+
+    /// A folder's browser is a person's own, who starts it without switches.
+    fn reword(&self, error: Error) -> Error {
+        const HINT: &str = "Have that browser running with remote debugging on, and click Allow if it asks. \
+            `tabyard connect` picks or launches one, and `tabyard disconnect` goes back";
+        if matches!(self, Self::Folder(_)) { Error::new(error.code(), error.message(), HINT) } else { error }
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Address(address) => address.fmt(f),
+            Self::Folder(_) => f.write_str("the data folder in `cdp.endpoint`"),
+        }
+    }
+}
+
+/// It may hold a token anywhere, so it shows only scheme, host and port.
 #[derive(Clone)]
-pub(crate) struct Endpoint {
+pub(crate) struct Address {
     url: Url,
     headers: Vec<(String, Secret)>,
 }
@@ -23,8 +81,8 @@ struct Version {
     web_socket_debugger_url: Url,
 }
 
-impl Endpoint {
-    pub(crate) fn new(address: &Secret, headers: BTreeMap<String, Secret>) -> Result<Self> {
+impl Address {
+    fn new(address: &Secret, headers: BTreeMap<String, Secret>) -> Result<Self> {
         let address = match address.expose() {
             port if port.parse::<u16>().is_ok() => format!("http://127.0.0.1:{port}"),
             digits if digits.bytes().all(|byte| byte.is_ascii_digit()) => String::new(),
@@ -37,7 +95,7 @@ impl Endpoint {
             .ok_or_else(|| {
             Error::invalid(
                 "`cdp.endpoint` is not an endpoint",
-                "Give a port such as 9222, or a ws://, wss://, http:// or https:// address",
+                "Give a port such as 9222, or a ws://, wss://, http:// or https:// address, or a data folder's absolute path",
             )
         })?;
         let is_valid = |name: &str, value: &Secret| {
@@ -61,7 +119,7 @@ impl Endpoint {
     }
 
     /// Only opens a TCP connection: at some endpoints, any request starts a browser that is billed.
-    pub(crate) async fn knock(&self) -> Result<()> {
+    async fn knock(&self) -> Result<()> {
         let place = format!(
             "{}:{}",
             self.url.host_str().unwrap_or_default(),
@@ -70,7 +128,7 @@ impl Endpoint {
         tokio::net::TcpStream::connect(place).await.map(drop).map_err(|error| self.unreachable(error))
     }
 
-    pub(crate) async fn dial(self) -> Result<Transport> {
+    async fn dial(self) -> Result<Transport> {
         let socket = if self.url.scheme().starts_with("ws") {
             self.url.clone()
         } else {
@@ -124,22 +182,26 @@ impl Endpoint {
         socket
     }
 
-    pub(crate) fn unreachable(&self, why: impl fmt::Display) -> Error {
-        Error::new(
-            ErrorCode::NotConnected,
-            format!("No browser could be reached at {self}: {why}"),
-            "Start one with --remote-debugging-port and a --user-data-dir of its own, or correct `cdp.endpoint` and `cdp.headers`",
-        )
+    fn unreachable(&self, why: impl fmt::Display) -> Error {
+        unreachable(self, why)
     }
 }
 
-impl fmt::Display for Endpoint {
+fn unreachable(place: impl fmt::Display, why: impl fmt::Display) -> Error {
+    Error::new(
+        ErrorCode::NotConnected,
+        format!("No browser could be reached at {place}: {why}"),
+        "Start one with --remote-debugging-port and a --user-data-dir of its own, or correct `cdp.endpoint` and `cdp.headers`",
+    )
+}
+
+impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.url.origin().ascii_serialization())
     }
 }
 
-impl fmt::Debug for Endpoint {
+impl fmt::Debug for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
@@ -149,8 +211,8 @@ impl fmt::Debug for Endpoint {
 mod tests {
     use super::*;
 
-    fn endpoint(address: &str) -> Result<Endpoint> {
-        Endpoint::new(&address.into(), BTreeMap::new())
+    fn endpoint(address: &str) -> Result<Address> {
+        Address::new(&address.into(), BTreeMap::new())
     }
 
     #[test]

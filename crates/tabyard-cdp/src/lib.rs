@@ -14,16 +14,19 @@
 //! # }
 //! ```
 
+mod active_port;
 mod backend;
 mod config;
+mod discover;
 mod endpoint;
 
 pub use backend::CdpBackend;
+pub use discover::{Found, Search};
 
 const ID: &str = "cdp";
 
 tabyard_core::register_backend! {
     id: ID,
-    settings: [config::ENDPOINT, config::HEADERS, config::ISOLATED, config::CONNECT_TIMEOUT],
+    settings: [config::ENDPOINT, config::HEADERS, config::ISOLATED, config::CONNECT_TIMEOUT, config::PREVIOUS_PROVIDER, config::PREVIOUS_ENDPOINT],
     build: CdpBackend::from_config,
 }

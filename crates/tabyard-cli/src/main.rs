@@ -1,11 +1,13 @@
 //! The `tabyard` command. It uses only the library's public API.
 
+#[cfg(all(feature = "cdp", feature = "local"))]
+mod connect;
 #[cfg(feature = "controller")]
 mod controller;
 #[cfg(feature = "local")]
 mod install;
 mod mcp;
-#[cfg(feature = "controller")]
+#[cfg(any(feature = "controller", all(feature = "cdp", feature = "local")))]
 mod prompt;
 mod reference;
 mod rentals;
@@ -53,6 +55,12 @@ enum Command {
         #[arg(long, value_name = "URL", default_value = install::INDEX)]
         index: url::Url,
     },
+    /// Pick a running browser, and save it as the one to use
+    #[cfg(all(feature = "cdp", feature = "local"))]
+    Connect(connect::Options),
+    /// Go back to the provider that was set before `connect`
+    #[cfg(all(feature = "cdp", feature = "local"))]
+    Disconnect,
     /// Let a browser on another machine serve an agent on this one
     #[cfg(feature = "controller")]
     #[command(subcommand)]
@@ -87,6 +95,10 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         }
         #[cfg(feature = "local")]
         Command::Install { index } => print(install::install(&config?, index).await?),
+        #[cfg(all(feature = "cdp", feature = "local"))]
+        Command::Connect(options) => connect::connect(options, &config?).await?,
+        #[cfg(all(feature = "cdp", feature = "local"))]
+        Command::Disconnect => connect::disconnect(&config?)?,
         #[cfg(feature = "controller")]
         Command::Controller(command) => command.run(&config?).await?,
         Command::Sessions => print(rentals::list(&config?).await?),

@@ -1,10 +1,11 @@
 //! The backend itself.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tabyard_core::{BrowserBackend, BrowserSession, Capabilities, Config, Readiness, Result, SessionSpec, async_trait};
 use tabyard_driver::{Disk, Jar, Pool, Traits};
 
+use crate::VisibleBrowser;
 use crate::config::Settings;
 use crate::discover::find_browser;
 use crate::launch::{has_display, launch};
@@ -32,6 +33,12 @@ impl LocalBackend {
     /// Whether `local.executable` is set, in which case no other browser is looked for.
     pub fn has_configured_executable(&self) -> bool {
         self.settings.executable.is_some()
+    }
+
+    /// Starts a browser with a window and a debugging port on this data folder, for a person to use
+    /// and for `cdp` to attach to. It outlives this process.
+    pub fn launch_visible(&self, folder: &Path) -> Result<VisibleBrowser> {
+        VisibleBrowser::launch(&self.executable()?, folder, &self.settings)
     }
 
     fn traits(&self) -> Traits {

@@ -4,19 +4,9 @@ use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 
 use tabyard_core::config::Home;
-use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_core::{Error, ErrorCode, Named, Result};
 
-const PROGRAM_NAMES: [&str; 9] = [
-    "chromium",
-    "chromium-browser",
-    "google-chrome",
-    "google-chrome-stable",
-    "chrome",
-    "microsoft-edge",
-    "microsoft-edge-stable",
-    "brave-browser",
-    "brave",
-];
+use crate::brand::{Brand, folder_in_environment};
 
 /// Where `tabyard install` puts Chrome for Testing.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -63,7 +53,7 @@ pub(crate) fn find_browser(configured: Option<&Path>, home: Option<&Home>) -> Re
         });
     }
     let installed = home.and_then(InstalledCopy::under).map(|copy| copy.folder.join(copy.program));
-    let system = system_places(OS, |name| std::env::var_os(name).map(PathBuf::from));
+    let system = system_places(OS, folder_in_environment);
     installed.into_iter().chain(system).find_map(|program| which::which(program).ok()).ok_or_else(|| {
         Error::new(
             ErrorCode::Unavailable,
@@ -75,36 +65,7 @@ pub(crate) fn find_browser(configured: Option<&Path>, home: Option<&Home>) -> Re
 
 /// Paths and bare program names to try, best first.
 fn system_places(os: &str, folder_in: impl Fn(&str) -> Option<PathBuf>) -> Vec<PathBuf> {
-    let under = |roots: Vec<PathBuf>, programs: &[String]| -> Vec<PathBuf> {
-        programs.iter().flat_map(|program| roots.iter().map(move |root| root.join(program))).collect()
-    };
-    let names = PROGRAM_NAMES.map(PathBuf::from).to_vec();
-    match os {
-        "macos" => {
-            let roots =
-                ["/Applications".into()].into_iter().chain(folder_in("HOME").map(|home| home.join("Applications")));
-            let apps = ["Chromium", "Google Chrome", "Microsoft Edge", "Brave Browser"];
-            [under(roots.collect(), &apps.map(|app| format!("{app}.app/Contents/MacOS/{app}"))), names].concat()
-        }
-        "windows" => {
-            let roots = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"].into_iter().filter_map(folder_in);
-            let apps = [
-                ("Chromium", "chrome"),
-                ("Google/Chrome", "chrome"),
-                ("Microsoft/Edge", "msedge"),
-                ("BraveSoftware/Brave-Browser", "brave"),
-            ];
-            [
-                under(roots.collect(), &apps.map(|(vendor, program)| format!("{vendor}/Application/{program}.exe"))),
-                names,
-            ]
-            .concat()
-        }
-        _ => {
-            let programs = ["google/chrome/chrome", "microsoft/msedge/msedge", "brave.com/brave/brave"];
-            [names, under(vec!["/opt".into()], &programs.map(str::to_owned))].concat()
-        }
-    }
+    Brand::ALL.iter().flat_map(|brand| brand.programs(os, &folder_in)).chain(["chrome".into()]).collect()
 }
 
 #[cfg(test)]

@@ -172,9 +172,13 @@ fn arguments(settings: &Settings, folder: &Path, has_display: bool, is_root: boo
         }
     }
     switches.push(format!("--disable-features={disabled}"));
-    let mut user_data_dir = OsString::from("--user-data-dir=");
-    user_data_dir.push(folder);
-    switches.into_iter().map(OsString::from).chain([user_data_dir]).collect()
+    switches.into_iter().map(OsString::from).chain([user_data_dir(folder)]).collect()
+}
+
+pub(crate) fn user_data_dir(folder: &Path) -> OsString {
+    let mut switch = OsString::from("--user-data-dir=");
+    switch.push(folder);
+    switch
 }
 
 #[cfg(test)]

@@ -16,14 +16,18 @@
 //! profile is set.
 
 mod backend;
+mod brand;
 mod config;
 mod discover;
 mod launch;
 mod process;
 mod profile;
+mod visible;
 
 pub use backend::LocalBackend;
+pub use brand::{Brand, DataFolder};
 pub use discover::InstalledCopy;
+pub use visible::VisibleBrowser;
 
 const ID: &str = "local";
 

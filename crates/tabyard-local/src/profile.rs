@@ -1,10 +1,11 @@
 //! A profile folder that outlives the browser. It is never cleaned or unlocked here.
 
-use std::env::consts::OS;
 use std::path::{Path, PathBuf};
 
 use tabyard_core::policy::real_path;
 use tabyard_core::{Error, ErrorCode, Result};
+
+use crate::brand::DataFolder;
 
 pub(crate) const DEFAULT_DIRECTORY: &str = "Default";
 
@@ -38,7 +39,7 @@ impl Profile {
 
     /// Refuses a person's everyday profile, and one that a browser has open.
     pub(crate) fn check(&self) -> Result<()> {
-        self.refuse_default_folders(&default_folders(OS, |name| std::env::var_os(name).map(PathBuf::from)))?;
+        self.refuse_default_folders(&DataFolder::usual())?;
         let shown = self.user_data_dir.display();
         if self.user_data_dir.exists() && !self.user_data_dir.is_dir() {
             return Err(Error::invalid(
@@ -56,13 +57,13 @@ impl Profile {
         }
     }
 
-    fn refuse_default_folders(&self, defaults: &[PathBuf]) -> Result<()> {
+    fn refuse_default_folders(&self, defaults: &[DataFolder]) -> Result<()> {
         let profile = follow(&self.user_data_dir.join(self.directory_name()))?;
         let ours = [follow(&self.user_data_dir)?, profile];
         let is_used = |default: &&PathBuf| {
             real_path(default).is_ok_and(|default| ours.iter().any(|folder| folder.starts_with(&default)))
         };
-        match defaults.iter().find(is_used) {
+        match defaults.iter().map(|default| &default.path).find(is_used) {
             Some(default) => Err(Error::invalid(
                 format!(
                     "`local.user_data_dir` leads into {}, where a browser keeps a person's own profile",
@@ -82,40 +83,6 @@ fn follow(path: &Path) -> Result<PathBuf> {
             "Correct `local.user_data_dir`",
         )
     })
-}
-
-/// Where Chromium, Chrome, Edge and Brave keep their data unless told otherwise, in every channel.
-fn default_folders(os: &str, folder_in: impl Fn(&str) -> Option<PathBuf>) -> Vec<PathBuf> {
-    let in_home = |path: &str| folder_in("HOME").map(|home| home.join(path));
-    let (roots, products, channels): (Vec<_>, &[&str], &[&str]) = match os {
-        "macos" => (
-            vec![in_home("Library/Application Support")],
-            &["Chromium", "Google/Chrome", "Microsoft Edge", "BraveSoftware/Brave-Browser"],
-            &["", " Beta", " Dev", " Canary", "-Beta", "-Nightly"],
-        ),
-        "windows" => (
-            vec![folder_in("LOCALAPPDATA")],
-            &["Chromium", "Google/Chrome", "Microsoft/Edge", "BraveSoftware/Brave-Browser"],
-            &["", " Beta", " Dev", " SxS", "-Beta", "-Nightly"],
-        ),
-        _ => {
-            let flatpaks = ["org.chromium.Chromium", "com.google.Chrome", "com.microsoft.Edge", "com.brave.Browser"];
-            let usual = [folder_in("XDG_CONFIG_HOME"), folder_in("CHROME_CONFIG_HOME"), in_home(".config")];
-            let snaps = ["snap/chromium/common", "snap/brave/current/.config"].map(in_home);
-            (
-                usual
-                    .into_iter()
-                    .chain(snaps)
-                    .chain(flatpaks.map(|app| in_home(&format!(".var/app/{app}/config"))))
-                    .collect(),
-                &["chromium", "google-chrome", "microsoft-edge", "BraveSoftware/Brave-Browser"],
-                &["", "-beta", "-unstable", "-canary", "-dev", "-Beta", "-Nightly"],
-            )
-        }
-    };
-    let names: Vec<_> =
-        products.iter().flat_map(|product| channels.iter().map(move |channel| format!("{product}{channel}"))).collect();
-    roots.into_iter().flatten().flat_map(|root| names.iter().map(move |name| root.join(name))).collect()
 }
 
 /// Chromium's lock is a symlink to `host-pid`.
@@ -169,7 +136,7 @@ mod tests {
             symlink(at(default).join("Default"), at("own/Linked")).unwrap();
 
             let defaults =
-                default_folders(os, |name| ["HOME", "LOCALAPPDATA"].contains(&name).then(|| home.path().into()));
+                DataFolder::usual_on(os, |name| ["HOME", "LOCALAPPDATA"].contains(&name).then(|| home.path().into()));
             let is_refused = |folder: &str, directory: Option<&str>| {
                 let profile = Profile::new(Some(at(folder)), directory.map(str::to_owned)).unwrap().unwrap();
                 profile.refuse_default_folders(&defaults).is_err()

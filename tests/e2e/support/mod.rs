@@ -2,6 +2,7 @@
 
 mod agent;
 pub(crate) mod camofox;
+mod person;
 mod program;
 mod server;
 mod site;
@@ -9,7 +10,8 @@ mod site;
 use std::time::Duration;
 
 pub(crate) use agent::{Agent, QUIET_SWITCH, quiet};
-pub(crate) use program::{Home, is_running, processes_with, run, workspace};
+pub(crate) use person::PersonsBrowser;
+pub(crate) use program::{Home, is_running, processes_with, run, run_with_input, workspace};
 pub(crate) use server::Server;
 pub(crate) use site::{Page, Site};
 

@@ -112,3 +112,11 @@ pub(crate) async fn run(command: &mut Command) -> (i32, String) {
     let output = command.output().await.unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
+
+/// [`run`], with this typed in.
+pub(crate) async fn run_with_input(command: &mut Command, input: &str) -> (i32, String) {
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    std::io::Write::write_all(&mut writer, input.as_bytes()).unwrap();
+    drop(writer);
+    run(command.stdin(reader)).await
+}

@@ -1,0 +1,112 @@
+//! Finding the browsers on this machine that can be attached to.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use futures_util::future::join_all;
+use reqwest::StatusCode;
+use serde::Deserialize;
+use url::Url;
+
+use crate::active_port::{ActivePort, BROWSER_PATH};
+
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The places to look in. It opens no WebSocket, so no browser asks its person anything.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Search {
+    folders: Vec<PathBuf>,
+    ports: Vec<u16>,
+}
+
+/// A browser that takes connections.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Found {
+    /// The value for `cdp.endpoint` that still leads to it after it has restarted.
+    pub endpoint: String,
+    /// Its port on loopback.
+    pub port: u16,
+    /// Its data folder, if it was found through one.
+    pub folder: Option<PathBuf>,
+    /// Its name and version. `None` for one that asks "Allow remote debugging?" before it tells anything.
+    pub product: Option<String>,
+    /// When it opened the port, if it was found through its folder.
+    pub since: Option<SystemTime>,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    #[serde(rename = "Browser")]
+    product: String,
+    #[serde(rename = "webSocketDebuggerUrl")]
+    socket: Url,
+}
+
+enum Answer {
+    Open(Version),
+    AsksFirst,
+}
+
+impl Search {
+    /// Also looks in these data folders.
+    pub fn folders(mut self, folders: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.folders.extend(folders);
+        self
+    }
+
+    /// Also tries these ports on loopback.
+    pub fn ports(mut self, ports: impl IntoIterator<Item = u16>) -> Self {
+        self.ports.extend(ports);
+        self
+    }
+
+    /// Each browser once, the most recently started first.
+    pub async fn run(&self) -> Vec<Found> {
+        let (in_folders, on_ports) = tokio::join!(
+            join_all(self.folders.iter().map(|folder| in_folder(folder))),
+            join_all(self.ports.iter().copied().map(on_port))
+        );
+        let (mut found, mut ports): (Vec<_>, _) =
+            (in_folders.into_iter().chain(on_ports).flatten().collect(), HashSet::new());
+        found.sort_by_key(|browser| Reverse(browser.since));
+        found.retain(|browser| ports.insert(browser.port));
+        found
+    }
+}
+
+async fn in_folder(folder: &Path) -> Option<Found> {
+    let folder = std::path::absolute(folder).ok()?;
+    let ActivePort { port, path, written } = ActivePort::read(&folder).ok()?;
+    let product = match ask(port).await? {
+        // Another browser has the port by now.
+        Answer::Open(version) if version.socket.path() != path => return None,
+        Answer::Open(version) => Some(version.product),
+        Answer::AsksFirst => None,
+    };
+    Some(Found { endpoint: folder.to_str()?.to_owned(), port, folder: Some(folder), product, since: written })
+}
+
+async fn on_port(port: u16) -> Option<Found> {
+    let (endpoint, product) = match ask(port).await? {
+        Answer::Open(version) => (format!("http://127.0.0.1:{port}"), Some(version.product)),
+        // Since a person approves each connection, such a browser takes the path without its id.
+        Answer::AsksFirst => (format!("ws://127.0.0.1:{port}{BROWSER_PATH}"), None),
+    };
+    Some(Found { endpoint, port, folder: None, product, since: None })
+}
+
+async fn ask(port: u16) -> Option<Answer> {
+    let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    // Plain HTTP needs no certificates, which are slow to load.
+    let client = client.tls_certs_only([]).timeout(ANSWER_TIMEOUT).build().ok()?;
+    let response = client.get(format!("http://127.0.0.1:{port}/json/version")).send().await.ok()?;
+    match (response.status(), response.content_length()) {
+        (StatusCode::NOT_FOUND, Some(0)) => Some(Answer::AsksFirst),
+        (StatusCode::OK, Some(..65_536)) => response.json().await.ok().map(Answer::Open),
+        _ => None,
+    }
+}
