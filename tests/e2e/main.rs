@@ -23,6 +23,7 @@ mod mcp;
 mod navigation;
 mod pointer;
 mod policy;
+mod real_profile;
 mod refs;
 mod replies;
 mod sessions;

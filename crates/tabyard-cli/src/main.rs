@@ -1,5 +1,7 @@
 //! The `tabyard` command. It uses only the library's public API.
 
+#[cfg(feature = "real_profile")]
+mod close_profile;
 #[cfg(all(feature = "cdp", feature = "local"))]
 mod connect;
 #[cfg(feature = "controller")]
@@ -7,7 +9,7 @@ mod controller;
 #[cfg(feature = "local")]
 mod install;
 mod mcp;
-#[cfg(any(feature = "controller", all(feature = "cdp", feature = "local")))]
+#[cfg(any(feature = "controller", feature = "real_profile", all(feature = "cdp", feature = "local")))]
 mod prompt;
 mod reference;
 mod rentals;
@@ -61,6 +63,13 @@ enum Command {
     /// Go back to the provider that was set before `connect`
     #[cfg(all(feature = "cdp", feature = "local"))]
     Disconnect,
+    /// Close the browser that holds your own profile, after asking
+    #[cfg(feature = "real_profile")]
+    CloseProfile {
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
     /// Let a browser on another machine serve an agent on this one
     #[cfg(feature = "controller")]
     #[command(subcommand)]
@@ -99,6 +108,8 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         Command::Connect(options) => connect::connect(options, &config?).await?,
         #[cfg(all(feature = "cdp", feature = "local"))]
         Command::Disconnect => connect::disconnect(&config?)?,
+        #[cfg(feature = "real_profile")]
+        Command::CloseProfile { yes } => return close_profile::run(&config?, yes).await,
         #[cfg(feature = "controller")]
         Command::Controller(command) => command.run(&config?).await?,
         Command::Sessions => print(rentals::list(&config?).await?),

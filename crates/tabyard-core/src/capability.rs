@@ -112,6 +112,9 @@ record! {
         /// Whether its browsers run on someone else's machines. Private addresses are then refused
         /// unless `network` is `any`.
         hosted: bool = false,
+        /// Whether it has a browser on this machine with a copy of the person's own profile, which
+        /// is where an action marked `local` runs.
+        real_profile: bool = false,
     }
 }
 
@@ -147,6 +150,10 @@ impl Capabilities {
         };
         if !self.supports(action.kind()) {
             return refusal(format!("`{}`", action.kind()), "Use another action");
+        }
+        if action.is_local() && !self.real_profile {
+            let message = format!("The provider `{provider}` has no browser with the person's profile for `local`");
+            return Err(Error::new(ErrorCode::Unsupported, message, "Leave it out, or have `use_real_profile` set"));
         }
         match Detail::asked_by(action).into_iter().find(|(detail, _)| self.lacks.contains(detail)) {
             Some((detail, hint)) => refusal(format!("`{}` with {detail}", action.kind()), hint),

@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use tabyard_core::{BrowserBackend, BrowserSession, Capabilities, Config, Readiness, Result, SessionSpec, async_trait};
-use tabyard_driver::{Disk, Jar, Pool, Traits};
+use tabyard_core::{
+    BrowserBackend, BrowserSession, Capabilities, Config, Error, Readiness, Result, SessionSpec, Swept, async_trait,
+};
+use tabyard_driver::{Connection, Disk, Jar, Pool, Traits};
 
 use crate::VisibleBrowser;
 use crate::config::Settings;
 use crate::discover::find_browser;
-use crate::launch::{has_display, launch};
+use crate::launch::{Data, has_display, launch};
+use crate::real::Offer;
 
 const NO_DISPLAY: &str = "There is no display, so the browser runs headless although `headed` is set.";
 
@@ -42,8 +45,8 @@ impl LocalBackend {
     }
 
     fn traits(&self) -> Traits {
-        let mut traits =
-            Traits::new(if self.settings.profile.is_some() { Jar::Profile } else { Jar::PerSession }, Disk::Shared);
+        let has_profile = self.settings.profile.is_some() || self.settings.real_profile.is_on;
+        let mut traits = Traits::new(if has_profile { Jar::Profile } else { Jar::PerSession }, Disk::Shared);
         traits.may_raise_tabs = true;
         traits.notice = (self.settings.headed && !has_display()).then(|| NO_DISPLAY.to_owned());
         traits
@@ -54,6 +57,41 @@ impl LocalBackend {
         self.settings.profile.iter().try_for_each(|profile| profile.check())?;
         self.executable()
     }
+
+    /// What would be launched, in words.
+    async fn intent(&self) -> Result<String> {
+        self.check_one_profile()?;
+        let notice = match self.settings.real_profile.survey().await? {
+            Offer::Profile(description) => return Ok(description),
+            Offer::Instead(notice) => notice,
+        };
+        Ok(join([Some(format!("Found {}.", self.preflight()?.display())), notice]).unwrap_or_default())
+    }
+
+    async fn connect(&self) -> Result<Connection> {
+        self.check_one_profile()?;
+        let (program, data, notice) = match self.settings.real_profile.copy().await? {
+            Offer::Profile(copy) => (copy.program, copy.data, Some(copy.notice)),
+            Offer::Instead(notice) => (self.preflight()?, Data::Configured, notice),
+        };
+        let mut traits = self.traits();
+        traits.notice = join([notice, traits.notice]);
+        launch(&program, data, &self.settings, traits).await
+    }
+
+    fn check_one_profile(&self) -> Result<()> {
+        if self.settings.real_profile.is_on && self.settings.profile.is_some() {
+            return Err(Error::invalid(
+                "Both `use_real_profile` and `local.user_data_dir` are set",
+                "Keep one of the two",
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn join(sentences: [Option<String>; 2]) -> Option<String> {
+    sentences.into_iter().flatten().reduce(|text, next| format!("{text} {next}"))
 }
 
 impl Default for LocalBackend {
@@ -69,16 +107,20 @@ impl BrowserBackend for LocalBackend {
     }
 
     fn capabilities(&self) -> Capabilities {
-        self.traits().capabilities()
+        self.traits().capabilities().real_profile(self.settings.real_profile.is_on)
     }
 
     async fn probe(&self) -> Readiness {
         let notice = self.traits().notice.map(|notice| format!(" {notice}")).unwrap_or_default();
-        self.preflight()
-            .map_or_else(Readiness::from, |program| Readiness::ready(format!("Found {}.{notice}", program.display())))
+        self.intent().await.map_or_else(Readiness::from, |intent| Readiness::ready(intent + &notice))
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        self.pool.open(spec, async { launch(&self.preflight()?, &self.settings, self.traits()).await }).await
+        self.pool.open(spec, self.connect()).await
+    }
+
+    /// It rents nothing, but this runs whichever provider is selected.
+    async fn sweep(&self) -> Result<Vec<Swept>> {
+        self.settings.real_profile.forget_if_off().map(|()| Vec::new())
     }
 }

@@ -7,6 +7,7 @@ use tabyard_core::config::{Home, Setting, Switches};
 use tabyard_core::{Config, Error, Result};
 
 use crate::profile::Profile;
+use crate::real::RealProfile;
 
 pub(crate) static EXECUTABLE: Setting<PathBuf> = Setting::new(
     "local.executable",
@@ -66,6 +67,7 @@ pub(crate) struct Settings {
     pub(crate) executable: Option<PathBuf>,
     pub(crate) headed: bool,
     pub(crate) profile: Option<Profile>,
+    pub(crate) real_profile: RealProfile,
     pub(crate) switches: Switches,
     pub(crate) no_sandbox: bool,
     pub(crate) launch_timeout: Duration,
@@ -88,6 +90,7 @@ impl Settings {
             executable: config.get(&EXECUTABLE)?,
             headed: config.require(&HEADED)?,
             profile: Profile::new(config.get(&USER_DATA_DIR)?, config.get(&PROFILE_DIRECTORY)?)?,
+            real_profile: RealProfile::read(config)?,
             switches,
             no_sandbox: config.require(&NO_SANDBOX)?,
             launch_timeout: config.require(&LAUNCH_TIMEOUT)?,

@@ -41,12 +41,12 @@ const SWITCHES: &[&str] = &[
     "--disable-popup-blocking",
     // An error page that reloads itself would repeat a request.
     "--disable-auto-reload",
-    // Nothing may wait for a person to unlock a keyring.
-    "--password-store=basic",
-    "--use-mock-keychain",
     // A container's /dev/shm is often too small for a page.
     "--disable-dev-shm-usage",
 ];
+
+/// Nothing may wait for a person to unlock a keyring.
+const NO_KEYRING: &[&str] = &["--password-store=basic", "--use-mock-keychain"];
 
 const DISABLED_FEATURES: &[&str] = &[
     // These contact Google.
@@ -68,19 +68,28 @@ const DISABLED_FEATURES: &[&str] = &[
 ];
 
 /// What no switch turns off: fetching a dictionary, and checking passwords for leaks.
-const PREFERENCES: &str = r#"{
+pub(crate) const PREFERENCES: &str = r#"{
     "browser": { "enable_spellchecking": false },
     "spellcheck": { "dictionaries": [], "dictionary": "" },
     "credentials_enable_service": false,
     "profile": { "password_manager_leak_detection": false }
 }"#;
 
+/// The data that a browser starts on.
+pub(crate) enum Data {
+    /// `local.user_data_dir`, or else an empty folder.
+    Configured,
+    /// A copy of a person's own, with the switches that it needs. Its key is in their keyring.
+    #[cfg_attr(not(feature = "real_profile"), expect(dead_code))]
+    Copied(Scratch, &'static [&'static str]),
+}
+
 pub(crate) fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(target_os = "macos", windows)) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-pub(crate) async fn launch(program: &Path, settings: &Settings, traits: Traits) -> Result<Connection> {
+pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, traits: Traits) -> Result<Connection> {
     let failed = |why: String, hint: &str| {
         Error::new(ErrorCode::Unavailable, format!("{} did not start: {why}", program.display()), hint)
     };
@@ -89,19 +98,21 @@ pub(crate) async fn launch(program: &Path, settings: &Settings, traits: Traits) 
         std::net::TcpListener::bind(("127.0.0.1", port))
             .map_err(|error| failed(format!("port {port}: {error}"), "Choose another `local.cdp_port`"))?;
     }
-    let (throwaway, folder) = match &settings.profile {
-        Some(profile) => (None, profile.user_data_dir.clone()),
-        None => {
+    let (folder, throwaway, data_switches) = match (data, &settings.profile) {
+        (Data::Copied(copy, switches), _) => (copy.path().to_owned(), Some(copy), switches),
+        (Data::Configured, Some(profile)) => (profile.user_data_dir.clone(), None, NO_KEYRING),
+        (Data::Configured, None) => {
             let made = Scratch::new().map_err(|error| failed(error.to_string(), "Check the temporary folder"))?;
-            let folder = made.path().to_owned();
-            (Some(made), folder)
+            (made.path().to_owned(), Some(made), NO_KEYRING)
         }
     };
     let profile = settings.profile.as_ref().map_or(DEFAULT_DIRECTORY, Profile::directory_name);
     seed_new_profile(&folder.join(profile))
         .map_err(|error| failed(format!("{}: {error}", folder.display()), "Check that folder's permissions"))?;
     let mut command = Command::new(program);
-    command.args(arguments(settings, &folder, has_display(), crate::process::is_root()));
+    command.args(data_switches).args(arguments(settings, &folder, has_display(), crate::process::is_root()));
+    // Its crash handler would write into the person's own data folder, whichever one it is given.
+    command.env("BREAKPAD_DUMP_LOCATION", folder.join("Crash Reports"));
     command.envs(utf8_locale(|name| std::env::var_os(name)).filter(|_| cfg!(target_os = "linux")));
     let (process, dial) =
         Process::spawn(command, throwaway).map_err(|error| failed(error.to_string(), "Check `local.executable`"))?;

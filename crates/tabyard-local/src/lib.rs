@@ -22,14 +22,19 @@ mod discover;
 mod launch;
 mod process;
 mod profile;
+mod real;
 mod visible;
 
 pub use backend::LocalBackend;
 pub use brand::{Brand, DataFolder};
 pub use discover::InstalledCopy;
+#[cfg(feature = "real_profile")]
+pub use real::ProfileHolder;
 pub use visible::VisibleBrowser;
 
 const ID: &str = "local";
+
+tabyard_core::register_settings!(real::USE, real::PIN, real::BROWSER, real::REQUIRED);
 
 tabyard_core::register_backend! {
     id: ID,

@@ -87,7 +87,7 @@ fn follow(path: &Path) -> Result<PathBuf> {
 
 /// Chromium's lock is a symlink to `host-pid`.
 #[cfg(unix)]
-fn lock_holder(folder: &Path) -> Option<String> {
+pub(crate) fn lock_holder(folder: &Path) -> Option<String> {
     use rustix::process::{Pid, test_kill_process};
 
     let lock = std::fs::read_link(folder.join("SingletonLock")).ok()?;
@@ -109,7 +109,7 @@ fn lock_holder(folder: &Path) -> Option<String> {
 
 /// Chromium holds this file open, unshared, and does not record who it is.
 #[cfg(not(unix))]
-fn lock_holder(folder: &Path) -> Option<String> {
+pub(crate) fn lock_holder(folder: &Path) -> Option<String> {
     let refusal = std::fs::OpenOptions::new().write(true).open(folder.join("lockfile")).err()?;
     (refusal.kind() != std::io::ErrorKind::NotFound).then(|| "another browser".to_owned())
 }

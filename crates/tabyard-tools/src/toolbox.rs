@@ -86,6 +86,12 @@ impl Toolbox {
             if let Some(browser) = browser.filter(|_| definition.name == tools::NAVIGATE) {
                 definition.description += &format!(" Provider: {}.", browser.provider());
             }
+            if tools::WITH_LOCAL.contains(&definition.name.as_str())
+                && !browser.is_some_and(|browser| browser.capabilities().real_profile)
+                && let Some(Value::Object(parameters)) = definition.input_schema.get_mut("properties")
+            {
+                parameters.shift_remove("local");
+            }
             definition
         };
         self.entries.iter().filter(is_served).map(describe).collect()

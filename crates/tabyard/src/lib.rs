@@ -24,6 +24,7 @@
 //! | `firecrawl` | no | the backend that gets its browsers from Firecrawl |
 //! | `grid` | no | the backend that gets its browsers from a Selenium Grid |
 //! | `lightpanda` | no | the backend that launches Lightpanda on this machine |
+//! | `real_profile` | no | `use_real_profile` for `local`: a copy of the person's own profile. It builds SQLite |
 //! | `tools` | no | the tools for a model: definitions, calls and replies |
 
 #[cfg(feature = "browser_use")]

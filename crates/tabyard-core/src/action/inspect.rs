@@ -74,6 +74,10 @@ record! {
         /// An expression, or statements with a top-level `return`. Promises are awaited.
         expression: String,
     }
+    with {
+        /// As [`Navigate::local`](super::Navigate#structfield.local).
+        local: bool = false,
+    }
 }
 
 impl Evaluate {

@@ -154,6 +154,14 @@ impl Action {
         }
     }
 
+    /// Whether it asks for the browser with the person's logins.
+    pub(crate) fn is_local(&self) -> bool {
+        match self {
+            Self::OpenTab(OpenTab { local: true, .. }) | Self::Evaluate(Evaluate { local: true, .. }) => true,
+            _ => self.destination().is_some_and(|to| to.local),
+        }
+    }
+
     /// Refuses arguments that no backend could serve. [`Browser`](crate::Browser) does this itself;
     /// call it to check a series of actions before the first one runs.
     pub fn validate(&self) -> Result<()> {

@@ -39,6 +39,9 @@ record! {
         route: Route = Route::Auto,
         /// What to wait for. By default, until the page is usable.
         wait_until: Option<WaitUntil> = None,
+        /// Whether it must run on this machine, with the person's logins. See
+        /// [`Capabilities::real_profile`](crate::Capabilities#structfield.real_profile).
+        local: bool = false,
     }
 }
 
@@ -66,6 +69,8 @@ record! {
     with {
         /// What to load in it. By default it stays blank.
         page: Option<Navigate> = None,
+        /// As [`Navigate::local`](Navigate#structfield.local).
+        local: bool = false,
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::config::Setting;
+use crate::policy::{Closure, Network};
 use crate::{BrowserBackend, BrowserSession, Capabilities, Error, Readiness, Rental, Result, SessionSpec, Swept};
 
 pub(crate) const ID: &str = "hybrid";
@@ -36,6 +37,16 @@ crate::register_settings!(AUTO_LOCAL, LOCAL_BACKEND, PUBLIC_BACKEND);
 pub struct Hybrid {
     local: Arc<dyn BrowserBackend>,
     public: Arc<dyn BrowserBackend>,
+    routing: Routing,
+}
+
+/// What sends a page to the local side, besides an action's `local`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Routing {
+    /// A private address.
+    ByAddress,
+    /// Nothing. The router stands in for its public side, which keeps its id and its rules.
+    OnRequest(Option<Closure>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +75,16 @@ impl Hybrid {
                 "Name one on this machine, such as `local`",
             ));
         }
-        Ok(Self { local: Arc::new(local), public: Arc::new(public) })
+        Ok(Self { local: Arc::new(local), public: Arc::new(public), routing: Routing::ByAddress })
+    }
+
+    /// A hosted backend as it is by itself, with a local one beside it for actions marked `local`.
+    pub(crate) fn on_request(
+        local: Arc<dyn BrowserBackend>,
+        public: Arc<dyn BrowserBackend>,
+        network: Network,
+    ) -> Self {
+        Self { local, public, routing: Routing::OnRequest((network != Network::Any).then_some(Closure::Hosted)) }
     }
 
     pub(crate) fn side_ids(&self) -> [&str; 2] {
@@ -75,7 +95,7 @@ impl Hybrid {
 #[async_trait]
 impl BrowserBackend for Hybrid {
     fn id(&self) -> &str {
-        ID
+        if self.routing == Routing::ByAddress { ID } else { self.public.id() }
     }
 
     /// What either side can do. Each call is checked again against its own tab's side.
@@ -85,11 +105,16 @@ impl BrowserBackend for Hybrid {
             .lacks(&local.lacks & &public.lacks)
             .isolated_cookies(local.isolated_cookies && public.isolated_cookies)
             .guard(local.guard.min(public.guard))
+            .real_profile(local.real_profile)
     }
 
     async fn probe(&self) -> Readiness {
         let (local, public) = tokio::join!(self.local.probe(), self.public.probe());
         let [local_id, public_id] = self.side_ids();
+        if self.routing != Routing::ByAddress {
+            let reason = format!("{} Calls marked `local` go to `{local_id}`: {}", public.reason, local.reason);
+            return Readiness { reason, ..public };
+        }
         let reason = format!(
             "Private addresses go to `{local_id}`: {} Public ones go to `{public_id}`: {}",
             local.reason, public.reason

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::tabs::Tabs;
-use super::{Hybrid, Side};
+use super::{Hybrid, Routing, Side};
 use crate::action::{ActivateTab, ListTabs, Navigate, OpenTab, SetCookies};
 use crate::browser::{Caller, Gateway, Standing, Terms, Whole};
 use crate::event::{EventFilter, EventLog, Events, RecentEvents};
@@ -21,6 +21,7 @@ use crate::{
 
 pub(super) struct HybridSession {
     scope: Scope,
+    routing: Routing,
     local: Half,
     public: Half,
     tabs: Mutex<Tabs>,
@@ -43,10 +44,13 @@ impl HybridSession {
         };
         let public = Half {
             gateway: Gateway::new(sides.public.clone(), terms.clone()),
-            policy: Arc::new(spec.policy.closed(Some(Closure::PublicSide))),
+            policy: Arc::new(spec.policy.closed(match sides.routing {
+                Routing::ByAddress => Some(Closure::PublicSide),
+                Routing::OnRequest(closure) => closure,
+            })),
         };
         let local = Half { gateway: Gateway::new(sides.local.clone(), terms), policy: spec.policy };
-        Self { scope: spec.scope, local, public, tabs: Mutex::default(), events }
+        Self { scope: spec.scope, routing: sides.routing, local, public, tabs: Mutex::default(), events }
     }
 
     fn half(&self, side: Side) -> &Half {
@@ -61,6 +65,22 @@ impl HybridSession {
         matches!(self.half(side).gateway.standing(&self.scope), Standing::Live)
     }
 
+    /// Where a tab opens when nothing says where.
+    fn usual_side(&self) -> Side {
+        if self.routing == Routing::ByAddress { Side::Local } else { Side::Public }
+    }
+
+    /// Tells a caller that asked for the local side what that means for later calls.
+    fn announce_local(&self, mut outcome: Outcome) -> Outcome {
+        let tab = outcome.tab.as_ref().map(|tab| format!(", in targetId={tab}")).unwrap_or_default();
+        outcome.notices.push(format!(
+            "As `local` asks, this ran in the browser on this machine{tab}. Later calls follow the active tab, but \
+             a navigation to a public address without `local` goes to the provider `{}`.",
+            self.public.gateway.provider
+        ));
+        outcome
+    }
+
     async fn side_of(&self, url: &Url) -> Side {
         if self.local.policy.is_private(url).await { Side::Local } else { Side::Public }
     }
@@ -69,10 +89,17 @@ impl HybridSession {
 #[async_trait]
 impl BrowserSession for HybridSession {
     async fn perform(&self, Request { tab, deadline, action }: Request) -> Result<Outcome> {
-        let call = Call { session: self, deadline };
-        match action {
+        let (call, is_local) = (Call { session: self, deadline }, action.is_local());
+        let result = match action {
             Action::Navigate(navigate) => call.navigate(tab, navigate).await,
             Action::OpenTab(open) => call.open_tab(open).await,
+            _ if is_local => call.on_local_tab(tab, action).await,
+            // No address tells the side, and the person's cookies must not mix with the others.
+            Action::GetCookies(_) | Action::SetCookies(_) | Action::ClearState(_)
+                if self.routing != Routing::ByAddress =>
+            {
+                call.send(call.place(tab).await?.0, None, action).await
+            }
             Action::SetCookies(set) => call.set_cookies(set).await,
             Action::GetCookies(ref get) if let Some(url) = &get.url => {
                 call.send(self.side_of(url).await, None, action).await
@@ -81,7 +108,8 @@ impl BrowserSession for HybridSession {
             Action::ReadEvents(_) if tab.is_none() => call.on_both(action).await,
             Action::AnswerDialog(_) if tab.is_none() => call.answer_dialog(action).await,
             _ => call.on_tab(tab, action).await,
-        }
+        };
+        result.map(|outcome| if is_local { self.announce_local(outcome) } else { outcome })
     }
 
     fn subscribe(&self, filter: EventFilter) -> Events {
@@ -138,9 +166,11 @@ impl Call<'_> {
         Ok(outcome)
     }
 
-    /// The named or active tab with its side. Before there is any, the local side makes one.
+    /// The named or active tab with its side. Before there is any, the usual side makes one.
     async fn place(&self, named: Option<TabId>) -> Result<(Side, Option<TabId>)> {
-        let Some(id) = named.or_else(|| self.session.tabs().active().cloned()) else { return Ok((Side::Local, None)) };
+        let Some(id) = named.or_else(|| self.session.tabs().active().cloned()) else {
+            return Ok((self.session.usual_side(), None));
+        };
         if self.session.tabs().side_of(&id).is_none() {
             // A popup may have opened since the last reply.
             self.on_both(ListTabs::new().into()).await?;
@@ -167,6 +197,26 @@ impl Call<'_> {
         result
     }
 
+    /// Acts on the named tab or the local side's latest, which then becomes the active one.
+    async fn on_local_tab(&self, named: Option<TabId>, action: Action) -> Result<Outcome> {
+        if let Some(id) = named {
+            return match self.place(Some(id.clone())).await? {
+                (Side::Local, tab) => self.send(Side::Local, tab, action).await,
+                (Side::Public, _) => Err(Error::invalid(
+                    format!("targetId={id} is not in the browser on this machine"),
+                    "Leave out either `local` or `targetId`",
+                )),
+            };
+        }
+        let tab = self.session.tabs().latest_on(Side::Local);
+        let outcome = self.send(Side::Local, tab, action).await?;
+        let mut tabs = self.session.tabs();
+        if let Some(id) = outcome.tab.as_ref().filter(|id| tabs.side_of(id).is_some()) {
+            tabs.activate(id);
+        }
+        Ok(outcome)
+    }
+
     /// A dialog need not be in the active tab, nor on its side.
     async fn answer_dialog(&self, action: Action) -> Result<Outcome> {
         let (side, tab) = self.place(None).await?;
@@ -188,7 +238,9 @@ impl Call<'_> {
     /// page stays `here`.
     async fn side_for(&self, page: Option<&Navigate>, here: Side) -> Side {
         let side = match page {
-            Some(page) if page.route == Route::Local => Side::Local,
+            Some(page) if page.local => Side::Local,
+            Some(page) if self.session.routing != Routing::ByAddress && page.url.scheme() != "about" => Side::Public,
+            Some(page) if page.route == Route::Local && self.session.routing == Routing::ByAddress => Side::Local,
             Some(page) if page.url.scheme() != "about" => self.session.side_of(&page.url).await,
             _ => here,
         };
@@ -199,13 +251,18 @@ impl Call<'_> {
     }
 
     async fn open_tab(&self, open: OpenTab) -> Result<Outcome> {
-        let side = self.side_for(open.page.as_ref(), Side::Local).await;
+        let side = if open.local {
+            self.side_for(None, Side::Local).await
+        } else {
+            self.side_for(open.page.as_ref(), self.session.usual_side()).await
+        };
         self.send(side, None, open.into()).await
     }
 
     async fn navigate(&self, named: Option<TabId>, page: Navigate) -> Result<Outcome> {
         let (here, from) = self.place(named).await?;
         let side = self.side_for(Some(&page), here).await;
+        let is_by_address = self.session.routing == Routing::ByAddress && !page.local;
         let (is_still_there, twin, is_occupied) = {
             let tabs = self.session.tabs();
             let twin = from.as_ref().and_then(|from| tabs.twin_of(from));
@@ -227,8 +284,9 @@ impl Call<'_> {
         if let Some(from) = from.filter(|_| side != here) {
             tabs.pair(&from, &to);
             let provider = &self.session.half(side).gateway.provider;
+            let reason = if is_by_address { "address belongs to" } else { "navigation is for" };
             outcome.notices.push(format!(
-                "This address belongs to the provider `{provider}`, so it opened in targetId={to}, which is now the \
+                "This {reason} the provider `{provider}`, so it opened in targetId={to}, which is now the \
                  active tab. targetId={from} is as it was."
             ));
         }

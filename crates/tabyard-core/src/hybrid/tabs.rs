@@ -33,6 +33,12 @@ impl Tabs {
         self.entry(id)?.twin.clone().filter(|twin| self.entry(twin).is_some())
     }
 
+    /// The side's tab that was active last, or else its newest.
+    pub(super) fn latest_on(&self, side: Side) -> Option<TabId> {
+        let ids = self.known.iter().map(|entry| &entry.id).chain(&self.activated);
+        ids.rev().find(|id| self.side_of(id) == Some(side)).cloned()
+    }
+
     pub(super) fn has_any_on(&self, side: Side) -> bool {
         self.known.iter().any(|entry| entry.side == side)
     }

@@ -10,7 +10,7 @@ use registration::{BUILT_IN, UNCLAIMABLE};
 pub use registration::{Registration, may_claim};
 pub use report::{BackendReport, Report};
 
-use crate::config::{Declaration, PROVIDER, Setting, SettingGroup};
+use crate::config::{Declaration, NETWORK, PROVIDER, Setting, SettingGroup};
 use crate::hybrid::{self, AUTO_LOCAL, LOCAL_BACKEND, PUBLIC_BACKEND};
 use crate::secret::scrub;
 use crate::{Browser, BrowserBackend, Config, Error, ErrorCode, Hybrid, Readiness, Result, suggest};
@@ -114,6 +114,20 @@ impl Registry {
         Ok(backend.filter(|backend| backend.capabilities().hosted))
     }
 
+    /// Puts the local backend beside a hosted one, if it has the person's profile to offer.
+    fn with_local_side(&self, backend: Arc<dyn BrowserBackend>, config: &Config) -> Result<Arc<dyn BrowserBackend>> {
+        let local = backend.capabilities().hosted.then(|| self.real_profile_backend(config)).flatten();
+        Ok(match local {
+            Some(local) => Arc::new(Hybrid::on_request(local, backend, config.require(&NETWORK)?)),
+            None => backend,
+        })
+    }
+
+    fn real_profile_backend(&self, config: &Config) -> Option<Arc<dyn BrowserBackend>> {
+        let [_, local] = AUTO_CHOICES;
+        self.backend(local, config).ok().filter(|local| local.capabilities().real_profile)
+    }
+
     async fn select(&self, config: &Config) -> Result<Selection> {
         self.check(config)?;
         let id = requested(config)?;
@@ -138,7 +152,7 @@ impl Registry {
         if id != hybrid::ID {
             self.claim(id)?;
         }
-        let readiness = match self.backend(id, config) {
+        let readiness = match self.backend(id, config).and_then(|backend| self.with_local_side(backend, config)) {
             Ok(backend) => match backend.probe().await {
                 Readiness { reason, fix: None } => {
                     return Ok(Selection { backend, reason });

@@ -56,6 +56,7 @@ impl Registry {
             }
             Err(error) => (Config::new(), Err(error)),
         };
+        let has_local_side = selection.as_ref().is_ok_and(|selection| selection.backend.capabilities().real_profile);
         let (selected, reason) = match selection {
             Ok(selection) => (Some(selection.backend.id().to_owned()), selection.reason),
             Err(error) => (None, format!("{} {}", error.message(), error.hint())),
@@ -69,7 +70,7 @@ impl Registry {
         }
         Report {
             requested: requested(&config).unwrap_or_default(),
-            warnings: self.warnings(&config, selected.as_deref()),
+            warnings: self.warnings(&config, selected.as_deref(), has_local_side),
             selected,
             reason: scrub(&reason, &secrets),
             backends,
@@ -91,10 +92,12 @@ impl Registry {
         }
     }
 
-    fn warnings(&self, config: &Config, selected: Option<&str>) -> Vec<String> {
+    fn warnings(&self, config: &Config, selected: Option<&str>, has_local_side: bool) -> Vec<String> {
         let mut warnings = config.ineffective(&self.settings());
         let router = self.hybrid(config).ok().filter(|_| selected == Some(hybrid::ID));
-        let in_use: Vec<_> = selected.into_iter().chain(router.iter().flat_map(|router| router.side_ids())).collect();
+        let local_side = self.real_profile_backend(config).filter(|_| has_local_side);
+        let sides = router.iter().flat_map(|router| router.side_ids()).chain(local_side.iter().map(|side| side.id()));
+        let in_use: Vec<_> = selected.into_iter().chain(sides).collect();
         let unused = |id: &str, settings: &[&Declaration]| -> Vec<_> {
             let set = settings.iter().filter_map(|setting| config.sources(setting).into_iter().next());
             let set = set.filter(|_| selected.is_some() && !in_use.contains(&id));

@@ -9,10 +9,13 @@ mod state;
 
 pub(crate) use reading::observed;
 
+use crate::Tool;
 use crate::registration::registered;
 use crate::tool::Entry;
 
 pub(crate) const NAVIGATE: &str = "browser_navigate";
+/// The tools with the parameter `local`, which is listed only where it can be served.
+pub(crate) const WITH_LOCAL: [&str; 3] = [NAVIGATE, navigation::TabOpen::NAME, reading::Evaluate::NAME];
 
 /// The built-in tools, then those of other linked crates.
 pub(crate) fn all() -> Vec<Entry> {

@@ -23,6 +23,8 @@ pub(super) struct Navigate {
     /// public refuses private addresses and local refuses public ones, redirects included.
     route: Option<Choice<Route>>,
     wait_until: Option<Choice<WaitUntil>>,
+    /// Uses the browser on this machine that has the user's logins.
+    local: Option<bool>,
 }
 
 impl Tool for Navigate {
@@ -32,6 +34,7 @@ impl Tool for Navigate {
 
     fn plan(self, context: Context) -> Result<Job> {
         let navigate = destination(&self.url, self.route)?.wait_until(self.wait_until.map(|choice| choice.0));
+        let navigate = navigate.local(self.local == Some(true));
         Ok(Box::pin(async move {
             let outcome = context.browser.perform(navigate.into()).await?;
             report_arrival(&context, "Opened this page", outcome).await
@@ -127,6 +130,8 @@ pub(super) struct TabOpen {
     /// Default about:blank.
     url: Option<String>,
     route: Option<Choice<Route>>,
+    /// Uses the browser on this machine that has the user's logins.
+    local: Option<bool>,
 }
 
 impl Tool for TabOpen {
@@ -136,8 +141,9 @@ impl Tool for TabOpen {
 
     fn plan(self, context: Context) -> Result<Job> {
         let page = self.url.filter(|url| !url.is_empty()).map(|url| destination(&url, self.route)).transpose()?;
+        let open = action::OpenTab::new().page(page).local(self.local == Some(true));
         Ok(Box::pin(async move {
-            let outcome = context.browser.perform(action::OpenTab::new().page(page).into()).await?;
+            let outcome = context.browser.perform(open.into()).await?;
             let id = outcome.tab.as_ref().map(ToString::to_string).unwrap_or_default();
             Ok(Draft::new()
                 .say(format!("The active tab is now targetId={id}"))

@@ -167,6 +167,8 @@ impl Tool for WaitForSelector {
 pub(super) struct Evaluate {
     /// Promises are awaited, and a top-level return works.
     expression: String,
+    /// Uses the browser on this machine that has the user's logins.
+    local: Option<bool>,
 }
 
 impl Tool for Evaluate {
@@ -175,7 +177,8 @@ impl Tool for Evaluate {
     const REACH: Reach = Reach::ActsOnPage;
 
     fn plan(self, context: Context) -> Result<Job> {
-        let evaluate = tabyard_core::Action::from(action::Evaluate::new(self.expression));
+        let evaluate =
+            tabyard_core::Action::from(action::Evaluate::new(self.expression).local(self.local == Some(true)));
         evaluate.validate()?;
         Ok(Box::pin(async move {
             let mut outcome = context.browser.perform(evaluate).await?;

@@ -1,0 +1,182 @@
+//! Copying what keeps a person signed in, and nothing else of their profile.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use tabyard_core::{Error, Named, Result};
+use tabyard_driver::Scratch;
+use tempfile::NamedTempFile;
+
+use super::database::{self, Failure};
+use super::source::{LOCAL_STATE, Source};
+use super::{Copied, unavailable};
+use crate::launch::{Data, PREFERENCES};
+use crate::profile::{DEFAULT_DIRECTORY, lock_holder};
+
+/// The folder for kept cookies has this layout's version as its name.
+const KEPT_LAYOUT: &str = "v1";
+const TIME_ALLOWED: Duration = Duration::from_secs(15);
+/// Enough for a commit. A browser that holds the lock for longer holds it for good.
+const COOKIE_LOCK_PATIENCE: Duration = Duration::from_secs(1);
+/// The first that exists is the one in use.
+const COOKIES: [&str; 2] = ["Network/Cookies", "Cookies"];
+const PASSWORDS_AND_AUTOFILL: [&str; 3] = ["Login Data", "Login Data For Account", "Web Data"];
+/// Where sites keep tokens of their own.
+const SITE_STORAGE: [&str; 3] = ["Local Storage", "LocalStorage", "IndexedDB"];
+const LARGEST_STORAGE: u64 = 256 << 20;
+
+struct Copier {
+    from: PathBuf,
+    to: PathBuf,
+    deadline: Instant,
+    remarks: Vec<String>,
+}
+
+pub(super) fn make(source: &Source, kept: Option<&Path>) -> Result<Copied> {
+    let unwritable = |error| unavailable(format!("The copy cannot be written: {error}"), "Check the temporary folder");
+    let scratch = Scratch::new().map_err(unwritable)?;
+    let mut copier = Copier {
+        from: source.data.path.join(&source.directory),
+        to: scratch.path().join(DEFAULT_DIRECTORY),
+        deadline: Instant::now() + TIME_ALLOWED,
+        remarks: vec![format!("This browser runs on a copy of {source}, with its logins.")],
+    };
+    // Their own preferences would bring their tabs, extensions and sync along.
+    let state = source.os_crypt.as_ref().map_or_else(|| json!({}), |key| json!({ "os_crypt": key }));
+    fs::create_dir_all(copier.to.join("Network"))
+        .and_then(|()| fs::write(copier.to.join("Preferences"), PREFERENCES))
+        .and_then(|()| fs::write(scratch.path().join(LOCAL_STATE), state.to_string()))
+        .map_err(unwritable)?;
+    let kept = kept.map(|kept| kept.join(KEPT_LAYOUT).join(source.data.brand.name()).join(&source.directory));
+    copier.cookies(kept.map(|folder| folder.join("Cookies")).as_deref())?;
+    copier.passwords_and_autofill()?;
+    copier.site_storage();
+    // A browser drops session cookies as it starts. Those of one that still runs are still good.
+    let switches: &[&str] = if lock_holder(&source.data.path).is_some() { &["--restore-last-session"] } else { &[] };
+    Ok(Copied {
+        program: source.program.clone(),
+        data: Data::Copied(scratch, switches),
+        notice: copier.remarks.join(" "),
+    })
+}
+
+impl Copier {
+    fn cookies(&mut self, kept: Option<&Path>) -> Result<()> {
+        let Some(name) = COOKIES.into_iter().find(|name| self.from.join(name).exists()) else {
+            self.remarks.push("The profile has no cookies.".to_owned());
+            return Ok(());
+        };
+        let to = self.to.join(name);
+        match database::copy(&self.from.join(name), &to, COOKIE_LOCK_PATIENCE, self.deadline) {
+            Ok(()) => {
+                if let Some(Err(error)) = kept.map(|kept| keep(&to, kept)) {
+                    self.remarks.push(format!("No copy of its cookies could be kept for next time: {error}."));
+                }
+            }
+            Err(Failure::Locked) => {
+                let age =
+                    kept.and_then(|kept| restore(kept, &to).ok()).ok_or_else(|| failed(name, &Failure::Locked))?;
+                self.remarks.push(format!(
+                    "Its cookie database is locked, so the cookies are those of the last copy, made {} min ago. \
+                     `tabyard close-profile` frees it.",
+                    age.as_secs() / 60
+                ));
+            }
+            Err(failure) => return Err(failed(name, &failure)),
+        }
+        Ok(())
+    }
+
+    fn passwords_and_autofill(&mut self) -> Result<()> {
+        let mut locked = Vec::new();
+        for name in PASSWORDS_AND_AUTOFILL.into_iter().filter(|name| self.from.join(name).exists()) {
+            match database::copy(&self.from.join(name), &self.to.join(name), Duration::ZERO, self.deadline) {
+                Err(Failure::Locked) => locked.push(name),
+                copied => copied.map_err(|failure| failed(name, &failure))?,
+            }
+        }
+        if !locked.is_empty() {
+            self.remarks.push(format!(
+                "These password and autofill files are locked, and were skipped: {}.",
+                locked.join(", ")
+            ));
+        }
+        Ok(())
+    }
+
+    /// Most logins need none of this, so a store that cannot be copied is only left out.
+    fn site_storage(&mut self) {
+        for name in SITE_STORAGE.into_iter().filter(|name| self.from.join(name).exists()) {
+            let (to, mut room) = (self.to.join(name), LARGEST_STORAGE);
+            if let Err(failure) = self.tree(&self.from.join(name), &to, &mut room) {
+                let _ = fs::remove_dir_all(&to).or_else(|_| fs::remove_file(&to));
+                self.remarks.push(format!(
+                    "{} Sites that keep a login there are signed out.",
+                    failed(name, &failure).message()
+                ));
+            }
+        }
+    }
+
+    /// Copies a file or folder, without links, locks and journals.
+    fn tree(&self, from: &Path, to: &Path, room: &mut u64) -> Result<(), Failure> {
+        if Instant::now() > self.deadline {
+            return Err(Failure::Late);
+        }
+        let found = match from.symlink_metadata() {
+            // A running browser deletes files as it compacts them.
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            found => found?,
+        };
+        if found.is_dir() {
+            fs::create_dir(to)?;
+            for entry in fs::read_dir(from)? {
+                let name = entry?.file_name();
+                if !["LOCK", "-journal", "-wal", "-shm"].iter().any(|end| name.to_string_lossy().ends_with(end)) {
+                    self.tree(&from.join(&name), &to.join(&name), room)?;
+                }
+            }
+        } else if found.is_file() {
+            let too_large = || Failure::Unreadable(format!("it holds more than {} MiB", LARGEST_STORAGE >> 20));
+            *room = room.checked_sub(found.len()).ok_or_else(too_large)?;
+            if database::is_database(from)? {
+                database::copy(from, to, Duration::ZERO, self.deadline)?;
+            } else {
+                fs::copy(from, to)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Replaces the kept copy in one step, since another process may be reading it.
+fn keep(cookies: &Path, kept: &Path) -> io::Result<()> {
+    let (folder, mut private) = (kept.parent().ok_or(ErrorKind::NotFound)?, DirBuilder::new());
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
+    private.recursive(true).create(folder)?;
+    let mut draft = NamedTempFile::new_in(folder)?;
+    io::copy(&mut fs::File::open(cookies)?, &mut draft)?;
+    draft.as_file().sync_all()?;
+    draft.persist(kept)?;
+    Ok(())
+}
+
+/// Puts the kept copy in place, and gives its age.
+fn restore(kept: &Path, cookies: &Path) -> io::Result<Duration> {
+    fs::copy(kept, cookies)?;
+    Ok(kept.metadata()?.modified()?.elapsed().unwrap_or_default())
+}
+
+fn failed(name: &str, failure: &Failure) -> Error {
+    const CLOSE: &str = "Close the browser, as `tabyard close-profile` does, and start a new session";
+    let (why, hint) = match failure {
+        Failure::Locked => ("the browser has it locked".to_owned(), CLOSE),
+        Failure::Late => (format!("that would take more than {} s", TIME_ALLOWED.as_secs()), CLOSE),
+        Failure::Unreadable(why) => (why.clone(), "Open the profile in its browser, which repairs it"),
+    };
+    unavailable(format!("The profile's `{name}` cannot be copied: {why}"), hint)
+}
