@@ -16,6 +16,8 @@ pub struct Grant {
     pub(crate) controller: String,
     profile: String,
     sessions: BTreeSet<String>,
+    /// Must be written even when `null`, so that a record which has lost it does not serve every run.
+    #[serde(deserialize_with = "Option::deserialize")]
     run: Option<String>,
     pub(crate) capabilities: BTreeSet<Feature>,
 }

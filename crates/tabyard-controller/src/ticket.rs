@@ -236,6 +236,7 @@ mod tests {
         };
         assert_eq!(read(&stored), Ok(Grant::new("a", "b").capabilities([tabyard_core::Feature::Inspect])));
         assert_eq!(read(&stored.replace(r#""version":1"#, r#""version":2"#)), Err(Refusal::Unreadable));
+        assert_eq!(read(&stored.replace(r#""run":null,"#, "")), Err(Refusal::Unreadable));
         assert_eq!(read(&stored[..40]), Err(Refusal::Unreadable));
     }
 

@@ -42,17 +42,22 @@ impl ConfigFile {
     }
 
     pub(super) fn provider(&self) -> Option<&str> {
-        self.document.get(PROVIDER)?.as_str()
+        self.document.get(PROVIDER)?.as_str().map(str::trim).filter(|id| !id.is_empty())
+    }
+
+    fn names_cdp(&self) -> bool {
+        self.provider().is_some_and(|id| id.eq_ignore_ascii_case(CDP))
     }
 
     /// Connecting again keeps what the first time put aside.
     pub(super) fn connect(&mut self, endpoint: &str) {
         let provider = value_of(self.document.as_table(), PROVIDER).unwrap_or_else(|| "".into());
+        let named_cdp = self.names_cdp();
         put(self.document.as_table_mut(), PROVIDER, Some(CDP.into()));
         let Some(cdp) = self.document.entry(CDP).or_insert_with(toml_edit::table).as_table_like_mut() else { return };
         let (was_connected, earlier) = (cdp.contains_key(PREVIOUS_PROVIDER), value_of(cdp, ENDPOINT));
         put(cdp, ENDPOINT, Some(endpoint.into()));
-        if !was_connected || provider.as_str() != Some(CDP) {
+        if !was_connected || !named_cdp {
             put(cdp, PREVIOUS_PROVIDER, Some(provider));
         }
         if !was_connected {
@@ -74,7 +79,7 @@ impl ConfigFile {
             let has_comment = decor.into_iter().filter_map(|text| text?.as_str()).any(|text| text.contains('#'));
             table.set_implicit(!has_comment);
         }
-        if self.provider() == Some(CDP) {
+        if self.names_cdp() {
             put(
                 self.document.as_table_mut(),
                 PROVIDER,
