@@ -8,7 +8,7 @@ use tabyard_core::Secret;
 use tabyard_core::config::Setting;
 
 pub(crate) static ENDPOINT: Setting<Secret> =
-    Setting::new("cdp.endpoint", "The browser's `ws(s)://` or `http(s)://` address, or its port on this machine.")
+    Setting::new("cdp.endpoint", "The browser's `ws(s)://` or `http(s)://` address, or on this machine its port or the absolute path of its data folder.")
         .env(&["TABYARD_CDP_ENDPOINT", "BROWSER_CDP_URL", "BU_CDP_WS", "BU_CDP_URL"]);
 
 pub(crate) static HEADERS: Setting<BTreeMap<String, Secret>> =
@@ -29,3 +29,13 @@ pub(crate) static MAX_TABS: Setting<NonZeroU16> =
     Setting::new("cdp.max_tabs", "The most tabs that one session may have, popups and adopted tabs included.")
         .env(&["TABYARD_CDP_MAX_TABS"])
         .default_value("5");
+
+pub(crate) static PREVIOUS_PROVIDER: Setting<String> = Setting::new(
+    "cdp.previous_provider",
+    "Written by `tabyard connect`: the provider that `tabyard disconnect` restores.",
+);
+
+pub(crate) static PREVIOUS_ENDPOINT: Setting<Secret> = Setting::new(
+    "cdp.previous_endpoint",
+    "Written by `tabyard connect`: the endpoint that `tabyard disconnect` restores.",
+);

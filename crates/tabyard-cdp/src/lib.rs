@@ -1,7 +1,7 @@
 //! The `cdp` backend: attaches to a running browser's DevTools endpoint.
 //!
 //! It never launches a browser and never closes one. A session opens tabs of its own, in the
-//! background, and closes only those.
+//! background, and closes only those. A main session adopts one of the user's by naming it.
 //!
 //! ```no_run
 //! use tabyard_cdp::CdpBackend;
@@ -14,16 +14,27 @@
 //! # }
 //! ```
 
+mod active_port;
 mod backend;
 mod config;
+mod discover;
 mod endpoint;
 
 pub use backend::CdpBackend;
+pub use discover::{Found, Search};
 
 const ID: &str = "cdp";
 
 tabyard_core::register_backend! {
     id: ID,
-    settings: [config::ENDPOINT, config::HEADERS, config::ISOLATED, config::MAX_TABS, config::CONNECT_TIMEOUT],
+    settings: [
+        config::ENDPOINT,
+        config::HEADERS,
+        config::ISOLATED,
+        config::MAX_TABS,
+        config::CONNECT_TIMEOUT,
+        config::PREVIOUS_PROVIDER,
+        config::PREVIOUS_ENDPOINT,
+    ],
     build: CdpBackend::from_config,
 }

@@ -1,8 +1,16 @@
 //! The `tabyard` command. It uses only the library's public API.
 
+#[cfg(feature = "real_profile")]
+mod close_profile;
+#[cfg(all(feature = "cdp", feature = "local"))]
+mod connect;
+#[cfg(feature = "controller")]
+mod controller;
 #[cfg(feature = "local")]
 mod install;
 mod mcp;
+#[cfg(any(feature = "controller", feature = "real_profile", all(feature = "cdp", feature = "local")))]
+mod prompt;
 mod reference;
 #[cfg(feature = "relay")]
 mod relay;
@@ -55,6 +63,23 @@ enum Command {
     #[cfg(feature = "relay")]
     #[command(subcommand)]
     Relay(relay::Command),
+    /// Pick a running browser, and save it as the one to use
+    #[cfg(all(feature = "cdp", feature = "local"))]
+    Connect(connect::Options),
+    /// Go back to the provider that was set before `connect`
+    #[cfg(all(feature = "cdp", feature = "local"))]
+    Disconnect,
+    /// Close the browser that holds your own profile, after asking
+    #[cfg(feature = "real_profile")]
+    CloseProfile {
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Let a browser on another machine serve an agent on this one
+    #[cfg(feature = "controller")]
+    #[command(subcommand)]
+    Controller(controller::Command),
     /// Print a reference as Markdown
     Reference {
         /// Which one
@@ -85,6 +110,14 @@ async fn run(cli: Cli) -> Result<ExitCode> {
         }
         #[cfg(feature = "local")]
         Command::Install { index } => print(install::install(&config?, index).await?),
+        #[cfg(all(feature = "cdp", feature = "local"))]
+        Command::Connect(options) => connect::connect(options, &config?).await?,
+        #[cfg(all(feature = "cdp", feature = "local"))]
+        Command::Disconnect => connect::disconnect(&config?)?,
+        #[cfg(feature = "real_profile")]
+        Command::CloseProfile { yes } => return close_profile::run(&config?, yes).await,
+        #[cfg(feature = "controller")]
+        Command::Controller(command) => command.run(&config?).await?,
         Command::Sessions => print(rentals::list(&config?).await?),
         Command::Sweep => {
             let (report, is_done) = rentals::sweep(&config?).await?;

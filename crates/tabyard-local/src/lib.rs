@@ -16,16 +16,25 @@
 //! profile is set.
 
 mod backend;
+mod brand;
 mod config;
 mod discover;
 mod launch;
 mod process;
 mod profile;
+mod real;
+mod visible;
 
 pub use backend::LocalBackend;
+pub use brand::{Brand, DataFolder};
 pub use discover::InstalledCopy;
+#[cfg(feature = "real_profile")]
+pub use real::ProfileHolder;
+pub use visible::VisibleBrowser;
 
 const ID: &str = "local";
+
+tabyard_core::register_settings!(real::USE, real::PIN, real::BROWSER, real::REQUIRED);
 
 tabyard_core::register_backend! {
     id: ID,

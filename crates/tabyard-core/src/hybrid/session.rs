@@ -9,8 +9,8 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::tabs::Tabs;
-use super::{Hybrid, Side};
-use crate::action::{ActivateTab, ClearState, ListTabs, Navigate, OpenTab, SetCookies};
+use super::{Hybrid, Routing, Side};
+use crate::action::{ActivateTab, ClearState, ListTabs, Navigate, OpenTab, SetCookies, TabScope};
 use crate::browser::{Caller, Gateway, Standing, Terms, Whole};
 use crate::event::{EventFilter, EventLog, Events, RecentEvents};
 use crate::policy::{Closure, Route};
@@ -21,6 +21,7 @@ use crate::{
 
 pub(super) struct HybridSession {
     scope: Scope,
+    routing: Routing,
     local: Half,
     public: Half,
     tabs: Mutex<Tabs>,
@@ -43,10 +44,13 @@ impl HybridSession {
         };
         let public = Half {
             gateway: Gateway::new(sides.public.clone(), terms.clone()),
-            policy: Arc::new(spec.policy.closed(Some(Closure::PublicSide))),
+            policy: Arc::new(spec.policy.closed(match sides.routing {
+                Routing::ByAddress => Some(Closure::PublicSide),
+                Routing::OnRequest(closure) => closure,
+            })),
         };
         let local = Half { gateway: Gateway::new(sides.local.clone(), terms), policy: spec.policy };
-        Self { scope: spec.scope, local, public, tabs: Mutex::default(), events }
+        Self { scope: spec.scope, routing: sides.routing, local, public, tabs: Mutex::default(), events }
     }
 
     fn half(&self, side: Side) -> &Half {
@@ -61,6 +65,26 @@ impl HybridSession {
         matches!(self.half(side).gateway.standing(&self.scope), Standing::Live)
     }
 
+    fn may_have_users_tabs(&self, side: Side) -> bool {
+        side == Side::Local && self.routing == Routing::ByAddress && !self.local.gateway.capabilities.isolated_cookies
+    }
+
+    /// Where a tab opens when nothing says where.
+    fn usual_side(&self) -> Side {
+        if self.routing == Routing::ByAddress { Side::Local } else { Side::Public }
+    }
+
+    /// Tells a caller that asked for the local side what that means for later calls.
+    fn announce_local(&self, mut outcome: Outcome) -> Outcome {
+        let tab = outcome.tab.as_ref().map(|tab| format!(", in targetId={tab}")).unwrap_or_default();
+        outcome.notices.push(format!(
+            "As `local` asks, this ran in the browser on this machine{tab}. Later calls follow the active tab, but \
+             a navigation to a public address without `local` goes to the provider `{}`.",
+            self.public.gateway.provider
+        ));
+        outcome
+    }
+
     async fn side_of(&self, url: &Url) -> Side {
         if self.local.policy.is_private(url).await { Side::Local } else { Side::Public }
     }
@@ -69,10 +93,17 @@ impl HybridSession {
 #[async_trait]
 impl BrowserSession for HybridSession {
     async fn perform(&self, Request { tab, deadline, action }: Request) -> Result<Outcome> {
-        let call = Call { session: self, deadline };
-        match action {
+        let (call, is_local) = (Call { session: self, deadline }, action.is_local());
+        let result = match action {
             Action::Navigate(navigate) => call.navigate(tab, navigate).await,
             Action::OpenTab(open) => call.open_tab(open).await,
+            _ if is_local => call.on_local_tab(tab, action).await,
+            // No address tells the side, and the person's cookies must not mix with the others.
+            Action::GetCookies(_) | Action::SetCookies(_) | Action::ClearState(_)
+                if self.routing != Routing::ByAddress =>
+            {
+                call.send(call.place(tab).await?.0, None, action).await
+            }
             Action::SetCookies(set) => call.set_cookies(set).await,
             Action::GetCookies(ref get) if let Some(url) = &get.url => {
                 call.send(self.side_of(url).await, None, action).await
@@ -81,7 +112,8 @@ impl BrowserSession for HybridSession {
             Action::ReadEvents(_) if tab.is_none() => call.on_both(action).await,
             Action::AnswerDialog(_) if tab.is_none() => call.answer_dialog(action).await,
             _ => call.on_tab(tab, action).await,
-        }
+        };
+        result.map(|outcome| if is_local { self.announce_local(outcome) } else { outcome })
     }
 
     fn subscribe(&self, filter: EventFilter) -> Events {
@@ -125,9 +157,10 @@ impl Call<'_> {
                 return Err(Error::new(ErrorCode::ProviderError, message, "Use two different backends"));
             }
             tabs.note(id, side);
-            if matches!(kind, ActionKind::OpenTab | ActionKind::ActivateTab) || tabs.active().is_none() {
+            if matches!(kind, ActionKind::OpenTab | ActionKind::ActivateTab) {
                 tabs.activate(id);
             }
+            tabs.default_to(id);
         }
         for effect in &outcome.effects {
             if let Effect::TabOpened(opened) = effect {
@@ -145,11 +178,23 @@ impl Call<'_> {
     /// The named or active tab with its side. Without one, a side that is open serves rather than starting the other.
     async fn place(&self, named: Option<TabId>) -> Result<(Side, Option<TabId>)> {
         let Some(id) = named.or_else(|| self.session.tabs().active().cloned()) else {
-            return Ok((Side::BOTH.into_iter().find(|side| self.session.is_live(*side)).unwrap_or(Side::Local), None));
+            return Ok((
+                Side::BOTH.into_iter().find(|side| self.session.is_live(*side)).unwrap_or(self.session.usual_side()),
+                None,
+            ));
         };
         if self.session.tabs().side_of(&id).is_none() {
             // A popup may have opened since the last reply.
             self.on_both(ListTabs::new().into()).await?;
+        }
+        if self.session.tabs().side_of(&id).is_none()
+            && self.session.may_have_users_tabs(Side::Local)
+            && self.session.is_live(Side::Local)
+        {
+            let listed = self.send(Side::Local, None, ListTabs::new().scope(TabScope::All).into()).await?;
+            if matches!(listed.value, Output::Tabs(tabs) if tabs.iter().any(|tab| tab.id == id)) {
+                self.session.tabs().note_users(&id);
+            }
         }
         let side = self.session.tabs().side_of(&id).ok_or_else(|| {
             let message = format!("This session has no tab with the targetId `{id}`");
@@ -173,6 +218,26 @@ impl Call<'_> {
         result
     }
 
+    /// Acts on the named tab or the local side's latest, which then becomes the active one.
+    async fn on_local_tab(&self, named: Option<TabId>, action: Action) -> Result<Outcome> {
+        if let Some(id) = named {
+            return match self.place(Some(id.clone())).await? {
+                (Side::Local, tab) => self.send(Side::Local, tab, action).await,
+                (Side::Public, _) => Err(Error::invalid(
+                    format!("targetId={id} is not in the browser on this machine"),
+                    "Leave out either `local` or `targetId`",
+                )),
+            };
+        }
+        let tab = self.session.tabs().latest_on(Side::Local);
+        let outcome = self.send(Side::Local, tab, action).await?;
+        let mut tabs = self.session.tabs();
+        if let Some(id) = outcome.tab.as_ref().filter(|id| tabs.side_of(id).is_some()) {
+            tabs.activate(id);
+        }
+        Ok(outcome)
+    }
+
     /// A dialog need not be in the active tab, nor on its side.
     async fn answer_dialog(&self, action: Action) -> Result<Outcome> {
         let (side, tab) = self.place(None).await?;
@@ -194,7 +259,9 @@ impl Call<'_> {
     /// page stays `here`.
     async fn side_for(&self, page: Option<&Navigate>, here: Side) -> Side {
         let side = match page {
-            Some(page) if page.route == Route::Local => Side::Local,
+            Some(page) if page.local => Side::Local,
+            Some(page) if self.session.routing != Routing::ByAddress && page.url.scheme() != "about" => Side::Public,
+            Some(page) if page.route == Route::Local && self.session.routing == Routing::ByAddress => Side::Local,
             Some(page) if page.url.scheme() != "about" => self.session.side_of(&page.url).await,
             _ => here,
         };
@@ -205,13 +272,18 @@ impl Call<'_> {
     }
 
     async fn open_tab(&self, open: OpenTab) -> Result<Outcome> {
-        let side = self.side_for(open.page.as_ref(), Side::Local).await;
+        let side = if open.local {
+            self.side_for(None, Side::Local).await
+        } else {
+            self.side_for(open.page.as_ref(), self.session.usual_side()).await
+        };
         self.send(side, None, open.into()).await
     }
 
     async fn navigate(&self, named: Option<TabId>, page: Navigate) -> Result<Outcome> {
         let (here, from) = self.place(named).await?;
         let side = self.side_for(Some(&page), here).await;
+        let is_by_address = self.session.routing == Routing::ByAddress && !page.local;
         let (is_still_there, twin, is_occupied) = {
             let tabs = self.session.tabs();
             let twin = from.as_ref().and_then(|from| tabs.twin_of(from));
@@ -233,8 +305,9 @@ impl Call<'_> {
         if let Some(from) = from.filter(|_| side != here) {
             tabs.pair(&from, &to);
             let provider = &self.session.half(side).gateway.provider;
+            let reason = if is_by_address { "address belongs to" } else { "navigation is for" };
             outcome.notices.push(format!(
-                "This address belongs to the provider `{provider}`, so it opened in targetId={to}, which is now the \
+                "This {reason} the provider `{provider}`, so it opened in targetId={to}, which is now the \
                  active tab. targetId={from} is as it was."
             ));
         }
@@ -257,7 +330,7 @@ impl Call<'_> {
         Ok(whole)
     }
 
-    /// Asks each side that has a browser, and starts none.
+    /// Asks each side that has a browser. It opens one only to list the user's tabs.
     async fn on_both(&self, action: Action) -> Result<Outcome> {
         let (mut notices, mut listed, mut cookies) = (Vec::new(), Vec::new(), Vec::new());
         let mut recent = RecentEvents::new(Vec::new(), 0);
@@ -271,7 +344,12 @@ impl Call<'_> {
         for side in [last.other(), last] {
             let gateway = &self.session.half(side).gateway;
             let provider = &gateway.provider;
-            match gateway.standing(&self.session.scope) {
+            let wants_users = matches!(&action, Action::ListTabs(list) if list.scope == TabScope::All);
+            let standing = match gateway.standing(&self.session.scope) {
+                Standing::Unopened if wants_users && self.session.may_have_users_tabs(side) => Standing::Live,
+                standing => standing,
+            };
+            match standing {
                 Standing::Unopened if is_about_cookies && !gateway.capabilities.isolated_cookies => {
                     notices
                         .push(format!("`{provider}` has no browser yet, so the cookies that it keeps are left out."));

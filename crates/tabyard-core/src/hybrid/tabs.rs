@@ -18,6 +18,8 @@ struct Entry {
     /// The other side's tab that this one's navigations across go to, so that going back and forth
     /// neither piles up tabs nor replaces a page that was opened apart.
     twin: Option<TabId>,
+    /// A person's tab becomes the active one only by name, or a call that names none would replace their page.
+    is_users: bool,
 }
 
 impl Tabs {
@@ -33,13 +35,30 @@ impl Tabs {
         self.entry(id)?.twin.clone().filter(|twin| self.entry(twin).is_some())
     }
 
+    /// The side's tab that was active last, or else its newest.
+    pub(super) fn latest_on(&self, side: Side) -> Option<TabId> {
+        let ids = self.known.iter().map(|entry| &entry.id).chain(&self.activated);
+        ids.rev().find(|id| self.side_of(id) == Some(side)).cloned()
+    }
+
     pub(super) fn has_any_on(&self, side: Side) -> bool {
         self.known.iter().any(|entry| entry.side == side)
     }
 
     pub(super) fn note(&mut self, id: &TabId, side: Side) {
         if self.entry(id).is_none() {
-            self.known.push(Entry { id: id.clone(), side, twin: None });
+            self.known.push(Entry { id: id.clone(), side, twin: None, is_users: false });
+        }
+    }
+
+    pub(super) fn note_users(&mut self, id: &TabId) {
+        self.known.push(Entry { id: id.clone(), side: Side::Local, twin: None, is_users: true });
+    }
+
+    /// Activates the tab if none is active and it is the session's own.
+    pub(super) fn default_to(&mut self, id: &TabId) {
+        if self.activated.is_empty() && self.entry(id).is_some_and(|entry| !entry.is_users) {
+            self.activate(id);
         }
     }
 
@@ -63,7 +82,7 @@ impl Tabs {
         let was_active = self.active() == Some(id);
         self.retain(|entry| entry.id != *id);
         if self.activated.is_empty() {
-            self.activated.extend(self.known.last().map(|entry| entry.id.clone()));
+            self.activated.extend(self.known.iter().rfind(|entry| !entry.is_users).map(|entry| entry.id.clone()));
         }
         was_active.then(|| match self.active() {
             Some(next) => format!("The active tab is now targetId={next}."),
