@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use tabyard_driver::Transport;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
@@ -10,8 +11,6 @@ use tokio_tungstenite::tungstenite::Error;
 use tokio_tungstenite::tungstenite::handshake::server::{ErrorResponse, Request};
 use tokio_tungstenite::tungstenite::http::{StatusCode, header};
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
-
-use serde::de::DeserializeOwned;
 
 use super::wire::Hello;
 use crate::handshake::{self, Endpoint, Failure, Socket};
@@ -59,7 +58,6 @@ impl Door {
         ))
     }
 
-    #[expect(clippy::result_large_err, reason = "the callback's type is tungstenite's")]
     async fn upgrade(&self, stream: &mut TcpStream) -> Option<Endpoint> {
         let mut verdict = None;
         let judge = |request: &Request, response| match verdict.insert(self.judge(request)) {

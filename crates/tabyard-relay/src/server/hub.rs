@@ -82,7 +82,7 @@ pub(super) enum Awaited {
 
 impl Hub {
     /// Also gives the name of the browser that is connected at any time.
-    pub(super) fn new() -> (SharedHub, watch::Receiver<Option<String>>) {
+    pub(super) fn shared() -> (SharedHub, watch::Receiver<Option<String>>) {
         let (browser, watcher) = watch::channel(None);
         let hub = Self {
             extension: None,

@@ -50,7 +50,7 @@ impl Relay {
             )
         })?;
         pairing.port = port;
-        let (hub, browser) = Hub::new();
+        let (hub, browser) = Hub::shared();
         let mut serving = JoinSet::new();
         serving.spawn(accept(listener, Arc::new(Door::new(pairing)), hub));
         Ok(Self { port, browser, _serving: serving })

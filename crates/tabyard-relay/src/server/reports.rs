@@ -55,8 +55,8 @@ impl Hub {
         match event.method {
             "Target.attachedToTarget" => self.sessions.extend(child().map(|child| (child, event.target.clone()))),
             "Target.detachedFromTarget" => drop(child().map(|child| self.sessions.remove(&child))),
-            "Page.frameNavigated" => {
-                drop(self.clients.entry(client).and_modify(|client| client.sites.note_frame(params)))
+            "Page.frameNavigated" if let Some(client) = self.clients.get_mut(&client) => {
+                client.sites.note_frame(params)
             }
             _ => {}
         }
