@@ -16,7 +16,10 @@ async fn a_persistent_profile_keeps_logins_and_admits_one_browser() {
     assert!(!first.browser.capabilities().isolated_cookies);
     first.open("<script>document.cookie = 'login=kept; max-age=999'</script>").await;
 
-    let (holder, _) = processes_with(&folder).into_iter().find(|(_, command)| !command.contains("--type=")).unwrap();
+    let (holder, _) = processes_with(&folder)
+        .into_iter()
+        .find(|(_, command)| command.contains("--user-data-dir=") && !command.contains("--type="))
+        .unwrap();
     let second = Browser::new(LocalBackend::from_config(&config).unwrap());
     assert_has(&second.evaluate("0").await.unwrap_err().to_string(), &format!("is in use by process {holder}"));
 

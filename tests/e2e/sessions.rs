@@ -52,7 +52,8 @@ async fn concurrent_first_calls_share_one_browser_and_one_tab() {
     let counts = calls.collect::<tokio::task::JoinSet<_>>().join_all().await;
     assert_eq!(counts.into_iter().filter_map(|count| count.unwrap().as_u64()).max(), Some(20));
     agent.browser.session("second").evaluate("0").await.unwrap();
-    assert_eq!(processes_with(&profile).iter().filter(|(_, command)| !command.contains("--type=")).count(), 1);
+    let is_browser = |command: &str| command.contains("--user-data-dir=") && !command.contains("--type=");
+    assert_eq!(processes_with(&profile).iter().filter(|(_, command)| is_browser(command)).count(), 1);
 
     agent.browser.close().await.unwrap();
     assert_eq!(agent.browser.session("second").evaluate("1").await.unwrap(), 1);

@@ -11,6 +11,8 @@ pub(crate) type Step<T> = Result<T, Fault>;
 pub(crate) enum Fault {
     /// The page cannot do it, for good or for now.
     Refused(Refusal),
+    /// The document went away while the request was with it, so what was asked may have been done.
+    Overtaken(Refusal),
     /// The call's error, unless trying again works.
     NotYet(Error),
     /// Our script failed in the page, with these words.
@@ -67,7 +69,7 @@ impl Fault {
 
     /// Whether the element, or its whole document, is no longer there.
     pub(crate) fn is_gone(&self) -> bool {
-        matches!(self, Self::Refused(Refusal { reason: Reason::Gone, .. }))
+        matches!(self.as_refusal(), Some(Refusal { reason: Reason::Gone, .. }))
     }
 }
 
@@ -90,7 +92,7 @@ impl Setback for Fault {
     }
 
     fn as_refusal(&self) -> Option<&Refusal> {
-        if let Self::Refused(refusal) = self { Some(refusal) } else { None }
+        if let Self::Refused(refusal) | Self::Overtaken(refusal) = self { Some(refusal) } else { None }
     }
 }
 
@@ -111,7 +113,7 @@ impl From<Fault> for Error {
         let ended =
             |fate| Self::new(ErrorCode::TabDestroyed, format!("The tab {fate}"), "Navigate, or use another tab");
         match fault {
-            Fault::Refused(refusal) => refusal.explain("The element", None),
+            Fault::Refused(refusal) | Fault::Overtaken(refusal) => refusal.explain("The element", None),
             Fault::NotYet(error) | Fault::Final(error) => error,
             Fault::Disturbed(words) => Self::new(
                 ErrorCode::ProviderError,

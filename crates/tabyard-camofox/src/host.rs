@@ -225,7 +225,9 @@ fn request<T>(document: Option<&Document>, Operation { name, args, .. }: Operati
 
 async fn evaluate(tab: &Tab, expression: String) -> Step<Value> {
     match tab.run(Command::Evaluate(expression), || {}).await {
-        Err(Fault::Rejected(rejection)) if rejection.code == "navigation_race" => Err(Reason::Gone.into()),
+        Err(Fault::Rejected(rejection)) if rejection.code == "navigation_race" => {
+            Err(Fault::Overtaken(Reason::Gone.into()))
+        }
         value => value,
     }
 }

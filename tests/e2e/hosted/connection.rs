@@ -18,7 +18,7 @@ async fn a_dropped_socket_is_restored_with_the_sessions_tabs_events_and_download
     agent.ok("resize", json!({ "width": 500, "height": 400 })).await;
     let (old_ref, tabs) = (agent.find("It").await, agent.ok("tabs", json!({})).await);
 
-    service.books().cuts_at = Some("\"snapshot\"");
+    service.books().cuts_at = Some(r#"method\":\"snapshot"#);
     let snapshot = agent.ok("snapshot", json!({})).await;
     assert_has(&snapshot, "button \"It\"");
     assert_has(&snapshot, "dropped and was restored");

@@ -4,7 +4,7 @@ use tabyard_core::action::SelectOption;
 use tabyard_page::Call;
 
 use super::Turn;
-use crate::fault::Step;
+use crate::fault::{Fault, Step};
 use crate::host::Element;
 
 impl Turn<'_> {
@@ -23,7 +23,7 @@ impl Turn<'_> {
     async fn select_natively(&self, control: Element, options: &[String]) -> Step<(Element, Option<Vec<String>>)> {
         let chosen = match self.change(&control.document, Call::select_options(control.id, options)).await {
             // The choice has taken the page away.
-            Err(fault) if fault.is_gone() => Some(options.to_vec()),
+            Err(Fault::Overtaken(_)) => Some(options.to_vec()),
             chosen => chosen?,
         };
         Ok((control, chosen))

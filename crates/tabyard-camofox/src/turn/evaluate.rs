@@ -2,30 +2,42 @@
 
 use serde_json::Value;
 use tabyard_core::{Error, ErrorCode};
+use tabyard_page::Subject;
 
 use super::Turn;
-use crate::fault::Step;
+use crate::fault::{Fault, Step};
 use crate::host::{Operation, ScriptEnding};
 use crate::util::random_name;
 
 impl Turn<'_> {
     pub(super) async fn evaluate(&self, expression: &str) -> Step<Value> {
-        let (name, top) = (random_name()?, self.steady_look().await?.top());
-        self.effort.deliver();
-        self.effort.if_overdue(Error::new(
-            ErrorCode::Timeout,
-            "The script did not finish in time; what it did so far stays done",
-            "Make it end sooner, or allow more time",
-        ));
-        let mut operation = Operation::start_script(&name, expression.trim());
+        let name = &random_name()?;
+        // A page that has moved on by itself before the script reached it has not run it.
+        let start = |_| async move {
+            let top = self.steady_look().await?.top();
+            self.effort.deliver();
+            self.effort.if_overdue(Error::new(
+                ErrorCode::Timeout,
+                "The script did not finish in time; what it did so far stays done",
+                "Make it end sooner, or allow more time",
+            ));
+            match self.call(&top, Operation::start_script(name, expression.trim())).await {
+                Err(fault @ Fault::Refused(_)) => {
+                    self.effort.retract();
+                    Err(fault)
+                }
+                started => Ok((top, started)),
+            }
+        };
+        let (top, mut progress) = self.effort.retry(Subject::Page, start).await?;
         loop {
-            match self.call(&top, operation).await {
+            match progress {
                 Ok(Some(ScriptEnding::Returned(value))) => return Ok(value),
                 Ok(Some(ScriptEnding::Threw(words))) => {
                     let error = Error::new(ErrorCode::ScriptError, "The script threw", "Correct it and run it again");
                     return Err(error.with_page_text(words).into());
                 }
-                Ok(None) => operation = Operation::await_script(&name),
+                Ok(None) => progress = self.call(&top, Operation::await_script(name)).await,
                 // Its value went with the document, and the reply will say where the tab is now.
                 Err(fault) if fault.is_gone() => return Ok(Value::Null),
                 Err(fault) => return Err(fault),

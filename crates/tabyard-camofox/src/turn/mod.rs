@@ -128,7 +128,7 @@ impl<'a> Turn<'a> {
     async fn change<T: DeserializeOwned>(&self, document: &Document, operation: impl Into<Operation<T>>) -> Step<T> {
         self.effort.deliver();
         self.call(document, operation).await.inspect_err(|fault| {
-            if matches!(fault, Fault::Refused(_)) && !fault.is_gone() {
+            if matches!(fault, Fault::Refused(_)) {
                 self.effort.retract();
             }
         })
