@@ -2,6 +2,7 @@
 //! side has checked.
 
 use std::collections::HashMap;
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -137,10 +138,11 @@ async fn keep(session: Id, loan: Arc<Loan>, patience: Duration, events: Option<E
     let opened = loan.open(patience).await;
     reports.answer(session, 0, opened).await;
     let forward = async {
-        let mut events = events.unwrap_or_else(Events::none);
+        let (mut events, mut missed) = (events.unwrap_or_else(Events::none), 0_u64);
         while let Some(delivery) = events.next().await {
-            if let Delivery::Item(event) = delivery {
-                reports.send(Report::Event { session, event }).await;
+            match delivery {
+                Delivery::Item(event) => reports.send(Report::Event { session, event, missed: take(&mut missed) }).await,
+                Delivery::Missed(count) => missed = missed.saturating_add(count),
             }
         }
         std::future::pending().await

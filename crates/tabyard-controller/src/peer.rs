@@ -76,8 +76,9 @@ impl Peer {
                     let _ = caller.send(answer);
                 }
             }
-            Report::Event { session, event } => {
+            Report::Event { session, event, missed } => {
                 if let Some(inbox) = inbox(session) {
+                    inbox.events.skip(missed);
                     inbox.events.record(event);
                 }
             }

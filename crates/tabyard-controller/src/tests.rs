@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 use tabyard_core::action::{ClearState, OpenTab};
 use tabyard_core::config::Home;
-use tabyard_core::event::{Delivery, Event, EventFilter, EventKind, EventLog, Events};
+use tabyard_core::event::{Delivery, Event, EventFilter, EventKind, EventLog, Events, MAX_EVENTS};
 use tabyard_core::policy::{Route, parse_url};
 use tabyard_core::*;
 use tokio::sync::{Notify, watch};
@@ -247,6 +247,32 @@ async fn deadlines_events_cancelling_and_closing_cross_the_line() {
     assert_eq!(stage.sessions.receiver_count(), 0);
     drop((browser, patient));
     assert_eq!(serving.await.unwrap(), Ok(()));
+}
+
+#[tokio::test]
+async fn every_event_of_a_flood_is_delivered_or_counted() {
+    const BURST: usize = 2 * MAX_EVENTS;
+    const TOTAL: usize = 20 * BURST;
+    let agent = Agent::with(Config::new()).await;
+    let (stage, _) = agent.admit(&laptop()).await;
+    let mut events = agent.browser.subscribe(EventFilter::new()).await.unwrap();
+    for number in 1..=TOTAL {
+        stage.events.record(Event::new("tab".into(), EventKind::Console, number.to_string()));
+        if number % BURST == 0 {
+            tokio::task::yield_now().await;
+        }
+    }
+    let mut accounted_for = 0;
+    while accounted_for < TOTAL {
+        match events.next().await.unwrap() {
+            Delivery::Missed(count) => accounted_for += count as usize,
+            Delivery::Item(event) => {
+                accounted_for += 1;
+                assert_eq!(event.text, accounted_for.to_string());
+            }
+        }
+    }
+    assert_eq!(accounted_for, TOTAL);
 }
 
 #[tokio::test]

@@ -31,9 +31,21 @@ pub(crate) enum Order {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Report {
-    Answer { call: Id, answer: Answer },
-    Event { session: Id, event: Event },
-    Lost { session: Id, loss: Error },
+    Answer {
+        call: Id,
+        answer: Answer,
+    },
+    Event {
+        session: Id,
+        event: Event,
+        /// How many were dropped just before it.
+        #[serde(default)]
+        missed: u64,
+    },
+    Lost {
+        session: Id,
+        loss: Error,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

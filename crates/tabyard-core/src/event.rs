@@ -1,7 +1,7 @@
 //! What pages report between calls, kept within bounds.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::broadcast;
 
@@ -95,22 +95,31 @@ impl<T: Clone> Feed<T> {
 /// A [`Feed`] of the events that pass a filter.
 #[derive(Debug)]
 pub struct Events {
-    feed: Feed<Event>,
+    /// Numbered, so that a gap tells how many were lost, here or on the way here.
+    feed: Feed<(u64, Event)>,
+    last_number: u64,
+    /// Waits while the gap before it is reported.
+    held: Option<Event>,
     filter: EventFilter,
 }
 
 impl Events {
     /// A stream that has already ended, for backends without events.
     pub fn none() -> Self {
-        Self { feed: Feed(broadcast::channel(1).1), filter: EventFilter::new() }
+        Self { feed: Feed(broadcast::channel(1).1), last_number: 0, held: None, filter: EventFilter::new() }
     }
 
     /// Waits for the next delivery. `None` once the session is gone.
     pub async fn next(&mut self) -> Option<Delivery<Event>> {
         loop {
-            match self.feed.next().await? {
-                Delivery::Item(event) if !self.filter.admits(&event) => {}
-                delivery => return Some(delivery),
+            if let Some(event) = self.held.take().filter(|event| self.filter.admits(event)) {
+                return Some(Delivery::Item(event));
+            }
+            let Delivery::Item((number, event)) = self.feed.next().await? else { continue };
+            let missed = number.wrapping_sub(self.last_number).wrapping_sub(1);
+            (self.last_number, self.held) = (number, Some(event));
+            if missed > 0 {
+                return Some(Delivery::Missed(missed));
             }
         }
     }
@@ -120,13 +129,15 @@ impl Events {
 #[derive(Debug)]
 pub struct EventLog {
     kept: Mutex<Kept>,
-    live: broadcast::Sender<Event>,
+    live: broadcast::Sender<(u64, Event)>,
 }
 
 #[derive(Debug, Default)]
 struct Kept {
     events: VecDeque<Event>,
     dropped: u64,
+    /// Wraps, since a peer may claim any gap.
+    last_number: u64,
 }
 
 impl Default for EventLog {
@@ -141,10 +152,11 @@ impl EventLog {
         if event.text.len() > MAX_EVENT_TEXT {
             event.text = format!("{}…", &event.text[..event.text.floor_char_boundary(MAX_EVENT_TEXT)]);
         }
+        let mut kept = self.kept();
+        kept.last_number = kept.last_number.wrapping_add(1);
         if self.live.receiver_count() > 0 {
-            let _ = self.live.send(event.clone());
+            let _ = self.live.send((kept.last_number, event.clone()));
         }
-        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
         if kept.events.len() == MAX_EVENTS {
             kept.events.pop_front();
             kept.dropped += 1;
@@ -152,9 +164,15 @@ impl EventLog {
         kept.events.push_back(event);
     }
 
+    /// Counts events that were lost on their way to this log. Subscribers are told before the next one.
+    pub fn skip(&self, missed: u64) {
+        let mut kept = self.kept();
+        kept.last_number = kept.last_number.wrapping_add(missed);
+    }
+
     /// The newest `limit` events that pass the filter. With `clear`, all that pass it are forgotten.
     pub fn read(&self, filter: &EventFilter, limit: usize, clear: bool) -> RecentEvents {
-        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.kept();
         let admitted: Vec<_> = kept.events.iter().filter(|event| filter.admits(event)).collect();
         let skipped = admitted.len().saturating_sub(limit);
         let events = admitted[skipped..].iter().copied().cloned().collect();
@@ -168,7 +186,12 @@ impl EventLog {
 
     /// The events recorded from now on.
     pub fn subscribe(&self, filter: EventFilter) -> Events {
-        Events { feed: Feed(self.live.subscribe()), filter }
+        let kept = self.kept();
+        Events { feed: Feed(self.live.subscribe()), last_number: kept.last_number, held: None, filter }
+    }
+
+    fn kept(&self) -> MutexGuard<'_, Kept> {
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -269,8 +269,9 @@ impl Keeper {
 async fn relay_events(relay: Option<(Events, &EventLog)>) {
     if let Some((mut events, log)) = relay {
         while let Some(delivery) = events.next().await {
-            if let Delivery::Item(event) = delivery {
-                log.record(event);
+            match delivery {
+                Delivery::Item(event) => log.record(event),
+                Delivery::Missed(count) => log.skip(count),
             }
         }
     }
