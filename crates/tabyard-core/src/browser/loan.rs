@@ -48,7 +48,8 @@ impl Browser {
     ///
     /// An address, redirects included, must pass their rules and ours. Our private addresses open
     /// only if `network` is `any`, and our files never. Their `dialog_policy` holds unless ours
-    /// answers dialogs itself.
+    /// answers dialogs itself. The session is a child if theirs or this handle's is; otherwise they
+    /// may list and adopt our user's tabs.
     pub fn lend(&self, borrower: Borrower) -> Loan {
         let (Shared { gateway, network, secrets, .. }, whole) = (&*self.shared, Whole::default());
         let ours = &gateway.sessions.terms;
@@ -63,7 +64,7 @@ impl Browser {
             secrets: secrets.clone(),
             progress: Reporter::default(),
         };
-        let role = if self.scope.role == Role::Main { borrower.role } else { self.scope.role };
+        let role = borrower.role.max(self.scope.role);
         let policy = self.policy.closed((*network != Network::Any).then_some(Closure::Lent)).lent(borrower.rules);
         let browser = Self {
             shared: Arc::new(shared),

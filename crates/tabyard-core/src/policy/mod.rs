@@ -107,7 +107,11 @@ impl Policy {
     }
 
     /// This policy for a browser that serves someone elsewhere, who has these rules.
-    pub(crate) fn lent(&self, rules: Vec<AddressRules>) -> Self {
+    pub(crate) fn lent(&self, mut rules: Vec<AddressRules>) -> Self {
+        // Having a borrower is what closes our files, so one who sends no rules must count too.
+        if rules.is_empty() {
+            rules.push(AddressRules { treat_as_public: Vec::new(), closure: None });
+        }
         Self { borrowers: [self.borrowers.clone(), rules].concat(), ..self.clone() }
     }
 
