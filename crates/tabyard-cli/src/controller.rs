@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tabyard::controller::{Grant, Join, Tickets};
-use tabyard::{Browser, Config, Error, Feature, Named, Registry, Result, Secret};
+use tabyard::{Browser, Config, Error, Feature, Named, Registry, Result, Role, Secret};
 
 use crate::mcp::told_to_end;
 use crate::print;
@@ -45,6 +45,9 @@ pub(crate) struct JoinOptions {
     /// Allow ws:// to another machine, on a network that encrypts by itself
     #[arg(long)]
     plaintext: bool,
+    /// Let the agent list and adopt your own tabs, if the provider shares your browser
+    #[arg(long)]
+    share_tabs: bool,
     #[command(flatten)]
     allowed: Allowed,
 }
@@ -94,12 +97,17 @@ fn issue(options: TicketOptions, config: &Config) -> Result<()> {
 }
 
 async fn join(options: JoinOptions, config: &Config) -> Result<()> {
-    let join = Join::new(&options.url)?.plaintext(options.plaintext).capabilities(options.allowed.capabilities);
+    let join = Join::new(&options.url)?.plaintext(options.plaintext).share_tabs(options.share_tabs);
+    let join = join.capabilities(options.allowed.capabilities);
     // Resolved first, so that a provider which is not ready costs no ticket.
     let browser = Browser::from_config(config).await?;
     let ticket = Secret::from(ask("Ticket:").await?.unwrap_or_default());
     let joined = join.connect(&ticket).await?;
     print(format!("Joined with the provider `{}` as {}.", browser.provider(), joined.grant()));
+    if !browser.capabilities().isolated_cookies {
+        let tabs = if joined.shares_tabs() && browser.scope().role == Role::Main { "can" } else { "cannot" };
+        print(format!("The agent acts with that browser's logins, and {tabs} see or adopt your own tabs."));
+    }
     joined.serve(&browser, told_to_end()).await?;
     print("The connection has ended, and its sessions are closed.".to_owned());
     Ok(())

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use tabyard_core::event::{Delivery, Events};
-use tabyard_core::{Borrower, Browser, Error, ErrorCode, Feature, Loan, Result};
+use tabyard_core::{Borrower, Browser, Error, ErrorCode, Feature, Loan, Result, Role};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
@@ -86,9 +86,13 @@ impl Desk {
                     self.grant.admit(&action).map(|()| (loan, action))
                 });
                 let (loan, action) = admitted.map_err(|error| (call, Err(error)))?;
+                let keeps_tabs = self.browser.scope().role != Role::Main;
                 let task = self.work.spawn(async move {
                     loan.refs().catch_up(refs);
-                    let outcome = loan.perform(tab, time_left, action).await;
+                    let outcome = loan.perform(tab, time_left, action).await.map_err(|error| match error.code() {
+                        ErrorCode::AdoptNotAllowed if keeps_tabs => tabs_are_not_shared(),
+                        _ => error,
+                    });
                     reports.answer(call, loan.refs().issued(), outcome).await;
                 });
                 self.calls.insert(call, task);
@@ -131,6 +135,15 @@ impl Desk {
         }
         self.sessions.get(&session).map(|(loan, _)| loan.clone()).ok_or_else(|| Error::lost("was closed"))
     }
+}
+
+/// The backend would speak of a child session, which the agent's need not be.
+fn tabs_are_not_shared() -> Error {
+    Error::new(
+        ErrorCode::AdoptNotAllowed,
+        "The controller does not share its user's tabs",
+        "Open a tab of your own, or have it join with --share-tabs, the capability `tabs` and the role `main`",
+    )
 }
 
 /// Opens a session, then reports its events until its browser is lost.

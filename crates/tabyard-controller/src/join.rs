@@ -6,7 +6,7 @@ use std::fmt;
 use std::time::Duration;
 
 use futures_util::stream;
-use tabyard_core::{Browser, Error, ErrorCode, Feature, Named, Result, Secret};
+use tabyard_core::{Browser, Error, ErrorCode, Feature, Named, Result, Role, Secret};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
@@ -30,12 +30,14 @@ type Stream = MaybeTlsStream<TcpStream>;
 pub struct Join {
     url: Url,
     plaintext: bool,
+    share_tabs: bool,
     capabilities: BTreeSet<Feature>,
 }
 
 /// A redeemed ticket. Call [`serve`](Self::serve) at once, since that sends the heartbeats.
 pub struct Joined {
     grant: Grant,
+    shares_tabs: bool,
     writer: Writer<Stream>,
     reader: Reader<Stream>,
 }
@@ -50,13 +52,20 @@ impl Join {
                 "Give one such as wss://agent.example.com or ws://127.0.0.1:9225",
             )
         })?;
-        Ok(Self { url, plaintext: false, capabilities: Feature::ALL.iter().copied().collect() })
+        Ok(Self { url, plaintext: false, share_tabs: false, capabilities: Feature::ALL.iter().copied().collect() })
     }
 
     /// Allows `ws://` to another machine, for a network that encrypts by itself.
     #[must_use]
     pub fn plaintext(self, plaintext: bool) -> Self {
         Self { plaintext, ..self }
+    }
+
+    /// Lets the agent's main sessions list and adopt the user's tabs on a shared browser, if the
+    /// capability `tabs` is served too. By default every session is a child here.
+    #[must_use]
+    pub fn share_tabs(self, share_tabs: bool) -> Self {
+        Self { share_tabs, ..self }
     }
 
     /// Serves at most these families of actions, whatever the ticket allows.
@@ -87,7 +96,8 @@ impl Join {
         let mut grant: Grant = reader.receive().await.map_err(broken)?;
         grant.capabilities.retain(|feature| self.capabilities.contains(feature));
         grant.validate()?;
-        Ok(Joined { grant, writer, reader })
+        let shares_tabs = self.share_tabs && grant.capabilities.contains(&Feature::Tabs);
+        Ok(Joined { grant, shares_tabs, writer, reader })
     }
 
     fn check_privacy(&self) -> Result<()> {
@@ -124,12 +134,18 @@ impl Joined {
         &self.grant
     }
 
+    /// Whether [`Join::share_tabs`] is in force.
+    pub fn shares_tabs(&self) -> bool {
+        self.shares_tabs
+    }
+
     /// Carries out the agent's actions in new sessions of this browser's backend, until the agent
     /// hangs up or `stop` resolves. It then closes those sessions. A line that fails is an error.
     pub async fn serve(self, browser: &Browser, stop: impl Future<Output = ()>) -> Result<()> {
-        let Self { grant, mut writer, mut reader } = self;
+        let Self { grant, shares_tabs, mut writer, mut reader } = self;
         let (reports, mut to_carry) = mpsc::channel(QUEUED_REPORTS);
-        let mut desk = Desk::new(browser.clone(), grant, reports);
+        let role = if shares_tabs { Role::Main } else { Role::Child };
+        let mut desk = Desk::new(browser.scoped(browser.scope().clone().role(role)), grant, reports);
         let obey = async {
             loop {
                 desk.take(reader.receive().await?).await;

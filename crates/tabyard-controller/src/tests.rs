@@ -61,6 +61,8 @@ impl BrowserSession for Part {
         let value = match script.expression.as_str() {
             "ref" => self.spec.refs.issue().number().into(),
             "seconds left" => (request.deadline - tokio::time::Instant::now()).as_secs().into(),
+            "adopt" if self.spec.scope.role == Role::Main => "adopted".into(),
+            "adopt" => return Err(Error::new(ErrorCode::AdoptNotAllowed, "A child may not", "")),
             "nest" => (0..200).fold(Value::Null, |inner, _| json!([inner])),
             "hang" => {
                 let _hanging = self.stage.hanging.subscribe();
@@ -200,6 +202,23 @@ async fn either_side_can_hold_a_capability_back() {
         let demanding = Agent::with(Config::new().set(setting, value)).await;
         demanding.admit(&laptop()).await;
         assert_fails(demanding.browser.evaluate("ref").await, ErrorCode::Unsupported, setting);
+    }
+}
+
+#[tokio::test]
+async fn the_users_tabs_are_shared_only_if_every_party_allows_it() {
+    let (main, child) = (Config::new(), Config::new().set("role", "child"));
+    for (ours, theirs, grant, share_tabs, verdict) in [
+        (&main, &main, laptop(), true, "adopted"),
+        (&main, &main, laptop(), false, "does not share"),
+        (&main, &main, laptop().capabilities([Feature::Evaluate]), true, "does not share"),
+        (&main, &child, laptop(), true, "does not share"),
+        (&child, &main, laptop(), true, "A child may not"),
+    ] {
+        let agent = Agent::with(ours.clone()).await;
+        serve(agent.dial().share_tabs(share_tabs), &agent.ticket(&grant), theirs).await;
+        let said = format!("{:?}", agent.browser.evaluate("adopt").await);
+        assert!(said.contains(verdict), "{said}");
     }
 }
 
