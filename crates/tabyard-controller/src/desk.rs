@@ -6,6 +6,7 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use serde::Serialize;
 use tabyard_core::event::{Delivery, Events};
 use tabyard_core::{Borrower, Browser, Error, ErrorCode, Feature, Loan, Result, Role};
@@ -17,6 +18,8 @@ use crate::wire::{Answer, Demands, Id, Order, Report, pack, unpack};
 
 const MAX_SESSIONS: usize = 32;
 const MAX_CALLS: usize = 256;
+/// An agent that leaves this many unread gets no more, and those calls end by their deadlines.
+const MAX_REFUSALS: usize = 4096;
 
 pub(crate) struct Desk {
     browser: Browser,
@@ -28,6 +31,8 @@ pub(crate) struct Desk {
     work: JoinSet<()>,
     /// Apart from `work`, since these run to their end even when the line has gone.
     closing: JoinSet<()>,
+    /// The answers to orders that started no work.
+    refusing: JoinSet<()>,
 }
 
 #[derive(Clone)]
@@ -46,28 +51,30 @@ impl Reports {
 
 impl Desk {
     pub(crate) fn new(browser: Browser, grant: Grant, reports: mpsc::Sender<Report>) -> Self {
-        let (sessions, calls, work, closing) = Default::default();
-        Self { browser, grant, reports: Reports(reports), sessions, calls, work, closing }
+        let (sessions, calls, work, closing, refusing) = Default::default();
+        Self { browser, grant, reports: Reports(reports), sessions, calls, work, closing, refusing }
     }
 
-    /// Starts on an order. It waits only to send a refusal.
-    pub(crate) async fn take(&mut self, order: Order) {
-        while self.work.try_join_next().or_else(|| self.closing.try_join_next()).is_some() {}
+    /// Starts on an order. It never waits, or a line that is full would keep silence from being noticed.
+    pub(crate) fn take(&mut self, order: Order) {
+        for tasks in [&mut self.work, &mut self.closing, &mut self.refusing] {
+            while tasks.try_join_next().is_some() {}
+        }
         self.calls.retain(|_, task| !task.is_finished());
-        if let Err((call, result)) = self.start(order) {
-            self.reports.answer(call, 0, result).await;
+        if let Err((call, result)) = self.start(order)
+            && self.refusing.len() < MAX_REFUSALS
+        {
+            let reports = self.reports.clone();
+            self.refusing.spawn(async move { reports.answer(call, 0, result).await });
         }
     }
 
     /// Ends every session, and waits until their browsers are released.
     pub(crate) async fn close(mut self) -> Result<()> {
         self.work.shutdown().await;
-        let mut closed = Ok(());
-        for (loan, _) in self.sessions.values() {
-            closed = closed.and(loan.close().await);
-        }
+        let closed = join_all(self.sessions.values().map(|(loan, _)| loan.close())).await;
         while self.closing.join_next().await.is_some() {}
-        closed
+        closed.into_iter().collect()
     }
 
     /// The error is the answer to an order that has no task to give one.

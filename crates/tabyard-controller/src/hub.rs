@@ -1,12 +1,13 @@
 //! The listener, and the controllers that have joined through it.
 
 use std::convert::Infallible;
+use std::future::ready;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures_util::stream;
+use futures_util::{StreamExt, stream};
 use tabyard_core::{Error, ErrorCode, Result};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
@@ -152,9 +153,10 @@ impl Seat {
                 self.peer.hear(reader.receive().await?);
             }
         };
+        let orders = stream::poll_fn(|context| self.orders.poll_recv(context));
         tokio::select! {
             ended = listen => ended,
-            ended = writer.carry(stream::poll_fn(|context| self.orders.poll_recv(context))) => ended,
+            ended = writer.carry(orders.filter(|order| ready(!self.peer.is_withdrawn(order)))) => ended,
         }
     }
 }

@@ -82,10 +82,14 @@ impl Join {
             return Err(Error::invalid("That is not a ticket", hint));
         }
         self.check_privacy()?;
+        let redeemed = timeout(DIAL_TIMEOUT, self.redeem(&ticket)).await;
+        redeemed.unwrap_or_else(|_| Err(self.unreachable("it gave no answer")))
+    }
+
+    async fn redeem(&self, ticket: &Secret) -> Result<Joined> {
         let address = self.url.as_str().parse().map_err(|error| self.unreachable(error))?;
-        let dial = connect_async_with_config(handshake::request(address, &ticket), Some(line::limits()), true);
-        let dialled = timeout(DIAL_TIMEOUT, dial).await.map_err(|_| self.unreachable("it gave no answer"))?;
-        let (socket, _) = dialled.map_err(|error| match error {
+        let dial = connect_async_with_config(handshake::request(address, ticket), Some(line::limits()), true);
+        let (socket, _) = dial.await.map_err(|error| match error {
             SocketError::Http(response) => Refusal::in_headers(response.headers())
                 .map_or_else(|| self.unreachable(format!("it answered {}", response.status())), Error::from),
             SocketError::Url(_) => self.unreachable("the address cannot be dialled"),
@@ -94,8 +98,12 @@ impl Join {
         })?;
         let (writer, mut reader) = line::split(socket);
         let mut grant: Grant = reader.receive().await.map_err(broken)?;
-        grant.capabilities.retain(|feature| self.capabilities.contains(feature));
         grant.validate()?;
+        if grant.capabilities.is_disjoint(&self.capabilities) {
+            let message = format!("None of the capabilities to serve is on the ticket, which is for {grant}");
+            return Err(Error::invalid(message, "Join with a new ticket, and serve one of its capabilities"));
+        }
+        grant.capabilities.retain(|feature| self.capabilities.contains(feature));
         let shares_tabs = self.share_tabs && grant.capabilities.contains(&Feature::Tabs);
         Ok(Joined { grant, shares_tabs, writer, reader })
     }
@@ -148,7 +156,7 @@ impl Joined {
         let mut desk = Desk::new(browser.scoped(browser.scope().clone().role(role)), grant, reports);
         let obey = async {
             loop {
-                desk.take(reader.receive().await?).await;
+                desk.take(reader.receive().await?);
             }
         };
         let Err::<Infallible, _>(ending) = tokio::select! {

@@ -67,6 +67,11 @@ impl Peer {
         }
     }
 
+    /// Whether the caller gave up while the order was queued. It must then not happen after all.
+    pub(crate) fn is_withdrawn(&self, order: &Order) -> bool {
+        matches!(order, Order::Perform { call, .. } if !lock(&self.waiting).contains_key(call))
+    }
+
     /// Takes in what this peer's socket has said. What concerns nothing of its own is dropped.
     pub(crate) fn hear(&self, report: Report) {
         let inbox = |session| lock(&self.inboxes).get(&session).and_then(Weak::upgrade);

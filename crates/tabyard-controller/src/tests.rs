@@ -3,18 +3,21 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 use tabyard_core::action::{ClearState, OpenTab};
 use tabyard_core::config::Home;
 use tabyard_core::event::{Delivery, Event, EventFilter, EventKind, EventLog, Events, MAX_EVENTS};
 use tabyard_core::policy::{Route, parse_url};
 use tabyard_core::*;
+use tokio::net::TcpListener;
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinHandle;
+use tokio::time::sleep;
 use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Error as SocketError};
 
 use crate::handshake::{self, Refusal};
-use crate::wire::{Answer, Id, Report, pack};
+use crate::wire::{Answer, Id, Order, Report, pack};
 use crate::{ControllerBackend, Grant, Join, Tickets, line};
 
 #[derive(Default)]
@@ -141,7 +144,7 @@ fn assert_fails<T: std::fmt::Debug>(result: Result<T>, code: ErrorCode, words: &
 #[tokio::test]
 async fn a_ticket_is_refused_when_late_repeated_or_for_a_taken_place() {
     let agent = Agent::with(Config::new()).await;
-    let late = agent.tickets.write(&laptop(), SystemTime::now() - Duration::from_secs(2)).unwrap();
+    let late = agent.tickets.write(&laptop(), SystemTime::now()).unwrap();
     assert_fails(agent.dial().connect(&late).await, ErrorCode::Blocked, "has expired");
 
     let (first, second) = (agent.ticket(&laptop()), agent.ticket(&laptop().run(Some("7".into()))));
@@ -197,6 +200,10 @@ async fn either_side_can_hold_a_capability_back() {
     assert_fails(browser.run(OpenTab::new().page(Some(page))).await, ErrorCode::Blocked, "capability `navigate`");
     assert_fails(browser.run(ClearState::new()).await, ErrorCode::Blocked, "capability `state`");
     assert_fails(browser.tabs().await, ErrorCode::Unsupported, "`actor` cannot do `list_tabs`");
+
+    let ticket = agent.ticket(&Grant::new("desktop", "work").capabilities([Feature::Tabs]));
+    let nothing_in_common = agent.dial().capabilities([Feature::Files]).connect(&ticket).await;
+    assert_fails(nothing_in_common, ErrorCode::InvalidArgument, "None of the capabilities");
 
     for (setting, value) in [("controller.guard", "documents"), ("controller.isolated", "true")] {
         let demanding = Agent::with(Config::new().set(setting, value)).await;
@@ -337,4 +344,36 @@ async fn another_socket_cannot_answer_a_call() {
     };
     let (result, ()) = tokio::join!(agent.browser.evaluate("hang"), answer_everything);
     assert_fails(result, ErrorCode::SessionLost, "`laptop` disconnected");
+}
+
+#[tokio::test]
+async fn an_action_that_is_given_up_while_queued_is_never_sent() {
+    let agent = Agent::with(Config::new()).await;
+    let request = handshake::request(agent.address.parse().unwrap(), &agent.ticket(&laptop()));
+    let (mut writer, mut reader) = line::split(tokio_tungstenite::connect_async(request).await.unwrap().0);
+    let open = async {
+        reader.receive::<Grant>().await.unwrap();
+        let Ok(Order::Open { call, .. }) = reader.receive().await else { panic!() };
+        writer.send(&Report::Answer { call, answer: Answer { refs: 0, result: pack(&()) } }).await.unwrap();
+    };
+    tokio::join!(agent.browser.subscribe(EventFilter::new()), open).0.unwrap();
+    assert!(agent.browser.evaluate("ref").now_or_never().is_none());
+    assert!(matches!(reader.receive().await, Ok(Order::Cancel { .. })));
+}
+
+#[tokio::test]
+async fn a_listener_that_sends_heartbeats_and_no_grant_is_given_up_on() {
+    let (agent, listener) = (Agent::with(Config::new()).await, TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let (join, ticket) = (Join::new(&format!("ws://{}", listener.local_addr().unwrap())), agent.ticket(&laptop()));
+    let stall = async {
+        #[expect(clippy::result_large_err, reason = "the library fixes the callback's type")]
+        let accept = |_: &_, response| Ok(handshake::acceptance(response));
+        let socket = tokio_tungstenite::accept_hdr_async(listener.accept().await.unwrap().0, accept).await.unwrap();
+        tokio::time::pause();
+        line::split(socket).0.carry(futures_util::stream::pending::<()>().take_until(sleep(Duration::from_secs(60)))).await
+    };
+    tokio::select! {
+        _ = stall => panic!("it still waits"),
+        joined = async { join?.connect(&ticket).await } => assert_fails(joined, ErrorCode::NotConnected, "no answer"),
+    }
 }

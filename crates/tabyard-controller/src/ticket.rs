@@ -111,7 +111,7 @@ impl Tickets {
             Err(Refusal::Unknown)
         } else if mark.exists() {
             Err(Refusal::Replayed)
-        } else if unix_seconds(SystemTime::now()) > record.expires_at {
+        } else if unix_seconds(SystemTime::now()) >= record.expires_at {
             Err(Refusal::Expired)
         } else {
             Ok(Unspent { grant: record.grant, mark })

@@ -367,7 +367,7 @@ impl Call<'_> {
                         Output::Cookies(more) => cookies.extend(more),
                         Output::Events(more) => {
                             recent.events.extend(more.events);
-                            recent.omitted += more.omitted;
+                            recent.omitted = recent.omitted.saturating_add(more.omitted);
                         }
                         _ => {}
                     }
@@ -378,7 +378,8 @@ impl Call<'_> {
             Action::ListTabs(_) => Output::Tabs(self.session.tabs().merge(listed)),
             Action::GetCookies(_) => Output::Cookies(cookies),
             Action::ReadEvents(read) => {
-                recent.omitted += recent.events.drain(..recent.events.len().saturating_sub(read.limit)).len() as u64;
+                let cut = recent.events.drain(..recent.events.len().saturating_sub(read.limit)).len();
+                recent.omitted = recent.omitted.saturating_add(cut as u64);
                 Output::Events(recent)
             }
             _ => Output::None,
