@@ -10,7 +10,7 @@ use tabyard_core::{Error, Named, Result};
 use tabyard_driver::Scratch;
 use tempfile::NamedTempFile;
 
-use super::database::{self, Failure};
+use super::database::{self, Failure, Reader};
 use super::source::{LOCAL_STATE, Source};
 use super::{Copied, unavailable};
 use crate::launch::{Data, PREFERENCES};
@@ -31,17 +31,18 @@ const LARGEST_STORAGE: u64 = 256 << 20;
 struct Copier {
     from: PathBuf,
     to: PathBuf,
-    deadline: Instant,
+    reader: Reader,
     remarks: Vec<String>,
 }
 
 pub(super) fn make(source: &Source, kept: Option<&Path>) -> Result<Copied> {
     let unwritable = |error| unavailable(format!("The copy cannot be written: {error}"), "Check the temporary folder");
     let scratch = Scratch::new().map_err(unwritable)?;
+    let is_in_use = lock_holder(&source.data.path).is_some();
     let mut copier = Copier {
         from: source.data.path.join(&source.directory),
         to: scratch.path().join(DEFAULT_DIRECTORY),
-        deadline: Instant::now() + TIME_ALLOWED,
+        reader: Reader { is_in_use, deadline: Instant::now() + TIME_ALLOWED },
         remarks: vec![format!("This browser runs on a copy of {source}, with its logins.")],
     };
     // Their own preferences would bring their tabs, extensions and sync along.
@@ -55,7 +56,7 @@ pub(super) fn make(source: &Source, kept: Option<&Path>) -> Result<Copied> {
     copier.passwords_and_autofill()?;
     copier.site_storage();
     // A browser drops session cookies as it starts. Those of one that still runs are still good.
-    let switches: &[&str] = if lock_holder(&source.data.path).is_some() { &["--restore-last-session"] } else { &[] };
+    let switches: &[&str] = if is_in_use { &["--restore-last-session"] } else { &[] };
     Ok(Copied {
         program: source.program.clone(),
         data: Data::Copied(scratch, switches),
@@ -70,7 +71,7 @@ impl Copier {
             return Ok(());
         };
         let to = self.to.join(name);
-        match database::copy(&self.from.join(name), &to, COOKIE_LOCK_PATIENCE, self.deadline) {
+        match self.reader.copy(&self.from.join(name), &to, COOKIE_LOCK_PATIENCE) {
             Ok(()) => {
                 if let Some(Err(error)) = kept.map(|kept| keep(&to, kept)) {
                     self.remarks.push(format!("No copy of its cookies could be kept for next time: {error}."));
@@ -93,7 +94,7 @@ impl Copier {
     fn passwords_and_autofill(&mut self) -> Result<()> {
         let mut locked = Vec::new();
         for name in PASSWORDS_AND_AUTOFILL.into_iter().filter(|name| self.from.join(name).exists()) {
-            match database::copy(&self.from.join(name), &self.to.join(name), Duration::ZERO, self.deadline) {
+            match self.reader.copy(&self.from.join(name), &self.to.join(name), Duration::ZERO) {
                 Err(Failure::Locked) => locked.push(name),
                 copied => copied.map_err(|failure| failed(name, &failure))?,
             }
@@ -123,7 +124,7 @@ impl Copier {
 
     /// Copies a file or folder, without links, locks and journals.
     fn tree(&self, from: &Path, to: &Path, room: &mut u64) -> Result<(), Failure> {
-        if Instant::now() > self.deadline {
+        if Instant::now() > self.reader.deadline {
             return Err(Failure::Late);
         }
         let found = match from.symlink_metadata() {
@@ -143,7 +144,7 @@ impl Copier {
             let too_large = || Failure::Unreadable(format!("it holds more than {} MiB", LARGEST_STORAGE >> 20));
             *room = room.checked_sub(found.len()).ok_or_else(too_large)?;
             if database::is_database(from)? {
-                database::copy(from, to, Duration::ZERO, self.deadline)?;
+                self.reader.copy(from, to, Duration::ZERO)?;
             } else {
                 fs::copy(from, to)?;
             }
