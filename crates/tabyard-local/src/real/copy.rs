@@ -1,23 +1,21 @@
 //! Copying what keeps a person signed in, and nothing else of their profile.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use tabyard_core::{Error, Named, Result};
+use tabyard_core::{Error, Result};
 use tabyard_driver::Scratch;
-use tempfile::NamedTempFile;
 
 use super::database::{self, Failure, Reader};
+use super::kept::Kept;
 use super::source::{LOCAL_STATE, Source};
 use super::{Copied, unavailable};
 use crate::launch::{Data, PREFERENCES};
 use crate::profile::{DEFAULT_DIRECTORY, lock_holder};
 
-/// The folder for kept cookies has this layout's version as its name.
-const KEPT_LAYOUT: &str = "v1";
 const TIME_ALLOWED: Duration = Duration::from_secs(15);
 /// Enough for a commit. A browser that holds the lock for longer holds it for good.
 const COOKIE_LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -51,8 +49,8 @@ pub(super) fn make(source: &Source, kept: Option<&Path>) -> Result<Copied> {
         .and_then(|()| fs::write(copier.to.join("Preferences"), PREFERENCES))
         .and_then(|()| fs::write(scratch.path().join(LOCAL_STATE), state.to_string()))
         .map_err(unwritable)?;
-    let kept = kept.map(|kept| kept.join(KEPT_LAYOUT).join(source.data.brand.name()).join(&source.directory));
-    copier.cookies(kept.map(|folder| folder.join("Cookies")).as_deref())?;
+    let kept = kept.ok_or_else(|| io::Error::other("tabyard has no home folder"));
+    copier.cookies(kept.and_then(|root| Kept::of(&copier.from, root)))?;
     copier.passwords_and_autofill()?;
     copier.site_storage();
     // A browser drops session cookies as it starts. Those of one that still runs are still good.
@@ -65,7 +63,7 @@ pub(super) fn make(source: &Source, kept: Option<&Path>) -> Result<Copied> {
 }
 
 impl Copier {
-    fn cookies(&mut self, kept: Option<&Path>) -> Result<()> {
+    fn cookies(&mut self, kept: io::Result<Kept>) -> Result<()> {
         let Some(name) = COOKIES.into_iter().find(|name| self.from.join(name).exists()) else {
             self.remarks.push("The profile has no cookies.".to_owned());
             return Ok(());
@@ -73,13 +71,13 @@ impl Copier {
         let to = self.to.join(name);
         match self.reader.copy(&self.from.join(name), &to, COOKIE_LOCK_PATIENCE) {
             Ok(()) => {
-                if let Some(Err(error)) = kept.map(|kept| keep(&to, kept)) {
+                if let Err(error) = kept.and_then(|kept| kept.replace_with(&to)) {
                     self.remarks.push(format!("No copy of its cookies could be kept for next time: {error}."));
                 }
             }
             Err(Failure::Locked) => {
                 let age =
-                    kept.and_then(|kept| restore(kept, &to).ok()).ok_or_else(|| failed(name, &Failure::Locked))?;
+                    kept.and_then(|kept| kept.restore_to(&to)).map_err(|_| failed(name, &Failure::Locked))?;
                 self.remarks.push(format!(
                     "Its cookie database is locked, so the cookies are those of the last copy, made {} min ago. \
                      `tabyard close-profile` frees it.",
@@ -151,25 +149,6 @@ impl Copier {
         }
         Ok(())
     }
-}
-
-/// Replaces the kept copy in one step, since another process may be reading it.
-fn keep(cookies: &Path, kept: &Path) -> io::Result<()> {
-    let (folder, mut private) = (kept.parent().ok_or(ErrorKind::NotFound)?, DirBuilder::new());
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
-    private.recursive(true).create(folder)?;
-    let mut draft = NamedTempFile::new_in(folder)?;
-    io::copy(&mut fs::File::open(cookies)?, &mut draft)?;
-    draft.as_file().sync_all()?;
-    draft.persist(kept)?;
-    Ok(())
-}
-
-/// Puts the kept copy in place, and gives its age.
-fn restore(kept: &Path, cookies: &Path) -> io::Result<Duration> {
-    fs::copy(kept, cookies)?;
-    Ok(kept.metadata()?.modified()?.elapsed().unwrap_or_default())
 }
 
 fn failed(name: &str, failure: &Failure) -> Error {

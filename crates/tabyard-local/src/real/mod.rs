@@ -11,6 +11,8 @@ mod default_browser;
 #[cfg(feature = "real_profile")]
 mod holder;
 #[cfg(feature = "real_profile")]
+mod kept;
+#[cfg(feature = "real_profile")]
 mod source;
 
 use std::io::ErrorKind;
@@ -20,6 +22,7 @@ use std::path::PathBuf;
 pub use holder::ProfileHolder;
 use tabyard_core::config::Setting;
 use tabyard_core::{Config, Error, ErrorCode, Result};
+use tabyard_driver::Scratch;
 
 use crate::Brand;
 use crate::launch::Data;
@@ -93,6 +96,8 @@ impl RealProfile {
 
     pub(crate) fn forget_if_off(&self) -> Result<()> {
         let Some(kept) = self.kept.as_ref().filter(|kept| !self.is_on && kept.exists()) else { return Ok(()) };
+        // Making a scratch folder removes those of killed processes, which may hold whole copies.
+        drop(Scratch::new());
         match std::fs::remove_dir_all(kept) {
             Err(error) if error.kind() != ErrorKind::NotFound => Err(unavailable(
                 format!("`use_real_profile` is off, but the copies in {} cannot be deleted: {error}", kept.display()),
