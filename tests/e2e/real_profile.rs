@@ -10,7 +10,7 @@ use tokio::process::Command;
 
 use crate::stand_in::{Kind, Service};
 use crate::support::{
-    Home, Page, PersonsBrowser, Server, Site, assert_has, assert_lacks, run, run_with_input, value_of,
+    Home, Page, PersonsBrowser, Server, Site, assert_has, assert_lacks, eventually, is_running, run, run_with_input, value_of,
 };
 
 const SIGN_IN: &str = "<script>localStorage.token = 'stored'; const db = indexedDB.open('app');
@@ -71,10 +71,14 @@ impl Person {
     /// The first reply of a new browser, and whom the site then sees.
     async fn visit(&self) -> (String, String) {
         let mut host = Server::start(&mut self.tabyard(&["mcp"])).await;
-        let first = text(host.call("navigate", json!({ "url": self.account() })).await);
-        let who = text(host.call("evaluate", json!({ "expression": WHO })).await);
+        let replies = self.visit_by(&mut host).await;
         end(host).await;
-        (first, who)
+        replies
+    }
+
+    async fn visit_by(&self, host: &mut Server) -> (String, String) {
+        let first = text(host.call("navigate", json!({ "url": self.account() })).await);
+        (first, text(host.call("evaluate", json!({ "expression": WHO })).await))
     }
 }
 
@@ -130,11 +134,15 @@ async fn a_login_reaches_the_agent_and_the_profile_is_left_as_it_is() {
         let connection = rusqlite::Connection::open(path).unwrap();
         connection.execute_batch("BEGIN EXCLUSIVE").map(|()| connection).unwrap()
     });
-    let (first, who) = person.visit().await;
+    let mut host = Server::start(&mut person.tabyard(&["mcp"])).await;
+    let (first, who) = person.visit_by(&mut host).await;
     assert_has(&first, "cookie database is locked, so the cookies are those of the last copy");
     assert_has(&first, "locked, and were skipped: Login Data.");
     assert_has(&who, "login=ada");
 
+    host.process.kill().await.unwrap();
+    let temporary = person.home.path("tmp").display().to_string();
+    eventually("the killed host's browser to end", async || !is_running(&temporary)).await;
     let kept = person.home.path("tabyard/real-profile");
     assert_eq!(kept.metadata().unwrap().mode() & 0o777, 0o700);
     run(person.tabyard(&["sweep"]).env("TABYARD_USE_REAL_PROFILE", "false")).await;
@@ -150,6 +158,8 @@ async fn a_login_reaches_the_agent_and_the_profile_is_left_as_it_is() {
     let mut doctor =
         person.tabyard(&["doctor", "--set", "real_profile_required=true", "--set", "real_profile_pin=Work"]);
     assert_has(&run(&mut doctor).await.1, r#"is "Work", and the browser has no such profile"#);
+    let mut attached = person.tabyard(&["doctor", "--provider", "cdp"]);
+    assert_has(&run(attached.env("BU_CDP_URL", &person.site.home)).await.1, "`use_real_profile` is unused");
     person.prefers("firefox").await;
     let (first, who) = person.visit().await;
     assert_has(&first, r#"real_profile_unavailable: The default browser is "firefox""#);
@@ -184,9 +194,15 @@ async fn under_a_hosted_provider_only_calls_marked_local_get_the_login() {
     let mut call = async |tool, arguments| text(host.call(tool, arguments).await);
     assert_has(&call("navigate", json!({ "url": person.site.home })).await, "this browser runs elsewhere");
     assert!(!person.home.path("launched").exists());
-    assert_has(&call("navigate", here).await, "As `local` asks, this ran in the browser on this machine");
+    let arrived = call("navigate", here.clone()).await;
+    assert_has(&arrived, "As `local` asks, this ran in the browser on this machine");
     assert_has(&call("evaluate", json!({ "expression": WHO })).await, "login=ada");
     assert_eq!(service.running(), 0);
+
+    // With no tab left to follow, a call without `local` is the hosted browser's again.
+    call("tab_close", json!({ "targetId": value_of(&arrived, "targetId") })).await;
+    assert_lacks(&call("get_cookies", json!({})).await, "login");
+    call("navigate", here).await;
 
     let hosted_tab = value_of(&call("navigate", there).await, "targetId").replace(',', "");
     assert_lacks(&call("evaluate", json!({ "expression": WHO })).await, "login");

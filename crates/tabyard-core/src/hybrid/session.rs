@@ -74,6 +74,12 @@ impl HybridSession {
         if self.routing == Routing::ByAddress { Side::Local } else { Side::Public }
     }
 
+    /// A side that is open serves rather than starting the other, unless it is only for calls marked `local`.
+    fn side_without_tab(&self) -> Side {
+        let serves = |side: &Side| self.routing == Routing::ByAddress && self.is_live(*side);
+        Side::BOTH.into_iter().find(serves).unwrap_or(self.usual_side())
+    }
+
     /// Tells a caller that asked for the local side what that means for later calls.
     fn announce_local(&self, mut outcome: Outcome) -> Outcome {
         let tab = outcome.tab.as_ref().map(|tab| format!(", in targetId={tab}")).unwrap_or_default();
@@ -175,13 +181,10 @@ impl Call<'_> {
         Ok(outcome)
     }
 
-    /// The named or active tab with its side. Without one, a side that is open serves rather than starting the other.
+    /// The named or active tab with its side.
     async fn place(&self, named: Option<TabId>) -> Result<(Side, Option<TabId>)> {
         let Some(id) = named.or_else(|| self.session.tabs().active().cloned()) else {
-            return Ok((
-                Side::BOTH.into_iter().find(|side| self.session.is_live(*side)).unwrap_or(self.session.usual_side()),
-                None,
-            ));
+            return Ok((self.session.side_without_tab(), None));
         };
         if self.session.tabs().side_of(&id).is_none() {
             // A popup may have opened since the last reply.

@@ -95,7 +95,11 @@ impl Registry {
     fn warnings(&self, config: &Config, selected: Option<&str>, has_local_side: bool) -> Vec<String> {
         let mut warnings = config.ineffective(&self.settings());
         let router = self.hybrid(config).ok().filter(|_| selected == Some(hybrid::ID));
-        let local_side = self.real_profile_backend(config).filter(|_| has_local_side);
+        let real_profile = self.real_profile_backend(config);
+        if let Some(id) = selected.filter(|_| real_profile.is_some() && !has_local_side) {
+            warnings.push(format!("`use_real_profile` is unused: the provider `{id}` launches no copy of a profile."));
+        }
+        let local_side = real_profile.filter(|_| has_local_side);
         let sides = router.iter().flat_map(|router| router.side_ids()).chain(local_side.iter().map(|side| side.id()));
         let in_use: Vec<_> = selected.into_iter().chain(sides).collect();
         let unused = |id: &str, settings: &[&Declaration]| -> Vec<_> {
