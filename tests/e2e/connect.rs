@@ -105,14 +105,30 @@ async fn a_browser_that_asks_first_gets_one_connection_and_time_to_answer() {
     };
     tokio::spawn(axum::serve(listener, axum::Router::new().route("/devtools/browser", get(question))).into_future());
 
-    let mut connect = home.tabyard(&["connect", "--port", &port]);
-    let person = async {
-        in_time("the question", asked.notified()).await;
-        denied.notify_one();
+    let connect = async |arguments: &[&str], input| {
+        let mut command = home.tabyard(arguments);
+        let person = async {
+            in_time("the question", asked.notified()).await;
+            denied.notify_one();
+        };
+        let ((code, said), ()) = tokio::join!(run_with_input(&mut command, input), person);
+        for words in ["click Allow", "403 Forbidden"] {
+            assert_has(&said, words);
+        }
+        assert_eq!((code, questions.swap(0, Ordering::SeqCst), &*settings(&home)), (1, 1, SETTINGS));
+        said
     };
-    let ((code, said), ()) = tokio::join!(run_with_input(&mut connect, "1\n"), person);
-    for words in [" 1. A browser that asks before each connection", "click Allow", "403 Forbidden"] {
-        assert_has(&said, words);
+    assert_has(&connect(&["connect", "--port", &port], "1\n").await, " 1. A browser that asks before each connection");
+    connect(&["connect", &format!("http://127.0.0.1:{port}")], "").await;
+}
+
+#[tokio::test]
+async fn one_endpoints_headers_go_to_another_only_after_a_yes() {
+    let (home, site) = (home_with_settings(), Site::start().await);
+    let keyed = format!("[cdp]\nendpoint = '{}'\n[cdp.headers]\nAuthorization = 'canary'\n", site.public);
+    std::fs::write(home.path("tabyard/config.toml"), keyed).unwrap();
+    for (endpoint, input, requests) in [(&site.home, "", 0), (&site.home, "y\n", 1), (&site.public, "", 2)] {
+        let (_, said) = run_with_input(&mut home.tabyard(&["connect", endpoint]), input).await;
+        assert_eq!(site.hits("json/version"), requests, "{said}");
     }
-    assert_eq!((code, questions.load(Ordering::SeqCst), &*settings(&home)), (1, 1, SETTINGS));
 }

@@ -10,7 +10,8 @@ use tokio::process::Command;
 
 use crate::stand_in::{Kind, Service};
 use crate::support::{
-    Home, Page, PersonsBrowser, Server, Site, assert_has, assert_lacks, eventually, is_running, run, run_with_input, value_of,
+    Home, Page, PersonsBrowser, Server, Site, assert_has, assert_lacks, eventually, is_running, run, run_with_input,
+    value_of,
 };
 
 const SIGN_IN: &str = "<script>localStorage.token = 'stored'; const db = indexedDB.open('app');

@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::join_all;
-use reqwest::StatusCode;
-use serde::Deserialize;
-use url::Url;
 
-use crate::active_port::{ActivePort, BROWSER_PATH};
+use crate::active_port::ActivePort;
+use crate::version::Answer;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -38,19 +36,6 @@ pub struct Found {
     pub since: Option<SystemTime>,
 }
 
-#[derive(Deserialize)]
-struct Version {
-    #[serde(rename = "Browser")]
-    product: String,
-    #[serde(rename = "webSocketDebuggerUrl")]
-    socket: Url,
-}
-
-enum Answer {
-    Open(Version),
-    AsksFirst,
-}
-
 impl Search {
     /// Also looks in these data folders.
     pub fn folders(mut self, folders: impl IntoIterator<Item = PathBuf>) -> Self {
@@ -68,7 +53,7 @@ impl Search {
     pub async fn run(&self) -> Vec<Found> {
         let (in_folders, on_ports) = tokio::join!(
             join_all(self.folders.iter().map(|folder| in_folder(folder))),
-            join_all(self.ports.iter().copied().map(on_port))
+            join_all(self.ports.iter().map(|port| on_port(*port, None)))
         );
         let (mut found, mut ports): (Vec<_>, _) =
             (in_folders.into_iter().chain(on_ports).flatten().collect(), HashSet::new());
@@ -81,32 +66,21 @@ impl Search {
 async fn in_folder(folder: &Path) -> Option<Found> {
     let folder = std::path::absolute(folder).ok()?;
     let ActivePort { port, path, written } = ActivePort::read(&folder).ok()?;
-    let product = match ask(port).await? {
-        // Another browser has the port by now.
-        Answer::Open(version) if version.socket.path() != path => return None,
-        Answer::Open(version) => Some(version.product),
-        Answer::AsksFirst => None,
-    };
-    Some(Found { endpoint: folder.to_str()?.to_owned(), port, folder: Some(folder), product, since: written })
+    let found = on_port(port, Some(&path)).await?;
+    Some(Found { endpoint: folder.to_str()?.to_owned(), folder: Some(folder), since: written, ..found })
 }
 
-async fn on_port(port: u16) -> Option<Found> {
-    let (endpoint, product) = match ask(port).await? {
-        Answer::Open(version) => (format!("http://127.0.0.1:{port}"), Some(version.product)),
-        // Since a person approves each connection, such a browser takes the path without its id.
-        Answer::AsksFirst => (format!("ws://127.0.0.1:{port}{BROWSER_PATH}"), None),
-    };
-    Some(Found { endpoint, port, folder: None, product, since: None })
-}
-
-async fn ask(port: u16) -> Option<Answer> {
+/// A browser with another socket than the one that is expected has taken the port since.
+async fn on_port(port: u16, socket_path: Option<&str>) -> Option<Found> {
+    let endpoint = format!("http://127.0.0.1:{port}");
     let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
     // Plain HTTP needs no certificates, which are slow to load.
     let client = client.tls_certs_only([]).timeout(ANSWER_TIMEOUT).build().ok()?;
-    let response = client.get(format!("http://127.0.0.1:{port}/json/version")).send().await.ok()?;
-    match (response.status(), response.content_length()) {
-        (StatusCode::NOT_FOUND, Some(0)) => Some(Answer::AsksFirst),
-        (StatusCode::OK, Some(..65_536)) => response.json().await.ok().map(Answer::Open),
-        _ => None,
-    }
+    let response = client.get(format!("{endpoint}/json/version")).send().await.ok()?;
+    let product = match Answer::read(response).await.ok()? {
+        Answer::Open(version) if socket_path.is_none_or(|path| path == version.socket.path()) => Some(version.product),
+        Answer::AsksFirst => None,
+        _ => return None,
+    };
+    Some(Found { endpoint, port, folder: None, product, since: None })
 }

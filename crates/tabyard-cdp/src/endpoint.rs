@@ -5,13 +5,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use reqwest::header::{HeaderName, HeaderValue};
-use serde::Deserialize;
 use tabyard_core::action::Bytes;
 use tabyard_core::{Error, ErrorCode, Result, Secret};
 use tabyard_driver::Transport;
 use url::Url;
 
-use crate::active_port::ActivePort;
+use crate::active_port::{ActivePort, BROWSER_PATH};
+use crate::version::{Answer, Version};
 
 /// Where a browser is to be found.
 #[derive(Debug, Clone)]
@@ -75,12 +75,6 @@ pub(crate) struct Address {
     headers: Vec<(String, Secret)>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Version {
-    web_socket_debugger_url: Url,
-}
-
 impl Address {
     fn new(address: &Secret, headers: BTreeMap<String, Secret>) -> Result<Self> {
         let address = match address.expose() {
@@ -129,11 +123,7 @@ impl Address {
     }
 
     async fn dial(self) -> Result<Transport> {
-        let socket = if self.url.scheme().starts_with("ws") {
-            self.url.clone()
-        } else {
-            self.socket_at(&self.discover().await?)
-        };
+        let socket = if self.url.scheme().starts_with("ws") { self.url.clone() } else { self.discover().await? };
         Transport::websocket(&socket, &self.headers).await.map_err(|error| self.unreachable(error))
     }
 
@@ -151,20 +141,26 @@ impl Address {
                 .headers
                 .iter()
                 .fold(client.get(address), |request, (name, value)| request.header(name, value.expose()));
-            request.send().await?.error_for_status()?.json::<Version>().await
+            Answer::read(request.send().await?).await
         };
-        ask.await.map(|version| version.web_socket_debugger_url).map_err(|error| match error.status() {
-            Some(status) if status.is_server_error() && self.url.domain().is_some() => self.unreachable(format!(
+        match ask.await {
+            Ok(Answer::Open(Version { socket, .. })) => Ok(self.socket_at(&socket)),
+            Ok(Answer::AsksFirst) => {
+                let mut unnamed = self.url.clone();
+                unnamed.set_path(BROWSER_PATH);
+                Ok(self.socket_at(&unnamed))
+            }
+            Ok(Answer::Refused(status)) if status.is_server_error() && self.url.domain().is_some() => Err(self.unreachable(format!(
                 "/json/version answered {status}, as Chromium does unless it is called by IP address or as localhost"
-            )),
-            Some(status) => self.unreachable(format!("/json/version answered {status}")),
-            None if error.is_decode() => self.unreachable("/json/version names no DevTools socket"),
-            None => {
+            ))),
+            Ok(Answer::Refused(status)) => Err(self.unreachable(format!("/json/version answered {status}"))),
+            Ok(Answer::Foreign) => Err(self.unreachable("/json/version names no DevTools socket")),
+            Err(error) => {
                 let error = error.without_url();
                 let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-                self.unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
+                Err(self.unreachable(causes.last().map(ToString::to_string).unwrap_or_default()))
             }
-        })
+        }
     }
 
     /// A browser in a container or behind a tunnel advertises an address that works only inside, so

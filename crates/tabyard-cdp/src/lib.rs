@@ -19,6 +19,7 @@ mod backend;
 mod config;
 mod discover;
 mod endpoint;
+mod version;
 
 pub use backend::CdpBackend;
 pub use discover::{Found, Search};

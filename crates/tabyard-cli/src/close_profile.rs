@@ -6,18 +6,16 @@ use tabyard::local::ProfileHolder;
 use tabyard::{Config, Registry, Result};
 
 use crate::print;
-use crate::prompt::ask;
+use crate::prompt::confirm;
 
-/// Anything but a clear yes, the end of input included, leaves the browser running.
 pub(crate) async fn run(config: &Config, is_agreed: bool) -> Result<ExitCode> {
     Registry::linked().check(config)?;
     let Some(holder) = ProfileHolder::find(config).await? else {
         print("No browser has the profile open.".to_owned());
         return Ok(ExitCode::SUCCESS);
     };
-    let question = format!("Close {holder}, with all of its windows? Unsaved work in them may be lost. [y/N]");
-    let is_yes = |answer: String| matches!(answer.to_lowercase().as_str(), "y" | "yes");
-    if !is_agreed && !ask(&question).await?.is_some_and(is_yes) {
+    let question = format!("Close {holder}, with all of its windows? Unsaved work in them may be lost.");
+    if !is_agreed && !confirm(&question).await? {
         print("The browser was left running.".to_owned());
         return Ok(ExitCode::FAILURE);
     }

@@ -13,3 +13,10 @@ pub(crate) async fn ask(question: &str) -> Result<Option<String>> {
         .map_err(|error| Error::invalid(format!("The answer cannot be read: {error}"), "Give a line of text"))?;
     Ok(line.map(|line| line.trim().to_owned()))
 }
+
+/// Anything but a clear yes, the end of input included, is a no.
+#[cfg(any(feature = "real_profile", all(feature = "cdp", feature = "local")))]
+pub(crate) async fn confirm(question: &str) -> Result<bool> {
+    let answer = ask(&format!("{question} [y/N]")).await?.unwrap_or_default();
+    Ok(matches!(answer.to_lowercase().as_str(), "y" | "yes"))
+}

@@ -161,7 +161,9 @@ async fn keep(session: Id, loan: Arc<Loan>, patience: Duration, events: Option<E
         let (mut events, mut missed) = (events.unwrap_or_else(Events::none), 0_u64);
         while let Some(delivery) = events.next().await {
             match delivery {
-                Delivery::Item(event) => reports.send(Report::Event { session, event, missed: take(&mut missed) }).await,
+                Delivery::Item(event) => {
+                    reports.send(Report::Event { session, event, missed: take(&mut missed) }).await
+                }
                 Delivery::Missed(count) => missed = missed.saturating_add(count),
             }
         }

@@ -370,7 +370,10 @@ async fn a_listener_that_sends_heartbeats_and_no_grant_is_given_up_on() {
         let accept = |_: &_, response| Ok(handshake::acceptance(response));
         let socket = tokio_tungstenite::accept_hdr_async(listener.accept().await.unwrap().0, accept).await.unwrap();
         tokio::time::pause();
-        line::split(socket).0.carry(futures_util::stream::pending::<()>().take_until(sleep(Duration::from_secs(60)))).await
+        line::split(socket)
+            .0
+            .carry(futures_util::stream::pending::<()>().take_until(sleep(Duration::from_secs(60))))
+            .await
     };
     tokio::select! {
         _ = stall => panic!("it still waits"),

@@ -42,7 +42,7 @@ pub(super) async fn choose(
     match index {
         Some(index) if let Some(browser) = found.get(index) => Ok(browser.endpoint.clone()),
         Some(index) if index == found.len() => launch(config, own_profile).await,
-        Some(_) => super::lasting_form(&ask("Address, port or data folder:").await?.unwrap_or_default()).await,
+        Some(_) => super::lasting_form(&ask("Address, port or data folder:").await?.unwrap_or_default()),
         None => Err(Error::invalid(
             "None of the choices was picked, and nothing was saved",
             format!("Answer with a number from 1 to {count}, or run `tabyard connect ENDPOINT`"),

@@ -3,15 +3,16 @@
 mod menu;
 mod saved;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tabyard::cdp::{CdpBackend, Search};
+use tabyard::cdp::CdpBackend;
 use tabyard::config::Home;
 use tabyard::{Browser, Config, Error, ErrorCode, Registry, Result};
 
 use self::saved::ConfigFile;
 use crate::print;
+use crate::prompt::confirm;
 
 /// How long a person has to answer the browser's question.
 const APPROVAL_TIMEOUT: Duration = Duration::from_secs(120);
@@ -37,11 +38,13 @@ pub(crate) async fn connect(options: Options, config: &Config) -> Result<()> {
     let home = home(config)?;
     let own_profile = home.state_folder().join("connect-profile");
     let endpoint = match options.endpoint {
-        Some(given) => lasting_form(&given).await?,
+        Some(given) => lasting_form(&given)?,
         None if options.launch => menu::launch(config, &own_profile).await?,
         None => menu::choose(config, &own_profile, options.folders, options.ports).await?,
     };
+    confirm_headers(&ConfigFile::open(home.config_file())?, &endpoint).await?;
     try_once(config, &endpoint).await?;
+    // Read again, since it may have been edited while the browser waited for its person.
     let mut file = ConfigFile::open(home.config_file())?;
     file.connect(&endpoint);
     file.save()?;
@@ -77,21 +80,24 @@ fn home(config: &Config) -> Result<Home> {
         .ok_or_else(|| Error::new(ErrorCode::Unavailable, "There is no home folder for settings", "Set TABYARD_HOME"))
 }
 
-/// What was typed, in the form that works from any folder and for a browser that asks first.
-async fn lasting_form(given: &str) -> Result<String> {
+/// What was typed, in the form that works from any folder.
+fn lasting_form(given: &str) -> Result<String> {
     let given = given.trim();
     if given.is_empty() {
         return Err(Error::invalid("The endpoint is empty", "Give an address, a port or a data folder"));
     }
-    let search = match given.parse() {
-        Ok(port) => Search::default().ports([port]),
-        Err(_) if std::path::Path::new(given).is_dir() => {
-            let folder = std::path::absolute(given).ok().and_then(|path| path.into_os_string().into_string().ok());
-            return Ok(folder.unwrap_or_else(|| given.to_owned()));
-        }
-        Err(_) => Search::default(),
-    };
-    Ok(search.run().await.pop().map_or_else(|| given.to_owned(), |found| found.endpoint))
+    let is_folder = given.parse::<u16>().is_err() && Path::new(given).is_dir();
+    let folder = is_folder.then(|| std::path::absolute(given).ok()?.into_os_string().into_string().ok());
+    Ok(folder.flatten().unwrap_or_else(|| given.to_owned()))
+}
+
+/// Headers are often one service's key, which another must not get by oversight. A folder gets none.
+async fn confirm_headers(file: &ConfigFile, endpoint: &str) -> Result<()> {
+    let question = "`cdp.headers` was set for another endpoint. Send those headers to this one too?";
+    if Path::new(endpoint).is_absolute() || !file.has_headers_for_another(endpoint) || confirm(question).await? {
+        return Ok(());
+    }
+    Err(Error::invalid("Nothing was sent or saved", "Remove `cdp.headers` from config.toml, or name a data folder"))
 }
 
 /// One connection that is held until it is answered, since each new one stacks another question.

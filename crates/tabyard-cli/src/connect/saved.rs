@@ -14,6 +14,7 @@ use toml_edit::{DocumentMut, Item, TableLike, Value};
 const CDP: &str = "cdp";
 const PROVIDER: &str = "provider";
 const ENDPOINT: &str = "endpoint";
+const HEADERS: &str = "headers";
 /// Present exactly while connected. It is empty if the file named no provider.
 const PREVIOUS_PROVIDER: &str = "previous_provider";
 const PREVIOUS_ENDPOINT: &str = "previous_endpoint";
@@ -43,6 +44,11 @@ impl ConfigFile {
 
     pub(super) fn provider(&self) -> Option<&str> {
         self.document.get(PROVIDER)?.as_str().map(str::trim).filter(|id| !id.is_empty())
+    }
+
+    pub(super) fn has_headers_for_another(&self, endpoint: &str) -> bool {
+        let setting = |key| self.document.get(CDP)?.get(key);
+        setting(HEADERS).is_some() && setting(ENDPOINT).is_some_and(|saved| saved.as_str() != Some(endpoint))
     }
 
     fn names_cdp(&self) -> bool {

@@ -76,8 +76,7 @@ impl Copier {
                 }
             }
             Err(Failure::Locked) => {
-                let age =
-                    kept.and_then(|kept| kept.restore_to(&to)).map_err(|_| failed(name, &Failure::Locked))?;
+                let age = kept.and_then(|kept| kept.restore_to(&to)).map_err(|_| failed(name, &Failure::Locked))?;
                 self.remarks.push(format!(
                     "Its cookie database is locked, so the cookies are those of the last copy, made {} min ago. \
                      `tabyard close-profile` frees it.",

@@ -183,7 +183,8 @@ mod tests {
     fn what_a_killed_browser_left_is_replayed_on_the_copy() {
         for journal in ["TRUNCATE", "WAL"] {
             let (folder, left) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-            let browser = live(folder.path(), &format!("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = {journal}"));
+            let browser =
+                live(folder.path(), &format!("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = {journal}"));
             browser.execute_batch("PRAGMA cache_size = 1; BEGIN; DELETE FROM t WHERE i > 1").unwrap();
             for file in fs::read_dir(&folder).unwrap().flatten() {
                 fs::copy(file.path(), left.path().join(file.file_name())).unwrap();
