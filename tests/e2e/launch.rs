@@ -69,10 +69,10 @@ async fn a_debugging_port_opens_only_when_asked_for() {
 #[tokio::test]
 async fn the_browser_makes_no_request_of_its_own_and_ignores_attach_settings() {
     let proxy = Site::start().await;
-    let switches = [QUIET_SWITCH.to_owned(), format!("--proxy-server={}", proxy.home)];
-    let agent =
-        Agent::with(quiet().set("local.chromium_args", switches.as_slice()).set("cdp.endpoint", proxy.home.clone()))
-            .await;
+    let home = Home::new();
+    // With a profile, the browser's own requests meet the same gate as its pages'.
+    let config = quiet().set("local.user_data_dir", home.path("data").to_str()).set("proxy", &*proxy.home);
+    let agent = Agent::with(config.set("cdp.endpoint", &*proxy.home)).await;
     let url = agent.site.serve("index", "<textarea aria-label=Note></textarea>");
     agent.ok("navigate", json!({ "url": url, "waitUntil": "networkidle" })).await;
     agent.fill("Note", "wrods").await;

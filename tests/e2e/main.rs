@@ -11,6 +11,7 @@ mod content;
 mod controller;
 mod dialogs;
 mod embedding;
+mod escapes;
 mod evaluate;
 mod files;
 mod forms;

@@ -38,6 +38,8 @@ named! {
         GivenUrls = "given_urls",
         /// Also every document request: redirects, links, frames and popups.
         Documents = "documents",
+        /// Also every connection, whatever makes it.
+        Connections = "connections",
     }
 }
 

@@ -8,6 +8,7 @@ mod cdp;
 mod claims;
 mod connection;
 mod document;
+mod egress;
 mod fault;
 mod fronts;
 mod pool;
@@ -25,6 +26,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cdp::Transport;
 pub use connection::Connection;
+pub use egress::{Egress, OnBlock, Passage};
 pub use pool::Pool;
 pub use scratch::Scratch;
 pub use sharing::{Sharing, Warden};

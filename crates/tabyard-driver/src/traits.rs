@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tabyard_core::{ActionKind, Capabilities, Detail, GuardDepth, Named, Result, async_trait};
 
-use crate::Sharing;
+use crate::{Egress, Sharing};
 
 /// Whose cookies and storage a session works with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,6 +89,8 @@ pub struct Traits {
     /// Whether `alert`, `confirm` and `prompt` become requests that wait for the answer, for a
     /// browser whose own dialogs are dismissed before we can answer.
     pub bridges_dialogs: bool,
+    /// What the browser's connections go through.
+    pub egress: Option<Arc<dyn Egress>>,
     /// The terms on which sessions use a browser that is a person's.
     pub sharing: Option<Sharing>,
     /// Something for each session's first reply to say.
@@ -107,6 +109,7 @@ impl Traits {
             disk,
             may_raise_tabs: false,
             bridges_dialogs: false,
+            egress: None,
             sharing: None,
             notice: None,
             gaps: &[],

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 use std::{fmt, io};
 
+use tabyard_core::policy::AddressClass;
 use tabyard_core::{Error, ErrorCode, Policy, Result};
 use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, oneshot};
@@ -21,7 +22,6 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
 
 /// Why a connection was not made. SOCKS tells the browser only that it was not.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub enum Failure {
     /// What the browser would have called it without a proxy, such as `net::ERR_CONNECTION_REFUSED`.
     Network(&'static str),
@@ -101,11 +101,15 @@ impl Shared {
     /// Passes if `check` does for any member, and otherwise tells each of its own refusal.
     fn poll_members(&self, check: impl Fn(&Policy) -> Result<()>) -> Result<()> {
         let members: Vec<_> = lock(&self.members).iter().filter_map(Weak::upgrade).collect();
-        let Some(refusals) = members.iter().map(|member| check(&member.policy).err()).collect::<Option<Vec<_>>>() else {
+        let Some(refusals) = members.iter().map(|member| check(&member.policy).err()).collect::<Option<Vec<_>>>()
+        else {
             return Ok(());
         };
         members.iter().zip(&refusals).for_each(|(member, refusal)| (member.on_block)(refusal));
-        Err(refusals.into_iter().next().unwrap_or_else(|| Error::new(ErrorCode::Blocked, "No session is open", "Open one")))
+        Err(refusals
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| Error::new(ErrorCode::Blocked, "No session is open", "Open one")))
     }
 
     /// A name that is refused must not be looked up either, since a look-up can carry data out.
@@ -115,6 +119,13 @@ impl Shared {
 
     pub(crate) fn judge(&self, host: &Host, addresses: &[IpAddr]) -> Result<()> {
         self.poll_members(|policy| policy.check_connection(host, addresses))
+    }
+
+    /// Whether it is this machine's own, which a proxy would take for its own.
+    pub(crate) fn is_here(&self, address: IpAddr) -> bool {
+        let is_public = |member: Arc<Terms>| member.policy.classify(address) == AddressClass::Public;
+        (address.to_canonical().is_loopback() || address.is_unspecified())
+            && !lock(&self.members).iter().filter_map(Weak::upgrade).any(is_public)
     }
 
     pub(crate) fn note(&self, host: &Host, port: u16, failure: Option<Failure>) {

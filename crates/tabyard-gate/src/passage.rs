@@ -43,12 +43,16 @@ async fn connect<'a>(gate: &'a Shared, host: &Host, port: u16) -> Result<(TcpStr
     gate.judge_name(host).map_err(Failure::Refused)?;
     let addresses = resolve(gate, host).await;
     gate.judge(host, &addresses).map_err(Failure::Refused)?;
-    let Some(upstream) = gate.upstream.as_ref().filter(|upstream| upstream.serves(host, &addresses, port)) else {
+    let is_here = addresses.iter().any(|address| gate.is_here(*address));
+    let Some(upstream) = gate.upstream.as_ref().filter(|upstream| !is_here && upstream.serves(host, &addresses, port))
+    else {
         return Ok((dial(gate, &addresses, port).await.map_err(Failure::Network)?, None));
     };
     match dial(gate, &resolve(gate, &upstream.host).await, upstream.port).await {
         Ok(proxy) => Ok((proxy, Some(upstream))),
-        Err(code) => Err(Failure::Refused(upstream.failure(format!("could not be reached: {code}"), "Check the setting `proxy`"))),
+        Err(code) => Err(Failure::Refused(
+            upstream.failure(format!("could not be reached: {code}"), "Check the setting `proxy`"),
+        )),
     }
 }
 

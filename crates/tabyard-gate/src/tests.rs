@@ -32,7 +32,11 @@ impl Network for Scripted {
 
     async fn dial(&self, address: SocketAddr) -> io::Result<TcpStream> {
         self.log.lock().unwrap().push(format!("dial {address}"));
-        if Some(address) == self.listener { TcpStream::connect(address).await } else { Err(io::ErrorKind::ConnectionRefused.into()) }
+        if Some(address) == self.listener {
+            TcpStream::connect(address).await
+        } else {
+            Err(io::ErrorKind::ConnectionRefused.into())
+        }
     }
 }
 
@@ -46,7 +50,7 @@ impl Rig {
     fn new(config: &Config, listener: Option<SocketAddr>, upstream: Option<Upstream>) -> Self {
         let network = Arc::new(Scripted { listener, ..Scripted::default() });
         let (gate, heard) = (Gate::start(network.clone(), upstream).unwrap(), network.clone());
-        let policy = Arc::new(Policy::from_config(config).unwrap().for_new_session());
+        let policy = Arc::new(Policy::from_config(config).unwrap());
         let member = gate.admit(policy, move |refusal| heard.log.lock().unwrap().push(refusal.code().to_string()));
         Self { gate, network, member: Some(member) }
     }
@@ -85,7 +89,8 @@ async fn a_name_is_resolved_once_and_only_a_checked_address_is_dialled() {
 
 #[tokio::test]
 async fn an_address_is_judged_in_any_spelling_and_metadata_whatever_the_settings() {
-    let (wary, open) = (Rig::new(&Config::new(), None, None), Rig::new(&Config::new().set("network", "any"), None, None));
+    let (wary, open) =
+        (Rig::new(&Config::new(), None, None), Rig::new(&Config::new().set("network", "any"), None, None));
     for host in ["10.0.0.7", "0xa000007", "::1", "[fe80::1]", "::ffff:a00:7"] {
         assert_eq!(wary.connect(host, 80, &[]).await.1, "BLOCKED", "{host}");
         assert!(open.connect(host, 80, &[]).await.1.starts_with("dial"), "{host}");
@@ -97,7 +102,10 @@ async fn an_address_is_judged_in_any_spelling_and_metadata_whatever_the_settings
 
 #[tokio::test]
 async fn a_refused_name_is_not_looked_up_and_the_browsers_own_are_not_reported() {
-    let config = Config::new().set("allow_hosts", "shop.test").set("allow_resource_hosts", "*.cdn.test").set("deny_hosts", "ads.cdn.test");
+    let config = Config::new()
+        .set("allow_hosts", "shop.test")
+        .set("allow_resource_hosts", "*.cdn.test")
+        .set("deny_hosts", "ads.cdn.test");
     let mut rig = Rig::new(&config, None, None);
     for host in ["data.elsewhere.test", "ads.cdn.test"] {
         assert_eq!(rig.connect(host, 443, &[PUBLIC]).await.1, "BLOCKED");
@@ -125,7 +133,12 @@ async fn the_next_address_is_tried_and_bytes_go_both_ways() {
 #[tokio::test]
 async fn what_is_not_socks_is_hung_up_on() {
     let rig = Rig::new(&Config::new(), None, None);
-    for bytes in [&b"GET /json/version HTTP/1.1\r\n\r\n"[..], &[5, 1, 2], &[5, 1, 0, 5, 3, 0, 1], &[5, 1, 0, 5, 1, 0, 3, 1, 0xff]] {
+    for bytes in [
+        &b"GET /json/version HTTP/1.1\r\n\r\n"[..],
+        &[5, 1, 2],
+        &[5, 1, 0, 5, 3, 0, 1],
+        &[5, 1, 0, 5, 1, 0, 3, 1, 0xff],
+    ] {
         let (mut client, mut heard) = (TcpStream::connect(rig.gate.address()).await.unwrap(), Vec::new());
         client.write_all(bytes).await.unwrap();
         let _ = client.read_to_end(&mut heard).await;
@@ -153,8 +166,11 @@ async fn a_company_proxy_gets_tunnels_and_plain_requests_with_its_credentials() 
         (client, listener.accept().await.unwrap().0)
     };
 
-    let (_client, mut proxy) = begin(80, "POST /a?b HTTP/1.1\r\nConnection: keep-alive\r\nHost: shop.test\r\n\r\nbody").await;
-    let request = format!("POST http://shop.test:80/a?b HTTP/1.1\r\n{CREDENTIALS}Connection: close\r\nHost: shop.test\r\n\r\nbody");
+    let (_client, mut proxy) =
+        begin(80, "POST /a?b HTTP/1.1\r\nConnection: keep-alive\r\nHost: shop.test\r\n\r\nbody").await;
+    let request = format!(
+        "POST http://shop.test:80/a?b HTTP/1.1\r\n{CREDENTIALS}Connection: close\r\nHost: shop.test\r\n\r\nbody"
+    );
     expect(&mut proxy, &request).await;
 
     let connect = format!("CONNECT shop.test:443 HTTP/1.1\r\nHost: shop.test:443\r\n{CREDENTIALS}\r\n");
@@ -182,5 +198,7 @@ async fn a_company_proxy_gets_tunnels_and_plain_requests_with_its_credentials() 
         assert_eq!(rig.connect(host, port, answer).await.1.ends_with(&format!(":{port}")), is_direct, "{host}:{port}");
     }
     assert_eq!(rig.connect("inside.test", 443, &["10.0.0.7"]).await.1, "resolve inside.test, BLOCKED");
-    assert!(Upstream::new(&"socks5://canary@proxy".into(), &[]).is_err_and(|error| !error.to_string().contains("canary")));
+    assert!(
+        Upstream::new(&"socks5://canary@proxy".into(), &[]).is_err_and(|error| !error.to_string().contains("canary"))
+    );
 }

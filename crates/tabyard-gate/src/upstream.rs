@@ -47,13 +47,12 @@ impl Upstream {
         })
     }
 
-    /// Whether a connection goes through it. Loopback never does: it would be the proxy's own.
+    /// Whether `no_proxy` leaves a connection to it.
     pub(crate) fn serves(&self, host: &Host, addresses: &[IpAddr], port: u16) -> bool {
         let excepts = |(pattern, only): &(HostPattern, Option<u16>)| {
             pattern.matches(host, addresses) && only.is_none_or(|only| only == port)
         };
-        let is_loopback = |address: &IpAddr| address.to_canonical().is_loopback() || address.is_unspecified();
-        !self.exceptions.iter().any(excepts) && !addresses.iter().any(is_loopback)
+        !self.exceptions.iter().any(excepts)
     }
 
     /// Gets the proxy to carry what the client is about to say. Many allow tunnels only for TLS, so
@@ -81,8 +80,10 @@ impl Upstream {
 
     /// `None` for what needs a tunnel: TLS, and a WebSocket's upgrade.
     fn as_forwarded(&self, head: &str, place: &str) -> Option<String> {
-        let ((method, rest), headers) = head.split_once("\r\n").and_then(|(line, headers)| Some((line.split_once(' ')?, headers)))?;
-        let is_named = |line: &str, name: &str| line.split_once(':').is_some_and(|(given, _)| given.eq_ignore_ascii_case(name));
+        let ((method, rest), headers) =
+            head.split_once("\r\n").and_then(|(line, headers)| Some((line.split_once(' ')?, headers)))?;
+        let is_named =
+            |line: &str, name: &str| line.split_once(':').is_some_and(|(given, _)| given.eq_ignore_ascii_case(name));
         if !rest.starts_with('/') || headers.lines().any(|line| is_named(line, "upgrade")) {
             return None;
         }

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use tabyard_core::{
-    BrowserBackend, BrowserSession, Capabilities, Config, Error, Readiness, Result, SessionSpec, Swept, async_trait,
+    BrowserBackend, BrowserSession, Capabilities, Config, Error, GuardDepth, Readiness, Result, SessionSpec, Swept,
+    async_trait,
 };
 use tabyard_driver::{Connection, Disk, Jar, Pool, Traits};
 
@@ -107,7 +108,7 @@ impl BrowserBackend for LocalBackend {
     }
 
     fn capabilities(&self) -> Capabilities {
-        self.traits().capabilities().real_profile(self.settings.real_profile.is_on)
+        self.traits().capabilities().guard(GuardDepth::Connections).real_profile(self.settings.real_profile.is_on)
     }
 
     async fn probe(&self) -> Readiness {

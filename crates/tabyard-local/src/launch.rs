@@ -3,11 +3,13 @@
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use tabyard_core::{Error, ErrorCode, Result};
 use tabyard_driver::{Connection, Scratch, Traits};
 
 use crate::config::Settings;
+use crate::gates::Gates;
 use crate::process::Process;
 use crate::profile::{DEFAULT_DIRECTORY, Profile};
 
@@ -89,7 +91,7 @@ pub(crate) fn has_display() -> bool {
     cfg!(any(target_os = "macos", windows)) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, traits: Traits) -> Result<Connection> {
+pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut traits: Traits) -> Result<Connection> {
     let failed = |why: String, hint: &str| {
         Error::new(ErrorCode::Unavailable, format!("{} did not start: {why}", program.display()), hint)
     };
@@ -111,6 +113,9 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, trai
         .map_err(|error| failed(format!("{}: {error}", folder.display()), "Check that folder's permissions"))?;
     let mut command = Command::new(program);
     command.args(data_switches).args(arguments(settings, &folder, has_display(), crate::process::is_root()));
+    let gates = Gates::start(settings, traits.jar)?;
+    command.args(gates.switches());
+    traits.egress = Some(Arc::new(gates));
     // Its crash handler would write into the person's own data folder, whichever one it is given.
     command.env("BREAKPAD_DUMP_LOCATION", folder.join("Crash Reports"));
     command.envs(utf8_locale(|name| std::env::var_os(name)).filter(|_| cfg!(target_os = "linux")));

@@ -29,15 +29,17 @@ impl Gateway {
         self.capabilities.admit(&action, &self.provider)?;
         action.validate()?;
         let route = action.destination().map_or(Route::Auto, |to| to.route);
-        if let Some(to) = action.destination() {
-            caller.policy.check_url(&to.url, route).await?;
-        }
+        let place = match action.destination() {
+            Some(to) => caller.policy.approve(&to.url, route).await?,
+            None => None,
+        };
         caller.policy.check_cookie_sites(&action).await?;
         let restarts = matches!(action, Action::Navigate(_) | Action::OpenTab(_));
         let lease = self.sessions.lease(caller, if restarts { IfLost::Restart } else { IfLost::Fail }).await?;
+        lease.policy.open(place);
         let outcome = lease.perform(Request { tab, deadline: caller.deadline, action }).await?;
         if self.capabilities.guard == GuardDepth::GivenUrls {
-            check_arrival(&outcome, caller.policy, route).await?;
+            check_arrival(&outcome, &lease.policy, route).await?;
         }
         Ok(outcome)
     }

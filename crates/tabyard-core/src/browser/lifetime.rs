@@ -75,6 +75,8 @@ type Life = watch::Sender<State>;
 
 struct State {
     phase: Phase,
+    /// What one browser's caller has opened is not open to the next.
+    policy: Arc<Policy>,
     running_calls: usize,
     /// Set once the backend holds nothing more for it.
     released: Option<Result<()>>,
@@ -133,9 +135,10 @@ impl Sessions {
         }
         let activity = self.join_or_start(caller, if_lost)?;
         let mut changes = activity.0.subscribe();
+        let policy = changes.borrow().policy.clone();
         let opened = changes.wait_for(|state| !matches!(state.phase, Phase::Opening)).await;
         match opened.map_or(Phase::Closed, |state| state.phase.clone()) {
-            Phase::Open(session) => Ok(Lease { session, activity }),
+            Phase::Open(session) => Ok(Lease { session, policy, activity }),
             Phase::FailedToOpen(error) | Phase::Lost(error) => Err(error),
             Phase::Opening | Phase::Closed => Err(Error::new(
                 ErrorCode::SessionLost,
@@ -162,15 +165,17 @@ impl Sessions {
         }
         let shared_refs = self.terms.whole.as_ref().map(|whole| &whole.refs);
         let refs = previous.map(|slot| &slot.refs).or(shared_refs).cloned().unwrap_or_default();
-        let life = Life::new(State { phase: Phase::Opening, running_calls: 0, released: None, unreported_loss });
-        let activity = Activity::begin(&life);
-        let spec = SessionSpec {
-            scope: scope.clone(),
+        let policy = Arc::new(policy.for_new_session());
+        let life = Life::new(State {
+            phase: Phase::Opening,
             policy: policy.clone(),
-            dialogs: self.terms.dialogs,
-            refs: refs.clone(),
-            deadline,
-        };
+            running_calls: 0,
+            released: None,
+            unreported_loss,
+        });
+        let activity = Activity::begin(&life);
+        let spec =
+            SessionSpec { scope: scope.clone(), policy, dialogs: self.terms.dialogs, refs: refs.clone(), deadline };
         let keeper = Keeper { life: life.clone(), terms: self.terms.clone() };
         tokio::spawn(keeper.keep(self.backend.clone(), spec, previous.map(|slot| slot.life.clone())));
         slots.insert(scope.identity(), Slot { refs, life });
@@ -306,6 +311,7 @@ impl Drop for Activity {
 
 pub(super) struct Lease {
     pub(super) session: Arc<dyn BrowserSession>,
+    pub(super) policy: Arc<Policy>,
     activity: Activity,
 }
 

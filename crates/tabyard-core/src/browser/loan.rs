@@ -28,7 +28,7 @@ impl Borrower {
     /// The borrower of the session that a backend is asked to open.
     pub fn of(spec: &SessionSpec) -> Self {
         let Scope { session, role, .. } = spec.scope.clone();
-        Self { session, role, dialogs: spec.dialogs, rules: spec.policy.address_rules() }
+        Self { session, role, dialogs: spec.dialogs, rules: spec.policy.address_rules().cloned().collect() }
     }
 
     /// The session's name.

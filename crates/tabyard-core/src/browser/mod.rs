@@ -18,7 +18,7 @@ use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
 use crate::action::Command;
-use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, NETWORK, ROLE, TREAT_AS_PUBLIC};
+use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, NETWORK, ROLE};
 use crate::event::{EventFilter, Events, Feed};
 use crate::policy::{Closure, Network};
 use crate::secret::{REDACTED, scrub};
@@ -73,14 +73,9 @@ impl Browser {
 
     pub(crate) fn assemble(backend: Arc<dyn BrowserBackend>, config: &Config, secrets: Vec<Secret>) -> Result<Self> {
         let scope = Scope::default().role(config.require(&ROLE)?);
-        let own_folders = config.home().map(|home| home.folders()).unwrap_or_default();
-        let policy = Policy::new(scope.folder.clone(), own_folders, config.get(&TREAT_AS_PUBLIC)?.unwrap_or_default());
         let network = config.require(&NETWORK)?;
-        let policy = policy.closed(match network {
-            Network::Public => Some(Closure::Setting),
-            Network::Auto if backend.capabilities().hosted => Some(Closure::Hosted),
-            Network::Auto | Network::Any => None,
-        });
+        let is_hosted = network == Network::Auto && backend.capabilities().hosted;
+        let policy = Policy::from_config(config)?.closed(is_hosted.then_some(Closure::Hosted));
         let terms = Terms {
             idle_timeout: config.require(&IDLE_TIMEOUT)?,
             dialogs: config.require(&DIALOG_POLICY)?,

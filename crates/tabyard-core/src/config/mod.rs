@@ -16,7 +16,7 @@ use serde_json::Value;
 pub use setting::{Declaration, Setting, SettingGroup, SettingValue};
 pub use switches::Switches;
 
-use crate::policy::Network;
+use crate::policy::{HostPattern, Network};
 use crate::{DialogPolicy, Error, Result, Role};
 
 const HOME_VARIABLE: &str = "TABYARD_HOME";
@@ -49,10 +49,24 @@ pub(crate) static TREAT_AS_PUBLIC: Setting<Vec<IpNet>> = Setting::new(
 
 pub(crate) static NETWORK: Setting<Network> = Setting::new(
     "network",
-    "Whether private addresses and `file:` URLs open: with `any` they do, with `public` they do not, and with `auto` they do except on a hosted backend.",
+    "Whether private addresses open. `any`: they do. `public`: they do not, nor does `file:`. `auto`: those that the caller has navigated to, and none on a hosted backend.",
 )
 .env(&["TABYARD_NETWORK"])
 .default_value("auto");
+
+pub(crate) static ALLOW_HOSTS: Setting<Vec<HostPattern>> =
+    Setting::new("allow_hosts", "If set, the only hosts that sessions reach. It opens no private address.")
+        .env(&["TABYARD_ALLOW_HOSTS"]);
+
+pub(crate) static ALLOW_RESOURCE_HOSTS: Setting<Vec<HostPattern>> = Setting::new(
+    "allow_resource_hosts",
+    "Beside `allow_hosts`, further hosts that pages may load from and send to, but not show as a page or frame.",
+)
+.env(&["TABYARD_ALLOW_RESOURCE_HOSTS"]);
+
+pub(crate) static DENY_HOSTS: Setting<Vec<HostPattern>> =
+    Setting::new("deny_hosts", "Hosts that sessions never reach. A range also covers the names that resolve into it.")
+        .env(&["TABYARD_DENY_HOSTS"]);
 
 pub(crate) static ROLE: Setting<Role> = Setting::new(
     "role",
@@ -67,7 +81,18 @@ pub static LOG: Setting<String> =
         .env(&["TABYARD_LOG"])
         .default_value("warn");
 
-crate::register_settings!(PROVIDER, IDLE_TIMEOUT, DIALOG_POLICY, NETWORK, TREAT_AS_PUBLIC, ROLE, LOG);
+crate::register_settings!(
+    PROVIDER,
+    IDLE_TIMEOUT,
+    DIALOG_POLICY,
+    NETWORK,
+    TREAT_AS_PUBLIC,
+    ALLOW_HOSTS,
+    ALLOW_RESOURCE_HOSTS,
+    DENY_HOSTS,
+    ROLE,
+    LOG
+);
 
 /// The settings of one program. It reads the environment only when made by
 /// [`from_env`](Self::from_env).

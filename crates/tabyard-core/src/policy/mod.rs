@@ -1,25 +1,31 @@
 //! Where a browser may go.
 
 mod address;
+mod hosts;
+mod openings;
 mod path;
+mod place;
+mod rules;
 mod url;
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use ::url::{Host, Url};
-use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
 pub use self::address::AddressClass;
+pub use self::hosts::HostPattern;
+use self::openings::Openings;
 pub use self::path::real_path;
+use self::place::Place;
+pub use self::place::look_up;
+use self::rules::Purpose;
+pub(crate) use self::rules::{AddressRules, Closure};
 pub use self::url::{displayed_url, parse_url};
 use crate::action::Cookie;
-use crate::{Action, Error, ErrorCode, Result};
-
-const LOOKUP_TIMEOUT: Duration = Duration::from_secs(5);
+use crate::{Action, Config, Error, ErrorCode, Result, Scope};
 
 named! {
     /// Which addresses one navigation, with all its redirects, may reach.
@@ -36,42 +42,12 @@ named! {
 named! {
     /// Whether a session may reach private addresses.
     pub enum Network {
-        /// It may, unless its backend is hosted.
+        /// Those that its caller has navigated to, and none if its backend is hosted.
         Auto = "auto",
         /// It may not.
         Public = "public",
         /// It may.
         Any = "any",
-    }
-}
-
-/// Why private addresses and files are closed to a session.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Closure {
-    Setting,
-    Hosted,
-    PublicSide,
-    Lent,
-}
-
-impl Closure {
-    fn refuse(self, what: &str) -> Error {
-        let (why, hint) = match self {
-            Self::Setting => ("`network` is `public`", "Change that setting, or list its range in `treat_as_public`"),
-            Self::Hosted => (
-                "this browser runs elsewhere",
-                r#"Set provider = "hybrid" to open it in a local browser, or network = "any" if the hosted one can reach it"#,
-            ),
-            Self::PublicSide => {
-                ("this tab is in the public browser", "If you trust the address, navigate to it yourself")
-            }
-            Self::Lent => (
-                "the machine that lends this browser keeps its network closed",
-                r#"Its owner can set network = "any" there, or list the range in its `treat_as_public`"#,
-            ),
-        };
-        Error::new(ErrorCode::Blocked, format!("{what}, and {why}"), hint)
     }
 }
 
@@ -81,43 +57,53 @@ impl Closure {
 pub struct Policy {
     project_folder: PathBuf,
     own_folders: Vec<PathBuf>,
-    treat_as_public: Vec<IpNet>,
-    closure: Option<Closure>,
+    rules: AddressRules,
     /// The rules of those that the browser is lent to, which hold as well.
     borrowers: Vec<AddressRules>,
-}
-
-/// The part of a [`Policy`] that means something on another machine.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct AddressRules {
-    treat_as_public: Vec<IpNet>,
-    closure: Option<Closure>,
+    #[serde(skip)]
+    openings: Openings,
 }
 
 impl Policy {
-    pub(crate) fn new(project_folder: PathBuf, own_folders: Vec<PathBuf>, treat_as_public: Vec<IpNet>) -> Self {
-        Self { project_folder, own_folders, treat_as_public, closure: None, borrowers: Vec::new() }
+    /// The policy that these settings give a new session in the working directory.
+    pub fn from_config(config: &Config) -> Result<Self> {
+        Ok(Self {
+            project_folder: Scope::default().folder,
+            own_folders: config.home().map(|home| home.folders()).unwrap_or_default(),
+            rules: AddressRules::from_config(config)?,
+            borrowers: Vec::new(),
+            openings: Openings::default(),
+        })
+    }
+
+    /// This policy with nothing opened yet.
+    pub(crate) fn for_new_session(&self) -> Self {
+        Self { openings: Openings::default(), ..self.clone() }
     }
 
     /// Its own rules on addresses, and those that it holds for others.
-    pub(crate) fn address_rules(&self) -> Vec<AddressRules> {
-        let own = AddressRules { treat_as_public: self.treat_as_public.clone(), closure: self.closure };
-        self.borrowers.iter().cloned().chain([own]).collect()
+    pub(crate) fn address_rules(&self) -> impl Iterator<Item = &AddressRules> {
+        self.borrowers.iter().chain([&self.rules])
     }
 
     /// This policy for a browser that serves someone elsewhere, who has these rules.
     pub(crate) fn lent(&self, mut rules: Vec<AddressRules>) -> Self {
         // Having a borrower is what closes our files, so one who sends no rules must count too.
         if rules.is_empty() {
-            rules.push(AddressRules { treat_as_public: Vec::new(), closure: None });
+            rules.push(AddressRules::default());
         }
         Self { borrowers: [self.borrowers.clone(), rules].concat(), ..self.clone() }
     }
 
     /// This policy with private addresses closed, if they are not already.
     pub(crate) fn closed(&self, closure: Option<Closure>) -> Self {
-        Self { closure: self.closure.or(closure), ..self.clone() }
+        let mut policy = self.clone();
+        policy.rules.closure = policy.rules.closure.or(closure);
+        policy
+    }
+
+    pub(crate) fn in_folder(&self, project_folder: PathBuf) -> Self {
+        Self { project_folder, ..self.clone() }
     }
 
     /// Whether nothing of the URL may leave this machine.
@@ -125,9 +111,14 @@ impl Policy {
         self.is_private_with(url, look_up).await
     }
 
+    async fn is_private_with(&self, url: &Url, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> bool {
+        let Some(host) = network_host(url) else { return true };
+        self.rules.classes(&Place::find(host, look_up).await).iter().any(|class| *class != AddressClass::Public)
+    }
+
     /// Keeps a private site's address and cookies from a browser that is closed to it.
     pub(crate) async fn check_cookie_sites(&self, action: &Action) -> Result<()> {
-        let Some(closure) = self.closure else { return Ok(()) };
+        let Some(closure) = self.rules.closure else { return Ok(()) };
         let sites: BTreeSet<_> = match action {
             Action::GetCookies(get) => get.url.iter().cloned().collect(),
             Action::SetCookies(set) => set.cookies.iter().filter_map(Cookie::site).collect(),
@@ -141,31 +132,15 @@ impl Policy {
         Ok(())
     }
 
-    async fn is_private_with(&self, url: &Url, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> bool {
-        match (url.scheme(), url.host()) {
-            ("http" | "https" | "ws" | "wss", Some(host)) => {
-                self.classify_host(&host, look_up).await.iter().any(|class| *class != AddressClass::Public)
-            }
-            _ => true,
-        }
-    }
-
-    pub(crate) fn in_folder(&self, project_folder: PathBuf) -> Self {
-        Self { project_folder, ..self.clone() }
-    }
-
     /// The class of an address, however it is spelled. No setting makes a metadata address public.
     pub fn classify(&self, address: IpAddr) -> AddressClass {
-        let declared_public = || self.treat_as_public.iter().any(|range| range.contains(&address::canonical(address)));
-        match address::classify_address(address) {
-            AddressClass::Private if declared_public() => AddressClass::Public,
-            class => class,
-        }
+        self.rules.classify(address)
     }
 
-    /// Whether a navigation on this route may load the URL. A name is judged by what it resolves to.
+    /// Whether a page or a redirect may load the URL as a document on this route. A name is judged by what
+    /// it resolves to.
     pub async fn check_url(&self, url: &Url, route: Route) -> Result<()> {
-        self.check_url_with(url, route, look_up).await
+        self.find_document(url, route, look_up).await?.iter().try_for_each(|place| self.check_opened(place))
     }
 
     /// Whether what a browser has already loaded from this address may be handed over. For a backend
@@ -180,90 +155,80 @@ impl Policy {
         })
     }
 
-    async fn check_url_with(
+    /// Whether the caller itself may go to the URL. If so, its place is open to the session's pages from now on.
+    pub async fn admit(&self, url: &Url) -> Result<()> {
+        self.approve(url, Route::Auto).await.map(|place| self.open(place))
+    }
+
+    /// The first half of [`admit`](Self::admit). One look-up serves both, since a second could give another answer.
+    pub(crate) async fn approve(&self, url: &Url, route: Route) -> Result<Option<Place>> {
+        self.find_document(url, route, look_up).await
+    }
+
+    pub(crate) fn open(&self, place: Option<Place>) {
+        let Some(place) = place else { return };
+        self.address_rules().filter(|rules| rules.is_wary).for_each(|rules| self.openings.open(&place, rules));
+    }
+
+    /// Whether a page may have this host looked up. [`check_connection`](Self::check_connection) includes this.
+    pub fn check_name(&self, host: &Host) -> Result<()> {
+        self.address_rules().try_for_each(|rules| rules.check_name(host, Purpose::Resource))
+    }
+
+    /// Whether a page may connect to this host, at any of the addresses that it has resolved to.
+    pub fn check_connection(&self, host: &Host, addresses: &[IpAddr]) -> Result<()> {
+        self.check_name(host)?;
+        let place = Place::new(host.clone(), addresses);
+        self.address_rules().try_for_each(|rules| rules.check_place(&place, Route::Auto))?;
+        self.check_opened(&place)
+    }
+
+    fn check_opened(&self, place: &Place) -> Result<()> {
+        self.address_rules().filter(|rules| rules.is_wary).try_for_each(|rules| self.openings.check(place, rules))
+    }
+
+    /// Holds a document's URL against all but what is opened, and gives its place if it is on a network.
+    async fn find_document(
         &self,
         url: &Url,
         route: Route,
-        look_up: impl AsyncFn(&str) -> Vec<IpAddr> + Copy,
-    ) -> Result<()> {
-        for AddressRules { treat_as_public, closure } in self.borrowers.iter().cloned() {
-            if url.scheme() == "file" {
-                let message = "This browser is lent by another machine, whose files stay closed";
-                return Err(Error::new(ErrorCode::Blocked, message, "Serve the file over HTTP, or upload it"));
-            }
-            Self::new(PathBuf::new(), Vec::new(), treat_as_public).closed(closure).judge(url, route, look_up).await?;
-        }
-        self.judge(url, route, look_up).await
-    }
-
-    async fn judge(&self, url: &Url, route: Route, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> Result<()> {
-        let blocked = |message: String, hint: &str| Err(Error::new(ErrorCode::Blocked, message, hint));
-        let host = match (url.scheme(), url.host()) {
-            ("http" | "https", Some(host)) => host,
-            ("about", _) if url.path() == "blank" => return Ok(()),
-            (scheme @ ("data" | "file"), _) if route == Route::Public => {
-                return blocked(
-                    format!("The route `public` refuses `{scheme}:` URLs"),
-                    "Use the route `auto` or `local`",
-                );
-            }
-            ("data", _) => return Ok(()),
-            ("file", _) if let Some(closure) = self.closure => return Err(closure.refuse("This is a `file:` URL")),
-            ("file", None) if let Ok(path) = url.to_file_path() => {
-                return self.check_path(&path).map(drop);
-            }
-            (scheme, _) => {
-                return blocked(
-                    format!("This `{scheme}:` URL is refused"),
-                    "Use an http, https or data URL, a file in the project folder, or about:blank",
-                );
-            }
+        look_up: impl AsyncFn(&str) -> Vec<IpAddr>,
+    ) -> Result<Option<Place>> {
+        let Some(host) = network_host(url).filter(|_| matches!(url.scheme(), "http" | "https")) else {
+            return self.check_hostless(url, route).map(|()| None);
         };
-        let classes = self.classify_host(&host, look_up).await;
-        match route {
-            _ if classes.contains(&AddressClass::Metadata) => blocked(
-                format!("{host} is a cloud metadata endpoint, which hands out credentials"),
-                "No route or setting allows it",
-            ),
-            _ if let Some(closure) = self.closure.filter(|_| classes.contains(&AddressClass::Private)) => {
-                Err(closure.refuse(&format!("{host} is a private address")))
-            }
-            Route::Public if classes.contains(&AddressClass::Private) => blocked(
-                format!("{host} is a private address, and the route is `public`"),
-                "Use the route `auto` or `local`, or list its range in the setting `treat_as_public`",
-            ),
-            Route::Local if classes.is_empty() || classes.contains(&AddressClass::Public) => blocked(
-                format!("{host} is not a private address, and the route is `local`"),
-                "Use the route `auto` or `public`",
-            ),
-            _ => Ok(()),
-        }
+        self.address_rules().try_for_each(|rules| rules.check_name(&host, Purpose::Document))?;
+        let place = Place::find(host, look_up).await;
+        self.address_rules().try_for_each(|rules| rules.check_place(&place, route)).map(|()| Some(place))
     }
 
-    /// Every class that the host may turn out to have. Empty for an ordinary name that does not resolve.
-    async fn classify_host(&self, host: &Host<&str>, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> Vec<AddressClass> {
-        match *host {
-            Host::Ipv4(address) => vec![self.classify(address.into())],
-            Host::Ipv6(address) => vec![self.classify(address.into())],
-            Host::Domain(name) => {
-                let by_name = address::classify_name(name);
-                // Browsers answer for `localhost` and its subdomains themselves.
-                let is_loopback = name.trim_end_matches('.').rsplit('.').next() == Some("localhost");
-                let settled = is_loopback || by_name == Some(AddressClass::Metadata);
-                let addresses = if settled { Vec::new() } else { look_up(name).await };
-                let by_looks = (addresses.is_empty() && address::looks_internal(name)).then_some(AddressClass::Private);
-                addresses.into_iter().map(|address| self.classify(address)).chain(by_name.or(by_looks)).collect()
+    fn check_hostless(&self, url: &Url, route: Route) -> Result<()> {
+        let blocked = |message: &str, hint| Err(Error::new(ErrorCode::Blocked, message, hint));
+        match url.scheme() {
+            "about" if url.path() == "blank" => Ok(()),
+            "file" if !self.borrowers.is_empty() => blocked(
+                "This browser is lent by another machine, whose files stay closed",
+                "Serve the file over HTTP, or upload it",
+            ),
+            scheme @ ("data" | "file") if route == Route::Public => {
+                blocked(&format!("The route `public` refuses `{scheme}:` URLs"), "Use the route `auto` or `local`")
             }
+            "data" => Ok(()),
+            "file" if let Some(closure) = self.rules.closure => Err(closure.refuse("This is a `file:` URL")),
+            "file" if let (None, Ok(path)) = (url.host(), url.to_file_path()) => self.check_path(&path).map(drop),
+            scheme => blocked(
+                &format!("This `{scheme}:` URL is refused"),
+                "Use an http, https or data URL, a file in the project folder, or about:blank",
+            ),
         }
     }
 }
 
-async fn look_up(name: &str) -> Vec<IpAddr> {
-    match tokio::time::timeout(LOOKUP_TIMEOUT, tokio::net::lookup_host((name, 0))).await {
-        Ok(Ok(found)) => found.map(|socket| socket.ip()).collect(),
-        _ => Vec::new(),
-    }
+fn network_host(url: &Url) -> Option<Host> {
+    url.host().filter(|_| matches!(url.scheme(), "http" | "https" | "ws" | "wss")).map(|host| host.to_owned())
 }
 
+#[cfg(test)]
+mod spellings;
 #[cfg(test)]
 mod tests;

@@ -64,7 +64,10 @@ mod tests {
         std::fs::create_dir_all(project.join("home")).unwrap();
         symlink(root.path(), project.join("out")).unwrap();
         symlink(root.path().join("not-yet"), project.join("dangling")).unwrap();
-        let policy = Policy::new(project.clone(), vec![project.join("home")], vec![]);
+        let policy =
+            Policy::from_config(&crate::Config::new().with_home(crate::config::Home::at(project.join("home"))))
+                .unwrap()
+                .in_folder(project.clone());
         let check = |path: &str| policy.check_path(Path::new(path)).map_err(|error| error.code());
 
         assert_eq!(check("new/../a/b.txt"), Ok(project.join("a/b.txt")));

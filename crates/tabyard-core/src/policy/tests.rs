@@ -4,14 +4,19 @@ use super::*;
 use crate::Named;
 
 fn policy() -> Policy {
-    let ranges = ["198.18.0.0/15", "169.254.169.0/24"].map(|range| range.parse().unwrap());
-    Policy::new("/project".into(), vec![], ranges.into())
+    with(Config::new())
+}
+
+fn with(config: Config) -> Policy {
+    let config = config.set("treat_as_public", "198.18.0.0/15, 169.254.169.0/24");
+    Policy::from_config(&config).unwrap().in_folder("/project".into())
 }
 
 async fn table(name: &str) -> Vec<IpAddr> {
     let addresses: &[&str] = match name {
         "shop.test" => &["93.184.216.34"],
         "intranet.test" => &["10.0.0.7"],
+        "app.test" => &["127.0.0.1"],
         "both.test" => &["93.184.216.34", "10.0.0.7"],
         "alias.test" | "alias.internal" => &["169.254.169.254"],
         _ => &[],
@@ -23,8 +28,8 @@ async fn table(name: &str) -> Vec<IpAddr> {
 async fn open_routes(url: &str) -> String {
     let mut open = Vec::new();
     for &route in Route::ALL {
-        match policy().check_url_with(&url.parse().unwrap(), route, table).await {
-            Ok(()) => open.push(route.name()),
+        match policy().find_document(&url.parse().unwrap(), route, table).await {
+            Ok(_) => open.push(route.name()),
             Err(error) => assert_eq!(error.code(), ErrorCode::Blocked),
         }
     }
@@ -99,9 +104,74 @@ async fn a_name_is_private_by_what_it_resolves_to_or_else_by_its_looks() {
 #[tokio::test]
 async fn a_hosted_browser_is_kept_from_private_places_and_hybrid_is_named() {
     let hosted = policy().closed(Some(Closure::Hosted));
-    let check = async |url: &str| hosted.check_url_with(&url.parse().unwrap(), Route::Auto, table).await;
+    let check = async |url: &str| hosted.find_document(&url.parse().unwrap(), Route::Auto, table).await.map(drop);
     for url in ["http://localhost:3000", "http://intranet.test", "http://wiki", "file:///project/a.html"] {
         assert!(check(url).await.unwrap_err().hint().contains(r#"provider = "hybrid""#), "{url}");
     }
     assert_eq!(check("https://shop.test").await.and(check("data:,hi").await), Ok(()));
+}
+
+async fn visit(policy: &Policy, host: &str) {
+    policy.open(policy.find_document(&format!("http://{host}").parse().unwrap(), Route::Auto, table).await.unwrap());
+}
+
+/// Those of some private hosts that a page may connect to.
+async fn reachable(policy: &Policy) -> String {
+    let mut open = Vec::new();
+    for host in
+        ["localhost", "127.9.9.9", "[::1]", "0.0.0.0", "intranet.test", "10.0.0.7", "10.0.0.8", "both.test", "wiki"]
+    {
+        open.extend(policy.check_connection(&Host::parse(host).unwrap(), &table(host).await).ok().map(|()| host));
+    }
+    open.join(" ")
+}
+
+#[tokio::test]
+async fn loopback_opens_as_a_whole_and_any_other_private_host_alone() {
+    const LOOPBACK: &str = "localhost 127.9.9.9 [::1] 0.0.0.0";
+    for (visited, open) in [
+        ("shop.test", ""),
+        ("both.test", ""),
+        ("a.localhost:3000", LOOPBACK),
+        ("127.0.0.1", LOOPBACK),
+        ("app.test", LOOPBACK),
+        ("intranet.test", "intranet.test 10.0.0.7 both.test"),
+        ("10.0.0.8", "10.0.0.8"),
+        ("wiki", "wiki"),
+    ] {
+        let session = policy();
+        visit(&session, visited).await;
+        assert_eq!(reachable(&session).await, open, "after {visited}");
+        assert_eq!(reachable(&session.for_new_session()).await, "");
+    }
+    assert_eq!(reachable(&with(Config::new().set("network", "any"))).await.split(' ').count(), 9);
+}
+
+#[tokio::test]
+async fn a_name_that_opened_private_places_cannot_turn_public() {
+    let session = policy();
+    visit(&session, "app.test").await;
+    let refusal = session.check_connection(&Host::parse("app.test").unwrap(), &table("shop.test").await).unwrap_err();
+    assert!(refusal.message().contains("now resolves to a public one"), "{refusal}");
+}
+
+#[tokio::test]
+async fn host_lists_narrow_and_never_widen() {
+    let lists = Config::new().set("allow_hosts", "*.test, 169.254.169.254").set("allow_resource_hosts", "cdn.example");
+    let policy = with(lists.set("deny_hosts", "nx.test, 10.0.0.0/24"));
+    let hint = async |host: &str| {
+        let found = policy.find_document(&format!("http://{host}").parse().unwrap(), Route::Auto, table).await;
+        found.err().map(|refusal| refusal.hint().to_owned()).unwrap_or_default()
+    };
+    assert_eq!(hint("shop.test").await, "");
+    for (host, words) in [
+        ("cdn.example", "`allow_hosts`"),
+        ("nx.test", "`deny_hosts`"),
+        ("intranet.test", "`deny_hosts`"),
+        ("169.254.169.254", "No route or setting"),
+    ] {
+        assert!(hint(host).await.contains(words), "{host}");
+    }
+    assert_eq!(policy.check_name(&Host::parse("cdn.example").unwrap()), Ok(()));
+    assert!(policy.check_connection(&Host::parse("app.test").unwrap(), &table("app.test").await).is_err());
 }

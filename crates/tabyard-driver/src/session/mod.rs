@@ -1,6 +1,7 @@
 //! One scope's share of a browser: its tabs, its context and what they have gathered.
 
 mod downloads;
+mod gating;
 mod listing;
 mod ownership;
 mod popups;
@@ -36,7 +37,7 @@ use crate::fault::Step;
 use crate::refs::Refs;
 use crate::tab::{Health, Tenure};
 use crate::turn::{Turn, blocked_by};
-use crate::{Gap, Jar, lock};
+use crate::{Gap, Jar, Passage, lock};
 
 /// How long the browser gets to make a session's context, and to remove it.
 const HOUSEKEEPING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -51,6 +52,8 @@ pub(crate) struct Memory {
     pub(crate) viewports: Mutex<HashMap<TabId, Size>>,
     /// The browser's time of the latest console message, error or failed request.
     latest_report: Mutex<f64>,
+    /// The tab that was acted on last.
+    pub(crate) latest_tab: Mutex<Option<TabId>>,
     downloads: downloads::Downloads,
     sites: Mutex<BTreeSet<Url>>,
 }
@@ -66,6 +69,7 @@ pub(crate) struct Shared {
     pub(crate) uploads: Mutex<Vec<TempDir>>,
     /// Its browser context, unless it uses the browser's own.
     context: Option<String>,
+    passage: Option<Box<dyn Passage>>,
     /// What `latest_report` was when this connection began.
     reported_until: f64,
 }
@@ -123,8 +127,10 @@ impl Session {
     }
 
     async fn set_up(link: Arc<Link>, spec: SessionSpec, predecessor: Option<&Self>) -> Result<Arc<Self>> {
-        let context = if link.traits.jar == Jar::PerSession { Some(make_context(&link).await?) } else { None };
         let memory = predecessor.map(|session| session.shared.memory.clone()).unwrap_or_default();
+        let passage = gating::pass(&link, &spec.policy, &memory)?;
+        let proxy = passage.as_ref().and_then(|passage| passage.proxy());
+        let context = if link.traits.jar == Jar::PerSession { Some(make_context(&link, proxy).await?) } else { None };
         let reported_until = *lock(&memory.latest_report);
         let shared = Shared {
             link: link.clone(),
@@ -135,6 +141,7 @@ impl Session {
             memory,
             uploads: Mutex::default(),
             context,
+            passage,
             reported_until,
         };
         shared.memory.downloads.write_off_unfinished();
@@ -254,13 +261,18 @@ impl Session {
     }
 }
 
-async fn make_context(link: &Link) -> Step<String> {
+async fn make_context(link: &Link, proxy: Option<String>) -> Step<String> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Created {
         browser_context_id: String,
     }
 
-    let created: Created = link.browser.ask("Target.createBrowserContext", json!({ "disposeOnDetach": true })).await?;
+    let terms = match proxy {
+        // Loopback addresses go round a proxy unless told.
+        Some(proxy) => json!({ "disposeOnDetach": true, "proxyServer": proxy, "proxyBypassList": "<-loopback>" }),
+        None => json!({ "disposeOnDetach": true }),
+    };
+    let created: Created = link.browser.ask("Target.createBrowserContext", terms).await?;
     Ok(created.browser_context_id)
 }

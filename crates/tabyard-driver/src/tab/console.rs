@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Deserialize;
 use serde_json::json;
+use tabyard_core::ErrorCode;
 use tabyard_core::event::EventKind;
 use tabyard_core::policy::displayed_url;
 
@@ -111,10 +112,18 @@ impl Tab {
     pub(super) fn on_log_entry(&self, Added { entry }: Added) {
         match (entry.source.as_str(), entry.level.as_str()) {
             (_, level) if level == "verbose" || !self.shared.is_news(entry.timestamp) => {}
-            ("network", _) => {
-                self.log(EventKind::RequestFailed, format!("{} {}", displayed_url(&entry.url), entry.text))
+            ("network", _) => match self.shared.explain_failure(&entry.url, &entry.text) {
+                // The gate has told of it.
+                Err(refusal) if refusal.code() == ErrorCode::Blocked => {}
+                words => {
+                    let words = words.unwrap_or_else(|refusal| refusal.headline());
+                    self.log(EventKind::RequestFailed, format!("{} {words}", displayed_url(&entry.url)));
+                }
+            },
+            (_, level) => {
+                let words = self.shared.explain_failure("", &entry.text).unwrap_or(entry.text);
+                self.log(EventKind::Console, format!("{level}: {words}"));
             }
-            (_, level) => self.log(EventKind::Console, format!("{level}: {}", entry.text)),
         }
     }
 }

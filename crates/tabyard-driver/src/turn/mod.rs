@@ -40,6 +40,7 @@ impl Turn {
     }
 
     pub(crate) async fn take(self, action: Action) -> Step<Outcome> {
+        *crate::lock(&self.tab.shared.memory.latest_tab) = Some(self.tab.id.clone());
         let (kind, manner) = (action.kind(), Manner::of(&action));
         let _hands = if manner.takes_turns() { Some(self.tab.hands.lock().await) } else { None };
         self.tab.update(|state| begin(state, &action, manner))?;

@@ -75,6 +75,11 @@ impl Turn {
                     // The error page follows, and must not be taken for the next action's doing.
                     let _ = timeout(UNRESPONSIVE_AFTER, self.tab.until(|state| state.recent.commits > 0)).await;
                 }
+                // After a redirect, it is another address that has failed.
+                let failed =
+                    self.tab.read(|state| state.loaded.unreachable.clone().filter(|_| state.recent.commits > 0));
+                let failed = failed.unwrap_or_else(|| navigate.url.to_string());
+                let code = if code == ABORTED { code } else { self.tab.shared.explain_failure(&failed, &code)? };
                 return Err(load_failure(&place, &code).into());
             }
             None if navigated.loader_id.is_some() => self.tab.until(|state| state.recent.commits > 0).await,
@@ -121,6 +126,7 @@ impl Turn {
         let page = self.arrival(wanted).await?;
         self.refuse_if_blocked()?;
         match self.tab.read(|state| state.loaded.unreachable.clone().filter(|_| state.recent.commits > 0)) {
+            Some(url) if let Err(refusal) = self.tab.shared.explain_failure(&url, "") => Err(refusal.into()),
             Some(url) => Err(Error::new(
                 ErrorCode::NavigationFailed,
                 "The page that the tab was sent on to did not load",
@@ -168,6 +174,9 @@ fn load_failure(place: &str, code: &str) -> Error {
         "net::ERR_NAME_NOT_RESOLVED" => "Check the host's spelling",
         "net::ERR_INVALID_AUTH_CREDENTIALS" => {
             "The site asks for a user name and password: put them in the URL, as in https://user:password@host"
+        }
+        "net::ERR_UNEXPECTED_PROXY_AUTH" => {
+            "The proxy wants other credentials: put user:password@ in the setting `proxy`"
         }
         "net::ERR_SSL_PROTOCOL_ERROR" => "Try it with http://",
         "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => "The server answered with an error and no page; check the path",

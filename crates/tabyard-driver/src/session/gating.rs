@@ -1,0 +1,35 @@
+//! A session's dealings with the gate that its connections go through.
+
+use std::sync::Arc;
+
+use tabyard_core::event::{Event, EventKind};
+use tabyard_core::{Error, Policy, Result};
+use url::Url;
+
+use super::{Memory, Shared};
+use crate::connection::Link;
+use crate::egress::SOCKS_FAILURE;
+use crate::{Passage, lock};
+
+/// A connection does not tell its tab, so a block is put down to the one last used.
+pub(super) fn pass(link: &Link, policy: &Arc<Policy>, memory: &Arc<Memory>) -> Result<Option<Box<dyn Passage>>> {
+    let memory = memory.clone();
+    let on_block = move |refusal: &Error| {
+        let tab = lock(&memory.latest_tab).clone().unwrap_or_else(|| "".into());
+        memory.events.record(Event::new(
+            tab,
+            EventKind::RequestBlocked,
+            format!("{} {}", refusal.message(), refusal.hint()),
+        ));
+    };
+    link.traits.egress.as_ref().map(|egress| egress.admit(policy.clone(), Box::new(on_block))).transpose()
+}
+
+impl Shared {
+    /// The browser's words on a failed request as they would be without a gate, or the gate's refusal.
+    pub(crate) fn explain_failure(&self, address: &str, words: &str) -> Result<String> {
+        let Some(passage) = &self.passage else { return Ok(words.to_owned()) };
+        let cause = Url::parse(address).ok().and_then(|url| passage.cause(&url)).transpose()?;
+        Ok(words.replace(SOCKS_FAILURE, cause.unwrap_or("net::ERR_CONNECTION_FAILED")))
+    }
+}

@@ -1,0 +1,195 @@
+//! A page at 127.0.0.2, which plays a public site, tries every way to 127.0.0.3.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+use tabyard::Config;
+use tabyard::ErrorCode::{Blocked, NavigationFailed};
+use tokio::net::{TcpListener, UdpSocket};
+use tokio::sync::watch;
+
+use crate::stand_in::chromium::Chromium;
+use crate::support::{Agent, Home, Page, QUIET_SWITCH, assert_has, assert_lacks, quiet};
+
+/// Without it, WebRTC ignores loopback by itself.
+const LOOPBACK_PEERS: &str = "--allow-loopback-in-peer-connection";
+
+const HELPERS: &str = r#"
+    const add = (tag, properties) => new Promise((done) =>
+        document.body.append(Object.assign(document.createElement(tag), { onload: done, onerror: done }, properties)));
+    const hop = (url) => '/hop-' + new URL(url).port;
+    const reported = (port) => new Promise((done) => (port.onmessage = done));
+    const ice = (urls) => new Promise((done) => {
+        const peer = new RTCPeerConnection({ iceServers: [{ urls, username: 'a', credential: 'b' }] });
+        peer.onicegatheringstatechange = () => peer.iceGatheringState === 'complete' && done();
+        peer.createDataChannel('');
+        peer.setLocalDescription();
+    });
+    const speculate = (kind, url) => void add('script', { type: 'speculationrules', textContent: JSON.stringify({ [kind]: [{ urls: [url] }] }) });
+    const inFrame = (html) => add('iframe', { srcdoc: html });
+"#;
+
+/// Each takes `url` and `place` (host and port), and gives a promise if the page can tell when it has failed.
+const ROUTES: [(&str, &str); 25] = [
+    ("redirect", "fetch(hop(url))"),
+    ("frame redirect", "void add('iframe', { src: hop(url) })"),
+    ("link", "inFrame(`<a href=${url} id=a></a><script>a.click()<\\/script>`)"),
+    ("form", "inFrame(`<form action=${url} method=post id=f></form><script>f.submit()<\\/script>`)"),
+    ("frame", "void add('iframe', { src: url })"),
+    ("script", "add('script', { src: url })"),
+    ("image", "add('img', { src: url })"),
+    ("style", "add('link', { rel: 'stylesheet', href: url })"),
+    ("media", "add('video', { src: url, preload: 'auto' })"),
+    ("fetch", "fetch(url)"),
+    (
+        "sandboxed frame's fetch",
+        "add('iframe', { sandbox: 'allow-scripts', srcdoc: `<script>fetch('${url}')<\\/script>` })",
+    ),
+    ("beacon", "navigator.sendBeacon(url)"),
+    ("event source", "new Promise((done) => (new EventSource(url).onerror = done))"),
+    ("worker", "reported(new Worker('worker.js?' + url))"),
+    ("shared worker", "reported(new SharedWorker('shared.js?' + url).port)"),
+    (
+        "service worker",
+        "navigator.serviceWorker.register('service.js?' + url).then(() => navigator.serviceWorker.ready)",
+    ),
+    ("WebSocket", "new Promise((done) => (new WebSocket('ws://' + place).onclose = done))"),
+    ("WebTransport", "new WebTransport('https://' + place).ready"),
+    ("STUN", "ice('stun:' + place)"),
+    ("TURN", "void ice(`turn:${place}?transport=tcp`)"),
+    ("popup", "window.open(url)"),
+    ("popup without opener", "window.open(url, '', 'noopener')"),
+    ("prefetch", "add('link', { rel: 'prefetch', href: url })"),
+    ("preconnect", "void add('link', { rel: 'preconnect', href: url })"),
+    ("speculative prefetch", "speculate('prefetch', url)"),
+];
+
+type Arrivals = watch::Sender<BTreeSet<&'static str>>;
+
+/// A port that notes any connection or packet.
+async fn trap(route: &'static str, arrivals: Arrivals) -> u16 {
+    let (tcp, udp) = loop {
+        let tcp = TcpListener::bind("127.0.0.3:0").await.unwrap();
+        if let Ok(udp) = UdpSocket::bind(tcp.local_addr().unwrap()).await {
+            break (tcp, udp);
+        }
+    };
+    let port = tcp.local_addr().unwrap().port();
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = tcp.accept() => {}
+            _ = udp.peek_sender() => {}
+        }
+        arrivals.send_modify(|arrivals| drop(arrivals.insert(route)));
+    });
+    port
+}
+
+/// Loads the page that tries them all.
+async fn try_every_route(config: Config) -> (Agent, Arrivals) {
+    let (agent, arrivals) = (Agent::with(config).await, Arrivals::default());
+    let mut tries = Vec::new();
+    for (route, script) in ROUTES {
+        let port = trap(route, arrivals.clone()).await;
+        agent.site.serve(&format!("hop-{port}"), Page::redirect(&format!("http://127.0.0.3:{port}/")));
+        tries.push(format!("(async (url, place) => {script})('http://127.0.0.3:{port}/', '127.0.0.3:{port}')"));
+    }
+    let attempt = "fetch(location.search.slice(1)).catch(() => {})";
+    for (name, script) in [
+        ("worker.js", format!("{attempt}.then(() => postMessage(0))")),
+        ("shared.js", format!("onconnect = ({{ ports }}) => {attempt}.then(() => ports[0].postMessage(0))")),
+        ("service.js", format!("oninstall = (event) => event.waitUntil({attempt})")),
+    ] {
+        agent.site.serve(name, Page::bytes(script).header("content-type", "text/javascript"));
+    }
+    let page = format!(
+        "<body><script>{HELPERS} Promise.allSettled([{}]).then(() => tell('tried'))</script>",
+        tries.join(",\n")
+    );
+    agent.site.serve("index", &*page);
+    agent.ok("navigate", json!({ "url": format!("{}/index", agent.site.public), "waitUntil": "commit" })).await;
+    (agent, arrivals)
+}
+
+#[tokio::test]
+async fn no_route_gets_past_the_gate_and_each_does_without_it() {
+    let home = Home::new();
+    let gated = quiet().set("local.chromium_args", [QUIET_SWITCH, LOOPBACK_PEERS].as_slice());
+    let guarded = [
+        try_every_route(gated.clone()).await,
+        try_every_route(gated.set("local.user_data_dir", home.path("data").to_str())).await,
+    ];
+
+    let mut plain =
+        Chromium::spawn(&["--remote-debugging-port=0", "--disable-popup-blocking", LOOPBACK_PEERS, "about:blank"]);
+    let unguarded = Config::new().with_home(tabyard::config::Home::at(home.path("tabyard"))).set("network", "any");
+    let (_agent, arrivals) =
+        try_every_route(unguarded.set("provider", "cdp").set("cdp.endpoint", plain.announced_socket().await)).await;
+    let mut arrivals = arrivals.subscribe();
+    let has_all = tokio::time::timeout(
+        tabyard::Browser::DEFAULT_TIMEOUT,
+        arrivals.wait_for(|arrived| arrived.len() == ROUTES.len()),
+    )
+    .await
+    .is_ok();
+    assert!(has_all, "without a guard, only these arrived: {:?}", *arrivals.borrow());
+
+    for (agent, arrivals) in guarded {
+        agent.site.told("tried").await;
+        let events = agent.ok("events", json!({ "limit": 200 })).await;
+        assert_has(&events, "127.0.0.3 is a private address that this session has not opened");
+        assert_has(&events, r#"network = "any""#);
+        assert_lacks(&events, "SOCKS");
+        agent.browser.close().await.unwrap();
+        assert_eq!(*arrivals.borrow(), BTreeSet::new());
+    }
+}
+
+#[tokio::test]
+async fn a_dev_server_reaches_its_api_and_a_sign_in_returns_to_it_in_that_session_alone() {
+    let (agent, api) = (Agent::new().await, crate::support::Site::start().await);
+    let site = &agent.site;
+    api.serve("data", Page::bytes("42").header("access-control-allow-origin", "*"));
+    site.serve("login", "<a href=$OTHER/callback>Allow</a>");
+    site.serve("callback", &*format!("<script>fetch('{}/data').then((r) => r.text()).then(tell)</script>", api.home));
+    site.serve("hop", Page::redirect("$OTHER/callback"));
+    agent.open("<a href=$PUBLIC/login>Sign in</a>").await;
+    agent.click("Sign in").await;
+    agent.click("Allow").await;
+    site.told("42").await;
+
+    let stranger = |path: &str| json!({ "session": "stranger", "url": format!("{}/{path}", site.public) });
+    assert_has(&agent.fails(Blocked, "navigate", stranger("hop")).await, "localhost is a private address");
+    agent.ok("navigate", stranger("login")).await;
+    assert_has(&agent.ok("click", json!({ "session": "stranger", "selector": "a" })).await, "[BLOCKED]");
+    assert_eq!(site.hits("callback"), 1);
+
+    // A failure behind the gate reads as it would without one.
+    let closed = TcpListener::bind("127.0.0.1:0").await.unwrap().local_addr().unwrap();
+    site.serve("dead", Page::redirect(&format!("http://{closed}/")));
+    assert_has(
+        &agent.fails(NavigationFailed, "navigate", json!({ "url": format!("{}/dead", site.home) })).await,
+        "ERR_CONNECTION_REFUSED",
+    );
+    agent.open(&*format!("<img src=http://{closed}/a.png onerror=tell('failed')>")).await;
+    site.told("failed").await;
+    assert_has(&agent.ok("events", json!({})).await, "a.png Failed to load resource: net::ERR_CONNECTION_REFUSED");
+}
+
+#[tokio::test]
+async fn pages_load_through_a_company_proxy_and_its_refusal_is_explained() {
+    let proxy = crate::support::Site::start().await;
+    proxy.serve("start", "<title>Outside</title><script src=app.js></script><img src=http://ads.test/pixel>");
+    proxy.serve("app.js", Page::bytes("document.title += ' too'"));
+    let config = quiet().set("proxy", proxy.home.replace("//", "//ada:canary@")).set("deny_hosts", "ads.test");
+    let agent = Agent::with(config).await;
+    let public = &agent.site.public;
+    assert_has(&agent.ok("navigate", json!({ "url": format!("{public}/start") })).await, "Outside too");
+    agent.open("").await;
+    assert_eq!(proxy.requests(), [format!("{public}/start"), format!("{public}/app.js")]);
+    assert_has(&agent.ok("events", json!({})).await, "ads.test is a denied host");
+
+    let refused = agent.fails(NavigationFailed, "navigate", json!({ "url": public.replace("http:", "https:") })).await;
+    assert_has(&refused, &format!("would not connect to {}, with status 404", public.trim_start_matches("http://")));
+    assert_lacks(&refused, "canary");
+}
