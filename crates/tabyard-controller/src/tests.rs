@@ -366,9 +366,11 @@ async fn a_listener_that_sends_heartbeats_and_no_grant_is_given_up_on() {
     let (agent, listener) = (Agent::with(Config::new()).await, TcpListener::bind("127.0.0.1:0").await.unwrap());
     let (join, ticket) = (Join::new(&format!("ws://{}", listener.local_addr().unwrap())), agent.ticket(&laptop()));
     let stall = async {
-        #[expect(clippy::result_large_err, reason = "the library fixes the callback's type")]
+        let (stream, _) = listener.accept().await.unwrap();
+        // The paused clock would run on while a heartbeat was held back.
+        stream.set_nodelay(true).unwrap();
         let accept = |_: &_, response| Ok(handshake::acceptance(response));
-        let socket = tokio_tungstenite::accept_hdr_async(listener.accept().await.unwrap().0, accept).await.unwrap();
+        let socket = tokio_tungstenite::accept_hdr_async(stream, accept).await.unwrap();
         tokio::time::pause();
         line::split(socket)
             .0
