@@ -2,12 +2,14 @@
 //! side has checked.
 
 use std::collections::HashMap;
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use serde::Serialize;
 use tabyard_core::event::{Delivery, Events};
-use tabyard_core::{Borrower, Browser, Error, ErrorCode, Feature, Loan, Result};
+use tabyard_core::{Borrower, Browser, Error, ErrorCode, Feature, Loan, Result, Role};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
@@ -16,6 +18,8 @@ use crate::wire::{Answer, Demands, Id, Order, Report, pack, unpack};
 
 const MAX_SESSIONS: usize = 32;
 const MAX_CALLS: usize = 256;
+/// An agent that leaves this many unread gets no more, and those calls end by their deadlines.
+const MAX_REFUSALS: usize = 4096;
 
 pub(crate) struct Desk {
     browser: Browser,
@@ -27,6 +31,8 @@ pub(crate) struct Desk {
     work: JoinSet<()>,
     /// Apart from `work`, since these run to their end even when the line has gone.
     closing: JoinSet<()>,
+    /// The answers to orders that started no work.
+    refusing: JoinSet<()>,
 }
 
 #[derive(Clone)]
@@ -45,28 +51,30 @@ impl Reports {
 
 impl Desk {
     pub(crate) fn new(browser: Browser, grant: Grant, reports: mpsc::Sender<Report>) -> Self {
-        let (sessions, calls, work, closing) = Default::default();
-        Self { browser, grant, reports: Reports(reports), sessions, calls, work, closing }
+        let (sessions, calls, work, closing, refusing) = Default::default();
+        Self { browser, grant, reports: Reports(reports), sessions, calls, work, closing, refusing }
     }
 
-    /// Starts on an order. It waits only to send a refusal.
-    pub(crate) async fn take(&mut self, order: Order) {
-        while self.work.try_join_next().or_else(|| self.closing.try_join_next()).is_some() {}
+    /// Starts on an order. It never waits, or a line that is full would keep silence from being noticed.
+    pub(crate) fn take(&mut self, order: Order) {
+        for tasks in [&mut self.work, &mut self.closing, &mut self.refusing] {
+            while tasks.try_join_next().is_some() {}
+        }
         self.calls.retain(|_, task| !task.is_finished());
-        if let Err((call, result)) = self.start(order) {
-            self.reports.answer(call, 0, result).await;
+        if let Err((call, result)) = self.start(order)
+            && self.refusing.len() < MAX_REFUSALS
+        {
+            let reports = self.reports.clone();
+            self.refusing.spawn(async move { reports.answer(call, 0, result).await });
         }
     }
 
     /// Ends every session, and waits until their browsers are released.
     pub(crate) async fn close(mut self) -> Result<()> {
         self.work.shutdown().await;
-        let mut closed = Ok(());
-        for (loan, _) in self.sessions.values() {
-            closed = closed.and(loan.close().await);
-        }
+        let closed = join_all(self.sessions.values().map(|(loan, _)| loan.close())).await;
         while self.closing.join_next().await.is_some() {}
-        closed
+        closed.into_iter().collect()
     }
 
     /// The error is the answer to an order that has no task to give one.
@@ -85,9 +93,13 @@ impl Desk {
                     self.grant.admit(&action).map(|()| (loan, action))
                 });
                 let (loan, action) = admitted.map_err(|error| (call, Err(error)))?;
+                let keeps_tabs = self.browser.scope().role != Role::Main;
                 let task = self.work.spawn(async move {
                     loan.refs().catch_up(refs);
-                    let outcome = loan.perform(tab, time_left, action).await;
+                    let outcome = loan.perform(tab, time_left, action).await.map_err(|error| match error.code() {
+                        ErrorCode::AdoptNotAllowed if keeps_tabs => tabs_are_not_shared(),
+                        _ => error,
+                    });
                     reports.answer(call, loan.refs().issued(), outcome).await;
                 });
                 self.calls.insert(call, task);
@@ -132,15 +144,27 @@ impl Desk {
     }
 }
 
+/// The backend would speak of a child session, which the agent's need not be.
+fn tabs_are_not_shared() -> Error {
+    Error::new(
+        ErrorCode::AdoptNotAllowed,
+        "The controller does not share its user's tabs",
+        "Open a tab of your own, or have it join with --share-tabs, the capability `tabs` and the role `main`",
+    )
+}
+
 /// Opens a session, then reports its events until its browser is lost.
 async fn keep(session: Id, loan: Arc<Loan>, patience: Duration, events: Option<Events>, reports: Reports) {
     let opened = loan.open(patience).await;
     reports.answer(session, 0, opened).await;
     let forward = async {
-        let mut events = events.unwrap_or_else(Events::none);
+        let (mut events, mut missed) = (events.unwrap_or_else(Events::none), 0_u64);
         while let Some(delivery) = events.next().await {
-            if let Delivery::Item(event) = delivery {
-                reports.send(Report::Event { session, event }).await;
+            match delivery {
+                Delivery::Item(event) => {
+                    reports.send(Report::Event { session, event, missed: take(&mut missed) }).await
+                }
+                Delivery::Missed(count) => missed = missed.saturating_add(count),
             }
         }
         std::future::pending().await

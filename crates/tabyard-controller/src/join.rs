@@ -6,7 +6,7 @@ use std::fmt;
 use std::time::Duration;
 
 use futures_util::stream;
-use tabyard_core::{Browser, Error, ErrorCode, Feature, Named, Result, Secret};
+use tabyard_core::{Browser, Error, ErrorCode, Feature, Named, Result, Role, Secret};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
@@ -30,12 +30,14 @@ type Stream = MaybeTlsStream<TcpStream>;
 pub struct Join {
     url: Url,
     plaintext: bool,
+    share_tabs: bool,
     capabilities: BTreeSet<Feature>,
 }
 
 /// A redeemed ticket. Call [`serve`](Self::serve) at once, since that sends the heartbeats.
 pub struct Joined {
     grant: Grant,
+    shares_tabs: bool,
     writer: Writer<Stream>,
     reader: Reader<Stream>,
 }
@@ -50,13 +52,20 @@ impl Join {
                 "Give one such as wss://agent.example.com or ws://127.0.0.1:9225",
             )
         })?;
-        Ok(Self { url, plaintext: false, capabilities: Feature::ALL.iter().copied().collect() })
+        Ok(Self { url, plaintext: false, share_tabs: false, capabilities: Feature::ALL.iter().copied().collect() })
     }
 
     /// Allows `ws://` to another machine, for a network that encrypts by itself.
     #[must_use]
     pub fn plaintext(self, plaintext: bool) -> Self {
         Self { plaintext, ..self }
+    }
+
+    /// Lets the agent's main sessions list and adopt the user's tabs on a shared browser, if the
+    /// capability `tabs` is served too. By default every session is a child here.
+    #[must_use]
+    pub fn share_tabs(self, share_tabs: bool) -> Self {
+        Self { share_tabs, ..self }
     }
 
     /// Serves at most these families of actions, whatever the ticket allows.
@@ -73,10 +82,14 @@ impl Join {
             return Err(Error::invalid("That is not a ticket", hint));
         }
         self.check_privacy()?;
+        let redeemed = timeout(DIAL_TIMEOUT, self.redeem(&ticket)).await;
+        redeemed.unwrap_or_else(|_| Err(self.unreachable("it gave no answer")))
+    }
+
+    async fn redeem(&self, ticket: &Secret) -> Result<Joined> {
         let address = self.url.as_str().parse().map_err(|error| self.unreachable(error))?;
-        let dial = connect_async_with_config(handshake::request(address, &ticket), Some(line::limits()), true);
-        let dialled = timeout(DIAL_TIMEOUT, dial).await.map_err(|_| self.unreachable("it gave no answer"))?;
-        let (socket, _) = dialled.map_err(|error| match error {
+        let dial = connect_async_with_config(handshake::request(address, ticket), Some(line::limits()), true);
+        let (socket, _) = dial.await.map_err(|error| match error {
             SocketError::Http(response) => Refusal::in_headers(response.headers())
                 .map_or_else(|| self.unreachable(format!("it answered {}", response.status())), Error::from),
             SocketError::Url(_) => self.unreachable("the address cannot be dialled"),
@@ -85,9 +98,14 @@ impl Join {
         })?;
         let (writer, mut reader) = line::split(socket);
         let mut grant: Grant = reader.receive().await.map_err(broken)?;
-        grant.capabilities.retain(|feature| self.capabilities.contains(feature));
         grant.validate()?;
-        Ok(Joined { grant, writer, reader })
+        if grant.capabilities.is_disjoint(&self.capabilities) {
+            let message = format!("None of the capabilities to serve is on the ticket, which is for {grant}");
+            return Err(Error::invalid(message, "Join with a new ticket, and serve one of its capabilities"));
+        }
+        grant.capabilities.retain(|feature| self.capabilities.contains(feature));
+        let shares_tabs = self.share_tabs && grant.capabilities.contains(&Feature::Tabs);
+        Ok(Joined { grant, shares_tabs, writer, reader })
     }
 
     fn check_privacy(&self) -> Result<()> {
@@ -124,15 +142,21 @@ impl Joined {
         &self.grant
     }
 
+    /// Whether [`Join::share_tabs`] is in force.
+    pub fn shares_tabs(&self) -> bool {
+        self.shares_tabs
+    }
+
     /// Carries out the agent's actions in new sessions of this browser's backend, until the agent
     /// hangs up or `stop` resolves. It then closes those sessions. A line that fails is an error.
     pub async fn serve(self, browser: &Browser, stop: impl Future<Output = ()>) -> Result<()> {
-        let Self { grant, mut writer, mut reader } = self;
+        let Self { grant, shares_tabs, mut writer, mut reader } = self;
         let (reports, mut to_carry) = mpsc::channel(QUEUED_REPORTS);
-        let mut desk = Desk::new(browser.clone(), grant, reports);
+        let role = if shares_tabs { Role::Main } else { Role::Child };
+        let mut desk = Desk::new(browser.scoped(browser.scope().clone().role(role)), grant, reports);
         let obey = async {
             loop {
-                desk.take(reader.receive().await?).await;
+                desk.take(reader.receive().await?);
             }
         };
         let Err::<Infallible, _>(ending) = tokio::select! {
