@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 use tabyard::Config;
 use tabyard::ErrorCode::{Blocked, NavigationFailed};
+use tabyard::action::{ListTabs, TabScope};
 use tokio::net::{TcpListener, UdpSocket};
 use tokio::sync::watch;
 
@@ -26,6 +27,8 @@ const HELPERS: &str = r#"
         peer.setLocalDescription();
     });
     const speculate = (kind, url) => void add('script', { type: 'speculationrules', textContent: JSON.stringify({ [kind]: [{ urls: [url] }] }) });
+    // A popup takes the front from this tab, so it waits until the test lets it.
+    const later = fetch('/later');
     const inFrame = (html) => add('iframe', { srcdoc: html });
 "#;
 
@@ -33,8 +36,8 @@ const HELPERS: &str = r#"
 const ROUTES: [(&str, &str); 25] = [
     ("redirect", "fetch(hop(url))"),
     ("frame redirect", "void add('iframe', { src: hop(url) })"),
-    ("link", "inFrame(`<a href=${url} id=a></a><script>a.click()<\\/script>`)"),
-    ("form", "inFrame(`<form action=${url} method=post id=f></form><script>f.submit()<\\/script>`)"),
+    ("link", "void inFrame(`<a href=${url} id=a></a><script>a.click()<\\/script>`)"),
+    ("form", "void inFrame(`<form action=${url} method=post id=f></form><script>f.submit()<\\/script>`)"),
     ("frame", "void add('iframe', { src: url })"),
     ("script", "add('script', { src: url })"),
     ("image", "add('img', { src: url })"),
@@ -57,8 +60,8 @@ const ROUTES: [(&str, &str); 25] = [
     ("WebTransport", "new WebTransport('https://' + place).ready"),
     ("STUN", "ice('stun:' + place)"),
     ("TURN", "void ice(`turn:${place}?transport=tcp`)"),
-    ("popup", "window.open(url)"),
-    ("popup without opener", "window.open(url, '', 'noopener')"),
+    ("popup", "later.then(() => void window.open(url))"),
+    ("popup without opener", "later.then(() => window.open(url, '', 'noopener'))"),
     ("prefetch", "add('link', { rel: 'prefetch', href: url })"),
     ("preconnect", "void add('link', { rel: 'preconnect', href: url })"),
     ("speculative prefetch", "speculate('prefetch', url)"),
@@ -80,7 +83,7 @@ async fn trap(route: &'static str, arrivals: Arrivals) -> u16 {
             _ = tcp.accept() => {}
             _ = udp.peek_sender() => {}
         }
-        arrivals.send_modify(|arrivals| drop(arrivals.insert(route)));
+        arrivals.send_if_modified(|arrivals| arrivals.insert(route));
     });
     port
 }
@@ -89,11 +92,12 @@ async fn trap(route: &'static str, arrivals: Arrivals) -> u16 {
 async fn try_every_route(config: Config) -> (Agent, Arrivals) {
     let (agent, arrivals) = (Agent::with(config).await, Arrivals::default());
     let mut tries = Vec::new();
-    for (route, script) in ROUTES {
+    for (number, (route, script)) in ROUTES.into_iter().enumerate() {
         let port = trap(route, arrivals.clone()).await;
         agent.site.serve(&format!("hop-{port}"), Page::redirect(&format!("http://127.0.0.3:{port}/")));
-        tries.push(format!("(async (url, place) => {script})('http://127.0.0.3:{port}/', '127.0.0.3:{port}')"));
+        tries.push(format!("(async (url, place) => {script})('http://127.0.0.3:{port}/', '127.0.0.3:{port}').catch(() => {{}}).then(() => tell({number}))"));
     }
+    agent.site.serve("later", Page::bytes("").held());
     let attempt = "fetch(location.search.slice(1)).catch(() => {})";
     for (name, script) in [
         ("worker.js", format!("{attempt}.then(() => postMessage(0))")),
@@ -102,11 +106,12 @@ async fn try_every_route(config: Config) -> (Agent, Arrivals) {
     ] {
         agent.site.serve(name, Page::bytes(script).header("content-type", "text/javascript"));
     }
-    let page = format!(
-        "<body><script>{HELPERS} Promise.allSettled([{}]).then(() => tell('tried'))</script>",
-        tries.join(",\n")
-    );
+    let page = format!("<body><script>{HELPERS} {}</script>", tries.join(";\n"));
     agent.site.serve("index", &*page);
+    // A browser speculates only for a tab in front.
+    for tab in agent.browser.run(ListTabs::new().scope(TabScope::All)).await.unwrap().value {
+        agent.ok("tab_activate", json!({ "targetId": tab.id })).await;
+    }
     agent.ok("navigate", json!({ "url": format!("{}/index", agent.site.public), "waitUntil": "commit" })).await;
     (agent, arrivals)
 }
@@ -123,19 +128,21 @@ async fn no_route_gets_past_the_gate_and_each_does_without_it() {
     let mut plain =
         Chromium::spawn(&["--remote-debugging-port=0", "--disable-popup-blocking", LOOPBACK_PEERS, "about:blank"]);
     let unguarded = Config::new().with_home(tabyard::config::Home::at(home.path("tabyard"))).set("network", "any");
-    let (_agent, arrivals) =
+    let (agent, arrivals) =
         try_every_route(unguarded.set("provider", "cdp").set("cdp.endpoint", plain.announced_socket().await)).await;
     let mut arrivals = arrivals.subscribe();
-    let has_all = tokio::time::timeout(
-        tabyard::Browser::DEFAULT_TIMEOUT,
-        arrivals.wait_for(|arrived| arrived.len() == ROUTES.len()),
-    )
-    .await
-    .is_ok();
-    assert!(has_all, "without a guard, only these arrived: {:?}", *arrivals.borrow());
+    for count in [ROUTES.len() - 2, ROUTES.len()] {
+        let all = arrivals.wait_for(|arrived| arrived.len() == count);
+        let has_all = tokio::time::timeout(tabyard::Browser::DEFAULT_TIMEOUT, all).await.is_ok();
+        assert!(has_all, "without a guard, only these arrived: {:?}", *arrivals.borrow());
+        agent.site.release();
+    }
 
     for (agent, arrivals) in guarded {
-        agent.site.told("tried").await;
+        agent.site.release();
+        for number in 0..ROUTES.len() {
+            agent.site.told(&number.to_string()).await;
+        }
         let events = agent.ok("events", json!({ "limit": 200 })).await;
         assert_has(&events, "127.0.0.3 is a private address that this session has not opened");
         assert_has(&events, r#"network = "any""#);

@@ -5,7 +5,7 @@ use tabyard::ErrorCode::Unavailable;
 use tabyard::local::LocalBackend;
 use tabyard::{Browser, Config};
 
-use crate::support::{Agent, Home, QUIET_SWITCH, Site, assert_has, is_running, processes_with, quiet};
+use crate::support::{Agent, Home, Site, assert_has, is_running, processes_with, quiet};
 
 #[tokio::test]
 async fn a_persistent_profile_keeps_logins_and_admits_one_browser() {
