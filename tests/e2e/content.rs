@@ -146,3 +146,20 @@ async fn a_document_that_is_not_text_says_what_it_is() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_screenshot_shows_no_secret_in_any_frame_or_root_even_once_it_is_revealed() {
+    let agent = Agent::new().await;
+    let picture_of = async |secret: &str| {
+        let inner = format!(
+            "<input id=word type=password value={secret} style='background: none !important'>
+            <button onclick=\"word.type = 'text'; this.remove()\">Show</button><p id=host></p>
+            <script>host.attachShadow({{ mode: 'closed' }}).innerHTML = '<input name=cvc value={secret}>'</script>"
+        );
+        agent.site.serve("inner", &*inner);
+        agent.open("<iframe src=$OTHER/inner></iframe>").await;
+        agent.click("Show").await;
+        agent.browser.screenshot().await.unwrap().bytes
+    };
+    assert_eq!(picture_of("123").await, picture_of("canary").await);
+}

@@ -22,6 +22,7 @@ import { scroll } from './scroll.js';
 import { snapshot } from './snapshot.js';
 import { nextTask, painted } from './timing.js';
 import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
+import { unveil, veil, veilSecrets } from './veil.js';
 
 /**
  * Methods on the document, or on an element if one is named.
@@ -74,6 +75,8 @@ const DOCUMENT_METHODS = {
   readLink: (_, range) => readLink(range),
   drawMarks: (_, marks) => drawMarks(marks),
   eraseMarks,
+  veilSecrets: (_, key) => veilSecrets(key),
+  unveil: (_, key) => unveil(key),
   nextTask,
   painted,
   noteListeners: (_, __, nodes) => noteListeners(nodes),
@@ -105,6 +108,7 @@ const ELEMENT_METHODS = {
   findOption,
   confirmChoice,
   fileInputOf,
+  veil: (element, key) => veil([element], key),
   element: (element) => element,
 };
 

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tabyard_core::action::{Bytes, MouseButton, ScrollMotion, TakeSnapshot};
 use tabyard_core::outcome::{Point, Scrolled};
 
+use crate::Veil;
 use crate::{Area, DocumentOutline, InlineFile, Refusal, Transform, mend_surrogates};
 
 /// The library's number for an element. It means something only in its own document.
@@ -160,6 +161,12 @@ calls! {
     draw_marks(marks: &[Mark]) -> () = "drawMarks"(None, marks);
     /// Removes them.
     erase_marks() -> () = "eraseMarks"(None, null);
+    /// Greys out the sensitive fields that hold something, and gives the frames that may have more.
+    veil_secrets(veil: Veil) -> Vec<ElementId> = "veilSecrets"(None, veil);
+    /// Greys out one element, such as a frame that cannot be looked into.
+    veil(element: ElementId, veil: Veil) -> () = "veil"(Some(element), veil);
+    /// Shows again what this veil covers.
+    unveil(veil: Veil) -> () = "unveil"(None, veil);
     /// Answers once what the page has queued has run.
     next_task() -> () = "nextTask"(None, null);
     /// Answers once the present layout has been drawn.

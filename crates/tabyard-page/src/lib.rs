@@ -15,6 +15,7 @@ mod refusal;
 mod search;
 mod source;
 mod upload;
+mod veil;
 
 pub use call::{
     About, Call, ElementId, Focused, FoundOption, Gesture, GestureStage, LinkedFile, Mark, Match, Matches, Piece,
@@ -29,3 +30,4 @@ pub use refusal::{Reason, Refusal};
 pub use search::{Presence, sole_match};
 pub use source::{dialog_bridge_source, library_source, plain_value_source};
 pub use upload::{CHOOSER_TIMEOUT, InlineFile, no_chooser, require_whole};
+pub use veil::Veil;

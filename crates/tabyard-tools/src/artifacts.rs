@@ -15,6 +15,8 @@ use crate::reply::random_id;
 const FOLDER: &str = ".tabyard/artifacts";
 const KEPT_FOR: Duration = Duration::from_hours(14 * 24);
 const MOST_KEPT: usize = 100;
+/// Holds for the folder, and again for what `browser_read_artifact` can read.
+const MOST_BYTES: u64 = 1 << 30;
 
 /// What `browser_read_artifact` can read, newest first.
 #[derive(Debug, Default)]
@@ -24,6 +26,7 @@ pub(crate) struct Artifacts(Mutex<VecDeque<Artifact>>);
 struct Artifact {
     uri: String,
     owner: Scope,
+    size: u64,
     contents: Arc<Mutex<fs::File>>,
 }
 
@@ -65,10 +68,13 @@ impl Artifacts {
     fn add(&self, browser: &Browser, file: fs::File) -> String {
         let uri = format!("artifact://{}", random_id());
         let mut all = self.all();
-        all.truncate(MOST_KEPT - 1);
+        let size = file.metadata().map_or(0, |metadata| metadata.len());
+        let kept = room_for([size].into_iter().chain(all.iter().map(|each| each.size)));
+        all.truncate(kept - 1);
         all.push_front(Artifact {
             uri: uri.clone(),
             owner: browser.scope().identity(),
+            size,
             contents: Arc::new(Mutex::new(file)),
         });
         uri
@@ -151,17 +157,28 @@ fn add_to(folder: &Path, file: &File) -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// Removes what is too old or too many. Names that start with a dot are not artifacts.
+/// How many files of these sizes are kept, newest first. The newest always is.
+fn room_for(sizes: impl Iterator<Item = u64>) -> usize {
+    let totals = sizes.take(MOST_KEPT).scan(0, |total, size| {
+        *total += size;
+        Some(*total)
+    });
+    totals.take_while(|total| *total <= MOST_BYTES).count().max(1)
+}
+
+/// Removes what is too old or too much. Names that start with a dot are not artifacts.
 fn prune(folder: &Path, now: SystemTime) {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let artifacts = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let dated = |entry: fs::DirEntry| {
-        Some((entry.metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()?, entry.path()))
+        let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
+        Some((metadata.modified().ok()?, entry.path(), metadata.len()))
     };
     let mut files: Vec<_> = artifacts.filter_map(dated).collect();
     files.sort_by(|a, b| b.cmp(a));
-    for (rank, (modified, path)) in files.into_iter().enumerate() {
-        if rank >= MOST_KEPT || now.duration_since(modified).is_ok_and(|age| age > KEPT_FOR) {
+    let kept = room_for(files.iter().map(|(.., size)| *size));
+    for (rank, (modified, path, _)) in files.into_iter().enumerate() {
+        if rank >= kept || now.duration_since(modified).is_ok_and(|age| age > KEPT_FOR) {
             let _ = fs::remove_file(path);
         }
     }
@@ -235,5 +252,10 @@ mod tests {
         assert_eq!(names_in(folder.path()).last().unwrap(), "099");
         prune(folder.path(), now + KEPT_FOR - Duration::from_mins(90));
         assert_eq!(names_in(folder.path()), ["000", "001"]);
+        fs::File::create(folder.path().join("big")).unwrap().set_len(MOST_BYTES).unwrap();
+        fs::write(folder.path().join("001"), "x").unwrap();
+        fs::File::open(folder.path().join("001")).unwrap().set_modified(now - Duration::from_hours(1)).unwrap();
+        prune(folder.path(), now);
+        assert_eq!(names_in(folder.path()), ["000", "big"]);
     }
 }

@@ -1,15 +1,18 @@
 //! What part of a page shows: scrolling, the viewport's size, and pictures.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use tabyard_core::action::{Aim, ImageFormat, Scroll};
 use tabyard_core::outcome::{Image, Scrolled, Size};
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::{Area, Call, ScrollResult, Subject, Viewport};
+use tabyard_page::{Area, Call, ScrollResult, Subject, Veil, Viewport};
 
 use super::Turn;
+use super::locate::readable;
 use crate::api::Command;
 use crate::fault::{Fault, Step, unintelligible};
+use crate::host::Document;
 
 const VIEWPORT_SIDES: RangeInclusive<u32> = 100..=4000;
 
@@ -59,11 +62,29 @@ impl Turn<'_> {
         let Viewport { visible, page, .. } = self.effort.retry(Subject::Page, |_| self.viewport()).await?;
         let hint = "Take a snapshot instead, or allow more time";
         self.effort.if_overdue(Error::new(ErrorCode::Timeout, "The browser drew no picture in time", hint));
-        let png = self.tab.screenshot(full_page).await?;
+        let veil = Veil::fresh();
+        let veiled = self.effort.retry(Subject::Page, |_| self.veil_secrets(veil)).await?;
+        let png = self.tab.screenshot(full_page).await;
+        for document in &veiled {
+            readable(self.call(document, Call::unveil(veil)).await)?;
+        }
+        let png = png?;
         let measured = imagesize::blob_size(&png).map_err(|_| unintelligible())?;
         let size = Size::new(measured.width as u32, measured.height as u32);
         let shown_width = if full_page { page.width.max(visible.width) } else { visible.width };
         Ok(Image::new(png.into(), ImageFormat::Png, size, size_of(visible), f64::from(size.width) / shown_width))
+    }
+
+    /// Gives the documents that it has been in. A frame of another origin is out of reach.
+    async fn veil_secrets(&self, veil: Veil) -> Step<Vec<Arc<Document>>> {
+        let (mut unvisited, mut veiled) = (vec![self.top().await?], Vec::new());
+        while let Some(document) = unvisited.pop() {
+            for frame in self.call(&document, Call::veil_secrets(veil)).await? {
+                unvisited.extend(self.enter(&document.element(frame)).await?);
+            }
+            veiled.push(document);
+        }
+        Ok(veiled)
     }
 
     async fn viewport(&self) -> Step<Viewport> {

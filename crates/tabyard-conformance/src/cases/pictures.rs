@@ -8,6 +8,7 @@ use crate::trial::{Checked, Trial, demand, same};
 
 cases! {
     screenshot_shows_the_viewport_or_the_whole_page: [Screenshot];
+    screenshot_shows_no_secret: [Screenshot, Evaluate];
     screenshot_takes_one_element_as_a_jpeg: [Screenshot] with ScreenshotOptions;
     resize_changes_what_the_page_measures: [Resize];
 }
@@ -33,6 +34,22 @@ async fn screenshot_shows_the_viewport_or_the_whole_page(trial: &Trial<'_>) -> C
     trial.told(&format!("{} by {}", blue.viewport.width, blue.viewport.height)).await?;
     let whole = trial.run(Screenshot::new().full_page(true)).await?.value;
     same("the whole page's height", measure(&whole, ImageType::Png)?.height, 3000)
+}
+
+/// Pictures that differ only in secrets must be the same, and the page must be as it was afterwards.
+async fn screenshot_shows_no_secret(trial: &Trial<'_>) -> Checked {
+    let picture_of = async |secret: &str, plain: &str| {
+        let fields =
+            format!("<input name='password' value='{secret}'><input autocomplete='cc-number' value='{secret}'>");
+        trial.open(&format!("{fields}<input value='{plain}'><iframe srcdoc=\"{fields}\"></iframe>")).await?;
+        let picture = trial.browser.screenshot().await?.bytes;
+        let filter = trial.browser.evaluate("getComputedStyle(document.querySelector('input')).filter").await?;
+        same("the field's filter afterwards", filter, "none").map(|()| picture)
+    };
+    let first = picture_of("1111", "a").await?;
+    demand!(picture_of("2020 2020", "a").await? == first, "a picture changes with what sensitive fields hold");
+    demand!(picture_of("1111", "b").await? != first, "a picture does not show what an ordinary field holds");
+    Ok(())
 }
 
 async fn screenshot_takes_one_element_as_a_jpeg(trial: &Trial<'_>) -> Checked {

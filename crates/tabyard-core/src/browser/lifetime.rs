@@ -18,6 +18,8 @@ use crate::{
 };
 
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(60);
+/// An ended session keeps its count of refs and the news of its loss, until there are this many sessions.
+const MOST_REMEMBERED: usize = 4096;
 const LONGEST_NAME: usize = 100;
 
 /// What a call does on finding that its session's browser is gone.
@@ -39,6 +41,7 @@ pub(crate) struct Caller<'a> {
 #[derive(Clone)]
 pub(crate) struct Terms {
     pub(crate) idle_timeout: Duration,
+    pub(crate) max_sessions: usize,
     pub(crate) dialogs: DialogPolicy,
     /// The session that these are a part of.
     pub(crate) whole: Option<Whole>,
@@ -150,6 +153,9 @@ impl Sessions {
 
     fn join_or_start(&self, Caller { scope, policy, deadline }: Caller<'_>, if_lost: IfLost) -> Result<Activity> {
         let mut slots = self.slots();
+        if slots.len() >= MOST_REMEMBERED && !slots.contains_key(&scope.identity()) {
+            slots.retain(|_, slot| slot.life.borrow().released.is_none());
+        }
         let previous = slots.get(&scope.identity());
         let mut unreported_loss = None;
         if let Some(Slot { life, .. }) = previous {
@@ -162,6 +168,15 @@ impl Sessions {
                 Phase::Lost(loss) => unreported_loss = Some(loss),
                 Phase::FailedToOpen(_) | Phase::Closed => {}
             }
+        }
+        let most = self.terms.max_sessions;
+        if slots.values().filter(|slot| slot.life.borrow().phase.is_live()).count() >= most {
+            let hint = "Use one of them, wait until one is idle, or raise `max_sessions`";
+            return Err(Error::new(
+                ErrorCode::QuotaExceeded,
+                format!("{most} sessions are open, which is the limit"),
+                hint,
+            ));
         }
         let shared_refs = self.terms.whole.as_ref().map(|whole| &whole.refs);
         let refs = previous.map(|slot| &slot.refs).or(shared_refs).cloned().unwrap_or_default();

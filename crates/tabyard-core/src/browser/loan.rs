@@ -55,6 +55,7 @@ impl Browser {
         let ours = &gateway.sessions.terms;
         let terms = Terms {
             idle_timeout: ours.idle_timeout,
+            max_sessions: 1,
             dialogs: if ours.dialogs == DialogPolicy::MustRespond { borrower.dialogs } else { ours.dialogs },
             whole: Some(whole.clone()),
         };

@@ -18,7 +18,7 @@ use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
 use crate::action::Command;
-use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, NETWORK, ROLE};
+use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, MAX_SESSIONS, NETWORK, ROLE};
 use crate::event::{EventFilter, Events, Feed};
 use crate::policy::{Closure, Network};
 use crate::secret::{REDACTED, scrub};
@@ -78,6 +78,7 @@ impl Browser {
         let policy = Policy::from_config(config)?.closed(is_hosted.then_some(Closure::Hosted));
         let terms = Terms {
             idle_timeout: config.require(&IDLE_TIMEOUT)?,
+            max_sessions: config.require(&MAX_SESSIONS)?.get().into(),
             dialogs: config.require(&DIALOG_POLICY)?,
             whole: None,
         };

@@ -214,3 +214,16 @@ async fn a_borrower_without_rules_gets_no_file_either() {
     let refusal = loan.perform(None, Browser::DEFAULT_TIMEOUT, file.into()).await.unwrap_err();
     assert!(refusal.message().contains("files stay closed"), "{refusal}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_session_past_the_limit_is_refused_until_one_has_ended() {
+    let backend = Counting::default();
+    let browser = Browser::with_config(backend.clone(), &Config::new().set("max_sessions", 2)).unwrap();
+    let visit = async |name: &str| browser.session(name).navigate(BLANK).await.map(drop).map_err(|error| error.code());
+    assert_eq!(
+        tokio::join!(visit("a"), visit("b"), visit("c"), visit("a")),
+        (Ok(()), Ok(()), Err(ErrorCode::QuotaExceeded), Ok(()))
+    );
+    browser.session("b").close().await.unwrap();
+    assert_eq!((visit("c").await, &*backend.log()), (Ok(()), "open open close open"));
+}

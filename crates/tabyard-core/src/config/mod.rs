@@ -7,6 +7,7 @@ mod switches;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -33,6 +34,11 @@ pub(crate) static IDLE_TIMEOUT: Setting<Duration> =
     Setting::new("idle_timeout", "How long a session lives without a call.")
         .env(&["TABYARD_IDLE_TIMEOUT"])
         .default_value("120");
+
+pub(crate) static MAX_SESSIONS: Setting<NonZeroU16> =
+    Setting::new("max_sessions", "The most sessions that are open at once.")
+        .env(&["TABYARD_MAX_SESSIONS"])
+        .default_value("64");
 
 pub(crate) static DIALOG_POLICY: Setting<DialogPolicy> = Setting::new(
     "dialog_policy",
@@ -84,6 +90,7 @@ pub static LOG: Setting<String> =
 crate::register_settings!(
     PROVIDER,
     IDLE_TIMEOUT,
+    MAX_SESSIONS,
     DIALOG_POLICY,
     NETWORK,
     TREAT_AS_PUBLIC,

@@ -39,6 +39,7 @@ impl HybridSession {
         // The session is idle as a whole: work on one side must not cost the other its state.
         let terms = Terms {
             idle_timeout: Duration::MAX,
+            max_sessions: 1,
             dialogs: spec.dialogs,
             whole: Some(Whole { refs: spec.refs, events: events.clone() }),
         };

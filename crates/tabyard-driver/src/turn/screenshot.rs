@@ -1,11 +1,14 @@
 //! Pictures, and the viewport that they are taken of.
 
+use std::sync::{Arc, Mutex};
+
+use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::action::{Bytes, Screenshot, TakeSnapshot};
 use tabyard_core::outcome::{Image, Size};
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::{Area, Call, ElementId, Subject};
+use tabyard_page::{Area, Call, ElementId, Subject, Veil};
 
 use super::Turn;
 use crate::document::{Document, Element};
@@ -57,6 +60,9 @@ impl Turn {
         }
 
         let top = self.tab.top_document();
+        let (veil, veiled) = (Veil::fresh(), Mutex::<Vec<Arc<Document>>>::default());
+        let _unveil = Undo(|| lock(&veiled).iter().for_each(|document| document.post(Call::unveil(veil))));
+        self.effort.retry(Subject::Page, |_| self.veil_secrets(self.tab.top_document(), veil, &veiled)).await?;
         let _erase = options.annotate.then(|| Undo(|| top.post(Call::erase_marks())));
         if options.annotate {
             let (outline, _) = self.outline(&TakeSnapshot::new().interactive_only(true).boxes(true)).await?;
@@ -83,6 +89,25 @@ impl Turn {
         let (size, viewport) =
             (Size::new(size.width as u32, size.height as u32), Size::new(visible.width as u32, visible.height as u32));
         Ok(Image::new(data, options.format, size, viewport, f64::from(size.width) / area.width))
+    }
+
+    /// A frame that does not answer is covered whole, since nobody knows what it shows.
+    fn veil_secrets<'a>(
+        &'a self,
+        document: Arc<Document>,
+        veil: Veil,
+        veiled: &'a Mutex<Vec<Arc<Document>>>,
+    ) -> BoxFuture<'a, Step<()>> {
+        Box::pin(async move {
+            self.reveal(&document).await?;
+            lock(veiled).push(document.clone());
+            let frames = document.call(Call::veil_secrets(veil)).await?;
+            let done = self.in_frames(&document, &frames, |frame| self.veil_secrets(frame, veil, veiled)).await;
+            for (frame, _) in frames.into_iter().zip(done).filter(|(_, done)| done.is_none()) {
+                document.call(Call::veil(frame, veil)).await?;
+            }
+            Ok(())
+        })
     }
 
     /// One of an element's boxes, carried out of its frames into the tab's viewport.
