@@ -32,7 +32,7 @@ impl CdpBackend {
     pub fn from_config(config: &Config) -> Result<Self> {
         let endpoint = Endpoint::new(&config.require(&ENDPOINT)?, config.get(&HEADERS)?.unwrap_or_default())?;
         let jar = if config.require(&ISOLATED)? { Jar::PerSession } else { Jar::Borrowed };
-        let warden = Warden::Driver(config.home().map(|home| home.state_folder().join("tabs")));
+        let warden = Warden::Driver(config.home().map(|home| home.state_folder().to_owned()));
         let mut traits = Traits::new(jar, Disk::Unknown);
         traits.sharing = Some(Sharing::new(format!("at {endpoint}"), config.require(&MAX_TABS)?.get().into(), warden));
         Ok(Self { endpoint, traits, connect_timeout: config.require(&CONNECT_TIMEOUT)?, pool: Pool::default() })

@@ -14,12 +14,12 @@ use tokio::sync::oneshot;
 
 use crate::cdp::{Channel, Event, Transport};
 use crate::claims::Claims;
+use crate::diversion::Diversion;
 use crate::fault::Fault;
 use crate::fronts::Fronts;
-
 use crate::session::Session;
 use crate::tab::Attached;
-use crate::{Scratch, Traits, Warden, lock};
+use crate::{Jar, Scratch, Traits, Warden, lock};
 
 /// How long the last commands get to arrive before the connection is cut.
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -36,8 +36,7 @@ pub(crate) struct Link {
     pub(crate) fronts: Option<Fronts>,
     /// Where downloads land and uploads wait.
     pub(crate) staging: Box<Path>,
-    /// Lives while any session has taken over a person's downloads.
-    pub(crate) diversion: Mutex<Weak<dyn Any + Send + Sync>>,
+    pub(crate) diversion: Diversion,
     sessions: Mutex<Vec<Weak<Session>>>,
 }
 
@@ -50,7 +49,7 @@ pub struct Connection {
     // Fields drop in this order: the line is cut, the browser ends, its files go.
     line: Line,
     owner: Option<Box<dyn Any + Send + Sync>>,
-    _staging: Scratch,
+    staging: Scratch,
 }
 
 impl Connection {
@@ -68,19 +67,19 @@ impl Connection {
         let staging = Scratch::new().map_err(|error| Fault::disk("make a folder for files", &error))?;
         let (line, browser) = Line::start(dial).await?;
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
-        let claims_folder = match traits.sharing.as_ref().map(|sharing| &sharing.warden) {
-            Some(Warden::Driver(folder)) => Some(folder.clone()),
-            _ => None,
+        let (is_warden, state) = match traits.sharing.as_ref().map(|sharing| &sharing.warden) {
+            Some(Warden::Driver(folder)) => (true, folder.clone()),
+            _ => (false, None),
         };
         let link = Arc::new(Link {
             name: traits.sharing.as_ref().map(|sharing| format!("{} {}", version.product, sharing.place)),
-            fronts: claims_folder.is_some().then(Fronts::default),
-            claims: Claims::new(claims_folder.flatten()),
+            fronts: is_warden.then(Fronts::default),
+            claims: Claims::new(state.as_ref().map(|state| state.join("tabs"))),
             browser: browser.clone(),
             is_mac: traits.is_mac.unwrap_or_else(|| version.user_agent.contains("Macintosh")),
             traits,
             staging: staging.path().into(),
-            diversion: Mutex::new(Weak::<()>::new()),
+            diversion: Diversion::new(state.map(|state| state.join("downloads"))),
             sessions: Mutex::default(),
         });
         let listening = Arc::downgrade(&link);
@@ -88,7 +87,7 @@ impl Connection {
         // New pages wait for us, so that a popup's first request and first dialog are not missed.
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
         browser.send("Target.setAutoAttach", attach).await?;
-        Ok(Self { link, line, owner: None, _staging: staging })
+        Ok(Self { link, line, owner: None, staging })
     }
 
     /// Makes the browser ours to close. `owner` is dropped once it has been told to.
@@ -97,6 +96,15 @@ impl Connection {
         self.owner = Some(Box::new(owner));
         self.line.last_word = "Browser.close";
         self
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        if self.link.diversion.has_stray_in(self.staging.path()) {
+            tracing::warn!(folder = ?self.staging.path(), "a download of the user's is left in a temporary folder");
+            self.staging.spare();
+        }
     }
 }
 
@@ -117,11 +125,16 @@ impl Link {
         sessions.push(Arc::downgrade(session));
     }
 
+    pub(crate) fn sessions(&self) -> Vec<Arc<Session>> {
+        lock(&self.sessions).iter().filter_map(Weak::upgrade).collect()
+    }
+
     /// Hands a browser-wide event to the session that it concerns.
-    fn route(&self, event: &Event<'_>) -> Option<()> {
-        let sessions: Vec<_> = lock(&self.sessions).iter().filter_map(Weak::upgrade).collect();
+    fn route(self: &Arc<Self>, event: &Event<'_>) -> Option<()> {
+        let sessions = self.sessions();
         if event.method != "Target.attachedToTarget" {
-            return sessions.iter().find_map(|session| session.notice(event));
+            let taken = sessions.iter().find_map(|session| session.notice(event));
+            return taken.or_else(|| (self.traits.jar == Jar::Borrowed).then(|| self.follow_stray(event))?);
         }
         let attached: Attached = event.read()?;
         // Whoever attached to a tab as a whole leaves it again.

@@ -7,6 +7,7 @@
 mod cdp;
 mod claims;
 mod connection;
+mod diversion;
 mod document;
 mod fault;
 mod fronts;

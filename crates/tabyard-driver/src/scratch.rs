@@ -18,7 +18,7 @@ pub struct Scratch {
     contents: PathBuf,
     // An open file cannot be removed everywhere, so it is closed first.
     _lock: File,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl Scratch {
@@ -42,12 +42,18 @@ impl Scratch {
         lock.as_file().lock()?;
         let (lock, contents) = (lock.persist(folder.path().join(LOCK))?, folder.path().join(CONTENTS));
         fs::create_dir(&contents)?;
-        Ok(Self { contents, _lock: lock, _folder: folder })
+        Ok(Self { contents, _lock: lock, folder })
     }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
         &self.contents
+    }
+
+    /// Leaves it for good: a folder without a lock is never taken for abandoned.
+    pub(crate) fn spare(&mut self) {
+        self.folder.disable_cleanup(true);
+        let _ = fs::remove_file(self.folder.path().join(LOCK));
     }
 }
 
@@ -76,7 +82,7 @@ mod tests {
     fn an_abandoned_folder_is_removed_and_a_live_one_is_not() {
         let parent = tempfile::tempdir().unwrap();
         let live = Scratch::new_in(parent.path()).unwrap();
-        let Scratch { contents: abandoned, _lock: lock, _folder: folder } = Scratch::new_in(parent.path()).unwrap();
+        let Scratch { contents: abandoned, _lock: lock, folder } = Scratch::new_in(parent.path()).unwrap();
         fs::write(abandoned.join("Cookies"), "").unwrap();
         let folder = folder.keep();
         assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o777, 0o700);
@@ -85,5 +91,10 @@ mod tests {
         drop(Scratch::new_in(parent.path()).unwrap());
         assert_eq!((live.path().exists(), folder.exists()), (true, false));
         assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 1);
+
+        let path = live.path().to_owned();
+        { live }.spare();
+        drop(Scratch::new_in(parent.path()).unwrap());
+        assert!(path.exists());
     }
 }

@@ -21,10 +21,12 @@ pub struct Sharing {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Warden {
-    /// The driver. Programs that use the same folder see each other's claims on tabs.
+    /// The driver, with a folder for its state. Programs that use the same one see each other's claims on
+    /// tabs, and a person's download that was diverted with a session's is saved there.
     Driver(Option<PathBuf>),
     /// The other end of the connection, as the relay does. It marks other programs' pages `claimed`,
-    /// announces popups with `Target.targetCreated`, and takes an `openerId` on attaching to one.
+    /// attaches to the popups of tabs that we opened, offers those of adopted tabs with `Target.targetCreated`,
+    /// and diverts the downloads of only those adopted tabs that are named in `adoptedTargets`.
     Peer,
 }
 

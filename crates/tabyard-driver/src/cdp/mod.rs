@@ -52,8 +52,11 @@ struct Routes {
 
 struct Waiter {
     session: Option<Arc<str>>,
-    answer: oneshot::Sender<Result<Box<RawValue>, String>>,
+    take: Box<dyn FnOnce(Reply) + Send>,
 }
+
+/// A command's result, or the browser's words for its failure.
+type Reply = Result<Box<RawValue>, String>;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -134,8 +137,26 @@ impl Channel {
     /// Sends a command at once, so that several can be under way before any is awaited.
     pub(crate) fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Answer<T> {
         let (answer, receiver) = oneshot::channel();
-        let id = self.write(method, &params, Some(Waiter { session: self.session.clone(), answer }));
+        let take = Box::new(|reply| drop(answer.send(reply)));
+        let id = self.write(method, &params, Some(Waiter { session: self.session.clone(), take }));
         Answer { client: self.client.clone(), id, method, receiver, value: PhantomData }
+    }
+
+    /// Sends a command whose answer matters even if its caller is cancelled. `take` must not block, and
+    /// is dropped if no answer can come.
+    pub(crate) fn then<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: Value,
+        take: impl FnOnce(Step<T>) + Send + 'static,
+    ) {
+        let take = Box::new(move |reply| take(decode(method, reply)));
+        self.write(method, &params, Some(Waiter { session: self.session.clone(), take }));
+    }
+
+    /// Why a command will never be answered.
+    pub(crate) fn silence(&self) -> Fault {
+        self.client.silence()
     }
 
     /// Sends a command whose answer only says that it is done.
@@ -201,8 +222,9 @@ impl Channel {
                 Some(error) => Err(error["message"].as_str().unwrap_or("no reason given").to_owned()),
                 None => Ok(envelope.result.unwrap_or_default()),
             };
-            if let Some(waiter) = lock(&self.client.routes).waiting.remove(&id) {
-                let _ = waiter.answer.send(result);
+            let waiter = lock(&self.client.routes).waiting.remove(&id);
+            if let Some(Waiter { take, .. }) = waiter {
+                take(result);
             }
         } else if let Some(method) = &envelope.method {
             tracing::trace!(method, "event");
@@ -222,6 +244,10 @@ impl PartialEq for Channel {
 }
 
 impl Client {
+    fn silence(&self) -> Fault {
+        if *self.open.borrow() { Fault::Detached } else { Fault::disconnected() }
+    }
+
     fn close(&self) {
         self.open.send_replace(false);
         let routes = std::mem::take(&mut *lock(&self.routes));
@@ -235,7 +261,7 @@ pub(crate) struct Answer<T> {
     client: Arc<Client>,
     id: u64,
     method: &'static str,
-    receiver: oneshot::Receiver<Result<Box<RawValue>, String>>,
+    receiver: oneshot::Receiver<Reply>,
     value: PhantomData<fn() -> T>,
 }
 
@@ -243,15 +269,17 @@ impl<T: DeserializeOwned> Future for Answer<T> {
     type Output = Step<T>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Step<T>> {
-        let method = self.method;
         Poll::Ready(match ready!(Pin::new(&mut self.receiver).poll(context)) {
-            Ok(Ok(result)) => serde_json::from_str(result.get())
-                .map_err(|_| Fault::Protocol { method, message: "its answer has an unexpected form".to_owned() }),
-            Ok(Err(message)) => Err(Fault::Protocol { method, message }),
-            Err(_) if *self.client.open.borrow() => Err(Fault::Detached),
-            Err(_) => Err(Fault::disconnected()),
+            Ok(reply) => decode(self.method, reply),
+            Err(_) => Err(self.client.silence()),
         })
     }
+}
+
+fn decode<T: DeserializeOwned>(method: &'static str, reply: Reply) -> Step<T> {
+    let result = reply.map_err(|message| Fault::Protocol { method, message })?;
+    serde_json::from_str(result.get())
+        .map_err(|_| Fault::Protocol { method, message: "its answer has an unexpected form".to_owned() })
 }
 
 impl<T> Drop for Answer<T> {

@@ -1,6 +1,5 @@
 //! Downloads, from the moment they begin until a caller takes the file.
 
-use std::any::Any;
 use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,9 +11,10 @@ use tabyard_core::{Effect, Error, ErrorCode};
 use tokio::sync::watch;
 
 use super::{Session, Shared};
+use crate::diversion::Diverted;
 use crate::fault::Step;
-use crate::tab::Navigation;
-use crate::{Disk, Jar, Undo, lock};
+use crate::tab::{Navigation, Tenure};
+use crate::{Disk, Jar};
 
 /// Beyond this many unclaimed downloads, the oldest is deleted.
 const MAX_UNCLAIMED: usize = 20;
@@ -45,7 +45,7 @@ struct Entry {
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
-enum Stage {
+pub(crate) enum Stage {
     InProgress,
     Completed,
     Canceled,
@@ -55,19 +55,26 @@ enum Stage {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Begun {
+pub(crate) struct Begun {
     frame_id: String,
-    guid: String,
-    suggested_filename: String,
+    pub(crate) guid: String,
+    pub(crate) suggested_filename: String,
+}
+
+impl Begun {
+    /// The id becomes a file name, and an attached browser is a peer like any other.
+    pub(crate) fn has_plain_id(&self) -> bool {
+        !self.guid.is_empty() && self.guid.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    }
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Progressed {
-    guid: String,
+pub(crate) struct Progressed {
+    pub(crate) guid: String,
     total_bytes: f64,
     received_bytes: f64,
-    state: Stage,
+    pub(crate) state: Stage,
     file_path: Option<String>,
 }
 
@@ -142,8 +149,7 @@ impl Downloads {
 impl Session {
     pub(super) fn on_download_begun(&self, begun: Begun) -> Option<()> {
         let tab = self.tab_of_frame(&begun.frame_id)?;
-        // The id becomes a file name, and an attached browser is a peer like any other.
-        if begun.guid.is_empty() || !begun.guid.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+        if !begun.has_plain_id() || tab.leaves_downloads_to_owner() {
             return None;
         }
         let mut evicted = None;
@@ -180,12 +186,14 @@ impl Shared {
     pub(super) async fn direct_downloads(&self) -> Step<()> {
         // Where it may, the browser names each file by its id, so that a page chooses no path.
         let naming = if self.has_store() { "allow" } else { "allowAndName" };
-        let behaviour = json!({ "behavior": naming, "downloadPath": self.download_folder(), "eventsEnabled": true });
+        let mut behaviour =
+            json!({ "behavior": naming, "downloadPath": self.download_folder(), "eventsEnabled": true });
+        if self.link.has_peer_as_warden() {
+            let tabs = self.link.sessions().into_iter().flat_map(|session| session.own_tabs());
+            let in_use = tabs.filter(|tab| tab.tenure == Tenure::Adopted && !tab.is_left_to_person());
+            behaviour["adoptedTargets"] = in_use.map(|tab| json!(tab.id)).collect();
+        }
         self.link.browser.send("Browser.setDownloadBehavior", self.in_context(behaviour)).await
-    }
-
-    pub(crate) fn leaves_downloads_to_owner(&self) -> bool {
-        self.link.traits.jar == Jar::Borrowed && lock(&self.link.diversion).strong_count() == 0
     }
 
     fn has_store(&self) -> bool {
@@ -261,18 +269,11 @@ impl Shared {
     }
 
     /// In a person's profile, takes over downloads until the guard and all like it are dropped.
-    pub(crate) async fn divert_downloads(&self) -> Step<Option<Arc<dyn Any + Send + Sync>>> {
+    pub(crate) async fn divert_downloads(&self) -> Step<Option<Arc<Diverted>>> {
         if self.link.traits.jar != Jar::Borrowed {
             return Ok(None);
         }
-        let guard = {
-            let mut diversion = lock(&self.link.diversion);
-            let browser = self.link.browser.clone();
-            let restore = move || browser.post("Browser.setDownloadBehavior", json!({ "behavior": "default" }));
-            let guard = diversion.upgrade().unwrap_or_else(|| Arc::new(Undo(restore)));
-            *diversion = Arc::downgrade(&guard);
-            guard
-        };
+        let guard = self.link.take_turn_at_downloads().await?;
         self.direct_downloads().await?;
         Ok(Some(guard))
     }

@@ -2,13 +2,14 @@
 
 mod downloads;
 mod listing;
+mod opening;
 mod ownership;
 mod popups;
 mod roster;
 mod state;
 mod tabs;
 
-pub(crate) use downloads::Finished;
+pub(crate) use downloads::{Begun, Finished, Progressed, Stage};
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicU64;
@@ -29,6 +30,7 @@ use tempfile::TempDir;
 use tokio::time::timeout;
 use url::Url;
 
+use self::ownership::blame_sleep;
 use self::popups::Offered;
 use crate::cdp::Event;
 use crate::connection::Link;
@@ -163,6 +165,7 @@ impl Session {
     pub(crate) async fn perform(&self, request: Request) -> Result<Outcome> {
         let mut outcome = self.dispatch(request).await?;
         outcome.notices.append(&mut lock(&self.notices));
+        outcome.notices.extend(self.shared.link.diversion.take_notices());
         Ok(outcome)
     }
 
@@ -198,9 +201,11 @@ impl Session {
                     (None, Action::AnswerDialog(answer)) => self.tab_with_dialog(answer.dialog).await?,
                     _ => self.tab_or_adopted(named).await?,
                 };
+                tab.vet_if_adopted().await?;
                 let _under_way = popups::anticipate(&tab, action.kind()).await;
                 let taken = Turn::new(tab.clone(), deadline).take(action).await;
-                let mut outcome = taken.map_err(|fault| self.blame_dialog(fault.into()))?;
+                tab.vet_if_adopted().await?;
+                let mut outcome = taken.map_err(|fault| self.blame_dialog(blame_sleep(&tab, fault.into())))?;
                 outcome.effects = self.follow_popups(outcome.effects, &tab, deadline).await;
                 if outcome.effects.contains(&Effect::TabClosed) {
                     outcome.notices.extend(self.replace_closed_active_tab());
@@ -236,7 +241,7 @@ impl Session {
     pub(crate) fn send_closing_commands(&self) -> impl Future<Output = ()> + use<> {
         let browser = &self.shared.link.browser;
         self.shared.discard_downloads();
-        let tabs = self.own_tabs();
+        let tabs = lock(&self.tabs).end();
         let commands = match &self.shared.context {
             Some(context) => {
                 vec![browser.send("Target.disposeBrowserContext", json!({ "browserContextId": context })).boxed()]

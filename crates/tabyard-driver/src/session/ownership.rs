@@ -6,19 +6,18 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde_json::json;
 use tabyard_core::policy::Route;
-use tabyard_core::{Error, ErrorCode, Policy, Result, Role, TabId};
+use tabyard_core::{Error, ErrorCode, Result, Role, TabId};
 use tokio::time::timeout;
-use url::Url;
 
 use super::Session;
 use super::popups::{opener_among, receive, tell_opener};
 use super::roster::Roster;
 use crate::fault::{Fault, Step};
-use crate::tab::{Attached, Tab, TargetInfo, Tenure};
+use crate::tab::{Attached, Tab, TargetInfo, Tenure, judge_shown};
 use crate::{Jar, Undo, lock};
 
 const LIST_THEM: &str = "List the tabs and use one of this session's";
-/// A tab that the browser has put to sleep does not answer, and can still be navigated.
+/// A tab that is asleep or shows a dialog does not answer.
 const STOCKTAKING_TIMEOUT: Duration = Duration::from_secs(3);
 
 impl Session {
@@ -33,13 +32,18 @@ impl Session {
         };
         let expected = tabs.expected.remove(id);
         let is_ours_anyway = in_our_context || expected.is_some();
-        let opener =
-            opener_among(&tabs.open, info, in_our_context).cloned().filter(|_| expected != Some(Tenure::Adopted));
+        let may_be_popup = expected.is_none_or(|tenure| tenure == Tenure::Opened && info.opener_id.is_some());
+        let opener = opener_among(&tabs.open, info, in_our_context).cloned().filter(|_| may_be_popup);
         if tabs.get(id).is_some() || !(is_ours_anyway || opener.is_some()) {
             return false;
         }
         if !tabs.claims.contains_key(id) {
-            tabs.claims.extend(link.claims.take(id, Tenure::Opened).map(|claim| (id.clone(), claim)));
+            match link.claims.take(id, Tenure::Opened) {
+                Some(claim) => drop(tabs.claims.insert(id.clone(), claim)),
+                // Another session is adopting what the person once opened from a tab that is now ours.
+                None if !is_ours_anyway => return false,
+                None => {}
+            }
         }
         opener.iter().for_each(|opener| tell_opener(opener, info));
         let opener_id = opener.as_ref().map(|opener| opener.id.clone());
@@ -47,6 +51,9 @@ impl Session {
         if let Some(opener) = opener.filter(|_| link.traits.sharing.is_some()) {
             let is_guarded = attached.waiting_for_debugger || info.url == "about:blank";
             receive(tab.clone(), opener, is_guarded, self.admit_tab(&tabs));
+        }
+        if tabs.has_ended {
+            drop(tab.give_up());
         }
         tabs.open.push(tab);
         true
@@ -116,7 +123,7 @@ impl Session {
         let page = self.users_page(id).await?;
         self.require_main("take over one of the user's tabs")?;
         let place = self.reserve_place()?;
-        judge_shown(&self.shared.policy, &page.url).await?;
+        judge_shown(&self.shared.policy, &page.url, Route::Auto).await?;
         let link = &self.shared.link;
         let claim = link.claims.take(id, Tenure::Adopted).ok_or_else(|| not_owner(id))?;
         {
@@ -143,7 +150,12 @@ impl Session {
         let tab = self.own_tab(id).ok_or(Fault::Detached)?;
         lock(&self.notices)
             .push(format!("Adopted the user's tab targetId={id}. It stays open when this session ends."));
-        let _ = timeout(STOCKTAKING_TIMEOUT, tab.take_stock()).await;
+        // It goes on after the wait, or the call, has ended: the page is not known without it.
+        let stocktaking = tokio::spawn({
+            let tab = tab.clone();
+            async move { tab.take_stock().await }
+        });
+        let _ = timeout(STOCKTAKING_TIMEOUT, stocktaking).await;
         Ok(tab)
     }
 
@@ -166,13 +178,14 @@ impl Session {
     }
 }
 
-/// Holds a page that was loaded out of the guard's sight against the policy.
-pub(super) async fn judge_shown(policy: &Policy, address: &str) -> Result<()> {
-    // A blob's address is that of the site that made it.
-    match Url::parse(address.trim_start_matches("blob:")) {
-        Ok(url) if url.scheme() != "about" => policy.check_url(&url, Route::Auto).await,
-        _ => Ok(()),
+/// Explains a timeout in an adopted tab that has never told of its page.
+pub(super) fn blame_sleep(tab: &Tab, error: Error) -> Error {
+    let is_silent = tab.tenure == Tenure::Adopted && !tab.read(|state| state.has_page);
+    if error.code() != ErrorCode::Timeout || !is_silent {
+        return error;
     }
+    let message = "The user's tab does not answer: the browser has put it to sleep, or it shows a dialog";
+    Error::new(error.code(), message, "Ask the user to look at it, or open its address in a tab of your own")
 }
 
 fn not_owner(id: &TabId) -> Error {

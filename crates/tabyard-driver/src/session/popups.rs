@@ -11,7 +11,6 @@ use tabyard_core::{ActionKind, Effect, Error, ErrorCode, Feature, Result, outcom
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::Session;
-use super::ownership::judge_shown;
 use crate::tab::{Health, State, Tab, TargetInfo, Tenure};
 use crate::{Undo, lock};
 
@@ -43,11 +42,13 @@ pub(super) fn opener_among<'a>(
     page: &TargetInfo,
     is_in_our_context: bool,
 ) -> Option<&'a Arc<Tab>> {
-    let mut tabs = tabs.iter().filter(|tab| tab.tenure == Tenure::Opened || tab.read(|state| state.actions > 0));
-    // A link that is opened with a modifier key names no opener, and may not have its address yet.
+    let mut tabs = tabs.iter().filter(|tab| !tab.is_left_to_person());
+    // A link that is opened with a modifier key names no opener, and may not have its address yet. Nor does
+    // the person's next tab, which must not be taken for a popup that the browser has blocked.
     let awaits_it = |state: &State| {
         let announced = state.recent.popups_announced.get(state.recent.popups_arrived);
-        announced.is_some_and(|url| is_in_our_context || page.url.is_empty() || page.url == *url)
+        let is_our_doing = state.actions > 0 && state.recent.has_link_for_new_tab;
+        announced.is_some_and(|url| is_in_our_context || (is_our_doing && (page.url.is_empty() || page.url == *url)))
     };
     tabs.find(|tab| page.opener_id.as_ref().map_or_else(|| tab.read(awaits_it), |opener| *opener == tab.id))
 }
@@ -65,7 +66,7 @@ pub(super) fn tell_opener(opener: &Tab, page: &TargetInfo) {
 pub(super) fn receive(popup: Arc<Tab>, opener: Arc<Tab>, is_guarded: bool, admission: Result<()>) {
     let link = popup.shared.link.clone();
     link.fronts.iter().for_each(|fronts| fronts.expect_intrusion(&popup.id, &opener.id));
-    popup.update(|state| state.is_arriving = true);
+    popup.update(|state| (state.is_arriving, state.unvetted) = (true, (!is_guarded).then(String::new)));
     tokio::spawn(async move {
         let vetted = async {
             let verdict = match admission {
@@ -101,7 +102,10 @@ pub(super) fn receive(popup: Arc<Tab>, opener: Arc<Tab>, is_guarded: bool, admis
 async fn judge_first_page(popup: &Tab) -> Result<()> {
     let _ = popup.take_stock().await;
     popup.until(|state| !state.loaded.loader.is_empty() || state.health != Health::Alive).await;
-    judge_shown(&popup.shared.policy, &popup.read(|state| state.url.clone())).await
+    while popup.read(|state| state.unvetted.is_some()) {
+        popup.vet().await?;
+    }
+    Ok(())
 }
 
 impl Session {
@@ -115,6 +119,7 @@ impl Session {
             .post("Target.attachToTarget", json!({ "targetId": page.target_id, "openerId": opener, "url": page.url }));
         Some(())
     }
+
     /// Brings what a reply says of popups up to date. One that has already closed, as a download's
     /// does, is left out.
     pub(super) async fn follow_popups(&self, effects: Vec<Effect>, opener: &Tab, deadline: Instant) -> Vec<Effect> {

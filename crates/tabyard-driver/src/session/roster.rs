@@ -23,6 +23,8 @@ pub(super) struct Roster {
     /// Tabs that are being made or adopted, which already count against the quota.
     pub(super) coming: usize,
     pub(super) claims: HashMap<TabId, Claim>,
+    /// Whether the session is over, so that a tab which still arrives is given up at once.
+    pub(super) has_ended: bool,
     /// Newest first, each with the cause if it was not closed.
     ended: VecDeque<(TabId, Option<String>)>,
 }
@@ -57,6 +59,12 @@ impl Roster {
             (_, Some(cause)) => format!("{subject} can no longer be driven: {cause}"),
         };
         Some(Error::new(ErrorCode::TabDestroyed, message, hint))
+    }
+
+    /// Gives the tabs that are left to give up.
+    pub(super) fn end(&mut self) -> Vec<Arc<Tab>> {
+        self.has_ended = true;
+        self.open.clone()
     }
 
     pub(super) fn abandon_claims(&mut self) {

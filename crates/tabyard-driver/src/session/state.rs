@@ -21,23 +21,38 @@ const PAGE_WENT_WITH_STORAGE: &str =
 
 #[derive(Deserialize)]
 struct Jarful {
-    cookies: Vec<Cookie>,
+    cookies: Vec<Stored>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stored {
+    #[serde(flatten)]
+    cookie: Cookie,
+    /// Without it, deleting a partitioned cookie succeeds and does nothing.
+    partition_key: Option<Value>,
 }
 
 impl Session {
     pub(super) async fn cookies(&self, url: Option<&Url>) -> Step<Vec<Cookie>> {
+        let plain = |Stored { mut cookie, .. }| {
+            cookie.expires = cookie.expires.filter(|expires| *expires > 0.0);
+            cookie
+        };
+        Ok(self.stored_cookies(url).await?.into_iter().map(plain).collect())
+    }
+
+    async fn stored_cookies(&self, url: Option<&Url>) -> Step<Vec<Stored>> {
         let mut cookies = self.unfiltered_cookies(url).await?;
         if self.shared.link.traits.jar == Jar::Borrowed {
             let sites = lock(&self.shared.memory.sites);
-            cookies.retain(|cookie| sites.iter().any(|site| cookie.is_for(site.host_str().unwrap_or_default())));
-        }
-        for cookie in &mut cookies {
-            cookie.expires = cookie.expires.filter(|expires| *expires > 0.0);
+            cookies
+                .retain(|Stored { cookie, .. }| sites.iter().filter_map(Url::host_str).any(|host| cookie.is_for(host)));
         }
         Ok(cookies)
     }
 
-    async fn unfiltered_cookies(&self, url: Option<&Url>) -> Step<Vec<Cookie>> {
+    async fn unfiltered_cookies(&self, url: Option<&Url>) -> Step<Vec<Stored>> {
         // The `Storage` domain's cookies are the default context's unless told, even on a page's session.
         let jar: Jarful = match url {
             Some(url) => self.tab(None).await?.channel.ask("Network.getCookies", json!({ "urls": [url] })).await?,
@@ -81,13 +96,12 @@ impl Session {
         let mut outcome = Outcome::new(Output::None);
         let channel = &self.tab(None).await?.channel;
         if clear.cookies && self.shared.link.traits.jar == Jar::Borrowed {
-            let delete = |cookie: Cookie| {
-                channel.send(
-                    "Network.deleteCookies",
-                    json!({ "name": cookie.name, "domain": cookie.domain, "path": cookie.path }),
-                )
+            let delete = |Stored { cookie, partition_key }| {
+                let mut which = json!({ "name": cookie.name, "domain": cookie.domain, "path": cookie.path });
+                partition_key.into_iter().for_each(|key| which["partitionKey"] = key);
+                channel.send("Network.deleteCookies", which)
             };
-            try_join_all(self.cookies(None).await?.into_iter().map(delete)).await?;
+            try_join_all(self.stored_cookies(None).await?.into_iter().map(delete)).await?;
         } else if clear.cookies {
             self.shared.link.browser.send("Storage.clearCookies", self.shared.in_context(json!({}))).await?;
         }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::action::Navigate;
 use tabyard_core::outcome::Page;
@@ -24,6 +23,10 @@ const CATCH_UP_TIMEOUT: Duration = Duration::from_millis(250);
 impl Session {
     pub(super) fn own_tabs(&self) -> Vec<Arc<Tab>> {
         lock(&self.tabs).open.clone()
+    }
+
+    pub(crate) fn has_tab(&self, id: &TabId) -> bool {
+        self.own_tab(id).is_some()
     }
 
     pub(super) fn own_tab(&self, id: &TabId) -> Option<Arc<Tab>> {
@@ -106,31 +109,6 @@ impl Session {
         };
         let active = self.tab(None).await?;
         Ok(if has_it(&active) { active } else { self.own_tabs().into_iter().find(has_it).unwrap_or(active) })
-    }
-
-    async fn create_tab(&self) -> Step<Arc<Tab>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Created {
-            target_id: TabId,
-        }
-
-        let (link, _place) = (&self.shared.link, self.reserve_place()?);
-        let blank = self.shared.in_context(json!({ "url": "about:blank", "background": !link.traits.may_raise_tabs }));
-        let Created { target_id: id } = link.browser.ask("Target.createTarget", blank).await?;
-        // A page in our own context was claimed as it appeared. In a shared one, only its id tells.
-        let unclaimed = {
-            let mut tabs = lock(&self.tabs);
-            tabs.get(&id).is_none() && tabs.expected.insert(id.clone(), Tenure::Opened).is_none()
-        };
-        if unclaimed {
-            link.browser.send("Target.attachToTarget", json!({ "targetId": id, "flatten": true })).await?;
-        }
-        if self.shared.lacks(Gap::SecondPage) {
-            // The page may have brought a new context with it.
-            self.shared.direct_downloads().await?;
-        }
-        self.own_tab(&id).ok_or(Fault::Detached)
     }
 
     /// A tab whose page cannot be loaded is closed again, so that a failed call changes nothing.

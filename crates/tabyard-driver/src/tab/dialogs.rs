@@ -52,6 +52,7 @@ impl Tab {
     pub(super) fn on_dialog_opened(self: &Arc<Self>, opening: Opening) {
         let dialog = self.note_dialog(opening);
         match self.shared.dialogs {
+            _ if self.is_left_to_person() => self.update(|state| state.dialog = Some(dialog)),
             DialogPolicy::AutoAccept => self.answer_unasked(dialog, true),
             DialogPolicy::AutoDismiss => self.answer_unasked(dialog, false),
             _ => {

@@ -73,6 +73,7 @@ impl Tab {
             method if method == "Page.windowOpen" || opens_tab => self.update(|state| {
                 if state.recent.popups_announced.len() < MAX_ANNOUNCED_POPUPS {
                     state.recent.popups_announced.push(fields.url);
+                    state.recent.has_link_for_new_tab |= opens_tab;
                 }
             }),
             method if fields.frame_id == self.id.as_str() => {
@@ -91,12 +92,12 @@ impl Tab {
             lock(&self.frames).attached.insert(frame.id);
             unvisited.extend(child_frames);
         }
-        self.shared.note_visit(&top.security_origin, true);
         self.update(|state| {
             if state.loaded.loader.is_empty() && !matches!(top.url.as_str(), "" | ":" | "about:blank") {
                 state.url = top.unreachable_url.clone().unwrap_or(top.url + &top.url_fragment);
                 (state.loaded.loader, state.loaded.unreachable) = (top.loader_id, top.unreachable_url);
             }
+            self.note_page(state, top.security_origin);
         });
         Ok(())
     }
@@ -104,11 +105,11 @@ impl Tab {
     fn on_commit(&self, Fields { frame, kind, .. }: Fields) {
         let is_top = frame.id == self.id.as_str();
         self.forget_documents(|document| is_top || document.frame == frame.id);
-        self.shared.note_visit(&frame.security_origin, is_top);
         if !is_top {
-            return;
+            return self.shared.note_visit(&frame.security_origin, false);
         }
         self.update(|state| {
+            self.note_page(state, frame.security_origin);
             state.url = frame.unreachable_url.clone().unwrap_or(frame.url + &frame.url_fragment);
             state.loaded = Loaded { unreachable: frame.unreachable_url, ..Loaded::committed(frame.loader_id) };
             if state.fetching.loader == state.loaded.loader {

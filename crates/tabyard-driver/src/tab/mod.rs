@@ -9,6 +9,7 @@ mod loading;
 mod network;
 mod state;
 mod target;
+mod vetting;
 
 use std::sync::{Arc, Mutex};
 
@@ -20,12 +21,13 @@ use tabyard_core::outcome::Size;
 use tabyard_core::{Effect, TabId};
 pub(crate) use target::{Attached, Detached, TargetInfo, targets};
 use tokio::sync::watch;
+pub(crate) use vetting::judge_shown;
 
 use crate::cdp::{Channel, Event};
 use crate::document::BackendNode;
 use crate::fault::Step;
 use crate::session::Shared;
-use crate::{Gap, lock};
+use crate::{Gap, Jar, lock};
 
 const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
 
@@ -139,7 +141,7 @@ impl Tab {
                     state.recent.chooser = Some(FileChooser { frame: opened.frame_id, input: opened.backend_node_id })
                 });
             }
-            "Page.downloadWillBegin" if self.shared.leaves_downloads_to_owner() => {
+            "Page.downloadWillBegin" if self.leaves_downloads_to_owner() => {
                 let name = event.read::<Value>()?["suggestedFilename"].as_str()?.to_owned();
                 self.update(|state| {
                     state.report(Effect::DownloadLeftToOwner(name));
@@ -162,6 +164,16 @@ impl Tab {
         }
         self.forget_documents(|document| document.channel == *channel);
         channel.fail_waiting();
+    }
+
+    /// Whether what happens in it now is a person's own doing: it is theirs, and no action is under way.
+    pub(crate) fn is_left_to_person(&self) -> bool {
+        self.tenure == Tenure::Adopted && self.read(|state| state.actions == 0)
+    }
+
+    pub(crate) fn leaves_downloads_to_owner(&self) -> bool {
+        let link = &self.shared.link;
+        link.traits.jar == Jar::Borrowed && (!link.diversion.is_on() || self.is_left_to_person())
     }
 
     /// Closes it, or leaves it as it is if it was adopted. The command is sent at once.

@@ -67,6 +67,8 @@ pub(crate) struct Recent {
     /// Addresses of the windows that the page has asked for.
     pub(crate) popups_announced: Vec<String>,
     pub(crate) popups_arrived: usize,
+    /// Whether one of them is a link's that was clicked with a modifier key.
+    pub(crate) has_link_for_new_tab: bool,
     pub(crate) loading_frames: HashSet<String>,
     pub(crate) blocked: Option<Error>,
     pub(crate) chooser: Option<FileChooser>,
@@ -88,6 +90,10 @@ pub(crate) struct State {
     pub(crate) actions: usize,
     /// Whether it is a popup in a shared browser that has yet to be put in its place.
     pub(crate) is_arriving: bool,
+    /// Whether it has told of a page since it was attached.
+    pub(crate) has_page: bool,
+    /// The origin of a page that the policy has yet to judge, empty if that is not known yet.
+    pub(crate) unvetted: Option<String>,
     /// Effects wait here for the next reply, so that a late one is still told.
     unreported: Vec<Effect>,
 }
@@ -105,6 +111,8 @@ impl State {
             recent: Recent::default(),
             actions: 0,
             is_arriving: false,
+            has_page: false,
+            unvetted: None,
             unreported: Vec::new(),
         }
     }
