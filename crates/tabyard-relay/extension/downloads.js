@@ -11,7 +11,7 @@ const MATCH_WITHIN_MS = 30_000;
 /** The browser's record cuts a long `data:` address. */
 const COMPARED_CHARACTERS = 1000;
 
-/** @type {Set<Announced & { target: string }>} */
+/** @type {Set<Announced & { target: string, tabId: number }>} */
 const announced = new Set();
 /** @type {Set<chrome.downloads.DownloadItem>} */
 const unmatched = new Set();
@@ -19,11 +19,12 @@ const unmatched = new Set();
 const followed = new Map();
 
 /**
- * @param {string} target
- * @param {Announced} announcement
+ * @param {string} target whose download it is
+ * @param {Announced} announcement without a name if it is only a popup's address, which may be a page's
+ * @param {number} tabId the tab that it begins in
  */
-export function expect(target, announcement) {
-  keepBriefly(announced, { ...announcement, target }, MATCH_WITHIN_MS);
+export function expect(target, announcement, tabId) {
+  keepBriefly(announced, { ...announcement, target, tabId }, MATCH_WITHIN_MS);
 }
 
 /** @param {chrome.downloads.DownloadItem} item */
@@ -44,11 +45,15 @@ function keepBriefly(set, entry, milliseconds) {
   const start = (/** @type {string} */ url) => url.slice(0, COMPARED_CHARACTERS);
   for (const item of unmatched) {
     const matches = [...announced].filter(({ url }) => [item.url, item.finalUrl].map(start).includes(start(url)));
-    const match = matches.at(-1);
+    // Several tabs may fetch one address at once, and their records come in their order.
+    const match = matches.find(({ suggestedFilename }) => suggestedFilename !== undefined) ?? matches.at(-1);
     if (!match) continue;
     unmatched.delete(item);
-    matches.forEach((used) => announced.delete(used));
-    followed.set(item.id, { target: match.target, name: match.suggestedFilename, isTold: false });
+    const used = matches.filter(({ tabId }) => tabId === match.tabId);
+    used.forEach((entry) => announced.delete(entry));
+    // A popup that was opened for a download closes at once, so it counts as its opener's.
+    const { target } = used.find(({ suggestedFilename }) => suggestedFilename === undefined) ?? match;
+    followed.set(item.id, { target, name: match.suggestedFilename, isTold: false });
     noteChange(item);
   }
 }

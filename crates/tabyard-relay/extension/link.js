@@ -30,16 +30,28 @@ let timer = 0;
 /** One thing at a time: dialling, and letting go. */
 let turn = Promise.resolve();
 
+/**
+ * A step that fails, as dialling a port that cannot exist does, must not keep sharing from being stopped.
+ * @param {() => unknown} step
+ */
+function inTurn(step) {
+  turn = turn.then(step).then(
+    () => {},
+    (error) => show('refused', error.message),
+  );
+}
+
 /** @param {Service} offered */
 export function start(offered) {
   service = offered;
-  turn = turn.then(dial);
+  inTurn(dial);
 }
 
 /** Lets go of everything, and connects as the settings now say. */
 export function restart() {
   delay = FIRST_DELAY_MS;
-  turn = turn.then(hangUp).then(dial);
+  inTurn(hangUp);
+  inTurn(dial);
 }
 
 /** @param {object} message */
@@ -76,8 +88,9 @@ async function dial() {
     complaint ||= code === REFUSED ? reason : '';
     if (complaint) show('refused', complaint);
     else show('waiting', `Nothing answers on port ${port}. Run “tabyard relay start”.`);
-    turn = turn.then(hangUp).then(() => {
-      timer = setTimeout(() => (turn = turn.then(dial)), delay);
+    inTurn(async () => {
+      await hangUp();
+      timer = setTimeout(() => inTurn(dial), delay);
       delay = Math.min(delay * 2, LONGEST_DELAY_MS);
     });
   };

@@ -1,9 +1,13 @@
 // The tabs that agents hold, and keeping the person's own in front of them.
 
+import { report } from './link.js';
+
 /** @typedef {{ target: string, isOpened: boolean }} Hold */
 
 /** @type {Map<number, Hold>} */
 let held = new Map();
+/** The tabs that are being closed, whose pages may still open popups. @type {Map<number, Hold>} */
+const leaving = new Map();
 /** Names this run of this browser, so that the relay can tell a restarted worker from another browser. */
 let instance = '';
 /** The last few tabs that each window has shown, the present one last. @type {Map<number, number[]>} */
@@ -40,6 +44,14 @@ export function holdings() {
  */
 export function targetOf(tabId) {
   return tabId === undefined ? undefined : held.get(tabId)?.target;
+}
+
+/**
+ * @param {number} tabId
+ * @returns {Hold | undefined} also for a tab that is being closed
+ */
+export function holdOn(tabId) {
+  return held.get(tabId) ?? leaving.get(tabId);
 }
 
 /**
@@ -95,6 +107,10 @@ export async function attach({ target, isPopup }) {
   const tabId = (await chrome.debugger.getTargets()).find(({ id }) => id === target)?.tabId;
   if (tabId === undefined) throw new Error('The tab has been closed.');
   try {
+    const { url, pendingUrl, discarded } = await chrome.tabs.get(tabId);
+    if (isOurs(url) || isOurs(pendingUrl)) throw new Error("It is one of the extension's own pages.");
+    // A tab that the browser has unloaded answers nothing. Showing it would load it again too.
+    if (discarded) await chrome.tabs.reload(tabId);
     await hold(tabId, { target, isOpened: isPopup }, began);
   } catch (error) {
     if (isPopup) await close(tabId);
@@ -121,7 +137,28 @@ async function hold(tabId, terms, began) {
 
 /** @param {{ target: string, session?: string, method: string, params: Record<string, unknown> }} args */
 export async function send({ target, session, method, params }) {
-  return chrome.debugger.sendCommand({ tabId: heldTab(target), sessionId: session ?? undefined }, method, params);
+  const tabId = heldTab(target);
+  const debuggee = { tabId, sessionId: session ?? undefined };
+  try {
+    if (method !== 'Page.navigate' || new URL(String(params.url)).protocol !== 'about:') {
+      return await chrome.debugger.sendCommand(debuggee, method, params);
+    }
+    // A blank page inherits the origin of whoever navigates to it, and ours reads the token and reaches every tab.
+    await chrome.debugger.sendCommand(debuggee, 'Runtime.evaluate', { expression: 'location.href = "about:blank"' });
+    return { frameId: target, loaderId: '' };
+  } catch (error) {
+    // The browser may stay attached to a tab with another extension's frame, and refuse every command.
+    if (String(error).includes('Cannot access a chrome-extension://')) expel(tabId);
+    throw error;
+  }
+}
+
+/**
+ * The browser keeps the debugger off every extension's pages but its own.
+ * @param {string | undefined} address a URL or an origin
+ */
+export function isOurs(address) {
+  return address?.replace(/^blob:/, '').startsWith(location.origin) ?? false;
 }
 
 /**
@@ -142,7 +179,11 @@ async function letGo(tabId) {
   const terms = held.get(tabId);
   held.delete(tabId);
   store();
-  if (terms?.isOpened) await close(tabId, terms.target);
+  if (terms?.isOpened) {
+    leaving.set(tabId, terms);
+    await close(tabId, terms.target);
+    leaving.delete(tabId);
+  }
   await chrome.debugger.detach({ tabId }).catch(() => {});
 }
 
@@ -182,16 +223,27 @@ function whenClosed(tabId) {
 }
 
 /**
+ * Lets go of a tab that is out of bounds, so that no further command reaches it.
+ * @param {number} tabId
+ */
+export function expel(tabId) {
+  const target = targetOf(tabId);
+  if (!target) return;
+  report({ kind: 'lost', target, isAlive: true });
+  letGo(tabId);
+}
+
+/**
  * Forgets a tab that the browser has detached.
  * @param {number | undefined} tabId
- * @returns {Promise<{ target: string, isAlive: boolean } | undefined>}
  */
 export async function lose(tabId = -1) {
   const target = targetOf(tabId);
-  if (!target) return undefined;
+  if (!target) return;
   const isAlive = (await chrome.tabs.get(tabId).catch(() => undefined)) !== undefined;
+  // The relay is told before the tab closes, or a call meanwhile would fail without the cause.
+  report({ kind: 'lost', target, isAlive });
   await letGo(tabId);
-  return { target, isAlive };
 }
 
 /** @param {{ windowId: number, tabId: number }} activation */

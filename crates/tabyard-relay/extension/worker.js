@@ -16,6 +16,9 @@ const CALLS = {
   forgetDownload: downloads.forget,
 };
 
+/** Popups are received in turn, so that each is held before its own. */
+let arrivals = Promise.resolve();
+
 const restored = tabs.restore().then(() => {
   link.start({ calls: CALLS, holdings: tabs.holdings, onLoss: tabs.releaseAll });
 });
@@ -29,32 +32,54 @@ function whenRestored(listener) {
   return (...args) => void restored.then(() => listener(...args));
 }
 
+/**
+ * @param {string} method
+ * @param {any} params
+ * @returns {string | undefined} the origin of the document that an event announces
+ */
+function originIn(method, params) {
+  if (method === 'Page.frameNavigated') return params.frame.securityOrigin;
+  return method === 'Runtime.executionContextCreated' ? params.context.origin : undefined;
+}
+
 chrome.debugger.onEvent.addListener(
   whenRestored(({ tabId, sessionId }, method, params) => {
     const target = tabs.targetOf(tabId);
-    if (!target) return;
+    if (!target || tabId === undefined) return;
+    if (tabs.isOurs(originIn(method, params))) return tabs.expel(tabId);
     link.report({ kind: 'event', target, session: sessionId, method, params });
-    if (method === 'Page.downloadWillBegin') downloads.expect(target, /** @type {downloads.Announced} */ (params));
+    if (method === 'Page.downloadWillBegin')
+      downloads.expect(target, /** @type {downloads.Announced} */ (params), tabId);
   }),
 );
 
 chrome.debugger.onDetach.addListener(
   whenRestored(async ({ tabId }, reason) => {
     if (reason === 'canceled_by_user') return chrome.storage.local.set({ stopped: true });
-    const lost = await tabs.lose(tabId);
-    if (lost) link.report({ kind: 'lost', ...lost });
+    // A tab may open a popup and close, and the popup must still be known as its own.
+    await arrivals;
+    await tabs.lose(tabId);
   }),
 );
 
+/**
+ * The popup of an agent's tab is taken at once, so that it closes even if its agent has just gone.
+ * @param {{ sourceTabId: number, tabId: number, url: string }} popup
+ */
+async function receive({ sourceTabId, tabId, url }) {
+  const opener = tabs.holdOn(sourceTabId);
+  if (!opener) return;
+  downloads.expect(opener.target, { url }, tabId);
+  const target = await tabs.findTarget(tabId);
+  if (!target) return;
+  if (opener.isOpened) await tabs.attach({ target, isPopup: true });
+  link.report({ kind: 'popup', opener: opener.target, target, url: url || 'about:blank', isHeld: opener.isOpened });
+}
+
 // The opener in `tabs.onCreated` is whichever tab is in front, not the one that asked.
 chrome.webNavigation.onCreatedNavigationTarget.addListener(
-  whenRestored(async ({ sourceTabId, tabId, url }) => {
-    const opener = tabs.targetOf(sourceTabId);
-    if (!opener) return;
-    downloads.expect(opener, { url });
-    const target = await tabs.findTarget(tabId);
-    if (target) link.report({ kind: 'popup', opener, target, url: url || 'about:blank' });
-  }),
+  // One that cannot be attached to has been closed.
+  whenRestored((popup) => (arrivals = arrivals.then(() => receive(popup)).catch(() => {}))),
 );
 
 chrome.tabs.onActivated.addListener(whenRestored(tabs.noteActivation));

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tabyard_core::action::Bytes;
 use tabyard_core::{Config, Error, ErrorCode, Result, Secret};
 
+use crate::config::TOKEN;
 use crate::pairing::{self, Pairing, extension_folder};
 
 macro_rules! files {
@@ -52,6 +53,10 @@ pub struct Installed {
 
 /// Writes the extension into tabyard's home, with the port and a token, for this user's eyes only.
 pub fn install(config: &Config, token: Token) -> Result<Installed> {
+    if token == Token::Replace && config.is_set(&TOKEN) {
+        let message = "The token was not replaced, since `relay.token` is set and would stay in force";
+        return Err(Error::invalid(message, "Change that setting, or remove it"));
+    }
     let folder =
         extension_folder(config).ok_or_else(|| Error::invalid("This user has no home folder", "Set TABYARD_HOME"))?;
     let failed = |error: io::Error| {
@@ -105,5 +110,7 @@ mod tests {
             assert_eq!(install(&config, token).unwrap().port, 9300);
             assert_eq!(Pairing::in_force(&config).unwrap().token == first, stays);
         }
+        let refusal = install(&config.set("relay.token", "chosen-0123456789"), Token::Replace).unwrap_err();
+        assert!(refusal.message().contains("was not replaced"), "{refusal}");
     }
 }

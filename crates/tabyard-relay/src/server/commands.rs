@@ -1,8 +1,6 @@
 //! A client's commands. Those for a tab pass through; those for the browser, which an extension cannot
 //! send, are carried out here.
 
-use std::path::PathBuf;
-
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -19,7 +17,7 @@ type Refusal = String;
 #[serde(rename_all = "camelCase")]
 struct Named {
     target_id: Target,
-    /// On attaching: the client's tab whose popup this is, which makes it the client's to close.
+    /// On attaching: the adopted tab whose popup this is, which makes it the client's to close.
     opener_id: Option<Target>,
     #[serde(default)]
     url: String,
@@ -29,12 +27,6 @@ struct Named {
 #[serde(rename_all = "camelCase")]
 pub(super) struct OfSession {
     pub(super) session_id: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct DownloadBehaviour {
-    download_path: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -102,8 +94,8 @@ impl Hub {
             // The browser is not a client's to close, and popups are always announced.
             "Browser.close" | "Target.setAutoAttach" => self.succeed(asker, &json!({})),
             "Browser.setDownloadBehavior" => {
-                let DownloadBehaviour { download_path } = read(params)?;
-                self.clients.entry(asker.client).and_modify(|client| client.download_folder = download_path);
+                let diversion = read(params)?;
+                self.clients.entry(asker.client).and_modify(|client| client.diversion = diversion);
                 self.succeed(asker, &json!({}));
             }
             "Browser.cancelDownload" => {
@@ -143,16 +135,20 @@ impl Hub {
         asker: Asker,
         Named { target_id: target, opener_id: opener, url }: Named,
     ) -> Result<(), Refusal> {
-        opener.iter().try_for_each(|opener| self.hold_of(asker.client, opener).map(drop))?;
+        if let Some(opener) = &opener
+            && !self.hold_of(asker.client, opener)?.offered.contains(&target)
+        {
+            return Err("that tab was not offered as a popup".to_owned());
+        }
         match self.holds.get(&target) {
-            Some(Hold { client, session: None, is_adopted: false }) if *client == asker.client => {
-                self.begin_session(asker, &target, None, "about:blank");
+            Some(Hold { client, session: None, is_adopted: false, .. }) if *client == asker.client => {
+                let session = self.begin_session(asker.client, &target, None, "about:blank");
+                self.succeed(asker, &json!({ "sessionId": session }));
             }
             Some(_) => return Err("the tab is already held".to_owned()),
             None => {
                 // Held from now, so that of two clients that ask at once only one gets it.
-                self.holds
-                    .insert(target.clone(), Hold { client: asker.client, is_adopted: opener.is_none(), session: None });
+                self.holds.insert(target.clone(), Hold::new(asker.client, opener.is_none()));
                 let call = Call::Attach { target: &target.clone(), is_popup: opener.is_some() };
                 self.ask(&call, asker, Awaited::Attachment { target, opener, url });
             }
@@ -160,13 +156,20 @@ impl Hub {
         Ok(())
     }
 
-    fn begin_session(&mut self, asker: Asker, target: &Target, opener: Option<&Target>, url: &str) {
+    /// Tells the client that it is attached, and gives the session's id.
+    pub(super) fn begin_session(
+        &mut self,
+        client: ClientId,
+        target: &Target,
+        opener: Option<&Target>,
+        url: &str,
+    ) -> String {
         let session = format!("relay-{}", self.next_number());
         self.holds.entry(target.clone()).and_modify(|hold| hold.session = Some(session.clone()));
         self.sessions.insert(session.clone(), target.clone());
         let info = page_info(target, url, opener);
-        self.announce(asker.client, "Target.attachedToTarget", &json!({ "sessionId": session, "targetInfo": info }));
-        self.succeed(asker, &json!({ "sessionId": session }));
+        self.announce(client, "Target.attachedToTarget", &json!({ "sessionId": session, "targetInfo": info }));
+        session
     }
 
     /// Finishes a command with what the extension has answered.
@@ -195,16 +198,20 @@ impl Hub {
             }
             (Awaited::NewTab, Some(_)) => {
                 let target: Target = read(answer?)?;
-                self.holds.insert(target.clone(), Hold { client: asker.client, is_adopted: false, session: None });
+                self.holds.insert(target.clone(), Hold::new(asker.client, false));
                 self.succeed(asker, &json!({ "targetId": target }));
             }
             (Awaited::Attachment { target, .. }, Some(_)) if answer.is_err() => {
-                self.end_hold(&target, None);
+                // It may have turned out to be another client's popup.
+                if self.holds.get(&target).is_some_and(|hold| hold.session.is_none()) {
+                    self.end_hold(&target, None);
+                }
                 answer?;
             }
             (Awaited::Attachment { target, opener, url }, Some(_)) => {
                 self.hold_of(asker.client, &target)?;
-                self.begin_session(asker, &target, opener.as_ref(), &url);
+                let session = self.begin_session(asker.client, &target, opener.as_ref(), &url);
+                self.succeed(asker, &json!({ "sessionId": session }));
             }
             (Awaited::Release(target), Some(_)) => {
                 if self.hold_of(asker.client, &target).is_ok() {

@@ -2,18 +2,30 @@
 //! the person's folder when it is whole.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde_json::json;
 use tokio::fs;
 
-use super::hub::{ClientId, Hub, SharedHub};
-use super::wire::{Call, DownloadBegan, DownloadId, DownloadWent};
+use super::hub::{ClientId, Hold, Hub, SharedHub};
+use super::wire::{Call, DownloadBegan, DownloadId, DownloadWent, Target};
+
+/// What a client has last asked for with `Browser.setDownloadBehavior`.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(super) struct Diversion {
+    download_path: Option<PathBuf>,
+    /// The adopted tabs that it is acting on. In any other, a download is the person's.
+    adopted_targets: Vec<Target>,
+}
 
 impl Hub {
     pub(super) fn on_download_began(&mut self, DownloadBegan { id, target, name }: &DownloadBegan) {
-        let Some(client) = self.holds.get(target).map(|hold| hold.client) else { return };
-        let Some(folder) = self.clients.get(&client).and_then(|client| client.download_folder.as_ref()) else { return };
+        let Some(&Hold { client, is_adopted, .. }) = self.holds.get(target) else { return };
+        let diversion = self.clients.get(&client).map(|client| &client.diversion);
+        let diversion = diversion.filter(|diversion| !is_adopted || diversion.adopted_targets.contains(target));
+        let Some(folder) = diversion.and_then(|diversion| diversion.download_path.as_ref()) else { return };
         let guid = id.0.to_string();
         self.downloads.insert(*id, (client, folder.join(&guid)));
         self.announce(

@@ -1,18 +1,17 @@
 //! Who is connected, which client holds which tab, and what the extension has yet to answer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 use serde_json::json;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 
+use super::downloads::Diversion;
 use super::guard::{Sites, Verdict};
+use super::mailbox::{Inbox, Outbox, mailbox};
 use super::wire::{Call, DownloadId, Hello, Outgoing, Target};
-
-/// A peer that falls this many messages behind is cut off.
-const BACKLOG: usize = 1 << 16;
 
 #[derive(Clone)]
 pub(super) struct SharedHub(Arc<Mutex<Hub>>);
@@ -45,16 +44,15 @@ pub(super) struct Hub {
 pub(super) struct Extension {
     pub(super) hello: Hello,
     visit: Visit,
-    outbox: mpsc::Sender<String>,
+    outbox: Outbox,
     /// While its worker is stopped, calls wait here for the next one.
-    unread: Option<mpsc::Receiver<String>>,
+    unread: Option<Inbox>,
 }
 
 pub(super) struct Client {
-    outbox: mpsc::Sender<String>,
+    outbox: Outbox,
     pub(super) sites: Sites,
-    /// Where it wants its tabs' downloads, for as long as it does.
-    pub(super) download_folder: Option<PathBuf>,
+    pub(super) diversion: Diversion,
 }
 
 pub(super) struct Hold {
@@ -62,6 +60,14 @@ pub(super) struct Hold {
     pub(super) is_adopted: bool,
     /// The id that we made up for the tab's session, once the client has attached.
     pub(super) session: Option<String>,
+    /// An adopted tab's latest popups, which the client may take as its own.
+    pub(super) offered: VecDeque<Target>,
+}
+
+impl Hold {
+    pub(super) fn new(client: ClientId, is_adopted: bool) -> Self {
+        Self { client, is_adopted, session: None, offered: VecDeque::new() }
+    }
 }
 
 /// A command that waits for its answer.
@@ -103,21 +109,26 @@ impl Hub {
     }
 
     /// `None` if another browser is connected: sessions must not find themselves under another identity.
-    pub(super) fn extension_came(&mut self, hello: Hello) -> Option<(Visit, mpsc::Receiver<String>)> {
+    pub(super) fn extension_came(&mut self, hello: Hello) -> Option<(Visit, Inbox)> {
         let visit = Visit(self.next_number());
-        let resumed = match &mut self.extension {
-            Some(known) if known.hello.instance == hello.instance => known.unread.take(),
-            Some(known) if known.unread.is_none() => return None,
-            _ => None,
-        };
-        let (outbox, inbox) = match resumed.zip(self.extension.take()) {
-            Some((inbox, known)) => (known.outbox, inbox),
-            None => {
+        let is_same = |known: &Extension| known.hello.instance == hello.instance;
+        if self.extension.as_ref().is_some_and(|known| !is_same(known) && known.unread.is_none()) {
+            return None;
+        }
+        let (outbox, inbox) = match self.extension.take().filter(is_same) {
+            Some(Extension { outbox, unread: Some(inbox), .. }) => (outbox, inbox),
+            // A new worker has overtaken the close of the last one's socket.
+            Some(_) if !hello.targets.is_empty() => {
+                self.fail_awaited();
+                mailbox()
+            }
+            _ => {
                 self.start_afresh();
-                mpsc::channel(BACKLOG)
+                mailbox()
             }
         };
-        let forgotten: Vec<_> = self.holds.keys().filter(|target| !hello.targets.contains(target)).cloned().collect();
+        let is_known = |target: &&Target| hello.targets.contains(target) || self.is_attaching_to(target);
+        let forgotten: Vec<_> = self.holds.keys().filter(|target| !is_known(target)).cloned().collect();
         let unwanted: Vec<_> =
             hello.targets.iter().filter(|target| !self.holds.contains_key(target)).cloned().collect();
         self.browser.send_replace(Some(hello.browser.clone()));
@@ -128,17 +139,25 @@ impl Hub {
     }
 
     /// Keeps the sessions if there are tabs for the next worker to come back to, and says whether it does.
-    pub(super) fn worker_stopped(&mut self, visit: Visit, inbox: mpsc::Receiver<String>) -> bool {
+    pub(super) fn worker_stopped(&mut self, visit: Visit, inbox: Inbox) -> bool {
         let Some(extension) = self.extension.as_mut().filter(|known| known.visit == visit && !self.holds.is_empty())
         else {
             return false;
         };
         extension.unread = Some(inbox);
         self.browser.send_replace(None);
+        self.fail_awaited();
+        true
+    }
+
+    fn is_attaching_to(&self, tab: &Target) -> bool {
+        self.awaited.values().any(|(_, awaited)| matches!(awaited, Awaited::Attachment { target, .. } if target == tab))
+    }
+
+    fn fail_awaited(&mut self) {
         for (asker, awaited) in std::mem::take(&mut self.awaited).into_values() {
             self.conclude(asker, awaited, Err("the extension was restarted before it answered".to_owned()));
         }
-        true
     }
 
     /// Ends every session, unless the extension has come back since this visit.
@@ -158,10 +177,10 @@ impl Hub {
     }
 
     /// `None` if no extension is connected. Otherwise also gives its browser's name.
-    pub(super) fn client_came(&mut self) -> Option<(ClientId, mpsc::Receiver<String>, String)> {
+    pub(super) fn client_came(&mut self) -> Option<(ClientId, Inbox, String)> {
         let browser = self.browser.borrow().clone()?;
-        let (id, (outbox, inbox)) = (ClientId(self.next_number()), mpsc::channel(BACKLOG));
-        self.clients.insert(id, Client { outbox, sites: Sites::default(), download_folder: None });
+        let (id, (outbox, inbox)) = (ClientId(self.next_number()), mailbox());
+        self.clients.insert(id, Client { outbox, sites: Sites::default(), diversion: Diversion::default() });
         Some((id, inbox, browser))
     }
 
@@ -213,7 +232,7 @@ impl Hub {
 
         let id = self.next_number();
         let text = serde_json::to_string(&Numbered { id, call }).ok()?;
-        self.extension.as_ref()?.outbox.try_send(text).ok().map(|()| id)
+        self.extension.as_ref()?.outbox.post(text).map(|()| id)
     }
 
     pub(super) fn succeed(&mut self, Asker { client, id }: Asker, result: &(impl Serialize + ?Sized)) {
@@ -229,9 +248,10 @@ impl Hub {
         self.deliver(client, &Outgoing::Event { method, params, session_id: None });
     }
 
+    /// A client that has fallen too far behind is cut off.
     pub(super) fn deliver<T: Serialize + ?Sized>(&mut self, client: ClientId, message: &Outgoing<'_, T>) {
         let sent = self.clients.get(&client).zip(serde_json::to_string(message).ok());
-        if sent.is_some_and(|(client, text)| client.outbox.try_send(text).is_err()) {
+        if sent.is_some_and(|(client, text)| client.outbox.post(text).is_none()) {
             self.client_went(client);
         }
     }

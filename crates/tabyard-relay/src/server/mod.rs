@@ -5,8 +5,11 @@ mod door;
 mod downloads;
 mod guard;
 mod hub;
+mod mailbox;
 mod reports;
 mod sockets;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use std::fmt;

@@ -6,8 +6,9 @@ use serde_json::{from_str, json};
 
 use super::commands::{OfSession, page_info, read};
 use super::hub::{Hold, Hub, SharedHub};
-use super::wire::{Answer, Event, Lost, Outgoing, Popup, Report, ReportKind};
+use super::wire::{Answer, Call, Event, Lost, Outgoing, Popup, Report, ReportKind};
 
+const REMEMBERED_OFFERS: usize = 32;
 const OUT_OF_REACH: &str =
     "it shows one of the browser's own pages, or another extension such as a password manager has put a frame in it";
 
@@ -63,14 +64,21 @@ impl Hub {
         self.deliver(client, &Outgoing::Event { method: event.method, params, session_id: Some(&session) });
     }
 
-    /// The client attaches if it was the cause. The person may also have opened it, from an adopted tab.
-    fn on_popup(&mut self, Popup { opener, target, url }: &Popup) {
-        if let Some(hold) = self.holds.get(opener) {
-            self.announce(
-                hold.client,
-                "Target.targetCreated",
-                &json!({ "targetInfo": page_info(target, url, Some(opener)) }),
-            );
+    fn on_popup(&mut self, Popup { opener, target, url, is_held }: &Popup) {
+        match self.holds.get_mut(opener) {
+            Some(&mut Hold { client, .. }) if *is_held => {
+                self.holds.insert(target.clone(), Hold::new(client, false));
+                self.begin_session(client, target, Some(opener), url);
+            }
+            None if *is_held => self.order(&Call::Release { target }),
+            // The client attaches if it was the cause, and not the person.
+            Some(Hold { client, offered, .. }) => {
+                offered.truncate(REMEMBERED_OFFERS);
+                offered.push_front(target.clone());
+                let (client, info) = (*client, page_info(target, url, Some(opener)));
+                self.announce(client, "Target.targetCreated", &json!({ "targetInfo": info }));
+            }
+            None => {}
         }
     }
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
 use tokio::net::TcpStream;
-use tokio::sync::mpsc;
 use tokio::time::{interval, sleep};
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 
 use super::door::{Door, Visitor};
 use super::hub::SharedHub;
+use super::mailbox::Inbox;
 use super::wire::{Hello, Welcome};
 use crate::handshake::{self, Socket};
 
@@ -57,7 +57,7 @@ async fn serve_client(mut socket: Socket, hub: &SharedHub) {
 /// Ends when either the hub or the peer does, and gives the peer's close code. The first heartbeat goes at once.
 async fn carry(
     socket: Socket,
-    inbox: &mut mpsc::Receiver<String>,
+    inbox: &mut Inbox,
     heartbeat: Option<Duration>,
     take: impl Fn(&str),
 ) -> Option<CloseCode> {
@@ -75,7 +75,7 @@ async fn carry(
         let mut beats = heartbeat.map(interval);
         loop {
             let text = tokio::select! {
-                text = inbox.recv() => text?,
+                text = inbox.next() => text?,
                 Some(_) = async { Some(beats.as_mut()?.tick().await) } => "{}".to_owned(),
             };
             writer.send(Message::text(text)).await.ok()?;

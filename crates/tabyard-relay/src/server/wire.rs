@@ -92,10 +92,14 @@ pub(super) struct Lost {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Popup {
     pub(super) opener: Target,
     pub(super) target: Target,
     pub(super) url: String,
+    /// Whether the extension has taken it, as it does at once if a client opened its opener.
+    #[serde(default)]
+    pub(super) is_held: bool,
 }
 
 #[derive(Deserialize)]
