@@ -1,5 +1,6 @@
 //! A browser that a person is using, shared with agents through `cdp` or the real extension.
 
+mod meanwhile;
 mod ownership;
 mod relay;
 
@@ -104,6 +105,15 @@ impl Person {
 
     async fn js(&mut self, script: &str) -> Value {
         self.js_in(&self.tab.clone(), script).await
+    }
+
+    async fn control_click(&mut self, selector: &str) {
+        let spot = self.js(&format!("document.querySelector('{selector}').getBoundingClientRect().toJSON()")).await;
+        let [x, y] = ["x", "y"].map(|axis| spot[axis].as_f64().unwrap() + 3.0);
+        for kind in ["mousePressed", "mouseReleased"] {
+            let event = json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": 1, "modifiers": 2 });
+            self.in_tab(&self.tab.clone(), "Input.dispatchMouseEvent", event).await;
+        }
     }
 
     async fn targets(&mut self, kind: &str) -> Vec<Value> {

@@ -1,11 +1,12 @@
 //! Whose tab is whose. Every case runs on both kinds of shared browser.
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use serde_json::json;
 use tabyard::ErrorCode::{AdoptNotAllowed, Blocked, NotOwner, QuotaExceeded, TabDestroyed, TargetNotFound};
 use tabyard::action::OpenTab;
 
-use super::{Person, Way};
+use super::{Person, Way, meanwhile};
 use crate::support::{Agent, Page, Server, assert_has, assert_lacks, eventually, value_of};
 
 macro_rules! on_both {
@@ -127,16 +128,20 @@ async fn a_users_tab_is_adopted_by_one_main_session_and_given_back(mut person: P
     main.fails(TabDestroyed, "snapshot", json!({ "targetId": ours })).await;
     main.browser.close().await.unwrap();
     person.is_left_with(3).await;
+
+    meanwhile::their_tab_is_given_back_at_a_page_that_the_policy_refuses(&mut person).await;
+    meanwhile::their_own_dialog_is_not_answered_for_them(&mut person).await;
 }
 
 async fn popups_stay_behind_and_count_against_the_quota(mut person: Person) {
     let agent = Agent::with(person.config.clone().set("treat_as_public", "127.0.0.2").set("network", "public")).await;
     agent.site.serve("popup", "<title>Popup</title><script>onbeforeunload = () => 'Stay?'</script><button>In</button>");
     agent.site.serve("index", "<a id=link href=popup target=_blank>Link</a> <a id=plain href=popup>Plain</a>
-        <button id=script onclick=\"window.open('popup')\">Script</button> <a id=private href=$HOME/popup target=_blank>Private</a>");
+        <button id=script onclick=\"window.open('popup')\">Script</button> <a id=private href=$OTHER/popup target=_blank>Private</a>");
     agent.ok("navigate", json!({ "url": format!("{}/index", agent.site.public) })).await;
 
     assert_has(&agent.ok("click", json!({ "selector": "#private" })).await, "is a private address");
+    assert_lacks(&agent.ok("get_cookies", json!({})).await, "theirs");
     for tab in agent.browser.tabs().await.unwrap().iter().skip(1) {
         assert_lacks(&tab.title, "Popup");
         agent.ok("tab_close", json!({ "targetId": tab.id })).await;
@@ -160,8 +165,17 @@ async fn popups_stay_behind_and_count_against_the_quota(mut person: Person) {
     assert!(excess.contains("may have 5 tabs") && !excess.contains("A new tab opened"), "{excess}");
     person.is_left_with(6).await;
 
+    // The other session keeps the connection, with whose end a relay would close the tab anyway.
+    let impatient = agent.browser.session("impatient");
+    impatient.tabs().await.unwrap();
+    assert!(impatient.run(OpenTab::new()).now_or_never().is_none());
+    impatient.run(OpenTab::new()).await.unwrap();
     agent.browser.close().await.unwrap();
+    person.is_left_with(2).await;
+    impatient.close().await.unwrap();
     person.is_left_with(1).await;
+
+    meanwhile::their_new_tabs_are_not_taken_for_a_blocked_popup(&mut person).await;
 }
 
 async fn only_the_sessions_own_sites_and_downloads_are_touched(mut person: Person) {
@@ -171,7 +185,8 @@ async fn only_the_sessions_own_sites_and_downloads_are_touched(mut person: Perso
     person.site.serve("cookies", "$COOKIES");
     agent
         .open(
-            "<script>document.cookie = 'ours=1'; sessionStorage.a = 1</script><iframe src=$OTHER/framed></iframe>
+            "<script>document.cookie = 'ours=1'; document.cookie = 'apart=1; Secure; Partitioned'; sessionStorage.a = 1</script>
+        <iframe src=$OTHER/framed></iframe>
         <a id=here href=rows>Rows</a> <a id=apart href=rows target=_blank>Rows</a>",
         )
         .await;
@@ -193,10 +208,13 @@ async fn only_the_sessions_own_sites_and_downloads_are_touched(mut person: Perso
         assert_eq!(std::fs::read_to_string(agent.path(link)).unwrap(), "a,b");
     }
     let folder = person.chromium.real_path("Downloads");
+    meanwhile::another_program_downloads_too(&person, &agent).await;
     assert_eq!(std::fs::read_dir(&folder).into_iter().flatten().count(), 0);
     assert_has(&agent.ok("click", json!({ "selector": "#here" })).await, "goes to the user's own folder");
     eventually("their copy", async || folder.join("rows.csv").exists()).await;
     assert_eq!(person.front_titles().await, ["Theirs"]);
+
+    meanwhile::their_download_is_neither_taken_nor_lost(&mut person, &agent).await;
 }
 
 async fn a_killed_programs_tabs_are_closed_and_its_adopted_one_is_not(mut person: Person) {

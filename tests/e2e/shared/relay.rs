@@ -181,9 +181,20 @@ async fn stopping_ends_every_session_at_once_and_lasts() {
     person.reads(&popup, "1 of their own tabs, and 1 of yours").await;
     assert_eq!(person.badge(&popup).await, "ON");
 
+    // A tab that the browser has unloaded is woken.
+    person
+        .open(&person.site.serve("sleepy", "<title>Sleepy</title><p id=awake>Awake</p><script>tell('up')</script>"))
+        .await;
+    person.site.told("up").await;
+    let discard = "chrome.tabs.query({ url: 'http://*/sleepy' }).then(([tab]) => chrome.tabs.discard(tab.id))";
+    assert_eq!(person.js_in(&popup, discard).await["discarded"], true);
+    let all = agent.ok("tabs", json!({ "scope": "all" })).await;
+    let sleepy = value_of(all.lines().find(|line| line.ends_with("/sleepy")).unwrap(), "targetId");
+    agent.ok("wait_for_selector", json!({ "targetId": sleepy, "selector": "#awake" })).await;
+
     person.js_in(&popup, "document.getElementById('switch').click()").await;
     person.reads(&popup, "Sharing is stopped").await;
-    person.is_left_with(2).await;
+    person.is_left_with(3).await;
     agent.fails(SessionLost, "snapshot", json!({ "targetId": person.tab })).await;
     agent.fails(NotConnected, "navigate", json!({ "url": agent.site.home })).await;
     assert_eq!((person.badge(&popup).await, person.js("draft.value").await), (json!("OFF"), json!("unsent")));
@@ -213,9 +224,29 @@ async fn a_session_outlives_the_worker_and_is_told_why_a_tab_is_lost() {
     assert_eq!(agent.seen().await, "it");
     assert_has(&agent.ok("events", json!({})).await, "while it was stopped");
 
-    person.in_tab(&tab, "Page.navigate", json!({ "url": "chrome://version" })).await;
-    eventually("the loss to be seen", async || agent.browser.tabs().await.unwrap().is_empty()).await;
-    assert_has(&agent.fails(TabDestroyed, "snapshot", json!({ "targetId": tab })).await, "the browser's own pages");
+    // With the extension's origin, a script could read the token and drive every tab.
+    agent.browser.navigate("about:blank").await.unwrap();
+    let read = format!("fetch('{EXTENSION}/pairing.json').then(() => 'read', () => 'refused')");
+    assert_eq!((agent.js("origin").await, agent.js(&read).await), (json!(agent.site.home), json!("refused")));
+
+    for page in ["chrome://version", &format!("{EXTENSION}/options.html")] {
+        agent.open("").await;
+        let tab = value_of(&agent.ok("tabs", json!({})).await, "targetId");
+        let attached = person.command(None, "Target.attachToTarget", json!({ "targetId": tab, "flatten": true })).await;
+        person.command(Some(&attached["sessionId"]), "Page.navigate", json!({ "url": page })).await;
+        eventually("the loss to be seen", async || agent.browser.tabs().await.unwrap().is_empty()).await;
+        assert_has(&agent.fails(TabDestroyed, "snapshot", json!({ "targetId": tab })).await, "the browser's own pages");
+        person.is_left_with(1).await;
+    }
+
+    // Another extension's frame leaves the debugger attached, and useless.
+    agent.open("").await;
+    let tab = value_of(&agent.ok("tabs", json!({})).await, "targetId");
+    let frame = "new Promise(onload => document.body.append(Object.assign(document.createElement('iframe'),
+        { src: 'chrome-extension://another/', onload })))";
+    person.js_in(&tab, frame).await;
+    agent.fails(TabDestroyed, "snapshot", json!({ "targetId": tab })).await;
+    assert_has(&agent.fails(TabDestroyed, "snapshot", json!({ "targetId": tab })).await, "another extension");
     person.is_left_with(1).await;
 }
 
