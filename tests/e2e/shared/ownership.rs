@@ -87,11 +87,12 @@ async fn a_users_tab_is_adopted_by_one_main_session_and_given_back(mut person: P
     // Behind the router too, their tab is found, and never taken for the active one.
     let sides = person.config.clone().set("provider", "hybrid").set("hybrid.public_backend", "local");
     let routed = Agent::with(sides.set("hybrid.local_backend", main.browser.provider())).await;
-    assert_has(&routed.ok("tabs", json!({ "scope": "all" })).await, &person.tab);
+    assert_has(&routed.ok("tabs", json!({ "scope": "all", "session": "lister" })).await, &person.tab);
     assert_has(&routed.ok("snapshot", theirs.clone()).await, "unsent");
+    routed.fails(NotOwner, "snapshot", json!({ "targetId": person.tab, "session": "rival" })).await;
     routed.open("").await;
     assert_eq!((routed.browser.tabs().await.unwrap().len(), person.js("document.title").await), (2, json!("Theirs")));
-    routed.browser.close().await.unwrap();
+    routed.browser.close_all().await.unwrap();
 
     let width = person.js("innerWidth").await;
     let snapshot = main.ok("snapshot", theirs.clone()).await;

@@ -190,14 +190,10 @@ impl Call<'_> {
             // A popup may have opened since the last reply.
             self.on_both(ListTabs::new().into()).await?;
         }
-        if self.session.tabs().side_of(&id).is_none()
-            && self.session.may_have_users_tabs(Side::Local)
-            && self.session.is_live(Side::Local)
-        {
-            let listed = self.send(Side::Local, None, ListTabs::new().scope(TabScope::All).into()).await?;
-            if matches!(listed.value, Output::Tabs(tabs) if tabs.iter().any(|tab| tab.id == id)) {
-                self.session.tabs().note_users(&id);
-            }
+        if self.session.tabs().side_of(&id).is_none() && self.session.may_have_users_tabs(Side::Local) {
+            // That side adopts it, or says why not.
+            self.session.local.gateway.session(self.caller(Side::Local)).await.map_err(Error::into_partial)?;
+            self.session.tabs().note_users(&id);
         }
         let side = self.session.tabs().side_of(&id).ok_or_else(|| {
             let message = format!("This session has no tab with the targetId `{id}`");

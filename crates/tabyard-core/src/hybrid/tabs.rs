@@ -32,13 +32,13 @@ impl Tabs {
     }
 
     pub(super) fn twin_of(&self, id: &TabId) -> Option<TabId> {
-        self.entry(id)?.twin.clone().filter(|twin| self.entry(twin).is_some())
+        self.entry(id)?.twin.clone().filter(|twin| self.is_own(twin))
     }
 
     /// The side's tab that was active last, or else its newest.
     pub(super) fn latest_on(&self, side: Side) -> Option<TabId> {
         let ids = self.known.iter().map(|entry| &entry.id).chain(&self.activated);
-        ids.rev().find(|id| self.side_of(id) == Some(side)).cloned()
+        ids.rev().find(|id| self.side_of(id) == Some(side) && (self.is_own(id) || self.active() == Some(id))).cloned()
     }
 
     pub(super) fn has_any_on(&self, side: Side) -> bool {
@@ -57,7 +57,7 @@ impl Tabs {
 
     /// Activates the tab if none is active and it is the session's own.
     pub(super) fn default_to(&mut self, id: &TabId) {
-        if self.activated.is_empty() && self.entry(id).is_some_and(|entry| !entry.is_users) {
+        if self.activated.is_empty() && self.is_own(id) {
             self.activate(id);
         }
     }
@@ -106,6 +106,10 @@ impl Tabs {
         tabs.sort_by_cached_key(|tab| self.known.iter().position(|entry| entry.id == tab.id).unwrap_or(usize::MAX));
         tabs.iter_mut().for_each(|tab| tab.active = self.active() == Some(&tab.id));
         tabs
+    }
+
+    fn is_own(&self, id: &TabId) -> bool {
+        self.entry(id).is_some_and(|entry| !entry.is_users)
     }
 
     fn entry(&self, id: &TabId) -> Option<&Entry> {
