@@ -15,7 +15,7 @@ use crate::support::{Home, QUIET_SWITCH, assert_has, processes_with, quiet};
 /// What every backend on a full Chromium must declare.
 pub(crate) fn all_that_local_declares() -> Capabilities {
     // Only a browser that we launch has a gate.
-    LocalBackend::default().capabilities().guard(tabyard::GuardDepth::Documents)
+    LocalBackend::default().capabilities().guard(tabyard::GuardDepth::Requests)
 }
 
 #[tokio::test]

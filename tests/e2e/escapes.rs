@@ -10,7 +10,7 @@ use tokio::net::{TcpListener, UdpSocket};
 use tokio::sync::watch;
 
 use crate::stand_in::chromium::Chromium;
-use crate::support::{Agent, Home, Page, QUIET_SWITCH, assert_has, assert_lacks, quiet};
+use crate::support::{Agent, Home, Page, QUIET_SWITCH, assert_has, assert_lacks, quiet, value_of};
 
 /// Without it, WebRTC ignores loopback by itself.
 const LOOPBACK_PEERS: &str = "--allow-loopback-in-peer-connection";
@@ -150,6 +150,41 @@ async fn no_route_gets_past_the_gate_and_each_does_without_it() {
         agent.browser.close().await.unwrap();
         assert_eq!(*arrivals.borrow(), BTreeSet::new());
     }
+}
+
+#[tokio::test]
+async fn in_an_attached_browser_requests_are_stopped_and_a_forbidden_frame_is_not_read() {
+    /// What interception cannot see. A frame's or popup's connection may open, although nothing is sent.
+    const OUT_OF_SIGHT: [&str; 7] =
+        ["worker", "WebSocket", "WebTransport", "STUN", "TURN", "preconnect", "speculative"];
+    const CONNECTS: [&str; 4] = ["frame", "link", "form", "popup"];
+
+    let (home, site) = (Home::new(), crate::support::Site::start().await);
+    site.serve("forbidden", "Canary <script>tell('shown')</script>");
+    site.serve("theirs", "Allowed <iframe src=$HOME/forbidden></iframe>");
+    let mut chromium = Chromium::spawn(&["--remote-debugging-port=0", &format!("{}/theirs", site.public)]);
+    let config = quiet().with_home(tabyard::config::Home::at(home.path("tabyard")));
+    let config = config.set("provider", "cdp").set("cdp.endpoint", chromium.announced_socket().await);
+    site.told("shown").await;
+
+    let reader = Agent::with(config.clone()).await;
+    let theirs = value_of(&reader.ok("tabs", json!({ "scope": "all" })).await, "targetId");
+    for tool in ["snapshot", "get_content"] {
+        let read = reader.ok(tool, json!({ "targetId": theirs })).await;
+        assert!(read.contains("Allowed") && !read.contains("Canary"), "{read}");
+    }
+    reader.browser.close().await.unwrap();
+
+    let (agent, arrivals) = try_every_route(config).await;
+    let is_stopped = |route: &str| {
+        let is_kind = |kind: &&str| route.contains(kind) && !matches!(route, "worker" | "sandboxed frame's fetch");
+        !OUT_OF_SIGHT.iter().chain(&CONNECTS).any(is_kind)
+    };
+    for (number, _) in ROUTES.iter().enumerate().filter(|(_, (route, _))| is_stopped(route)) {
+        agent.site.told(&number.to_string()).await;
+    }
+    assert_has(&agent.ok("events", json!({})).await, "127.0.0.3 is a private address");
+    assert_eq!(arrivals.borrow().iter().find(|route| is_stopped(route)), None);
 }
 
 #[tokio::test]

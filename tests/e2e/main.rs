@@ -30,6 +30,7 @@ mod replies;
 mod sessions;
 mod shared;
 mod snapshot;
+mod soak;
 mod stand_in;
 mod support;
 mod tabs;

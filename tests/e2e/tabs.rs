@@ -83,3 +83,14 @@ async fn a_call_never_slips_to_another_tab_when_the_active_one_has_closed() {
     assert_has(&agent.fails(TabDestroyed, "click", json!({ "selector": "#it" })).await, "The active tab is now");
     assert_eq!(agent.seen().await, "it");
 }
+
+#[tokio::test]
+async fn a_flood_of_popups_stops_at_the_limit_and_starves_no_other_session() {
+    let agent = Agent::on("<button onclick='for (let n = 0; n < 53; n++) window.open()'>Flood</button>").await;
+    agent.ok("evaluate", json!({ "session": "other", "expression": "0" })).await;
+    let (_, answer) =
+        tokio::join!(agent.click("Flood"), agent.ok("evaluate", json!({ "session": "other", "expression": "6 * 7" })));
+    assert_has(&answer, "42");
+    crate::support::eventually("the excess to close", async || agent.browser.tabs().await.unwrap().len() == 50).await;
+    assert_has(&agent.fails(tabyard::ErrorCode::QuotaExceeded, "tab_open", json!({})).await, "may have 50 tabs");
+}

@@ -34,6 +34,8 @@ enum Task {
         /// Run only the tests whose names contain this
         filter: Option<String>,
     },
+    /// Make 10,000 mixed calls while browsers are killed, and check that nothing hangs, grows or is left (Linux)
+    Soak,
     /// Check that each backend's feature builds alone and registers exactly its id
     Features,
     /// Install the linters, then check formatting, lints, docs, licences and the JavaScript
@@ -61,6 +63,7 @@ fn main() -> Result<ExitCode> {
             cargo("test --workspace --locked --no-fail-fast").args(&filter).run()?;
             test_real_services(filter.as_deref())?;
         }
+        Task::Soak => soak()?,
         Task::Features => features::check_each_alone()?,
         Task::Lint => lint()?,
         Task::Docs { check } => docs::generate(check)?,
@@ -83,6 +86,17 @@ fn test_real_services(filter: Option<&str>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn soak() -> Result<()> {
+    setup::browser()?;
+    cargo("test --workspace --locked --test e2e --no-run").run()?;
+    let folder = std::env::temp_dir().join(format!("tabyard-soak-{}", std::process::id()));
+    std::fs::create_dir(&folder)?;
+    cargo("test --workspace --locked --test e2e -- --ignored --nocapture --exact soak::soak")
+        .env("TMPDIR", &folder)
+        .run()?;
+    Ok(std::fs::remove_dir(folder)?)
 }
 
 fn doctor(features: Option<Vec<String>>, json: bool) -> Result<ExitCode> {

@@ -38,6 +38,8 @@ named! {
         GivenUrls = "given_urls",
         /// Also every document request: redirects, links, frames and popups.
         Documents = "documents",
+        /// Also what pages and their frames load and send over HTTP.
+        Requests = "requests",
         /// Also every connection, whatever makes it.
         Connections = "connections",
     }

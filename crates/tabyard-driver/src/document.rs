@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tabyard_core::{Error, ErrorCode, Ref, TabId};
+use tabyard_core::policy::Route;
+use tabyard_core::{Error, ErrorCode, Policy, Ref, TabId};
 use tabyard_page::{Call, ElementId, Reason};
 use tokio::sync::OnceCell;
 
@@ -16,6 +17,7 @@ use crate::fault::{Fault, Step};
 use crate::refs::Refs;
 use crate::remote::{Evaluated, Exception, Remote, RemoteObject};
 use crate::session::Shared;
+use crate::tab::judge_shown;
 use crate::{Gap, lock};
 
 const ANSWER: &str = "function (call, ...nodes) { return this.answer(JSON.parse(call), ...nodes) }";
@@ -48,6 +50,8 @@ pub(crate) struct Document {
     /// The nodes whose listeners the library has been told of.
     pub(crate) known_listeners: Mutex<HashSet<BackendNode>>,
     is_isolated: bool,
+    /// Where no gate stands, a document may have come past the policy, so it is judged before its first use.
+    judge: Option<Arc<Policy>>,
     world: OnceCell<World>,
     root: OnceCell<Remote>,
     gone: AtomicBool,
@@ -76,6 +80,7 @@ impl Document {
             owner,
             known_listeners: Mutex::default(),
             is_isolated: !shared.lacks(Gap::Isolation),
+            judge: (!shared.is_gated()).then(|| shared.policy.clone()),
             world: OnceCell::new(),
             root: OnceCell::new(),
             gone: AtomicBool::new(false),
@@ -99,6 +104,11 @@ impl Document {
     /// The element's ref, the same one every time.
     pub(crate) fn ref_of(self: &Arc<Self>, id: ElementId) -> Ref {
         *lock(&self.own_refs).entry(id).or_insert_with(|| self.session_refs.issue(Arc::downgrade(self), id))
+    }
+
+    /// Fails if the policy forbids this document. Every call checks that too.
+    pub(crate) async fn vet(&self) -> Step<()> {
+        if self.judge.is_some() { self.world().await.map(drop) } else { Ok(()) }
     }
 
     pub(crate) async fn call<T: DeserializeOwned>(&self, call: Call<T>) -> Step<T> {
@@ -220,6 +230,13 @@ impl Document {
                     json!({ "expression": source, "contextId": context, "silent": true }),
                 )
             };
+            if let Some(policy) = &self.judge {
+                let address = evaluate("location.href").await?.result.words();
+                // An error page, or one of the browser's own viewers.
+                if !(address.starts_with("chrome-error:") || address.starts_with("chrome-extension:")) {
+                    judge_shown(policy, &address, Route::Auto).await?;
+                }
+            }
             let loaded = if self.is_isolated {
                 evaluate(tabyard_page::library_source()).await?
             } else {

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use tabyard_core::{Error, ErrorCode};
-
 /// How sessions share a browser with its user and with other programs' sessions.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -34,17 +32,5 @@ impl Sharing {
     /// Takes the fields in their order.
     pub fn new(place: String, max_tabs: usize, warden: Warden) -> Self {
         Self { place, max_tabs, warden }
-    }
-
-    /// Refuses a further tab for a session that has this many.
-    pub(crate) fn admit_tab(&self, present: usize) -> Result<(), Error> {
-        if present < self.max_tabs {
-            return Ok(());
-        }
-        Err(Error::new(
-            ErrorCode::QuotaExceeded,
-            format!("A session may have {} tabs in this browser, and this would be one more", self.max_tabs),
-            "Close one first, or have the provider's `max_tabs` raised",
-        ))
     }
 }

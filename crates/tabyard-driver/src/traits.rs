@@ -135,7 +135,7 @@ impl Traits {
         Capabilities::of(ActionKind::ALL.iter().copied().filter(is_served))
             .lacks(self.gaps.iter().flat_map(lost_to).copied().collect())
             .isolated_cookies(matches!(self.jar, Jar::PerSession | Jar::Whole))
-            .guard(GuardDepth::Documents)
+            .guard(GuardDepth::Requests)
     }
 
     pub(crate) fn lacks(&self, gap: Gap) -> bool {

@@ -26,6 +26,10 @@ pub(super) fn pass(link: &Link, policy: &Arc<Policy>, memory: &Arc<Memory>) -> R
 }
 
 impl Shared {
+    pub(crate) fn is_gated(&self) -> bool {
+        self.passage.is_some()
+    }
+
     /// The browser's words on a failed request as they would be without a gate, or the gate's refusal.
     pub(crate) fn explain_failure(&self, address: &str, words: &str) -> Result<String> {
         let Some(passage) = &self.passage else { return Ok(words.to_owned()) };

@@ -6,6 +6,7 @@ mod listing;
 mod opening;
 mod ownership;
 mod popups;
+mod resources;
 mod roster;
 mod state;
 mod tabs;
@@ -56,6 +57,7 @@ pub(crate) struct Memory {
     latest_report: Mutex<f64>,
     /// The tab that was acted on last.
     pub(crate) latest_tab: Mutex<Option<TabId>>,
+    names: resources::Names,
     downloads: downloads::Downloads,
     sites: Mutex<BTreeSet<Url>>,
 }

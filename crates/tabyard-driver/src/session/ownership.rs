@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::json;
-use tabyard_core::policy::Route;
 use tabyard_core::{Error, ErrorCode, Result, Role, TabId};
 use tokio::time::timeout;
 
@@ -13,9 +12,11 @@ use super::Session;
 use super::popups::{opener_among, receive, tell_opener};
 use super::roster::Roster;
 use crate::fault::{Fault, Step};
-use crate::tab::{Attached, Tab, TargetInfo, Tenure, judge_shown};
+use crate::tab::{Attached, Tab, TargetInfo, Tenure, shown_url};
 use crate::{Jar, Undo, lock};
 
+/// In a browser that is not shared.
+const MAX_TABS: usize = 50;
 const LIST_THEM: &str = "List the tabs and use one of this session's";
 /// A tab that is asleep or shows a dialog does not answer.
 const STOCKTAKING_TIMEOUT: Duration = Duration::from_secs(3);
@@ -48,9 +49,10 @@ impl Session {
         opener.iter().for_each(|opener| tell_opener(opener, info));
         let opener_id = opener.as_ref().map(|opener| opener.id.clone());
         let tab = Tab::start(self.shared.clone(), attached, opener_id, expected.unwrap_or(Tenure::Opened));
-        if let Some(opener) = opener.filter(|_| link.traits.sharing.is_some()) {
+        let admission = self.admit_tab(&tabs);
+        if let Some(opener) = opener.filter(|_| link.traits.sharing.is_some() || admission.is_err()) {
             let is_guarded = attached.waiting_for_debugger || info.url == "about:blank";
-            receive(tab.clone(), opener, is_guarded, self.admit_tab(&tabs));
+            receive(tab.clone(), opener, is_guarded, admission);
         }
         if tabs.has_ended {
             drop(tab.give_up());
@@ -60,7 +62,15 @@ impl Session {
     }
 
     fn admit_tab(&self, tabs: &Roster) -> Result<()> {
-        self.shared.link.traits.sharing.iter().try_for_each(|sharing| sharing.admit_tab(tabs.open.len() + tabs.coming))
+        let (most, hint) = match &self.shared.link.traits.sharing {
+            Some(sharing) => (sharing.max_tabs, "Close one first, or have the provider's `max_tabs` raised"),
+            None => (MAX_TABS, "Close one first"),
+        };
+        if tabs.open.len() + tabs.coming < most {
+            return Ok(());
+        }
+        let message = format!("A session may have {most} tabs in this browser, and this would be one more");
+        Err(Error::new(ErrorCode::QuotaExceeded, message, hint))
     }
 
     /// Holds a place for one more tab until dropped, so that concurrent calls cannot pass the quota together.
@@ -123,7 +133,10 @@ impl Session {
         let page = self.users_page(id).await?;
         self.require_main("take over one of the user's tabs")?;
         let place = self.reserve_place()?;
-        judge_shown(&self.shared.policy, &page.url, Route::Auto).await?;
+        // Naming it is like navigating there, and opens a private address in the same way.
+        if let Some(url) = shown_url(&page.url) {
+            self.shared.policy.admit(&url).await?;
+        }
         let link = &self.shared.link;
         let claim = link.claims.take(id, Tenure::Adopted).ok_or_else(|| not_owner(id))?;
         {

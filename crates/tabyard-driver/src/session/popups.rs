@@ -62,7 +62,7 @@ pub(super) fn tell_opener(opener: &Tab, page: &TargetInfo) {
     });
 }
 
-/// Puts a popup in a shared browser behind the person's tab, and closes it if the session may not have it.
+/// Puts a popup behind the person's tab, if there is one, and closes it if the session may not have it.
 pub(super) fn receive(popup: Arc<Tab>, opener: Arc<Tab>, is_guarded: bool, admission: Result<()>) {
     let link = popup.shared.link.clone();
     link.fronts.iter().for_each(|fronts| fronts.expect_intrusion(&popup.id, &opener.id));

@@ -1,4 +1,4 @@
-//! Holds each document request, redirects included, until the policy has judged it.
+//! Holds a tab's requests, redirects included, until the policy has judged them.
 
 use std::sync::Arc;
 
@@ -13,8 +13,13 @@ use super::{Navigation, Tab};
 use crate::Gap;
 use crate::cdp::Channel;
 
-pub(super) fn patterns() -> Vec<Value> {
-    vec![json!({ "resourceType": "Document" }), json!({ "urlPattern": "file:*" })]
+/// A gate sees every connection, but neither files nor which request is a navigation.
+pub(super) fn patterns(is_gated: bool) -> Vec<Value> {
+    if is_gated {
+        vec![json!({ "resourceType": "Document" }), json!({ "urlPattern": "file:*" })]
+    } else {
+        vec![json!({ "urlPattern": "*" })]
+    }
 }
 
 #[derive(Deserialize)]
@@ -55,6 +60,9 @@ impl Tab {
             let verdict = match Url::parse(&paused.request.url) {
                 // The browser's own viewers are documents too, and pages cannot reach them.
                 Ok(url) if matches!(url.scheme(), "chrome-extension" | "chrome") => Ok(()),
+                Ok(url) if paused.resource_type != "Document" && url.scheme() != "file" => {
+                    tab.shared.check_resource(&url).await
+                }
                 Ok(url) => tab.shared.policy.check_url(&url, route).await,
                 Err(_) => Err(Error::new(ErrorCode::Blocked, "The page asked for a malformed URL", "Use another link")),
             };

@@ -21,7 +21,7 @@ use tabyard_core::outcome::Size;
 use tabyard_core::{Effect, TabId};
 pub(crate) use target::{Attached, Detached, TargetInfo, targets};
 use tokio::sync::watch;
-pub(crate) use vetting::judge_shown;
+pub(crate) use vetting::{judge_shown, shown_url};
 
 use crate::cdp::{Channel, Event};
 use crate::document::BackendNode;
@@ -93,7 +93,7 @@ impl Tab {
             channel.post("Network.enable", json!({}));
         }
         channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
-        let mut patterns = guard::patterns();
+        let mut patterns = guard::patterns(self.shared.is_gated());
         if self.shared.link.traits.bridges_dialogs {
             patterns.push(bridge::install(channel));
         }

@@ -44,9 +44,13 @@ impl Tab {
 
 /// Whether the policy lets a session have a page that is already loaded.
 pub(crate) async fn judge_shown(policy: &Policy, address: &str, route: Route) -> Result<()> {
-    // A blob's address is that of the site that made it.
-    match Url::parse(address.trim_start_matches("blob:")) {
-        Ok(url) if url.scheme() != "about" => policy.check_url(&url, route).await,
-        _ => Ok(()),
+    match shown_url(address) {
+        Some(url) => policy.check_url(&url, route).await,
+        None => Ok(()),
     }
+}
+
+/// The address to judge a loaded page by. A blob's is that of the site that made it.
+pub(crate) fn shown_url(address: &str) -> Option<Url> {
+    Url::parse(address.trim_start_matches("blob:")).ok().filter(|url| url.scheme() != "about")
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use tabyard_core::{Error, ErrorCode};
+use tabyard_page::Subject;
 
 use super::Turn;
 use crate::fault::{Fault, Step};
@@ -10,6 +11,7 @@ use crate::tab::State;
 
 impl Turn {
     pub(super) async fn evaluate(&self, expression: &str) -> Step<Value> {
+        self.effort.retry(Subject::Page, |_| async { self.tab.top_document().vet().await }).await?;
         let source = self.runnable_form(expression.trim()).await?;
         self.effort.deliver();
         self.effort.if_overdue(Error::new(
