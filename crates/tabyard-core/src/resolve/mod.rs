@@ -56,8 +56,11 @@ impl Registry {
 
     /// Every setting that the linked crates declare: those outside any table first, then by table.
     pub fn settings(&self) -> Vec<&'static Declaration> {
-        let shared = inventory::iter::<SettingGroup>().map(|group| group.0);
-        let mut all: Vec<_> = shared.chain(self.accepted().map(|claim| claim.settings)).flatten().copied().collect();
+        let mut shared: Vec<_> = inventory::iter::<SettingGroup>().map(|group| group.0).collect();
+        // Link order must never show.
+        shared.sort_by_key(|group| group.first().map(|first| (first.key != PROVIDER.declaration().key, first.key)));
+        let mut all: Vec<_> =
+            shared.into_iter().chain(self.accepted().map(|claim| claim.settings)).flatten().copied().collect();
         all.sort_by_key(|setting| setting.key.split_once('.').map(|(table, _)| table));
         all
     }
