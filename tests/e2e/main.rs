@@ -27,6 +27,7 @@ mod policy;
 mod real_profile;
 mod refs;
 mod replies;
+mod secrets;
 mod sessions;
 mod shared;
 mod snapshot;

@@ -91,7 +91,7 @@ fn test_real_services(filter: Option<&str>) -> Result<()> {
 fn soak() -> Result<()> {
     setup::browser()?;
     cargo("test --workspace --locked --test e2e --no-run").run()?;
-    let folder = std::env::temp_dir().join(format!("tabyard-soak-{}", std::process::id()));
+    let folder = std::env::temp_dir().join(format!("soak-{}", std::process::id()));
     std::fs::create_dir(&folder)?;
     cargo("test --workspace --locked --test e2e -- --ignored --nocapture --exact soak::soak")
         .env("TMPDIR", &folder)

@@ -47,6 +47,9 @@ const SWITCHES: &[&str] = &[
     "--disable-dev-shm-usage",
 ];
 
+/// A socket's path has room for 107 bytes, and the browser adds some 50.
+const LONGEST_TEMPORARY_PATH: usize = 57;
+
 /// Nothing may wait for a person to unlock a keyring.
 const NO_KEYRING: &[&str] = &["--password-store=basic", "--use-mock-keychain"];
 
@@ -119,11 +122,16 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     // Its crash handler would write into the person's own data folder, whichever one it is given.
     command.env("BREAKPAD_DUMP_LOCATION", folder.join("Crash Reports"));
     command.envs(utf8_locale(|name| std::env::var_os(name)).filter(|_| cfg!(target_os = "linux")));
+    // A browser that is killed leaves its socket's folder in the temporary one.
+    let temporary = Scratch::new().map_err(|error| failed(error.to_string(), "Check the temporary folder"))?;
+    if cfg!(target_os = "linux") && temporary.path().as_os_str().len() <= LONGEST_TEMPORARY_PATH {
+        command.env("TMPDIR", temporary.path());
+    }
     let (process, dial) =
         Process::spawn(command, throwaway).map_err(|error| failed(error.to_string(), "Check `local.executable`"))?;
 
     let why = match tokio::time::timeout(settings.launch_timeout, Connection::open(dial, traits)).await {
-        Ok(Ok(connection)) => return Ok(connection.owning(process)),
+        Ok(Ok(connection)) => return Ok(connection.owning((process, temporary))),
         Ok(Err(error)) if error.code() != ErrorCode::SessionLost => error.message().to_owned(),
         Ok(Err(_)) => "it ended at once".to_owned(),
         Err(_) => {

@@ -205,3 +205,11 @@ export function collapse(text) {
 export function shorten(text, length) {
   return text.length > length ? `${text.slice(0, length)}…` : text;
 }
+
+/**
+ * A relative link inherits the user name and password that its page was opened with.
+ * @param {string} address
+ */
+export function withoutLogin(address) {
+  return address.replace(/^([a-z][a-z\d+.-]*:\/\/)[^/?#]*@/i, '$1');
+}

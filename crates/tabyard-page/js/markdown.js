@@ -1,7 +1,7 @@
 // A page's rendered text as Markdown.
 
 import { documentNote } from './document-kind.js';
-import { collapse, drawnChildrenOf, isFolded, isFrame, MAX_DEPTH, UNRENDERED } from './dom.js';
+import { collapse, drawnChildrenOf, isFolded, isFrame, MAX_DEPTH, UNRENDERED, withoutLogin } from './dom.js';
 import { idOf } from './handles.js';
 import { shownValueOf } from './names.js';
 import { notate, notationOf } from './notation.js';
@@ -71,7 +71,7 @@ function render(element, depth) {
   const emphasis = EMPHASIS.get(tag);
   if (emphasis) return wrap(text, emphasis, emphasis);
   if (element instanceof HTMLAnchorElement && /^(https?|mailto|tel|file):/.test(element.href)) {
-    const link = wrap(text, '[', `](${textOf(element.href).replaceAll(')', '%29')})`);
+    const link = wrap(text, '[', `](${textOf(withoutLogin(element.href)).replaceAll(')', '%29')})`);
     return inline ? link : `\n${link}\n`;
   }
   if (/^h[1-6]$/.test(tag)) return `\n\n${'#'.repeat(Number(tag[1]))} ${collapse(text)}\n\n`;

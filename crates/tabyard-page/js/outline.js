@@ -1,6 +1,6 @@
 // The shape of a snapshot: how runs of text join, which wrappers go, and what crosses to Rust.
 
-import { boxesOf, collapse } from './dom.js';
+import { boxesOf, collapse, withoutLogin } from './dom.js';
 import { frameTransform } from './geometry.js';
 import { publish } from './handles.js';
 import { labelsOf } from './names.js';
@@ -169,7 +169,7 @@ function extrasOf({ role, element }, options) {
   const box = options.boxes ? (boxesOf(element)[0] ?? labelsOf(element).flatMap((label) => boxesOf(label))[0]) : null;
   const isLink = element instanceof HTMLAnchorElement || element instanceof HTMLAreaElement;
   return {
-    url: options.urls && isLink && element.href ? element.href : null,
+    url: options.urls && isLink && element.href ? withoutLogin(element.href) : null,
     area: box ? { x: box.x, y: box.y, width: box.width, height: box.height } : null,
   };
 }
