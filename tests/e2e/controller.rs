@@ -45,7 +45,7 @@ async fn controller_conforms() {
         .set("controller.listen", "127.0.0.1:0")
         .set("controller.name", "laptop")
         .set("controller.profile", "work")
-        .set("controller.guard", "documents")
+        .set("controller.guard", "connections")
         .set("controller.isolated", true);
     Registry::linked().check(&config).unwrap();
     let backend = ControllerBackend::from_config(&config).unwrap();
