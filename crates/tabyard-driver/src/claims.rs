@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use tabyard_core::TabId;
 
-use crate::lock;
 use crate::tab::Tenure;
+use crate::{is_plain_id, lock};
 
 /// All that the file of a tab that we opened holds: the format's version, and that it is ours to close.
 const OPENED: &str = "1 opened\n";
@@ -70,10 +70,8 @@ impl Claims {
         tabs
     }
 
-    /// The id comes from the browser, so only a plain one becomes a file's name.
     fn path_of(&self, id: &TabId) -> Option<PathBuf> {
-        let is_plain = id.as_str().chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        self.folder.as_ref().filter(|_| is_plain).map(|folder| folder.join(id.as_str()))
+        self.folder.as_ref().filter(|_| is_plain_id(id.as_str())).map(|folder| folder.join(id.as_str()))
     }
 }
 

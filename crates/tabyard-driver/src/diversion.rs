@@ -108,7 +108,7 @@ impl Link {
     pub(crate) fn follow_stray(self: &Arc<Self>, event: &Event<'_>) -> Option<()> {
         match event.method {
             "Browser.downloadWillBegin" => {
-                let begun = event.read::<Begun>().filter(Begun::has_plain_id)?;
+                let begun = event.read::<Begun>().filter(|begun| crate::is_plain_id(&begun.guid))?;
                 let mut strays = lock(&self.diversion.strays);
                 if strays.len() < MAX_STRAYS {
                     strays.insert(begun.guid, begun.suggested_filename);

@@ -39,6 +39,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Whether an id may become a file's name. It comes from the browser, which is a peer like any other.
+fn is_plain_id(id: &str) -> bool {
+    !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+}
+
 /// Undoes something when dropped, which includes a call being cancelled.
 struct Undo<F: FnMut()>(F);
 

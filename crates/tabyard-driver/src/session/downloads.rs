@@ -61,13 +61,6 @@ pub(crate) struct Begun {
     pub(crate) suggested_filename: String,
 }
 
-impl Begun {
-    /// The id becomes a file name, and an attached browser is a peer like any other.
-    pub(crate) fn has_plain_id(&self) -> bool {
-        !self.guid.is_empty() && self.guid.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Progressed {
@@ -149,7 +142,7 @@ impl Downloads {
 impl Session {
     pub(super) fn on_download_begun(&self, begun: Begun) -> Option<()> {
         let tab = self.tab_of_frame(&begun.frame_id)?;
-        if !begun.has_plain_id() || tab.leaves_downloads_to_owner() {
+        if !crate::is_plain_id(&begun.guid) || tab.leaves_downloads_to_owner() {
             return None;
         }
         let mut evicted = None;

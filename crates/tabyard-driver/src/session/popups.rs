@@ -75,9 +75,7 @@ pub(super) fn receive(popup: Arc<Tab>, opener: Arc<Tab>, is_guarded: bool, admis
             };
             if let Err(refusal) = verdict {
                 opener.update(|state| state.report(Effect::Blocked(refusal)));
-                if popup.give_up().await.is_ok() {
-                    popup.until(|state| state.health == Health::Closed).await;
-                }
+                let _ = popup.leave().await;
             }
         };
         let hand_back = async || {

@@ -148,9 +148,7 @@ impl Session {
         if tab.tenure == Tenure::Opened {
             self.keep_browser_open(std::slice::from_ref(&tab.id)).await?;
         }
-        tab.give_up().await?;
-        tab.until(|state| state.health == Health::Closed).await;
-        Ok(())
+        tab.leave().await
     }
 
     /// A browser that we did not launch may quit with its last tab.

@@ -185,6 +185,13 @@ impl Tab {
         self.shared.link.browser.send(method, params)
     }
 
+    /// Gives it up, and waits until it has gone.
+    pub(crate) async fn leave(&self) -> Step<()> {
+        self.give_up().await?;
+        self.until(|state| state.health == Health::Closed).await;
+        Ok(())
+    }
+
     pub(crate) fn end(&self, health: Health) {
         self.update(|state| (state.health, state.dialog, state.navigation) = (health, None, Navigation::None));
         if health == Health::Closed {

@@ -5,7 +5,7 @@ use tabyard_core::policy::Route;
 use tabyard_core::{Error, Policy, Result};
 use url::Url;
 
-use super::{Health, State, Tab, Tenure};
+use super::{State, Tab, Tenure};
 
 impl Tab {
     /// Counts the top document's site among the session's, or leaves that to [`vet`](Self::vet).
@@ -34,9 +34,7 @@ impl Tab {
             return Ok(());
         }
         let Err(refusal) = self.vet().await else { return Ok(()) };
-        if self.give_up().await.is_ok() {
-            self.until(|state| state.health == Health::Closed).await;
-        }
+        let _ = self.leave().await;
         let message = format!("{} The user's tab now shows that page, so it was given back", refusal.message());
         Err(Error::new(refusal.code(), message, "Use a tab of your own"))
     }
