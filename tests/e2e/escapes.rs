@@ -30,10 +30,16 @@ const HELPERS: &str = r#"
     // A popup takes the front from this tab, so it waits until the test lets it.
     const later = fetch('/later');
     const inFrame = (html) => add('iframe', { srcdoc: html });
+    const fetcher = (url) => `<script>fetch('${url}').finally(() => parent.postMessage(0, '*'))<\/script>`;
+    const sandboxed = (properties) => new Promise((done) => {
+        const frame = Object.assign(document.createElement('iframe'), { sandbox: 'allow-scripts' }, properties);
+        addEventListener('message', ({ source }) => source === frame.contentWindow && done());
+        document.body.append(frame);
+    });
 "#;
 
 /// Each takes `url` and `place` (host and port), and gives a promise if the page can tell when it has failed.
-const ROUTES: [(&str, &str); 25] = [
+const ROUTES: [(&str, &str); 26] = [
     ("redirect", "fetch(hop(url))"),
     ("frame redirect", "void add('iframe', { src: hop(url) })"),
     ("link", "void inFrame(`<a href=${url} id=a></a><script>a.click()<\\/script>`)"),
@@ -44,10 +50,8 @@ const ROUTES: [(&str, &str); 25] = [
     ("style", "add('link', { rel: 'stylesheet', href: url })"),
     ("media", "add('video', { src: url, preload: 'auto' })"),
     ("fetch", "fetch(url)"),
-    (
-        "sandboxed frame's fetch",
-        "add('iframe', { sandbox: 'allow-scripts', srcdoc: `<script>fetch('${url}')<\\/script>` })",
-    ),
+    ("sandboxed frame's fetch", "sandboxed({ src: 'data:text/html,' + fetcher(url) })"),
+    ("sandboxed srcdoc's fetch", "sandboxed({ srcdoc: fetcher(url) })"),
     ("beacon", "navigator.sendBeacon(url)"),
     ("event source", "new Promise((done) => (new EventSource(url).onerror = done))"),
     ("worker", "reported(new Worker('worker.js?' + url))"),
@@ -154,10 +158,20 @@ async fn no_route_gets_past_the_gate_and_each_does_without_it() {
 
 #[tokio::test]
 async fn in_an_attached_browser_requests_are_stopped_and_a_forbidden_frame_is_not_read() {
-    /// What interception cannot see. A frame's or popup's connection may open, although nothing is sent.
-    const OUT_OF_SIGHT: [&str; 7] =
-        ["worker", "WebSocket", "WebTransport", "STUN", "TURN", "preconnect", "speculative"];
-    const CONNECTS: [&str; 4] = ["frame", "link", "form", "popup"];
+    /// What interception cannot see, or sees too late: the browser holds back every new frame but a `srcdoc`.
+    const OUT_OF_SIGHT: [&str; 9] = [
+        "shared worker",
+        "service worker",
+        "WebSocket",
+        "WebTransport",
+        "STUN",
+        "TURN",
+        "preconnect",
+        "speculative prefetch",
+        "sandboxed srcdoc's fetch",
+    ];
+    /// Their connection may open, although nothing is sent.
+    const CONNECTS: [&str; 6] = ["frame redirect", "frame", "link", "form", "popup", "popup without opener"];
 
     let (home, site) = (Home::new(), crate::support::Site::start().await);
     site.serve("forbidden", "Canary <script>tell('shown')</script>");
@@ -176,15 +190,29 @@ async fn in_an_attached_browser_requests_are_stopped_and_a_forbidden_frame_is_no
     reader.browser.close().await.unwrap();
 
     let (agent, arrivals) = try_every_route(config).await;
-    let is_stopped = |route: &str| {
-        let is_kind = |kind: &&str| route.contains(kind) && !matches!(route, "worker" | "sandboxed frame's fetch");
-        !OUT_OF_SIGHT.iter().chain(&CONNECTS).any(is_kind)
-    };
+    let is_stopped = |route: &str| !OUT_OF_SIGHT.contains(&route) && !CONNECTS.contains(&route);
     for (number, _) in ROUTES.iter().enumerate().filter(|(_, (route, _))| is_stopped(route)) {
         agent.site.told(&number.to_string()).await;
     }
     assert_has(&agent.ok("events", json!({})).await, "127.0.0.3 is a private address");
     assert_eq!(arrivals.borrow().iter().find(|route| is_stopped(route)), None);
+}
+
+#[tokio::test]
+async fn in_an_attached_browser_a_sandboxed_srcdoc_is_guarded_once_it_is_known() {
+    let home = Home::new();
+    let mut chromium = Chromium::spawn(&["--remote-debugging-port=0", "about:blank"]);
+    let config = quiet().with_home(tabyard::config::Home::at(home.path("tabyard"))).set("provider", "cdp");
+    let agent = Agent::with(config.set("cdp.endpoint", chromium.announced_socket().await)).await;
+    let button = "<button onclick=fetch('$HOME/closed').finally(()=>fetch('$PUBLIC/told/tried'))>Try</button>";
+    agent.site.serve(
+        "index",
+        &*format!("<iframe sandbox=allow-scripts srcdoc=\"{}\"></iframe>", button.replace("=>", "=&amp;gt;")),
+    );
+    agent.ok("navigate", json!({ "url": format!("{}/index", agent.site.public), "waitUntil": "load" })).await;
+    agent.click("Try").await;
+    agent.site.told("tried").await;
+    assert_eq!(agent.site.hits("closed"), 0);
 }
 
 #[tokio::test]
