@@ -345,3 +345,28 @@ async fn a_probe_runs_nothing_and_says_how_to_install() {
     assert!(!home.path("present.ran").exists());
     assert_has(&probe(home.path("absent").to_str().unwrap()).await.fix.unwrap(), "pip install lightpanda");
 }
+
+#[tokio::test]
+async fn its_connections_go_through_the_gate() {
+    let (home, trap) = (Home::new(), tokio::net::TcpListener::bind("127.0.0.3:0").await.unwrap());
+    let place = trap.local_addr().unwrap();
+    let visit = async |network: &str| {
+        let agent = Agent::with(config(&home).set("network", network)).await;
+        agent.site.serve(
+            "index",
+            &*format!("<script>new WebSocket('ws://{place}').onclose = () => fetch('told/closed')</script>"),
+        );
+        agent.ok("navigate", json!({ "url": format!("{}/index", agent.site.public) })).await;
+        agent
+    };
+    let agent = visit("auto").await;
+    agent.site.told("closed").await;
+    assert_has(&agent.ok("events", json!({})).await, "127.0.0.3 is a private address");
+    assert!(futures_util::FutureExt::now_or_never(trap.accept()).is_none());
+
+    let agent = visit("any").await;
+    crate::support::in_time("the socket", trap.accept()).await.unwrap();
+    drop(trap);
+    let refused = agent.fails(ErrorCode::NavigationFailed, "navigate", json!({ "url": place.to_string() })).await;
+    assert_has(&refused, "ERR_CONNECTION_REFUSED");
+}

@@ -13,7 +13,10 @@ mod dialogs;
 mod embedding;
 mod escapes;
 mod evaluate;
+mod faults;
 mod files;
+#[cfg(target_os = "linux")]
+mod floods;
 mod forms;
 mod frames;
 mod hosted;

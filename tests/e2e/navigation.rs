@@ -96,17 +96,6 @@ async fn a_silent_server_costs_only_the_deadline() {
 }
 
 #[tokio::test]
-async fn a_page_in_an_endless_loop_can_be_left() {
-    let agent = Agent::new().await;
-    agent.site.serve("go", Page::bytes("").held());
-    agent.open("<script>fetch('go').then(() => { const r = new XMLHttpRequest; r.open('GET', 'told/hung', false); r.send(); for (;;); })</script>").await;
-    agent.site.release();
-    agent.site.told("hung").await;
-    assert_has(&agent.gives_up(Timeout, "snapshot", json!({})).await, "nothing was done");
-    assert_has(&agent.open("<title>Again</title>").await, "Again");
-}
-
-#[tokio::test]
 async fn a_site_that_asks_for_a_password_gets_a_hint_on_giving_one() {
     let agent = Agent::new().await;
     let url = agent.site.serve("index", Page::bytes("").status(401).header("www-authenticate", "Basic realm=staff"));

@@ -1,11 +1,13 @@
 //! A canary in every secret and every sensitive argument, looked for wherever it must not be.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde_json::{Value, json};
 use tabyard::Registry;
+use tabyard::event::Delivery;
 
-use crate::support::{Home, Page, Server, Site, assert_has, assert_lacks, run, value_of};
+use crate::support::{Agent, Home, Page, Server, Site, assert_has, assert_lacks, run, value_of};
 
 const PAGE: &str = "<title>canary-title</title><input id=canary-field type=password><input id=canary-file type=file>
     <select id=canary-choice><option>a<option>canary-option</select><a id=canary-link href=canary-rows>canary-text</a>
@@ -27,42 +29,33 @@ fn secret_variables(proxy: &Site) -> Vec<(&'static str, String)> {
     secrets.filter_map(variable).collect()
 }
 
-#[tokio::test]
-async fn no_canary_reaches_a_log_an_error_or_the_doctor() {
-    let (home, site) = (Home::new(), Site::start().await);
+/// Calls each rightly and wrongly. `send` says whether a call failed, and gives all of its reply.
+async fn use_every_tool(
+    site: &Site,
+    upload: &Path,
+    mut untried: BTreeSet<String>,
+    mut send: impl AsyncFnMut(&str, Value) -> (bool, String),
+) {
     let url = format!("{}?canary-query", site.serve("canary-page", PAGE)).replace("//", "//ada:canary-secret-login@");
     site.serve("canary-rows", Page::attachment("canary-name.csv", "canary-bytes"));
-    std::fs::write(home.path("canary-upload"), "canary-bytes").unwrap();
-    let port = site.home.rsplit(':').next().unwrap();
-    let tabyard = |arguments: &[&str]| {
-        let mut command = home.tabyard(arguments);
-        command.envs(secret_variables(&site)).env("TABYARD_LOG", "trace").env("TABYARD_PROVIDER", "local");
-        // The doctor knocks at these, so they are the test's own.
-        command.env("TABYARD_RELAY_PORT", port).env("TABYARD_CONTROLLER_LISTEN", "127.0.0.1:0");
-        command.env("CAMOFOX_URL", &site.home).env("TABYARD_GRID_URL", &site.home);
-        command
-    };
-    let mut server = Server::start(tabyard(&["mcp"]).stderr(std::fs::File::create(home.path("log")).unwrap())).await;
-    let listed = server.request("tools/list", json!({})).await;
-    let mut untried: BTreeSet<_> =
-        listed["tools"].as_array().unwrap().iter().map(|tool| tool["name"].to_string()).collect();
+    std::fs::write(upload, "canary-bytes").unwrap();
 
     // What starts `canary-secret` may be in no reply either. The rest is the caller's or the page's to see.
     let mut call = async |tool: &str, arguments: Value| {
-        untried.remove(&json!(format!("browser_{tool}")).to_string());
+        untried.remove(&format!("browser_{tool}"));
         let spoil = |(name, value): (&String, &Value)| (name.clone(), json!({ "canary-secret-nested": value }));
         let spoilt: serde_json::Map<_, _> = arguments.as_object().unwrap().iter().map(spoil).collect();
         let mut elsewhere = arguments.clone();
         elsewhere["targetId"] = "canary-tab".into();
         elsewhere["session"] = "".into();
         for wrong in [spoilt.into(), elsewhere].into_iter().filter(|wrong| *wrong != json!({})) {
-            let reply = server.call(tool, wrong).await;
-            assert_eq!(reply["isError"], true, "{tool}: {reply}");
-            assert_lacks(&reply.to_string(), "canary-secret");
+            let (failed, reply) = send(tool, wrong).await;
+            assert!(failed, "{tool}: {reply}");
+            assert_lacks(&reply, "canary-secret");
         }
-        let reply = server.call(tool, arguments).await;
-        assert_lacks(&reply.to_string(), "canary-secret");
-        (reply["isError"] == true, reply["content"][0]["text"].as_str().unwrap().to_owned())
+        let (failed, reply) = send(tool, arguments).await;
+        assert_lacks(&reply, "canary-secret");
+        (failed, reply)
     };
     let cookie =
         |name: &str| json!({ "cookies": [{ "name": name, "value": "canary-secret-cookie", "url": site.home }] });
@@ -108,6 +101,46 @@ async fn no_canary_reaches_a_log_an_error_or_the_doctor() {
     let tab = json!({ "targetId": value_of(&call("tab_open", json!({ "url": url })).await.1, "targetId") });
     assert!(!call("tab_activate", tab.clone()).await.0 && !call("tab_close", tab).await.0);
     assert_eq!(untried, BTreeSet::new());
+}
+
+#[tokio::test]
+async fn no_canary_reaches_a_log_a_progress_event_an_error_or_the_doctor() {
+    let (home, site) = (Home::new(), Site::start().await);
+    let port = site.home.rsplit(':').next().unwrap();
+    let tabyard = |arguments: &[&str]| {
+        let mut command = home.tabyard(arguments);
+        command.envs(secret_variables(&site)).env("TABYARD_LOG", "trace").env("TABYARD_PROVIDER", "local");
+        // The doctor knocks at these, so they are the test's own.
+        command.env("TABYARD_RELAY_PORT", port).env("TABYARD_CONTROLLER_LISTEN", "127.0.0.1:0");
+        command.env("CAMOFOX_URL", &site.home).env("TABYARD_GRID_URL", &site.home);
+        command
+    };
+    let mut server = Server::start(tabyard(&["mcp"]).stderr(std::fs::File::create(home.path("log")).unwrap())).await;
+    let listed = server.request("tools/list", json!({})).await;
+    let tools = listed["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap().to_owned());
+    let call = async |tool: &str, arguments| {
+        let reply = server.call(tool, arguments).await;
+        (reply["isError"] == true, reply.to_string().replace("\\n", " "))
+    };
+    use_every_tool(&site, &home.path("canary-upload"), tools.collect(), call).await;
+
+    // Progress events are the library's alone.
+    let agent = Agent::new().await;
+    let mut feed = agent.browser.progress();
+    let call = async |tool: &str, arguments| {
+        let reply = agent.call(tool, arguments).await;
+        (reply.error.is_some(), format!("{} {reply:?} {:?}", reply.text, agent.tools))
+    };
+    let tools = agent.tools.definitions().into_iter().map(|tool| tool.name).collect();
+    use_every_tool(&site, &agent.path("canary-upload"), tools, call).await;
+    drop(agent);
+    let mut progress = String::new();
+    while let Some(delivery) = feed.next().await {
+        let Delivery::Item(event) = delivery else { panic!("progress events were missed") };
+        progress += &format!("{event:?} {}\n", json!(event));
+    }
+    assert_has(&progress, "Failed(ScriptError)");
+    ["canary", "127.0.0.1"].iter().for_each(|secret| assert_lacks(&progress, secret));
 
     let log = std::fs::read_to_string(home.path("log")).unwrap();
     assert_has(&log, "Failed(ScriptError)");

@@ -3,6 +3,7 @@
 mod camofox;
 mod docs;
 mod features;
+mod fuzz;
 mod lightpanda;
 mod setup;
 mod shell;
@@ -36,6 +37,14 @@ enum Task {
     },
     /// Make 10,000 mixed calls while browsers are killed, and check that nothing hangs, grows or is left (Linux)
     Soak,
+    /// Fuzz the CDP envelope or the URL classifier (needs a C++ compiler)
+    Fuzz {
+        #[arg(value_parser = ["envelope", "address"])]
+        target: String,
+        /// For how long
+        #[arg(long, default_value_t = 600)]
+        seconds: u32,
+    },
     /// Check that each backend's feature builds alone and registers exactly its id
     Features,
     /// Install the linters, then check formatting, lints, docs, licences and the JavaScript
@@ -64,6 +73,7 @@ fn main() -> Result<ExitCode> {
             test_real_services(filter.as_deref())?;
         }
         Task::Soak => soak()?,
+        Task::Fuzz { target, seconds } => fuzz::run(&target, seconds)?,
         Task::Features => features::check_each_alone()?,
         Task::Lint => lint()?,
         Task::Docs { check } => docs::generate(check)?,
@@ -114,7 +124,7 @@ fn doctor(features: Option<Vec<String>>, json: bool) -> Result<ExitCode> {
 
 fn lint() -> Result<()> {
     cargo("fmt --all --check").run()?;
-    cargo("clippy --workspace --all-targets --locked -- -D warnings").run()?;
+    cargo("clippy --workspace --all-targets --features tabyard-fuzz/targets --locked -- -D warnings").run()?;
     cargo("clippy --package tabyard-cli --no-default-features --locked -- -D warnings").run()?;
     cargo("doc --workspace --no-deps --locked").env("RUSTDOCFLAGS", "-D warnings").run()?;
     docs::generate(true)?;

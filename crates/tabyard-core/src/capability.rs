@@ -45,6 +45,21 @@ named! {
     }
 }
 
+impl GuardDepth {
+    /// What can reach a closed address all the same.
+    pub fn blind_spots(self) -> Option<&'static str> {
+        match self {
+            Self::GivenUrls => Some("redirects, links, or anything else that a page does"),
+            Self::Documents => Some("what pages load and send"),
+            Self::Requests => Some(
+                "WebSockets, WebTransport, WebRTC, shared and service workers, speculation rules, \
+                the first requests of a sandboxed srcdoc frame, or a name whose answer changes",
+            ),
+            Self::Connections => None,
+        }
+    }
+}
+
 named! {
     /// A part of an action that a backend may lack although it serves the action.
     pub enum Detail {

@@ -1,5 +1,7 @@
 //! One error type, sorted by what the caller does next.
 
+use std::io;
+
 use serde::{Deserialize, Serialize};
 
 /// A result whose error is tabyard's [`Error`].
@@ -44,7 +46,7 @@ named! {
         NotOwner = "NOT_OWNER",
         /// This session may not take over a user's tab.
         AdoptNotAllowed = "ADOPT_NOT_ALLOWED",
-        /// A stated limit was reached.
+        /// A stated limit was reached, or the disk is full.
         QuotaExceeded = "QUOTA_EXCEEDED",
         /// The backend, its service or this machine failed.
         ProviderError = "PROVIDER_ERROR",
@@ -68,12 +70,16 @@ pub struct Error {
     /// Whether a `SESSION_LOST` concerns only one of a session's browsers.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     partial: bool,
+    /// For a call that was cut short, whether its action may have reached the page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    may_have_happened: Option<bool>,
 }
 
 impl Error {
     /// An error that says what happened and what to do next. Full stops are added.
     pub fn new(code: ErrorCode, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code, message: sentence(message.into()), hint: sentence(hint.into()), page_text: None, partial: false }
+        let (message, hint) = (sentence(message.into()), sentence(hint.into()));
+        Self { code, message, hint, page_text: None, partial: false, may_have_happened: None }
     }
 
     /// An [`ErrorCode::InvalidArgument`].
@@ -85,6 +91,24 @@ impl Error {
     pub fn lost(fate: impl std::fmt::Display) -> Self {
         let message = format!("This session's browser {fate}, and its tabs, refs and state were lost");
         Self::new(ErrorCode::SessionLost, message, "Navigate to start a new one")
+    }
+
+    /// A failure to do something on this machine's disk. A full one is [`ErrorCode::QuotaExceeded`].
+    pub fn disk(doing: &str, place: &str, error: &io::Error) -> Self {
+        let message = format!("Could not {doing}: {error}");
+        match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
+                Self::new(ErrorCode::QuotaExceeded, message, format!("Make room on the disk of {place}"))
+            }
+            _ => Self::new(ErrorCode::ProviderError, message, format!("Check the permissions of {place}")),
+        }
+    }
+
+    /// Says whether the call that this ends may have reached the page, unless that is already said.
+    /// A navigation that finds its browser gone, and did not, starts a new one.
+    #[must_use]
+    pub fn cut_short(self, may_have_happened: bool) -> Self {
+        Self { may_have_happened: self.may_have_happened.or(Some(may_have_happened)), ..self }
     }
 
     /// Attaches words that came from a page.
@@ -116,7 +140,21 @@ impl Error {
 
     /// The code, message and hint, without the page's words.
     pub fn headline(&self) -> String {
-        format!("[{}] {} {}", self.code, self.message, self.hint)
+        let aftermath = match self.may_have_happened {
+            Some(true) => " The action may have happened.",
+            Some(false) => " Nothing was done.",
+            None => "",
+        };
+        format!("[{}] {}{aftermath} {}", self.code, self.message, self.hint)
+    }
+
+    pub(crate) fn did_nothing(&self) -> bool {
+        self.may_have_happened == Some(false)
+    }
+
+    /// This error for the calls that come after the one which it ended.
+    pub(crate) fn for_later_calls(&self) -> Self {
+        Self { may_have_happened: None, ..self.clone() }
     }
 
     pub(crate) fn into_partial(self) -> Self {

@@ -19,7 +19,7 @@ use crate::fault::Fault;
 use crate::fronts::Fronts;
 use crate::session::Session;
 use crate::tab::Attached;
-use crate::{Jar, Scratch, Traits, Warden, lock};
+use crate::{Gap, Jar, Scratch, Traits, Warden, lock};
 
 /// How long the last commands get to arrive before the connection is cut.
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -67,6 +67,10 @@ impl Connection {
         let staging = Scratch::new().map_err(|error| Fault::disk("make a folder for files", &error))?;
         let (line, browser) = Line::start(dial).await?;
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
+        // Before now, it may have been starting or waiting for a person's consent.
+        if !traits.lacks(Gap::WaitingDialogs) {
+            browser.expect_answers();
+        }
         let (is_warden, state) = match traits.sharing.as_ref().map(|sharing| &sharing.warden) {
             Some(Warden::Driver(folder)) => (true, folder.clone()),
             _ => (false, None),

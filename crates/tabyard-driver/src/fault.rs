@@ -15,18 +15,26 @@ pub(crate) enum Fault {
     Protocol { method: &'static str, message: String },
     /// The tab or frame that a command was for has gone.
     Detached,
+    /// The page cannot be made to answer, and nothing has been done.
+    Hung,
     /// The call's error.
     Final(Error),
 }
 
 impl Fault {
-    pub(crate) fn disconnected() -> Self {
-        Self::Final(Error::lost("crashed or was disconnected"))
+    /// For the end of a tab or a browser, says whether the action may have reached it first.
+    pub(crate) fn cut_short(self, may_have_happened: bool) -> Self {
+        match self {
+            Self::Detached => Self::Final(self.into()).cut_short(may_have_happened),
+            Self::Final(end) if matches!(end.code(), ErrorCode::SessionLost | ErrorCode::TabDestroyed) => {
+                Self::Final(end.cut_short(may_have_happened))
+            }
+            fault => fault,
+        }
     }
 
     pub(crate) fn disk(doing: &str, error: &std::io::Error) -> Self {
-        let hint = "Check the space and permissions of the temporary folder";
-        Self::Final(Error::new(ErrorCode::ProviderError, format!("Could not {doing}: {error}"), hint))
+        Self::Final(Error::disk(doing, "the temporary folder", error))
     }
 
     pub(crate) fn is_gone(&self) -> bool {
@@ -69,6 +77,11 @@ impl From<Fault> for Error {
                 ErrorCode::CdpError,
                 format!("The browser refused {method}: {message}"),
                 "Try again; if that fails too, navigate afresh",
+            ),
+            Fault::Hung => Self::new(
+                ErrorCode::Timeout,
+                "The page does not answer and cannot be stopped, so nothing was done",
+                "Navigate to a URL",
             ),
             Fault::Detached => {
                 Self::new(ErrorCode::TabDestroyed, "The tab was closed or has crashed", "Navigate, or use another tab")

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, Weak};
 use tabyard_core::event::{EventFilter, Events};
 use tabyard_core::{BrowserSession, Error, Outcome, Request, Result, SessionSpec, async_trait};
 
-use crate::fault::Fault;
 use crate::session::Session;
 use crate::{Connection, lock};
 
@@ -69,8 +68,9 @@ impl BrowserSession for Member {
     }
 
     async fn lost(&self) -> Error {
-        self.session.shared.link.browser.closed().await;
-        Fault::disconnected().into()
+        let browser = &self.session.shared.link.browser;
+        browser.closed().await;
+        browser.silence().into()
     }
 
     async fn close(&self) -> Result<()> {

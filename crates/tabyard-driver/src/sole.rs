@@ -5,9 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 use tabyard_core::event::{EventFilter, Events};
-use tabyard_core::{Outcome, Request, Result, SessionSpec};
+use tabyard_core::{ErrorCode, Outcome, Request, Result, SessionSpec};
 
-use crate::fault::Fault;
 use crate::session::Session;
 use crate::{Connection, lock};
 
@@ -40,7 +39,11 @@ impl SoleSession {
         let session = self.current();
         let result = session.perform(request).await;
         // Whatever else went wrong as the connection ended says less than that.
-        result.map_err(|error| if session.shared.link.browser.is_open() { error } else { Fault::disconnected().into() })
+        let browser = &session.shared.link.browser;
+        result.map_err(|error| match error.code() {
+            code if code == ErrorCode::SessionLost || browser.is_open() => error,
+            _ => browser.silence().cut_short(true).into(),
+        })
     }
 
     /// What its pages report from now on, over this and later connections.

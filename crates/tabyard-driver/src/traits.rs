@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use tabyard_core::policy::Egress;
 use tabyard_core::{ActionKind, Capabilities, Detail, GuardDepth, Named, Result, async_trait};
 
-use crate::{Egress, Sharing};
+use crate::Sharing;
 
 /// Whose cookies and storage a session works with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,6 +73,8 @@ pub enum Gap {
     DownloadLinks,
     /// Its mouse events carry no modifier keys.
     MouseModifiers,
+    /// Its cache is shared with other sessions, and what comes from there passes no gate.
+    OwnCache,
     /// It takes our navigations for a page's own, which may not lead to `data:`.
     DataUrls,
 }

@@ -4,7 +4,9 @@
 //! [`Policy`](tabyard_core::Policy), and dials only what it has checked.
 
 mod background;
+mod config;
 mod gate;
+mod gates;
 mod network;
 mod passage;
 mod socks;
@@ -13,5 +15,6 @@ mod tests;
 mod upstream;
 
 pub use gate::{Failure, Gate, Member};
+pub use gates::{Gates, Layout};
 pub use network::{Network, System};
 pub use upstream::Upstream;

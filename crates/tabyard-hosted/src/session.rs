@@ -131,7 +131,7 @@ impl BrowserSession for HostedSession {
             request = match (self.connected(deadline).await, repeat) {
                 (Ok(()), Some(repeat)) => repeat,
                 (Err(error), repeat) if error.code() == ErrorCode::SessionLost || repeat.is_some() => {
-                    return Err(error);
+                    return Err(error.cut_short(repeat.is_none()));
                 }
                 _ => {
                     let message = "The connection to the browser dropped, and the action may or may not have happened";

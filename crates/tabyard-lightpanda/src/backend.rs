@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use tabyard_core::{
-    BrowserBackend, BrowserSession, Capabilities, Config, Error, ErrorCode, Readiness, Result, SessionSpec, async_trait,
+    BrowserBackend, BrowserSession, Capabilities, Config, Error, ErrorCode, GuardDepth, Readiness, Result, SessionSpec,
+    async_trait,
 };
 use tabyard_driver::{Disk, Gap, Jar, Traits};
 
@@ -19,6 +20,7 @@ const GAPS: &[Gap] = &[
     Gap::StorageClearing,
     Gap::DownloadLinks,
     Gap::MouseModifiers,
+    Gap::OwnCache,
 ];
 
 /// Launches a Lightpanda on this machine for each session.
@@ -69,7 +71,7 @@ impl BrowserBackend for LightpandaBackend {
     }
 
     fn capabilities(&self) -> Capabilities {
-        traits().capabilities()
+        traits().capabilities().guard(GuardDepth::Connections)
     }
 
     async fn probe(&self) -> Readiness {

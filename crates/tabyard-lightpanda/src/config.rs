@@ -6,6 +6,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use tabyard_core::config::Setting;
 use tabyard_core::{Config, Result, Scope};
+use tabyard_gate::Upstream;
 
 pub(crate) static EXECUTABLE: Setting<PathBuf> =
     Setting::new("lightpanda.executable", "The program to launch. By default `lightpanda` on the PATH.")
@@ -29,6 +30,7 @@ pub(crate) struct Settings {
     /// `None` if the cache is off, or there is no home to keep it in.
     caches: Option<PathBuf>,
     pub(crate) launch_timeout: Duration,
+    pub(crate) upstream: Option<Upstream>,
 }
 
 impl Settings {
@@ -38,6 +40,7 @@ impl Settings {
             executable: config.get(&EXECUTABLE)?,
             caches: home.map(|home| home.state_folder().join("lightpanda-cache")),
             launch_timeout: config.require(&LAUNCH_TIMEOUT)?,
+            upstream: Upstream::from_config(config)?,
         })
     }
 

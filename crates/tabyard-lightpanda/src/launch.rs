@@ -4,10 +4,12 @@ use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use tabyard_core::{Error, ErrorCode, Result, Scope};
 use tabyard_driver::{Connection, Scratch, Traits, Transport};
+use tabyard_gate::{Gates, Layout};
 use tokio::net::UnixStream;
 use tokio::time::{Instant, interval, timeout_at};
 
@@ -37,7 +39,7 @@ pub(crate) async fn launch(
     program: &Path,
     settings: &Settings,
     scope: &Scope,
-    traits: Traits,
+    mut traits: Traits,
 ) -> Result<(Process, Connection)> {
     let failed = |why: &dyn std::fmt::Display, hint: &str| {
         Error::new(ErrorCode::Unavailable, format!("{} did not start: {why}", program.display()), hint)
@@ -50,6 +52,7 @@ pub(crate) async fn launch(
     let help = help.map_err(|error| failed(&error, HINT))?;
     let offers = |option: &str| help.split_whitespace().any(|word| word == option);
 
+    Scratch::sweep().await;
     // Only this user can reach a socket in here, where any local program could use a port.
     let folder = Scratch::new().map_err(|error| failed(&error, "Check the temporary folder"))?;
     let socket = folder.path().join("cdp");
@@ -57,6 +60,11 @@ pub(crate) async fn launch(
         .map_err(|error| failed(&format!("{}: {error}", socket.display()), "Set TMPDIR to a shorter path"))?;
     let mut serve = command(program);
     serve.args(["serve", "--unix-socket"]).arg(&socket);
+    let gates = Gates::start(Layout::Shared, settings.upstream.clone())?;
+    // With `socks5h` names reach the gate unresolved, and these variables would lead hosts round it.
+    serve.args(["--http-proxy", &format!("socks5h://{}", gates.address())]);
+    serve.env_remove("NO_PROXY").env_remove("no_proxy");
+    traits.egress = Some(Arc::new(gates));
     serve.args(OPTIONS.into_iter().filter(|(option, _)| offers(option)).flat_map(<[&str; 2]>::from));
     if let Some(cache) = settings.cache_folder(scope).filter(|_| offers(CACHE_OPTION)) {
         DirBuilder::new().recursive(true).mode(0o700).create(&cache).map_err(|error| {

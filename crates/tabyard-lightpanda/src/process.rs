@@ -1,7 +1,6 @@
 //! A process that cannot outlive ours.
 
-use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
@@ -14,8 +13,6 @@ use tabyard_driver::Scratch;
 const WATCHER: &str = "trap '' TERM; read -r _; kill -s KILL 0";
 /// Time to close the cache, which is all that there is to save.
 const EXIT_PATIENCE: Duration = Duration::from_secs(1);
-const KEPT_LINES: usize = 6;
-const LONGEST_LINE: u64 = 500;
 
 /// A running program. Dropping it blocks until the program has ended, by force if need be.
 pub(crate) struct Process {
@@ -31,9 +28,13 @@ impl Process {
     pub(crate) fn spawn(mut command: Command, folder: Scratch) -> io::Result<Self> {
         let group = Group::start()?;
         let ((output, writer), (finish, last_words)) = (io::pipe()?, mpsc::channel());
-        std::thread::Builder::new().name("tabyard-output".to_owned()).spawn(move || finish.send(drain(output)))?;
+        std::thread::Builder::new()
+            .name("tabyard-output".to_owned())
+            .spawn(move || finish.send(tabyard_driver::last_words(output, |_| true)))?;
         command.process_group(group.id().as_raw_pid()).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        Ok(Self { child: command.spawn()?, last_words, group, _folder: folder })
+        let child = command.spawn()?;
+        folder.lend_to(child.id());
+        Ok(Self { child, last_words, group, _folder: folder })
     }
 
     pub(crate) fn has_ended(&mut self) -> bool {
@@ -85,16 +86,4 @@ impl Drop for Group {
         self.signal(Signal::KILL);
         let _ = self.watcher.wait();
     }
-}
-
-/// Reads to the end, since a full pipe would freeze the program, and gives the last lines.
-fn drain(output: impl Read) -> String {
-    let (mut reader, mut tail, mut bytes) = (BufReader::new(output), VecDeque::new(), Vec::new());
-    while (&mut reader).take(LONGEST_LINE).read_until(b'\n', &mut bytes).is_ok_and(|read| read > 0) {
-        if tail.len() == KEPT_LINES {
-            tail.pop_front();
-        }
-        tail.push_back(String::from_utf8_lossy(&std::mem::take(&mut bytes)).into_owned());
-    }
-    String::from_iter(tail).trim().to_owned()
 }

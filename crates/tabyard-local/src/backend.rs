@@ -6,7 +6,7 @@ use tabyard_core::{
     BrowserBackend, BrowserSession, Capabilities, Config, Error, GuardDepth, Readiness, Result, SessionSpec, Swept,
     async_trait,
 };
-use tabyard_driver::{Connection, Disk, Jar, Pool, Traits};
+use tabyard_driver::{Connection, Disk, Jar, Pool, Scratch, Traits};
 
 use crate::VisibleBrowser;
 use crate::config::Settings;
@@ -70,6 +70,8 @@ impl LocalBackend {
     }
 
     async fn connect(&self) -> Result<Connection> {
+        // A browser that a killed process has left may still hold the profile.
+        Scratch::sweep().await;
         self.check_one_profile()?;
         let (program, data, notice) = match self.settings.real_profile.copy().await? {
             Offer::Profile(copy) => (copy.program, copy.data, Some(copy.notice)),
@@ -122,6 +124,7 @@ impl BrowserBackend for LocalBackend {
 
     /// It rents nothing, but this runs whichever provider is selected.
     async fn sweep(&self) -> Result<Vec<Swept>> {
+        Scratch::sweep().await;
         self.settings.real_profile.forget_if_off().map(|()| Vec::new())
     }
 }

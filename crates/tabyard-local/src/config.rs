@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tabyard_core::config::{Home, Setting, Switches};
-use tabyard_core::{Config, Error, Result, Secret};
+use tabyard_core::{Config, Error, Result};
 use tabyard_gate::Upstream;
 
 use crate::profile::Profile;
@@ -54,18 +54,6 @@ pub(crate) static CDP_PORT: Setting<u16> = Setting::new(
 )
 .env(&["TABYARD_CDP_PORT"]);
 
-pub(crate) static PROXY: Setting<Secret> = Setting::new(
-    "proxy",
-    "An HTTP proxy for the browsers that `local` launches, such as `http://user:password@proxy:3128`.",
-)
-.env(&["TABYARD_PROXY", "HTTPS_PROXY", "https_proxy"]);
-
-pub(crate) static NO_PROXY: Setting<Vec<String>> = Setting::new(
-    "no_proxy",
-    "Hosts, with their subdomains, and ranges that do not go through `proxy`. Loopback never does.",
-)
-.env(&["TABYARD_NO_PROXY", "NO_PROXY", "no_proxy"]);
-
 /// Switches that would undo a check, with the setting that does their job.
 const MANAGED_SWITCHES: [(&str, &str); 11] = [
     ("--proxy-server", "proxy"),
@@ -106,7 +94,6 @@ impl Settings {
                 format!("Use the setting `{setting}`"),
             ));
         }
-        let no_proxy = config.get(&NO_PROXY)?.unwrap_or_default();
         Ok(Self {
             home: config.home(),
             executable: config.get(&EXECUTABLE)?,
@@ -117,7 +104,7 @@ impl Settings {
             no_sandbox: config.require(&NO_SANDBOX)?,
             launch_timeout: config.require(&LAUNCH_TIMEOUT)?,
             cdp_port: config.get(&CDP_PORT)?,
-            upstream: config.get(&PROXY)?.map(|proxy| Upstream::new(&proxy, &no_proxy)).transpose()?,
+            upstream: Upstream::from_config(config)?,
         })
     }
 }

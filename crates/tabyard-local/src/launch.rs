@@ -6,10 +6,10 @@ use std::process::Command;
 use std::sync::Arc;
 
 use tabyard_core::{Error, ErrorCode, Result};
-use tabyard_driver::{Connection, Scratch, Traits};
+use tabyard_driver::{Connection, Jar, Scratch, Traits};
+use tabyard_gate::{Gates, Layout};
 
 use crate::config::Settings;
-use crate::gates::Gates;
 use crate::process::Process;
 use crate::profile::{DEFAULT_DIRECTORY, Profile};
 
@@ -19,6 +19,9 @@ const SWITCHES: &[&str] = &[
     "--no-default-browser-check",
     "--disable-search-engine-choice-screen",
     "--hide-crash-restore-bubble",
+    // Loopback addresses and WebRTC's UDP would go round the gate.
+    "--proxy-bypass-list=<-loopback>",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     // No traffic but the pages' own.
     "--disable-background-networking",
     "--disable-breakpad",
@@ -39,7 +42,6 @@ const SWITCHES: &[&str] = &[
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
     "--disable-hang-monitor",
-    "--disable-ipc-flooding-protection",
     "--disable-popup-blocking",
     // An error page that reloads itself would repeat a request.
     "--disable-auto-reload",
@@ -116,8 +118,13 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
         .map_err(|error| failed(format!("{}: {error}", folder.display()), "Check that folder's permissions"))?;
     let mut command = Command::new(program);
     command.args(data_switches).args(arguments(settings, &folder, has_display(), crate::process::is_root()));
-    let gates = Gates::start(settings, traits.jar)?;
-    command.args(gates.switches());
+    let layout = match (traits.jar, settings.cdp_port) {
+        (Jar::PerSession, None) => Layout::PerSession,
+        (Jar::PerSession, Some(_)) => Layout::PerSessionWithGuests,
+        _ => Layout::Shared,
+    };
+    let gates = Gates::start(layout, settings.upstream.clone())?;
+    command.arg(format!("--proxy-server=socks5://{}", gates.address()));
     traits.egress = Some(Arc::new(gates));
     // Its crash handler would write into the person's own data folder, whichever one it is given.
     command.env("BREAKPAD_DUMP_LOCATION", folder.join("Crash Reports"));
@@ -127,8 +134,11 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     if cfg!(target_os = "linux") && temporary.path().as_os_str().len() <= LONGEST_TEMPORARY_PATH {
         command.env("TMPDIR", temporary.path());
     }
+    // The browser ignores it. It shows whose the process is, should it outlive us.
+    command.arg(switch("--tabyard-owner=", temporary.path()));
     let (process, dial) =
         Process::spawn(command, throwaway).map_err(|error| failed(error.to_string(), "Check `local.executable`"))?;
+    temporary.lend_to(process.id());
 
     let why = match tokio::time::timeout(settings.launch_timeout, Connection::open(dial, traits)).await {
         Ok(Ok(connection)) => return Ok(connection.owning((process, temporary))),
@@ -200,9 +210,11 @@ fn arguments(settings: &Settings, folder: &Path, has_display: bool, is_root: boo
 }
 
 pub(crate) fn user_data_dir(folder: &Path) -> OsString {
-    let mut switch = OsString::from("--user-data-dir=");
-    switch.push(folder);
-    switch
+    switch("--user-data-dir=", folder)
+}
+
+fn switch(name: &str, folder: &Path) -> OsString {
+    [name.as_ref(), folder.as_os_str()].into_iter().collect()
 }
 
 #[cfg(test)]

@@ -19,7 +19,6 @@ mod backend;
 mod brand;
 mod config;
 mod discover;
-mod gates;
 mod launch;
 mod process;
 mod profile;
@@ -48,8 +47,6 @@ tabyard_core::register_backend! {
         config::NO_SANDBOX,
         config::LAUNCH_TIMEOUT,
         config::CDP_PORT,
-        config::PROXY,
-        config::NO_PROXY,
     ],
     build: LocalBackend::from_config,
 }

@@ -1,7 +1,6 @@
 //! The browser's process, and the differences between systems in talking to it and ending it.
 
-use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Duration;
@@ -14,8 +13,6 @@ use tokio::sync::oneshot;
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 /// Nothing of a throwaway profile needs saving.
 const THROWAWAY_EXIT_PATIENCE: Duration = Duration::from_secs(1);
-const KEPT_LINES: usize = 6;
-const LONGEST_LINE: u64 = 500;
 
 /// A running browser. Dropping it blocks until the browser has ended, by force if need be.
 pub(crate) struct Process {
@@ -34,6 +31,7 @@ impl Process {
         let (announce_endpoint, endpoint) = oneshot::channel();
         let dial = system::prepare(&mut command, endpoint)?;
         let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+        throwaway_profile.iter().for_each(|profile| profile.lend_to(child.id()));
         let stderr = child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let (finish, last_words) = mpsc::channel();
         let process = Self { child, last_words: Mutex::new(last_words), throwaway_profile };
@@ -43,6 +41,10 @@ impl Process {
         let dial =
             async { dial.await.map_err(|error| Error::new(ErrorCode::Unavailable, error.to_string(), "Try again")) };
         Ok((process, dial))
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
     }
 
     /// Ends a browser that did not start properly, and gives the last that it said.
@@ -67,21 +69,16 @@ impl Drop for Process {
     }
 }
 
-/// Reads to the end, since a full pipe would freeze the browser, and gives the last lines.
 fn drain(stderr: impl Read, announce_endpoint: oneshot::Sender<String>) -> String {
-    let (mut reader, mut announce_endpoint) = (BufReader::new(stderr), Some(announce_endpoint));
-    let (mut tail, mut bytes) = (VecDeque::new(), Vec::new());
-    while (&mut reader).take(LONGEST_LINE).read_until(b'\n', &mut bytes).is_ok_and(|read| read > 0) {
-        let line = String::from_utf8_lossy(&std::mem::take(&mut bytes)).trim().to_owned();
-        if let Some(endpoint) = line.strip_prefix("DevTools listening on ") {
+    let mut announce_endpoint = Some(announce_endpoint);
+    tabyard_driver::last_words(stderr, |line| match line.strip_prefix("DevTools listening on ") {
+        Some(endpoint) => {
             let _ = announce_endpoint.take().map(|announce| announce.send(endpoint.to_owned()));
-        } else if !line.is_empty() && !line.starts_with('#') {
-            // Lines that start with `#` are a stack trace, which would push out the reason above it.
-            tail.truncate(KEPT_LINES - 1);
-            tail.push_front(line);
+            false
         }
-    }
-    tail.into_iter().rev().collect::<Vec<_>>().join("\n")
+        // Lines that start with `#` are a stack trace, which would push out the reason above it.
+        None => !line.starts_with('#'),
+    })
 }
 
 pub(crate) use system::is_root;

@@ -13,6 +13,8 @@ use tabyard_core::{Browser, Error, ErrorCode, Result, Scope};
 use crate::reply::random_id;
 
 const FOLDER: &str = ".tabyard/artifacts";
+const PROJECT: &str = "the project folder";
+const TEMPORARY: &str = "the temporary folder";
 const KEPT_FOR: Duration = Duration::from_hours(14 * 24);
 const MOST_KEPT: usize = 100;
 /// Holds for the folder, and again for what `browser_read_artifact` can read.
@@ -35,12 +37,12 @@ impl Artifacts {
     /// nothing is left when the process ends. Gives its URI.
     pub(crate) async fn keep_text(&self, browser: &Browser, text: String) -> Result<String> {
         let write = move || tempfile::tempfile().and_then(|mut file| file.write_all(text.as_bytes()).map(|()| file));
-        Ok(self.add(browser, on_disk("keep the whole output", write).await?))
+        Ok(self.add(browser, on_disk("keep the whole output", TEMPORARY, write).await?))
     }
 
     /// Makes a saved file readable. Gives its URI.
     pub(crate) async fn keep_file(&self, browser: &Browser, path: PathBuf) -> Result<String> {
-        Ok(self.add(browser, on_disk("open the saved file", || fs::File::open(path)).await?))
+        Ok(self.add(browser, on_disk("open the saved file", PROJECT, || fs::File::open(path)).await?))
     }
 
     pub(crate) async fn read(&self, browser: &Browser, uri: &str) -> Result<String> {
@@ -57,7 +59,7 @@ impl Artifacts {
                 format!("Give an artifact_uri from one of its replies; only the newest {MOST_KEPT} are kept"),
             )
         })?;
-        let bytes = on_disk("read the artifact", move || {
+        let bytes = on_disk("read the artifact", TEMPORARY, move || {
             let (mut file, mut bytes) = (contents.lock().unwrap_or_else(PoisonError::into_inner), Vec::new());
             file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)
         });
@@ -127,7 +129,7 @@ impl Destination {
                 Ok(path)
             }
         };
-        on_disk("save the file", write).await
+        on_disk("save the file", PROJECT, write).await
     }
 }
 
@@ -204,20 +206,18 @@ pub(crate) async fn load(browser: &Browser, given: &[String]) -> Result<Vec<File
             ));
         }
         let name = Path::new(given).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        files.push(File::new(name, on_disk("read the file to upload", || fs::read(path)).await?.into()));
+        files.push(File::new(name, on_disk("read the file to upload", PROJECT, || fs::read(path)).await?.into()));
     }
     Ok(files)
 }
 
-async fn on_disk<T: Send + 'static>(doing: &str, work: impl FnOnce() -> io::Result<T> + Send + 'static) -> Result<T> {
+async fn on_disk<T: Send + 'static>(
+    doing: &str,
+    place: &str,
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> Result<T> {
     let done = tokio::task::spawn_blocking(work).await.unwrap_or_else(|stopped| Err(io::Error::other(stopped)));
-    done.map_err(|error| {
-        Error::new(
-            ErrorCode::ProviderError,
-            format!("Could not {doing}: {error}"),
-            "Check the folder's space and permissions",
-        )
-    })
+    done.map_err(|error| Error::disk(doing, place, &error))
 }
 
 #[cfg(test)]

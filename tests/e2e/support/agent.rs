@@ -7,7 +7,7 @@ use tabyard::tools::{Reply, Toolbox};
 use tabyard::{Browser, Config, ErrorCode, Scope};
 use tempfile::TempDir;
 
-use super::{Page, Site, value_of};
+use super::{Home, Page, Site, value_of};
 
 /// Makes sure that no test's browser looks up a name.
 pub(crate) const QUIET_SWITCH: &str = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.*";
@@ -44,6 +44,13 @@ impl Agent {
         let browser =
             Browser::from_config(&config).await.unwrap().scoped(Scope::default().folder(project.path().into()));
         Self { site: Site::start().await, tools: Toolbox::new(browser.clone()), browser, project }
+    }
+
+    /// One whose browser's processes can be told from all others by the path given.
+    pub(crate) async fn traceable(config: Config) -> (Self, String, Home) {
+        let home = Home::new();
+        let profile = home.path("profile").to_str().unwrap().to_owned();
+        (Self::with(config.set("local.user_data_dir", profile.clone())).await, profile, home)
     }
 
     pub(crate) async fn on(html: &str) -> Self {

@@ -38,6 +38,11 @@ impl Server {
         }
     }
 
+    /// The words of a reply.
+    pub(crate) async fn say(&mut self, tool: &str, arguments: Value) -> String {
+        self.call(tool, arguments).await["content"][0]["text"].as_str().unwrap().to_owned()
+    }
+
     pub(crate) async fn call(&mut self, tool: &str, arguments: Value) -> Value {
         self.request("tools/call", json!({ "name": format!("browser_{tool}"), "arguments": arguments })).await
     }

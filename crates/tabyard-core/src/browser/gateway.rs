@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::lifetime::{Caller, IfLost, Sessions, Standing, Terms};
 use crate::policy::Route;
 use crate::{
-    Action, BrowserBackend, BrowserSession, Capabilities, Effect, GuardDepth, Outcome, Output, Policy, Request, Result,
-    Scope, TabId,
+    Action, BrowserBackend, BrowserSession, Capabilities, Effect, Error, GuardDepth, Outcome, Output, Policy, Request,
+    Result, Scope, TabId,
 };
 
 pub(crate) struct Gateway {
@@ -34,10 +34,20 @@ impl Gateway {
             None => None,
         };
         caller.policy.check_cookie_sites(&action).await?;
-        let restarts = matches!(action, Action::Navigate(_) | Action::OpenTab(_));
-        let lease = self.sessions.lease(caller, if restarts { IfLost::Restart } else { IfLost::Fail }).await?;
-        lease.policy.open(place);
-        let outcome = lease.perform(Request { tab, deadline: caller.deadline, action }).await?;
+        let if_lost =
+            if matches!(action, Action::Navigate(_) | Action::OpenTab(_)) { IfLost::Restart } else { IfLost::Fail };
+        let attempt = async |request| {
+            let lease = self.sessions.lease(caller, if_lost).await?;
+            lease.policy.open(place.as_ref());
+            Ok::<_, Error>((lease.perform(request).await?, lease))
+        };
+        let request = Request { tab, deadline: caller.deadline, action };
+        let spare = (if_lost == IfLost::Restart).then(|| request.clone());
+        let (outcome, lease) = match (attempt(request).await, spare) {
+            // A browser that has frozen is not known to be lost until a call finds it so.
+            (Err(loss), Some(request)) if loss.ends_session() && loss.did_nothing() => attempt(request).await?,
+            (attempted, _) => attempted?,
+        };
         if self.capabilities.guard == GuardDepth::GivenUrls {
             check_arrival(&outcome, &lease.policy, route).await?;
         }

@@ -334,7 +334,7 @@ impl Lease {
     pub(super) async fn perform(&self, request: Request) -> Result<Outcome> {
         let life = &self.activity.0;
         let mut outcome = self.session.perform(request).await.inspect_err(|error| {
-            advance(life, |_| error.ends_session().then(|| Phase::Lost(error.clone())));
+            advance(life, |_| error.ends_session().then(|| Phase::Lost(error.for_later_calls())));
         })?;
         life.send_modify(|state| {
             let notice = state.unreported_loss.take().map(|loss| format!("{} A new one was started.", loss.message()));

@@ -1,6 +1,7 @@
 //! Where a browser may go.
 
 mod address;
+mod egress;
 mod hosts;
 mod openings;
 mod path;
@@ -16,6 +17,7 @@ use ::url::{Host, Url};
 use serde::{Deserialize, Serialize};
 
 pub use self::address::AddressClass;
+pub use self::egress::{Egress, OnBlock, Passage};
 pub use self::hosts::HostPattern;
 use self::openings::Openings;
 pub use self::path::real_path;
@@ -157,7 +159,7 @@ impl Policy {
 
     /// Whether the caller itself may go to the URL. If so, its place is open to the session's pages from now on.
     pub async fn admit(&self, url: &Url) -> Result<()> {
-        self.approve(url, Route::Auto).await.map(|place| self.open(place))
+        self.approve(url, Route::Auto).await.map(|place| self.open(place.as_ref()))
     }
 
     /// The first half of [`admit`](Self::admit). One look-up serves both, since a second could give another answer.
@@ -165,9 +167,9 @@ impl Policy {
         self.find_document(url, route, look_up).await
     }
 
-    pub(crate) fn open(&self, place: Option<Place>) {
+    pub(crate) fn open(&self, place: Option<&Place>) {
         let Some(place) = place else { return };
-        self.address_rules().filter(|rules| rules.is_wary).for_each(|rules| self.openings.open(&place, rules));
+        self.address_rules().filter(|rules| rules.is_wary).for_each(|rules| self.openings.open(place, rules));
     }
 
     /// Whether a page may have this host looked up. [`check_connection`](Self::check_connection) includes this.

@@ -143,6 +143,7 @@ impl fmt::Display for Report {
             if let Some(guard) = backend.guard.filter(|_| backend.ready) {
                 let features: Vec<_> = backend.features.iter().map(|feature| feature.name()).collect();
                 write!(f, "\n{:27} Can: {}. The guard sees: {guard}.", "", features.join(", "))?;
+                guard.blind_spots().iter().try_for_each(|spots| write!(f, "\n{:27} It cannot stop {spots}.", ""))?;
             }
         }
         if !self.warnings.is_empty() {

@@ -3,6 +3,9 @@
 //! Events go to their listener before the next message is read. Whoever gets an answer therefore
 //! sees the effect of every event that the browser sent before it.
 
+mod envelope;
+mod framing;
+mod pulse;
 mod transport;
 
 use std::collections::HashMap;
@@ -13,13 +16,16 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
+use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use tabyard_core::{Error, ErrorCode};
 use tokio::sync::{mpsc, oneshot, watch};
 pub use transport::Transport;
 
+use self::envelope::{Failure, Message, Reply};
+use self::pulse::Pulse;
 use crate::fault::{Fault, Step};
 use crate::lock;
 
@@ -41,6 +47,7 @@ struct Client {
     outgoing: mpsc::UnboundedSender<String>,
     routes: Mutex<Routes>,
     open: watch::Sender<bool>,
+    pulse: Pulse,
 }
 
 #[derive(Default)]
@@ -55,9 +62,6 @@ struct Waiter {
     take: Box<dyn FnOnce(Reply) + Send>,
 }
 
-/// A command's result, or the browser's words for its failure.
-type Reply = Result<Box<RawValue>, String>;
-
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Command<'a> {
@@ -68,20 +72,10 @@ struct Command<'a> {
     session_id: Option<&'a str>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Envelope<'a> {
-    id: Option<u64>,
-    method: Option<String>,
-    session_id: Option<String>,
-    #[serde(borrow)]
-    params: Option<&'a RawValue>,
-    result: Option<Box<RawValue>>,
-    error: Option<Value>,
-}
-
 pub(crate) struct Event<'a> {
     pub(crate) method: &'a str,
+    /// In bytes.
+    pub(crate) size: usize,
     params: &'a RawValue,
 }
 
@@ -96,9 +90,10 @@ impl Channel {
     /// The browser's channel, and the future that carries its messages until either side stops.
     pub(crate) fn start(transport: Transport) -> (Self, impl Future<Output = ()>) {
         let (outgoing, mut queue) = mpsc::unbounded_channel();
-        let client = Client { outgoing, routes: Mutex::default(), open: watch::Sender::new(true) };
+        let client =
+            Client { outgoing, routes: Mutex::default(), open: watch::Sender::new(true), pulse: Pulse::default() };
         let browser = Self { client: Arc::new(client), session: None };
-        let Transport { mut incoming, outgoing: mut sink } = transport;
+        let Transport { mut incoming, outgoing: mut sink, patience } = transport;
 
         let this = browser.clone();
         let traffic = async move {
@@ -108,20 +103,28 @@ impl Channel {
                     this.receive(message);
                 }
             };
+            let ping = || this.post("Browser.getVersion", json!({}));
             let write = async {
                 loop {
                     match tokio::time::timeout(HEARTBEAT, queue.recv()).await {
                         Ok(message) => sink.send(message?).await.ok()?,
-                        Err(_) => this.post("Browser.getVersion", json!({})),
+                        Err(_) => ping(),
                     }
                 }
             };
+            let is_awaited = || !lock(&this.client.routes).waiting.is_empty();
             tokio::select! {
                 () = read => {}
+                () = this.client.pulse.stopped(patience, is_awaited, ping) => {}
                 None::<()> = write => {}
             }
         };
         (browser, traffic)
+    }
+
+    /// From now on, the connection ends if the browser leaves a ping unanswered for long.
+    pub(crate) fn expect_answers(&self) {
+        self.client.pulse.watch();
     }
 
     /// The channel of a session that was attached with `flatten`.
@@ -210,29 +213,26 @@ impl Channel {
         let _ = self.client.open.subscribe().wait_for(|open| !open).await;
     }
 
-    fn receive(&self, mut message: Vec<u8>) {
-        tabyard_page::mend_surrogates(&mut message);
-        let text = String::from_utf8_lossy(&message);
-        let Ok(envelope) = serde_json::from_str::<Envelope<'_>>(&text) else {
-            return tracing::warn!(bytes = message.len(), "the browser sent something that is not CDP");
-        };
-        if let Some(id) = envelope.id {
-            tracing::trace!(id, failed = envelope.error.is_some(), "answer");
-            let result = match envelope.error {
-                Some(error) => Err(error["message"].as_str().unwrap_or("no reason given").to_owned()),
-                None => Ok(envelope.result.unwrap_or_default()),
-            };
-            let waiter = lock(&self.client.routes).waiting.remove(&id);
-            if let Some(Waiter { take, .. }) = waiter {
-                take(result);
+    fn receive(&self, message: Vec<u8>) {
+        self.client.pulse.beat();
+        let text = envelope::text_of(message);
+        match Message::parse(&text) {
+            Some(Message::Answer { id, reply }) => {
+                tracing::trace!(id, failed = reply.is_err(), "answer");
+                let waiter = lock(&self.client.routes).waiting.remove(&id);
+                if let Some(Waiter { take, .. }) = waiter {
+                    take(reply);
+                }
             }
-        } else if let Some(method) = &envelope.method {
-            tracing::trace!(method, "event");
-            let channel = Self { client: self.client.clone(), session: envelope.session_id.map(Arc::from) };
-            let listener = lock(&self.client.routes).listeners.get(&channel.session).cloned();
-            if let Some(listener) = listener {
-                listener(&channel, &Event { method, params: envelope.params.unwrap_or(RawValue::NULL) });
+            Some(Message::Event { method, session, params }) => {
+                tracing::trace!(method, "event");
+                let channel = Self { client: self.client.clone(), session: session.map(Arc::from) };
+                let listener = lock(&self.client.routes).listeners.get(&channel.session).cloned();
+                if let Some(listener) = listener {
+                    listener(&channel, &Event { method: &method, params, size: text.len() });
+                }
             }
+            None => tracing::warn!(bytes = text.len(), "the browser sent something that is not CDP"),
         }
     }
 }
@@ -245,7 +245,11 @@ impl PartialEq for Channel {
 
 impl Client {
     fn silence(&self) -> Fault {
-        if *self.open.borrow() { Fault::Detached } else { Fault::disconnected() }
+        match *self.open.borrow() {
+            true => Fault::Detached,
+            false if self.pulse.has_stopped() => Error::lost("stopped answering").into(),
+            false => Error::lost("crashed or was disconnected").into(),
+        }
     }
 
     fn close(&self) {
@@ -277,7 +281,13 @@ impl<T: DeserializeOwned> Future for Answer<T> {
 }
 
 fn decode<T: DeserializeOwned>(method: &'static str, reply: Reply) -> Step<T> {
-    let result = reply.map_err(|message| Fault::Protocol { method, message })?;
+    let result = reply.map_err(|failure| match failure {
+        Failure::Refused(message) => Fault::Protocol { method, message },
+        Failure::TooLarge => {
+            let message = format!("The browser's answer is larger than {} MiB", framing::MAX_MESSAGE_BYTES >> 20);
+            Error::new(ErrorCode::QuotaExceeded, message, "Ask for less at once").into()
+        }
+    })?;
     serde_json::from_str(result.get())
         .map_err(|_| Fault::Protocol { method, message: "its answer has an unexpected form".to_owned() })
 }
@@ -290,8 +300,7 @@ impl<T> Drop for Answer<T> {
 
 #[cfg(test)]
 mod tests {
-    use tabyard_core::{Error, ErrorCode};
-    use tokio::io::{AsyncWriteExt, DuplexStream};
+    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 
     use super::*;
 
@@ -327,6 +336,25 @@ mod tests {
         drop(peer);
         assert_eq!(Error::from(waiting.await.unwrap_err()).code(), ErrorCode::SessionLost);
         assert_eq!(Error::from(browser.send("A.a", json!({})).await.unwrap_err()).code(), ErrorCode::SessionLost);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_browser_may_take_long_over_a_command_but_not_over_a_ping() {
+        let (browser, peer) = connected();
+        browser.expect_answers();
+        let mut waiting = std::pin::pin!(browser.send("A.a", json!({})));
+        let mut peer = BufReader::new(peer);
+        let answer_pings = async {
+            for _ in 0..100 {
+                peer.read_until(0, &mut Vec::new()).await.unwrap();
+                peer.write_all(b"{\"id\":0}\0").await.unwrap();
+            }
+        };
+        tokio::select! {
+            early = &mut waiting => panic!("{early:?}"),
+            () = answer_pings => {}
+        }
+        assert!(Error::from(waiting.await.unwrap_err()).message().contains("stopped answering"));
     }
 
     #[tokio::test]

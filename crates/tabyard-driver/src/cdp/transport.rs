@@ -1,19 +1,23 @@
 //! The two ways that CDP messages travel.
 
 use std::pin::Pin;
+use std::time::Duration;
 use std::{fmt, io};
 
 use futures_util::stream::BoxStream;
 use futures_util::{Sink, StreamExt, sink, stream};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 
-/// A larger message from the browser ends the connection.
-const MAX_MESSAGE_BYTES: usize = 256 << 20;
+use super::framing::{self, Limits};
+
+/// How long a browser on this machine may leave a ping unanswered.
+const NEAR_PATIENCE: Duration = Duration::from_secs(15);
 
 /// Whole messages to and from a browser.
 pub struct Transport {
     pub(super) incoming: BoxStream<'static, Vec<u8>>,
     pub(super) outgoing: Pin<Box<dyn Sink<String, Error = io::Error> + Send>>,
+    pub(super) patience: Duration,
 }
 
 impl Transport {
@@ -23,15 +27,13 @@ impl Transport {
         to_browser: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Self {
         let incoming = stream::unfold(BufReader::with_capacity(1 << 16, from_browser), |mut reader| async move {
-            let mut message = Vec::new();
-            (&mut reader).take(MAX_MESSAGE_BYTES as u64).read_until(0, &mut message).await.ok()?;
-            (message.pop() == Some(0)).then_some((message, reader))
+            Some((framing::read(&mut reader, Limits::USUAL).await?, reader))
         });
         let outgoing = sink::unfold(to_browser, |mut writer, mut message: String| async move {
             message.push('\0');
             writer.write_all(message.as_bytes()).await.map(|()| writer)
         });
-        Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing) }
+        Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing), patience: NEAR_PATIENCE }
     }
 }
 
@@ -44,7 +46,11 @@ mod websocket {
     use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
     use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Error, Message};
 
+    use super::framing::MAX_MESSAGE_BYTES;
     use super::*;
+
+    /// Over a network, the answer to a ping may wait behind a large message.
+    const FAR_PATIENCE: Duration = Duration::from_secs(60);
 
     impl Transport {
         /// Dials a `ws://` or `wss://` address. The error does not quote it, since it may hold a token.
@@ -55,7 +61,9 @@ mod websocket {
             }
             let upgraded =
                 tokio_tungstenite::connect_async_with_config(request, Some(Self::websocket_limits()), true).await;
-            Ok(Self::upgraded(upgraded.map_err(failure)?.0))
+            let socket = upgraded.map_err(failure)?.0;
+            let is_near = socket.get_ref().get_ref().peer_addr()?.ip().is_loopback();
+            Ok(Self { patience: if is_near { NEAR_PATIENCE } else { FAR_PATIENCE }, ..Self::upgraded(socket) })
         }
 
         /// Uses a WebSocket that is already open, with [these limits](Self::websocket_limits).
@@ -70,10 +78,10 @@ mod websocket {
                 )
             });
             let outgoing = writer.sink_map_err(io::Error::other).with(|text: String| ready(Ok(Message::text(text))));
-            Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing) }
+            Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing), patience: NEAR_PATIENCE }
         }
 
-        /// What lets a WebSocket carry a browser's largest messages.
+        /// What lets a WebSocket carry a browser's largest messages. A larger one ends the connection.
         pub fn websocket_limits() -> WebSocketConfig {
             WebSocketConfig::default().max_frame_size(Some(MAX_MESSAGE_BYTES)).max_message_size(Some(MAX_MESSAGE_BYTES))
         }

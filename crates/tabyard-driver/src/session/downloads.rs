@@ -18,6 +18,8 @@ use crate::{Disk, Jar};
 
 /// Beyond this many unclaimed downloads, the oldest is deleted.
 const MAX_UNCLAIMED: usize = 20;
+/// Beyond this many names in a store, a download cannot be told from its namesakes, and counts as failed.
+const MAX_STORED_NAMES: usize = 10_000;
 
 #[derive(Default)]
 pub(crate) struct Downloads(watch::Sender<Ledger>);
@@ -92,9 +94,11 @@ impl Finished<'_> {
                 "The download is larger than 100 MiB and was cancelled",
                 "Fetch it another way",
             ),
-            Stage::Canceled | Stage::InProgress => {
-                (ErrorCode::NavigationFailed, "The download broke off, or its server refused it", "Start it again")
-            }
+            Stage::Canceled | Stage::InProgress => (
+                ErrorCode::NavigationFailed,
+                "The download broke off, its server refused it, or the browser's disk is full",
+                "Start it again",
+            ),
         };
         Err(Error::new(code, message, hint).with_page_text(self.name()))
     }
@@ -208,7 +212,9 @@ impl Shared {
             let Some(entry) = ledger.unclaimed.iter_mut().find(running) else { return false };
             (entry.stage, entry.size, entry.path) =
                 (update.state, update.received_bytes as u64, update.file_path.clone());
-            if entry.stage == Stage::Completed && self.has_store() {
+            if entry.stage == Stage::Completed && ledger.completed.len() >= MAX_STORED_NAMES {
+                entry.stage = Stage::Canceled;
+            } else if entry.stage == Stage::Completed && self.has_store() {
                 let count = ledger.completed.entry(entry.name.clone()).or_default();
                 (entry.earlier_namesakes, *count) = (*count, *count + 1);
             }

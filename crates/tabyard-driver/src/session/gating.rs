@@ -3,13 +3,18 @@
 use std::sync::Arc;
 
 use tabyard_core::event::{Event, EventKind};
+use tabyard_core::policy::Passage;
 use tabyard_core::{Error, Policy, Result};
 use url::Url;
 
 use super::{Memory, Shared};
 use crate::connection::Link;
-use crate::egress::SOCKS_FAILURE;
-use crate::{Passage, lock};
+use crate::{Gap, lock};
+
+/// All that Chromium says of a connection that its SOCKS proxy did not make.
+const SOCKS_FAILURE: &str = "net::ERR_SOCKS_CONNECTION_FAILED";
+/// And all that Lightpanda says.
+const CURL_SOCKS_FAILURE: &str = "Proxy";
 
 /// A connection does not tell its tab, so a block is put down to the one last used.
 pub(super) fn pass(link: &Link, policy: &Arc<Policy>, memory: &Arc<Memory>) -> Result<Option<Box<dyn Passage>>> {
@@ -26,14 +31,16 @@ pub(super) fn pass(link: &Link, policy: &Arc<Policy>, memory: &Arc<Memory>) -> R
 }
 
 impl Shared {
+    /// Whether all that a page loads has come through a gate.
     pub(crate) fn is_gated(&self) -> bool {
-        self.passage.is_some()
+        self.passage.is_some() && !self.lacks(Gap::OwnCache)
     }
 
     /// The browser's words on a failed request as they would be without a gate, or the gate's refusal.
     pub(crate) fn explain_failure(&self, address: &str, words: &str) -> Result<String> {
         let Some(passage) = &self.passage else { return Ok(words.to_owned()) };
         let cause = Url::parse(address).ok().and_then(|url| passage.cause(&url)).transpose()?;
-        Ok(words.replace(SOCKS_FAILURE, cause.unwrap_or("net::ERR_CONNECTION_FAILED")))
+        let cause = cause.unwrap_or("net::ERR_CONNECTION_FAILED");
+        Ok(if words == CURL_SOCKS_FAILURE { cause.to_owned() } else { words.replace(SOCKS_FAILURE, cause) })
     }
 }

@@ -25,6 +25,7 @@ use serde_json::{Value, json};
 use tabyard_core::action::Navigate;
 use tabyard_core::event::{EventFilter, EventLog};
 use tabyard_core::outcome::Size;
+use tabyard_core::policy::Passage;
 use tabyard_core::{
     Action, DialogPolicy, Effect, Error, ErrorCode, Outcome, Output, Policy, Request, Result, Role, SessionSpec, TabId,
 };
@@ -36,11 +37,11 @@ use self::ownership::blame_sleep;
 use self::popups::Offered;
 use crate::cdp::Event;
 use crate::connection::Link;
-use crate::fault::Step;
+use crate::fault::{Fault, Step};
 use crate::refs::Refs;
 use crate::tab::{Health, Tenure};
 use crate::turn::{Turn, blocked_by};
-use crate::{Gap, Jar, Passage, lock};
+use crate::{Gap, Jar, lock};
 
 /// How long the browser gets to make a session's context, and to remove it.
 const HOUSEKEEPING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -172,7 +173,13 @@ impl Session {
     }
 
     pub(crate) async fn perform(&self, request: Request) -> Result<Outcome> {
-        let mut outcome = self.dispatch(request).await?;
+        // An action in a tab says for itself how far it has got.
+        let acts_at_once =
+            matches!(request.action, Action::SetCookies(_) | Action::ClearState(_) | Action::CloseTab(_));
+        let mut outcome = self.dispatch(request).await.map_err(|fault| match fault {
+            Fault::Final(loss) if loss.code() == ErrorCode::SessionLost => loss.cut_short(acts_at_once),
+            fault => fault.into(),
+        })?;
         outcome.notices.append(&mut lock(&self.notices));
         outcome.notices.extend(self.shared.link.diversion.take_notices());
         Ok(outcome)
@@ -182,7 +189,7 @@ impl Session {
         let named = named.as_ref();
         if self.shared.lacks(Gap::WaitingDialogs)
             && !matches!(action, Action::AnswerDialog(_) | Action::ReadEvents(_))
-            && let Some(dialog) = self.own_tabs().iter().find_map(|tab| tab.read(|state| state.dialog.clone()))
+            && let Some((dialog, _)) = self.open_dialog()
         {
             return Err(blocked_by(&dialog).into());
         }
@@ -212,7 +219,11 @@ impl Session {
                 };
                 tab.vet_if_adopted().await?;
                 let _under_way = popups::anticipate(&tab, action.kind()).await;
+                let destination = if let Action::Navigate(page) = &action { Some(page.clone()) } else { None };
                 let taken = Turn::new(tab.clone(), deadline).take(action).await;
+                if let (Err(Fault::Hung), Some(page), None) = (&taken, destination, self.open_dialog()) {
+                    return self.replace_tab(&tab, page, deadline).await;
+                }
                 tab.vet_if_adopted().await?;
                 let mut outcome = taken.map_err(|fault| self.blame_dialog(blame_sleep(&tab, fault.into())))?;
                 outcome.effects = self.follow_popups(outcome.effects, &tab, deadline).await;

@@ -154,8 +154,7 @@ impl Session {
 
     /// A popup shares its opener's process, so a dialog in either one silences both.
     pub(super) fn blame_dialog(&self, error: Error) -> Error {
-        let open = self.own_tabs().into_iter().find_map(|tab| Some((tab.read(|state| state.dialog.clone())?, tab)));
-        match open {
+        match self.open_dialog() {
             Some((dialog, tab)) if error.code() == ErrorCode::Timeout => {
                 let hint = format!(
                     "Answer dialog {} first: it is open in targetId={} and may block this tab too",

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde_json::json;
 use tabyard_core::action::Navigate;
-use tabyard_core::outcome::Page;
+use tabyard_core::outcome::{Dialog, Page};
 use tabyard_core::policy::displayed_url;
 use tabyard_core::{Effect, Outcome, Output, TabId};
 use tokio::time::{Instant, timeout};
@@ -102,6 +102,10 @@ impl Session {
         })
     }
 
+    pub(super) fn open_dialog(&self) -> Option<(Dialog, Arc<Tab>)> {
+        self.own_tabs().into_iter().find_map(|tab| Some((tab.read(|state| state.dialog.clone())?, tab)))
+    }
+
     /// The tab whose dialog is meant: a popup's need not be in the active one.
     pub(super) async fn tab_with_dialog(&self, id: Option<u64>) -> Step<Arc<Tab>> {
         let has_it = |tab: &Arc<Tab>| {
@@ -117,9 +121,25 @@ impl Session {
         let outcome = Turn::new(tab.clone(), deadline).take(page.into()).await;
         match outcome {
             Ok(_) => lock(&self.tabs).activate(&tab.id),
-            Err(_) => self.remove(&tab).await?,
+            Err(_) => drop(self.remove(&tab).await),
         }
         outcome
+    }
+
+    /// Loads a page in a new tab, since a process that hangs cannot load one.
+    pub(super) async fn replace_tab(&self, hung: &Tab, page: Navigate, deadline: Instant) -> Step<Outcome> {
+        let was_active = lock(&self.tabs).activated.last() == Some(&hung.id);
+        self.remove(hung).await?;
+        let tab = self.create_tab().await?;
+        if was_active {
+            lock(&self.tabs).activate(&tab.id);
+        }
+        let notice = format!(
+            "The tab targetId={} hung and was closed. targetId={} takes its place, without its history or size.",
+            hung.id, tab.id
+        );
+        lock(&self.notices).push(notice);
+        Turn::new(tab, deadline).take(page.into()).await
     }
 
     pub(super) async fn activate_tab(&self, named: Option<&TabId>) -> Step<Outcome> {

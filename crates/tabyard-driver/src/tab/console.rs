@@ -1,6 +1,8 @@
 //! Console messages, uncaught errors and failed requests, on their way to the event log.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -10,14 +12,28 @@ use tabyard_core::policy::displayed_url;
 
 use super::Tab;
 use crate::cdp::Channel;
+use crate::lock;
 use crate::remote::{Exception, RemoteObject};
 
 /// The page keeps each logged object alive for us until we let go.
 const OBJECTS_BETWEEN_RELEASES: usize = 500;
+/// Sessions share a connection, so a page that reports more than this in one period holds up the others.
+const MOST_BYTES: usize = 8 << 20;
+const PERIOD: Duration = Duration::from_secs(10);
+const MUTED: &str = "warning: The page floods its console, which is not recorded again until the tab loads another page. \
+    Earlier refs are stale.";
 
 #[derive(Default)]
 pub(super) struct Console {
     objects_logged: AtomicUsize,
+    volume: Mutex<Volume>,
+}
+
+#[derive(Default)]
+struct Volume {
+    since: Option<Instant>,
+    bytes: usize,
+    muted: Vec<Channel>,
 }
 
 #[derive(Deserialize)]
@@ -88,6 +104,36 @@ impl Argument {
 }
 
 impl Tab {
+    /// Counts a console message or error of this size, and silences a source of too many.
+    pub(super) fn admits_report(&self, channel: &Channel, size: usize) -> bool {
+        let mut volume = lock(&self.console.volume);
+        if volume.muted.contains(channel) {
+            return false;
+        }
+        if volume.since.is_none_or(|since| since.elapsed() > PERIOD) {
+            (volume.since, volume.bytes) = (Some(Instant::now()), 0);
+        }
+        volume.bytes += size;
+        if volume.bytes <= MOST_BYTES {
+            return true;
+        }
+        volume.muted.push(channel.clone());
+        drop(volume);
+        // This also takes away every handle that we have in the page.
+        channel.post("Runtime.disable", json!({}));
+        self.forget_documents(|document| document.channel == *channel);
+        self.log(EventKind::Console, MUTED.to_owned());
+        false
+    }
+
+    /// Gives a new page a hearing.
+    pub(super) fn unmute(&self) {
+        let Volume { muted, .. } = std::mem::take(&mut *lock(&self.console.volume));
+        if muted.contains(&self.channel) {
+            self.channel.post("Runtime.enable", json!({}));
+        }
+    }
+
     pub(super) fn on_console(&self, channel: &Channel, logged: &Logged) {
         let words: Vec<_> = logged.args.iter().map(Argument::words).collect();
         if self.shared.is_news(logged.timestamp) {

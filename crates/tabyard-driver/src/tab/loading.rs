@@ -108,6 +108,7 @@ impl Tab {
         if !is_top {
             return self.shared.note_visit(&frame.security_origin, false);
         }
+        self.unmute();
         self.update(|state| {
             self.note_page(state, frame.security_origin);
             state.url = frame.unreachable_url.clone().unwrap_or(frame.url + &frame.url_fragment);

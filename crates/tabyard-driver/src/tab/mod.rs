@@ -5,6 +5,7 @@ mod console;
 mod dialogs;
 mod frames;
 mod guard;
+mod hang;
 mod loading;
 mod network;
 mod state;
@@ -132,6 +133,7 @@ impl Tab {
             }
             "Page.javascriptDialogOpening" => self.on_dialog_opened(event.read()?),
             "Page.javascriptDialogClosed" => self.on_dialog_closed(event.read()?),
+            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" if !self.admits_report(channel, event.size) => {}
             "Runtime.consoleAPICalled" => self.on_console(channel, &event.read()?),
             "Runtime.exceptionThrown" => self.on_exception(&event.read()?),
             "Log.entryAdded" => self.on_log_entry(event.read()?),

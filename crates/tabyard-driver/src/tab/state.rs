@@ -41,11 +41,20 @@ pub(crate) struct Loaded {
     pub(crate) unreachable: Option<String>,
     /// Its HTTP status, where the page itself cannot tell.
     pub(crate) status: Option<u16>,
+    /// Whether a navigation away from it has run out of time.
+    pub(crate) was_not_left: bool,
 }
 
 impl Loaded {
     pub(crate) fn committed(loader: String) -> Self {
-        Self { loader, stage: WaitUntil::Commit, since: Instant::now(), unreachable: None, status: None }
+        Self {
+            loader,
+            stage: WaitUntil::Commit,
+            since: Instant::now(),
+            unreachable: None,
+            status: None,
+            was_not_left: false,
+        }
     }
 }
 

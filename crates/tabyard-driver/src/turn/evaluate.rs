@@ -75,9 +75,11 @@ impl Turn {
         Ok(if returns { as_function_body(text) + "()" } else { text.to_owned() })
     }
 
+    /// `Runtime.compileScript` would fail in a page whose console is muted.
     async fn compiles(&self, source: &str) -> Step<bool> {
-        let script = json!({ "expression": source, "sourceURL": "", "persistScript": false });
-        Ok(self.tab.channel.ask::<Value>("Runtime.compileScript", script).await?.get("exceptionDetails").is_none())
+        let script = json!({ "expression": format!("throw 0; {{\n{source}\n}}"), "silent": true });
+        let Evaluated { result: thrown, .. } = self.tab.channel.ask("Runtime.evaluate", script).await?;
+        Ok(thrown.object_id.map(|syntax_error| Remote::new(&self.tab.channel, syntax_error)).is_none())
     }
 
     fn value_of(&self, evaluated: Evaluated) -> Step<RemoteObject> {

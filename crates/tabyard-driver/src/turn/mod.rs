@@ -45,21 +45,21 @@ impl Turn {
         let _hands = if manner.takes_turns() { Some(self.tab.hands.lock().await) } else { None };
         self.tab.update(|state| begin(state, &action, manner))?;
         if let Action::AnswerDialog(answer) = &action {
-            self.answer_dialog(answer).await?;
+            self.answer_dialog(answer).await.map_err(|fault| fault.cut_short(true))?;
         }
 
         let output = tokio::select! {
             biased;
-            () = self.interruption() => self.interrupted()?,
+            () = self.interruption() => self.interrupted(),
             output = self.act(action) => match output {
                 // A command that fails because its tab has just closed says less than the closing does.
-                Err(_) if self.tab.read(is_interrupted) => self.interrupted()?,
-                output => output?,
+                Err(_) if self.tab.read(is_interrupted) => self.interrupted(),
+                output => output,
             },
-            () = self.tab.channel.closed() => return Err(Fault::disconnected()),
-            () = sleep_until(self.deadline) => return Err(self.give_up(kind).into()),
+            () = self.tab.channel.closed() => Err(self.tab.channel.silence()),
+            () = sleep_until(self.deadline) => Err(self.give_up(kind).into()),
         };
-        let mut outcome = Outcome::new(output);
+        let mut outcome = Outcome::new(output.map_err(|fault| fault.cut_short(self.effort.has_delivered()))?);
         if manner.may_move_the_tab() {
             outcome.effects.extend(self.settle().await);
         }
@@ -144,10 +144,13 @@ impl Turn {
     fn give_up(&self, kind: ActionKind) -> Error {
         let is_waiting_for_server = self.tab.read(|state| state.navigation == Navigation::InFlight);
         match kind {
-            ActionKind::Navigate | ActionKind::Traverse if is_waiting_for_server => self.stop_loading(),
+            ActionKind::Navigate | ActionKind::Traverse if is_waiting_for_server => {
+                self.stop_loading();
+                self.tab.update(|state| state.loaded.was_not_left = true);
+            }
             ActionKind::Evaluate if self.effort.has_delivered() && !is_waiting_for_server => {
                 let tab = self.tab.clone();
-                tokio::spawn(async move { navigate::stop_endless_script(&tab).await });
+                tokio::spawn(async move { tab.revive().await });
             }
             _ => {}
         }

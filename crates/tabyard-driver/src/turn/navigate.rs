@@ -13,10 +13,10 @@ use tokio::time::timeout;
 use super::Turn;
 use crate::Jar;
 use crate::fault::{Fault, Step};
-use crate::tab::{Navigation, Tab};
+use crate::tab::Navigation;
 
-/// A page that is silent for this long is taken to be in an endless loop.
-const UNRESPONSIVE_AFTER: Duration = Duration::from_secs(1);
+/// How long an event gets that follows an answer at once, or else never.
+const FOLLOW_UP_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -49,13 +49,13 @@ impl Turn {
                 None => host.to_owned(),
             },
         );
-        self.clear_the_way().await;
+        self.clear_the_way().await?;
         let downloads = self.tab.shared.downloads_begun();
         self.effort.deliver();
         self.effort.if_overdue(Error::new(
             ErrorCode::Timeout,
             format!("{place} did not answer in time, and the navigation was stopped"),
-            "Check that the site is up, or allow more time",
+            "Check that the site is up, then try again or allow more time",
         ));
         let navigated: Navigated = self.tab.channel.ask("Page.navigate", json!({ "url": navigate.url })).await?;
         match navigated.error_text.filter(|text| !text.is_empty()) {
@@ -73,7 +73,7 @@ impl Turn {
                 self.refuse_if_blocked()?;
                 if code != ABORTED {
                     // The error page follows, and must not be taken for the next action's doing.
-                    let _ = timeout(UNRESPONSIVE_AFTER, self.tab.until(|state| state.recent.commits > 0)).await;
+                    let _ = timeout(FOLLOW_UP_PATIENCE, self.tab.until(|state| state.recent.commits > 0)).await;
                 }
                 // After a redirect, it is another address that has failed.
                 let failed =
@@ -83,13 +83,13 @@ impl Turn {
                 return Err(load_failure(&place, &code).into());
             }
             None if navigated.loader_id.is_some() => self.tab.until(|state| state.recent.commits > 0).await,
-            None => drop(timeout(UNRESPONSIVE_AFTER, self.tab.until(|state| state.recent.moves > 0)).await),
+            None => drop(timeout(FOLLOW_UP_PATIENCE, self.tab.until(|state| state.recent.moves > 0)).await),
         }
         self.finish(navigate.wait_until).await
     }
 
     pub(super) async fn traverse(&self, forward: bool) -> Step<Page> {
-        self.clear_the_way().await;
+        self.clear_the_way().await?;
         let history: History = self.tab.channel.ask("Page.getNavigationHistory", json!({})).await?;
         let index = history.current_index.checked_add_signed(if forward { 1 } else { -1 });
         let Some(entry) = index.and_then(|index| history.entries.get(index)) else {
@@ -100,7 +100,7 @@ impl Turn {
         self.tab.channel.send("Page.navigateToHistoryEntry", json!({ "entryId": entry.id })).await?;
         // The step may concern only a frame, or leave the address as it is, and then nothing here changes.
         let begun = self.tab.until(|state| state.is_leaving() || state.recent.moves > 0);
-        let _ = timeout(UNRESPONSIVE_AFTER, begun).await;
+        let _ = timeout(FOLLOW_UP_PATIENCE, begun).await;
         let page = self.finish(None).await?;
         let now: History = self.tab.channel.ask("Page.getNavigationHistory", json!({})).await?;
         if now.current_index == history.current_index
@@ -143,25 +143,20 @@ impl Turn {
     }
 
     /// Ends whatever would keep the next page from loading, or be mistaken for it.
-    async fn clear_the_way(&self) {
+    async fn clear_the_way(&self) -> Step<()> {
         if self.tab.read(|state| state.navigation != Navigation::None) {
             self.stop_loading();
         }
-        stop_endless_script(&self.tab).await;
+        if !self.tab.revive().await && self.tab.can_be_replaced() {
+            return Err(Fault::Hung);
+        }
         self.tab.update(|state| (state.recent.commits, state.recent.moves) = (0, 0));
+        Ok(())
     }
 
     pub(super) fn stop_loading(&self) {
         self.tab.channel.post("Page.stopLoading", json!({}));
         self.tab.update(|state| state.navigation = Navigation::None);
-    }
-}
-
-/// Terminating with no script running would end the next one, so the page is asked first.
-pub(super) async fn stop_endless_script(tab: &Tab) {
-    let is_silent = timeout(UNRESPONSIVE_AFTER, tab.ping()).await.is_err();
-    if is_silent && tab.read(|state| state.dialog.is_none() && state.navigation == Navigation::None) {
-        tab.channel.post("Runtime.terminateExecution", json!({}));
     }
 }
 

@@ -79,7 +79,10 @@ pub(super) async fn save_download(
     };
     outcome.effects.retain(|effect| !matches!(effect, Effect::DownloadStarted(name) if *name == file.name));
     let size = file.bytes.len();
-    let path = destination.save(file).await?;
+    let path = destination.save(file).await.map_err(|error| {
+        let message = format!("The download arrived, but is not kept. {}", error.message());
+        Error::new(error.code(), message, format!("{} Then start it again", error.hint()))
+    })?;
     let uri = context.toolbox.shared.artifacts.keep_file(&context.browser, path.clone()).await?;
     // The file's name is the page's choice.
     let mut draft = Draft::new()

@@ -1,22 +1,32 @@
 //! The gates of one browser: one for the process, and one for each session with a context of its own.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
+use tabyard_core::policy::{Egress, OnBlock, Passage};
 use tabyard_core::{Error, ErrorCode, Policy, Result};
-use tabyard_driver::{Egress, Jar, OnBlock, Passage};
-use tabyard_gate::{Failure, Gate, Member, System, Upstream};
 use url::Url;
 
-use crate::config::Settings;
+use crate::{Failure, Gate, Member, System, Upstream};
 
+/// Which gate a session's connections take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layout {
+    /// The process's.
+    Shared,
+    /// Its own. The process's lets nothing through, which silences the browser's own requests.
+    PerSession,
+    /// Its own, while programs that attach to the browser may go where any session may.
+    PerSessionWithGuests,
+}
+
+/// The gates of one browser, on this machine's network.
 #[derive(Debug)]
-pub(crate) struct Gates {
-    /// With no member it lets nothing through, which silences the browser's own requests.
+pub struct Gates {
     process: Arc<Gate>,
     upstream: Option<Upstream>,
-    jar: Jar,
-    /// Programs that attach work in the browser's own context, and may go where any session may.
-    has_port: bool,
+    layout: Layout,
 }
 
 struct Membership {
@@ -26,18 +36,14 @@ struct Membership {
 }
 
 impl Gates {
-    pub(crate) fn start(settings: &Settings, jar: Jar) -> Result<Self> {
-        let upstream = settings.upstream.clone();
-        Ok(Self { process: start(upstream.clone())?, upstream, jar, has_port: settings.cdp_port.is_some() })
+    /// Starts the process's gate.
+    pub fn start(layout: Layout, upstream: Option<Upstream>) -> Result<Self> {
+        Ok(Self { process: start(upstream.clone())?, upstream, layout })
     }
 
-    pub(crate) fn switches(&self) -> [String; 3] {
-        [
-            format!("--proxy-server={}", proxy_of(&self.process)),
-            "--proxy-bypass-list=<-loopback>".to_owned(),
-            // WebRTC would send UDP round any proxy.
-            "--webrtc-ip-handling-policy=disable_non_proxied_udp".to_owned(),
-        ]
+    /// The SOCKS5 proxy to launch the browser with. It must be given names, not their addresses.
+    pub fn address(&self) -> SocketAddr {
+        self.process.address()
     }
 }
 
@@ -51,23 +57,19 @@ fn start(upstream: Option<Upstream>) -> Result<Arc<Gate>> {
     })
 }
 
-fn proxy_of(gate: &Gate) -> String {
-    format!("socks5://{}", gate.address())
-}
-
 impl Egress for Gates {
     fn admit(&self, policy: Arc<Policy>, on_block: OnBlock) -> Result<Box<dyn Passage>> {
-        let is_own = self.jar == Jar::PerSession;
+        let is_own = self.layout != Layout::Shared;
         let gate = if is_own { start(self.upstream.clone())? } else { self.process.clone() };
         let mut members = vec![gate.admit(policy.clone(), on_block)];
-        members.extend((is_own && self.has_port).then(|| self.process.admit(policy, |_| {})));
+        members.extend((self.layout == Layout::PerSessionWithGuests).then(|| self.process.admit(policy, |_| {})));
         Ok(Box::new(Membership { gate, is_own, _members: members }))
     }
 }
 
 impl Passage for Membership {
     fn proxy(&self) -> Option<String> {
-        self.is_own.then(|| proxy_of(&self.gate))
+        self.is_own.then(|| format!("socks5://{}", self.gate.address()))
     }
 
     fn cause(&self, url: &Url) -> Option<Result<&'static str>> {

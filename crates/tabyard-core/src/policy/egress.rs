@@ -3,11 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tabyard_core::{Error, Policy, Result};
 use url::Url;
 
-/// All that the browser says of a connection that its SOCKS proxy did not make.
-pub(crate) const SOCKS_FAILURE: &str = "net::ERR_SOCKS_CONNECTION_FAILED";
+use crate::{Error, Policy, Result};
 
 /// Hears of each connection that the policy stops. It must not block.
 pub type OnBlock = Box<dyn Fn(&Error) + Send + Sync>;
