@@ -51,6 +51,22 @@ async fn sensitive_values_are_in_no_reply() {
 }
 
 #[tokio::test]
+async fn a_password_stays_hidden_when_its_toggle_is_in_a_shadow_root_or_swaps_the_field() {
+    let agent = Agent::on(
+        "<p><template shadowrootmode=open><input type=password value=canary-one>
+            <button id=inner onclick=\"this.previousElementSibling.type = 'text'\">Show</button></template></p>
+        <input id=old type=password value=canary-two><input value=visible>
+        <button id=swap onclick=\"old.replaceWith(Object.assign(document.createElement('input'), { value: old.value }))\">Show</button>",
+    )
+    .await;
+    for toggle in ["#inner", "#swap"] {
+        agent.ok("click", json!({ "selector": toggle })).await;
+    }
+    let outline = agent.outline(json!({})).await;
+    assert!(outline.matches("[hidden]").count() == 2 && outline.contains("visible"), "{outline}");
+}
+
+#[tokio::test]
 async fn half_a_surrogate_pair_breaks_nothing() {
     let agent = Agent::on(
         r"<button id=b></button><script>document.title = b.textContent = 'Like \ud83d'; console.log('\udc4d')</script>",

@@ -147,6 +147,14 @@ async fn no_route_gets_past_the_gate_and_each_does_without_it() {
         for number in 0..ROUTES.len() {
             agent.site.told(&number.to_string()).await;
         }
+        let has_stopped_both_popups = async || {
+            let mut stopped = 0;
+            for tab in agent.browser.tabs().await.unwrap().into_iter().skip(1) {
+                stopped += usize::from(agent.ok("events", json!({ "targetId": tab.id })).await.contains("127.0.0.3"));
+            }
+            stopped == 2
+        };
+        crate::support::eventually("the popups to try", has_stopped_both_popups).await;
         let events = agent.ok("events", json!({ "limit": 200 })).await;
         assert_has(&events, "127.0.0.3 is a private address that this session has not opened");
         assert_has(&events, r#"network = "any""#);

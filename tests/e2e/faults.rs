@@ -136,6 +136,14 @@ async fn a_page_that_cannot_be_stopped_gives_way_to_a_new_tab() {
 }
 
 #[tokio::test]
+async fn navigations_with_short_deadlines_get_past_such_a_page_too() {
+    let agent = Agent::new().await;
+    hang(&agent, "setInterval(() => { hung(); for (;;); })").await;
+    let brief = json!({ "url": agent.site.serve("next", ""), "timeoutMs": 4000 });
+    eventually("a navigation to work", async || agent.call("navigate", brief.clone()).await.error.is_none()).await;
+}
+
+#[tokio::test]
 async fn a_page_that_loops_as_it_is_left_holds_up_one_navigation_at_most() {
     let agent = Agent::new().await;
     let url = agent.site.serve("next", "<title>Next</title>");

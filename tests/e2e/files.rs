@@ -1,9 +1,9 @@
 //! Uploads, downloads and screenshots, and the folder that they are kept to.
 
 use serde_json::json;
-use tabyard::ErrorCode::{Blocked, InvalidArgument, NavigationFailed, NotActionable, Timeout};
+use tabyard::ErrorCode::{Blocked, InvalidArgument, NavigationFailed, NotActionable, QuotaExceeded, Timeout};
 
-use crate::support::{Agent, Page, assert_has, value_of};
+use crate::support::{Agent, Page, assert_has, in_time, value_of};
 
 pub(crate) const UPLOADS: &str = "<input id=direct type=file multiple><input id=picker type=file hidden>
     <button id=opener onclick=picker.click()>Attach</button><button id=idle>Idle</button><script>
@@ -143,4 +143,50 @@ async fn a_download_link_is_no_navigation_and_a_failed_one_is_told_once() {
     agent.fails(NavigationFailed, "download", json!({ "selector": "#bad" })).await;
     assert_eq!(agent.ok("click", json!({ "selector": "#box" })).await, "Clicked #box.\nIt is now unchecked.");
     assert_has(&agent.gives_up(Timeout, "download", json!({ "selector": "#page" })).await, "the tab moved to a page");
+}
+
+/// Answers one request with a download that never ends, once `begin` has resolved. The task ends when the browser hangs up.
+async fn endless_download(
+    length: &'static str,
+    begin: impl Future + Send + 'static,
+) -> (String, tokio::task::JoinHandle<()>) {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    let serving = tokio::spawn(async move {
+        let mut browser = listener.accept().await.unwrap().0;
+        begin.await;
+        let head = format!(
+            "HTTP/1.1 200 OK\r\ncontent-type: application/zip\r\ncontent-disposition: attachment\r\n{length}\r\n"
+        );
+        let _ = browser.write_all((head + &"x".repeat(100_000)).as_bytes()).await;
+        let _ = browser.read_to_end(&mut Vec::new()).await;
+    });
+    (url, serving)
+}
+
+#[tokio::test]
+async fn a_file_past_the_limit_is_refused_before_it_has_travelled() {
+    let (url, serving) = endless_download("content-length: 104857601\r\n", async {}).await;
+    let agent = Agent::on(&format!("<input type=file><a href={url}>Get</a>")).await;
+    let refused = agent.fails(QuotaExceeded, "download", json!({ "selector": "a" })).await;
+    assert_has(&refused, "larger than 100 MiB and was cancelled");
+    in_time("the browser to hang up", serving).await.unwrap();
+
+    std::fs::File::create(agent.path("large")).unwrap().set_len((100 << 20) + 1).unwrap();
+    let refused = agent.fails(QuotaExceeded, "upload_file", json!({ "selector": "input", "path": "large" })).await;
+    assert_has(&refused, "larger than 100 MiB");
+}
+
+#[tokio::test]
+async fn a_download_whose_frame_has_gone_is_cancelled() {
+    let agent = Agent::on("<iframe id=frame srcdoc='<a href=hop download>Get</a>'></iframe>").await;
+    let site = agent.site.clone();
+    let (url, serving) = endless_download("", async move { site.told("gone").await }).await;
+    agent.site.serve("hop", Page::redirect(&url));
+    agent.js("frame.contentDocument.links[0].click()").await;
+    agent.site.requested("hop").await;
+    agent.js("frame.remove(); tell('gone')").await;
+    in_time("the browser to hang up", serving).await.unwrap();
 }

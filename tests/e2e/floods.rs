@@ -1,9 +1,8 @@
 //! A page that does something without end, beside another session that has to go on working.
 
 use serde_json::json;
-use tabyard::ErrorCode::QuotaExceeded;
 
-use crate::support::{Agent, Home, Page, Server, Site, assert_has, assert_lacks, eventually};
+use crate::support::{Home, Page, Server, Site, assert_has, assert_lacks, eventually};
 
 /// Far below what each flood sends.
 const MOST_GROWTH_MIB: u64 = 48;
@@ -57,7 +56,7 @@ async fn a_console_that_floods_is_muted_and_its_page_can_still_be_used() {
     let script = "const text = 'x'.repeat(3e7); let count = 0; setInterval(() => { console.log(text); if (++count == 4) flooding() }, 500)";
     let mut flood = Flood::start(script).await;
     assert_has(&flood.server.say("evaluate", json!({ "expression": "const a = 6; return a * 7" })).await, "42");
-    assert_has(&flood.server.say("events", json!({})).await, "floods its console");
+    assert_has(&flood.server.say("events", json!({ "limit": 1 })).await, "floods its console");
     assert_has(&flood.server.say("snapshot", json!({})).await, "Still here");
     assert_lacks(&flood.server.say("click", json!({ "selector": "button" })).await, "[");
     flood.is_weathered().await;
@@ -94,10 +93,12 @@ async fn of_endless_downloads_only_the_newest_are_kept() {
 }
 
 #[tokio::test]
-async fn an_answer_past_the_limit_is_refused_and_the_browser_goes_on() {
-    let agent = Agent::on("<title>Whole</title>").await;
-    // Each of these takes six bytes on the wire.
-    let script = json!({ "expression": "'\\x01'.repeat(45e6)", "timeoutMs": 120_000 });
-    assert_has(&agent.fails(QuotaExceeded, "evaluate", script).await, "larger than 256 MiB");
-    assert_eq!(agent.js("document.title").await, "Whole");
+async fn a_workers_console_is_muted_too() {
+    let script = "const source = `const text = 'x'.repeat(1e6); let count = 0; setInterval(() => { console.log(text); if (++count == 60) postMessage(0) }, 20)`;
+        new Worker(URL.createObjectURL(new Blob([source]))).onmessage = flooding";
+    let mut flood = Flood::start(script).await;
+    let server = &mut flood.server;
+    eventually("the muting", async || server.say("events", json!({ "limit": 1 })).await.contains("floods its console"))
+        .await;
+    flood.is_weathered().await;
 }

@@ -47,7 +47,7 @@ async fn use_every_tool(
         let spoilt: serde_json::Map<_, _> = arguments.as_object().unwrap().iter().map(spoil).collect();
         let mut elsewhere = arguments.clone();
         elsewhere["targetId"] = "canary-tab".into();
-        elsewhere["session"] = "".into();
+        // The first is refused as it is read, and the second by the browser.
         for wrong in [spoilt.into(), elsewhere].into_iter().filter(|wrong| *wrong != json!({})) {
             let (failed, reply) = send(tool, wrong).await;
             assert!(failed, "{tool}: {reply}");
@@ -93,11 +93,14 @@ async fn use_every_tool(
         ),
         ("tabs", json!({}), false),
         ("back", json!({}), false),
+        ("navigate", json!({ "url": url }), false),
         ("clear_state", json!({}), false),
     ] {
         let (failed, text) = call(tool, arguments).await;
         assert_eq!(failed, fails, "{tool}: {text}");
     }
+    let uri = value_of(&call("download", json!({ "selector": "#canary-link" })).await.1, "artifact_uri");
+    assert_has(&call("read_artifact", json!({ "uri": uri })).await.1, "canary-bytes");
     let tab = json!({ "targetId": value_of(&call("tab_open", json!({ "url": url })).await.1, "targetId") });
     assert!(!call("tab_activate", tab.clone()).await.0 && !call("tab_close", tab).await.0);
     assert_eq!(untried, BTreeSet::new());

@@ -96,6 +96,8 @@ async fn soak() {
     join_all((0..SESSIONS).map(work)).await;
     let (warm, end) = (warm.into_inner(), resident_kib());
     println!("{:?}; memory {warm} KiB after {WARM_UP} calls and {end} KiB at the end", results.lock().unwrap());
+    let count_of = |result: &str| results.lock().unwrap().get(result).copied().unwrap_or_default();
+    assert!(count_of("kills") >= CALLS / KILL_ONE_IN / 2 && count_of("succeeded") >= CALLS * 9 / 10);
     assert!(end <= warm + MOST_GROWTH_KIB);
 
     agent.tools.close().await.unwrap();

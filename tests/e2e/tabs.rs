@@ -94,3 +94,21 @@ async fn a_flood_of_popups_stops_at_the_limit_and_starves_no_other_session() {
     crate::support::eventually("the excess to close", async || agent.browser.tabs().await.unwrap().len() == 50).await;
     assert_has(&agent.fails(tabyard::ErrorCode::QuotaExceeded, "tab_open", json!({})).await, "may have 50 tabs");
 }
+
+#[tokio::test]
+async fn a_tab_that_names_no_opener_counts_against_the_limit_too() {
+    let home = crate::support::Home::new();
+    let mut chromium = crate::stand_in::chromium::Chromium::spawn(&[
+        "--remote-debugging-port=0",
+        "--disable-popup-blocking",
+        "about:blank",
+    ]);
+    let config =
+        crate::support::quiet().with_home(tabyard::config::Home::at(home.path("tabyard"))).set("provider", "cdp");
+    let config =
+        config.set("cdp.endpoint", chromium.announced_socket().await).set("cdp.max_tabs", 2).set("cdp.isolated", true);
+    let agent = Agent::with(config).await;
+    agent.open("<a id=link href=about:blank>Link</a>").await;
+    agent.js("for (let n = 0; n < 23; n++) link.dispatchEvent(new MouseEvent('click', { ctrlKey: true }))").await;
+    crate::support::eventually("the excess to close", async || agent.browser.tabs().await.unwrap().len() == 2).await;
+}

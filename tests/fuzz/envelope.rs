@@ -12,11 +12,11 @@ use envelope::{Failure, Message};
 use futures_util::FutureExt;
 use serde_json::Value;
 
-const LIMITS: framing::Limits = framing::Limits { answer: 300, event: 200, string: 40 };
+const LIMITS: framing::Limits = framing::Limits { answer: 600, event: 500, string: 120 };
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (mut pipe, mut sent) = (bytes, bytes.split(|byte| *byte == 0));
-    while let Some(message) = framing::read(&mut pipe, LIMITS).now_or_never().flatten() {
+    while let Some(message) = framing::read(&mut pipe, LIMITS, || {}).now_or_never().flatten() {
         let original = sent.next().expect("no more messages than were sent");
         check_framing(original, &message);
         check_envelope(&envelope::text_of(message));

@@ -89,6 +89,8 @@ enum Command {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
+    #[cfg(unix)]
+    allow_more_descriptors();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
     let result = runtime.block_on(run(cli));
     // A read of standard input cannot be cancelled, and must not keep the process alive.
@@ -97,6 +99,18 @@ fn main() -> ExitCode {
         eprintln!("{error}");
         ExitCode::from(if error.code() == ErrorCode::InvalidArgument { 2 } else { 1 })
     })
+}
+
+/// Each connection through a gate takes two, and a few busy sessions would use up the usual 256 or 1,024.
+#[cfg(unix)]
+fn allow_more_descriptors() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+    /// The most that macOS grants.
+    const WANTED: u64 = 10_240;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let current = current.map(|current| current.max(WANTED.min(maximum.unwrap_or(WANTED))));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
 }
 
 async fn run(cli: Cli) -> Result<ExitCode> {

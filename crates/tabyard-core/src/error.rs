@@ -118,6 +118,28 @@ impl Error {
         self
     }
 
+    /// Moves a host that a page has chosen among the page's words, if it could pass for words of ours.
+    #[must_use]
+    pub fn quoting(self, host: &url::Host) -> Self {
+        const LONGEST_PLAIN_NAME: usize = 50;
+        const LONGEST_REAL_NAME: usize = 254;
+        let is_plain = |name: &str| {
+            name.len() <= LONGEST_PLAIN_NAME && name.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
+        };
+        match host {
+            url::Host::Domain(name) if !is_plain(name) => {
+                let kept = &name[..name.floor_char_boundary(LONGEST_REAL_NAME)];
+                let message = if kept == name {
+                    self.message.replace(name, "(the host below)")
+                } else {
+                    "The host below has a longer name than any real one.".to_owned()
+                };
+                Self { message, ..self }.with_page_text(kept)
+            }
+            _ => self,
+        }
+    }
+
     /// The kind of failure.
     pub fn code(&self) -> ErrorCode {
         self.code

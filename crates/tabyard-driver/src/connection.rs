@@ -1,6 +1,7 @@
 //! One browser: the thread that talks to it, and the sessions that share it.
 
 use std::any::Any;
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
@@ -37,6 +38,8 @@ pub(crate) struct Link {
     /// Where downloads land and uploads wait.
     pub(crate) staging: Box<Path>,
     pub(crate) diversion: Diversion,
+    /// The ids of the downloads there that a session has a use for.
+    pub(crate) downloads: Mutex<HashSet<String>>,
     sessions: Mutex<Vec<Weak<Session>>>,
 }
 
@@ -84,10 +87,15 @@ impl Connection {
             traits,
             staging: staging.path().into(),
             diversion: Diversion::new(state.map(|state| state.join("downloads"))),
+            downloads: Mutex::default(),
             sessions: Mutex::default(),
         });
         let listening = Arc::downgrade(&link);
         browser.listen(move |_, event| listening.upgrade()?.route(event));
+        // In a person's profile, a download that is no session's is theirs.
+        if link.traits.jar != Jar::Borrowed {
+            tokio::spawn(crate::janitor::keep_tidy(Arc::downgrade(&link)));
+        }
         // New pages wait for us, so that a popup's first request and first dialog are not missed.
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
         browser.send("Target.setAutoAttach", attach).await?;

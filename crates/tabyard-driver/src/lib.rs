@@ -11,6 +11,7 @@ mod diversion;
 mod document;
 mod fault;
 mod fronts;
+mod janitor;
 mod pool;
 mod program;
 mod refs;

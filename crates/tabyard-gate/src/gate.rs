@@ -15,7 +15,7 @@ use url::{Host, Url};
 use crate::{Network, Upstream, passage};
 
 /// Further connections wait. A browser opens far fewer through one proxy.
-const MAX_CONNECTIONS: usize = 1024;
+pub(crate) const MAX_CONNECTIONS: usize = 512;
 const REMEMBERED_FAILURES: usize = 256;
 /// Accepting fails when descriptors run out, and would at once again.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);

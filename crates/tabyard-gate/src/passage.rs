@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 use std::net::IpAddr;
 use std::time::Duration;
 
+use tokio::io::{AsyncWriteExt, BufReader, copy_buf};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use url::Host;
@@ -16,7 +17,7 @@ use crate::{Failure, Upstream};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// Below the 30 seconds after which the browser gives up, so that the reason is known.
-const DIAL_TIMEOUT: Duration = Duration::from_secs(22);
+pub(crate) const DIAL_TIMEOUT: Duration = Duration::from_secs(22);
 const BUFFER_BYTES: usize = 32 << 10;
 
 pub(crate) async fn serve(mut client: TcpStream, gate: &Shared) -> io::Result<()> {
@@ -32,10 +33,26 @@ pub(crate) async fn serve(mut client: TcpStream, gate: &Shared) -> io::Result<()
     if let Some(upstream) = upstream
         && let Err(refusal) = upstream.engage(&mut client, &mut server, &format!("{host}:{port}")).await
     {
-        gate.note(&host, port, Some(Failure::Refused(refusal)));
+        gate.note(&host, port, Some(Failure::Refused(refusal.quoting(&host))));
         return Ok(());
     }
-    tokio::io::copy_bidirectional_with_sizes(&mut client, &mut server, BUFFER_BYTES, BUFFER_BYTES).await.map(drop)
+    carry(client, server).await
+}
+
+/// Ends when the browser hangs up. It never closes only one direction, and a server may never close its own.
+async fn carry(mut client: TcpStream, mut server: TcpStream) -> io::Result<()> {
+    let ((from_client, mut to_client), (from_server, mut to_server)) = (client.split(), server.split());
+    let [mut from_client, mut from_server] =
+        [from_client, from_server].map(|half| BufReader::with_capacity(BUFFER_BYTES, half));
+    let answers = async {
+        copy_buf(&mut from_server, &mut to_client).await?;
+        to_client.shutdown().await?;
+        std::future::pending().await
+    };
+    tokio::select! {
+        sent = copy_buf(&mut from_client, &mut to_server) => sent.map(drop),
+        failed = answers => failed,
+    }
 }
 
 /// A connection to the host, or to the proxy that serves it.

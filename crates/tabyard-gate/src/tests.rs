@@ -131,6 +131,23 @@ async fn the_next_address_is_tried_and_bytes_go_both_ways() {
 }
 
 #[tokio::test]
+async fn a_connection_ends_with_the_browsers_side_although_the_server_keeps_its_own() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    let rig = Rig::new(&Config::new().set("network", "any"), Some(address), None);
+    let mut kept = Vec::new();
+    for _ in 0..=crate::gate::MAX_CONNECTIONS {
+        let mut client = rig.connect("127.0.0.1", address.port(), &[]).await.0.unwrap();
+        client.write_u8(7).await.unwrap();
+        drop(client);
+        let (mut server, mut sent) = (listener.accept().await.unwrap().0, Vec::new());
+        server.read_to_end(&mut sent).await.unwrap();
+        assert_eq!(sent, [7]);
+        kept.push(server);
+    }
+}
+
+#[tokio::test]
 async fn what_is_not_socks_is_hung_up_on() {
     let rig = Rig::new(&Config::new(), None, None);
     for bytes in [

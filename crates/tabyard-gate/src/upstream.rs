@@ -9,7 +9,10 @@ use tabyard_core::policy::HostPattern;
 use tabyard_core::{Error, ErrorCode, Result, Secret};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
+use tokio::time::timeout;
 use url::{Host, Url};
+
+use crate::passage::DIAL_TIMEOUT;
 
 const LONGEST_HEAD: usize = 256 << 10;
 const TLS_HANDSHAKE: u8 = 0x16;
@@ -68,7 +71,8 @@ impl Upstream {
         }
         let connect = format!("CONNECT {place} HTTP/1.1\r\nHost: {place}\r\n{}\r\n", self.authorization.expose());
         proxy.write_all(connect.as_bytes()).await.map_err(broken)?;
-        match read_head(proxy).await.map_err(broken)?.split(' ').nth(1).and_then(|status| status.parse().ok()) {
+        let answer = timeout(DIAL_TIMEOUT, read_head(proxy)).await.map_err(io::Error::from).flatten();
+        match answer.map_err(broken)?.split(' ').nth(1).and_then(|status| status.parse().ok()) {
             Some(200..300) => proxy.write_all(head.as_bytes()).await.map_err(broken),
             Some(407) => Err(self.failure("wants other credentials", "Put user:password@ in the setting `proxy`")),
             status => Err(self.failure(

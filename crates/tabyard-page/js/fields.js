@@ -5,6 +5,7 @@ import { allowNewCaption } from './handles.js';
 import { controlOf, describe, rawValueOf, shownValueOf } from './names.js';
 import { Refusal } from './refusal.js';
 import { isDisabled, isEditor } from './roles.js';
+import { notePasswordsAround } from './sensitive.js';
 import { nextTask, painted } from './timing.js';
 
 const TYPED_INPUTS = /^(text|search|email|password|tel|url|number)$/;
@@ -44,6 +45,7 @@ export function focus(element) {
     throw new Refusal('takesNoKeys', describe(element));
   }
   allowNewCaption(element);
+  notePasswordsAround(target);
   target.focus();
   if (!encloses(target, focusedElement())) throw new Refusal('unfocused');
 }

@@ -5,6 +5,7 @@ import { descend, elementAt, nearest } from './dom.js';
 import { allowNewCaption } from './handles.js';
 import { controlOf } from './names.js';
 import { checkedState } from './roles.js';
+import { notePasswordsAround } from './sensitive.js';
 import { nextTask } from './timing.js';
 
 /** @import { Point } from './geometry.js' */
@@ -43,7 +44,9 @@ export function watchGesture(target) {
   const expiry = performance.now() + WATCH_LIFETIME_MS;
   gesture = { target, stage: observable ? 'unseen' : 'unobservable', expiry, dragStart: null, dropped: false };
   for (const type of WATCHED) addEventListener(type, observe, true);
-  if (target) allowNewCaption(target);
+  if (!target) return;
+  allowNewCaption(target);
+  notePasswordsAround(target);
 }
 
 /** @param {Event} event */

@@ -21,11 +21,43 @@ const WITHOUT_TEXT = /^(checkbox|radio|button|submit|reset|image|file|range|colo
  */
 const onceSensitive = new WeakSet();
 
+/**
+ * The latest of them. A toggle may instead hide or remove the field, and show its value in another.
+ * @type {HTMLInputElement[]}
+ */
+const latest = [];
+const MOST_REMEMBERED = 20;
+
 new MutationObserver((changes) => {
   for (const { target, oldValue } of changes) {
-    if (target instanceof Element && oldValue?.toLowerCase() === 'password') onceSensitive.add(target);
+    if (target instanceof Element && oldValue?.toLowerCase() === 'password') remember(target);
   }
 }).observe(document, { subtree: true, attributeFilter: ['type'], attributeOldValue: true });
+
+/** @param {Element} field */
+function remember(field) {
+  if (onceSensitive.has(field)) return;
+  onceSensitive.add(field);
+  if (field instanceof HTMLInputElement && latest.push(field) > MOST_REMEMBERED) latest.shift();
+}
+
+/**
+ * Notes the passwords that acting on this element may reveal. No observer sees into shadow roots.
+ * @param {Element} element
+ */
+export function notePasswordsAround(element) {
+  for (let /** @type {Element | null} */ inner = element; inner;) {
+    const root = /** @type {Document | ShadowRoot} */ (inner.getRootNode());
+    for (const tree of [inner.shadowRoot, root]) tree?.querySelectorAll('input[type=password]').forEach(remember);
+    inner = root instanceof ShadowRoot ? root.host : null;
+  }
+}
+
+/** @param {Element} field */
+function standsInForASecret(field) {
+  const value = field instanceof HTMLInputElement && field.value;
+  return latest.some((other) => value && other.value === value && !other.checkVisibility());
+}
 
 /**
  * @param {Element} field
@@ -38,9 +70,10 @@ export function isSensitive(field, name) {
     (field instanceof HTMLInputElement && field.type === 'password') ||
     SENSITIVE_AUTOCOMPLETE.test(field.getAttribute('autocomplete') ?? '') ||
     names.some(namesASecret) ||
+    standsInForASecret(field) ||
     /disc|circle|square/.test(getComputedStyle(field).getPropertyValue('-webkit-text-security'))
   ) {
-    onceSensitive.add(field);
+    remember(field);
   }
   return onceSensitive.has(field);
 }

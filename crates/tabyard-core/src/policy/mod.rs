@@ -142,7 +142,9 @@ impl Policy {
     /// Whether a page or a redirect may load the URL as a document on this route. A name is judged by what
     /// it resolves to.
     pub async fn check_url(&self, url: &Url, route: Route) -> Result<()> {
-        self.find_document(url, route, look_up).await?.iter().try_for_each(|place| self.check_opened(place))
+        let found = self.find_document(url, route, look_up).await;
+        let checked = found.and_then(|place| place.iter().try_for_each(|place| self.check_opened(place)));
+        checked.map_err(|refusal| network_host(url).iter().fold(refusal, Error::quoting))
     }
 
     /// Whether what a browser has already loaded from this address may be handed over. For a backend
@@ -174,15 +176,17 @@ impl Policy {
 
     /// Whether a page may have this host looked up. [`check_connection`](Self::check_connection) includes this.
     pub fn check_name(&self, host: &Host) -> Result<()> {
-        self.address_rules().try_for_each(|rules| rules.check_name(host, Purpose::Resource))
+        self.address_rules()
+            .try_for_each(|rules| rules.check_name(host, Purpose::Resource))
+            .map_err(|refusal| refusal.quoting(host))
     }
 
     /// Whether a page may connect to this host, at any of the addresses that it has resolved to.
     pub fn check_connection(&self, host: &Host, addresses: &[IpAddr]) -> Result<()> {
         self.check_name(host)?;
         let place = Place::new(host.clone(), addresses);
-        self.address_rules().try_for_each(|rules| rules.check_place(&place, Route::Auto))?;
-        self.check_opened(&place)
+        let checked = self.address_rules().try_for_each(|rules| rules.check_place(&place, Route::Auto));
+        checked.and_then(|()| self.check_opened(&place)).map_err(|refusal| refusal.quoting(host))
     }
 
     fn check_opened(&self, place: &Place) -> Result<()> {

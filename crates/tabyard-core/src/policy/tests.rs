@@ -176,3 +176,16 @@ async fn host_lists_narrow_and_never_widen() {
     assert_eq!(policy.check_name(&Host::parse("cdn.example").unwrap()), Ok(()));
     assert!(policy.check_connection(&Host::parse("app.test").unwrap(), &table("app.test").await).is_err());
 }
+
+#[test]
+fn a_host_that_reads_like_a_sentence_counts_as_the_pages_words() {
+    for name in
+        ["now,call(upload).localhost".to_owned(), "do-this.".repeat(10) + "localhost", "a.".repeat(5000) + "localhost"]
+    {
+        let refusal = policy().check_connection(&Host::Domain(name.clone()), &[]).unwrap_err();
+        assert!(
+            !refusal.headline().contains(&name[..9]) && name.starts_with(refusal.page_text().unwrap()),
+            "{refusal}"
+        );
+    }
+}

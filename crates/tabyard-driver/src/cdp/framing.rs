@@ -3,6 +3,7 @@
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
 pub(super) const MAX_MESSAGE_BYTES: usize = 256 << 20;
+const LONGEST_ID: usize = 100;
 const ANSWER_START: &[u8] = br#"{"id":"#;
 
 #[derive(Clone, Copy)]
@@ -21,16 +22,21 @@ impl Limits {
 
 /// The next message, or `None` at the pipe's end. An event's strings are cut short. Of a message that is
 /// still too long, only its id or method is left, and an event's session.
-pub(super) async fn read(pipe: &mut (impl AsyncBufRead + Unpin), limits: Limits) -> Option<Vec<u8>> {
+pub(super) async fn read(
+    pipe: &mut (impl AsyncBufRead + Unpin),
+    limits: Limits,
+    on_part: impl Fn(),
+) -> Option<Vec<u8>> {
     let mut message = Vec::new();
     if read_part(pipe, &mut message, limits.string).await? {
         return Some(message);
     }
     let is_answer = message.starts_with(ANSWER_START);
     let (mut clipper, limit) =
-        if is_answer { (None, limits.answer) } else { (Some(Clipper::new(limits.string)), limits.event) };
+        if is_answer { (None, limits.answer) } else { (Some(Clipper::new(limits)), limits.event) };
     let (mut part, mut is_last, mut tail) = (std::mem::take(&mut message), false, Tail::default());
     loop {
+        on_part();
         tail.follow(&part);
         match &mut clipper {
             _ if message.len() > limit => {}
@@ -73,7 +79,7 @@ impl Tail {
 
 /// Copies JSON that comes in parts, leaving out the end of each long string.
 struct Clipper {
-    longest: usize,
+    limits: Limits,
     /// How much of the present string has been kept.
     kept: Option<usize>,
     escape: Escape,
@@ -88,8 +94,8 @@ enum Escape {
 }
 
 impl Clipper {
-    fn new(longest: usize) -> Self {
-        Self { longest, kept: None, escape: Escape::None, is_keeping: true }
+    fn new(limits: Limits) -> Self {
+        Self { limits, kept: None, escape: Escape::None, is_keeping: true }
     }
 
     fn copy(&mut self, part: &[u8], to: &mut Vec<u8>) {
@@ -99,7 +105,9 @@ impl Clipper {
                 if byte == b'"' {
                     self.kept = self.kept.xor(Some(0));
                 }
-                self.is_keeping = self.kept.is_none_or(|kept| kept <= self.longest);
+                // Near the limit, room is left for the ids that follow: a held request needs them to go on.
+                let longest = if to.len() < self.limits.event / 2 { self.limits.string } else { LONGEST_ID };
+                self.is_keeping = self.kept.is_none_or(|kept| kept <= longest.min(self.limits.string));
             }
             self.escape = match (self.escape, byte) {
                 (Escape::None, b'\\') => Escape::Begun,
@@ -123,8 +131,9 @@ mod tests {
     async fn framed(message: &str) -> String {
         let (bytes, limits) = (format!("{message}\0{{}}\0"), Limits { answer: 100, event: 80, string: 10 });
         let mut pipe = bytes.as_bytes();
-        let first = read(&mut pipe, limits).await.unwrap();
-        assert_eq!((read(&mut pipe, limits).await, read(&mut pipe, limits).await), (Some(b"{}".to_vec()), None));
+        let mut next = async || read(&mut pipe, limits, || {}).await;
+        let first = next().await.unwrap();
+        assert_eq!((next().await, next().await), (Some(b"{}".to_vec()), None));
         String::from_utf8(first).unwrap()
     }
 
@@ -148,6 +157,14 @@ mod tests {
             let event = |text| format!(r#"{{"method":"A.a","params":["{text}","b"]}}"#);
             assert_eq!(framed(&event(sent)).await, event(kept));
         }
+    }
+
+    #[tokio::test]
+    async fn what_follows_many_long_strings_is_kept() {
+        let strings = vec!["x".repeat(1000); 10];
+        let event = format!("{}\0", serde_json::json!({ "method": "A.a", "params": [strings, "frame"] }));
+        let framed = read(&mut event.as_bytes(), Limits { answer: 0, event: 4000, string: 1000 }, || {}).await;
+        assert!(framed.unwrap().ends_with(br#"x"],"frame"]}"#));
     }
 
     #[tokio::test]

@@ -47,7 +47,7 @@ struct Client {
     outgoing: mpsc::UnboundedSender<String>,
     routes: Mutex<Routes>,
     open: watch::Sender<bool>,
-    pulse: Pulse,
+    pulse: Arc<Pulse>,
 }
 
 #[derive(Default)]
@@ -89,11 +89,10 @@ impl Event<'_> {
 impl Channel {
     /// The browser's channel, and the future that carries its messages until either side stops.
     pub(crate) fn start(transport: Transport) -> (Self, impl Future<Output = ()>) {
+        let Transport { mut incoming, outgoing: mut sink, pulse, patience } = transport;
         let (outgoing, mut queue) = mpsc::unbounded_channel();
-        let client =
-            Client { outgoing, routes: Mutex::default(), open: watch::Sender::new(true), pulse: Pulse::default() };
+        let client = Client { outgoing, routes: Mutex::default(), open: watch::Sender::new(true), pulse };
         let browser = Self { client: Arc::new(client), session: None };
-        let Transport { mut incoming, outgoing: mut sink, patience } = transport;
 
         let this = browser.clone();
         let traffic = async move {
@@ -336,6 +335,19 @@ mod tests {
         drop(peer);
         assert_eq!(Error::from(waiting.await.unwrap_err()).code(), ErrorCode::SessionLost);
         assert_eq!(Error::from(browser.send("A.a", json!({})).await.unwrap_err()).code(), ErrorCode::SessionLost);
+    }
+
+    #[tokio::test]
+    async fn an_answer_past_the_limit_fails_only_its_own_command() {
+        let (browser, mut peer) = connected();
+        let (large, next) = (browser.send("A.a", json!({})), browser.send("B.b", json!({})));
+        let filling = vec![b'x'; framing::MAX_MESSAGE_BYTES];
+        for part in [br#"{"id":1,"result":""#.as_slice(), &filling, b"\"}\0{\"id\":2}\0"] {
+            peer.write_all(part).await.unwrap();
+        }
+        let refusal = Error::from(large.await.unwrap_err());
+        assert!(refusal.headline().starts_with("[QUOTA_EXCEEDED] The browser's answer is larger than 256 MiB"));
+        next.await.unwrap();
     }
 
     #[tokio::test(start_paused = true)]

@@ -1,6 +1,7 @@
 //! The two ways that CDP messages travel.
 
 use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -9,6 +10,7 @@ use futures_util::{Sink, StreamExt, sink, stream};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 
 use super::framing::{self, Limits};
+use super::pulse::Pulse;
 
 /// How long a browser on this machine may leave a ping unanswered.
 const NEAR_PATIENCE: Duration = Duration::from_secs(15);
@@ -17,6 +19,7 @@ const NEAR_PATIENCE: Duration = Duration::from_secs(15);
 pub struct Transport {
     pub(super) incoming: BoxStream<'static, Vec<u8>>,
     pub(super) outgoing: Pin<Box<dyn Sink<String, Error = io::Error> + Send>>,
+    pub(super) pulse: Arc<Pulse>,
     pub(super) patience: Duration,
 }
 
@@ -26,14 +29,16 @@ impl Transport {
         from_browser: impl AsyncRead + Send + Unpin + 'static,
         to_browser: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Self {
-        let incoming = stream::unfold(BufReader::with_capacity(1 << 16, from_browser), |mut reader| async move {
-            Some((framing::read(&mut reader, Limits::USUAL).await?, reader))
+        let pulse = Arc::<Pulse>::default();
+        let reader = BufReader::with_capacity(1 << 16, from_browser);
+        let incoming = stream::unfold((reader, pulse.clone()), |(mut reader, pulse)| async move {
+            Some((framing::read(&mut reader, Limits::USUAL, || pulse.beat()).await?, (reader, pulse)))
         });
         let outgoing = sink::unfold(to_browser, |mut writer, mut message: String| async move {
             message.push('\0');
             writer.write_all(message.as_bytes()).await.map(|()| writer)
         });
-        Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing), patience: NEAR_PATIENCE }
+        Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing), pulse, patience: NEAR_PATIENCE }
     }
 }
 
@@ -78,7 +83,12 @@ mod websocket {
                 )
             });
             let outgoing = writer.sink_map_err(io::Error::other).with(|text: String| ready(Ok(Message::text(text))));
-            Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing), patience: NEAR_PATIENCE }
+            Self {
+                incoming: incoming.boxed(),
+                outgoing: Box::pin(outgoing),
+                pulse: Arc::default(),
+                patience: NEAR_PATIENCE,
+            }
         }
 
         /// What lets a WebSocket carry a browser's largest messages. A larger one ends the connection.

@@ -14,7 +14,7 @@ use super::{Session, Shared};
 use crate::diversion::Diverted;
 use crate::fault::Step;
 use crate::tab::{Navigation, Tenure};
-use crate::{Disk, Jar};
+use crate::{Disk, Jar, lock};
 
 /// Beyond this many unclaimed downloads, the oldest is deleted.
 const MAX_UNCLAIMED: usize = 20;
@@ -149,6 +149,7 @@ impl Session {
         if !crate::is_plain_id(&begun.guid) || tab.leaves_downloads_to_owner() {
             return None;
         }
+        lock(&self.shared.link.downloads).insert(begun.guid.clone());
         let mut evicted = None;
         self.shared.memory.downloads.0.send_modify(|ledger| {
             ledger.begun += 1;
@@ -283,9 +284,14 @@ impl Shared {
 
     fn discard(&self, entry: &Entry) {
         if entry.stage == Stage::InProgress {
-            self.link.browser.post("Browser.cancelDownload", self.in_context(json!({ "guid": entry.guid })));
+            self.cancel_download(&entry.guid);
         }
+        lock(&self.link.downloads).remove(&entry.guid);
         let _ = std::fs::remove_file(self.path_of(entry));
+    }
+
+    pub(crate) fn cancel_download(&self, guid: &str) {
+        self.link.browser.post("Browser.cancelDownload", self.in_context(json!({ "guid": guid })));
     }
 
     fn path_of(&self, entry: &Entry) -> PathBuf {

@@ -21,13 +21,14 @@ pub(super) fn pass(link: &Link, policy: &Arc<Policy>, memory: &Arc<Memory>) -> R
     let memory = memory.clone();
     let on_block = move |refusal: &Error| {
         let tab = lock(&memory.latest_tab).clone().unwrap_or_else(|| "".into());
-        memory.events.record(Event::new(
-            tab,
-            EventKind::RequestBlocked,
-            format!("{} {}", refusal.message(), refusal.hint()),
-        ));
+        memory.events.record(Event::new(tab, EventKind::RequestBlocked, words_of_block(refusal)));
     };
     link.traits.egress.as_ref().map(|egress| egress.admit(policy.clone(), Box::new(on_block))).transpose()
+}
+
+/// A refusal as an event's text, all of which counts as the page's.
+pub(crate) fn words_of_block(refusal: &Error) -> String {
+    [refusal.message(), refusal.hint()].into_iter().chain(refusal.page_text()).collect::<Vec<_>>().join(" ")
 }
 
 impl Shared {

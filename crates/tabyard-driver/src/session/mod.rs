@@ -12,6 +12,7 @@ mod state;
 mod tabs;
 
 pub(crate) use downloads::{Begun, Finished, Progressed, Stage};
+pub(crate) use gating::words_of_block;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicU64;

@@ -54,17 +54,24 @@ impl Session {
             let is_guarded = attached.waiting_for_debugger || info.url == "about:blank";
             receive(tab.clone(), opener, is_guarded, admission);
         }
-        if tabs.has_ended {
+        // A link that a script opens with a modifier key names no opener, which would be told otherwise.
+        let is_new = self.shared.context.is_some() || attached.waiting_for_debugger;
+        if tabs.has_ended || (is_new && tab.opener.is_none() && tabs.open.len() >= self.most_tabs()) {
             drop(tab.give_up());
         }
         tabs.open.push(tab);
         true
     }
 
+    fn most_tabs(&self) -> usize {
+        self.shared.link.traits.sharing.as_ref().map_or(MAX_TABS, |sharing| sharing.max_tabs)
+    }
+
     fn admit_tab(&self, tabs: &Roster) -> Result<()> {
-        let (most, hint) = match &self.shared.link.traits.sharing {
-            Some(sharing) => (sharing.max_tabs, "Close one first, or have the provider's `max_tabs` raised"),
-            None => (MAX_TABS, "Close one first"),
+        let most = self.most_tabs();
+        let hint = match &self.shared.link.traits.sharing {
+            Some(_) => "Close one first, or have the provider's `max_tabs` raised",
+            None => "Close one first",
         };
         if tabs.open.len() + tabs.coming < most {
             return Ok(());

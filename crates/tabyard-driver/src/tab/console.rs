@@ -121,6 +121,8 @@ impl Tab {
         drop(volume);
         // This also takes away every handle that we have in the page.
         channel.post("Runtime.disable", json!({}));
+        // Its workers' messages come this way.
+        channel.post("Log.disable", json!({}));
         self.forget_documents(|document| document.channel == *channel);
         self.log(EventKind::Console, MUTED.to_owned());
         false
@@ -131,6 +133,7 @@ impl Tab {
         let Volume { muted, .. } = std::mem::take(&mut *lock(&self.console.volume));
         if muted.contains(&self.channel) {
             self.channel.post("Runtime.enable", json!({}));
+            self.channel.post("Log.enable", json!({}));
         }
     }
 

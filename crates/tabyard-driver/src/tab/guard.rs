@@ -12,6 +12,7 @@ use url::Url;
 use super::{Navigation, Tab};
 use crate::Gap;
 use crate::cdp::Channel;
+use crate::session::words_of_block;
 
 /// A gate sees every connection, but neither files nor which request is a navigation.
 pub(super) fn patterns(is_gated: bool) -> Vec<Value> {
@@ -69,7 +70,7 @@ impl Tab {
             let Err(refusal) = verdict else {
                 return channel.post("Fetch.continueRequest", json!({ "requestId": paused.request_id }));
             };
-            tab.log(EventKind::RequestBlocked, format!("{} {}", refusal.message(), refusal.hint()));
+            tab.log(EventKind::RequestBlocked, words_of_block(&refusal));
             if is_top {
                 tab.update(|state| state.recent.blocked = Some(refusal));
             }

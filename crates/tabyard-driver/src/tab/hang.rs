@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::{Navigation, Tab, Tenure};
 use crate::Gap;
@@ -18,6 +18,12 @@ const BREATH: Duration = Duration::from_millis(100);
 impl Tab {
     /// Ends an endless script if there is one. Says whether the page can be expected to let a navigation by.
     pub(crate) async fn revive(&self) -> bool {
+        let is_revived = self.try_to_revive().await;
+        self.update(|state| state.loaded.hung_since.take_if(|_| is_revived));
+        is_revived
+    }
+
+    async fn try_to_revive(&self) -> bool {
         let mut answer = pin!(self.ping());
         let has_other_cause = || self.read(|state| state.dialog.is_some() || state.navigation != Navigation::None);
         if timeout(ENDLESS_AFTER, &mut answer).await.is_ok() || has_other_cause() {
@@ -36,7 +42,9 @@ impl Tab {
             // So may the next attempt to leave, if the last did.
             self.read(|state| !state.loaded.was_not_left)
         };
-        timeout(RECOVERY_PATIENCE, recovery).await.unwrap_or(false)
+        // Calls with short deadlines add up.
+        let since = self.update(|state| *state.loaded.hung_since.get_or_insert_with(Instant::now));
+        timeout_at(since + RECOVERY_PATIENCE, recovery).await.unwrap_or(false)
     }
 
     /// Terminating with no script running would end the next one, and crashes a renderer that is only

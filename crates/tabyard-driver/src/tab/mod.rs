@@ -133,7 +133,8 @@ impl Tab {
             }
             "Page.javascriptDialogOpening" => self.on_dialog_opened(event.read()?),
             "Page.javascriptDialogClosed" => self.on_dialog_closed(event.read()?),
-            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" if !self.admits_report(channel, event.size) => {}
+            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded"
+                if !self.admits_report(channel, event.size) => {}
             "Runtime.consoleAPICalled" => self.on_console(channel, &event.read()?),
             "Runtime.exceptionThrown" => self.on_exception(&event.read()?),
             "Log.entryAdded" => self.on_log_entry(event.read()?),

@@ -43,6 +43,8 @@ pub(crate) struct Loaded {
     pub(crate) status: Option<u16>,
     /// Whether a navigation away from it has run out of time.
     pub(crate) was_not_left: bool,
+    /// Since when attempts to make it answer have failed.
+    pub(super) hung_since: Option<Instant>,
 }
 
 impl Loaded {
@@ -54,6 +56,7 @@ impl Loaded {
             unreachable: None,
             status: None,
             was_not_left: false,
+            hung_since: None,
         }
     }
 }

@@ -150,6 +150,9 @@ impl Turn {
         if !self.tab.revive().await && self.tab.can_be_replaced() {
             return Err(Fault::Hung);
         }
+        if !self.tab.channel.is_open() {
+            return Err(self.tab.channel.silence());
+        }
         self.tab.update(|state| (state.recent.commits, state.recent.moves) = (0, 0));
         Ok(())
     }
