@@ -2,6 +2,9 @@
 
 use serde_json::json;
 use tabyard::ErrorCode::{Blocked, InvalidArgument, NavigationFailed, NotActionable, QuotaExceeded, Timeout};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinHandle;
 
 use crate::support::{Agent, Page, assert_has, in_time, value_of};
 
@@ -145,34 +148,38 @@ async fn a_download_link_is_no_navigation_and_a_failed_one_is_told_once() {
     assert_has(&agent.gives_up(Timeout, "download", json!({ "selector": "#page" })).await, "the tab moved to a page");
 }
 
-/// Answers one request with a download that never ends, once `begin` has resolved. The task ends when the browser hangs up.
-async fn endless_download(
-    length: &'static str,
-    begin: impl Future + Send + 'static,
-) -> (String, tokio::task::JoinHandle<()>) {
-    use tokio::io::{AsyncReadExt, AsyncWriteExt};
-
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    let serving = tokio::spawn(async move {
-        let mut browser = listener.accept().await.unwrap().0;
-        begin.await;
-        let head = format!(
-            "HTTP/1.1 200 OK\r\ncontent-type: application/zip\r\ncontent-disposition: attachment\r\n{length}\r\n"
-        );
-        let _ = browser.write_all((head + &"x".repeat(100_000)).as_bytes()).await;
-        let _ = browser.read_to_end(&mut Vec::new()).await;
+/// Opens a page whose `/file` the test answers itself. The task gives that request's connection.
+async fn page_with_file(agent: &Agent, html: &'static str) -> JoinHandle<TcpStream> {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = listener.local_addr().unwrap().to_string();
+    let asked = tokio::spawn(async move {
+        loop {
+            let (mut browser, mut request) = (listener.accept().await.unwrap().0, [0; 4096]);
+            if browser.read(&mut request).await.is_ok() && request.starts_with(b"GET /file") {
+                return browser;
+            }
+            let _ =
+                browser.write_all(format!("HTTP/1.0 200 OK\r\ncontent-type: text/html\r\n\r\n{html}").as_bytes()).await;
+        }
     });
-    (url, serving)
+    agent.ok("navigate", json!({ "url": url })).await;
+    asked
+}
+
+/// Begins a download that never ends, and returns when the browser has hung up.
+async fn send_until_refused(mut browser: TcpStream, header: &str) {
+    let head = format!("HTTP/1.1 200 OK\r\ncontent-type: application/zip\r\n{header}\r\n\r\n");
+    let _ = browser.write_all((head + &"x".repeat(100_000)).as_bytes()).await;
+    let _ = in_time("the browser to hang up", browser.read_to_end(&mut Vec::new())).await;
 }
 
 #[tokio::test]
 async fn a_file_past_the_limit_is_refused_before_it_has_travelled() {
-    let (url, serving) = endless_download("content-length: 104857601\r\n", async {}).await;
-    let agent = Agent::on(&format!("<input type=file><a href={url}>Get</a>")).await;
-    let refused = agent.fails(QuotaExceeded, "download", json!({ "selector": "a" })).await;
+    let agent = Agent::new().await;
+    let asked = page_with_file(&agent, "<input type=file><a href=file>Get</a>").await;
+    let sending = async { send_until_refused(asked.await.unwrap(), "content-length: 104857601").await };
+    let (refused, ()) = tokio::join!(agent.fails(QuotaExceeded, "download", json!({ "selector": "a" })), sending);
     assert_has(&refused, "larger than 100 MiB and was cancelled");
-    in_time("the browser to hang up", serving).await.unwrap();
 
     std::fs::File::create(agent.path("large")).unwrap().set_len((100 << 20) + 1).unwrap();
     let refused = agent.fails(QuotaExceeded, "upload_file", json!({ "selector": "input", "path": "large" })).await;
@@ -181,12 +188,10 @@ async fn a_file_past_the_limit_is_refused_before_it_has_travelled() {
 
 #[tokio::test]
 async fn a_download_whose_frame_has_gone_is_cancelled() {
-    let agent = Agent::on("<iframe id=frame srcdoc='<a href=hop download>Get</a>'></iframe>").await;
-    let site = agent.site.clone();
-    let (url, serving) = endless_download("", async move { site.told("gone").await }).await;
-    agent.site.serve("hop", Page::redirect(&url));
-    agent.js("frame.contentDocument.links[0].click()").await;
-    agent.site.requested("hop").await;
-    agent.js("frame.remove(); tell('gone')").await;
-    in_time("the browser to hang up", serving).await.unwrap();
+    let agent = Agent::new().await;
+    let asked = page_with_file(&agent, "<iframe id=frame srcdoc='<a href=file download>Get</a>'></iframe>").await;
+    agent.ok("click", json!({ "selector": "a" })).await;
+    let browser = in_time("the request", asked).await.unwrap();
+    agent.js("frame.remove()").await;
+    send_until_refused(browser, "connection: close").await;
 }
