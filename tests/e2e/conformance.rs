@@ -20,9 +20,18 @@ pub(crate) fn all_that_local_declares() -> Capabilities {
 
 #[tokio::test]
 async fn local_conforms() {
+    passes_every_case(quiet()).await;
+}
+
+#[tokio::test]
+async fn the_headless_shell_conforms() {
+    passes_every_case(crate::support::on_the_shell().await).await;
+}
+
+async fn passes_every_case(config: tabyard::Config) {
     let home = Home::new();
     let mark = format!("--test-mark={}", home.path("").display());
-    let backend = LocalBackend::from_config(&quiet().set("local.chromium_args", [QUIET_SWITCH, &mark].as_slice()));
+    let backend = LocalBackend::from_config(&config.set("local.chromium_args", [QUIET_SWITCH, &mark].as_slice()));
     let report = Suite::new(backend.unwrap()).holdings(move || processes_with(&mark).len()).run().await;
     assert!(report.verdicts().iter().all(|(_, verdict)| *verdict == Verdict::Passed), "{report}");
 }

@@ -123,8 +123,10 @@ async fn try_every_route(config: Config) -> (Agent, Arrivals) {
 #[tokio::test]
 async fn no_route_gets_past_the_gate_and_each_does_without_it() {
     let home = Home::new();
-    let gated = quiet().set("local.chromium_args", [QUIET_SWITCH, LOOPBACK_PEERS].as_slice());
+    let with_peers = |config: Config| config.set("local.chromium_args", [QUIET_SWITCH, LOOPBACK_PEERS].as_slice());
+    let gated = with_peers(quiet());
     let guarded = [
+        try_every_route(with_peers(crate::support::on_the_shell().await)).await,
         try_every_route(gated.clone()).await,
         try_every_route(gated.set("local.user_data_dir", home.path("data").to_str())).await,
     ];

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod apps;
 mod attach;
 mod camofox;
 mod command;
@@ -38,3 +39,4 @@ mod soak;
 mod stand_in;
 mod support;
 mod tabs;
+mod widgets;

@@ -60,3 +60,21 @@ async fn an_idle_session_is_released_and_the_next_calls_say_so() {
     assert_has(&agent.fails(SessionLost, "snapshot", json!({})).await, "released after 0.2 s without a call");
     assert_has(&agent.open("").await, "A new one was started.");
 }
+
+#[tokio::test]
+async fn sessions_share_a_process_unless_each_is_to_have_its_own() {
+    for (is_set, processes) in [(false, 1), (true, 2)] {
+        let home = crate::support::Home::new();
+        let mark = format!("--test-mark={}", home.path("").display());
+        let config = quiet().set("local.chromium_args", [crate::support::QUIET_SWITCH, &mark].as_slice());
+        let agent = Agent::with(config.set("local.process_per_session", is_set)).await;
+        for session in ["a", "b"] {
+            agent.ok("evaluate", json!({ "session": session, "expression": "0" })).await;
+        }
+        // For a moment after a fork, a helper looks like the browser.
+        let browsers = || processes_with(&mark).iter().filter(|(_, command)| !command.contains("--type=")).count();
+        eventually("the count of browsers", async || browsers() == processes).await;
+        agent.browser.close_all().await.unwrap();
+        eventually("them to end", async || !is_running(&mark)).await;
+    }
+}

@@ -49,7 +49,11 @@ async fn wrappers_go_and_nothing_is_said_twice() {
         ("<h2><a href=a>News</a></h2>", "- heading [level=2]:\n  - link \"News\" [ref]"),
         (
             "<table><caption>Prices</caption><tr><td>1<td><td><button>Buy</button></table>",
-            "- table \"Prices\":\n  - row:\n    - cell: 1\n    - cell\n    - button \"Buy\" [ref]",
+            "- table \"Prices\":\n  - row:\n    - cell: 1 | \n    - button \"Buy\" [ref]",
+        ),
+        (
+            "<table><tr><th>A<th>B<tr><td>1|2<td>3</table>",
+            "- table:\n  - row:\n    - columnheader: A | B\n  - row: 1\\|2 | 3",
         ),
         (
             "<button aria-label='Close it'>Close</button><button aria-label=Cart>3</button>",
@@ -168,12 +172,9 @@ async fn a_very_deep_or_self_hiding_page_is_still_read() {
 async fn rows_under_a_listener_have_refs_but_the_lines_of_a_card_do_not() {
     let agent = Agent::new().await;
     for (html, expected) in [
-        ("<ul onclick=1><li>A<li><a href=b>B</a></ul>", "- list [ref]:\n  - listitem [ref]: A\n  - link \"B\" [ref]"),
-        ("<table onclick=1><tr><td>A</table>", "- table [ref]:\n  - row [ref]:\n    - cell: A"),
-        (
-            "<div onclick=1><p class=r>A<p class=r>B</div>",
-            "- generic [ref]:\n  - generic \"A\" [ref]\n  - generic \"B\" [ref]",
-        ),
+        ("<ul onclick=1><li>A<li><a href=b>B</a></ul>", "- list:\n  - listitem [ref]: A\n  - link \"B\" [ref]"),
+        ("<table onclick=1><tr><td>A</table>", "- table:\n  - row [ref]: A"),
+        ("<div onclick=1><p class=r>A<p class=r>B</div>", "- generic \"A\" [ref]\n- generic \"B\" [ref]"),
         ("<div onclick=1><div>Title</div><div>Detail</div></div>", "- generic \"Title Detail\" [ref]"),
         ("<div onclick=1 style=cursor:pointer><p>A<p>B<p>C</div>", "- generic \"A B C\" [ref]"),
     ] {
@@ -188,4 +189,70 @@ async fn a_control_inside_a_value_has_a_ref_of_its_own() {
     let expected =
         "- combobox [ref]: Pear\n  - button \"Clear\" [ref]\n- textbox [ref]: Hi\n  - button \"Remove\" [ref]";
     check(&Agent::new().await, json!({}), html, expected).await;
+}
+
+#[tokio::test]
+async fn each_target_has_one_ref_and_a_name() {
+    let agent = Agent::new().await;
+    for (html, expected) in [
+        (
+            "<form onclick=1><p class=f><input aria-label=A> Hint<p class=f><button>B</button></form>",
+            "- textbox \"A\" [ref]\n- text: Hint\n- button \"B\" [ref]",
+        ),
+        (
+            "<div tabindex=0 aria-label=Run><button aria-label=Run></button></div><div tabindex=0></div>",
+            "- button \"Run\" [ref]",
+        ),
+        (
+            "<div><label id=l onclick=1>Fruit</label><div onclick=1><div role=combobox aria-labelledby=l>Fig</div><input aria-hidden=true tabindex=-1></div></div>",
+            "- combobox \"Fruit\" [ref]: Fig",
+        ),
+        (
+            "<div onclick=1>Mail <button>Delete</button></div>",
+            "- generic [ref]:\n  - text: Mail\n  - button \"Delete\" [ref]",
+        ),
+        (
+            "<div ondrop=1 onclick=1><button>Card</button><button>Other</button></div>",
+            "- generic [ref]:\n  - button \"Card\" [ref]\n  - button \"Other\" [ref]",
+        ),
+        (
+            "<p onclick=1><span data-id=1>Red</span> <span data-id=2>Blue</span>",
+            "- generic \"Red\" [ref]\n- generic \"Blue\" [ref]",
+        ),
+        (
+            "<div style=cursor:pointer>Invoice <input aria-label=Qty></div>",
+            "- generic [ref]:\n  - text: Invoice\n  - textbox \"Qty\" [ref]",
+        ),
+        (
+            "<div style=cursor:pointer><input role=combobox><div>Pick one</div></div>",
+            "- combobox [ref]\n- text: Pick one",
+        ),
+        ("<div style=cursor:pointer;height:200px><button>X</button></div>", "- generic [ref]:\n  - button \"X\" [ref]"),
+        (
+            "<nav onclick=1><p class=i>Home<p class=i>Mail</nav>",
+            "- navigation:\n  - generic \"Home\" [ref]\n  - generic \"Mail\" [ref]",
+        ),
+        (
+            "<div style=position:fixed;inset:0;overflow:clip><div role=listbox style=height:900px></div><button>Next</button></div>",
+            "- listbox [ref]\n- button \"Next\" [ref]",
+        ),
+        ("<p>Or <span data-action=undo>undo</span> it", "- text: Or\n- generic \"undo\" [ref]\n- text: it"),
+        (
+            "<style>b { display:block; height:9px }</style><b onclick=1 style='background:url(img/cog.svg)'></b><b onclick=1 class='x close-box css-1a2'></b>",
+            "- generic \"cog\" [ref]\n- generic \"close-box\" [ref]",
+        ),
+        (
+            "<button>Behind</button><div style=position:fixed;inset:0><ul role=menu style=width:99px><li role=menuitem>Cut</ul></div>",
+            "- menu:\n  - menuitem \"Cut\" [ref]\nA modal dialog is open, and what it covers is left out.",
+        ),
+    ] {
+        check(&agent, json!({}), html, expected).await;
+    }
+}
+
+#[tokio::test]
+async fn a_default_snapshot_reads_only_the_start_of_a_huge_page_and_a_search_all_of_it() {
+    let agent = Agent::on(&(0..5000).map(|row| format!("<h2>Row {row}</h2>")).collect::<String>()).await;
+    assert_has(&agent.ok("snapshot", json!({})).await, "stops at its limit of 4000 nodes");
+    assert_has(&agent.ok("snapshot", json!({ "grep": "Row 4999" })).await, "Row 4999");
 }

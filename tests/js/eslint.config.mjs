@@ -7,4 +7,5 @@ export default [
   { files: ['crates/**/*.js'], languageOptions: { globals: globals.browser } },
   { files: ['crates/*/extension/*.js'], languageOptions: { globals: globals.webextensions } },
   { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },
+  { files: ['tests/apps/*.mjs'], languageOptions: { globals: globals.browser } },
 ];

@@ -1,10 +1,12 @@
 //! The workspace's chores, run as `cargo xtask`.
 
-mod camofox;
+mod apps;
+mod bench;
 mod docs;
 mod features;
 mod fuzz;
 mod lightpanda;
+mod npm;
 mod setup;
 mod shell;
 
@@ -37,6 +39,18 @@ enum Task {
     },
     /// Make 10,000 mixed calls while browsers are killed, and check that nothing hangs, grows or is left (Linux)
     Soak,
+    /// Work in Gitea, JupyterLab, MUI and editors, and check the results in each application (Linux)
+    Apps {
+        /// Only `gitea`, `jupyter` or `widgets`
+        filter: Option<String>,
+    },
+    /// Measure time, size and memory beside the peers, and fail if a target is missed (Linux)
+    Bench {
+        only: Option<bench::Part>,
+        /// How often each product takes its turn
+        #[arg(long, default_value_t = 3)]
+        rounds: usize,
+    },
     /// Fuzz the CDP envelope or the URL classifier (needs a C++ compiler)
     Fuzz {
         #[arg(value_parser = ["envelope", "address"])]
@@ -67,12 +81,18 @@ fn main() -> Result<ExitCode> {
         Task::Test { filter } => {
             setup::browser()?;
             setup::node_packages()?;
-            camofox::server()?;
+            setup::headless_shell()?;
+            npm::install("camofox")?;
             lightpanda::install()?;
-            cargo("test --workspace --locked --no-fail-fast").args(&filter).run()?;
+            // Many tests spend their time waiting for a deadline.
+            let threads = std::env::var("RUST_TEST_THREADS")
+                .unwrap_or((std::thread::available_parallelism()?.get() + 1).to_string());
+            cargo("test --workspace --locked --no-fail-fast").args(&filter).env("RUST_TEST_THREADS", threads).run()?;
             test_real_services(filter.as_deref())?;
         }
         Task::Soak => soak()?,
+        Task::Apps { filter } => apps::run(filter)?,
+        Task::Bench { only, rounds } => bench::run(only, rounds)?,
         Task::Fuzz { target, seconds } => fuzz::run(&target, seconds)?,
         Task::Features => features::check_each_alone()?,
         Task::Lint => lint()?,

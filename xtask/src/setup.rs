@@ -47,10 +47,13 @@ fn install(packages: fn(&PackageManager) -> &'static str) -> Result<()> {
 }
 
 /// The system's packages come first, since they bring the libraries that a browser needs.
-pub(crate) fn browser() -> Result<()> {
+pub(crate) fn browser() -> Result<PathBuf> {
     let config = Config::from_env()?;
     let backend = LocalBackend::from_config(&config)?;
-    let Err(missing) = backend.executable() else { return Ok(()) };
+    let missing = match backend.executable() {
+        Ok(found) => return Ok(found),
+        Err(missing) => missing,
+    };
     if backend.has_configured_executable() {
         bail!(missing);
     }
@@ -59,6 +62,13 @@ pub(crate) fn browser() -> Result<()> {
     if let Err(error) = install(|manager| manager.chromium).and_then(runs) {
         eprintln!("The system's packages gave no browser ({error:#}), so one is downloaded.");
         cargo("run --quiet --package tabyard-cli -- install").run()?;
+    }
+    Ok(backend.executable()?)
+}
+
+pub(crate) fn headless_shell() -> Result<()> {
+    if which::which("chromium-headless-shell").is_err() {
+        install(|_| "chromium-headless-shell").context("one test needs `chromium-headless-shell` on the PATH")?;
     }
     Ok(())
 }

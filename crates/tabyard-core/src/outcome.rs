@@ -116,6 +116,15 @@ pub enum Effect {
     ValueAltered(String),
     /// The box that was clicked is now checked, or not.
     Checked(bool),
+    /// The text was sent to an editor that does not tell what it holds.
+    ValueUnknown,
+    /// No chooser opened, so the files were dropped on the element. What the page did with them is not known.
+    FilesDropped,
+    /// The browser's validation stopped a submit, at this field and for this reason.
+    SubmitStopped(String),
+    /// A request that the page made after an action was answered with this error status. It may be told
+    /// only with the next outcome.
+    RequestFailed(u16, String),
 }
 
 record! {

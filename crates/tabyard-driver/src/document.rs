@@ -157,6 +157,10 @@ impl Document {
         self.root.get_or_try_init(look_up).await
     }
 
+    pub(crate) fn has_root(&self) -> bool {
+        self.root.initialized()
+    }
+
     async fn in_pages_world(&self, node: Remote) -> Step<Remote> {
         let described: Value = self.ask("DOM.describeNode", json!({ "objectId": node.id })).await?;
         let node = json!({ "backendNodeId": described["node"]["backendNodeId"] });

@@ -10,7 +10,7 @@ use tabyard_driver::{Connection, Disk, Jar, Pool, Scratch, Traits};
 
 use crate::VisibleBrowser;
 use crate::config::Settings;
-use crate::discover::find_browser;
+use crate::discover::{find_browser, find_headless_shell};
 use crate::launch::{Data, has_display, launch};
 use crate::real::Offer;
 
@@ -29,7 +29,7 @@ impl LocalBackend {
         Ok(Self { settings: Settings::read(config)?, pool: Pool::default() })
     }
 
-    /// The program that it would launch.
+    /// The full browser that it would launch where the headless shell does not do.
     pub fn executable(&self) -> Result<PathBuf> {
         find_browser(self.settings.executable.as_deref(), self.settings.home.as_ref())
     }
@@ -46,8 +46,8 @@ impl LocalBackend {
     }
 
     fn traits(&self) -> Traits {
-        let has_profile = self.settings.profile.is_some() || self.settings.real_profile.is_on;
-        let mut traits = Traits::new(if has_profile { Jar::Profile } else { Jar::PerSession }, Disk::Shared);
+        let mut traits =
+            Traits::new(if self.settings.has_profile() { Jar::Profile } else { Jar::PerSession }, Disk::Shared);
         traits.may_raise_tabs = true;
         traits.notice = (self.settings.headed && !has_display()).then(|| NO_DISPLAY.to_owned());
         traits
@@ -56,7 +56,11 @@ impl LocalBackend {
     /// The program to launch, if nothing stands in its way.
     fn preflight(&self) -> Result<PathBuf> {
         self.settings.profile.iter().try_for_each(|profile| profile.check())?;
-        self.executable()
+        self.settings
+            .shell_will_do()
+            .then(|| find_headless_shell(self.settings.home.as_ref()))
+            .flatten()
+            .map_or_else(|| self.executable(), Ok)
     }
 
     /// What would be launched, in words.
@@ -119,7 +123,8 @@ impl BrowserBackend for LocalBackend {
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        self.pool.open(spec, self.connect()).await
+        let pool = if self.settings.process_per_session { Pool::default() } else { self.pool.clone() };
+        pool.open(spec, self.connect()).await
     }
 
     /// It rents nothing, but this runs whichever provider is selected.

@@ -48,6 +48,20 @@ pub(crate) static LAUNCH_TIMEOUT: Setting<Duration> =
         .env(&["TABYARD_LAUNCH_TIMEOUT"])
         .default_value("25");
 
+pub(crate) static PROCESS_PER_SESSION: Setting<bool> = Setting::new(
+    "local.process_per_session",
+    "Gives each session a browser of its own, so that a crash costs only that one. By default they share a process.",
+)
+.env(&["TABYARD_PROCESS_PER_SESSION"])
+.default_value("false");
+
+pub(crate) static HEADLESS_SHELL: Setting<bool> = Setting::new(
+    "local.headless_shell",
+    "Launches `chromium-headless-shell`, which starts sooner, if it is on the PATH and no window, profile, extension, `executable` or installed copy is in use. It has no PDF viewer.",
+)
+.env(&["TABYARD_HEADLESS_SHELL"])
+.default_value("true");
+
 pub(crate) static CDP_PORT: Setting<u16> = Setting::new(
     "local.cdp_port",
     "Also opens this debugging port on loopback. Any local program can control the browser through it.",
@@ -55,7 +69,7 @@ pub(crate) static CDP_PORT: Setting<u16> = Setting::new(
 .env(&["TABYARD_CDP_PORT"]);
 
 /// Switches that would undo a check, with the setting that does their job.
-const MANAGED_SWITCHES: [(&str, &str); 11] = [
+const MANAGED_SWITCHES: [(&str, &str); 12] = [
     ("--proxy-server", "proxy"),
     ("--proxy-pac-url", "proxy"),
     ("--proxy-auto-detect", "proxy"),
@@ -63,6 +77,7 @@ const MANAGED_SWITCHES: [(&str, &str); 11] = [
     ("--no-proxy-server", "no_proxy"),
     ("--proxy-bypass-list", "no_proxy"),
     ("--webrtc-ip-handling-policy", "network"),
+    ("--force-webrtc-ip-handling-policy", "network"),
     ("--user-data-dir", "local.user_data_dir"),
     ("--profile-directory", "local.profile_directory"),
     ("--remote-debugging-port", "local.cdp_port"),
@@ -78,6 +93,8 @@ pub(crate) struct Settings {
     pub(crate) real_profile: RealProfile,
     pub(crate) switches: Switches,
     pub(crate) no_sandbox: bool,
+    pub(crate) process_per_session: bool,
+    headless_shell: bool,
     pub(crate) launch_timeout: Duration,
     pub(crate) cdp_port: Option<u16>,
     pub(crate) upstream: Option<Upstream>,
@@ -94,7 +111,7 @@ impl Settings {
                 format!("Use the setting `{setting}`"),
             ));
         }
-        Ok(Self {
+        let settings = Self {
             home: config.home(),
             executable: config.get(&EXECUTABLE)?,
             headed: config.require(&HEADED)?,
@@ -102,10 +119,29 @@ impl Settings {
             real_profile: RealProfile::read(config)?,
             switches,
             no_sandbox: config.require(&NO_SANDBOX)?,
+            process_per_session: config.require(&PROCESS_PER_SESSION)?,
+            headless_shell: config.require(&HEADLESS_SHELL)?,
             launch_timeout: config.require(&LAUNCH_TIMEOUT)?,
             cdp_port: config.get(&CDP_PORT)?,
             upstream: Upstream::from_config(config)?,
-        })
+        };
+        if settings.process_per_session && (settings.has_profile() || settings.cdp_port.is_some()) {
+            return Err(Error::invalid(
+                "`local.process_per_session` is set with a profile or `local.cdp_port`, which only one process can have",
+                "Keep one of the two",
+            ));
+        }
+        Ok(settings)
+    }
+
+    pub(crate) fn has_profile(&self) -> bool {
+        self.profile.is_some() || self.real_profile.is_on
+    }
+
+    /// The shell has no window, loads no extension, and keeps a profile in another form.
+    pub(crate) fn shell_will_do(&self) -> bool {
+        let has_extension = self.switches.0.iter().any(|switch| switch.contains("extension"));
+        self.headless_shell && self.executable.is_none() && !(self.headed || self.has_profile() || has_extension)
     }
 }
 
@@ -125,6 +161,21 @@ mod tests {
         assert_eq!(switches(" --lang=de  --user-agent=A B, C").unwrap(), expected);
         assert_eq!(switches(expected.as_slice()).unwrap(), expected);
         assert!(switches("lang=de").unwrap_err().hint().contains("start with `--`"));
+    }
+
+    #[test]
+    fn the_shell_does_unless_something_needs_the_full_browser() {
+        let will_do = |config: Config| Settings::read(&config).unwrap().shell_will_do();
+        assert!(will_do(Config::new()));
+        for (key, value) in [
+            ("local.headed", "true"),
+            ("local.headless_shell", "false"),
+            ("local.user_data_dir", "/profile"),
+            ("local.executable", "chrome"),
+            ("local.chromium_args", "--load-extension=/a"),
+        ] {
+            assert!(!will_do(Config::new().set(key, value)), "{key}");
+        }
     }
 
     #[test]

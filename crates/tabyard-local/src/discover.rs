@@ -52,15 +52,24 @@ pub(crate) fn find_browser(configured: Option<&Path>, home: Option<&Home>) -> Re
             )
         });
     }
-    let installed = home.and_then(InstalledCopy::under).map(|copy| copy.folder.join(copy.program));
     let system = system_places(OS, folder_in_environment);
-    installed.into_iter().chain(system).find_map(|program| which::which(program).ok()).ok_or_else(|| {
+    installed_program(home).into_iter().chain(system).find_map(|program| which::which(program).ok()).ok_or_else(|| {
         Error::new(
             ErrorCode::Unavailable,
             "No Chromium, Chrome, Edge or Brave was found",
             "Install one, run `tabyard install`, or set TABYARD_EXECUTABLE",
         )
     })
+}
+
+/// Whoever has run `tabyard install` means that copy to be used.
+pub(crate) fn find_headless_shell(home: Option<&Home>) -> Option<PathBuf> {
+    let names = ["chromium-headless-shell", "chrome-headless-shell"];
+    names.into_iter().filter(|_| installed_program(home).is_none()).find_map(|name| which::which(name).ok())
+}
+
+fn installed_program(home: Option<&Home>) -> Option<PathBuf> {
+    home.and_then(InstalledCopy::under).and_then(|copy| which::which(copy.folder.join(copy.program)).ok())
 }
 
 /// Paths and bare program names to try, best first.

@@ -22,6 +22,8 @@ const SWITCHES: &[&str] = &[
     // Loopback addresses and WebRTC's UDP would go round the gate.
     "--proxy-bypass-list=<-loopback>",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    // The headless shell knows only this spelling.
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     // No traffic but the pages' own.
     "--disable-background-networking",
     "--disable-breakpad",
@@ -69,10 +71,17 @@ const DISABLED_FEATURES: &[&str] = &[
     "DeferRendererTasksAfterInput",
     // It keeps input from a new page until that has been drawn.
     "PaintHolding",
+    // With these, each navigation within a site builds a new frame, a quarter of its time. Going back loads the page again.
+    "BackForwardCache",
+    "ProactivelySwapBrowsingInstance",
+    "RenderDocument",
     // Each window would load two hidden pages, at 40 MiB.
     "WebUIOmniboxAimPopup",
     "WebUIOmniboxPopup",
 ];
+
+/// A screenshot is taken a frame sooner.
+const ENABLED_FEATURES: &[&str] = &["CDPScreenshotNewSurface"];
 
 /// What no switch turns off: fetching a dictionary, and checking passwords for leaks.
 pub(crate) const PREFERENCES: &str = r#"{
@@ -180,7 +189,8 @@ fn seed_new_profile(folder: &Path) -> std::io::Result<()> {
 
 fn arguments(settings: &Settings, folder: &Path, has_display: bool, is_root: bool) -> Vec<OsString> {
     let mut switches: Vec<String> = SWITCHES.iter().map(|&switch| switch.to_owned()).collect();
-    let mut disabled = DISABLED_FEATURES.join(",");
+    let mut lists = [("--disable-features=", DISABLED_FEATURES), ("--enable-features=", ENABLED_FEATURES)]
+        .map(|(name, features)| (name, features.join(",")));
     if !(settings.headed && has_display) {
         // Without a real mouse, pages would be told that nothing can hover.
         let pointer =
@@ -200,12 +210,12 @@ fn arguments(settings: &Settings, folder: &Path, has_display: bool, is_root: boo
     );
     for switch in &settings.switches.0 {
         // The browser reads only the last such list, so the user's joins ours.
-        match switch.strip_prefix("--disable-features=") {
-            Some(features) => disabled.extend([",", features]),
+        match lists.iter_mut().find_map(|(name, list)| Some((list, switch.strip_prefix(*name)?))) {
+            Some((list, features)) => list.extend([",", features]),
             None => switches.push(switch.clone()),
         }
     }
-    switches.push(format!("--disable-features={disabled}"));
+    switches.extend(lists.map(|(name, list)| format!("{name}{list}")));
     switches.into_iter().map(OsString::from).chain([user_data_dir(folder)]).collect()
 }
 

@@ -12,7 +12,7 @@
 //! # }
 //! ```
 //!
-//! Its sessions share one process. Each has a browser context of its own, unless a persistent
+//! By default its sessions share one process. Each has a browser context of its own, unless a persistent
 //! profile is set.
 
 mod backend;
@@ -46,6 +46,8 @@ tabyard_core::register_backend! {
         config::CHROMIUM_ARGS,
         config::NO_SANDBOX,
         config::LAUNCH_TIMEOUT,
+        config::PROCESS_PER_SESSION,
+        config::HEADLESS_SHELL,
         config::CDP_PORT,
     ],
     build: LocalBackend::from_config,

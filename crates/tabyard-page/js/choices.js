@@ -72,10 +72,32 @@ export function confirmChoice(control, label) {
   if (marked.some((option) => labelOfOption(option) === label)) return;
   // An input that only filters has the choice drawn beside it, within a wrapper or two.
   const parent = control instanceof HTMLInputElement ? parentOf(control) : null;
-  const displays = [control, parent, parent && parentOf(parent)].flatMap((each) => each ?? []);
+  // While its list is open, an input holds what was typed to search by.
+  const own = parent && isExpanded(control) ? null : control;
+  const displays = [own, parent, parent && parentOf(parent)].flatMap((each) => each ?? []);
+  // A line break in an option is no space in its text.
+  const unspaced = (/** @type {string} */ text) => text.replace(/\s/g, '');
   const listsOptions = (/** @type {Element} */ display) => [...display.querySelectorAll('[role=option]')].some(isShown);
-  if (!displays.some((display) => !listsOptions(display) && collapse(rawValueOf(display)).includes(label)))
+  if (!displays.some((display) => !listsOptions(display) && unspaced(rawValueOf(display)).includes(unspaced(label))))
     throw new Refusal('uncommitted');
+}
+
+/** @param {Element} control */
+export function listState(control) {
+  const takesSeveral = referencedBy(control, 'aria-controls').some((list) =>
+    list.matches('[aria-multiselectable=true]'),
+  );
+  return {
+    isOpen: isExpanded(control),
+    // Elsewhere Escape may undo the choice, or close the dialog.
+    needsEscape: isExpanded(control) && takesSeveral && !control.closest('dialog'),
+    searchText: control instanceof HTMLInputElement && !control.readOnly ? control.value : null,
+  };
+}
+
+/** @param {Element} control */
+function isExpanded(control) {
+  return control.getAttribute('aria-expanded') === 'true';
 }
 
 /** @param {Element} option */

@@ -4,6 +4,11 @@ import { isDeclaredRow, lookAlikesOf } from './rows.js';
 
 /** A wrapper, a table and its body may lie between a listener and its rows. */
 const LEVELS_TO_ROWS = 3;
+/** What these hold in rows is fields and buttons. */
+const LAYOUT = 'form, [role=toolbar]';
+/** Attributes by which a handler further up learns what a click is for. */
+const COMMAND =
+  /^(jsaction|(data-)?(ng-click|hx-(get|post|put|patch|delete))|data-([\w-]+-)?(act|action|cmd|command|click|toggle|dismiss))$/;
 const LIST = 'ul, ol, menu, table, tbody, [role=list], [role=table], [role=grid], [role=rowgroup]';
 
 /**
@@ -14,7 +19,7 @@ const LIST = 'ul, ol, menu, table, tbody, [role=list], [role=table], [role=grid]
  */
 export function reachOf(listener, pointer) {
   const isPage = listener === document.body || listener === document.documentElement;
-  return isPage || (pointer && !listener.matches(LIST)) ? 0 : LEVELS_TO_ROWS;
+  return isPage || listener.matches(LAYOUT) || (pointer && !listener.matches(LIST)) ? 0 : LEVELS_TO_ROWS;
 }
 
 /**
@@ -25,6 +30,13 @@ export function reachOf(listener, pointer) {
  */
 export function isDelegatedRow(element, display) {
   if (isDeclaredRow(element)) return true;
-  if (display === 'inline' || display.startsWith('table-') || element.matches(LIST)) return false;
+  if (display.startsWith('table-') || element.matches(`${LIST}, [role=none], [role=presentation]`)) return false;
+  // Running text has look-alike spans too, but those carry no data.
+  if (display === 'inline' && !element.getAttributeNames().some((name) => name.startsWith('data-'))) return false;
   return lookAlikesOf(element).length >= (element.hasAttributes() ? 1 : 2);
+}
+
+/** @param {Element} element */
+export function namesACommand(element) {
+  return element.hasAttributes() && element.getAttributeNames().some((name) => COMMAND.test(name));
 }

@@ -15,3 +15,21 @@ export function documentNote() {
   const kind = KINDS.get(type) ?? KINDS.get(type.split('/')[0]) ?? 'a file';
   return `This document is ${kind} (${type}), not a web page, and its content cannot be read as text here.`;
 }
+
+const PLACEHOLDER = /^(loading|please wait)\b.{0,40}$/i;
+
+/**
+ * Whether a page with scripts shows nothing yet but a sign that it is busy.
+ * @param {import('./outline.js').Child[]} shown
+ */
+export function isDrawing(shown) {
+  /** @type {(child: import('./outline.js').Child) => boolean} */
+  const isPlaceholder = (child) => {
+    if (typeof child === 'string') return PLACEHOLDER.test(child);
+    const words = [child.name, child.value].filter(Boolean);
+    const holdsNothing =
+      child.role !== 'iframe' && !child.actionable && [...words, ...child.children].every(isPlaceholder);
+    return child.role === 'progressbar' || holdsNothing;
+  };
+  return shown.every(isPlaceholder) && document.querySelector('script[src], script[type=module]') !== null;
+}

@@ -29,7 +29,7 @@ export function shadowOf(element) {
  * @returns {Node[]}
  */
 export function childrenOf(element) {
-  if (element instanceof HTMLSlotElement) {
+  if (element.localName === 'slot' && element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
     if (assigned.length) return assigned;
   }
@@ -45,10 +45,12 @@ export function childrenOf(element) {
  * @returns {Node[]}
  */
 export function drawnChildrenOf(element, style) {
-  if (element instanceof HTMLDetailsElement && !element.open) {
+  // Here and in other code that runs for every element, a name is much cheaper to test than a class.
+  const tag = element.localName;
+  if (tag === 'details' && !element.hasAttribute('open')) {
     return [...element.querySelectorAll(':scope > summary')].slice(0, 1);
   }
-  return element instanceof HTMLMediaElement || style.contentVisibility === 'hidden' ? [] : childrenOf(element);
+  return tag === 'video' || tag === 'audio' || style.contentVisibility === 'hidden' ? [] : childrenOf(element);
 }
 
 /**
@@ -187,10 +189,8 @@ export function isFolded(element, style) {
 
 /** @param {Element} element */
 export function isFrame(element) {
-  const isObject = element instanceof HTMLObjectElement;
-  return (
-    element.localName === 'iframe' || element.localName === 'frame' || (isObject && element.contentWindow !== null)
-  );
+  const tag = element.localName;
+  return tag === 'iframe' || tag === 'frame' || (tag === 'object' && Boolean(Reflect.get(element, 'contentWindow')));
 }
 
 /** @param {string | null | undefined} text */

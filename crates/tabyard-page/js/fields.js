@@ -1,12 +1,15 @@
 // Readying a field for text, and checking what it holds afterwards.
 
 import { collapse, encloses, focusedElement, nearest, shadowOf, shorten } from './dom.js';
+import { isCodeEditor, isHiddenInput, offerClipboard } from './editors.js';
 import { allowNewCaption } from './handles.js';
 import { controlOf, describe, rawValueOf, shownValueOf } from './names.js';
 import { Refusal } from './refusal.js';
 import { isDisabled, isEditor } from './roles.js';
+import { planSections } from './sections.js';
 import { notePasswordsAround } from './sensitive.js';
 import { nextTask, painted } from './timing.js';
+import { watchValidation } from './validation.js';
 
 const TYPED_INPUTS = /^(text|search|email|password|tel|url|number)$/;
 /** Inputs made of segments or a thumb take no keystrokes as text, so their value is assigned. */
@@ -34,7 +37,7 @@ let typing = null;
 /** @param {Element} element */
 export function focus(element) {
   const target = nearest(
-    controlOf(element),
+    [...element.children].find(isHiddenInput) ?? controlOf(element),
     (each) => each instanceof HTMLElement && (each.tabIndex >= 0 || each.hasAttribute('tabindex') || isEditor(each)),
   );
   if (!element.checkVisibility({ visibilityProperty: true })) throw new Refusal('hidden');
@@ -46,6 +49,7 @@ export function focus(element) {
   }
   allowNewCaption(element);
   notePasswordsAround(target);
+  watchValidation(target);
   target.focus();
   if (!encloses(target, focusedElement())) throw new Refusal('unfocused');
 }
@@ -54,9 +58,11 @@ export function focus(element) {
  * Focuses the field and selects what the text is to replace. Says how the text must be sent.
  * @param {Element} element
  * @param {{ text: string, clear: boolean }} options
- * @returns {'input' | 'editor' | 'assigned'}
+ * @returns {'input' | 'editor' | 'code' | 'assigned' | { sections: number }}
  */
 export function beginTyping(element, { text, clear }) {
+  const sections = planSections(element, text);
+  if (sections) return { sections };
   const field = fieldFor(element);
   const assigned = field instanceof HTMLInputElement && ASSIGNED_FORMATS.has(field.type);
   const before = rawValueOf(field);
@@ -66,6 +72,7 @@ export function beginTyping(element, { text, clear }) {
   // Checked after focus, since some fields stay read-only until then to keep autofill out.
   if (field.hasAttribute('readonly') || field.getAttribute('aria-readonly') === 'true') throw new Refusal('readOnly');
   typing = { field, before, wanted, received: before };
+  if (isCodeEditor(field)) return 'code';
   field.addEventListener('input', noteInput, true);
   if (assigned) return 'assigned';
 
@@ -134,10 +141,29 @@ export async function endTyping() {
   return value;
 }
 
+/** The selected text of the code editor that is ready for typing, or `null` if it does not tell. */
+export async function copyCode() {
+  await nextTask();
+  if (!typing) return null;
+  const { field } = typing;
+  const selected = field instanceof HTMLTextAreaElement && field.value.slice(field.selectionStart, field.selectionEnd);
+  const text = offerClipboard(field, 'copy') ?? (field.isContentEditable ? rawValueOf(field) : selected || null);
+  // With nothing to select, an editor copies its one empty line.
+  return text === null ? null : text.replace(/\r\n?/g, '\n').replace(/^\n$/, '');
+}
+
+/**
+ * Says whether that editor took the text.
+ * @param {string} text
+ */
+export function pasteCode(text) {
+  return typing !== null && offerClipboard(typing.field, 'paste', text) !== null;
+}
+
 /** @param {Element} element */
 function isField(element) {
   if (element instanceof HTMLInputElement) return TYPED_INPUTS.test(element.type) || ASSIGNED_FORMATS.has(element.type);
-  return element instanceof HTMLTextAreaElement || isEditor(element);
+  return element instanceof HTMLTextAreaElement || isEditor(element) || isHiddenInput(element);
 }
 
 /**
@@ -151,9 +177,9 @@ function fieldFor(element) {
   const inside =
     element === document.body
       ? []
-      : [...(shadowOf(element) ?? element).querySelectorAll('input, textarea, [contenteditable]')];
+      : [...(shadowOf(element) ?? element).querySelectorAll('input, textarea, [contenteditable], [role=textbox]')];
   const wrapped = inside.filter((each) => isField(each) && each.checkVisibility());
-  const field = nearest(labelled, isField) ?? (wrapped.length === 1 ? wrapped[0] : null);
+  const field = nearest(labelled, isField) ?? (wrapped.length === 1 ? wrapped[0] : wrapped.find(isHiddenInput));
   if (!(field instanceof HTMLElement))
     throw new Refusal('notEditable', element === document.body ? '' : describe(element));
   return field;

@@ -7,6 +7,7 @@ import { controlOf } from './names.js';
 import { checkedState } from './roles.js';
 import { notePasswordsAround } from './sensitive.js';
 import { nextTask } from './timing.js';
+import { takeStoppedSubmit, watchValidation } from './validation.js';
 
 /** @import { Point } from './geometry.js' */
 
@@ -47,6 +48,7 @@ export function watchGesture(target) {
   if (!target) return;
   allowNewCaption(target);
   notePasswordsAround(target);
+  watchValidation(target);
 }
 
 /** @param {Event} event */
@@ -111,7 +113,7 @@ export function followPress(pressedAt, pointOf = freePoint) {
 export async function endGesture() {
   const ending = gesture;
   if (ending?.target) await nextTask();
-  const state = gestureState();
+  const state = { ...gestureState(), stoppedSubmit: takeStoppedSubmit() };
   if (gesture === ending) gesture = null;
   return state;
 }

@@ -3,10 +3,10 @@
 import { aim, aimThrough } from './aim.js';
 import { drawMarks, eraseMarks } from './annotate.js';
 import { aimBlind, cornerOf, imitateClick, imitateHover } from './blind.js';
-import { confirmChoice, findOption, selectOptions } from './choices.js';
+import { confirmChoice, findOption, listState, selectOptions } from './choices.js';
 import { collapse, focusedElement, isFrame, isShown, shorten } from './dom.js';
-import { assignValue, beginTyping, endTyping, focus, putCaretLast } from './fields.js';
-import { assignFiles, expectFiles, fileInputOf, receivedSizes } from './files.js';
+import { assignValue, beginTyping, copyCode, endTyping, focus, pasteCode, putCaretLast } from './fields.js';
+import { assignFiles, dropFiles, expectFiles, fileInputOf, receivedSizes, takesDrops } from './files.js';
 import { boundsOf, boxesInView, bringIntoView, frameTransform } from './geometry.js';
 import { endGesture, followPress, gestureState, watchGesture } from './gesture.js';
 import { confirmUnchanged, elementOf, idOf } from './handles.js';
@@ -19,9 +19,11 @@ import { isPresent, query } from './query.js';
 import { Refusal } from './refusal.js';
 import { forgetRows } from './rows.js';
 import { scroll } from './scroll.js';
+import { endSections, enterSection } from './sections.js';
 import { snapshot } from './snapshot.js';
-import { nextTask, painted } from './timing.js';
+import { changed, nextTask, painted } from './timing.js';
 import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
+import { takeStoppedSubmit } from './validation.js';
 import { unveil, veil, veilSecrets } from './veil.js';
 
 /**
@@ -63,6 +65,10 @@ const DOCUMENT_METHODS = {
   putCaretLast,
   assignValue,
   endTyping,
+  copyCode,
+  pasteCode: (_, text) => pasteCode(text),
+  enterSection: (_, at) => enterSection(at),
+  endSections,
   expectFiles: (_, count, [input]) => expectFiles(input, count),
   assignFiles: (_, files) => assignFiles(files),
   receivedSizes,
@@ -78,8 +84,10 @@ const DOCUMENT_METHODS = {
   veilSecrets: (_, key) => veilSecrets(key),
   unveil: (_, key) => unveil(key),
   nextTask,
+  reaction: () => nextTask().then(takeStoppedSubmit),
   painted,
-  noteListeners: (_, __, nodes) => noteListeners(nodes),
+  changed,
+  noteListeners: (_, forDrops, nodes) => noteListeners(nodes, forDrops),
   noteClosedRoots: (_, __, nodes) => noteClosedRoots(nodes),
   countClosedRoots,
   possibleHosts,
@@ -107,13 +115,16 @@ const ELEMENT_METHODS = {
   selectOptions,
   findOption,
   confirmChoice,
+  listState,
   fileInputOf,
+  takesDrops,
+  dropFiles,
   veil: (element, key) => veil([element], key),
   element: (element) => element,
 };
 
 /** These may take the page away, so from them `gone` would pass for success. */
-const DEEDS = new Set(['selectOptions', 'imitateClick', 'imitateHover']);
+const DEEDS = new Set(['selectOptions', 'imitateClick', 'imitateHover', 'dropFiles']);
 
 /** @typedef {{ method: string, element: number | null, args: unknown }} Call */
 

@@ -44,6 +44,9 @@ function hasBackdrop(dialog, hits) {
     hit !== document.body &&
     hit !== document.documentElement &&
     collapse(hit.textContent).length <= (encloses(hit, dialog) ? collapse(dialog.textContent).length : 0);
+  // A list that fills the window is the page itself.
+  if (dialog.matches('[role=listbox], [role=menu]'))
+    return hits.filter((hit) => hit && !encloses(dialog, hit) && isLayer(hit)).length >= 0.5 * hits.length;
   return hits.filter((hit) => hit && (encloses(dialog, hit) || isLayer(hit))).length >= 0.8 * hits.length;
 }
 

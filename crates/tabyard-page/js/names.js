@@ -2,7 +2,7 @@
 
 import { childrenOf, collapse, shorten, UNRENDERED } from './dom.js';
 import { notate, notationOf } from './notation.js';
-import { roleOf } from './roles.js';
+import { CODE_EDITOR, roleOf } from './roles.js';
 import { HIDDEN_VALUE, isSensitive } from './sensitive.js';
 
 const LONGEST_NAME = 300;
@@ -12,6 +12,7 @@ const NAMING_CHILD = new Map([
   ['figure', 'figcaption'],
   ['svg', 'title'],
 ]);
+const NAMED_NATIVELY = new Set(['input', 'img', 'area', 'option', 'optgroup', ...NAMING_CHILD.keys()]);
 
 /**
  * Each tree's labels by control. An element's own `labels` searches the whole tree every time.
@@ -62,8 +63,8 @@ export function referencedBy(element, attribute) {
 export function givenName(element) {
   const join = (/** @type {Element[]} */ sources) => collapse(sources.map((source) => spokenText(source)).join(' '));
   const name =
-    join(referencedBy(element, 'aria-labelledby')) ||
-    collapse(element.getAttribute('aria-label')) ||
+    (element.hasAttributes() &&
+      (join(referencedBy(element, 'aria-labelledby')) || collapse(element.getAttribute('aria-label')))) ||
     ('labels' in element ? join(labelsOf(element)) : '') ||
     collapse(nativeName(element));
   return shorten(name, LONGEST_NAME);
@@ -71,6 +72,7 @@ export function givenName(element) {
 
 /** @param {Element} element */
 function nativeName(element) {
+  if (!NAMED_NATIVELY.has(element.localName)) return '';
   if (element instanceof HTMLInputElement && /^(submit|reset|button|image)$/.test(element.type)) {
     return (
       element.alt || element.value || (element.type === 'button' ? '' : element.type === 'reset' ? 'Reset' : 'Submit')
@@ -111,7 +113,23 @@ export function guessedName(element) {
     );
     return collapse(part.getAttribute('title')) || file?.[1] || icon?.[1];
   });
-  return shorten([glyph, ...drawn, ...clues].find(Boolean) ?? '', LONGEST_NAME);
+  const picture = /^url\("(?!data:).*?([\w-]+)\.\w+[?#"]/.exec(
+    getComputedStyle(element).backgroundImage.slice(0, 2000),
+  );
+  const marks = parts.map((part) => part.getAttribute('data-icon'));
+  return shorten([glyph, ...drawn, ...clues, picture?.[1], ...marks].find(Boolean) ?? '', LONGEST_NAME);
+}
+
+/**
+ * What the page's own code calls an element: a last resort, where nothing is drawn that has a name.
+ * @param {Element} element
+ */
+export function codeName(element) {
+  // Generated class names hold digits, and say nothing.
+  const classes = [...element.classList]
+    .filter((name) => !/\d/.test(name))
+    .sort((one, other) => other.length - one.length);
+  return shorten(element.getAttribute('data-action') ?? element.getAttribute('data-testid') ?? classes[0] ?? '', 40);
 }
 
 /**
@@ -151,6 +169,11 @@ export function rawValueOf(field) {
   if (field instanceof HTMLProgressElement || field instanceof HTMLMeterElement)
     return `${field.value} of ${field.max}`;
   const declared = field.getAttribute('aria-valuetext') ?? field.getAttribute('aria-valuenow');
+  // `innerText` gives an empty line twice.
+  const lines = field.matches(CODE_EDITOR) ? [...field.childNodes] : [];
+  const isLine = (/** @type {Node} */ node) =>
+    node instanceof HTMLDivElement && !(node.textContent && node.querySelector('br'));
+  if (lines.length && lines.every(isLine)) return lines.map((line) => line.textContent).join('\n');
   return declared ?? (field instanceof HTMLElement ? field.innerText : '');
 }
 

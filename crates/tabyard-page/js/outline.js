@@ -29,6 +29,7 @@ const WRAPPERS = new Set(['listitem', 'cell', 'gridcell']);
 const NEED_A_NAME = new Set(['form', 'region', 'group', 'img', 'figure']);
 /** Roles that are worth a line when empty. An empty cell keeps the columns in step. */
 const MAY_BE_EMPTY = new Set(['cell', 'gridcell', 'columnheader', 'iframe', 'canvas', 'video', 'audio', 'progressbar']);
+const CELLS = new Set(['cell', 'gridcell', 'columnheader']);
 const ALERTS = new Set(['alert', 'status']);
 const LAYERS = new Set(['dialog', 'alertdialog', 'iframe']);
 
@@ -108,22 +109,46 @@ export function wordsOf(children) {
  * @returns {Part[]}
  */
 export function simplify(item) {
+  const unwrapped = () => [null, ...item.children.flatMap((child) => [child, null])];
+  if (item.role === 'generic' && !item.actionable) return unwrapped();
   const [first] = item.children;
   if (item.name && first && (typeof first === 'string' ? first : !canBeActedOn(first) && first.name) === item.name) {
     item.children.shift();
   }
+  if (item.role === 'row') joinCells(item);
   const only = item.children.length === 1 ? item.children[0] : undefined;
   const plain = !item.name && !item.states.length;
-  // A listener around nothing but a control is for that control.
-  if (plain && (item.role === 'generic' || item.role === 'listitem') && typeof only === 'object' && only.actionable)
-    return [only];
+  // A row of nothing but a control is for that control.
+  if (plain && item.role === 'listitem' && typeof only === 'object' && only.actionable) return [only];
   if (plain && !item.actionable) {
-    if (NEED_A_NAME.has(item.role)) return [null, ...item.children.flatMap((child) => [child, null])];
+    if (NEED_A_NAME.has(item.role)) return unwrapped();
     if (WRAPPERS.has(item.role) && typeof only === 'object') return [only];
   }
   if (typeof only === 'string' && !item.value) [item.value, item.children] = [only, []];
   const says = item.actionable || item.name || item.value || item.children.length || MAY_BE_EMPTY.has(item.role);
   return says ? [item] : [null];
+}
+
+/**
+ * Puts each run of cells that hold only text on one line. A row of nothing else becomes that line.
+ * @param {Item} row
+ */
+function joinCells(row) {
+  /** @type {(child: Child | undefined) => child is Item} */
+  const isPlain = (child) =>
+    typeof child === 'object' &&
+    CELLS.has(child.role) &&
+    !(child.actionable || child.name || child.states.length || child.children.length);
+  /** @type {Child[]} */
+  const joined = [];
+  for (const child of row.children) {
+    const last = joined.at(-1);
+    if (isPlain(child)) child.value = child.value.replaceAll('|', '\\|');
+    if (isPlain(child) && isPlain(last) && last.role === child.role) last.value += ` | ${child.value}`;
+    else joined.push(child);
+  }
+  const [only] = joined;
+  row.children = joined.length === 1 && isPlain(only) && only.role === 'cell' && only.value ? [only.value] : joined;
 }
 
 /**

@@ -14,6 +14,11 @@ export const VALUE_ROLES = words('textbox searchbox combobox slider spinbutton p
 export const NAMED_BY_CONTENT = words(`button link checkbox radio switch option menuitem menuitemcheckbox
   menuitemradio tab treeitem heading generic`);
 
+/** How editable text shows that it is code. */
+export const CODE_EDITOR = '[contenteditable][aria-multiline=true][spellcheck=false][autocorrect=off]';
+/** A part of a drawn date or time field. */
+export const SECTION = '[role=spinbutton][contenteditable]';
+
 const OTHER_ROLES = words(`alert alertdialog application article banner blockquote cell columnheader complementary
   contentinfo dialog feed figure form grid gridcell group heading img list listbox listitem log main menu menubar meter
   navigation progressbar radiogroup region row rowheader search status table tablist tabpanel timer toolbar tooltip
@@ -171,6 +176,7 @@ export function statesOf(element, role) {
   if (element instanceof HTMLInputElement) add(`type=${element.type}`, TELLING_TYPES.has(element.type));
   add(checked === 'mixed' ? 'checked=mixed' : 'checked', checked);
   add('playing', element instanceof HTMLMediaElement && !element.paused);
+  add('busy', aria('busy'));
   add('pressed', aria('pressed'));
   add('selected', element instanceof HTMLOptionElement ? element.selected : aria('selected'));
   add('expanded', aria('expanded') || details?.hasAttribute('open'));

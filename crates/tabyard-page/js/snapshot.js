@@ -1,19 +1,21 @@
 // One walk over the drawn tree that finds what a snapshot shows.
 
-import { isDelegatedRow, reachOf } from './delegation.js';
-import { documentNote } from './document-kind.js';
-import { collapse, drawnChildrenOf, isFolded, isFrame, MAX_DEPTH, shorten, UNRENDERED } from './dom.js';
+import { isDelegatedRow, namesACommand, reachOf } from './delegation.js';
+import { documentNote, isDrawing } from './document-kind.js';
+import { collapse, drawnChildrenOf, isFolded, isFrame, MAX_DEPTH, nearest, shorten, UNRENDERED } from './dom.js';
+import { codeEditors, drawnCode } from './editors.js';
 import { areasOf } from './image-map.js';
 import { coveredBy } from './modal.js';
-import { givenName, guessedName, hintedName, labelsOf, shownValueOf } from './names.js';
+import { codeName, givenName, guessedName, hintedName, labelsOf, shownValueOf } from './names.js';
 import { notationOf } from './notation.js';
 import { canBeActedOn, flatten, joinParts, notateParts, simplify, wordsOf } from './outline.js';
-import { CONTROL_ROLES, isEditor, NAMED_BY_CONTENT, roleOf, statesOf, VALUE_ROLES } from './roles.js';
+import { CONTROL_ROLES, isEditor, NAMED_BY_CONTENT, roleOf, SECTION, statesOf, VALUE_ROLES } from './roles.js';
 import { canScroll } from './scroll.js';
 import { HIDDEN_VALUE } from './sensitive.js';
+import { fieldLabelIds, isNoTarget, isUnderstudy } from './targets.js';
 import { hasPointerListener } from './unseen.js';
 
-/** @import { Item, Options, Part } from './outline.js' */
+/** @import { Child, Item, Options, Part } from './outline.js' */
 
 /** Longer text stays a tree rather than becoming a name. */
 const LONGEST_CAPTION = 200;
@@ -61,6 +63,7 @@ export function snapshot(scope, options) {
     url: location.href,
     viewportHeight: innerHeight,
     rows,
+    isDrawing: !scope && isDrawing(walk.roots),
     omissions: { modal: modal !== null, tooDeep: walk.tooDeep, tooMany: walk.budget < 0 },
   };
 }
@@ -69,6 +72,8 @@ class Walk {
   /** @type {Element[]} */
   dialogs = [];
   tooDeep = false;
+  editors = codeEditors();
+  labelIds = fieldLabelIds();
 
   /**
    * @param {Element | null} scope
@@ -94,6 +99,7 @@ class Walk {
   visit(element, above, parts) {
     const tag = element.localName;
     if (UNRENDERED.has(tag) || tag === 'area' || element.hasAttribute('inert')) return;
+    if ((tag === 'input' || tag === 'textarea') && isUnderstudy(element)) return;
     const style = getComputedStyle(element);
     const display = style.display;
     if (display === 'none') return;
@@ -101,16 +107,19 @@ class Walk {
 
     const clips = style.overflow !== 'visible';
     const here = inherit(element, style, above, clips);
-    const standsFor = here.visible && element instanceof HTMLLabelElement ? undrawnControlOf(element) : null;
+    const input = here.visible && this.editors.get(element);
+    if (input) return void parts.push(this.codeEditor(element, input, style, here));
+    const standsFor =
+      here.visible && tag === 'label' && element instanceof HTMLLabelElement ? undrawnControlOf(element) : null;
     const subject = standsFor ?? element;
     let role = !here.visible ? '' : isFrame(element) ? 'iframe' : roleOf(subject);
-    const isControl = CONTROL_ROLES.has(role) || role === 'listbox';
+    const isControl = CONTROL_ROLES.has(role) || role === 'listbox' || (role === 'group' && hasSections(element));
     const abilities = here.visible && role !== 'iframe' ? abilitiesOf(element, style, clips) : [];
     const mayBeClicked = here.visible && role !== 'iframe' && !here.inControl;
     const isRow = mayBeClicked && above.reach > 0 && isDelegatedRow(element, display);
     const listens = mayBeClicked && hasPointerListener(element);
-    const actionable =
-      isControl || abilities.length > 0 || isRow || (mayBeClicked && isClickable(element, listens, above, here));
+    const isPlainTarget = isControl || abilities.length > 0 || (mayBeClicked && looksClickable(element, above, here));
+    const actionable = isPlainTarget || isRow || (mayBeClicked && mayBeTarget(element, listens));
     if (isRow) here.reach = 0;
     else if (listens) here.reach = reachOf(element, here.pointer);
     if (actionable) role ||= 'generic';
@@ -129,7 +138,9 @@ class Walk {
       this.visitChildren(element, style, here, parts);
       return void parts.push(gap);
     }
-    if (role === 'dialog' || role === 'alertdialog' || element.hasAttribute('aria-modal')) this.dialogs.push(element);
+    const isPopup = (role === 'listbox' || role === 'menu') && nearest(element, isFixed) !== null;
+    if (isPopup || role === 'dialog' || role === 'alertdialog' || element.hasAttribute('aria-modal'))
+      this.dialogs.push(element);
     /** @type {Item} */
     const item = {
       role,
@@ -155,9 +166,11 @@ class Walk {
       this.visitChildren(element, style, here, inner);
       item.children = joinParts(inner);
     }
+    if (actionable && !isControl && !abilities.length)
+      item.actionable = !isNoTarget(item, isPlainTarget, this.labelIds);
     finishName(item);
     for (const part of simplify(item)) {
-      if (part === item && (actionable || !this.interactiveOnly)) this.budget--;
+      if (part === item && (item.actionable || !this.interactiveOnly)) this.budget--;
       parts.push(part);
     }
   }
@@ -183,6 +196,33 @@ class Walk {
     }
     const notation = notationOf(element, style);
     if (notation) for (const part of notateParts(parts.splice(start), notation)) parts.push(part);
+  }
+
+  /**
+   * One item for all that a code editor is made of.
+   * @param {Element} element
+   * @param {Element} input What takes its keys.
+   * @param {CSSStyleDeclaration} style
+   * @param {Inherited} here
+   * @returns {Item}
+   */
+  codeEditor(element, input, style, here) {
+    /** @type {(child: Child) => Child[]} */
+    const controls = (child) => {
+      if (typeof child === 'string' || child.element === input) return [];
+      return CONTROL_ROLES.has(child.role) ? [child] : child.children.flatMap(controls);
+    };
+    this.budget--;
+    return {
+      role: 'textbox',
+      name: givenName(input),
+      value: shorten(drawnCode(element), LONGEST_VALUE),
+      states: [],
+      element,
+      actionable: true,
+      namedByContent: false,
+      children: this.controlsWithin(element, style, here).flatMap(controls),
+    };
   }
 
   /**
@@ -231,15 +271,18 @@ function inherit(element, style, above, clips) {
   // A field stays, since pages shrink real ones to nothing and draw their own.
   if (!folded && clips && element.localName !== 'input' && isFolded(element, style)) folded = 'flow';
   if (folded && style.position !== 'static') folded = 'all';
+  const tag = element.localName;
+  const control = tag === 'label' && element instanceof HTMLLabelElement ? element.control : null;
   return {
     depth: above.depth + 1,
     visible: !folded && style.visibility === 'visible',
     pointer: style.cursor === 'pointer',
-    muted: above.muted || element.getAttribute('aria-hidden') === 'true' || namesItsControl(element),
-    inControl: above.inControl || (element instanceof HTMLLabelElement && element.control !== null),
+    muted:
+      above.muted || element.getAttribute('aria-hidden') === 'true' || (control !== null && isNamedByLabels(control)),
+    inControl: above.inControl || control !== null,
     reach: above.reach && above.reach - 1,
     folded,
-    preformatted: above.preformatted || element.localName === 'pre',
+    preformatted: above.preformatted || tag === 'pre',
   };
 }
 
@@ -256,10 +299,9 @@ function isDrawnText(parent, style) {
   return style.fontSize !== '0px';
 }
 
-/** @param {Element} element */
-function namesItsControl(element) {
-  const control = element instanceof HTMLLabelElement ? element.control : null;
-  return control !== null && !control.hasAttribute('aria-label') && !control.hasAttribute('aria-labelledby');
+/** @param {Element} control */
+function isNamedByLabels(control) {
+  return !control.hasAttribute('aria-label') && !control.hasAttribute('aria-labelledby');
 }
 
 /**
@@ -287,15 +329,37 @@ function abilitiesOf(element, style, clips) {
 
 /**
  * @param {Element} element
- * @param {boolean} listens
  * @param {Inherited} above
  * @param {Inherited} here
  */
-function isClickable(element, listens, above, here) {
-  if (element === document.body || element === document.documentElement) return false;
+function looksClickable(element, above, here) {
+  const tag = element.localName;
+  const drawsControls = tag === 'canvas' || ((tag === 'video' || tag === 'audio') && element.hasAttribute('controls'));
+  return drawsControls || (here.pointer && !above.pointer && !isWholePage(element));
+}
+
+/**
+ * @param {Element} element
+ * @param {boolean} listens
+ */
+function mayBeTarget(element, listens) {
   const reachable = element.hasAttribute('tabindex') && Number(element.getAttribute('tabindex')) >= 0;
-  const drawsControls = element instanceof HTMLMediaElement ? element.controls : element instanceof HTMLCanvasElement;
-  return listens || (here.pointer && !above.pointer) || reachable || drawsControls;
+  return (listens || reachable || namesACommand(element)) && !isWholePage(element);
+}
+
+/** @param {Element} element */
+function isFixed(element) {
+  return getComputedStyle(element).position === 'fixed';
+}
+
+/** @param {Element} group */
+function hasSections(group) {
+  return group.querySelector(SECTION)?.closest('[role=group]') === group;
+}
+
+/** @param {Element} element */
+function isWholePage(element) {
+  return element === document.body || element === document.documentElement;
 }
 
 /**
@@ -322,6 +386,7 @@ function isChoiceOrButton(element) {
  * @param {Item} item
  */
 function finishName(item) {
+  if (item.role === 'generic' && !item.actionable) return;
   if (NAMED_BY_CONTENT.has(item.role) && item.children.length && !item.children.some(canBeActedOn)) {
     const words = wordsOf(item.children);
     if (words.length <= LONGEST_CAPTION && !item.states.includes('scrollable')) {
@@ -332,5 +397,5 @@ function finishName(item) {
   }
   if (item.name || item.children.length) return;
   item.name = hintedName(item.element);
-  if (item.actionable && !VALUE_ROLES.has(item.role)) item.name ||= guessedName(item.element);
+  if (item.actionable && !VALUE_ROLES.has(item.role)) item.name ||= guessedName(item.element) || codeName(item.element);
 }

@@ -2,6 +2,7 @@
 
 /** The longest wait for a frame, which a hidden or off-screen document never draws. */
 const FRAME_TIMEOUT_MS = 100;
+const CHANGE_TIMEOUT_MS = 250;
 
 /** In a sandbox without scripts our listeners run, but no timer does. */
 const timersRun = !matchMedia('(scripting: none)').matches;
@@ -22,5 +23,15 @@ export async function nextFrame() {
 /** Resolves once the present layout has been drawn. */
 export async function painted() {
   await nextFrame();
+  await nextFrame();
+}
+
+/** Resolves when the document has changed and been drawn, or soon anyway: no observer sees into shadow roots. */
+export async function changed() {
+  await new Promise((resolve) => {
+    const observer = new MutationObserver(() => resolve(observer.disconnect()));
+    observer.observe(document, { subtree: true, childList: true, attributes: true });
+    setTimeout(() => resolve(observer.disconnect()), CHANGE_TIMEOUT_MS);
+  });
   await nextFrame();
 }

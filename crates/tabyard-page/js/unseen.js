@@ -6,15 +6,28 @@ const MAY_HOST = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|mai
 
 /** @type {WeakSet<Node>} */
 const listening = new WeakSet();
+/** @type {WeakSet<Node>} */
+const awaitingDrops = new WeakSet();
 
 /** @param {Element} element */
 export function hasPointerListener(element) {
   return listening.has(element) || element.hasAttribute('onclick');
 }
 
-/** @param {Node[]} nodes */
-export function noteListeners(nodes) {
-  for (const node of nodes) listening.add(node);
+/** @param {Element} element */
+export function hasDropListener(element) {
+  return awaitingDrops.has(element) || element.hasAttribute('ondrop');
+}
+
+/**
+ * @param {Node[]} nodes
+ * @param {boolean} forDrops
+ */
+export function noteListeners(nodes, forDrops) {
+  for (const node of nodes) {
+    listening.add(node);
+    if (forDrops) awaitingDrops.add(node);
+  }
 }
 
 /** @param {Node[]} nodes */

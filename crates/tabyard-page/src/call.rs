@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tabyard_core::Effect;
 use tabyard_core::action::{Bytes, MouseButton, ScrollMotion, TakeSnapshot};
 use tabyard_core::outcome::{Point, Scrolled};
 
@@ -137,12 +138,22 @@ calls! {
     assign_value() -> () = "assignValue"(None, null);
     /// What the field holds, if that is not what was typed.
     end_typing() -> Option<String> = "endTyping"(None, null);
+    /// The selected text of a [`TypingMethod::Code`] editor, if it tells.
+    copy_code() -> Option<String> = "copyCode"(None, null);
+    /// Puts text in place of that selection. Says whether the editor took it.
+    paste_code(text: &str) -> bool = "pasteCode"(None, text);
+    /// Focuses one of a field's [`TypingMethod::Sections`], and gives the keys for it.
+    enter_section(at: usize) -> String = "enterSection"(None, at);
+    /// What the sections hold, if that is not what was typed.
+    end_sections() -> Option<String> = "endSections"(None, null);
     /// Chooses in a `<select>` and gives the labels. `None` for an ARIA control, which must be clicked.
     select_options(element: ElementId, wanted: &[String]) -> Option<Vec<String>> = "selectOptions"(element, wanted);
     /// An open ARIA control's option.
     find_option(control: ElementId, wanted: &str) -> FoundOption = "findOption"(control, wanted);
     /// Refuses until an ARIA control shows this label as chosen.
     confirm_choice(control: ElementId, label: &str) -> () = "confirmChoice"(control, label);
+    /// How an ARIA control's list stands.
+    list_state(control: ElementId) -> ListState = "listState"(control, null);
 
     /// Starts to watch the file input that is passed as a node.
     expect_files(count: usize) -> () = "expectFiles"(None, count);
@@ -154,6 +165,10 @@ calls! {
     read_part(start: u64, length: usize) -> Bytes = "readPart"(None, { "start": start, "length": length });
     /// Gives the watched input these files, made of the parts that have been added.
     assign_files(files: &[InlineFile]) -> () = "assignFiles"(None, files);
+    /// Whether an element would take files that are dragged over it.
+    takes_drops(element: ElementId) -> bool = "takesDrops"(element, null);
+    /// Drops these files on it, made of the parts that have been added.
+    drop_files(element: ElementId, files: &[InlineFile]) -> () = "dropFiles"(element, files);
     /// The sizes of the files that the watched input got.
     received_sizes() -> Vec<u64> = "receivedSizes"(None, null);
 
@@ -167,13 +182,15 @@ calls! {
     veil(element: ElementId, veil: Veil) -> () = "veil"(Some(element), veil);
     /// Shows again what this veil covers.
     unveil(veil: Veil) -> () = "unveil"(None, veil);
-    /// Answers once what the page has queued has run.
-    next_task() -> () = "nextTask"(None, null);
+    /// Answers once what the page has queued has run, with the field that has stopped a submit, if any.
+    reaction() -> Option<String> = "reaction"(None, null);
+    /// Answers once the document has changed, or soon.
+    changed() -> () = "changed"(None, null);
     /// Answers once the present layout has been drawn.
     painted() -> () = "painted"(None, null);
 
     /// Notes that the nodes passed have pointer listeners.
-    note_listeners() -> () = "noteListeners"(None, null);
+    note_listeners(for_drops: bool) -> () = "noteListeners"(None, for_drops);
     /// Notes the closed shadow roots that are passed as nodes.
     note_closed_roots() -> () = "noteClosedRoots"(None, null);
     /// How many of the closed roots noted are in the document.
@@ -293,6 +310,7 @@ pub enum ScrollResult {
 
 /// What a document saw of the pointer.
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Gesture {
     /// How far it got.
@@ -303,6 +321,15 @@ pub struct Gesture {
     pub dragging: bool,
     /// Whether a native drag was dropped.
     pub dropped: bool,
+    /// The field that has stopped a submit, and why.
+    pub stopped_submit: Option<String>,
+}
+
+impl Gesture {
+    /// What a click that has landed did.
+    pub fn effects(self) -> impl Iterator<Item = Effect> {
+        self.checked.map(Effect::Checked).into_iter().chain(self.stopped_submit.map(Effect::SubmitStopped))
+    }
 }
 
 /// How far a pointer gesture got.
@@ -335,6 +362,10 @@ pub enum TypingMethod {
     Input,
     /// As keyboard input, to an editor that may keep a selection of its own.
     Editor,
+    /// Through the clipboard's events, since the editor indents and closes brackets as keys arrive.
+    Code,
+    /// Key by key, to each of this many sections.
+    Sections(usize),
     /// Through [`Call::assign_value`].
     Assigned,
 }
@@ -351,6 +382,19 @@ pub struct FoundOption {
     pub selected: bool,
     /// Whether its list takes several choices, so that a click toggles it.
     pub toggles: bool,
+}
+
+/// How an ARIA control's list stands.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ListState {
+    /// Whether it shows.
+    pub is_open: bool,
+    /// Whether it takes several choices, and so stays until Escape closes it.
+    pub needs_escape: bool,
+    /// What the control holds, if it takes text to search by.
+    pub search_text: Option<String>,
 }
 
 /// A box to draw, in the viewport's coordinates.

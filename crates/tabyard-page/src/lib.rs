@@ -8,26 +8,29 @@ mod call;
 mod choose;
 mod effort;
 mod geometry;
+mod hands;
 mod json;
 mod manner;
 mod outline;
 mod refusal;
 mod search;
 mod source;
+mod typing;
 mod upload;
 mod veil;
 
 pub use call::{
-    About, Call, ElementId, Focused, FoundOption, Gesture, GestureStage, LinkedFile, Mark, Match, Matches, Piece,
-    ScrollResult, TypingMethod, Viewport,
+    About, Call, ElementId, Focused, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, Match, Matches,
+    Piece, ScrollResult, TypingMethod, Viewport,
 };
 pub use effort::{Effort, Setback, Subject};
 pub use geometry::{Area, Transform};
+pub use hands::Hands;
 pub use json::mend_surrogates;
 pub use manner::Manner;
 pub use outline::{DocumentOutline, Outline};
 pub use refusal::{Reason, Refusal};
 pub use search::{Presence, sole_match};
 pub use source::{dialog_bridge_source, library_source, plain_value_source};
-pub use upload::{CHOOSER_TIMEOUT, InlineFile, no_chooser, require_whole};
+pub use upload::{CHOOSER_TIMEOUT, DROP_ZONE_AFTER, InlineFile, no_chooser, require_whole};
 pub use veil::Veil;

@@ -19,6 +19,7 @@ pub struct DocumentOutline {
     url: String,
     viewport_height: f64,
     rows: Vec<Row>,
+    is_drawing: bool,
     omissions: Omissions,
 }
 
@@ -76,14 +77,16 @@ pub struct Outline<D> {
     url: String,
     viewport_height: f64,
     nodes: Vec<(D, Row)>,
+    is_drawing: bool,
     omissions: Omissions,
 }
 
 impl<D: Clone> Outline<D> {
     /// Puts each frame's outline in its place. A frame without one is counted as unread.
     pub fn join(document: &D, own: DocumentOutline, mut frames: HashMap<ElementId, Self>) -> Self {
-        let DocumentOutline { title, url, viewport_height, rows, omissions } = own;
-        let mut joined = Self { title, url, viewport_height, nodes: Vec::with_capacity(rows.len()), omissions };
+        let DocumentOutline { title, url, viewport_height, rows, is_drawing, omissions } = own;
+        let mut joined =
+            Self { title, url, viewport_height, nodes: Vec::with_capacity(rows.len()), is_drawing, omissions };
         for row in rows {
             let (frame, id, depth) = (row.frame(), row.id, row.depth);
             joined.nodes.push((document.clone(), row));
@@ -101,6 +104,11 @@ impl<D: Clone> Outline<D> {
             joined.omissions.unread_frames += inner.omissions.unread_frames;
         }
         joined
+    }
+
+    /// Whether the top document has scripts, and shows nothing yet but a sign that it is busy.
+    pub fn is_drawing(&self) -> bool {
+        self.is_drawing
     }
 
     /// Carries every box out of the frame that this outline was taken in.
@@ -139,6 +147,8 @@ impl<D: Clone> Outline<D> {
 
         let Omissions { modal, too_deep, too_many, unread_frames } = self.omissions;
         let notes = [
+            self.is_drawing
+                .then(|| "The page shows nothing yet, and may still be drawing. Take another snapshot.".to_owned()),
             modal.then(|| "A modal dialog is open, and what it covers is left out.".to_owned()),
             options.interactive_only.then(|| "What cannot be acted on is left out, except alerts.".to_owned()),
             too_deep.then(|| "Elements nested more than 1,000 deep are left out.".to_owned()),

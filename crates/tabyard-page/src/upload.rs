@@ -8,6 +8,8 @@ use tabyard_core::{Error, ErrorCode, Result, Selector};
 
 /// A browser lets a page open a chooser only within five seconds of a click.
 pub const CHOOSER_TIMEOUT: Duration = Duration::from_secs(5);
+/// With no chooser by then, the element is asked whether it takes drops.
+pub const DROP_ZONE_AFTER: Duration = Duration::from_secs(1);
 
 /// A file whose bytes have travelled through [`Call::add_part`](crate::Call::add_part).
 #[derive(Debug, Serialize)]
@@ -52,7 +54,7 @@ fn media_type(name: &str) -> String {
 pub fn no_chooser(selector: &Selector) -> Error {
     Error::new(
         ErrorCode::NotActionable,
-        format!("`{selector}` was clicked, but is no file input and opened no file chooser"),
+        format!("`{selector}` was clicked, but is no file input or drop zone and opened no file chooser"),
         "Name the file input, as in `input[type=file]`, or the button that opens its chooser",
     )
 }

@@ -41,6 +41,10 @@ fn tell(draft: Draft, effect: &Effect) -> Draft {
         Effect::ValueAltered(value) => draft.say("The page altered the text. The field now holds:").quote(value),
         Effect::Checked(true) => draft.say("It is now checked."),
         Effect::Checked(false) => draft.say("It is now unchecked."),
+        Effect::ValueUnknown => draft.say("The editor does not tell what it holds, so check its text with a snapshot."),
+        Effect::FilesDropped => draft.say("No chooser opened, so they were dropped on it. Check that the page took them."),
+        Effect::SubmitStopped(why) => draft.say("The form was not submitted, because a field is invalid:").quote(why),
+        Effect::RequestFailed(status, url) => draft.say(format!("A request of the page's got HTTP status {status}:")).quote(url),
         _ => draft,
     }
 }

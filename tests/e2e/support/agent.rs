@@ -18,6 +18,7 @@ pub(crate) fn quiet() -> Config {
     let config = Config::new()
         .set("provider", "local")
         .set("local.chromium_args", QUIET_SWITCH)
+        .set("local.headless_shell", false)
         .set("treat_as_public", "127.0.0.2");
     let config = std::env::var("TABYARD_HOME")
         .into_iter()
@@ -25,6 +26,15 @@ pub(crate) fn quiet() -> Config {
     std::env::var("TABYARD_EXECUTABLE")
         .into_iter()
         .fold(config, |config, program| config.set("local.executable", program))
+}
+
+/// [`quiet`], with `chromium-headless-shell` as the browser.
+pub(crate) async fn on_the_shell() -> Config {
+    use tabyard::BrowserBackend;
+
+    let found = tabyard::local::LocalBackend::default().probe().await.reason;
+    assert!(found.contains("chromium-headless-shell"), "{found} `cargo xtask test` installs the shell.");
+    quiet().set("local.executable", "chromium-headless-shell")
 }
 
 pub(crate) struct Agent {

@@ -9,7 +9,7 @@ mod site;
 
 use std::time::Duration;
 
-pub(crate) use agent::{Agent, QUIET_SWITCH, quiet};
+pub(crate) use agent::{Agent, QUIET_SWITCH, on_the_shell, quiet};
 pub(crate) use person::PersonsBrowser;
 pub(crate) use program::{Home, is_running, processes_with, run, run_with_input, workspace};
 pub(crate) use server::Server;

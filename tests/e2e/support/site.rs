@@ -134,7 +134,8 @@ impl Site {
         let (uri, name) = (request.uri(), request.uri().path().trim_start_matches('/').to_owned());
         self.requests
             .send_modify(|requests| requests.push(if uri.host().is_some() { uri.to_string() } else { name.clone() }));
-        let page = self.pages.lock().unwrap().get(&name).cloned().unwrap_or_else(|| Page::html("Not here").status(404));
+        let missing = || Page::html("Not here").status(if name.starts_with("told/") { 200 } else { 404 });
+        let page = self.pages.lock().unwrap().get(&name).cloned().unwrap_or_else(missing);
         if page.is_held {
             let _ = self.released.subscribe().wait_for(|released| *released).await;
         }

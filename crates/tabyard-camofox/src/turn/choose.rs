@@ -4,6 +4,7 @@ use tabyard_core::action::SelectOption;
 use tabyard_page::Call;
 
 use super::Turn;
+use super::hands::InDocument;
 use crate::fault::{Fault, Step};
 use crate::host::Element;
 
@@ -14,9 +15,7 @@ impl Turn<'_> {
         if let Some(labels) = chosen {
             return Ok(labels);
         }
-        let click = |id, tries| self.click_element(document.element(id), tries);
-        let (find, confirm) = (|call| self.call(&document, call), |call| self.verify(&document, call));
-        self.effort.choose_by_clicking(select, id, find, click, confirm).await
+        self.effort.choose_by_clicking(&InDocument(self, &document), select, id).await
     }
 
     /// A `<select>`'s list is drawn by the system, out of the pointer's reach, so it is set by script.

@@ -8,6 +8,7 @@ use tabyard_page::{Call, Subject, TypingMethod};
 use tokio::time::sleep;
 
 use super::Turn;
+use super::hands::InDocument;
 use crate::api::Command;
 use crate::fault::{Fault, Step};
 use crate::host::{Document, Element, Operation};
@@ -31,7 +32,7 @@ impl Turn<'_> {
         if lacks_key { self.send(Command::TypeKeys(chord.key.value.clone())).await } else { self.strike(chord).await }
     }
 
-    async fn strike(&self, chord: &KeyChord) -> Step<()> {
+    pub(super) async fn strike(&self, chord: &KeyChord) -> Step<()> {
         self.send(Command::Press(chord.clone())).await
     }
 
@@ -41,21 +42,11 @@ impl Turn<'_> {
         let (Element { document, .. }, method) =
             self.effort.retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear)).await?;
 
-        let entered = async {
-            if method == TypingMethod::Assigned {
-                return self.change(&document, Call::assign_value()).await;
-            }
-            if method == TypingMethod::Editor && typing.clear {
-                // An editor with a model of its own follows the shortcut, not the document's selection.
-                self.strike(&"ControlOrMeta+a".parse()?).await?;
-            }
-            self.enter_text(&document, typing).await
-        };
-        entered.await.map_err(|fault| subject.explain(fault))?;
-        let altered = self.verify(&document, Call::end_typing()).await.map_err(|fault| subject.explain(fault))?;
-        self.report(altered.flatten().map(Effect::ValueAltered));
+        let filled = self.effort.fill(&InDocument(self, &document), method, typing).await;
+        self.report(filled.map_err(|fault| subject.explain(fault))?);
         if typing.submit {
             self.strike(&"Enter".parse()?).await?;
+            self.report(self.verify(&document, Call::reaction()).await?.flatten().map(Effect::SubmitStopped));
         }
         Ok(())
     }
@@ -70,7 +61,7 @@ impl Turn<'_> {
     }
 
     /// The text replaces the selection.
-    async fn enter_text(&self, document: &Document, typing: &Type) -> Step<()> {
+    pub(super) async fn enter_text(&self, document: &Document, typing: &Type) -> Step<()> {
         let text = typing.text.expose();
         match typing.key_by_key {
             _ if text.is_empty() && typing.clear => self.strike(&"Delete".parse()?).await,

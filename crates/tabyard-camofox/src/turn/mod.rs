@@ -3,6 +3,7 @@
 mod choose;
 mod evaluate;
 mod files;
+mod hands;
 mod keyboard;
 mod locate;
 mod navigate;

@@ -1,6 +1,6 @@
 //! Clicking and hovering. The server moves the mouse, and the page library watches where it lands.
 
-use tabyard_core::{Effect, Error, ErrorCode, Selector};
+use tabyard_core::{Error, ErrorCode, Selector};
 use tabyard_page::{Call, Gesture, GestureStage, Reason};
 
 use super::Turn;
@@ -42,7 +42,7 @@ impl Turn<'_> {
             )),
             (GestureStage::Unobservable, Some(rejection)) => Err(Fault::Rejected(rejection)),
             _ => {
-                self.report(gesture.checked.map(Effect::Checked));
+                self.report(gesture.effects());
                 Ok(())
             }
         }

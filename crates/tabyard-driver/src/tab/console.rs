@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::ErrorCode;
 use tabyard_core::event::EventKind;
 use tabyard_core::policy::displayed_url;
+use tabyard_core::{Effect, ErrorCode};
 
 use super::Tab;
 use crate::cdp::Channel;
@@ -20,6 +20,7 @@ const OBJECTS_BETWEEN_RELEASES: usize = 500;
 /// Sessions share a connection, so a page that reports more than this in one period holds up the others.
 const MOST_BYTES: usize = 8 << 20;
 const PERIOD: Duration = Duration::from_secs(10);
+const DECORATION: [&str; 9] = ["ico", "png", "jpg", "gif", "svg", "webp", "woff", "woff2", "map"];
 const MUTED: &str = "warning: The page floods its console, which is not recorded again until the tab loads another page. \
     Earlier refs are stale.";
 
@@ -151,6 +152,18 @@ impl Tab {
         }
     }
 
+    /// An application may show nothing of a save that its server has refused.
+    fn blame_action(&self, url: &str, words: &str) -> Option<()> {
+        let status = words.split_once("status of ")?.1.get(..3)?.parse().ok()?;
+        let ending = url.split(['?', '#']).next()?.rsplit_once('.').map_or("", |(_, ending)| ending);
+        self.update(|state| {
+            let is_its_doing = state.recent.is_input && !state.recent.requested && !DECORATION.contains(&ending);
+            // The first says enough, and the event log has the rest.
+            state.recent.is_input &= !is_its_doing;
+            is_its_doing.then(|| state.report(Effect::RequestFailed(status, displayed_url(url))))
+        })
+    }
+
     pub(super) fn on_exception(&self, thrown: &Thrown) {
         if self.shared.is_news(thrown.timestamp) {
             self.log(EventKind::PageError, thrown.exception_details.words());
@@ -167,6 +180,7 @@ impl Tab {
                 words => {
                     let words = words.unwrap_or_else(|refusal| refusal.headline());
                     self.log(EventKind::RequestFailed, format!("{} {words}", displayed_url(&entry.url)));
+                    self.blame_action(&entry.url, &words);
                 }
             },
             (_, level) => {

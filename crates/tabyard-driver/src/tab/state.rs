@@ -69,6 +69,8 @@ pub(crate) struct FileChooser {
 /// What has happened since the latest action began.
 #[derive(Default)]
 pub(crate) struct Recent {
+    /// Whether it is a click, key or the like, and no failed request has been put down to it yet.
+    pub(crate) is_input: bool,
     /// Whether the top frame has requested a document.
     pub(crate) requested: bool,
     pub(crate) downloading: bool,

@@ -1,9 +1,10 @@
 //! Choosing among a control's options.
 
-use tabyard_core::action::{Aim, Click, SelectOption};
+use tabyard_core::action::SelectOption;
 use tabyard_page::Call;
 
 use super::Turn;
+use super::hands::InDocument;
 use crate::document::Element;
 use crate::fault::Step;
 
@@ -14,10 +15,7 @@ impl Turn {
         if let Some(labels) = chosen {
             return Ok(labels);
         }
-        let plain = Click::new(Aim::Element(select.selector.clone()));
-        let click = |id, tries| self.click_element(document.element(id), &plain, tries);
-        let (find, confirm) = (|call| document.call(call), |call| self.verify(&document, call));
-        self.effort.choose_by_clicking(select, id, find, click, confirm).await
+        self.effort.choose_by_clicking(&InDocument(self, &document), select, id).await
     }
 
     /// A `<select>`'s list is drawn by the system, out of the pointer's reach, so it is set by script.

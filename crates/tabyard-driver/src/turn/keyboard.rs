@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 use tabyard_core::action::{Key, KeyChord, Modifier, Press, Type};
-use tabyard_core::{Effect, Named, Selector};
+use tabyard_core::{Named, Selector};
 use tabyard_page::{Call, Reason, Subject, TypingMethod};
 
 use super::Turn;
+use super::hands::InDocument;
 use crate::Gap;
 use crate::document::Element;
 use crate::fault::Step;
@@ -105,7 +106,7 @@ impl Turn {
         Ok(())
     }
 
-    async fn strike(&self, KeyChord { modifiers, key, .. }: &KeyChord) -> Step<()> {
+    pub(super) async fn strike(&self, KeyChord { modifiers, key, .. }: &KeyChord) -> Step<()> {
         let held = HeldKeys::press(&self.tab, modifiers).await?;
         let mask = held.mask() | if key.shifted { SHIFT } else { 0 };
         let text = if key.value == "Enter" { Some("\r") } else { key.text() }.filter(|_| mask & !SHIFT == 0);
@@ -129,18 +130,8 @@ impl Turn {
         let (field, method) =
             self.effort.retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear)).await?;
 
-        self.effort.deliver();
-        if method == TypingMethod::Assigned {
-            self.verify(&field.document, Call::assign_value()).await?;
-        } else {
-            if method == TypingMethod::Editor && typing.clear {
-                // An editor with a model of its own follows the shortcut, not the document's selection.
-                self.strike(&"ControlOrMeta+a".parse()?).await?;
-            }
-            self.enter_text(typing).await?;
-        }
-        let altered = self.verify(&field.document, Call::end_typing()).await.map_err(|fault| subject.explain(fault))?;
-        altered.flatten().into_iter().for_each(|value| self.report(Effect::ValueAltered(value)));
+        let filled = self.effort.fill(&InDocument(self, &field.document), method, typing).await;
+        filled.map_err(|fault| subject.explain(fault))?.into_iter().for_each(|effect| self.report(effect));
         if typing.submit {
             self.strike(&"Enter".parse()?).await?;
             self.let_page_react(&field.document).await?;
@@ -162,7 +153,7 @@ impl Turn {
     }
 
     /// The text replaces the selection.
-    async fn enter_text(&self, typing: &Type) -> Step<()> {
+    pub(super) async fn enter_text(&self, typing: &Type) -> Step<()> {
         let insert = |text: &str| self.tab.channel.send("Input.insertText", json!({ "text": text }));
         let text = typing.text.expose();
         match typing.key_by_key {

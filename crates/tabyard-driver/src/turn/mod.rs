@@ -5,6 +5,7 @@ mod choose;
 mod download;
 mod drag;
 mod evaluate;
+mod hands;
 mod keyboard;
 mod locate;
 mod navigate;
@@ -21,7 +22,7 @@ use std::sync::Arc;
 use tabyard_core::action::AnswerDialog;
 use tabyard_core::outcome::{Dialog, DialogKind};
 use tabyard_core::policy::Route;
-use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Outcome, Output, Secret};
+use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Feature, Outcome, Output, Secret};
 use tabyard_page::{Effort, Manner};
 use tokio::time::{Instant, sleep_until};
 
@@ -175,7 +176,7 @@ fn begin(state: &mut State, action: &Action, manner: Manner) -> Step<()> {
     }
     if manner != Manner::Reads {
         state.recent.blocked.take().into_iter().for_each(|late| state.report(Effect::Blocked(late)));
-        state.recent = Recent::default();
+        state.recent = Recent { is_input: action.kind().feature() == Feature::Interact, ..Recent::default() };
         state.route = match action {
             Action::Navigate(navigate) => navigate.route,
             // The dialog may be what holds that navigation up.

@@ -6,7 +6,7 @@ use futures_util::future::try_join_all;
 use serde_json::json;
 use tabyard_core::action::{Aim, Click, MouseButton};
 use tabyard_core::outcome::Point;
-use tabyard_core::{Effect, Error, ErrorCode, Selector};
+use tabyard_core::{Error, ErrorCode, Selector};
 use tabyard_page::{Call, Gesture, GestureStage, Reason, Subject};
 
 use super::Turn;
@@ -164,7 +164,7 @@ impl Turn {
             return Ok(());
         };
         self.judge_press(&gesture, &watch).await?;
-        gesture.checked.into_iter().for_each(|checked| self.report(Effect::Checked(checked)));
+        gesture.effects().for_each(|effect| self.report(effect));
         Ok(())
     }
 

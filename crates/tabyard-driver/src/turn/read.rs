@@ -1,20 +1,35 @@
 //! Snapshots and content, joined across frames.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use tabyard_core::action::{ReadContent, TakeSnapshot};
 use tabyard_core::outcome::{Content, Snapshot};
 use tabyard_core::policy::displayed_url;
 use tabyard_page::{Call, ElementId, Outline, Piece, Subject};
+use tokio::time::{Instant, timeout_at};
 
 use super::Turn;
 use crate::document::Document;
 use crate::fault::Step;
 
+/// How long a snapshot waits for an application to draw its first content.
+const DRAWING_PATIENCE: Duration = Duration::from_secs(3);
+/// A page that is still empty after this long probably means to be.
+const START_UP_TIME: Duration = Duration::from_secs(15);
+
 impl Turn {
     pub(super) async fn snapshot(&self, options: &TakeSnapshot) -> Step<Snapshot> {
-        let (outline, parsed) = self.outline(options).await?;
+        let patience = Instant::now() + DRAWING_PATIENCE.min((self.deadline - Instant::now()) / 2);
+        let patience = patience.min(self.tab.read(|state| state.loaded.since) + START_UP_TIME);
+        let (outline, parsed) = loop {
+            let (outline, parsed) = self.outline(options).await?;
+            if !outline.is_drawing() || Instant::now() >= patience {
+                break (outline, parsed);
+            }
+            let _ = timeout_at(patience, self.tab.top_document().call(Call::changed())).await;
+        };
         let mut snapshot = outline.render(options, "could not be read in time", Document::ref_of);
         if !parsed {
             snapshot.notes.push("The page is still arriving.".to_owned());
@@ -53,8 +68,7 @@ impl Turn {
         options: &'a TakeSnapshot,
     ) -> BoxFuture<'a, Step<Outline<Arc<Document>>>> {
         Box::pin(async move {
-            self.reveal(&document).await?;
-            let own = document.call(Call::snapshot(scope, options)).await?;
+            let own = self.once_revealed(&document, || document.call(Call::snapshot(scope, options))).await?;
             let frames = own.frames();
             let inner = self.in_frames(&document, &frames, |frame| self.outline_of(frame, None, options)).await;
             let inner = frames.into_iter().zip(inner).filter_map(|(frame, outline)| Some((frame, outline?)));

@@ -55,7 +55,9 @@ impl Turn {
 
     /// Returns once the page's handlers have run and the events that they caused have arrived.
     pub(super) async fn let_page_react(&self, document: &Document) -> Step<()> {
-        self.verify(document, Call::next_task()).await.map(drop)
+        let stopped = self.verify(document, Call::reaction()).await?.flatten();
+        stopped.into_iter().for_each(|why| self.report(Effect::SubmitStopped(why)));
+        Ok(())
     }
 
     /// Where the action has taken the tab, if anywhere. The action itself has already worked.

@@ -49,9 +49,25 @@ struct Markup {
 }
 
 impl Turn {
-    pub(super) async fn reveal(&self, document: &Document) -> Step<()> {
+    /// Reads a document with all that [`reveal`](Self::reveal) finds. After the first time there is seldom
+    /// anything new, so the reading does not wait to hear.
+    pub(super) async fn once_revealed<T, F: Future<Output = Step<T>>>(
+        &self,
+        document: &Document,
+        read: impl Fn() -> F,
+    ) -> Step<T> {
+        if !document.has_root() {
+            self.reveal(document).await?;
+        } else if let (false, reading) = tokio::try_join!(biased; self.reveal(document), read())? {
+            return Ok(reading);
+        }
+        read().await
+    }
+
+    /// Says whether the library may have learnt something.
+    pub(super) async fn reveal(&self, document: &Document) -> Step<bool> {
         if self.tab.shared.lacks(Gap::Inspection) {
-            return Ok(());
+            return Ok(false);
         }
         let root = document.root().await?;
         let (Listeners { listeners }, Markup { html }) = tokio::try_join!(
@@ -60,12 +76,14 @@ impl Turn {
         )?;
         // Asking each element for its root costs over ten times what serializing them all does, so the
         // markup decides whether there is anything to look for.
-        reveal_closed_roots(document, html.matches(r#"<template shadowrootmode="closed""#).count()).await?;
-        reveal_listeners(document, &listeners).await
+        let has_new_roots =
+            reveal_closed_roots(document, html.matches(r#"<template shadowrootmode="closed""#).count()).await?;
+        Ok(reveal_listeners(document, &listeners).await? || has_new_roots)
     }
 }
 
-async fn reveal_closed_roots(document: &Document, present: usize) -> Step<()> {
+async fn reveal_closed_roots(document: &Document, present: usize) -> Step<bool> {
+    let mut has_found_any = false;
     for _ in 0..MAX_CLOSED_NESTING {
         if present == 0 || document.call(Call::count_closed_roots()).await? >= present {
             break;
@@ -80,11 +98,12 @@ async fn reveal_closed_roots(document: &Document, present: usize) -> Step<()> {
             break;
         }
         document.call_with(Call::note_closed_roots(), &document.resolve(&closed).await?).await?;
+        has_found_any = true;
     }
-    Ok(())
+    Ok(has_found_any)
 }
 
-async fn reveal_listeners(document: &Document, listeners: &[Listener]) -> Step<()> {
+async fn reveal_listeners(document: &Document, listeners: &[Listener]) -> Step<bool> {
     let mut events: HashMap<BackendNode, HashSet<&str>> = HashMap::new();
     for Listener { event, backend_node_id } in listeners {
         if let Some(node) = backend_node_id {
@@ -99,9 +118,13 @@ async fn reveal_listeners(document: &Document, listeners: &[Listener]) -> Step<(
         known.retain(|node| events.contains_key(node));
         events.keys().filter(|node| !known.contains(node)).take(MAX_NEW_LISTENERS).copied().collect()
     };
-    if !new.is_empty() {
-        document.call_with(Call::note_listeners(), &document.resolve(&new).await?).await?;
-        lock(&document.known_listeners).extend(new);
+    let has_new = !new.is_empty();
+    let (for_drops, others): (Vec<_>, Vec<_>) = new.into_iter().partition(|node| events[node].contains("drop"));
+    for (nodes, are_for_drops) in
+        [(for_drops, true), (others, false)].into_iter().filter(|(nodes, _)| !nodes.is_empty())
+    {
+        document.call_with(Call::note_listeners(are_for_drops), &document.resolve(&nodes).await?).await?;
+        lock(&document.known_listeners).extend(nodes);
     }
-    Ok(())
+    Ok(has_new)
 }

@@ -6,17 +6,22 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use serde_json::json;
-use tabyard_core::Selector;
 use tabyard_core::action::{Aim, Click, File, Upload};
-use tabyard_page::{CHOOSER_TIMEOUT, Call, InlineFile, Reason, Subject, no_chooser, require_whole};
+use tabyard_core::{Effect, Selector};
+use tabyard_page::{CHOOSER_TIMEOUT, Call, DROP_ZONE_AFTER, InlineFile, Reason, Subject, no_chooser, require_whole};
 use tokio::time::timeout;
 
 use super::Turn;
 use super::download::{PART_BYTES, PARTS_UNDER_WAY};
-use crate::document::Document;
+use crate::document::{Document, Element};
 use crate::fault::{Fault, Step};
 use crate::remote::Remote;
-use crate::{Disk, Undo, lock};
+use crate::{Disk, Gap, Undo, lock};
+
+enum Receiver {
+    Input(Arc<Document>, Remote),
+    DropZone(Element),
+}
 
 impl Turn {
     pub(super) async fn upload(&self, Upload { selector, files, .. }: &Upload) -> Step<()> {
@@ -25,7 +30,12 @@ impl Turn {
         });
         let (document, input) = match direct.await? {
             Some(found) => found,
-            None => self.open_chooser(selector).await?,
+            None => match self.open_chooser(selector).await? {
+                Receiver::Input(document, input) => (document, input),
+                Receiver::DropZone(zone) => {
+                    return self.drop_on(&zone, files).await.map_err(|fault| Subject::Element(selector).explain(fault));
+                }
+            },
         };
         let input = [input];
         self.effort
@@ -46,8 +56,15 @@ impl Turn {
         Ok(require_whole(files, &received, hint)?)
     }
 
-    /// Clicks what should open a file chooser, and gives the input behind that.
-    async fn open_chooser(&self, selector: &Selector) -> Step<(Arc<Document>, Remote)> {
+    async fn drop_on(&self, Element { document, id }: &Element, files: &[File]) -> Step<()> {
+        carry(document, files).await?;
+        self.change(document, Call::drop_files(*id, &InlineFile::list(files, PART_BYTES))).await?;
+        self.report(Effect::FilesDropped);
+        Ok(())
+    }
+
+    /// Clicks what should open a file chooser, and gives the input behind that, unless it only takes drops.
+    async fn open_chooser(&self, selector: &Selector) -> Step<Receiver> {
         let channels = self.tab.channels();
         let intercept = |enabled: bool| -> Vec<_> {
             channels
@@ -60,18 +77,25 @@ impl Turn {
         let _ = timeout(Duration::from_secs(1), try_join_all(intercept(true))).await;
         let click = &Click::new(Aim::Element(selector.clone()));
         let clicked = self.on_element(selector, |element, tries| async move {
-            self.click_element(element.clone(), click, tries).await.map(|()| element.document)
+            self.click_element(element.clone(), click, tries).await.map(|()| element)
         });
         let clicked = clicked.await?;
 
         let no_chooser = no_chooser(selector);
         self.effort.retract();
         self.effort.if_overdue(no_chooser.clone());
-        let _ = timeout(CHOOSER_TIMEOUT, self.tab.until(|state| state.recent.chooser.is_some())).await;
+        let opened = || self.tab.until(|state| state.recent.chooser.is_some());
+        if timeout(DROP_ZONE_AFTER, opened()).await.is_err()
+            && !self.tab.shared.lacks(Gap::Layout)
+            && matches!(clicked.document.call(Call::takes_drops(clicked.id)).await, Ok(true))
+        {
+            return Ok(Receiver::DropZone(clicked));
+        }
+        let _ = timeout(CHOOSER_TIMEOUT - DROP_ZONE_AFTER, opened()).await;
         let chooser = self.tab.update(|state| state.recent.chooser.take()).ok_or(no_chooser)?;
-        let document = self.tab.known_document(&chooser.frame).unwrap_or(clicked);
+        let document = self.tab.known_document(&chooser.frame).unwrap_or(clicked.document);
         let input = document.resolve(&[chooser.input]).await?.pop().ok_or(Reason::Gone)?;
-        Ok((document, input))
+        Ok(Receiver::Input(document, input))
     }
 
     /// Writes the files where the browser can read them, each in a folder of its own so that names may repeat.

@@ -49,7 +49,8 @@ impl Tool for Snapshot {
             .include_text(self.include_text)
             .boxes(self.boxes.unwrap_or(false))
             .urls(self.urls.unwrap_or(false));
-        options.max_nodes = within("maxNodes", self.max_nodes.unwrap_or(options.max_nodes), 1, 1_000_000)?;
+        let enough = if self.grep.is_some() { options.max_nodes } else { nodes_for(limit) };
+        options.max_nodes = within("maxNodes", self.max_nodes.unwrap_or(enough), 1, 1_000_000)?;
         Ok(Box::pin(async move { self.take(&context, options, limit).await }))
     }
 }
@@ -61,6 +62,9 @@ impl Snapshot {
             _ if self.changes_only != Some(true) => (None, Some(whole)),
             None => {
                 (Some("There is no earlier snapshot like this one to compare with, so this is all of it."), Some(whole))
+            }
+            Some(previous) if previous == whole && !outcome.value.notes.is_empty() => {
+                (Some("Nothing has changed in the part that is shown."), None)
             }
             Some(previous) if previous == whole => (Some("Nothing has changed since the last snapshot."), None),
             Some(previous) => match text::changes(&previous, &whole) {
@@ -87,12 +91,22 @@ pub(crate) async fn observed(job: Job, mut context: Context) -> Result<Draft> {
         context = context.on_tab(tab.as_str());
     }
     let look = Snapshot { changes_only: Some(true), ..Snapshot::default() };
-    Ok(match look.take(&context.with_time_left(), TakeSnapshot::new(), DEFAULT_LIMIT).await {
-        Ok(changes) => draft.then(changes),
-        // The action's own reply has told of these.
-        Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => draft,
-        Err(error) => draft.say("The page could not be observed afterwards:").mention(&error),
-    })
+    Ok(
+        match look
+            .take(&context.with_time_left(), TakeSnapshot::new().max_nodes(nodes_for(DEFAULT_LIMIT)), DEFAULT_LIMIT)
+            .await
+        {
+            Ok(changes) => draft.then(changes),
+            // The action's own reply has told of these.
+            Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => draft,
+            Err(error) => draft.say("The page could not be observed afterwards:").mention(&error),
+        },
+    )
+}
+
+/// Several times what fits in so many characters. Reading all of a huge page for its first screens would take seconds.
+fn nodes_for(characters: usize) -> usize {
+    (characters.max(DEFAULT_LIMIT) / 4).min(1_000_000)
 }
 
 pub(super) fn char_limit(name: &str, given: Option<usize>) -> Result<usize> {
