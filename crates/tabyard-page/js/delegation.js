@@ -1,5 +1,6 @@
 // Rows whose clicks are heard by their container.
 
+import { isWholePage } from './dom.js';
 import { isDeclaredRow, lookAlikesOf } from './rows.js';
 
 /** A wrapper, a table and its body may lie between a listener and its rows. */
@@ -18,8 +19,7 @@ const LIST = 'ul, ol, menu, table, tbody, [role=list], [role=table], [role=grid]
  * @param {boolean} pointer
  */
 export function reachOf(listener, pointer) {
-  const isPage = listener === document.body || listener === document.documentElement;
-  return isPage || listener.matches(LAYOUT) || (pointer && !listener.matches(LIST)) ? 0 : LEVELS_TO_ROWS;
+  return isWholePage(listener) || listener.matches(LAYOUT) || (pointer && !listener.matches(LIST)) ? 0 : LEVELS_TO_ROWS;
 }
 
 /**

@@ -39,18 +39,54 @@ export function childrenOf(element) {
 }
 
 /**
- * The children that can be seen if the element itself is.
+ * The element's children, with its text as strings. Most text is all that its element holds, and is then
+ * read without the cost of an object for each node.
+ * @param {Element} element
+ * @param {Set<Node>} [leftOut]
+ * @returns {(Element | string)[]}
+ */
+export function contentOf(element, leftOut) {
+  if (!element.firstElementChild && element.localName !== 'slot' && !shadowOf(element)) return [element.textContent];
+  const content = [];
+  for (const child of childrenOf(element)) {
+    if (leftOut?.has(child)) continue;
+    if (child.nodeType === 1) content.push(/** @type {Element} */ (child));
+    else if (child instanceof Text) content.push(child.data);
+    // A form's field can hide `nodeType`.
+    else if (child instanceof Element) content.push(child);
+  }
+  return content;
+}
+
+/**
+ * The content that can be seen if the element itself is.
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
- * @returns {Node[]}
+ * @param {Set<Node>} [leftOut]
  */
-export function drawnChildrenOf(element, style) {
+export function drawnContentOf(element, style, leftOut, display = style.display) {
   // Here and in other code that runs for every element, a name is much cheaper to test than a class.
   const tag = element.localName;
   if (tag === 'details' && !element.hasAttribute('open')) {
     return [...element.querySelectorAll(':scope > summary')].slice(0, 1);
   }
-  return tag === 'video' || tag === 'audio' || style.contentVisibility === 'hidden' ? [] : childrenOf(element);
+  const isSkipped =
+    tag === 'video' || tag === 'audio' || (mayClip(tag, display) && style.contentVisibility === 'hidden');
+  return isSkipped ? [] : contentOf(element, leftOut);
+}
+
+/**
+ * Whether `overflow` and `content-visibility` apply to such a box.
+ * @param {string} tag
+ * @param {string} display
+ */
+export function mayClip(tag, display) {
+  return display === 'inline' ? tag === 'svg' : display !== 'table-row';
+}
+
+/** @param {Element} element */
+export function isWholePage(element) {
+  return element === document.body || element === document.documentElement;
 }
 
 /**
@@ -180,7 +216,7 @@ function isFoldedAway(element) {
  * @param {CSSStyleDeclaration} style
  */
 export function isFolded(element, style) {
-  if (element === document.body || element === document.documentElement) return false;
+  if (isWholePage(element)) return false;
   if (style.display === 'inline' || style.display === 'contents') return false;
   return (
     (style.overflowY !== 'visible' && !element.clientHeight) || (style.overflowX !== 'visible' && !element.clientWidth)
@@ -195,7 +231,8 @@ export function isFrame(element) {
 
 /** @param {string | null | undefined} text */
 export function collapse(text) {
-  return text ? text.replace(/[\s\u0085]+/g, ' ').trim() : '';
+  if (!text) return '';
+  return (/[^\S ]|\u0085| {2}/.test(text) ? text.replace(/[\s\u0085]+/g, ' ') : text).trim();
 }
 
 /**

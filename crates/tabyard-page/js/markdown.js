@@ -1,7 +1,7 @@
 // A page's rendered text as Markdown.
 
 import { documentNote } from './document-kind.js';
-import { collapse, drawnChildrenOf, isFolded, isFrame, MAX_DEPTH, UNRENDERED, withoutLogin } from './dom.js';
+import { collapse, drawnContentOf, isFolded, isFrame, MAX_DEPTH, UNRENDERED, withoutLogin } from './dom.js';
 import { idOf } from './handles.js';
 import { shownValueOf } from './names.js';
 import { notate, notationOf } from './notation.js';
@@ -59,10 +59,9 @@ function render(element, depth) {
   if (element instanceof HTMLTableElement && !element.querySelector('table'))
     return `\n\n${renderTable(element, depth)}\n\n`;
 
-  const children = drawnChildrenOf(element, style).map((child) => {
-    if (child instanceof Element) return render(child, depth + 1);
-    if (!(child instanceof Text) || !visible) return '';
-    return textOf(child.data).replace(style.whiteSpace.startsWith('pre') ? /[^\S\n]+/g : /\s+/g, ' ');
+  const children = drawnContentOf(element, style).map((child) => {
+    if (typeof child !== 'string') return render(child, depth + 1);
+    return visible ? textOf(child).replace(style.whiteSpace.startsWith('pre') ? /[^\S\n]+/g : /\s+/g, ' ') : '';
   });
   const text = notate(children.join(''), notationOf(element, style));
   const inline = style.display === 'inline' || style.display === 'contents';

@@ -1,6 +1,6 @@
 // What an open modal keeps out of reach.
 
-import { childrenOf, collapse, elementAt, encloses, isShown, parentOf } from './dom.js';
+import { childrenOf, collapse, elementAt, encloses, isShown, isWholePage, parentOf } from './dom.js';
 
 const GRID = [0.02, 0.25, 0.5, 0.75, 0.98];
 
@@ -41,8 +41,7 @@ function hasBackdrop(dialog, hits) {
   const isLayer = (/** @type {Element} */ hit) =>
     hit.clientWidth >= 0.9 * innerWidth &&
     hit.clientHeight >= 0.9 * innerHeight &&
-    hit !== document.body &&
-    hit !== document.documentElement &&
+    !isWholePage(hit) &&
     collapse(hit.textContent).length <= (encloses(hit, dialog) ? collapse(dialog.textContent).length : 0);
   // A list that fills the window is the page itself.
   if (dialog.matches('[role=listbox], [role=menu]'))

@@ -12,6 +12,7 @@ const NAMING_CHILD = new Map([
   ['figure', 'figcaption'],
   ['svg', 'title'],
 ]);
+const LABELABLE = /-|^(button|input|meter|output|progress|select|textarea)$/;
 const NAMED_NATIVELY = new Set(['input', 'img', 'area', 'option', 'optgroup', ...NAMING_CHILD.keys()]);
 
 /**
@@ -65,7 +66,7 @@ export function givenName(element) {
   const name =
     (element.hasAttributes() &&
       (join(referencedBy(element, 'aria-labelledby')) || collapse(element.getAttribute('aria-label')))) ||
-    ('labels' in element ? join(labelsOf(element)) : '') ||
+    (LABELABLE.test(element.localName) && 'labels' in element ? join(labelsOf(element)) : '') ||
     collapse(nativeName(element));
   return shorten(name, LONGEST_NAME);
 }

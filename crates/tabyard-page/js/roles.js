@@ -117,8 +117,8 @@ function isDropDown(element) {
  * @returns {boolean}
  */
 export function isEditor(element) {
-  if (!element.hasAttribute('contenteditable') && !(element === document.body && document.designMode === 'on'))
-    return false;
+  const isDesigned = element.localName === 'body' && document.designMode === 'on';
+  if (!isDesigned && !element.hasAttribute('contenteditable')) return false;
   return (
     element instanceof HTMLElement &&
     element.isContentEditable &&
@@ -167,7 +167,7 @@ export function statesOf(element, role) {
     states.push(`level=${Number(element.getAttribute('aria-level') ?? element.localName.slice(1)) || 2}`);
   }
   if (!CONTROL_ROLES.has(role) && !element.hasAttributes()) return states;
-  const aria = (/** @type {string} */ name) => element.getAttribute(`aria-${name}`) === 'true';
+  const isSet = (/** @type {string} */ name) => element.getAttribute(name) === 'true';
   /** @type {(state: string, holds: unknown) => unknown} */
   const add = (state, holds) => holds && states.push(state);
   const checked = checkedState(element);
@@ -176,17 +176,17 @@ export function statesOf(element, role) {
   if (element instanceof HTMLInputElement) add(`type=${element.type}`, TELLING_TYPES.has(element.type));
   add(checked === 'mixed' ? 'checked=mixed' : 'checked', checked);
   add('playing', element instanceof HTMLMediaElement && !element.paused);
-  add('busy', aria('busy'));
-  add('pressed', aria('pressed'));
-  add('selected', element instanceof HTMLOptionElement ? element.selected : aria('selected'));
-  add('expanded', aria('expanded') || details?.hasAttribute('open'));
+  add('busy', isSet('aria-busy'));
+  add('pressed', isSet('aria-pressed'));
+  add('selected', element instanceof HTMLOptionElement ? element.selected : isSet('aria-selected'));
+  add('expanded', isSet('aria-expanded') || details?.hasAttribute('open'));
   add('collapsed', element.getAttribute('aria-expanded') === 'false' || details?.hasAttribute('open') === false);
   add('current', (element.getAttribute('aria-current') ?? 'false') !== 'false');
-  add('disabled', aria('disabled') || element.matches(':disabled'));
+  add('disabled', isSet('aria-disabled') || element.matches(':disabled'));
   if (role !== 'link' && role !== 'button') {
-    add('required', aria('required') || element.hasAttribute('required'));
-    add('readonly', aria('readonly') || element.hasAttribute('readonly'));
-    add('invalid', aria('invalid') || isUserInvalid(element));
+    add('required', isSet('aria-required') || element.hasAttribute('required'));
+    add('readonly', isSet('aria-readonly') || element.hasAttribute('readonly'));
+    add('invalid', isSet('aria-invalid') || isUserInvalid(element));
   }
   return states;
 }

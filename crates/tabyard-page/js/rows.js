@@ -1,6 +1,6 @@
 // The rows of lists and tables, and what each says.
 
-import { childrenOf, parentOf, UNRENDERED } from './dom.js';
+import { contentOf, parentOf, UNRENDERED } from './dom.js';
 
 const DECLARED_ROW = 'li, tr, article, [role=row], [role=listitem], [role=article], [role=treeitem]';
 const CELL = 'td, th, [role=cell], [role=gridcell]';
@@ -117,9 +117,13 @@ function textsOfRow(row) {
   const read = (holder, kind) => {
     // Frameworks write one phrase as several text nodes.
     let run = '';
-    for (const child of [...childrenOf(holder), null]) {
-      if (child instanceof Text) run += child.data;
-      if (child !== null && !(child instanceof Element)) continue;
+    const content = contentOf(holder);
+    for (let at = 0; at <= content.length; at++) {
+      const child = content.at(at);
+      if (typeof child === 'string') {
+        run += child;
+        continue;
+      }
       if (run.trim()) all.push({ words: run, holder, kind });
       run = '';
       if (!child || all.length >= MOST_TEXTS || budget-- <= 0) return;

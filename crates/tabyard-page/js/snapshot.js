@@ -2,7 +2,8 @@
 
 import { isDelegatedRow, namesACommand, reachOf } from './delegation.js';
 import { documentNote, isDrawing } from './document-kind.js';
-import { collapse, drawnChildrenOf, isFolded, isFrame, MAX_DEPTH, nearest, shorten, UNRENDERED } from './dom.js';
+import { collapse, drawnContentOf, isFolded, isFrame, isWholePage, MAX_DEPTH, mayClip } from './dom.js';
+import { nearest, shorten, UNRENDERED } from './dom.js';
 import { codeEditors, drawnCode } from './editors.js';
 import { areasOf } from './image-map.js';
 import { coveredBy } from './modal.js';
@@ -26,6 +27,7 @@ const MAY_BE_CONTROL = 'a[href], button, input, select, textarea, summary, [cont
  * What an element hands down to its children.
  * @typedef {object} Inherited
  * @property {number} depth
+ * @property {string} display Its own.
  * @property {boolean} visible
  * @property {boolean} pointer Its cursor is a hand, so that a child's says nothing new.
  * @property {boolean} muted Its text is already some control's name, or is decoration.
@@ -38,6 +40,7 @@ const MAY_BE_CONTROL = 'a[href], button, input, select, textarea, summary, [cont
 /** @type {Inherited} */
 const AT_THE_TOP = {
   depth: 0,
+  display: '',
   visible: true,
   pointer: false,
   muted: false,
@@ -52,7 +55,7 @@ const AT_THE_TOP = {
  * @param {Options} options
  */
 export function snapshot(scope, options) {
-  let walk = new Walk(scope, options, new Set());
+  let walk = new Walk(scope, options);
   const { covered, modal } = scope || !walk.dialogs.length ? { covered: null, modal: null } : coveredBy(walk.dialogs);
   if (covered?.size) walk = new Walk(scope, options, covered);
   const note = documentNote();
@@ -78,7 +81,7 @@ class Walk {
   /**
    * @param {Element | null} scope
    * @param {Options} options
-   * @param {Set<Node>} covered
+   * @param {Set<Node>} [covered]
    */
   constructor(scope, options, covered) {
     this.budget = options.maxNodes;
@@ -105,8 +108,8 @@ class Walk {
     if (display === 'none') return;
     if (above.depth > MAX_DEPTH) return void (this.tooDeep = true);
 
-    const clips = style.overflow !== 'visible';
-    const here = inherit(element, style, above, clips);
+    const clips = mayClip(tag, display) && style.overflow !== 'visible';
+    const here = inherit(element, style, display, above, clips);
     const input = here.visible && this.editors.get(element);
     if (input) return void parts.push(this.codeEditor(element, input, style, here));
     const standsFor =
@@ -158,7 +161,7 @@ class Walk {
       item.name ||= hintedName(subject);
       if (!isChoiceOrButton(subject)) item.value = shorten(shownValueOf(subject, item.name).trim(), LONGEST_VALUE);
       if (item.value !== HIDDEN_VALUE) item.children = this.controlsWithin(element, style, here);
-    } else if (element instanceof HTMLImageElement) {
+    } else if (tag === 'img' && element instanceof HTMLImageElement) {
       item.children = areasOf(element).map(linkOfArea);
     } else if (role !== 'iframe' && tag !== 'option' && tag !== 'canvas') {
       /** @type {Part[]} */
@@ -183,15 +186,15 @@ class Walk {
    */
   visitChildren(element, style, here, parts) {
     const start = parts.length;
-    for (const child of drawnChildrenOf(element, style)) {
+    let drawsText;
+    for (const child of drawnContentOf(element, style, this.covered, here.display)) {
       if (this.budget < 0) return;
-      if (this.covered.has(child)) continue;
-      if (child instanceof Element) {
+      if (typeof child !== 'string') {
         this.visit(child, here, parts);
-      } else if (child instanceof Text && here.visible && !here.muted && isDrawnText(element, style)) {
+      } else if (child && (drawsText ??= here.visible && !here.muted && isDrawnText(element, style))) {
         if (here.preformatted)
-          child.data.split('\n').forEach((line, at) => (at ? parts.push(null, line) : parts.push(line)));
-        else parts.push(child.data);
+          child.split('\n').forEach((line, at) => (at ? parts.push(null, line) : parts.push(line)));
+        else parts.push(child);
       }
     }
     const notation = notationOf(element, style);
@@ -261,11 +264,12 @@ function linkOfArea(area) {
 /**
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
+ * @param {string} display
  * @param {Inherited} above
  * @param {boolean} clips
  * @returns {Inherited}
  */
-function inherit(element, style, above, clips) {
+function inherit(element, style, display, above, clips) {
   let folded = above.folded;
   if (folded && (style.position === 'fixed' || (folded === 'flow' && style.position === 'absolute'))) folded = '';
   // A field stays, since pages shrink real ones to nothing and draw their own.
@@ -275,6 +279,7 @@ function inherit(element, style, above, clips) {
   const control = tag === 'label' && element instanceof HTMLLabelElement ? element.control : null;
   return {
     depth: above.depth + 1,
+    display,
     visible: !folded && style.visibility === 'visible',
     pointer: style.cursor === 'pointer',
     muted:
@@ -357,18 +362,13 @@ function hasSections(group) {
   return group.querySelector(SECTION)?.closest('[role=group]') === group;
 }
 
-/** @param {Element} element */
-function isWholePage(element) {
-  return element === document.body || element === document.documentElement;
-}
-
 /**
  * Whether the element is shown by its value, rather than by the text inside it.
  * @param {Element} element
  * @param {string} role
  */
 function holdsValue(element, role) {
-  if (element instanceof HTMLInputElement || isEditor(element)) return true;
+  if ((element.localName === 'input' && element instanceof HTMLInputElement) || isEditor(element)) return true;
   return (
     VALUE_ROLES.has(role) &&
     (element instanceof HTMLSelectElement ||
