@@ -27,9 +27,16 @@ const RUN: &str = "function (call) { return this.run(JSON.parse(call)) }";
 pub(crate) struct Element {
     pub(crate) document: Arc<Document>,
     pub(crate) id: ElementId,
+    /// Whether a ref named it, so that it must still say what it said in the snapshot.
+    pub(crate) is_by_ref: bool,
 }
 
 impl Element {
+    /// Makes a call on it that is refused if its ref has gone stale.
+    pub(crate) async fn call<T: DeserializeOwned>(&self, call: Call<T>) -> Step<T> {
+        self.document.call(call.if_unchanged(self.is_by_ref)).await
+    }
+
     /// The frame elements that it lies in, innermost first.
     pub(crate) fn frames(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(self.document.owner.as_ref(), |frame| frame.document.owner.as_ref())
@@ -98,7 +105,7 @@ impl Document {
     }
 
     pub(crate) fn element(self: &Arc<Self>, id: ElementId) -> Element {
-        Element { document: self.clone(), id }
+        Element { document: self.clone(), id, is_by_ref: false }
     }
 
     /// The element's ref, the same one every time.
@@ -153,7 +160,14 @@ impl Document {
     /// The document node in the page's own world. Asked about ours, the browser wraps other worlds'
     /// nodes in it, and those wrappers then fail `instanceof`.
     pub(crate) async fn root(&self) -> Step<&Remote> {
-        let look_up = async || self.in_pages_world(self.node(Call::document()).await?.ok_or(Reason::Gone)?).await;
+        let look_up = async || {
+            if self.owner.is_some() {
+                return self.in_pages_world(self.node(Call::document()).await?.ok_or(Reason::Gone)?).await;
+            }
+            // No page can redefine this name.
+            let top: Evaluated = self.ask("Runtime.evaluate", json!({ "expression": "document" })).await?;
+            Ok(Remote::new(&self.channel, top.result.object_id.ok_or(Reason::Gone)?))
+        };
         self.root.get_or_try_init(look_up).await
     }
 

@@ -37,7 +37,8 @@ impl Refs {
             return Err(Error::new(ErrorCode::NotFound, message, "Take a snapshot and use a ref from it"));
         }
         let entry = lock(&self.elements).get(&reference).cloned();
-        let element = entry.and_then(|(document, id)| Some(Element { document: document.upgrade()?, id }));
+        let element =
+            entry.and_then(|(document, id)| Some(Element { document: document.upgrade()?, id, is_by_ref: true }));
         match element.filter(|element| !element.document.is_gone()) {
             Some(Element { document, .. }) if document.tab != *tab => Err(Error::invalid(
                 format!("@{reference} belongs to another tab"),

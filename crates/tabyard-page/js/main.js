@@ -126,18 +126,19 @@ const ELEMENT_METHODS = {
 /** These may take the page away, so from them `gone` would pass for success. */
 const DEEDS = new Set(['selectOptions', 'imitateClick', 'imitateHover', 'dropFiles']);
 
-/** @typedef {{ method: string, element: number | null, args: unknown }} Call */
+/** @typedef {{ method: string, element: number | null, args: unknown, ifUnchanged: boolean }} Call */
 
 /**
  * Runs a call and gives its value as it is, for a caller that can hold on to nodes.
  * @param {Call} call
  * @param {Node[]} nodes
  */
-function run({ method, element, args }, ...nodes) {
+function run({ method, element, args, ifUnchanged }, ...nodes) {
   forgetLabels();
   forgetRows();
   if (element === null) return DOCUMENT_METHODS[method](null, args, nodes);
   const target = elementOf(element, DEEDS.has(method) ? 'replaced' : 'gone');
+  if (ifUnchanged) confirmUnchanged(target);
   return (ELEMENT_METHODS[method] ?? DOCUMENT_METHODS[method])(target, args, nodes);
 }
 

@@ -38,6 +38,7 @@ const LAYERS = new Set(['dialog', 'alertdialog', 'iframe']);
  * @param {Part[]} parts
  */
 export function joinParts(parts) {
+  if (parts.length === 1 && typeof parts[0] === 'string') return [collapse(parts[0])].filter(Boolean);
   /** @type {Child[]} */
   const children = [];
   let run = '';

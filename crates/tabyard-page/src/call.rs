@@ -22,10 +22,12 @@ pub struct ElementId(pub(crate) u64);
 ///
 /// A `Call<()>` whose description says that it gives a node is for the library's `run` method.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Call<T> {
     method: &'static str,
     element: Option<ElementId>,
     args: Value,
+    if_unchanged: bool,
     #[serde(skip)]
     answer: PhantomData<fn() -> T>,
 }
@@ -37,6 +39,12 @@ impl<T> fmt::Debug for Call<T> {
 }
 
 impl<T: DeserializeOwned> Call<T> {
+    /// Whether it starts with [`confirm_unchanged`](Call::confirm_unchanged), which saves that a round trip.
+    #[must_use]
+    pub fn if_unchanged(self, if_unchanged: bool) -> Self {
+        Self { if_unchanged, ..self }
+    }
+
     /// Reads the text that the library's `answer` method gave.
     pub fn decode(&self, answer: String) -> serde_json::Result<Result<T, Refusal>> {
         let mut answer = answer.into_bytes();
@@ -50,7 +58,7 @@ macro_rules! calls {
         $(impl Call<$answer> {
             $(#[$doc])*
             pub fn $name($($parameter: $type),*) -> Self {
-                Self { method: $method, element: $element.into(), args: json!($args), answer: PhantomData }
+                Self { method: $method, element: $element.into(), args: json!($args), if_unchanged: false, answer: PhantomData }
             }
         })+
     };

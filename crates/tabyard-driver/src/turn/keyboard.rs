@@ -141,10 +141,10 @@ impl Turn {
 
     async fn ready_field(&self, selector: Option<&Selector>, text: &str, clear: bool) -> Step<(Element, TypingMethod)> {
         let field = match selector {
-            Some(selector) => self.locate(selector).await?,
+            Some(selector) => self.find(selector).await?,
             None => self.focused().await?,
         };
-        let method = field.document.call(Call::begin_typing(field.id, text, clear)).await?;
+        let method = field.call(Call::begin_typing(field.id, text, clear)).await?;
         if !clear && method == TypingMethod::Input && self.tab.shared.lacks(Gap::Layout) {
             field.document.call(Call::put_caret_last()).await?;
         }
