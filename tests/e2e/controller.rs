@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 use tabyard::controller::ControllerBackend;
-use tabyard::{Config, Registry};
+use tabyard::{Config, Feature, Named, Registry};
 use tabyard_conformance::Suite;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, Command};
@@ -52,7 +52,7 @@ async fn controller_conforms() {
     let address = format!("ws://{}", backend.listen().await.unwrap());
     let ticket = ticket(&agent, &["--session", "default", "--session", "other"]).await;
     let mut join = far.tabyard(&["controller", "join", &address, "--set", "treat_as_public=127.0.0.1"]);
-    let mut controller = joined(&mut join, &ticket).await;
+    let mut controller = joined(join.args(["--capabilities", &Feature::names().join(",")]), &ticket).await;
 
     Suite::new(backend).at_least(all_that_local_declares()).holdings(browsers_of(&far)).run().await.assert_passed();
     assert!(in_time("the controller to leave", controller.wait()).await.unwrap().success());

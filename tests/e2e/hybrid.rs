@@ -184,3 +184,17 @@ async fn the_shorthand_is_hybrid_and_wrong_sides_are_settings_errors() {
         assert_has(&outcome(hybrid(&service).set(key, value)).await, words);
     }
 }
+
+#[tokio::test]
+async fn raw_commands_follow_the_routing_and_give_a_service_no_path() {
+    let routed = Routed::with(|config| config.set("developer_mode", true)).await;
+    let (agent, navigate) = (&routed.agent, |name| json!({ "method": "Page.navigate", "params": routed.url(name) }));
+    agent.ok("cdp", navigate("public")).await;
+    std::fs::write(agent.path("note.txt"), "").unwrap();
+    let upload = json!({ "method": "DOM.setFileInputFiles", "params": { "nodeId": 1, "files": ["note.txt"] } });
+    assert_has(&agent.fails(tabyard::ErrorCode::Unsupported, "cdp", upload).await, "Use browser_upload_file");
+    let mut framed = navigate("private");
+    framed["params"]["frameId"] = "any".into();
+    agent.fails(Blocked, "cdp", framed).await;
+    assert_has(&agent.ok("cdp", navigate("private")).await, "belongs to the provider `local`");
+}

@@ -1,16 +1,19 @@
-//! `tabyard mcp`, as a process.
+//! `tabyard mcp` and `tabyard serve`, as processes.
 
-#[path = "../../crates/tabyard/examples/demo/shop.rs"]
-mod shop;
+use std::process::Stdio;
 
 use serde_json::json;
+use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use crate::support::{Home, Page, Server, Site, assert_has, assert_lacks, eventually, in_time, is_running, workspace};
+use crate::support::{
+    Home, Page, Server, Shell, Shop, Site, assert_has, assert_lacks, assert_ordered, eventually, in_time, is_running,
+    run, workspace,
+};
 
 #[tokio::test]
 async fn the_official_sdk_lists_the_tools_and_orders_from_the_demo_shop() {
-    let (home, shop) = (Home::new(), shop::Shop::open().await.unwrap());
+    let (home, shop) = (Home::new(), Shop::open().await.unwrap());
     let mut node = home.command("node");
     let output = node
         .arg(workspace().join("tests/js/order-with-sdk.mjs"))
@@ -30,11 +33,47 @@ async fn the_official_sdk_lists_the_tools_and_orders_from_the_demo_shop() {
         select_option scroll wait_for_selector upload_file download evaluate events dialog get_cookies set_cookies \
         clear_state screenshot resize read_artifact batch";
     assert_eq!(listed.lines().collect::<Vec<_>>().join(" "), expected);
-    let order = json!({
-        "items": "sencha", "email": "buyer@example.test", "address": "1 Loop Road, Zürich",
-        "card": "4242424242424242", "delivery": "express", "terms": "on",
-    });
-    assert_eq!(json!(shop.orders()), json!([order]));
+    assert_ordered(&shop);
+}
+
+#[tokio::test]
+async fn over_http_the_sdk_orders_in_the_shells_session_and_nobody_else_gets_in() {
+    let (shell, shop) = (Shell::new(), Shop::open().await.unwrap());
+    let mut server = shell.command(&["serve", "--port", "0"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
+    let mut last_word = async || {
+        let line = in_time("the server", lines.next_line()).await.unwrap().unwrap();
+        line.rsplit(' ').next().unwrap().to_owned()
+    };
+    let (url, token) = (last_word().await, last_word().await);
+    assert!(url.starts_with("http://127.0.0.1:"), "{url}");
+
+    let client = reqwest::Client::builder().no_proxy().build().unwrap();
+    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+    let hello = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello });
+    for (status, token, header) in [
+        (200, &*token, None),
+        (401, "", None),
+        (401, &token[1..], None),
+        (403, &token, Some(("origin", "https://stranger.test"))),
+        (403, &token, Some(("origin", "http://localhost:3000"))),
+        (403, &token, Some(("origin", "null"))),
+        (403, &token, Some(("host", "rebound.test"))),
+    ] {
+        let request = client.post(&url).bearer_auth(token).header("accept", "application/json, text/event-stream");
+        let request = header.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        assert_eq!(request.json(&hello).send().await.unwrap().status(), status, "{header:?}");
+    }
+
+    let mut node = shell.0.command("node");
+    let (code, printed) =
+        run(node.arg(workspace().join("tests/js/order-with-sdk.mjs")).args([&url, &shop.url, &token])).await;
+    assert_eq!(code, 0, "{printed}");
+    assert_ordered(&shop);
+    assert_eq!(shell.value(&["eval", "document.title"]).await, "Thank you");
+    assert_has(&shell.exits(1, &["serve", "--port", "0"]).await, "A host is running already");
+    shell.ok(&["stop"]).await;
+    assert!(in_time("the server to end", server.wait()).await.unwrap().success());
 }
 
 #[tokio::test]

@@ -1,14 +1,21 @@
 // Orders from the demo shop through the official MCP SDK's client, and prints the tools' names.
-// Usage: node order-with-sdk.mjs TABYARD SHOP_URL
+// Usage: node order-with-sdk.mjs TABYARD SHOP_URL, or node order-with-sdk.mjs MCP_URL SHOP_URL TOKEN
 
 import assert from 'node:assert/strict';
 
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 
-const [command, url] = process.argv.slice(2);
+const [server, url, token] = process.argv.slice(2);
 const client = new Client({ name: 'shopper', version: '1' });
-await client.connect(new StdioClientTransport({ command, args: ['mcp'], env: process.env }));
+await client.connect(
+  token
+    ? new StreamableHTTPClientTransport(new URL(server), {
+        requestInit: { headers: { authorization: `Bearer ${token}` } },
+      })
+    : new StdioClientTransport({ command: server, args: ['mcp'], env: process.env }),
+);
 const { tools } = await client.listTools();
 
 async function call(name, parameters = {}) {

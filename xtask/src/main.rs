@@ -7,6 +7,7 @@ mod features;
 mod fuzz;
 mod lightpanda;
 mod npm;
+mod python;
 mod setup;
 mod shell;
 
@@ -61,7 +62,7 @@ enum Task {
     },
     /// Check that each backend's feature builds alone and registers exactly its id
     Features,
-    /// Install the linters, then check formatting, lints, docs, licences and the JavaScript
+    /// Install the linters, then check formatting, lints, docs, licences, the Python and the JavaScript
     Lint,
     /// Write the references for tools, settings and backends from the code
     Docs {
@@ -84,6 +85,7 @@ fn main() -> Result<ExitCode> {
             setup::headless_shell()?;
             npm::install("camofox")?;
             lightpanda::install()?;
+            python::install()?;
             // Many tests spend their time waiting for a deadline.
             let threads = std::env::var("RUST_TEST_THREADS")
                 .unwrap_or((std::thread::available_parallelism()?.get() + 1).to_string());
@@ -149,6 +151,8 @@ fn lint() -> Result<()> {
     cargo("doc --workspace --no-deps --locked").env("RUSTDOCFLAGS", "-D warnings").run()?;
     docs::generate(true)?;
     program(setup::cargo_deny()?, "check licenses bans sources").run()?;
+
+    python::lint()?;
 
     let modules = setup::node_packages()?;
     program("node", "")

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tabyard::controller::{Grant, Join, Tickets};
 use tabyard::{Browser, Config, Error, Feature, Named, Registry, Result, Role, Secret};
 
-use crate::mcp::told_to_end;
+use crate::ending::told_to_end;
 use crate::print;
 use crate::prompt::ask;
 
@@ -34,8 +34,9 @@ pub(crate) struct TicketOptions {
     /// How long the ticket can be redeemed
     #[arg(long, value_name = "SECONDS", default_value_t = Tickets::DEFAULT_LIFETIME.as_secs())]
     ttl: u64,
-    #[command(flatten)]
-    allowed: Allowed,
+    /// The families of actions to allow
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = feature, default_values = Feature::names())]
+    capabilities: Vec<Feature>,
 }
 
 #[derive(clap::Args)]
@@ -48,14 +49,9 @@ pub(crate) struct JoinOptions {
     /// Let the agent list and adopt your own tabs, if the provider shares your browser
     #[arg(long)]
     share_tabs: bool,
-    #[command(flatten)]
-    allowed: Allowed,
-}
-
-#[derive(clap::Args)]
-struct Allowed {
-    /// The families of actions to allow
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = feature, default_values = Feature::names())]
+    /// The families of actions to serve; `raw_cdp` must be named
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = feature)]
+    #[arg(default_values = Join::usual_capabilities().map(Feature::name))]
     capabilities: Vec<Feature>,
 }
 
@@ -89,7 +85,7 @@ fn issue(options: TicketOptions, config: &Config) -> Result<()> {
             None => {}
         }
     }
-    let grant = Grant::from_config(&config)?.sessions(options.sessions).capabilities(options.allowed.capabilities);
+    let grant = Grant::from_config(&config)?.sessions(options.sessions).capabilities(options.capabilities);
     let ticket = Tickets::from_config(&config)?.issue(&grant, Duration::from_secs(options.ttl))?;
     eprintln!("This ticket works once, within {} s, for {grant}.", options.ttl);
     print(ticket.expose().to_owned());
@@ -98,7 +94,7 @@ fn issue(options: TicketOptions, config: &Config) -> Result<()> {
 
 async fn join(options: JoinOptions, config: &Config) -> Result<()> {
     let join = Join::new(&options.url)?.plaintext(options.plaintext).share_tabs(options.share_tabs);
-    let join = join.capabilities(options.allowed.capabilities);
+    let join = join.capabilities(options.capabilities);
     // Resolved first, so that a provider which is not ready costs no ticket.
     let browser = Browser::from_config(config).await?;
     let ticket = Secret::from(ask("Ticket:").await?.unwrap_or_default());

@@ -6,6 +6,8 @@ mod close_profile;
 mod connect;
 #[cfg(feature = "controller")]
 mod controller;
+mod ending;
+mod help;
 #[cfg(feature = "local")]
 mod install;
 mod mcp;
@@ -15,21 +17,22 @@ mod reference;
 #[cfg(feature = "relay")]
 mod relay;
 mod rentals;
+#[cfg(feature = "serve")]
+mod serve;
+mod shell;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
+use tabyard::host::Caller;
 use tabyard::{Config, Error, ErrorCode, Registry, Result};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
-/// A browser for AI agents.
-#[derive(Parser)]
-#[command(name = "tabyard", version)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
+/// What every command takes.
+#[derive(Args)]
+struct Settings {
     /// The backend to use, such as `local` or `cdp`
     #[arg(long, global = true, value_name = "ID")]
     provider: Option<String>,
@@ -42,6 +45,22 @@ struct Cli {
 enum Command {
     /// Serve the browser tools over MCP on standard input and output
     Mcp,
+    /// Serve them over MCP on a loopback port, and be the shell's host meanwhile
+    #[cfg(feature = "serve")]
+    Serve(serve::Options),
+    /// Start the host unless it is running, and print its socket's path
+    Host {
+        /// Be the host, on the socket that is standard input
+        #[arg(long, hide = true)]
+        inherit: bool,
+    },
+    /// Print a one-page guide to the shell commands, for an agent
+    Skill,
+    /// Print a script that completes commands in this shell
+    Completions {
+        /// Which one
+        shell: clap_complete::Shell,
+    },
     /// Say which provider would be used and why, without starting a browser
     Doctor {
         /// Print JSON
@@ -88,16 +107,30 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = command_line().get_matches();
     #[cfg(unix)]
     allow_more_descriptors();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
-    let result = runtime.block_on(run(cli));
+    let result = runtime.block_on(run(&matches));
     // A read of standard input cannot be cancelled, and must not keep the process alive.
     runtime.shutdown_background();
     result.unwrap_or_else(|error| {
         eprintln!("{error}");
-        ExitCode::from(if error.code() == ErrorCode::InvalidArgument { 2 } else { 1 })
+        exit_code(Some(error.code()))
+    })
+}
+
+fn command_line() -> clap::Command {
+    let root = clap::Command::new("tabyard").version(env!("CARGO_PKG_VERSION"));
+    let root = Command::augment_subcommands(Settings::augment_args(shell::augment(root)));
+    help::summarize(root.subcommand_required(true).arg_required_else_help(true))
+}
+
+fn exit_code(error: Option<ErrorCode>) -> ExitCode {
+    ExitCode::from(match error {
+        None => 0,
+        Some(ErrorCode::InvalidArgument) => 2,
+        Some(_) => 1,
     })
 }
 
@@ -113,10 +146,25 @@ fn allow_more_descriptors() {
     let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
 }
 
-async fn run(cli: Cli) -> Result<ExitCode> {
-    let config = cli.config().and_then(|config| start_logging(&config).map(|()| config));
-    match cli.command {
+async fn run(matches: &ArgMatches) -> Result<ExitCode> {
+    let settings = Settings::from_arg_matches(matches).unwrap_or_else(|usage| usage.exit());
+    let config = settings.config().and_then(|config| start_logging(&config).map(|()| config));
+    if !matches.subcommand_name().is_some_and(Command::has_subcommand) {
+        return Ok(shell::run(matches, config, settings.caller()).await);
+    }
+    shell::refuse_its_options(matches)?;
+    match Command::from_arg_matches(matches).unwrap_or_else(|usage| usage.exit()) {
         Command::Mcp => mcp::serve(config?).await?,
+        #[cfg(feature = "serve")]
+        Command::Serve(options) => serve::run(options, config?, settings.caller()?).await?,
+        Command::Host { inherit: true } => shell::host::be(config?).await?,
+        Command::Host { inherit: false } => print(shell::host::start(&config?).await?.0.socket().display().to_string()),
+        Command::Skill => print(include_str!("skill.md").trim_end().to_owned()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command_line(), "tabyard", &mut script);
+            print(String::from_utf8_lossy(&script).into_owned());
+        }
         Command::Doctor { json } => {
             let report = Registry::linked().diagnose(config).await;
             print(if json { format!("{:#}", serde_json::json!(report)) } else { report.to_string() });
@@ -145,16 +193,21 @@ async fn run(cli: Cli) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-impl Cli {
+impl Settings {
     fn config(&self) -> Result<Config> {
-        let mut config = Config::from_env()?;
-        for setting in &self.settings {
-            let (key, value) = setting
-                .split_once('=')
-                .ok_or_else(|| Error::invalid("A `--set` has no `=`", "Write it as --set KEY=VALUE"))?;
-            config = config.set(key.trim(), value);
-        }
-        Ok(self.provider.iter().fold(config, |config, id| config.set("provider", id.as_str())))
+        Ok(self.pairs()?.into_iter().fold(Config::from_env()?, |config, (key, value)| config.set(key, value)))
+    }
+
+    fn caller(&self) -> Result<Caller> {
+        Ok(self.pairs()?.into_iter().fold(Caller::here()?, |caller, (key, value)| caller.set(key, value)))
+    }
+
+    fn pairs(&self) -> Result<Vec<(&str, &str)>> {
+        let pairs = self.settings.iter().map(|setting| match setting.split_once('=') {
+            Some((key, value)) => Ok((key.trim(), value)),
+            None => Err(Error::invalid("A `--set` has no `=`", "Write it as --set KEY=VALUE")),
+        });
+        pairs.chain(self.provider.iter().map(|id| Ok(("provider", id.as_str())))).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The tools over MCP. This is the only place that knows the protocol.
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult, MetaObject,
@@ -8,53 +8,39 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tabyard::host::{Call, Caller, Host};
 use tabyard::tools::{Definition, Reply, Toolbox};
 use tabyard::{Config, Result};
 
-/// How long an ending server waits for the sweep that its start began.
-const SWEEP_PATIENCE: Duration = Duration::from_secs(10);
+use crate::ending::until_told_to_end;
 
 /// Serves until the client leaves or the process is told to end, then releases every browser.
 pub(crate) async fn serve(config: Config) -> Result<()> {
     let toolbox = Toolbox::from_config(config.clone()).await?;
-    let sweep = tokio::spawn(async move { crate::rentals::sweep_quietly(&config).await });
     let serving = async {
         // A client that leaves before the handshake is no failure of ours.
-        if let Ok(service) = Server(toolbox.clone()).serve(rmcp::transport::stdio()).await {
+        if let Ok(service) = (Server { toolbox: toolbox.clone(), host: None }).serve(rmcp::transport::stdio()).await {
             let _ = service.waiting().await;
         }
     };
-    tokio::select! {
-        () = serving => {}
-        () = told_to_end() => {}
-    }
-    let (closed, _) = tokio::join!(toolbox.close(), tokio::time::timeout(SWEEP_PATIENCE, sweep));
-    closed
+    until_told_to_end(config, serving, toolbox.close()).await
 }
 
-#[cfg(unix)]
-pub(crate) async fn told_to_end() {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let arrival = async |kind| match signal(kind) {
-        Ok(mut signal) => signal.recv().await,
-        Err(_) => std::future::pending().await,
-    };
-    tokio::select! {
-        _ = arrival(SignalKind::terminate()) => {}
-        _ = arrival(SignalKind::interrupt()) => {}
-        _ = arrival(SignalKind::hangup()) => {}
-    }
+#[derive(Clone)]
+pub(crate) struct Server {
+    pub(crate) toolbox: Toolbox,
+    /// The host whose sessions it shares with the shell, and who it is there.
+    pub(crate) host: Option<(Arc<Host>, Caller)>,
 }
 
-#[cfg(not(unix))]
-pub(crate) async fn told_to_end() {
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
+impl Server {
+    async fn call(&self, name: &str, arguments: serde_json::Value) -> Reply {
+        match &self.host {
+            Some((host, caller)) => host.call(Call::new(name, arguments, caller.clone())).await,
+            None => self.toolbox.call(name, arguments).await,
+        }
     }
 }
-
-struct Server(Toolbox);
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
@@ -68,7 +54,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.0.definitions().into_iter().map(tool).collect()))
+        Ok(ListToolsResult::with_all_items(self.toolbox.definitions().into_iter().map(tool).collect()))
     }
 
     async fn call_tool(
@@ -76,7 +62,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let reply = context.ct.run_until_cancelled(self.0.call(&request.name, request.arguments.into())).await;
+        let reply = context.ct.run_until_cancelled(self.call(&request.name, request.arguments.into())).await;
         reply
             .map(|reply| result(reply).into())
             .ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))

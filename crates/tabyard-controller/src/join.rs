@@ -52,7 +52,12 @@ impl Join {
                 "Give one such as wss://agent.example.com or ws://127.0.0.1:9225",
             )
         })?;
-        Ok(Self { url, plaintext: false, share_tabs: false, capabilities: Feature::ALL.iter().copied().collect() })
+        Ok(Self { url, plaintext: false, share_tabs: false, capabilities: Self::usual_capabilities().collect() })
+    }
+
+    /// What is served by default: all but raw CDP, which can do the work of any other.
+    pub fn usual_capabilities() -> impl Iterator<Item = Feature> {
+        Feature::ALL.iter().copied().filter(|feature| *feature != Feature::RawCdp)
     }
 
     /// Allows `ws://` to another machine, for a network that encrypts by itself.

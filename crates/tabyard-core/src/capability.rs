@@ -28,6 +28,8 @@ named! {
         Screenshot = "screenshot",
         /// Answering dialogs.
         Dialogs = "dialogs",
+        /// Commands and events of the Chrome DevTools Protocol.
+        RawCdp = "raw_cdp",
     }
 }
 

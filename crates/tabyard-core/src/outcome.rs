@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::action::{Bytes, Cookie, File, ImageFormat};
+use crate::action::{Bytes, CdpAnswer, CdpEvents, Cookie, File, ImageFormat};
 use crate::event::RecentEvents;
 
 /// A browser's id for one tab.
@@ -81,6 +81,10 @@ pub enum Output {
     Cookies(Vec<Cookie>),
     /// A screenshot.
     Image(Image),
+    /// The answer to a raw command.
+    Cdp(CdpAnswer),
+    /// Raw events.
+    CdpEvents(CdpEvents),
 }
 
 /// Something that an action caused.

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use tabyard_core::config::Setting;
+use tabyard_core::config::{Program, Setting};
 use tabyard_core::{Config, Result, Scope};
 use tabyard_gate::Upstream;
 
-pub(crate) static EXECUTABLE: Setting<PathBuf> =
+pub(crate) static EXECUTABLE: Setting<Program> =
     Setting::new("lightpanda.executable", "The program to launch. By default `lightpanda` on the PATH.")
         .env(&["TABYARD_LIGHTPANDA_EXECUTABLE"]);
 
@@ -37,7 +37,7 @@ impl Settings {
     pub(crate) fn read(config: &Config) -> Result<Self> {
         let home = if config.require(&CACHE)? { config.home() } else { None };
         Ok(Self {
-            executable: config.get(&EXECUTABLE)?,
+            executable: config.get(&EXECUTABLE)?.map(|Program(program)| program),
             caches: home.map(|home| home.state_folder().join("lightpanda-cache")),
             launch_timeout: config.require(&LAUNCH_TIMEOUT)?,
             upstream: Upstream::from_config(config)?,

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tabyard_core::config::{Home, Setting, Switches};
+use tabyard_core::config::{Home, Program, Setting, Switches};
 use tabyard_core::{Config, Error, Result};
 use tabyard_gate::Upstream;
 
 use crate::profile::Profile;
 use crate::real::RealProfile;
 
-pub(crate) static EXECUTABLE: Setting<PathBuf> = Setting::new(
+pub(crate) static EXECUTABLE: Setting<Program> = Setting::new(
     "local.executable",
     "The browser to launch. By default the copy from `tabyard install`, else the system's Chromium, Chrome, Edge or Brave.",
 )
@@ -113,7 +113,7 @@ impl Settings {
         }
         let settings = Self {
             home: config.home(),
-            executable: config.get(&EXECUTABLE)?,
+            executable: config.get(&EXECUTABLE)?.map(|Program(program)| program),
             headed: config.require(&HEADED)?,
             profile: Profile::new(config.get(&USER_DATA_DIR)?, config.get(&PROFILE_DIRECTORY)?)?,
             real_profile: RealProfile::read(config)?,

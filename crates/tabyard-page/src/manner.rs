@@ -25,7 +25,7 @@ impl Manner {
             }
             Action::Download(download) if download.selector.is_none() => Self::Reads,
             Action::Navigate(_) | Action::Traverse(_) => Self::Navigates,
-            Action::Evaluate(_) | Action::AnswerDialog(_) => Self::Scripts,
+            Action::Evaluate(_) | Action::AnswerDialog(_) | Action::SendCdp(_) => Self::Scripts,
             _ => Self::Handles,
         }
     }

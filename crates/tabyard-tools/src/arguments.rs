@@ -92,7 +92,8 @@ fn in_plain_words(expected: &str) -> &str {
     }
 }
 
-pub(crate) fn within<T: PartialOrd + std::fmt::Display>(name: &str, value: T, least: T, most: T) -> Result<T> {
+/// The value of the parameter of this name, if it is in range.
+pub fn within<T: PartialOrd + std::fmt::Display>(name: &str, value: T, least: T, most: T) -> Result<T> {
     if least <= value && value <= most {
         return Ok(value);
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tabyard_core::action::TakeSnapshot;
 use tabyard_core::outcome::Snapshot;
-use tabyard_core::{Action, Browser, Outcome, Output, Result};
+use tabyard_core::{Action, Browser, Config, Outcome, Output, Result};
 use tokio::time::Instant;
 
 use crate::baselines::View;
@@ -12,8 +12,9 @@ use crate::effects::with_effects;
 use crate::{Draft, Job, Toolbox, text};
 
 /// The characters of page text that a reply holds unless the call says otherwise.
-pub(crate) const DEFAULT_LIMIT: usize = 16_000;
-pub(crate) const HIGHEST_LIMIT: usize = 5_000_000;
+pub const DEFAULT_LIMIT: usize = 16_000;
+/// The most characters of page text that a call may ask for.
+pub const HIGHEST_LIMIT: usize = 5_000_000;
 
 /// One call's view of the toolbox.
 #[derive(Debug, Clone)]
@@ -28,6 +29,16 @@ impl Context {
     /// The browser, narrowed to the call's session, tab and timeout.
     pub fn browser(&self) -> &Browser {
         &self.browser
+    }
+
+    /// The settings.
+    pub fn config(&self) -> &Config {
+        &self.toolbox.shared.config
+    }
+
+    /// The [tools for a program](Toolbox::for_programs) that this call runs, in its session and folder.
+    pub fn program_tools(&self) -> Toolbox {
+        self.toolbox.for_programs().in_session(self.browser.scope().session.clone())
     }
 
     pub(crate) fn on_tab(self, id: &str) -> Self {
@@ -55,7 +66,7 @@ impl Context {
         action.validate()?;
         Ok(Box::pin(async move {
             let outcome = self.browser.perform(action).await?;
-            Ok(with_effects(words(&outcome.value), &outcome))
+            Ok(with_effects(words(&outcome.value).with_output(&outcome.value), &outcome))
         }))
     }
 

@@ -6,7 +6,7 @@ use tabyard_core::{Effect, Outcome};
 use crate::Draft;
 
 /// The tool's own words on an outcome, followed by its effects and notices.
-pub(crate) fn with_effects<T>(mut draft: Draft, outcome: &Outcome<T>) -> Draft {
+pub fn with_effects<T>(mut draft: Draft, outcome: &Outcome<T>) -> Draft {
     draft.tab.clone_from(&outcome.tab);
     let draft = outcome.effects.iter().fold(draft, tell);
     outcome.notices.iter().fold(draft, Draft::say)

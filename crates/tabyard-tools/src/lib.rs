@@ -18,6 +18,7 @@
 mod arguments;
 mod artifacts;
 mod baselines;
+mod captures;
 mod context;
 mod effects;
 mod registration;
@@ -29,9 +30,12 @@ mod tool;
 mod toolbox;
 mod tools;
 
-pub use context::Context;
+pub use arguments::within;
+pub use context::{Context, DEFAULT_LIMIT, HIGHEST_LIMIT};
+pub use effects::with_effects;
 pub use reply::{Attachment, Draft, Reply, SavedFile};
 pub use schemars;
+pub use settings::DEVELOPER_MODE;
 pub use tool::{Definition, Job, Reach, Tool};
 pub use toolbox::Toolbox;
 

@@ -3,17 +3,24 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tabyard_core::action::Bytes;
-use tabyard_core::{Error, ErrorCode, TabId};
+use tabyard_core::{Error, ErrorCode, Output, TabId};
 
 /// What a model is told of a call.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Reply {
     /// The words. What came from a page sits between `<untrusted id=N>` and `</untrusted id=N>` lines.
     pub text: String,
     /// The kind of failure, if the call failed.
     pub error: Option<ErrorCode>,
+    /// The result as data, for a program. It is never cut, and what came from a page is not marked.
+    pub value: Value,
+    /// The tab that was acted on.
+    pub target_id: Option<TabId>,
     /// Pictures for the model to see.
     pub images: Vec<Attachment>,
     /// The files that the call saved.
@@ -21,7 +28,8 @@ pub struct Reply {
 }
 
 /// A picture in a reply.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Attachment {
     /// Its media type, such as `image/png`.
@@ -31,7 +39,8 @@ pub struct Attachment {
 }
 
 /// A file that a call saved.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct SavedFile {
     /// Where it is.
@@ -46,6 +55,7 @@ pub struct SavedFile {
 pub struct Draft {
     parts: Vec<Part>,
     pub(crate) error: Option<ErrorCode>,
+    pub(crate) value: Value,
     pub(crate) images: Vec<Attachment>,
     pub(crate) files: Vec<SavedFile>,
     /// The tab that was acted on.
@@ -76,24 +86,43 @@ impl Draft {
         self
     }
 
+    /// Sets the result as data.
+    pub fn with_value(self, value: impl Serialize) -> Self {
+        Self { value: serde_json::to_value(value).unwrap_or_default(), ..self }
+    }
+
+    pub(crate) fn with_output(self, output: &Output) -> Self {
+        let tagged = serde_json::to_value(output).ok();
+        Self { value: tagged.and_then(|mut tagged| Some(tagged.get_mut("value")?.take())).unwrap_or_default(), ..self }
+    }
+
+    /// Adds a picture from another reply.
+    pub fn attach(mut self, image: Attachment) -> Self {
+        self.images.push(image);
+        self
+    }
+
     /// Adds all that another draft holds.
     pub fn then(mut self, next: Self) -> Self {
         self.parts.extend(next.parts);
         self.images.extend(next.images);
         self.files.extend(next.files);
-        Self { error: self.error.or(next.error), tab: self.tab.or(next.tab), ..self }
+        let value = if self.value.is_null() { next.value } else { self.value };
+        Self { error: self.error.or(next.error), tab: self.tab.or(next.tab), value, ..self }
     }
 
     /// Adds an error's words without making the reply a failure.
-    pub(crate) fn mention(self, error: &Error) -> Self {
+    pub fn mention(self, error: &Error) -> Self {
         error.page_text().into_iter().fold(self.say(error.headline()), Self::quote)
     }
 
-    pub(crate) fn failure(error: &Error) -> Self {
+    /// A failed reply that starts with this error.
+    pub fn failure(error: &Error) -> Self {
         Self { error: Some(error.code()), ..Self::new() }.mention(error)
     }
 
-    pub(crate) fn finish(self) -> Reply {
+    /// The finished reply.
+    pub fn finish(self) -> Reply {
         // Drawn after the page has had its say, so the page cannot know it.
         let id = random_id();
         let mut text = String::new();
@@ -106,7 +135,14 @@ impl Draft {
             };
         }
         text.pop();
-        Reply { text, error: self.error, images: self.images, files: self.files }
+        Reply {
+            text,
+            error: self.error,
+            value: self.value,
+            target_id: self.tab,
+            images: self.images,
+            files: self.files,
+        }
     }
 }
 

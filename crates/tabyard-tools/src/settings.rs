@@ -1,8 +1,8 @@
 //! The settings that pick tools.
 
 use serde_json::Value;
-use tabyard_core::config::{Setting, SettingValue};
-use tabyard_core::{Config, Result};
+use tabyard_core::config::{Declaration, Setting, SettingValue};
+use tabyard_core::{Config, Error, ErrorCode, Result};
 
 use crate::tool::{Entry, find};
 use crate::tools;
@@ -12,21 +12,52 @@ static DISABLED: Setting<ToolNames> =
     Setting::new("tools.disabled", "Leaves these tools out. With none left, no provider is resolved.")
         .env(&["TABYARD_TOOLS_DISABLED"]);
 
-tabyard_core::register_settings!(ONLY, DISABLED);
+/// Whether models may use raw CDP.
+pub static DEVELOPER_MODE: Setting<bool> =
+    Setting::new("developer_mode", "Adds `browser_cdp` and `browser_execute`, which send raw CDP commands.")
+        .env(&["TABYARD_DEVELOPER_MODE"])
+        .default_value("false");
+
+tabyard_core::register_settings!(ONLY, DISABLED, DEVELOPER_MODE);
 
 /// The linked tools that the settings leave on.
 pub(crate) fn enabled_tools(config: &Config) -> Result<Vec<Entry>> {
     let (only, disabled) = (config.get(&ONLY)?, config.get(&DISABLED)?);
-    let mut entries = tools::all();
-    entries.retain(|entry| {
-        let names_it = |ToolNames(names): &ToolNames| names.contains(&entry.definition.name);
-        only.as_ref().is_none_or(names_it) && !disabled.as_ref().is_some_and(names_it)
-    });
+    let mut entries = Vec::new();
+    for entry in tools::all() {
+        let is_on = entry.switch.map_or(Ok(true), |switch| config.require(switch))?;
+        let names_it = |names: &ToolNames| names.has(&entry);
+        if is_on && only.as_ref().is_none_or(names_it) && !disabled.as_ref().is_some_and(names_it) {
+            entries.push(entry);
+        }
+    }
     Ok(entries)
+}
+
+/// What a program may call. `tools.only` and developer mode shape what a model is shown, and a program that
+/// runs on this machine could change either for itself.
+pub(crate) fn program_tools(config: &Config) -> Vec<Entry> {
+    let disabled = config.get(&DISABLED).ok().flatten();
+    tools::for_programs().into_iter().filter(|entry| !disabled.as_ref().is_some_and(|names| names.has(entry))).collect()
+}
+
+/// The error for a linked tool that is off until its setting is on.
+pub(crate) fn switched_off(config: &Config, name: &str) -> Option<Error> {
+    let switch = find(&tools::all(), name).ok()?.switch.filter(|switch| config.get(switch) != Ok(Some(true)))?;
+    let Declaration { key, env, .. } = switch.declaration();
+    let variable = env.first().map(|name| format!("{name}=1, or ")).unwrap_or_default();
+    let hint = format!("Set {variable}`{key} = true` in config.toml");
+    Some(Error::new(ErrorCode::Unsupported, format!("{name} is switched off"), hint))
 }
 
 /// Names of linked tools. Since reading them checks them, whatever checks the settings finds a wrong one.
 struct ToolNames(Vec<String>);
+
+impl ToolNames {
+    fn has(&self, entry: &Entry) -> bool {
+        self.0.contains(&entry.definition.name)
+    }
+}
 
 impl SettingValue for ToolNames {
     fn expected() -> String {

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+use tabyard_core::config::Setting;
 use tabyard_core::{ActionKind, Error, Result, nearest};
 
 use crate::{Context, Draft, arguments, schema};
@@ -73,6 +74,11 @@ pub trait Tool: DeserializeOwned + JsonSchema + 'static {
     const NEEDS: &'static [ActionKind];
     /// What it touches.
     const REACH: Reach;
+    /// The setting that must be on for it to be listed or called.
+    const SWITCH: Option<&'static Setting<bool>> = None;
+    /// Its shell command, then the parameters that are given there by position, with `?` after an optional one
+    /// that comes first: `type selector? text`. By default, its name and its required parameters.
+    const USAGE: Option<&'static str> = None;
 
     /// Checks the arguments and says what to do. Nothing may happen until the job is awaited, so
     /// that a batch can check all of its steps first.
@@ -92,6 +98,9 @@ pub struct Definition {
     pub input_schema: Map<String, Value>,
     /// Whether it leaves pages and the session as they are.
     pub read_only: bool,
+    /// Its [`Tool::USAGE`].
+    #[serde(skip)]
+    pub usage: Option<&'static str>,
 }
 
 /// A [`Tool`] without its type.
@@ -100,6 +109,7 @@ pub(crate) struct Entry {
     pub(crate) definition: Definition,
     pub(crate) needs: &'static [ActionKind],
     pub(crate) reach: Reach,
+    pub(crate) switch: Option<&'static Setting<bool>>,
     pub(crate) plan: fn(Map<String, Value>, Context) -> Result<Job>,
 }
 
@@ -108,9 +118,10 @@ impl Entry {
         let (description, input_schema) = schema::describe::<T>();
         let read_only = matches!(T::REACH, Reach::ReadsSession | Reach::ReadsPage);
         Self {
-            definition: Definition { name: T::NAME.to_owned(), description, input_schema, read_only },
+            definition: Definition { name: T::NAME.to_owned(), description, input_schema, read_only, usage: T::USAGE },
             needs: T::NEEDS,
             reach: T::REACH,
+            switch: T::SWITCH,
             plan: |given, context| arguments::parse::<T>(T::NAME, given)?.plan(context),
         }
     }

@@ -27,6 +27,9 @@
 //! | `real_profile` | no | `use_real_profile` for `local`: a copy of the person's own profile. It builds SQLite |
 //! | `relay` | no | the backend that shares a person's own browser through an extension, and its server |
 //! | `tools` | no | the tools for a model: definitions, calls and replies |
+//! | `host` | no | those tools on a private socket, for callers who come and go |
+//! | `javascript` | no | the tool `browser_execute`. It builds QuickJS |
+//! | `python` | no | the tool `browser_exec` |
 
 #[cfg(feature = "browser_use")]
 pub use tabyard_browser_use as browser_use;
@@ -43,11 +46,15 @@ pub use tabyard_core::*;
 pub use tabyard_firecrawl as firecrawl;
 #[cfg(feature = "grid")]
 pub use tabyard_grid as grid;
+#[cfg(feature = "host")]
+pub use tabyard_host as host;
 #[cfg(feature = "lightpanda")]
 pub use tabyard_lightpanda as lightpanda;
 #[cfg(feature = "local")]
 pub use tabyard_local as local;
 #[cfg(feature = "relay")]
 pub use tabyard_relay as relay;
+#[cfg(any(feature = "javascript", feature = "python"))]
+pub use tabyard_script as script;
 #[cfg(feature = "tools")]
 pub use tabyard_tools as tools;

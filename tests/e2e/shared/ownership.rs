@@ -32,6 +32,7 @@ on_both![
     a_users_tab_is_adopted_by_one_main_session_and_given_back,
     popups_stay_behind_and_count_against_the_quota,
     only_the_sessions_own_sites_and_downloads_are_touched,
+    raw_commands_keep_to_a_sessions_share,
     a_killed_programs_tabs_are_closed_and_its_adopted_one_is_not,
 ];
 
@@ -235,4 +236,18 @@ async fn a_killed_programs_tabs_are_closed_and_its_adopted_one_is_not(mut person
     next.ok("tabs", json!({ "session": "later" })).await;
     person.is_left_with(1).await;
     assert_has(&next.ok("snapshot", json!({ "targetId": person.tab })).await, "unsent");
+}
+
+async fn raw_commands_keep_to_a_sessions_share(person: Person) {
+    let agent = Agent::with(person.config.clone().set("developer_mode", true).set("role", "child")).await;
+    agent.open("<input type=file>").await;
+    let raw = |method: &str, params| json!({ "method": method, "params": params });
+    assert_has(&agent.ok("cdp", raw("Runtime.evaluate", json!({ "expression": "6 * 7" }))).await, "42");
+    assert_lacks(&agent.ok("cdp", raw("Target.getTargets", json!({}))).await, &person.tab);
+    agent.fails(AdoptNotAllowed, "cdp", json!({ "method": "DOM.getDocument", "targetId": person.tab })).await;
+    for method in
+        ["Network.getAllCookies", "Network.clearBrowserCookies", "Storage.getCookies", "IndexedDB.deleteDatabase"]
+    {
+        assert_has(&agent.fails(Blocked, "cdp", raw(method, json!({}))).await, "cookies and storage are shared");
+    }
 }

@@ -53,7 +53,12 @@ impl Agent {
         let project = tempfile::tempdir().unwrap();
         let browser =
             Browser::from_config(&config).await.unwrap().scoped(Scope::default().folder(project.path().into()));
-        Self { site: Site::start().await, tools: Toolbox::new(browser.clone()), browser, project }
+        Self {
+            site: Site::start().await,
+            tools: Toolbox::with_config(browser.clone(), config).unwrap(),
+            browser,
+            project,
+        }
     }
 
     /// One whose browser's processes can be told from all others by the path given.
@@ -131,7 +136,7 @@ impl Agent {
     }
 }
 
-fn unfenced(text: &str) -> String {
+pub(crate) fn unfenced(text: &str) -> String {
     let is_fence = |line: &&str| line.starts_with("<untrusted id=") || line.starts_with("</untrusted id=");
     text.lines().filter(|line| !is_fence(line)).collect::<Vec<_>>().join("\n")
 }

@@ -5,14 +5,19 @@ pub(crate) mod camofox;
 mod person;
 mod program;
 mod server;
+mod shell;
+#[path = "../../../crates/tabyard/examples/demo/shop.rs"]
+mod shop;
 mod site;
 
 use std::time::Duration;
 
-pub(crate) use agent::{Agent, QUIET_SWITCH, on_the_shell, quiet};
+pub(crate) use agent::{Agent, QUIET_SWITCH, on_the_shell, quiet, unfenced};
 pub(crate) use person::PersonsBrowser;
 pub(crate) use program::{Home, is_running, processes_with, run, run_with_input, workspace};
 pub(crate) use server::Server;
+pub(crate) use shell::Shell;
+pub(crate) use shop::Shop;
 pub(crate) use site::{Page, Site};
 
 /// Only ever reached by a test that is failing.
@@ -48,4 +53,14 @@ pub(crate) fn assert_lacks(text: &str, part: &str) {
 pub(crate) fn value_of(text: &str, name: &str) -> String {
     let (_, rest) = text.split_once(&format!("{name}=")).unwrap_or_else(|| panic!("no {name} in:\n{text}"));
     rest.split([' ', '\n', ']']).next().unwrap().trim_end_matches('.').to_owned()
+}
+
+/// Each route to a browser places this same order.
+#[track_caller]
+pub(crate) fn assert_ordered(shop: &Shop) {
+    let order = serde_json::json!({
+        "items": "sencha", "email": "buyer@example.test", "address": "1 Loop Road, Zürich",
+        "card": "4242424242424242", "delivery": "express", "terms": "on",
+    });
+    assert_eq!(serde_json::json!(shop.orders()), serde_json::json!([order]));
 }

@@ -22,7 +22,7 @@ pub(super) struct Client {
 impl Client {
     pub(super) fn start(mut command: Command) -> Result<Self> {
         let folder = tempfile::tempdir()?;
-        command.current_dir(&folder).env("HOME", folder.path()).env("TMPDIR", folder.path());
+        confine(&mut command, folder.path());
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let output = BufReader::new(process.stdout.take().context("no output")?);
         let mut client = Self { process, output, last_id: 0, has_given_a_picture: false, folder };
@@ -30,6 +30,14 @@ impl Client {
         client.request("initialize", hello)?;
         client.write(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
         Ok(client)
+    }
+
+    /// Runs a command in the server's folder, and gives its output. What it leaves running ends with the server.
+    pub(super) fn run_beside(&self, mut command: Command) -> Result<String> {
+        confine(&mut command, self.folder.path());
+        let output = command.output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Ok(String::from_utf8(output.stdout)?)
     }
 
     pub(super) fn request(&mut self, method: &str, params: Value) -> Result<Value> {
@@ -101,6 +109,10 @@ impl Client {
         };
         fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_ours).collect()
     }
+}
+
+fn confine(command: &mut Command, folder: &Path) {
+    command.current_dir(folder).env("HOME", folder).env("TMPDIR", folder);
 }
 
 fn pss_kib(process: &Path) -> Option<f64> {

@@ -1,6 +1,7 @@
 //! Times the same checked steps through tabyard and its peers, on one browser and one loopback shop (Linux).
 
 mod client;
+mod commands;
 mod product;
 mod scale;
 mod shop;
@@ -24,6 +25,8 @@ pub(crate) enum Part {
     Rows,
     /// 1, 10 and 50 sessions
     Sessions,
+    /// A shell command beside the same call over MCP
+    Shell,
 }
 
 pub(crate) fn run(only: Option<Part>, rounds: usize) -> Result<()> {
@@ -39,6 +42,9 @@ pub(crate) fn run(only: Option<Part>, rounds: usize) -> Result<()> {
     }
     if is_wanted(Part::Sessions) {
         scale::sessions(&rig, &shop)?;
+    }
+    if is_wanted(Part::Shell) {
+        missed.extend(commands::overhead(&rig, &shop)?);
     }
     ensure!(missed.is_empty(), "these targets were missed: {}", missed.join("; "));
     Ok(())

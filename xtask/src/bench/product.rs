@@ -52,6 +52,13 @@ impl Rig {
         Ok(Self { browser: setup::browser()?, wrapper, peers: with_peers.then(|| npm::install("peers")).transpose()? })
     }
 
+    pub(super) fn tabyard(&self, words: &str) -> Command {
+        let mut command = program(root().join("target/release/tabyard"), words);
+        command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).env("BENCH_BROWSER", &self.browser);
+        command.env("TABYARD_PROVIDER", "local").env("TABYARD_EXECUTABLE", &self.wrapper);
+        command
+    }
+
     pub(super) fn command(&self, product: Product) -> Result<Command> {
         let peer = |path: &str, words: &str| {
             let peers = self.peers.as_ref().context("the peers are not installed")?;
@@ -61,11 +68,7 @@ impl Rig {
         };
         let mut command;
         match product {
-            Product::Tabyard => {
-                command = program(root().join("target/release/tabyard"), "mcp");
-                command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
-                command.env("TABYARD_PROVIDER", "local").env("TABYARD_EXECUTABLE", &self.wrapper);
-            }
+            Product::Tabyard => command = self.tabyard("mcp"),
             Product::AgentBrowser => {
                 let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
                 command = peer(&format!("agent-browser/bin/agent-browser-linux-{arch}"), "mcp --tools core")?;

@@ -66,6 +66,8 @@ fn one_of_each_action() -> Result<Vec<Action>> {
         ClearState::new().into(),
         Screenshot::new().into(),
         Resize::new(Size::new(800, 600)).into(),
+        SendCdp::new("DOM.getDocument".to_owned()).into(),
+        ReadCdpEvents::new(CdpCursor::End).into(),
     ])
 }
 

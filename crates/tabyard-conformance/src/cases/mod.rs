@@ -27,6 +27,7 @@ mod lifetime;
 mod navigation;
 mod pictures;
 mod pointer;
+mod raw;
 mod reading;
 mod state;
 mod tabs;
@@ -69,6 +70,7 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Case> {
         state::CASES,
         pictures::CASES,
         tabs::CASES,
+        raw::CASES,
         lifetime::CASES,
     ];
     families.into_iter().flatten()

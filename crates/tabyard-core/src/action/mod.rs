@@ -9,6 +9,7 @@
 //! # Ok::<(), tabyard_core::Error>(())
 //! ```
 
+mod cdp;
 mod file;
 mod input;
 mod inspect;
@@ -19,6 +20,7 @@ mod state;
 
 use std::fmt;
 
+pub use cdp::{CdpAnswer, CdpCursor, CdpEvent, CdpEvents, CdpRejection, ReadCdpEvents, SendCdp};
 pub use file::{Bytes, Download, File, MAX_FILE_BYTES, Upload};
 pub use input::{Aim, AnswerDialog, Click, Drag, Hover, MouseButton, Press, Scroll, ScrollMotion, SelectOption, Type};
 pub use inspect::{
@@ -136,6 +138,8 @@ actions! {
     ClearState = "clear_state" in State;
     Screenshot = "screenshot" in Screenshot -> Image(Image);
     Resize = "resize" in Screenshot;
+    SendCdp = "send_cdp" in RawCdp -> Cdp(CdpAnswer);
+    ReadCdpEvents = "cdp_events" in RawCdp -> CdpEvents(CdpEvents);
 }
 
 impl fmt::Debug for Action {
@@ -174,6 +178,7 @@ impl Action {
             Self::TakeSnapshot(snapshot) => snapshot.validate(),
             Self::Screenshot(screenshot) => screenshot.validate(),
             Self::Resize(resize) => resize.validate(),
+            Self::SendCdp(command) => command.rule().map(drop),
             Self::SetCookies(set) => set.cookies.iter().try_for_each(Cookie::validate),
             _ => Ok(()),
         }

@@ -25,11 +25,14 @@ impl Gateway {
     }
 
     /// Nothing that is refused here opens a session.
-    pub(crate) async fn perform(&self, caller: Caller<'_>, tab: Option<TabId>, action: Action) -> Result<Outcome> {
+    pub(crate) async fn perform(&self, caller: Caller<'_>, tab: Option<TabId>, mut action: Action) -> Result<Outcome> {
         self.capabilities.admit(&action, &self.provider)?;
         action.validate()?;
-        let route = action.destination().map_or(Route::Auto, |to| to.route);
-        let place = match action.destination() {
+        let raw = if let Action::SendCdp(command) = &mut action { command.pin_destination()? } else { None };
+        let destination = action.destination().or(raw.as_ref());
+        let route = destination.map_or(Route::Auto, |to| to.route);
+        let is_to_a_file = destination.is_some_and(|to| to.url.scheme() == "file");
+        let place = match destination {
             Some(to) => caller.policy.approve(&to.url, route).await?,
             None => None,
         };
@@ -39,6 +42,9 @@ impl Gateway {
         let attempt = async |request| {
             let lease = self.sessions.lease(caller, if_lost).await?;
             lease.policy.open(place.as_ref());
+            if is_to_a_file {
+                lease.policy.open_folders_of(caller.policy);
+            }
             Ok::<_, Error>((lease.perform(request).await?, lease))
         };
         let request = Request { tab, deadline: caller.deadline, action };

@@ -115,6 +115,17 @@ impl Sessions {
         }
     }
 
+    pub(super) fn live(&self) -> Vec<Scope> {
+        let slots = self.slots();
+        slots.iter().filter(|(_, slot)| slot.life.borrow().phase.is_live()).map(|(scope, _)| scope.clone()).collect()
+    }
+
+    pub(super) fn policy(&self, scope: &Scope) -> Option<Arc<Policy>> {
+        let slots = self.slots();
+        let state = slots.get(&scope.identity())?.life.borrow();
+        state.phase.is_live().then(|| state.policy.clone())
+    }
+
     /// Resolves if the browser that the scope has now is lost.
     pub(super) async fn lost(&self, scope: &Scope) -> Error {
         let changes = self.slots().get(&scope.identity()).map(|slot| slot.life.subscribe());

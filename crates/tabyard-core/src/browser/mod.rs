@@ -4,6 +4,7 @@ mod gateway;
 mod lifetime;
 mod loan;
 mod progress;
+mod raw;
 mod shortcuts;
 
 use std::fmt;
@@ -143,6 +144,23 @@ impl Browser {
         &self.policy
     }
 
+    /// The rules that hold for this session's pages now, with the private addresses that it has opened.
+    pub fn session_policy(&self) -> Arc<Policy> {
+        self.shared.gateway.sessions.policy(&self.scope).unwrap_or_else(|| self.policy.clone())
+    }
+
+    /// The sessions that have a browser now, by name.
+    pub fn open_sessions(&self) -> Vec<Scope> {
+        let mut open = self.shared.gateway.sessions.live();
+        open.sort_by(|one, other| one.session.cmp(&other.session));
+        open
+    }
+
+    /// The text without the values of secret settings.
+    pub fn redact(&self, text: &str) -> String {
+        scrub(text, &self.shared.secrets)
+    }
+
     /// The start and end of every later call, in any session.
     pub fn progress(&self) -> Feed<Progress> {
         self.shared.progress.subscribe()
@@ -185,7 +203,7 @@ impl Browser {
             ))
         });
         call.end(result.as_ref().err().map(Error::code));
-        result.map_err(|error| error.map_text(|text| scrub(text, &self.shared.secrets)))
+        result.map_err(|error| error.map_text(|text| self.redact(text)))
     }
 
     /// Ends this session and waits until its browser is released. A later call opens a new one.
@@ -205,6 +223,9 @@ impl Browser {
     }
 
     async fn dispatch(&self, action: Action, cutoff: Instant) -> Result<Outcome> {
+        if let Action::SendCdp(command) = action {
+            return self.send_cdp(self.caller(cutoff), command).await;
+        }
         let reveals_cookies = matches!(&action, Action::GetCookies(get) if get.include_values);
         let mut outcome = self.shared.gateway.perform(self.caller(cutoff), self.tab.clone(), action).await?;
         if let Output::Cookies(cookies) = &mut outcome.value

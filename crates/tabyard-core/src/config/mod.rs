@@ -1,6 +1,7 @@
 //! Settings: explicit values, then the environment, then `config.toml`, then defaults.
 
 mod audit;
+mod callers;
 mod file;
 mod setting;
 mod switches;
@@ -14,7 +15,7 @@ use std::time::Duration;
 pub use file::Home;
 use ipnet::IpNet;
 use serde_json::Value;
-pub use setting::{Declaration, Setting, SettingGroup, SettingValue};
+pub use setting::{Declaration, Program, Setting, SettingGroup, SettingValue};
 pub use switches::Switches;
 
 use crate::policy::{HostPattern, Network};
@@ -138,9 +139,15 @@ impl Config {
 
     /// These environment variables, over the settings file in the home that they name.
     pub fn from_variables(variables: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
-        let variables: BTreeMap<_, _> = variables.into_iter().filter(|(_, value)| !value.trim().is_empty()).collect();
-        let named_home = variables.get(HOME_VARIABLE).and_then(|path| PathBuf::parse(&path.as_str().into()));
-        let home = named_home.map(Home::at).or_else(Home::platform);
+        let variables: BTreeMap<_, _> = variables.into_iter().collect();
+        let named_home = variables.get(HOME_VARIABLE).filter(|path| !path.trim().is_empty());
+        let home = named_home.and_then(|path| PathBuf::parse(&path.as_str().into())).map(Home::at);
+        Self::in_home(home.or_else(Home::platform), variables)
+    }
+
+    /// These environment variables, over the settings file in this home, whichever one they name.
+    pub fn in_home(home: Option<Home>, mut variables: BTreeMap<String, String>) -> Result<Self> {
+        variables.retain(|_, value| !value.trim().is_empty());
         let file = home.as_ref().map(|home| file::read(&home.config_file())).transpose()?.unwrap_or_default();
         Ok(Self { explicit: BTreeMap::new(), variables, file, home })
     }

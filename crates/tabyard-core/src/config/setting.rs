@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ipnet::IpNet;
@@ -38,6 +38,7 @@ impl<T: SettingValue> Setting<T> {
             secret: T::SECRET,
             expected: T::expected,
             check: |raw| T::read(raw).map(drop),
+            plain: T::plain,
         };
         Self { declaration, value: PhantomData }
     }
@@ -78,6 +79,7 @@ pub struct Declaration {
     pub secret: bool,
     expected: fn() -> String,
     pub(super) check: fn(&Value) -> Result<(), String>,
+    pub(super) plain: fn(&Value, &Path) -> Value,
 }
 
 impl Declaration {
@@ -116,6 +118,11 @@ pub trait SettingValue: Sized {
     fn read(raw: &Value) -> Result<Self, String> {
         Self::parse(raw).ok_or_else(|| format!("Give {}", Self::expected()))
     }
+
+    /// One spelling of a valid value that was given in `folder`, which means the same in any other.
+    fn plain(raw: &Value, _folder: &Path) -> Value {
+        scalar(raw).map_or_else(|| raw.clone(), Value::from)
+    }
 }
 
 /// The text of a string, number or boolean.
@@ -128,7 +135,7 @@ fn scalar(raw: &Value) -> Option<String> {
 }
 
 macro_rules! scalar_setting {
-    ($type:ty, $expected:literal, $parse:expr) => {
+    ($type:ty, $expected:literal, $parse:expr $(, plainly $plain:expr)?) => {
         impl SettingValue for $type {
             fn expected() -> String {
                 $expected.to_owned()
@@ -137,6 +144,11 @@ macro_rules! scalar_setting {
             fn parse(raw: &Value) -> Option<Self> {
                 scalar(raw).and_then($parse)
             }
+
+            $(fn plain(raw: &Value, folder: &Path) -> Value {
+                let plain: fn(Self, &Path) -> Value = $plain;
+                Self::parse(raw).map_or_else(|| raw.clone(), |value| plain(value, folder))
+            })?
         }
     };
 }
@@ -148,19 +160,52 @@ scalar_setting!(url::Url, "an http or https address without a user name", |text|
     let url = url::Url::parse(&text).ok()?;
     (matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none()).then_some(url)
 });
-scalar_setting!(bool, "true or false", |text| match text.to_lowercase().as_str() {
-    "1" | "true" | "yes" | "on" => Some(true),
-    "0" | "false" | "no" | "off" => Some(false),
-    _ => None,
-});
-scalar_setting!(Duration, "seconds, up to a year", |text| {
-    let duration = Duration::try_from_secs_f64(text.parse().ok()?).ok()?;
-    (!duration.is_zero() && duration <= Duration::from_hours(365 * 24)).then_some(duration)
-});
-scalar_setting!(PathBuf, "a path", |text| match std::path::Path::new(&text).strip_prefix("~") {
-    Ok(rest) => Some(std::env::home_dir()?.join(rest)),
-    Err(_) => Some(text.into()),
-});
+scalar_setting!(
+    bool,
+    "true or false",
+    |text| match text.to_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Some(true),
+        "0" | "false" | "no" | "off" => Some(false),
+        _ => None,
+    },
+    plainly | value,
+    _ | value.into()
+);
+scalar_setting!(
+    Duration,
+    "seconds, up to a year",
+    |text| {
+        let duration = Duration::try_from_secs_f64(text.parse().ok()?).ok()?;
+        (!duration.is_zero() && duration <= Duration::from_hours(365 * 24)).then_some(duration)
+    },
+    plainly | duration,
+    _ | duration.as_secs_f64().into()
+);
+scalar_setting!(
+    PathBuf,
+    "a path",
+    |text| match Path::new(&text).strip_prefix("~") {
+        Ok(rest) => Some(std::env::home_dir()?.join(rest)),
+        Err(_) => Some(text.into()),
+    },
+    plainly | path,
+    folder | folder.join(path).components().collect::<PathBuf>().to_string_lossy().into()
+);
+
+/// A program's path, or a bare name to look for on the `PATH`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Program(pub PathBuf);
+
+scalar_setting!(
+    Program,
+    "a program's name or path",
+    |text| PathBuf::parse(&text.into()).map(Program),
+    plainly | Program(path),
+    folder | {
+        let given = path.to_string_lossy().into();
+        if path.components().count() > 1 { PathBuf::plain(&given, folder) } else { given }
+    }
+);
 scalar_setting!(IpNet, "addresses or ranges such as 198.18.0.0/15", |text| {
     text.parse().ok().or_else(|| text.parse::<std::net::IpAddr>().ok().map(IpNet::from))
 });
@@ -189,6 +234,10 @@ impl<T: Named> SettingValue for T {
     fn read(raw: &Value) -> Result<Self, String> {
         Self::parse(raw).ok_or_else(|| suggest(raw.as_str().unwrap_or_default(), &T::names()))
     }
+
+    fn plain(raw: &Value, _: &Path) -> Value {
+        Self::parse(raw).map_or_else(|| raw.clone(), |choice| choice.name().into())
+    }
 }
 
 /// An array, or in the environment a comma-separated list.
@@ -200,13 +249,19 @@ impl<T: SettingValue> SettingValue for Vec<T> {
     }
 
     fn parse(raw: &Value) -> Option<Self> {
-        match raw {
-            Value::Array(items) => items.iter().map(T::parse).collect(),
-            Value::String(text) => {
-                text.split(',').filter(|item| !item.trim().is_empty()).map(|item| T::parse(&item.into())).collect()
-            }
-            _ => None,
-        }
+        items(raw)?.iter().map(T::parse).collect()
+    }
+
+    fn plain(raw: &Value, folder: &Path) -> Value {
+        items(raw).map_or_else(|| raw.clone(), |items| items.iter().map(|item| T::plain(item, folder)).collect())
+    }
+}
+
+fn items(list: &Value) -> Option<Vec<Value>> {
+    match list {
+        Value::Array(items) => Some(items.clone()),
+        Value::String(text) => Some(text.split(',').filter(|item| !item.trim().is_empty()).map(Value::from).collect()),
+        _ => None,
     }
 }
 

@@ -1,6 +1,7 @@
 //! Where a browser may go.
 
 mod address;
+mod cdp;
 mod egress;
 mod hosts;
 mod openings;
@@ -17,6 +18,7 @@ use ::url::{Host, Url};
 use serde::{Deserialize, Serialize};
 
 pub use self::address::AddressClass;
+pub(crate) use self::cdp::{Rule, Service};
 pub use self::egress::{Egress, OnBlock, Passage};
 pub use self::hosts::HostPattern;
 use self::openings::Openings;
@@ -212,16 +214,13 @@ impl Policy {
         let blocked = |message: &str, hint| Err(Error::new(ErrorCode::Blocked, message, hint));
         match url.scheme() {
             "about" if url.path() == "blank" => Ok(()),
-            "file" if !self.borrowers.is_empty() => blocked(
-                "This browser is lent by another machine, whose files stay closed",
-                "Serve the file over HTTP, or upload it",
-            ),
+            "file" if let Err(refusal) = self.require_own_disk() => Err(refusal),
             scheme @ ("data" | "file") if route == Route::Public => {
                 blocked(&format!("The route `public` refuses `{scheme}:` URLs"), "Use the route `auto` or `local`")
             }
             "data" => Ok(()),
             "file" if let Some(closure) = self.rules.closure => Err(closure.refuse("This is a `file:` URL")),
-            "file" if let (None, Ok(path)) = (url.host(), url.to_file_path()) => self.check_path(&path).map(drop),
+            "file" if let (None, Ok(path)) = (url.host(), url.to_file_path()) => self.check_page_file(&path),
             scheme => blocked(
                 &format!("This `{scheme}:` URL is refused"),
                 "Use an http, https or data URL, a file in the project folder, or about:blank",

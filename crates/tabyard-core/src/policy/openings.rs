@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::net::IpAddr;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::AddressClass;
@@ -19,6 +20,7 @@ struct Opened {
     loopback: bool,
     addresses: HashSet<IpAddr>,
     names: HashSet<String>,
+    folders: HashSet<PathBuf>,
 }
 
 /// A place's addresses under some rules.
@@ -52,6 +54,14 @@ fn is_loopback(address: &IpAddr) -> bool {
 impl Openings {
     fn lock(&self) -> MutexGuard<'_, Opened> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn folders(&self) -> HashSet<PathBuf> {
+        self.lock().folders.clone()
+    }
+
+    pub(super) fn open_folders(&self, folders: impl IntoIterator<Item = PathBuf>) {
+        self.lock().folders.extend(folders);
     }
 
     pub(super) fn open(&self, place: &Place, rules: &AddressRules) {

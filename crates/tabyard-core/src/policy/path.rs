@@ -10,10 +10,42 @@ impl Policy {
     /// The real location of a path, which need not exist yet, if that lies inside the project
     /// folder and outside tabyard's own home. A relative path starts at the project folder.
     pub fn check_path(&self, path: &Path) -> Result<PathBuf> {
+        self.check_path_in(&self.project_folder, path)
+    }
+
+    /// Whether a page may load the file: from the project folder, or from one that a caller has opened.
+    pub(super) fn check_page_file(&self, path: &Path) -> Result<()> {
+        let is_in_opened = || self.openings.folders().iter().any(|folder| self.check_path_in(folder, path).is_ok());
+        self.check_path(path).map(drop).or_else(|refusal| if is_in_opened() { Ok(()) } else { Err(refusal) })
+    }
+
+    /// Lets the session's pages load the files that this caller's may. A session's callers can be in several folders.
+    pub(crate) fn open_folders_of(&self, caller: &Self) {
+        self.openings.open_folders(caller.openings.folders().into_iter().chain([caller.project_folder.clone()]));
+    }
+
+    /// [`check_path`](Self::check_path) for a file that the browser itself is to read. A folder may hold links.
+    pub(super) fn check_upload(&self, path: &Path) -> Result<PathBuf> {
+        self.require_own_disk()?;
+        Some(self.check_path(path)?).filter(|real| real.is_file()).ok_or_else(|| {
+            let message = format!("`{}` is not an existing file", path.display());
+            Error::invalid(message, "Give the path of a file in the project folder")
+        })
+    }
+
+    pub(super) fn require_own_disk(&self) -> Result<()> {
+        if self.borrowers.is_empty() {
+            return Ok(());
+        }
+        let message = "This browser is lent by another machine, whose files stay closed";
+        Err(Error::new(ErrorCode::Blocked, message, "Serve the file over HTTP, or upload it"))
+    }
+
+    fn check_path_in(&self, folder: &Path, path: &Path) -> Result<PathBuf> {
         let shown = path.display();
         let unreadable =
             |error| Error::invalid(format!("The path `{shown}` cannot be followed: {error}"), "Check the path");
-        let project = real_path(&self.project_folder).map_err(unreadable)?;
+        let project = real_path(folder).map_err(unreadable)?;
         let real = real_path(&project.join(path)).map_err(unreadable)?;
         if !real.starts_with(&project) {
             return Err(Error::new(

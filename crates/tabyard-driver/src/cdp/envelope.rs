@@ -1,6 +1,7 @@
 //! The outside of a message from the browser. What is inside stays raw JSON until someone needs it.
 
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub(super) type Reply = Result<Box<RawValue>, Failure>;
@@ -8,7 +9,7 @@ pub(super) type Reply = Result<Box<RawValue>, Failure>;
 #[derive(Debug, PartialEq)]
 pub(super) enum Failure {
     /// In the browser's words.
-    Refused(String),
+    Refused(Refusal),
     /// The answer was passed over.
     TooLarge,
 }
@@ -34,9 +35,12 @@ struct Envelope<'a> {
     too_large: bool,
 }
 
-#[derive(Deserialize)]
-struct Refusal {
-    message: String,
+#[derive(Debug, PartialEq, Deserialize)]
+pub(super) struct Refusal {
+    #[serde(default)]
+    pub(super) code: i64,
+    pub(super) message: String,
+    pub(super) data: Option<Value>,
 }
 
 /// Makes text that a JSON parser takes of what a browser writes.
@@ -54,8 +58,10 @@ impl<'a> Message<'a> {
         };
         let reply = match envelope.error.map(|error| serde_json::from_str(error.get())) {
             _ if envelope.too_large => Err(Failure::TooLarge),
-            Some(Ok(Refusal { message })) => Err(Failure::Refused(message)),
-            Some(Err(_)) => Err(Failure::Refused("no reason given".to_owned())),
+            Some(Ok(refusal)) => Err(Failure::Refused(refusal)),
+            Some(Err(_)) => {
+                Err(Failure::Refused(Refusal { code: 0, message: "no reason given".to_owned(), data: None }))
+            }
             None => Ok(envelope.result.unwrap_or_default()),
         };
         Some(Self::Answer { id, reply })

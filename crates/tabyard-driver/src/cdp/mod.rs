@@ -20,11 +20,12 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use tabyard_core::action::{CdpAnswer, CdpRejection};
 use tabyard_core::{Error, ErrorCode};
 use tokio::sync::{mpsc, oneshot, watch};
 pub use transport::Transport;
 
-use self::envelope::{Failure, Message, Reply};
+use self::envelope::{Failure, Message, Refusal, Reply};
 use self::pulse::Pulse;
 use crate::fault::{Fault, Step};
 use crate::lock;
@@ -76,7 +77,7 @@ pub(crate) struct Event<'a> {
     pub(crate) method: &'a str,
     /// In bytes.
     pub(crate) size: usize,
-    params: &'a RawValue,
+    pub(crate) params: &'a RawValue,
 }
 
 impl Event<'_> {
@@ -144,6 +145,20 @@ impl Channel {
         Answer { client: self.client.clone(), id, method, receiver, value: PhantomData }
     }
 
+    /// Sends a caller's own command, whose rejection is an answer too.
+    pub(crate) async fn pass_on(&self, method: &str, params: &Value) -> Step<CdpAnswer> {
+        let (answer, receiver) = oneshot::channel();
+        let take = Box::new(|reply| drop(answer.send(reply)));
+        let id = self.write(method, params, Some(Waiter { session: self.session.clone(), take }));
+        let _unless_answered = crate::Undo(|| drop(lock(&self.client.routes).waiting.remove(&id)));
+        match receiver.await.map_err(|_| self.silence())? {
+            Err(Failure::Refused(Refusal { code, message, data })) => {
+                Ok(CdpAnswer::new(Value::Null).rejection(Some(CdpRejection::new(code, message, data))))
+            }
+            reply => decode("the command", reply).map(CdpAnswer::new),
+        }
+    }
+
     /// Sends a command whose answer matters even if its caller is cancelled. `take` must not block, and
     /// is dropped if no answer can come.
     pub(crate) fn then<T: DeserializeOwned>(
@@ -172,7 +187,7 @@ impl Channel {
         self.write(method, &params, None);
     }
 
-    fn write(&self, method: &'static str, params: &Value, waiter: Option<Waiter>) -> u64 {
+    fn write(&self, method: &str, params: &Value, waiter: Option<Waiter>) -> u64 {
         let id = {
             let mut routes = lock(&self.client.routes);
             routes.last_id += 1;
@@ -281,7 +296,7 @@ impl<T: DeserializeOwned> Future for Answer<T> {
 
 fn decode<T: DeserializeOwned>(method: &'static str, reply: Reply) -> Step<T> {
     let result = reply.map_err(|failure| match failure {
-        Failure::Refused(message) => Fault::Protocol { method, message },
+        Failure::Refused(Refusal { message, .. }) => Fault::Protocol { method, message },
         Failure::TooLarge => {
             let message = format!("The browser's answer is larger than {} MiB", framing::MAX_MESSAGE_BYTES >> 20);
             Error::new(ErrorCode::QuotaExceeded, message, "Ask for less at once").into()

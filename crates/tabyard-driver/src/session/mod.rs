@@ -189,7 +189,7 @@ impl Session {
     async fn dispatch(&self, Request { tab: named, deadline, action, .. }: Request) -> Step<Outcome> {
         let named = named.as_ref();
         if self.shared.lacks(Gap::WaitingDialogs)
-            && !matches!(action, Action::AnswerDialog(_) | Action::ReadEvents(_))
+            && !matches!(action, Action::AnswerDialog(_) | Action::ReadEvents(_) | Action::ReadCdpEvents(_))
             && let Some((dialog, _)) = self.open_dialog()
         {
             return Err(blocked_by(&dialog).into());
@@ -210,6 +210,7 @@ impl Session {
                     read.clear,
                 ))
             }
+            Action::ReadCdpEvents(read) => return self.cdp_events(named, &read, deadline).await,
             Action::GetCookies(get) => Output::Cookies(self.cookies(get.url.as_ref()).await?),
             Action::SetCookies(set) => self.set_cookies(&set.cookies).await.map(|()| Output::None)?,
             Action::ClearState(clear) => return self.clear_state(&clear).await,

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::json;
-use tabyard_core::action::Navigate;
+use tabyard_core::action::{CdpCursor, Navigate, ReadCdpEvents};
 use tabyard_core::outcome::{Dialog, Page};
 use tabyard_core::policy::displayed_url;
-use tabyard_core::{Effect, Outcome, Output, TabId};
-use tokio::time::{Instant, timeout};
+use tabyard_core::{Effect, Error, ErrorCode, Outcome, Output, TabId};
+use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Session;
 use crate::fault::{Fault, Step};
@@ -190,6 +190,32 @@ impl Session {
         let tabs = if named.is_some() { vec![self.tab(named).await?] } else { self.own_tabs() };
         let _ = timeout(CATCH_UP_TIMEOUT, join_all(tabs.iter().map(|tab| tab.ping()))).await;
         Ok(())
+    }
+
+    pub(super) async fn cdp_events(
+        &self,
+        named: Option<&TabId>,
+        read: &ReadCdpEvents,
+        deadline: Instant,
+    ) -> Step<Outcome> {
+        let tab = self.tab_or_adopted(named).await?;
+        if read.from == CdpCursor::Unread {
+            self.catch_up(Some(&tab.id)).await?;
+        }
+        let events = tokio::select! {
+            biased;
+            events = tab.journal.read(read) => events,
+            () = tab.until(|state| state.health == Health::Closed) => return Err(Fault::Detached),
+            () = tab.channel.closed() => return Err(tab.channel.silence()),
+            () = sleep_until(deadline) => {
+                let message = format!("No {} event came in time", read.awaited.as_deref().unwrap_or_default());
+                return Err(Error::new(ErrorCode::Timeout, message, "Check its name, and enable its domain first").into());
+            }
+        };
+        tab.vet_if_adopted().await?;
+        let mut outcome = Outcome::new(Output::CdpEvents(events));
+        outcome.tab = Some(tab.id.clone());
+        Ok(outcome)
     }
 
     /// The tab that a frame is in.

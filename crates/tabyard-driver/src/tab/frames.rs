@@ -21,6 +21,35 @@ pub(super) struct Frames {
     /// The frames that have a process, and so a CDP session, of their own.
     remote: HashMap<String, Channel>,
     pub(super) attached: HashSet<String>,
+    /// Where each inner frame's own scripts run.
+    pub(super) worlds: HashMap<String, PageWorld>,
+}
+
+#[derive(Clone)]
+pub(crate) struct PageWorld {
+    pub(crate) channel: Channel,
+    pub(crate) context: i64,
+    pub(crate) origin: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct WorldCreated {
+    context: Context,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Context {
+    id: i64,
+    origin: String,
+    aux_data: Placement,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Placement {
+    frame_id: String,
+    is_default: bool,
 }
 
 impl Tab {
@@ -73,6 +102,20 @@ impl Tab {
         document
     }
 
+    pub(super) fn on_world_created(&self, channel: &Channel, WorldCreated { context }: WorldCreated) {
+        let Context { id, origin, aux_data: Placement { frame_id, is_default } } = context;
+        let mut frames = lock(&self.frames);
+        if is_default && frame_id == self.id.as_str() {
+            frames.worlds.clear();
+        } else if is_default {
+            frames.worlds.insert(frame_id, PageWorld { channel: channel.clone(), context: id, origin });
+        }
+    }
+
+    pub(crate) fn world_of(&self, frame: &str) -> Option<PageWorld> {
+        lock(&self.frames).worlds.get(frame).cloned()
+    }
+
     pub(crate) fn has_frame(&self, frame: &str) -> bool {
         frame == self.id.as_str() || lock(&self.frames).attached.contains(frame)
     }
@@ -101,6 +144,7 @@ impl Tab {
 
     pub(super) fn on_child_detached(&self, child: &Channel) {
         lock(&self.frames).remote.retain(|_, channel| channel != child);
+        lock(&self.frames).worlds.retain(|_, world| world.channel != *child);
         self.forget_documents(|document| document.channel == *child);
         child.retire();
     }

@@ -67,6 +67,7 @@ impl Tab {
                 self.forget_documents(|document| document.frame == fields.frame_id && document.channel == *channel);
                 if fields.reason != "swap" {
                     lock(&self.frames).attached.remove(&fields.frame_id);
+                    lock(&self.frames).worlds.remove(&fields.frame_id);
                     self.update(|state| state.recent.loading_frames.remove(&fields.frame_id));
                 }
             }

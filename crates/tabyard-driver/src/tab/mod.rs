@@ -6,6 +6,7 @@ mod dialogs;
 mod frames;
 mod guard;
 mod hang;
+mod journal;
 mod loading;
 mod network;
 mod state;
@@ -14,6 +15,7 @@ mod vetting;
 
 use std::sync::{Arc, Mutex};
 
+pub(crate) use frames::PageWorld;
 use serde::Deserialize;
 use serde_json::{Value, json};
 pub(crate) use state::{FileChooser, Health, Navigation, Recent, State};
@@ -50,6 +52,7 @@ pub(crate) struct Tab {
     pub(crate) shared: Arc<Shared>,
     /// There is one mouse and one keyboard, so actions take turns.
     pub(crate) hands: tokio::sync::Mutex<()>,
+    pub(crate) journal: journal::Journal,
     state: watch::Sender<State>,
     frames: Mutex<frames::Frames>,
     console: console::Console,
@@ -68,6 +71,7 @@ impl Tab {
             shared,
             hands: tokio::sync::Mutex::default(),
             state: watch::Sender::new(State::new(attached.target_info.url.clone())),
+            journal: journal::Journal::default(),
             frames: Mutex::default(),
             console: console::Console::default(),
             bridged: Mutex::default(),
@@ -114,7 +118,9 @@ impl Tab {
             backend_node_id: BackendNode,
         }
 
+        self.journal.record(event);
         match event.method {
+            "Runtime.executionContextCreated" => self.on_world_created(channel, event.read()?),
             "Target.attachedToTarget" => self.on_child_attached(channel, &event.read()?),
             "Target.detachedFromTarget" => {
                 self.on_child_detached(&channel.child(&event.read::<Detached>()?.session_id))
@@ -126,6 +132,8 @@ impl Tab {
                     self.judge_request(channel, paused);
                 }
             }
+            // A caller may have switched these on, where `Page` and `Log` already tell all.
+            method if method.starts_with("Network.") && !self.shared.lacks(Gap::LoadReports) => {}
             "Network.responseReceived" => self.on_response(&event.read()?),
             "Network.loadingFailed" => self.on_request_failed(&event.read()?),
             "Page.javascriptDialogOpening" if self.shared.lacks(Gap::WaitingDialogs) => {

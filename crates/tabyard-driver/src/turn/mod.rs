@@ -10,6 +10,7 @@ mod keyboard;
 mod locate;
 mod navigate;
 mod pointer;
+mod raw;
 mod read;
 mod screenshot;
 mod scroll;
@@ -93,6 +94,7 @@ impl Turn {
             Action::Evaluate(evaluate) => self.evaluate(&evaluate.expression).await.map(Output::Value),
             Action::Screenshot(options) => self.screenshot(&options).await.map(Output::Image),
             Action::Resize(resize) => self.resize(resize.size).await.map(done),
+            Action::SendCdp(command) => self.send_cdp(command).await.map(Output::Cdp),
             Action::AnswerDialog(_) => self.let_page_react(&self.tab.top_document()).await.map(done),
             action => {
                 let message = format!("This driver cannot do `{}`", action.kind());
@@ -149,7 +151,7 @@ impl Turn {
                 self.stop_loading();
                 self.tab.update(|state| state.loaded.was_not_left = true);
             }
-            ActionKind::Evaluate if self.effort.has_delivered() && !is_waiting_for_server => {
+            ActionKind::Evaluate | ActionKind::SendCdp if self.effort.has_delivered() && !is_waiting_for_server => {
                 let tab = self.tab.clone();
                 tokio::spawn(async move { tab.revive().await });
             }

@@ -73,22 +73,25 @@ impl Turn {
             "The browser drew no picture in time",
             "If its window is minimized, restore it; otherwise take a snapshot instead",
         ));
-        // A tab behind another is drawn only now and then, unless it is being filmed.
-        let channel = &self.tab.channel;
-        let _stop_filming = if self.tab.shared.link.traits.may_raise_tabs {
-            channel.post("Page.bringToFront", json!({}));
-            None
-        } else {
-            channel.post("Page.startScreencast", json!({ "maxWidth": 1, "maxHeight": 1 }));
-            Some(Undo(|| channel.post("Page.stopScreencast", json!({}))))
-        };
-        let Captured { data } = channel.ask("Page.captureScreenshot", capture).await?;
+        let _drawing = self.keep_drawing();
+        let Captured { data } = self.tab.channel.ask("Page.captureScreenshot", capture).await?;
         let size = imagesize::blob_size(&data).map_err(|_| {
             Error::new(ErrorCode::CdpError, "The browser gave an empty picture", "Take one of a smaller area")
         })?;
         let (size, viewport) =
             (Size::new(size.width as u32, size.height as u32), Size::new(visible.width as u32, visible.height as u32));
         Ok(Image::new(data, options.format, size, viewport, f64::from(size.width) / area.width))
+    }
+
+    /// A tab behind another is drawn only now and then, unless it is being filmed.
+    pub(super) fn keep_drawing(&self) -> Option<impl Drop + Send + '_> {
+        let channel = &self.tab.channel;
+        if self.tab.shared.link.traits.may_raise_tabs {
+            channel.post("Page.bringToFront", json!({}));
+            return None;
+        }
+        channel.post("Page.startScreencast", json!({ "maxWidth": 1, "maxHeight": 1 }));
+        Some(Undo(|| channel.post("Page.stopScreencast", json!({}))))
     }
 
     /// A frame that does not answer is covered whole, since nobody knows what it shows.

@@ -70,11 +70,19 @@ impl Step {
 
 async fn run(steps: Vec<Step>, mut context: Context) -> Result<Draft> {
     let deadline = *context.deadline.get_or_insert_with(|| Instant::now() + context.browser.timeout());
-    let (total, mut done) = (steps.len(), Draft::new());
+    let (total, mut done, mut values) = (steps.len(), Draft::new(), Vec::new());
     for (step, number) in steps.iter().zip(1..) {
         let tool = &step.tool;
         match step.run(&context, deadline).await {
-            Ok(draft) => done = done.say(format!("Step {number}, {tool}:")).then(draft),
+            // A script that fails still has its output to show.
+            Ok(draft) if draft.error.is_some() => {
+                let summary = format!("Step {number} of {total}, {tool}, failed. None after it ran.");
+                return Ok(draft.say(summary).then(done).with_value(values));
+            }
+            Ok(mut draft) => {
+                values.push(draft.value.take());
+                done = done.say(format!("Step {number}, {tool}:")).then(draft);
+            }
             Err(error) => {
                 let mut summary = format!(
                     "Step {number} of {total}, {tool}, failed. The {} before it ran, and none after.",
@@ -83,11 +91,11 @@ async fn run(steps: Vec<Step>, mut context: Context) -> Result<Draft> {
                 if Instant::now() + NEARLY_OVER >= deadline {
                     summary += " The steps share the batch's `timeoutMs`, which is used up.";
                 }
-                return Ok(Draft::failure(&error).say(summary).then(done));
+                return Ok(Draft::failure(&error).say(summary).then(done).with_value(values));
             }
         }
     }
     // The steps may have been on several tabs, so `observe` goes by the batch's own.
     done.tab = None;
-    Ok(Draft::new().say(format!("All {total} steps ran.")).then(done))
+    Ok(Draft::new().say(format!("All {total} steps ran.")).then(done).with_value(values))
 }

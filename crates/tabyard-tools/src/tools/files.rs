@@ -4,6 +4,7 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 use tabyard_core::action::{self, File, ImageFormat};
 use tabyard_core::outcome::Image;
 use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Output, Result, Selector};
@@ -11,11 +12,9 @@ use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Output, Result,
 use super::reading::char_limit;
 use crate::arguments::{Choice, one_or_several, optional_selector};
 use crate::artifacts::{Destination, load};
+use crate::captures::LONGEST_ATTACHED_SIDE;
 use crate::effects::with_effects;
 use crate::{Attachment, Context, Draft, Job, Reach, SavedFile, Tool, text};
-
-/// Model APIs refuse a larger picture once a conversation holds many.
-const LONGEST_ATTACHED_SIDE: u32 = 2000;
 
 /// Gives files of the project folder to a page.
 #[derive(Deserialize, JsonSchema)]
@@ -30,6 +29,7 @@ impl Tool for UploadFile {
     const NAME: &str = "browser_upload_file";
     const NEEDS: &[ActionKind] = &[ActionKind::Upload];
     const REACH: Reach = Reach::ActsOnPage;
+    const USAGE: Option<&str> = Some("upload selector paths");
 
     fn plan(self, context: Context) -> Result<Job> {
         let (selector, paths): (Selector, _) = (self.selector.parse()?, one_or_several("path", self.path, self.paths)?);
@@ -60,6 +60,7 @@ impl Tool for Download {
     const NAME: &str = "browser_download";
     const NEEDS: &[ActionKind] = &[ActionKind::Download];
     const REACH: Reach = Reach::ActsOnPage;
+    const USAGE: Option<&str> = Some("download selector path");
 
     fn plan(self, context: Context) -> Result<Job> {
         let download = action::Download::new().selector(optional_selector(self.selector)?);
@@ -114,6 +115,7 @@ impl Tool for Screenshot {
     const NAME: &str = "browser_screenshot";
     const NEEDS: &[ActionKind] = &[ActionKind::Screenshot];
     const REACH: Reach = Reach::SavesPage;
+    const USAGE: Option<&str> = Some("screenshot path");
 
     fn plan(self, context: Context) -> Result<Job> {
         let destination = Destination::check(&context.browser, self.path.as_deref())?;
@@ -159,6 +161,7 @@ impl Screenshot {
             image.viewport.height,
             if send_to_channel { " Marked for delivery." } else { "" },
         ));
+        draft.value = json!({ "image": image.size, "viewport": image.viewport, "pixelRatio": image.pixel_ratio });
         draft.files.push(SavedFile { path, send_to_channel });
         if self.include_image == Some(true) {
             draft = attach(draft, context, shot, image).await;

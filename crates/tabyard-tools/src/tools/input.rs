@@ -30,6 +30,7 @@ impl Tool for Click {
     const NAME: &str = "browser_click";
     const NEEDS: &[ActionKind] = &[ActionKind::Click];
     const REACH: Reach = Reach::ActsOnPage;
+    const USAGE: Option<&str> = Some("click selector");
 
     fn plan(self, context: Context) -> Result<Job> {
         let (line, aim) = match (optional_selector(self.selector)?, self.x, self.y) {
@@ -71,6 +72,7 @@ impl Tool for Type {
     const NAME: &str = "browser_type";
     const NEEDS: &[ActionKind] = &[ActionKind::Type];
     const REACH: Reach = Reach::ActsOnPage;
+    const USAGE: Option<&str> = Some("type selector? text");
 
     fn plan(self, context: Context) -> Result<Job> {
         let pause = Duration::from_millis(within("delayMs", self.delay_ms.unwrap_or(0), 0, 5000)?);
@@ -159,6 +161,7 @@ impl Tool for SelectOption {
     const NAME: &str = "browser_select_option";
     const NEEDS: &[ActionKind] = &[ActionKind::SelectOption];
     const REACH: Reach = Reach::ActsOnPage;
+    const USAGE: Option<&str> = Some("select selector values");
 
     fn plan(self, context: Context) -> Result<Job> {
         let select =
@@ -190,6 +193,7 @@ impl Tool for Scroll {
     const NAME: &str = "browser_scroll";
     const NEEDS: &[ActionKind] = &[ActionKind::Scroll];
     const REACH: Reach = Reach::ActsOnPage;
+    const USAGE: Option<&str> = Some("scroll selector");
 
     fn plan(self, context: Context) -> Result<Job> {
         let element = optional_selector(self.selector)?.map(Aim::Element);
@@ -252,6 +256,7 @@ impl Tool for Dialog {
     const NAME: &str = "browser_dialog";
     const NEEDS: &[ActionKind] = &[ActionKind::AnswerDialog];
     const REACH: Reach = Reach::ActsOnPage;
+    const USAGE: Option<&str> = Some("dialog action promptText");
 
     fn plan(self, context: Context) -> Result<Job> {
         let accept = self.action.0 == Answer::Accept;

@@ -4,6 +4,7 @@ mod batch;
 mod files;
 mod input;
 mod navigation;
+mod raw;
 mod reading;
 mod state;
 
@@ -26,6 +27,10 @@ pub(crate) fn all() -> Vec<Entry> {
         }
     }
     entries
+}
+
+pub(crate) fn for_programs() -> Vec<Entry> {
+    built_in().into_iter().chain([Entry::of::<raw::CdpEvents>()]).collect()
 }
 
 fn built_in() -> Vec<Entry> {
@@ -58,5 +63,6 @@ fn built_in() -> Vec<Entry> {
         Entry::of::<state::Resize>(),
         Entry::of::<files::ReadArtifact>(),
         Entry::of::<batch::Batch>(),
+        Entry::of::<raw::Cdp>(),
     ]
 }

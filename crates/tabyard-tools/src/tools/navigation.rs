@@ -31,6 +31,7 @@ impl Tool for Navigate {
     const NAME: &str = super::NAVIGATE;
     const NEEDS: &[ActionKind] = &[ActionKind::Navigate];
     const REACH: Reach = Reach::ActsOnPage;
+    const USAGE: Option<&str> = Some("open url");
 
     fn plan(self, context: Context) -> Result<Job> {
         let navigate = destination(&self.url, self.route)?.wait_until(self.wait_until.map(|choice| choice.0));
@@ -56,7 +57,7 @@ async fn report_arrival(context: &Context, lead: &str, mut outcome: Outcome) -> 
         draft = page_or_nothing("A download began, and the tab shows this page", &outcome.value)
             .then(save_download(context, action::Download::new(), destination).await?);
     }
-    Ok(with_effects(draft, &outcome))
+    Ok(with_effects(draft.with_output(&outcome.value), &outcome))
 }
 
 /// A dialog can interrupt a navigation before there is a page to tell of.
@@ -107,7 +108,7 @@ impl Tool for Tabs {
             } else {
                 context.quote_within(lines.join("\n"), DEFAULT_LIMIT).await
             };
-            Ok(with_effects(draft, &outcome))
+            Ok(with_effects(draft.with_value(&outcome.value), &outcome))
         }))
     }
 }
@@ -148,6 +149,7 @@ impl Tool for TabOpen {
     const NAME: &str = "browser_tab_open";
     const NEEDS: &[ActionKind] = &[ActionKind::OpenTab];
     const REACH: Reach = Reach::OpensPage;
+    const USAGE: Option<&str> = Some("tab-open url");
 
     fn plan(self, context: Context) -> Result<Job> {
         let page = self.url.filter(|url| !url.is_empty()).map(|url| destination(&url, self.route)).transpose()?;

@@ -2,7 +2,6 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 use tabyard_core::action::{self, ElementState, TakeSnapshot};
 use tabyard_core::{ActionKind, ErrorCode, Output, Result};
 
@@ -40,6 +39,7 @@ impl Tool for Snapshot {
     const NAME: &str = "browser_snapshot";
     const NEEDS: &[ActionKind] = &[ActionKind::TakeSnapshot];
     const REACH: Reach = Reach::ReadsPage;
+    const USAGE: Option<&str> = Some("snapshot selector");
 
     fn plan(self, context: Context) -> Result<Job> {
         let limit = char_limit("maxChars", self.max_chars)?;
@@ -78,6 +78,7 @@ impl Snapshot {
             draft = if shown.is_none() { draft.say("No line matches `grep`.") } else { draft };
         }
         if let Some(shown) = shown {
+            draft = draft.with_value(&shown);
             draft = draft.then(context.quote_within(shown, limit).await);
         }
         Ok(with_effects(outcome.value.notes.iter().fold(draft, Draft::say), &outcome))
@@ -96,7 +97,7 @@ pub(crate) async fn observed(job: Job, mut context: Context) -> Result<Draft> {
             .take(&context.with_time_left(), TakeSnapshot::new().max_nodes(nodes_for(DEFAULT_LIMIT)), DEFAULT_LIMIT)
             .await
         {
-            Ok(changes) => draft.then(changes),
+            Ok(changes) => draft.then(changes.with_value(())),
             // The action's own reply has told of these.
             Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => draft,
             Err(error) => draft.say("The page could not be observed afterwards:").mention(&error),
@@ -132,6 +133,7 @@ impl Tool for GetContent {
     const NAME: &str = "browser_get_content";
     const NEEDS: &[ActionKind] = &[ActionKind::ReadContent];
     const REACH: Reach = Reach::ReadsPage;
+    const USAGE: Option<&str> = Some("content selector");
 
     fn plan(self, context: Context) -> Result<Job> {
         let (html_limit, text_limit) = (
@@ -144,10 +146,10 @@ impl Tool for GetContent {
             .html(self.include_html.unwrap_or(false));
         Ok(Box::pin(async move {
             let mut outcome = context.browser.run(read).await?;
-            let content = &mut outcome.value;
+            let (value, content) = (Draft::new().with_value(&outcome.value), &mut outcome.value);
             let text =
                 format!("{} | {}\n\n{}", content.title, content.url, content.markdown.take().unwrap_or_default());
-            let mut draft = context.quote_within(text.trim_end().to_owned(), text_limit).await;
+            let mut draft = value.then(context.quote_within(text.trim_end().to_owned(), text_limit).await);
             if let Some(html) = content.html.take() {
                 draft = draft.say("HTML:").then(context.quote_within(html, html_limit).await);
             }
@@ -168,6 +170,7 @@ impl Tool for WaitForSelector {
     const NAME: &str = "browser_wait_for_selector";
     const NEEDS: &[ActionKind] = &[ActionKind::WaitFor];
     const REACH: Reach = Reach::ReadsPage;
+    const USAGE: Option<&str> = Some("wait selector");
 
     fn plan(self, context: Context) -> Result<Job> {
         let wait = action::WaitFor::new(self.selector.parse()?).state(Choice::or(self.state, ElementState::Visible));
@@ -189,6 +192,7 @@ impl Tool for Evaluate {
     const NAME: &str = "browser_evaluate";
     const NEEDS: &[ActionKind] = &[ActionKind::Evaluate];
     const REACH: Reach = Reach::ActsOnPage;
+    const USAGE: Option<&str> = Some("eval expression");
 
     fn plan(self, context: Context) -> Result<Job> {
         let evaluate =
@@ -197,10 +201,11 @@ impl Tool for Evaluate {
         Ok(Box::pin(async move {
             let mut outcome = context.browser.perform(evaluate).await?;
             let draft = match std::mem::replace(&mut outcome.value, Output::None) {
-                Output::Value(Value::String(text)) if !text.is_empty() => {
-                    context.quote_within(text, DEFAULT_LIMIT).await
+                Output::Value(value) => {
+                    let text =
+                        value.as_str().filter(|text| !text.is_empty()).map_or_else(|| value.to_string(), str::to_owned);
+                    context.quote_within(text, DEFAULT_LIMIT).await.with_value(value)
                 }
-                Output::Value(value) => context.quote_within(value.to_string(), DEFAULT_LIMIT).await,
                 _ => Draft::new().say("The script was interrupted before it had a value."),
             };
             Ok(with_effects(draft, &outcome))
@@ -239,7 +244,7 @@ impl Tool for Events {
             if recent.omitted > 0 {
                 draft = draft.say(format!("{} earlier events are left out.", recent.omitted));
             }
-            Ok(with_effects(draft, &outcome))
+            Ok(with_effects(draft.with_value(recent), &outcome))
         }))
     }
 }

@@ -27,6 +27,7 @@ impl Tool for GetCookies {
     const NAME: &str = "browser_get_cookies";
     const NEEDS: &[ActionKind] = &[ActionKind::GetCookies];
     const REACH: Reach = Reach::ReadsSession;
+    const USAGE: Option<&str> = Some("cookies url");
 
     fn plan(self, context: Context) -> Result<Job> {
         let url = self.url.filter(|url| !url.is_empty()).map(|url| parse_url(&url)).transpose()?;
@@ -39,7 +40,7 @@ impl Tool for GetCookies {
             } else {
                 context.quote_within(lines.join("\n"), DEFAULT_LIMIT).await
             };
-            Ok(with_effects(draft, &outcome))
+            Ok(with_effects(draft.with_value(&outcome.value), &outcome))
         }))
     }
 }

@@ -1,0 +1,45 @@
+//! How a server's life ends.
+
+use std::time::Duration;
+
+use tabyard::{Config, Result};
+
+/// How long an ending server waits for the sweep that its start began.
+const SWEEP_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Serves until that ends or a signal comes, and then closes. Meanwhile, what earlier processes rented is released.
+pub(crate) async fn until_told_to_end(
+    config: Config,
+    serving: impl Future<Output = ()>,
+    closing: impl Future<Output = Result<()>>,
+) -> Result<()> {
+    let sweep = tokio::spawn(async move { crate::rentals::sweep_quietly(&config).await });
+    tokio::select! {
+        () = serving => {}
+        () = told_to_end() => {}
+    }
+    let (closed, _) = tokio::join!(closing, tokio::time::timeout(SWEEP_PATIENCE, sweep));
+    closed
+}
+
+#[cfg(unix)]
+pub(crate) async fn told_to_end() {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let arrival = async |kind| match signal(kind) {
+        Ok(mut signal) => signal.recv().await,
+        Err(_) => std::future::pending().await,
+    };
+    tokio::select! {
+        _ = arrival(SignalKind::terminate()) => {}
+        _ = arrival(SignalKind::interrupt()) => {}
+        _ = arrival(SignalKind::hangup()) => {}
+    }
+}
+
+#[cfg(not(unix))]
+pub(crate) async fn told_to_end() {
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}

@@ -1,0 +1,98 @@
+//! `tabyard serve`: the host in the foreground, with MCP over streamable HTTP.
+
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+use axum::extract::Request;
+use axum::http::{StatusCode, header};
+use axum::middleware::{Next, from_fn};
+use axum::response::{IntoResponse, Response};
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use subtle::ConstantTimeEq;
+use tabyard::config::Setting;
+use tabyard::host::{Address, Caller, Host, Listener};
+use tabyard::{Config, Error, ErrorCode, Result, Secret};
+use tokio::net::TcpListener;
+
+use crate::ending::until_told_to_end;
+use crate::mcp::Server;
+
+const SHORTEST_TOKEN: usize = 16;
+
+static PORT: Setting<u16> = Setting::new("serve.port", "The loopback port of `tabyard serve`. With 0, any free one.")
+    .env(&["TABYARD_SERVE_PORT"])
+    .default_value("9226");
+static TOKEN: Setting<Secret> = Setting::new(
+    "serve.token",
+    "The bearer token of `tabyard serve`, of at least 16 characters. Without it, each start makes and prints one.",
+)
+.env(&["TABYARD_SERVE_TOKEN"]);
+
+tabyard::register_settings!(PORT, TOKEN);
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The port on 127.0.0.1; with 0, any free one [default: 9226]
+    #[arg(long)]
+    port: Option<u16>,
+}
+
+pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Result<()> {
+    let (port, given) = (options.port.map_or_else(|| config.require(&PORT), Ok)?, config.get(&TOKEN)?);
+    let token = given.clone().map_or_else(new_token, usable)?;
+    let address = Address::of(&config)?;
+    let host = Arc::new(Host::new(&address));
+    let listener = Listener::claim(&address).await?;
+    let server = Server { toolbox: host.stand_by(&caller).await?, host: Some((host.clone(), caller)) };
+
+    let taken = |error| {
+        Error::new(ErrorCode::Unavailable, format!("Port {port} cannot be used: {error}"), "Give another with --port")
+    };
+    let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(taken)?;
+    let url = format!("http://{}/mcp", socket.local_addr().map_err(taken)?);
+    let shown = if given.is_some() { "the value of `serve.token`" } else { token.expose() };
+    crate::print(format!("MCP is served at {url}\nAuthorization: Bearer {shown}"));
+
+    // No origin is listed, so that no web page gets in. The `Host` header must name loopback.
+    let terms = StreamableHttpServerConfig::default().enforce_origin_validation();
+    let service =
+        StreamableHttpService::new(move || Ok(server.clone()), Arc::new(LocalSessionManager::default()), terms);
+    let guard = from_fn(move |request, next| require_token(token.clone(), request, next));
+    let routes = axum::Router::new().route_service("/mcp", service).layer(guard);
+    let serving = async {
+        tokio::select! {
+            () = host.serve(listener) => {}
+            _ = axum::serve(socket, routes).into_future() => {}
+        }
+    };
+    until_told_to_end(config, serving, host.close()).await
+}
+
+async fn require_token(token: Secret, request: Request, next: Next) -> Response {
+    let offered = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let is_right = |(scheme, given): (&str, &str)| {
+        scheme.eq_ignore_ascii_case("bearer") && given.trim().as_bytes().ct_eq(token.expose().as_bytes()).into()
+    };
+    if offered.is_some_and(is_right) {
+        return next.run(request).await;
+    }
+    let words = "Send the token that `tabyard serve` printed, as `Authorization: Bearer TOKEN`.\n";
+    (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], words).into_response()
+}
+
+fn usable(token: Secret) -> Result<Secret> {
+    if token.expose().len() >= SHORTEST_TOKEN && token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Ok(token);
+    }
+    let hint = format!("Give at least {SHORTEST_TOKEN} ASCII characters without spaces, or leave it out");
+    Err(Error::invalid("`serve.token` cannot be the value that it has", hint))
+}
+
+fn new_token() -> Result<Secret> {
+    let mut bytes = [0; 24];
+    getrandom::fill(&mut bytes).map_err(|error| {
+        Error::new(ErrorCode::ProviderError, format!("No token can be made: {error}"), "Set TABYARD_SERVE_TOKEN")
+    })?;
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
+}

@@ -1,0 +1,30 @@
+//! The host as a process of this program.
+
+use std::process::Command;
+
+use tabyard::config::LOG;
+use tabyard::host::{Address, Client, Host, Listener};
+use tabyard::{Config, Result};
+
+use crate::ending::until_told_to_end;
+
+/// Connects to the host, which is started if need be.
+pub(crate) async fn start(config: &Config) -> Result<(Address, Client)> {
+    let (address, log) = (Address::of(config)?, config.require(&LOG)?);
+    let command = || {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(["host", "--inherit", "--set", &format!("log={log}")]);
+        // The host works in another folder.
+        if let Some(home) = config.home().filter(|home| home.state_folder().is_relative()) {
+            command.env("TABYARD_HOME", std::path::absolute(home.state_folder())?);
+        }
+        Ok(command)
+    };
+    let client = Client::start(&address, command).await?;
+    Ok((address, client))
+}
+
+pub(crate) async fn be(config: Config) -> Result<()> {
+    let (listener, host) = (Listener::inherit()?, Host::new(&Address::of(&config)?));
+    until_told_to_end(config, host.serve(listener), host.close()).await
+}

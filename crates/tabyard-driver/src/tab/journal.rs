@@ -1,0 +1,102 @@
+//! A tab's latest raw events, for callers that speak CDP themselves.
+
+use std::collections::VecDeque;
+
+use serde_json::value::RawValue;
+use tabyard_core::action::{CdpCursor, CdpEvent, CdpEvents, ReadCdpEvents};
+use tokio::sync::watch;
+
+use crate::cdp::Event;
+
+/// Enough for the last few page loads, so that a tab which nobody reads in this way costs next to nothing.
+const BYTES_UNTIL_USED: usize = 32 << 10;
+const BYTES_IN_USE: usize = 8 << 20;
+
+#[derive(Default)]
+pub(crate) struct Journal(watch::Sender<Pages>);
+
+#[derive(Default)]
+struct Pages {
+    entries: VecDeque<Entry>,
+    bytes: usize,
+    latest: u64,
+    read_until: u64,
+    is_in_use: bool,
+}
+
+struct Entry {
+    number: u64,
+    size: usize,
+    method: Box<str>,
+    params: Box<RawValue>,
+}
+
+impl Journal {
+    pub(super) fn record(&self, event: &Event<'_>) {
+        // These tell of the guard's own work, and hold ids that no caller may use.
+        if event.method.starts_with("Fetch.") || event.method.starts_with("Target.") {
+            return;
+        }
+        self.0.send_modify(|pages| {
+            pages.latest += 1;
+            let room = if pages.is_in_use { BYTES_IN_USE } else { BYTES_UNTIL_USED };
+            if event.size > room {
+                return;
+            }
+            let (number, size) = (pages.latest, event.size);
+            pages.entries.push_back(Entry {
+                number,
+                size,
+                method: event.method.into(),
+                params: event.params.to_owned(),
+            });
+            pages.bytes += size;
+            while pages.bytes > room {
+                pages.bytes -= pages.entries.pop_front().map_or(pages.bytes, |oldest| oldest.size);
+            }
+        });
+    }
+
+    /// Keeps more from now on.
+    pub(crate) fn widen(&self) {
+        self.0.send_if_modified(|pages| !std::mem::replace(&mut pages.is_in_use, true));
+    }
+
+    pub(crate) async fn read(&self, ReadCdpEvents { from, awaited, .. }: &ReadCdpEvents) -> CdpEvents {
+        self.widen();
+        let start = match *from {
+            CdpCursor::Unread => self.0.borrow().read_until,
+            CdpCursor::After(number) => number,
+            _ => self.0.borrow().latest,
+        };
+        let (mut changes, mut searched_until) = (self.0.subscribe(), start);
+        let found = loop {
+            {
+                let pages = changes.borrow_and_update();
+                let since =
+                    |number| pages.entries.range(pages.entries.partition_point(|entry| entry.number <= number)..);
+                let events: Vec<_> = match awaited {
+                    Some(method) => since(searched_until).filter(|entry| *entry.method == **method).take(1).collect(),
+                    None => since(start).collect(),
+                };
+                if awaited.is_none() || !events.is_empty() {
+                    let missed = pages.latest.saturating_sub(start) - since(start).len() as u64;
+                    break CdpEvents::new(events.into_iter().map(Entry::open).collect(), missed, pages.latest);
+                }
+                searched_until = searched_until.max(pages.latest);
+            }
+            let _ = changes.changed().await;
+        };
+        if *from == CdpCursor::Unread {
+            let end = found.events.last().filter(|_| awaited.is_some()).map_or(found.latest, |event| event.number);
+            self.0.send_modify(|pages| pages.read_until = end);
+        }
+        found
+    }
+}
+
+impl Entry {
+    fn open(&self) -> CdpEvent {
+        CdpEvent::new(self.number, self.method.to_string(), serde_json::from_str(self.params.get()).unwrap_or_default())
+    }
+}

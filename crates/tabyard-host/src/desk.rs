@@ -1,0 +1,66 @@
+//! The tools for one set of settings, shared by the sessions that were opened with those.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use tabyard_core::config::{Home, PROVIDER};
+use tabyard_core::{Browser, Config, Error, Registry, Result};
+use tabyard_tools::Toolbox;
+use tokio::sync::OnceCell;
+
+/// The values that a caller gives, by key.
+pub(crate) type Given = BTreeMap<&'static str, Value>;
+
+pub(crate) struct Desk {
+    pub(crate) given: Given,
+    config: Config,
+    toolbox: OnceCell<Toolbox>,
+}
+
+impl Desk {
+    pub(crate) fn new(given: Given, home: Home) -> Self {
+        let config =
+            given.iter().fold(Config::new().with_home(home), |config, (key, value)| config.set(key, value.clone()));
+        Self { given, config, toolbox: OnceCell::new() }
+    }
+
+    pub(crate) async fn toolbox(&self) -> Result<&Toolbox> {
+        self.toolbox.get_or_try_init(|| Toolbox::from_config(self.config.clone())).await
+    }
+
+    pub(crate) fn browser(&self) -> Option<&Browser> {
+        self.toolbox.get()?.browser()
+    }
+
+    pub(crate) fn open_sessions(&self) -> Vec<String> {
+        self.browser().into_iter().flat_map(Browser::open_sessions).map(|scope| scope.session).collect()
+    }
+
+    pub(crate) fn has_open(&self, session: &str) -> bool {
+        self.open_sessions().iter().any(|open| open == session)
+    }
+
+    /// Refuses a value that differs from the one in force here. A setting that is not given differs from none.
+    pub(crate) fn admit(&self, session: &str, given: &Given) -> Result<()> {
+        let is_our_provider = |key: &str, value: &Value| {
+            key == PROVIDER.declaration().key && self.browser().is_some_and(|browser| value == browser.provider())
+        };
+        let differs = |setting: &&tabyard_core::config::Declaration| {
+            given
+                .get(setting.key)
+                .is_some_and(|value| !self.config.has_value(setting, value) && !is_our_provider(setting.key, value))
+        };
+        let keys: Vec<_> =
+            Registry::linked().settings().into_iter().filter(differs).map(|setting| setting.key).collect();
+        if keys.is_empty() {
+            return Ok(());
+        }
+        Err(Error::invalid(
+            format!(
+                "The session `{session}` is running with other settings for `{}`, so nothing was done",
+                keys.join("`, `")
+            ),
+            "Leave those out, use another session, or end this one first with `tabyard close`",
+        ))
+    }
+}

@@ -1,0 +1,240 @@
+//! Which settings each session runs with, and how long the host lives.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::future::join_all;
+use futures_util::stream::FuturesUnordered;
+use serde_json::Value;
+use tabyard_core::config::Home;
+use tabyard_core::{Config, Error, Registry, Result};
+use tabyard_tools::{Draft, Reply, Toolbox};
+use tokio::time::sleep;
+
+use crate::desk::{Desk, Given};
+use crate::settings::{IDLE_TIMEOUT, SESSION, shapes_a_session};
+use crate::status::Tally;
+use crate::traces::Traces;
+use crate::{Address, Call, Caller, Listener, Request};
+
+/// The tools that may start with a navigation, and so need nothing of a session's earlier state.
+const FRESH_STARTS: [&str; 5] =
+    ["browser_navigate", "browser_tab_open", "browser_batch", "browser_exec", "browser_execute"];
+
+/// Keeps sessions for callers who each bring their own folder and settings.
+pub struct Host {
+    home: Home,
+    traces: Traces,
+    tally: Tally,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    desks: Vec<Arc<Desk>>,
+    seats: HashMap<String, Arc<Seat>>,
+    /// Stays whether or not it has sessions. While it is there, so does the host.
+    standing: Option<Arc<Desk>>,
+    /// The latest caller's.
+    idle_timeout: Option<Duration>,
+}
+
+/// A session's place at a desk. Each running call holds it too.
+struct Seat {
+    desk: Arc<Desk>,
+    has_opened: AtomicBool,
+}
+
+impl Host {
+    /// A host with no session yet.
+    pub fn new(address: &Address) -> Self {
+        Self { home: address.home.clone(), traces: Traces::of(address), tally: Tally::new(), state: Mutex::default() }
+    }
+
+    /// Readies this caller's provider now, and keeps the host from exiting when idle. Gives the caller's tools, to
+    /// list them; call them through [`call`](Self::call).
+    pub async fn stand_by(&self, caller: &Caller) -> Result<Toolbox> {
+        let given = self.read(caller)?.1;
+        let desk = self.state().desk_for(given, &self.home);
+        self.state().standing = Some(desk.clone());
+        desk.toolbox().await.cloned()
+    }
+
+    /// Answers clients until one asks it to stop, or it has been idle. Call [`close`](Self::close) afterwards.
+    pub async fn serve(&self, listener: Listener) {
+        let (listener, mut running) = (&listener, FuturesUnordered::new());
+        loop {
+            let patience = self.state().idle_timeout.or_else(|| Config::new().require(&IDLE_TIMEOUT).ok());
+            tokio::select! {
+                connection = listener.accept() => running.push(async move {
+                    let mut is_last = false;
+                    connection.answer(|request| {
+                        is_last = matches!(request, Request::Stop);
+                        self.answer(request, listener)
+                    }).await;
+                    is_last
+                }),
+                Some(is_last) = running.next() => if is_last {
+                    return;
+                },
+                () = sleep(patience.unwrap_or_default()), if running.is_empty() => if self.state().is_idle() {
+                    return;
+                },
+            }
+        }
+    }
+
+    async fn answer(&self, request: Request, listener: &Listener) -> Reply {
+        let draft = match request {
+            Request::Call(call) => return self.call(call).await,
+            Request::Status => Ok(self.tally.report(&self.desks()).await),
+            Request::Close { session } => self.close_session(&session).await,
+            Request::Stop => {
+                listener.withdraw();
+                self.traces.clear();
+                self.close().await.map(|()| Draft::new().say("The host has stopped, and its sessions are closed."))
+            }
+        };
+        draft.unwrap_or_else(|error| Draft::failure(&error)).finish()
+    }
+
+    /// Calls a tool in the caller's folder. Settings that differ from the running session's are an error.
+    pub async fn call(&self, mut call: Call) -> Reply {
+        let settings = self.read(&call.caller).and_then(|(config, given)| Ok((config.require(&SESSION)?, given)));
+        let named = call.arguments["session"].as_str().filter(|name| !name.is_empty()).map(str::to_owned);
+        let session = named.or_else(|| Some(settings.as_ref().ok()?.0.clone())).unwrap_or_default();
+        // Arguments or a `session` of the wrong kind are left for the tool to refuse.
+        if matches!(call.arguments, Value::Null | Value::Object(_))
+            && matches!(call.arguments["session"], Value::Null | Value::String(_))
+        {
+            call.arguments["session"] = session.as_str().into();
+        }
+        let tool = call.tool.clone();
+        let replied = async { self.call_in(&session, settings?.1, call).await };
+        let reply = replied.await.unwrap_or_else(|error| Draft::failure(&error).finish());
+        self.tally.count(&session, &tool, &reply);
+        reply
+    }
+
+    async fn call_in(&self, session: &str, given: Given, call: Call) -> Result<Reply> {
+        let seat = self.state().seat(session, given, &self.home)?;
+        let toolbox = seat.desk.toolbox().await?.in_folder(call.caller.folder);
+        let toolbox = if call.by_program { toolbox.for_programs() } else { toolbox };
+        let was_lost = !seat.has_opened.load(Ordering::Relaxed) && self.traces.take(session);
+        let loss = was_lost.then(|| Error::lost("was released when its host ended"));
+        if let Some(loss) = loss.clone().filter(|_| !FRESH_STARTS.contains(&call.tool.as_str())) {
+            return Err(loss);
+        }
+        let mut reply = toolbox.call(&call.tool, call.arguments).await;
+        if seat.desk.has_open(session) && !seat.has_opened.swap(true, Ordering::Relaxed) {
+            self.traces.leave(session);
+        }
+        loss.iter().for_each(|loss| reply.text += &format!("\n{}", loss.message()));
+        Ok(reply)
+    }
+
+    fn read(&self, caller: &Caller) -> Result<(Config, Given)> {
+        let (config, registry) = (caller.config(&self.home)?, Registry::linked());
+        registry.check(&config)?;
+        self.state().idle_timeout = Some(config.require(&IDLE_TIMEOUT)?);
+        let mut given = config.given(&registry.settings(), &caller.folder);
+        given.retain(|key, _| shapes_a_session(key));
+        Ok((config, given))
+    }
+
+    async fn close_session(&self, session: &str) -> Result<Draft> {
+        let desks = self.desks();
+        let was_open = desks.iter().any(|desk| desk.has_open(session));
+        self.state().seats.remove(session);
+        self.traces.take(session);
+        // Also where it was lost, so that its next call starts afresh without a word of that.
+        for desk in &desks {
+            if let Some(browser) = desk.browser() {
+                browser.session(session).close().await?;
+            }
+        }
+        drop(desks);
+        self.state().prune();
+        let line = if was_open {
+            format!("Closed the session `{session}`.")
+        } else {
+            format!("The session `{session}` is not open.")
+        };
+        Ok(Draft::new().say(line))
+    }
+
+    /// Ends every session and waits until their browsers are released.
+    pub async fn close(&self) -> Result<()> {
+        let desks = self.desks();
+        join_all(desks.iter().filter_map(|desk| desk.browser()).map(|browser| browser.close_all()))
+            .await
+            .into_iter()
+            .collect()
+    }
+
+    /// What [`Request::Close`] and [`Request::Stop`] come to when no host is running.
+    pub fn forget(address: &Address, session: Option<&str>) {
+        match session {
+            Some(session) => drop(Traces::of(address).take(session)),
+            None => Traces::of(address).clear(),
+        }
+    }
+
+    fn desks(&self) -> Vec<Arc<Desk>> {
+        self.state().desks.clone()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    /// A session keeps its settings while it runs, and afterwards until a caller asks for others.
+    fn seat(&mut self, session: &str, given: Given, home: &Home) -> Result<Arc<Seat>> {
+        if let Some(seat) = self.seats.get(session) {
+            let is_running = Arc::strong_count(seat) > 1 || seat.desk.has_open(session);
+            match seat.desk.admit(session, &given) {
+                Ok(()) if is_running || seat.has_opened.load(Ordering::Relaxed) => return Ok(seat.clone()),
+                Err(conflict) if is_running => return Err(conflict),
+                _ => {}
+            }
+        }
+        // A step of another session's batch may have opened it.
+        let desk = match self.desks.iter().find(|desk| desk.has_open(session)) {
+            Some(desk) => desk.admit(session, &given).map(|()| desk.clone())?,
+            None => self.desk_for(given, home),
+        };
+        let seat = Arc::new(Seat { desk, has_opened: AtomicBool::new(false) });
+        self.seats.insert(session.to_owned(), seat.clone());
+        self.prune();
+        Ok(seat)
+    }
+
+    fn desk_for(&mut self, given: Given, home: &Home) -> Arc<Desk> {
+        self.desks.iter().find(|desk| desk.given == given).cloned().unwrap_or_else(|| {
+            let desk = Arc::new(Desk::new(given, home.clone()));
+            self.desks.push(desk.clone());
+            desk
+        })
+    }
+
+    fn prune(&mut self) {
+        self.seats.retain(|_, seat| Arc::strong_count(seat) > 1 || seat.has_opened.load(Ordering::Relaxed));
+        self.desks.retain(|desk| Arc::strong_count(desk) > 1 || !desk.open_sessions().is_empty());
+    }
+
+    fn is_idle(&self) -> bool {
+        self.standing.is_none() && self.desks.iter().all(|desk| desk.open_sessions().is_empty())
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host").field("home", &self.home).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,112 @@
+//! The host's end of the socket.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_tools::{Draft, Reply};
+use tokio::time::{sleep, timeout};
+
+use crate::wire::{Greeting, Line, MAX_REQUEST_BYTES, VERSION};
+use crate::{Address, Request, system};
+
+/// A client that says nothing must not keep the host from exiting.
+const REQUEST_PATIENCE: Duration = Duration::from_secs(30);
+/// Accepting fails when descriptors run out, and would at once again.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
+
+/// A socket that is removed when this is dropped.
+#[derive(Debug)]
+pub struct Listener {
+    socket: system::Socket,
+    path: PathBuf,
+    identity: Option<(u64, i64, i64)>,
+}
+
+/// One client, who makes one request.
+#[derive(Debug)]
+pub struct Connection(Line);
+
+impl Listener {
+    /// Listens at a home's address, unless a host already does.
+    pub async fn claim(address: &Address) -> Result<Self> {
+        let bound = address.claim().await?.ok_or_else(|| {
+            let hint = "End it and its sessions with `tabyard stop`, or give this one another TABYARD_HOME";
+            Error::new(ErrorCode::Unavailable, "A host is running already", hint)
+        })?;
+        Self::adopt(Ok(bound))
+    }
+
+    /// Takes the socket that [`Client::start`](crate::Client::start) has handed to this process, and leaves
+    /// that client's terminal.
+    pub fn inherit() -> Result<Self> {
+        Self::adopt(system::take_over())
+    }
+
+    /// Listens at a new path, in a folder that only this user can enter.
+    pub fn at(path: &Path) -> Result<Self> {
+        let bind = || {
+            path.parent().into_iter().try_for_each(system::make_private_folder)?;
+            system::bind_unless_taken(path)?.ok_or(ErrorKind::AddrInUse.into())
+        };
+        Self::adopt(bind())
+    }
+
+    fn adopt(bound: io::Result<system::Bound>) -> Result<Self> {
+        let adopt = |bound: system::Bound| {
+            let path = system::path_of(&bound)?;
+            bound.set_nonblocking(true)?;
+            Ok(Self { socket: system::Socket::from_std(bound)?, identity: system::identity(&path), path })
+        };
+        bound.and_then(adopt).map_err(|error| Error::disk("listen on a socket", "its folder", &error))
+    }
+
+    /// Waits for the next client.
+    pub async fn accept(&self) -> Connection {
+        loop {
+            match self.socket.accept().await {
+                Ok((stream, _)) => return Connection(Line::new(stream)),
+                Err(_) => sleep(PAUSE_AFTER_FAILURE).await,
+            }
+        }
+    }
+
+    /// Leaves the path to the next host.
+    pub(crate) fn withdraw(&self) {
+        if system::identity(&self.path) == self.identity {
+            let _ = std::fs::remove_file(&self.path);
+        }
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.withdraw();
+    }
+}
+
+impl Connection {
+    /// Reads the request and sends the reply. If the client leaves first, the work is dropped.
+    pub async fn answer<F: Future<Output = Reply>>(mut self, work: impl FnOnce(Request) -> F) {
+        let refusal = |message: String, hint| Draft::failure(&Error::invalid(message, hint)).finish();
+        let request = async {
+            self.0.write(&Greeting { version: VERSION }).await?;
+            self.0.read(MAX_REQUEST_BYTES).await
+        };
+        let reply = match timeout(REQUEST_PATIENCE, request).await {
+            Ok(Ok(request)) => tokio::select! {
+                biased;
+                reply = work(request) => reply,
+                () = self.0.closed() => return,
+            },
+            Ok(Err(error)) if error.kind() == ErrorKind::FileTooLarge => {
+                refusal(format!("The request is larger than {} MiB", MAX_REQUEST_BYTES >> 20), "Send less at once")
+            }
+            // The parser's own words may quote a secret.
+            Ok(Err(_)) => refusal("The host cannot read the request".to_owned(), "Use a client of the host's version"),
+            Err(_) => return,
+        };
+        let _ = self.0.write(&reply).await;
+    }
+}

@@ -1,0 +1,118 @@
+//! What the host has done and holds, without anything that could be a secret.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use serde::Serialize;
+use serde_json::json;
+use tabyard_core::outcome::Tab;
+use tabyard_core::{Browser, ErrorCode};
+use tabyard_tools::{Draft, Reply};
+
+use crate::desk::Desk;
+
+/// A browser that hangs must not hold up the report that would show it.
+const LISTING_PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Debug)]
+pub(crate) struct Tally {
+    started: Instant,
+    counts: Mutex<Counts>,
+}
+
+#[derive(Debug, Default, Clone)]
+struct Counts {
+    calls: u64,
+    failures: u64,
+    last_error: Option<(Instant, Failure)>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+struct Failure {
+    session: String,
+    tool: String,
+    code: ErrorCode,
+    /// Our own first line, which quotes neither the page nor typed text.
+    message: String,
+}
+
+#[derive(Serialize)]
+struct Session {
+    name: String,
+    provider: String,
+    /// `None` if its browser does not answer.
+    tabs: Option<Vec<Tab>>,
+}
+
+impl Tally {
+    pub(crate) fn new() -> Self {
+        Self { started: Instant::now(), counts: Mutex::default() }
+    }
+
+    pub(crate) fn count(&self, session: &str, tool: &str, reply: &Reply) {
+        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        counts.calls += 1;
+        if let Some(code) = reply.error {
+            let short = |name: &str| name.chars().take(100).collect();
+            let message = reply.text.lines().next().unwrap_or_default().to_owned();
+            counts.failures += 1;
+            counts.last_error =
+                Some((Instant::now(), Failure { session: short(session), tool: short(tool), code, message }));
+        }
+    }
+
+    pub(crate) async fn report(&self, desks: &[Arc<Desk>]) -> Draft {
+        let mut listings = Vec::new();
+        for browser in desks.iter().filter_map(|desk| desk.browser()) {
+            listings.extend(browser.open_sessions().into_iter().map(|scope| describe(browser.session(scope.session))));
+        }
+        let mut sessions = join_all(listings).await;
+        sessions.sort_by(|one, other| one.name.cmp(&other.name));
+        let Counts { calls, failures, last_error } = self.counts.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let (process, uptime) = (std::process::id(), self.started.elapsed().as_secs());
+
+        let mut draft = Draft::new()
+            .say(format!("The host is process {process}, up for {uptime} s: {calls} calls, {failures} failed."));
+        if let Some((at, Failure { session, tool, message, .. })) = &last_error {
+            draft = draft
+                .say(format!("Last error, {} s ago, from {tool} in `{session}`: {message}", at.elapsed().as_secs()));
+        }
+        if sessions.is_empty() {
+            draft = draft.say("No session is open.");
+        }
+        sessions.iter().fold(draft, tell).with_value(json!({
+            "running": true,
+            "process": process,
+            "uptimeSeconds": uptime,
+            "calls": calls,
+            "failures": failures,
+            "lastError": last_error.map(|(_, failure)| failure),
+            "sessions": sessions,
+        }))
+    }
+}
+
+async fn describe(browser: Browser) -> Session {
+    let mut tabs = browser.with_timeout(LISTING_PATIENCE).tabs().await.ok();
+    for tab in tabs.iter_mut().flatten() {
+        // A query may be a signed link's key, and a page without a title is titled by its address.
+        let bare =
+            tab.url.split(['?', '#']).next().filter(|url| !url.starts_with("data:")).unwrap_or("data:").to_owned();
+        let title = tab.title.split(['?', '#']).next().filter(|title| !title.starts_with("data:")).unwrap_or_default();
+        (tab.title, tab.url) = (browser.redact(&title.replace(char::is_control, " ")), browser.redact(&bare));
+    }
+    Session { name: browser.scope().session.clone(), provider: browser.provider().to_owned(), tabs }
+}
+
+fn tell(draft: Draft, Session { name, provider, tabs }: &Session) -> Draft {
+    let lead = format!("Session `{name}`, on the provider `{provider}`");
+    let line = |tab: &Tab| {
+        format!("targetId={}{} {} | {}", tab.id, if tab.active { " [active]" } else { "" }, tab.title, tab.url)
+    };
+    match tabs.as_deref() {
+        None => draft.say(format!("{lead}, does not answer.")),
+        Some([]) => draft.say(format!("{lead}, has no tab.")),
+        Some(tabs) => draft.say(format!("{lead}:")).quote(tabs.iter().map(line).collect::<Vec<_>>().join("\n")),
+    }
+}

@@ -1,0 +1,141 @@
+//! What crosses the socket, as lines of JSON: the host's greeting, one request, and its reply.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tabyard_core::config::Home;
+use tabyard_core::{Config, Error, Result};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+
+use crate::system::Stream;
+
+pub(crate) const VERSION: u32 = 1;
+pub(crate) const MAX_REQUEST_BYTES: u64 = 64 << 20;
+
+/// A client that has not had one knows that nothing was done, and may try again.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Greeting {
+    pub(crate) version: u32,
+}
+
+/// What a client asks of the host.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "request", rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Request {
+    /// Calls a tool.
+    Call(Call),
+    /// Ends a session.
+    Close {
+        /// Its name.
+        session: String,
+    },
+    /// Describes the host and its sessions.
+    Status,
+    /// Ends every session, and the host.
+    Stop,
+}
+
+/// One call of a tool.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Call {
+    /// The tool's name.
+    pub tool: String,
+    /// Its arguments, `session` among them.
+    pub arguments: Value,
+    /// Who makes it.
+    pub caller: Caller,
+    /// Whether it has the [tools for a program](tabyard_tools::Toolbox::for_programs).
+    #[serde(default)]
+    pub by_program: bool,
+}
+
+impl Call {
+    /// A call such as a model could make.
+    pub fn new(tool: impl Into<String>, arguments: Value, caller: Caller) -> Self {
+        Self { tool: tool.into(), arguments, caller, by_program: false }
+    }
+}
+
+/// Where a call is made from, and with which settings.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Caller {
+    pub(crate) folder: PathBuf,
+    #[serde(default)]
+    variables: BTreeMap<String, String>,
+    #[serde(default)]
+    settings: BTreeMap<String, Value>,
+}
+
+impl Caller {
+    /// This process, with its working folder and environment.
+    pub fn here() -> Result<Self> {
+        let folder = std::env::current_dir().map_err(|error| {
+            Error::invalid(format!("The working folder cannot be read: {error}"), "Change to another folder")
+        })?;
+        let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        let variables = std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
+        Ok(Self { folder, variables, settings: BTreeMap::new() })
+    }
+
+    /// Sets a value by its key, above any from the environment or the file.
+    #[must_use]
+    pub fn set(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.settings.insert(key.to_owned(), value.into());
+        self
+    }
+
+    pub(crate) fn config(&self, home: &Home) -> Result<Config> {
+        let config = Config::in_home(Some(home.clone()), self.variables.clone())?;
+        Ok(self.settings.iter().fold(config, |config, (key, value)| config.set(key, value.clone())))
+    }
+}
+
+/// Arguments may be typed text.
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("tool", &self.tool).finish_non_exhaustive()
+    }
+}
+
+/// Variables may be keys.
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller").finish_non_exhaustive()
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Line(BufReader<Stream>);
+
+impl Line {
+    pub(crate) fn new(stream: Stream) -> Self {
+        Self(BufReader::new(stream))
+    }
+
+    pub(crate) async fn write(&mut self, message: &impl Serialize) -> io::Result<()> {
+        let mut line = serde_json::to_vec(message)?;
+        line.push(b'\n');
+        self.0.write_all(&line).await
+    }
+
+    pub(crate) async fn read<T: DeserializeOwned>(&mut self, most_bytes: u64) -> io::Result<T> {
+        let mut line = Vec::new();
+        if (&mut self.0).take(most_bytes).read_until(b'\n', &mut line).await? as u64 == most_bytes {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        Ok(serde_json::from_slice(&line)?)
+    }
+
+    /// Resolves when the other end has gone.
+    pub(crate) async fn closed(&mut self) {
+        let _ = tokio::io::copy_buf(&mut self.0, &mut tokio::io::sink()).await;
+    }
+}

@@ -1,0 +1,40 @@
+//! Shell commands in a home of their own, whose host ends with the test.
+
+use serde_json::Value;
+use tokio::process::Command;
+
+use super::{Home, in_time, run, unfenced};
+
+pub(crate) struct Shell(pub(crate) Home);
+
+impl Shell {
+    pub(crate) fn new() -> Self {
+        Self(Home::new())
+    }
+
+    pub(crate) fn command(&self, words: &[&str]) -> Command {
+        self.0.tabyard(words)
+    }
+
+    /// What a command that must work prints.
+    pub(crate) async fn ok(&self, words: &[&str]) -> String {
+        self.exits(0, words).await
+    }
+
+    pub(crate) async fn exits(&self, code: i32, words: &[&str]) -> String {
+        let (found, printed) = in_time(words[0], run(&mut self.command(words))).await;
+        assert_eq!(found, code, "{words:?}: {printed}");
+        unfenced(&printed)
+    }
+
+    /// The result as data.
+    pub(crate) async fn value(&self, words: &[&str]) -> Value {
+        serde_json::from_str::<Value>(&self.ok(&[&["--json"], words].concat()).await).unwrap()["value"].take()
+    }
+}
+
+impl Drop for Shell {
+    fn drop(&mut self) {
+        let _ = self.command(&["stop"]).as_std_mut().output();
+    }
+}
