@@ -43,4 +43,5 @@ mod soak;
 mod stand_in;
 mod support;
 mod tabs;
+mod vault;
 mod widgets;

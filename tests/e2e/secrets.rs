@@ -40,6 +40,7 @@ async fn use_every_tool(
     site.serve("canary-rows", Page::attachment("canary-name.csv", "canary-bytes"));
     std::fs::write(upload, "canary-bytes").unwrap();
 
+    let has_vault = untried.contains("browser_vault");
     // What starts `canary-secret` may be in no reply either. The rest is the caller's or the page's to see.
     let mut call = async |tool: &str, arguments: Value| {
         untried.remove(&format!("browser_{tool}"));
@@ -98,6 +99,9 @@ async fn use_every_tool(
     ] {
         let (failed, text) = call(tool, arguments).await;
         assert_eq!(failed, fails, "{tool}: {text}");
+    }
+    if has_vault {
+        assert!(call("vault", json!({ "action": "fill", "handle": "canary-handle" })).await.0);
     }
     let uri = value_of(&call("download", json!({ "selector": "#canary-link" })).await.1, "artifact_uri");
     assert_has(&call("read_artifact", json!({ "uri": uri })).await.1, "canary-bytes");

@@ -15,7 +15,7 @@ use crate::session::Session;
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 
-const ACTIONS: [ActionKind; 22] = [
+const ACTIONS: [ActionKind; 24] = [
     ActionKind::Navigate,
     ActionKind::Traverse,
     ActionKind::ListTabs,
@@ -31,6 +31,8 @@ const ACTIONS: [ActionKind; 22] = [
     ActionKind::Hover,
     ActionKind::SelectOption,
     ActionKind::Scroll,
+    ActionKind::FindFields,
+    ActionKind::FillSecret,
     ActionKind::Upload,
     ActionKind::Download,
     ActionKind::Evaluate,

@@ -17,6 +17,8 @@ use crate::util::random_name;
 
 /// The server takes 1 MB a request, and each of three layers of JSON may double a part.
 const LONGEST_PART: usize = 120_000;
+/// No page can redefine this.
+const ORIGIN: &str = "location.origin";
 
 /// The body of a function in which `install` is defined. The files keep to the page library's rules.
 static SOURCE: LazyLock<String> = LazyLock::new(|| {
@@ -102,7 +104,16 @@ pub(crate) enum ScriptEnding {
 pub(crate) struct Operation<T> {
     name: &'static str,
     args: Value,
+    /// The origin of the only pages that may see it.
+    origin: Option<String>,
     answer: PhantomData<fn() -> T>,
+}
+
+impl<T> Operation<T> {
+    /// The server evaluates in whichever page the tab shows by then, where any function may be that page's.
+    pub(crate) fn only_at(self, origin: String) -> Self {
+        Self { origin: Some(origin), ..self }
+    }
 }
 
 macro_rules! operations {
@@ -110,7 +121,7 @@ macro_rules! operations {
         $(impl Operation<$answer> {
             $(#[$doc])*
             pub(crate) fn $name($($parameter: $type),*) -> Self {
-                Self { name: $operation, args: json!($args), answer: PhantomData }
+                Self { name: $operation, args: json!($args), origin: None, answer: PhantomData }
             }
         })+
     };
@@ -150,7 +161,7 @@ operations! {
 
 impl<T> From<Call<T>> for Operation<T> {
     fn from(call: Call<T>) -> Self {
-        Self { name: "call", args: json!(call), answer: PhantomData }
+        Self { name: "call", args: json!(call), origin: None, answer: PhantomData }
     }
 }
 
@@ -175,14 +186,14 @@ impl Host {
     /// Where the tab is. A document that lacks the script is given it.
     pub(crate) async fn look(&self, tab: &Tab) -> Step<State> {
         let request = request(None, Operation::state());
-        match self.exchange(tab, &request).await {
+        match self.exchange(tab, None, &request).await {
             Err(fault) if fault.is_gone() => {}
             state => return state,
         }
         let setup = json!({ "key": self.key, "id": random_name()?, "library": tabyard_page::library_source() });
         let (source, plain_value) = (&*SOURCE, tabyard_page::plain_value_source());
         evaluate(tab, format!("(() => {{ 'use strict';\n{source}\ninstall({setup}, {plain_value}); }})()")).await?;
-        self.exchange(tab, &request).await
+        self.exchange(tab, None, &request).await
     }
 
     /// Runs an operation in a document, which may be [gone](Fault::is_gone).
@@ -192,22 +203,25 @@ impl Host {
         document: &Document,
         operation: Operation<T>,
     ) -> Step<T> {
-        let request = request(Some(document), operation);
+        let (origin, request) = (operation.origin.clone(), request(Some(document), operation));
+        let origin = origin.as_deref();
         if request.len() <= LONGEST_PART {
-            return self.exchange(tab, &request).await;
+            return self.exchange(tab, origin, &request).await;
         }
         let (name, mut rest) = (random_name()?, request.as_str());
         while !rest.is_empty() {
             let text;
             (text, rest) = rest.split_at(rest.floor_char_boundary(LONGEST_PART));
             let part = json!({ "operation": "keepPart", "args": { "name": name, "text": text } });
-            self.exchange::<()>(tab, &part.to_string()).await?;
+            self.exchange::<()>(tab, origin, &part.to_string()).await?;
         }
-        self.exchange(tab, &json!({ "operation": "joinParts", "args": name }).to_string()).await
+        self.exchange(tab, origin, &json!({ "operation": "joinParts", "args": name }).to_string()).await
     }
 
-    async fn exchange<T: DeserializeOwned>(&self, tab: &Tab, request: &str) -> Step<T> {
-        let reply = evaluate(tab, format!("document[Symbol.for({})]?.({})", json!(self.key), json!(request))).await?;
+    async fn exchange<T: DeserializeOwned>(&self, tab: &Tab, origin: Option<&str>, request: &str) -> Step<T> {
+        let guard = origin.map(|origin| format!("{ORIGIN} !== {} ? null : ", json!(origin))).unwrap_or_default();
+        let call = format!("{guard}document[Symbol.for({})]?.({})", json!(self.key), json!(request));
+        let reply = evaluate(tab, call).await?;
         let garbled = |_| Fault::Disturbed(String::new());
         let mut answer = match serde_json::from_value(reply).map_err(garbled)? {
             Some(Reply::Answer(answer)) => answer.into_bytes(),
@@ -217,6 +231,11 @@ impl Host {
         tabyard_page::mend_surrogates(&mut answer);
         serde_json::from_slice::<Result<T, Refusal>>(&answer).map_err(garbled)?.map_err(Fault::Refused)
     }
+}
+
+/// The origin of the page that the tab shows.
+pub(crate) async fn origin(tab: &Tab) -> Step<String> {
+    Ok(evaluate(tab, ORIGIN.to_owned()).await?.as_str().unwrap_or_default().to_owned())
 }
 
 fn request<T>(document: Option<&Document>, Operation { name, args, .. }: Operation<T>) -> String {

@@ -20,6 +20,8 @@ mod rentals;
 #[cfg(feature = "serve")]
 mod serve;
 mod shell;
+#[cfg(feature = "vault")]
+mod vault;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -99,6 +101,10 @@ enum Command {
     #[cfg(feature = "controller")]
     #[command(subcommand)]
     Controller(controller::Command),
+    /// Save the logins, cards and addresses that an agent may fill in
+    #[cfg(feature = "vault")]
+    #[command(subcommand)]
+    Vault(vault::Command),
     /// Print a reference as Markdown
     Reference {
         /// Which one
@@ -188,6 +194,8 @@ async fn run(matches: &ArgMatches) -> Result<ExitCode> {
         }
         #[cfg(feature = "relay")]
         Command::Relay(command) => command.run(&config?).await?,
+        #[cfg(feature = "vault")]
+        Command::Vault(command) => print(command.run(&config?).await?),
         Command::Reference { topic } => print(reference::markdown(topic)),
     }
     Ok(ExitCode::SUCCESS)

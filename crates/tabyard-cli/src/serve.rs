@@ -9,7 +9,6 @@ use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use subtle::ConstantTimeEq;
 use tabyard::config::Setting;
 use tabyard::host::{Address, Caller, Host, Listener};
 use tabyard::{Config, Error, ErrorCode, Result, Secret};
@@ -40,7 +39,7 @@ pub(crate) struct Options {
 
 pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Result<()> {
     let (port, given) = (options.port.map_or_else(|| config.require(&PORT), Ok)?, config.get(&TOKEN)?);
-    let token = given.clone().map_or_else(new_token, usable)?;
+    let token = given.clone().map_or_else(Secret::random, usable)?;
     let address = Address::of(&config)?;
     let host = Arc::new(Host::new(&address));
     let listener = Listener::claim(&address).await?;
@@ -71,9 +70,7 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
 
 async fn require_token(token: Secret, request: Request, next: Next) -> Response {
     let offered = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let is_right = |(scheme, given): (&str, &str)| {
-        scheme.eq_ignore_ascii_case("bearer") && given.trim().as_bytes().ct_eq(token.expose().as_bytes()).into()
-    };
+    let is_right = |(scheme, given): (&str, &str)| scheme.eq_ignore_ascii_case("bearer") && token.matches(given.trim());
     if offered.is_some_and(is_right) {
         return next.run(request).await;
     }
@@ -87,12 +84,4 @@ fn usable(token: Secret) -> Result<Secret> {
     }
     let hint = format!("Give at least {SHORTEST_TOKEN} ASCII characters without spaces, or leave it out");
     Err(Error::invalid("`serve.token` cannot be the value that it has", hint))
-}
-
-fn new_token() -> Result<Secret> {
-    let mut bytes = [0; 24];
-    getrandom::fill(&mut bytes).map_err(|error| {
-        Error::new(ErrorCode::ProviderError, format!("No token can be made: {error}"), "Set TABYARD_SERVE_TOKEN")
-    })?;
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
 }

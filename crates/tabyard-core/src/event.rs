@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use tokio::sync::broadcast;
 
 use crate::TabId;
+use crate::scrub::Scrubber;
 
 /// The most events that a session keeps, and that a subscriber may fall behind by.
 pub const MAX_EVENTS: usize = 512;
@@ -101,18 +102,24 @@ pub struct Events {
     /// Waits while the gap before it is reported.
     held: Option<Event>,
     filter: EventFilter,
+    scrubber: Scrubber,
 }
 
 impl Events {
     /// A stream that has already ended, for backends without events.
     pub fn none() -> Self {
-        Self { feed: Feed(broadcast::channel(1).1), last_number: 0, held: None, filter: EventFilter::new() }
+        EventLog::default().subscribe(EventFilter::new())
+    }
+
+    pub(crate) fn scrubbed(self, scrubber: Scrubber) -> Self {
+        Self { scrubber, ..self }
     }
 
     /// Waits for the next delivery. `None` once the session is gone.
     pub async fn next(&mut self) -> Option<Delivery<Event>> {
         loop {
-            if let Some(event) = self.held.take().filter(|event| self.filter.admits(event)) {
+            if let Some(mut event) = self.held.take().filter(|event| self.filter.admits(event)) {
+                self.scrubber.clean(&mut event.text);
                 return Some(Delivery::Item(event));
             }
             let Delivery::Item((number, event)) = self.feed.next().await? else { continue };
@@ -187,7 +194,13 @@ impl EventLog {
     /// The events recorded from now on.
     pub fn subscribe(&self, filter: EventFilter) -> Events {
         let kept = self.kept();
-        Events { feed: Feed(self.live.subscribe()), last_number: kept.last_number, held: None, filter }
+        Events {
+            feed: Feed(self.live.subscribe()),
+            last_number: kept.last_number,
+            held: None,
+            filter,
+            scrubber: Scrubber::default(),
+        }
     }
 
     fn kept(&self) -> MutexGuard<'_, Kept> {

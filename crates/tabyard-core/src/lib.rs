@@ -30,6 +30,7 @@ pub mod outcome;
 pub mod policy;
 mod resolve;
 mod scope;
+mod scrub;
 mod secret;
 
 pub use action::{Action, ActionKind, Ref, Selector};

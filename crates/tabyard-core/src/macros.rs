@@ -39,18 +39,30 @@ macro_rules! record {
     };
 }
 
-/// A non-exhaustive enum whose variants have fixed names in text, JSON and settings.
+/// Declares a non-exhaustive enum whose variants have fixed names in text, JSON and settings. It needs `serde`.
+///
+/// ```
+/// tabyard_core::named! {
+///     /// Where browsers run.
+///     pub enum Region {
+///         /// In Europe.
+///         Europe = "eu",
+///     }
+/// }
+/// assert_eq!(Region::Europe.to_string(), "eu");
+/// ```
+#[macro_export]
 macro_rules! named {
     (
         $(#[$meta:meta])*
-        pub enum $name:ident {
+        $visibility:vis enum $name:ident {
             $($(#[$variant_meta:meta])* $variant:ident = $text:literal,)+
         }
     ) => {
         $(#[$meta])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         #[non_exhaustive]
-        pub enum $name {
+        $visibility enum $name {
             $($(#[$variant_meta])* #[serde(rename = $text)] $variant,)+
         }
 

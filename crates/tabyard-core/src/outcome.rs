@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::action::{Bytes, CdpAnswer, CdpEvents, Cookie, File, ImageFormat};
+use crate::action::{Bytes, CdpAnswer, CdpEvents, Cookie, Fields, File, ImageFormat};
 use crate::event::RecentEvents;
 
 /// A browser's id for one tab.
@@ -71,6 +71,8 @@ pub enum Output {
     Selected(Vec<String>),
     /// How far a pane moved.
     Scrolled(Scrolled),
+    /// A page's fields.
+    Fields(Fields),
     /// A finished download.
     File(File),
     /// A script's value.

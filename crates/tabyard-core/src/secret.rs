@@ -3,6 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use subtle::ConstantTimeEq;
+
+use crate::{Error, ErrorCode, Result};
 
 pub(crate) const REDACTED: &str = "[redacted]";
 
@@ -12,6 +15,20 @@ pub(crate) const REDACTED: &str = "[redacted]";
 pub struct Secret(String);
 
 impl Secret {
+    /// A new token that nobody can guess, as 48 hexadecimal digits.
+    pub fn random() -> Result<Self> {
+        let mut bytes = [0; 24];
+        getrandom::fill(&mut bytes).map_err(|error| {
+            Error::new(ErrorCode::ProviderError, format!("This system gives no random numbers: {error}"), "Try again")
+        })?;
+        Ok(Self(bytes.iter().map(|byte| format!("{byte:02x}")).collect()))
+    }
+
+    /// Whether the text is this one, in a time that does not tell how much of it is right.
+    pub fn matches(&self, text: &str) -> bool {
+        self.0.as_bytes().ct_eq(text.as_bytes()).into()
+    }
+
     /// The text itself.
     pub fn expose(&self) -> &str {
         &self.0

@@ -67,8 +67,8 @@ pub(crate) struct Document {
 }
 
 struct World {
-    /// `None` for the page's own.
-    context: Option<i64>,
+    /// The isolated one, even where the library has to run in the page's own.
+    context: i64,
     /// Unlike a context's number, an object's id is never reused by the frame's next process.
     library: String,
 }
@@ -116,6 +116,12 @@ impl Document {
     /// Fails if the policy forbids this document. Every call checks that too.
     pub(crate) async fn vet(&self) -> Step<()> {
         if self.judge.is_some() { self.world().await.map(drop) } else { Ok(()) }
+    }
+
+    /// Its origin, read where no script of the page's can have changed it.
+    pub(crate) async fn origin(&self) -> Step<String> {
+        let read = json!({ "expression": "self.origin ?? location.origin", "contextId": self.world().await?.context });
+        Ok(self.ask::<Evaluated>("Runtime.evaluate", read).await?.result.words())
     }
 
     pub(crate) async fn call<T: DeserializeOwned>(&self, call: Call<T>) -> Step<T> {
@@ -184,7 +190,7 @@ impl Document {
 
     /// Handles in our world for those of the nodes that still exist.
     pub(crate) async fn resolve(&self, nodes: &[BackendNode]) -> Step<Vec<Remote>> {
-        let context = self.world().await?.context;
+        let context = self.is_isolated.then_some(self.world().await?.context);
         let ask = |node| {
             self.channel
                 .ask::<Resolved>("DOM.resolveNode", json!({ "backendNodeId": node, "executionContextId": context }))
@@ -265,7 +271,6 @@ impl Document {
                 self.ask("Runtime.callFunctionOn", json!({ "objectId": root.id, "functionDeclaration": function }))
                     .await?
             };
-            let context = self.is_isolated.then_some(context);
             match loaded {
                 Evaluated { exception_details: Some(exception), .. } => Err(library_failed(exception.words())),
                 Evaluated { result, .. } => Ok(World { context, library: result.object_id.ok_or(Reason::Gone)? }),

@@ -99,7 +99,7 @@ function noteInput() {
  * @param {HTMLInputElement | HTMLTextAreaElement} field
  * @param {string} value
  */
-function setValue(field, value) {
+export function setValue(field, value) {
   Reflect.set(Object.getPrototypeOf(field), 'value', value, field);
 }
 

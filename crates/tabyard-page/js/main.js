@@ -19,6 +19,7 @@ import { isPresent, query } from './query.js';
 import { Refusal } from './refusal.js';
 import { forgetRows } from './rows.js';
 import { scroll } from './scroll.js';
+import { fillSecret, isSeen, listFields } from './secrets.js';
 import { endSections, enterSection } from './sections.js';
 import { snapshot } from './snapshot.js';
 import { changed, nextTask, painted } from './timing.js';
@@ -69,6 +70,7 @@ const DOCUMENT_METHODS = {
   pasteCode: (_, text) => pasteCode(text),
   enterSection: (_, at) => enterSection(at),
   endSections,
+  listFields,
   expectFiles: (_, count, [input]) => expectFiles(input, count),
   assignFiles: (_, files) => assignFiles(files),
   receivedSizes,
@@ -112,6 +114,8 @@ const ELEMENT_METHODS = {
   },
   focus,
   beginTyping,
+  isSeen,
+  fillSecret,
   selectOptions,
   findOption,
   confirmChoice,
@@ -124,7 +128,7 @@ const ELEMENT_METHODS = {
 };
 
 /** These may take the page away, so from them `gone` would pass for success. */
-const DEEDS = new Set(['selectOptions', 'imitateClick', 'imitateHover', 'dropFiles']);
+const DEEDS = new Set(['selectOptions', 'imitateClick', 'imitateHover', 'dropFiles', 'fillSecret']);
 
 /** @typedef {{ method: string, element: number | null, args: unknown, ifUnchanged: boolean }} Call */
 

@@ -4,6 +4,7 @@ import { childrenOf, isFrame, isShown, MAX_DEPTH, nearest, parentOf, treeRoots, 
 import { idOf } from './handles.js';
 import { describe, labelsOf } from './names.js';
 import { Refusal } from './refusal.js';
+import { holdsSecret } from './secrets.js';
 
 const MOST_LISTED = 10;
 
@@ -44,6 +45,8 @@ function byCss(css) {
   } catch {
     throw new Refusal('invalidSelector');
   }
+  // Frameworks copy a field's text to its attribute, where this would spell it out letter by letter.
+  if (/[~|^$*]=/.test(css) && /value|\\/i.test(css) && holdsSecret()) throw new Refusal('probesSecret');
   const roots = treeRoots((host) => host.shadowRoot);
   const found = new Set(roots.flatMap((root) => [...root.querySelectorAll(css)]));
   for (const steps of roots.length > 1 ? splitSelector(css) : []) {

@@ -35,7 +35,7 @@ new MutationObserver((changes) => {
 }).observe(document, { subtree: true, attributeFilter: ['type'], attributeOldValue: true });
 
 /** @param {Element} field */
-function remember(field) {
+export function remember(field) {
   if (onceSensitive.has(field)) return;
   onceSensitive.add(field);
   if (field instanceof HTMLInputElement && latest.push(field) > MOST_REMEMBERED) latest.shift();

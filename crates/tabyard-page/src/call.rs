@@ -7,11 +7,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabyard_core::Effect;
-use tabyard_core::action::{Bytes, MouseButton, ScrollMotion, TakeSnapshot};
+use tabyard_core::action::{Bytes, FillSecret, MouseButton, ScrollMotion, TakeSnapshot};
 use tabyard_core::outcome::{Point, Scrolled};
 
 use crate::Veil;
-use crate::{Area, DocumentOutline, InlineFile, Refusal, Transform, mend_surrogates};
+use crate::{Area, DocumentFields, DocumentOutline, InlineFile, Refusal, Transform, mend_surrogates};
 
 /// The library's number for an element. It means something only in its own document.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -154,6 +154,17 @@ calls! {
     enter_section(at: usize) -> String = "enterSection"(None, at);
     /// What the sections hold, if that is not what was typed.
     end_sections() -> Option<String> = "endSections"(None, null);
+    /// The document's fields and frames, or one field.
+    list_fields(only: Option<ElementId>) -> DocumentFields = "listFields"(only, null);
+    /// Whether a person would notice the element: it is not faint, tiny or off the page either.
+    is_seen(element: ElementId) -> bool = "isSeen"(element, null);
+    /// Checks the origin and the field, and writes. Says whether the field has kept the value.
+    fill_secret(element: ElementId, fill: &FillSecret) -> bool = "fillSecret"(element, {
+        "origins": fill.origins,
+        "text": fill.text(),
+        "aliases": fill.aliases,
+        "secrecy": fill.secrecy,
+    });
     /// Chooses in a `<select>` and gives the labels. `None` for an ARIA control, which must be clicked.
     select_options(element: ElementId, wanted: &[String]) -> Option<Vec<String>> = "selectOptions"(element, wanted);
     /// An open ARIA control's option.

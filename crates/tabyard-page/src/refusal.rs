@@ -64,6 +64,10 @@ reasons! {
     WrongFormat IsUseless InvalidArgument "cannot hold this text, and was left as it was" "Give",
     Rejected IsUseless NotActionable "holds what it held before: the page refused the change or took it elsewhere" "Take a snapshot to see why",
     Vanished IsUseless NotActionable "left the page before it had the whole text" "Take a snapshot to see what took its place",
+    ForeignOrigin IsUseless Blocked "is in a page of another origin than the value is for, and was not filled" "If that site is the right one, the user can add its origin to the item",
+    NotForSecrets IsUseless Blocked "is not a field for such a secret, and was not filled" "Name the field that asks for it",
+    NotKept IsUseless NotActionable "does not hold the value: the page refused or changed it" "Take a snapshot to see why",
+    ProbesSecret IsUseless Blocked "tests part of a value, on a page that holds a secret" "Use a ref from a snapshot",
     TakesFolder IsUseless NotActionable "takes a whole folder, and only files can be uploaded" "Use an input for files, if the page has one",
     NotSelectable IsUseless NotActionable "is not a select, combobox or listbox" "Click it, then click the choice",
     OneChoiceOnly IsUseless InvalidArgument "takes only one choice" "Give one",
@@ -73,6 +77,10 @@ reasons! {
 }
 
 impl Refusal {
+    pub(crate) fn with_detail(reason: Reason, detail: &str) -> Self {
+        Self { reason, detail: detail.to_owned() }
+    }
+
     /// Whether the page may change so that trying again works.
     pub fn is_passing(&self) -> bool {
         self.reason.facts().0 == Waiting::MayHelp

@@ -43,6 +43,7 @@ pub fn library_source() -> &'static str {
             "gesture",
             "fields",
             "sections",
+            "secrets",
             "blind",
             "choices",
             "parts",

@@ -118,10 +118,12 @@ pub(crate) fn one_or_several(name: &str, one: Option<String>, several: Option<Ve
 }
 
 /// One of a [`Named`] set, as a parameter.
-pub(crate) struct Choice<T>(pub(crate) T);
+#[derive(Debug, Clone, Copy)]
+pub struct Choice<T>(pub T);
 
 impl<T> Choice<T> {
-    pub(crate) fn or(choice: Option<Self>, default: T) -> T {
+    /// The one that was given, or else the default.
+    pub fn or(choice: Option<Self>, default: T) -> T {
         choice.map_or(default, |choice| choice.0)
     }
 }

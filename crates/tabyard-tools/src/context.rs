@@ -31,6 +31,11 @@ impl Context {
         &self.browser
     }
 
+    /// The toolbox that the call was made on.
+    pub fn toolbox(&self) -> &Toolbox {
+        &self.toolbox
+    }
+
     /// The settings.
     pub fn config(&self) -> &Config {
         &self.toolbox.shared.config

@@ -24,13 +24,14 @@ mod effects;
 mod registration;
 mod reply;
 mod schema;
+mod services;
 mod settings;
 mod text;
 mod tool;
 mod toolbox;
 mod tools;
 
-pub use arguments::within;
+pub use arguments::{Choice, within};
 pub use context::{Context, DEFAULT_LIMIT, HIGHEST_LIMIT};
 pub use effects::with_effects;
 pub use reply::{Attachment, Draft, Reply, SavedFile};

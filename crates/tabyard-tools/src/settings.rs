@@ -25,7 +25,8 @@ pub(crate) fn enabled_tools(config: &Config) -> Result<Vec<Entry>> {
     let (only, disabled) = (config.get(&ONLY)?, config.get(&DISABLED)?);
     let mut entries = Vec::new();
     for entry in tools::all() {
-        let is_on = entry.switch.map_or(Ok(true), |switch| config.require(switch))?;
+        let is_on =
+            entry.switch.map_or(Ok(true), |switch| config.require(switch))? && (entry.missing)(config).is_none();
         let names_it = |names: &ToolNames| names.has(&entry);
         if is_on && only.as_ref().is_none_or(names_it) && !disabled.as_ref().is_some_and(names_it) {
             entries.push(entry);
@@ -38,12 +39,19 @@ pub(crate) fn enabled_tools(config: &Config) -> Result<Vec<Entry>> {
 /// runs on this machine could change either for itself.
 pub(crate) fn program_tools(config: &Config) -> Vec<Entry> {
     let disabled = config.get(&DISABLED).ok().flatten();
-    tools::for_programs().into_iter().filter(|entry| !disabled.as_ref().is_some_and(|names| names.has(entry))).collect()
+    let is_ready = |entry: &Entry| entry.switch.is_none() && (entry.missing)(config).is_none();
+    let linked = crate::registration::registered().into_iter().filter(is_ready);
+    tools::for_programs()
+        .into_iter()
+        .chain(linked)
+        .filter(|entry| !disabled.as_ref().is_some_and(|names| names.has(entry)))
+        .collect()
 }
 
-/// The error for a linked tool that is off until its setting is on.
+/// The error for a linked tool that is off until its settings are there.
 pub(crate) fn switched_off(config: &Config, name: &str) -> Option<Error> {
-    let switch = find(&tools::all(), name).ok()?.switch.filter(|switch| config.get(switch) != Ok(Some(true)))?;
+    let Entry { switch, missing, .. } = *find(&tools::all(), name).ok()?;
+    let Some(switch) = switch.filter(|switch| config.get(switch) != Ok(Some(true))) else { return missing(config) };
     let Declaration { key, env, .. } = switch.declaration();
     let variable = env.first().map(|name| format!("{name}=1, or ")).unwrap_or_default();
     let hint = format!("Set {variable}`{key} = true` in config.toml");

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use tabyard_core::config::Setting;
-use tabyard_core::{ActionKind, Error, Result, nearest};
+use tabyard_core::{ActionKind, Config, Error, Result, nearest};
 
 use crate::{Context, Draft, arguments, schema};
 
@@ -80,6 +80,11 @@ pub trait Tool: DeserializeOwned + JsonSchema + 'static {
     /// that comes first: `type selector? text`. By default, its name and its required parameters.
     const USAGE: Option<&'static str> = None;
 
+    /// What the settings lack for it, if anything. It is then not listed, and a call gets this error.
+    fn missing(_config: &Config) -> Option<Error> {
+        None
+    }
+
     /// Checks the arguments and says what to do. Nothing may happen until the job is awaited, so
     /// that a batch can check all of its steps first.
     fn plan(self, context: Context) -> Result<Job>;
@@ -110,6 +115,7 @@ pub(crate) struct Entry {
     pub(crate) needs: &'static [ActionKind],
     pub(crate) reach: Reach,
     pub(crate) switch: Option<&'static Setting<bool>>,
+    pub(crate) missing: fn(&Config) -> Option<Error>,
     pub(crate) plan: fn(Map<String, Value>, Context) -> Result<Job>,
 }
 
@@ -122,6 +128,7 @@ impl Entry {
             needs: T::NEEDS,
             reach: T::REACH,
             switch: T::SWITCH,
+            missing: T::missing,
             plan: |given, context| arguments::parse::<T>(T::NAME, given)?.plan(context),
         }
     }

@@ -10,6 +10,7 @@ use tokio::sync::OnceCell;
 use crate::arguments::Common;
 use crate::artifacts::Artifacts;
 use crate::baselines::Baselines;
+use crate::services::Services;
 use crate::settings::{enabled_tools, program_tools, switched_off};
 use crate::tool::{Entry, find};
 use crate::{Context, Definition, Draft, Job, Reply, Tool, tools};
@@ -32,6 +33,7 @@ pub(crate) struct Shared {
     program_tools: OnceLock<Arc<Vec<Entry>>>,
     pub(crate) artifacts: Artifacts,
     pub(crate) baselines: Baselines,
+    pub(crate) services: Services,
 }
 
 impl Toolbox {
@@ -87,14 +89,26 @@ impl Toolbox {
         self
     }
 
+    /// Gives tools this [service](Self::service) in place of the one that the settings would. Clones share it.
+    #[must_use]
+    pub fn with_service<T: Send + Sync + 'static>(self, service: T) -> Self {
+        self.shared.services.set(service);
+        self
+    }
+
+    /// The toolbox's one value of this type, such as an unlocked vault. It is made from the settings on first use.
+    pub fn service<T: Send + Sync + 'static>(&self, make: impl FnOnce(&Config) -> Result<T>) -> Result<Arc<T>> {
+        self.shared.services.get_or_make(|| make(&self.shared.config))
+    }
+
     /// The same tools and sessions, with paths that start at this folder and stay inside it.
     #[must_use]
     pub fn in_folder(&self, folder: PathBuf) -> Self {
         Self { folder: Some(folder), ..self.clone() }
     }
 
-    /// The same sessions, with the tools for a program rather than a model: every built-in one that `tools.disabled`
-    /// leaves, raw CDP included.
+    /// The same sessions, with the tools for a program rather than a model: all that `tools.disabled` leaves and
+    /// that run no script of their own, raw CDP included.
     #[must_use]
     pub fn for_programs(&self) -> Self {
         let entries = self.shared.program_tools.get_or_init(|| Arc::new(program_tools(&self.shared.config)));

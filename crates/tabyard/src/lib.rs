@@ -30,6 +30,7 @@
 //! | `host` | no | those tools on a private socket, for callers who come and go |
 //! | `javascript` | no | the tool `browser_execute`. It builds QuickJS |
 //! | `python` | no | the tool `browser_exec` |
+//! | `vault` | no | the tool `browser_vault`, and its stores |
 
 #[cfg(feature = "browser_use")]
 pub use tabyard_browser_use as browser_use;
@@ -58,3 +59,5 @@ pub use tabyard_relay as relay;
 pub use tabyard_script as script;
 #[cfg(feature = "tools")]
 pub use tabyard_tools as tools;
+#[cfg(feature = "vault")]
+pub use tabyard_vault as vault;

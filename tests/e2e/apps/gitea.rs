@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{CODE, Model, Running, free_port, installed};
-use crate::support::{Home, assert_has};
+use crate::support::{Home, Server, assert_has, assert_lacks};
+use crate::vault;
 
 const USER: &str = "tester";
 const PASSWORD: &str = "only-for-this-test";
@@ -20,6 +21,17 @@ async fn start(home: &Home, port: u16) -> Running {
     Running::on(port, &mut gitea).await
 }
 
+async fn register(model: &Model, site: &str) {
+    model.open(site).await;
+    model.click("link \"Register").await;
+    for (field, text) in
+        [("Username", USER), ("Email", "tester@example.test"), ("Password", PASSWORD), ("Confirm", PASSWORD)]
+    {
+        model.write(&format!("textbox \"{field}"), text).await;
+    }
+    model.click("button \"Register").await;
+}
+
 async fn get(url: &str) -> String {
     let request = reqwest::Client::builder().no_proxy().build().unwrap().get(url).basic_auth(USER, Some(PASSWORD));
     request.send().await.unwrap().error_for_status().unwrap().text().await.unwrap()
@@ -32,14 +44,7 @@ async fn from_registering_to_an_archive() {
     let _gitea = start(&home, port).await;
     let (site, api) = (format!("http://127.0.0.1:{port}"), format!("http://127.0.0.1:{port}/api/v1/repos/{USER}/tea"));
 
-    model.open(&site).await;
-    model.click("link \"Register").await;
-    for (field, text) in
-        [("Username", USER), ("Email", "tester@example.test"), ("Password", PASSWORD), ("Confirm", PASSWORD)]
-    {
-        model.write(&format!("textbox \"{field}"), text).await;
-    }
-    model.click("button \"Register").await;
+    register(&model, &site).await;
     model.click("Profile and Settings").await;
     model.click("Sign Out").await;
     model.click("link \"Sign In").await;
@@ -90,4 +95,30 @@ async fn from_registering_to_an_archive() {
     let mut archive = zip::ZipArchive::new(std::fs::File::open(model.0.path("tea.zip")).unwrap()).unwrap();
     assert_eq!(std::io::read_to_string(archive.by_name("tea/README.md").unwrap()).unwrap(), CODE);
     assert_has(&model.0.ok("navigate", json!({ "url": format!("{site}/{USER}/coffee") })).await, "HTTP status 404");
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask apps`"]
+async fn an_mcp_client_signs_in_from_the_vault_with_a_one_time_code() {
+    let (home, port, person) = (Home::new(), free_port(), Model::new().await);
+    let _gitea = start(&home, port).await;
+    let site = format!("http://127.0.0.1:{port}");
+    register(&person, &site).await;
+    person.open(&format!("{site}/user/settings/security/two_factor/enroll")).await;
+    let key = person.0.js("/\\b[A-Z2-7]{32,}\\b/.exec(document.body.innerText)[0]").await.as_str().unwrap().to_owned();
+    // Gitea takes each code once, so the current one is left for signing in.
+    let [_, earlier] = vault::codes(&key);
+    person.act("type", "textbox \"Passcode", json!({ "text": earlier, "submit": true })).await;
+    person.sees("successfully enrolled").await;
+    vault::save_login(&home, &site, [USER, PASSWORD, &key]).await;
+
+    let mut server = Server::start(&mut vault::mcp(&home)).await;
+    let mut said = server.say("navigate", json!({ "url": format!("{site}/user/login") })).await;
+    for action in ["fill", "enter_code"] {
+        said += &server.say("vault", json!({ "action": action, "handle": "site", "submit": true })).await;
+    }
+    assert_has(&said, "/user/two_factor");
+    [PASSWORD, &key].iter().for_each(|secret| assert_lacks(&said, secret));
+    let settings = "(await fetch('/user/settings', { redirect: 'manual' })).status";
+    assert_has(&server.say("evaluate", json!({ "expression": settings })).await, "\n200\n");
 }

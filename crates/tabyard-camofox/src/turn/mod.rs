@@ -9,6 +9,7 @@ mod locate;
 mod navigate;
 mod pointer;
 mod read;
+mod secrets;
 mod settle;
 mod view;
 
@@ -81,6 +82,8 @@ impl<'a> Turn<'a> {
             Action::Press(press) => self.press(&press).await.map(done),
             Action::SelectOption(select) => self.select(&select).await.map(Output::Selected),
             Action::Scroll(scroll) => self.scroll(&scroll).await.map(Output::Scrolled),
+            Action::FindFields(find) => self.find_fields(&find).await.map(Output::Fields),
+            Action::FillSecret(fill) => self.fill_secret(&fill).await.map(done),
             Action::Upload(upload) => self.upload(&upload).await.map(done),
             Action::Download(download) => self.download(download.selector.as_ref()).await.map(Output::File),
             Action::Evaluate(evaluate) => self.evaluate(&evaluate.expression).await.map(Output::Value),

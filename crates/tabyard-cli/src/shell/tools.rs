@@ -48,11 +48,19 @@ impl<'a> Usage<'a> {
     }
 
     fn command(&self) -> Command {
-        let alias = Some(plain_name(self.tool)).filter(|plain| *plain != self.command);
-        Command::new(self.command.clone())
+        let is_taken =
+            |plain: &String| *plain == self.command || <crate::Command as clap::Subcommand>::has_subcommand(plain);
+        let alias = Some(plain_name(self.tool)).filter(|plain| !is_taken(plain));
+        let command = Command::new(self.command.clone())
             .about(self.tool.description.clone())
             .aliases(alias)
-            .args(self.parameters().map(|(name, schema)| self.argument(name, schema)))
+            .args(self.parameters().map(|(name, schema)| self.argument(name, schema)));
+        match &self.positional.iter().map(|name| kebab(name).to_uppercase()).collect::<Vec<_>>()[..] {
+            [first, second] if self.first_is_optional => {
+                command.override_usage(format!("tabyard {} [OPTIONS] [{first}] <{second}>", self.command))
+            }
+            _ => command,
+        }
     }
 
     fn argument(&self, name: &str, schema: &Value) -> Arg {

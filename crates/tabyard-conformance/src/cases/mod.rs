@@ -29,6 +29,7 @@ mod pictures;
 mod pointer;
 mod raw;
 mod reading;
+mod secrets;
 mod state;
 mod tabs;
 
@@ -71,6 +72,8 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Case> {
         pictures::CASES,
         tabs::CASES,
         raw::CASES,
+        // From here on, a page whose sensitive fields hold something takes no script.
+        secrets::CASES,
         lifetime::CASES,
     ];
     families.into_iter().flatten()

@@ -11,6 +11,7 @@
 
 mod cdp;
 mod file;
+mod fill;
 mod input;
 mod inspect;
 mod key;
@@ -22,6 +23,7 @@ use std::fmt;
 
 pub use cdp::{CdpAnswer, CdpCursor, CdpEvent, CdpEvents, CdpRejection, ReadCdpEvents, SendCdp};
 pub use file::{Bytes, Download, File, MAX_FILE_BYTES, Upload};
+pub use fill::{Field, Fields, FillSecret, FindFields, Secrecy};
 pub use input::{Aim, AnswerDialog, Click, Drag, Hover, MouseButton, Press, Scroll, ScrollMotion, SelectOption, Type};
 pub use inspect::{
     ElementState, Evaluate, ImageFormat, ReadContent, ReadEvents, Resize, Screenshot, TakeSnapshot, WaitFor,
@@ -129,6 +131,8 @@ actions! {
     Drag = "drag" in Interact;
     SelectOption = "select_option" in Interact -> Selected(Vec<String>);
     Scroll = "scroll" in Interact -> Scrolled(Scrolled);
+    FindFields = "find_fields" in Interact -> Fields(Fields);
+    FillSecret = "fill_secret" in Interact;
     Upload = "upload" in Files;
     Download = "download" in Files -> File(File);
     Evaluate = "evaluate" in Evaluate -> Value(serde_json::Value);
@@ -162,6 +166,7 @@ impl Action {
     pub(crate) fn is_local(&self) -> bool {
         match self {
             Self::OpenTab(OpenTab { local: true, .. }) | Self::Evaluate(Evaluate { local: true, .. }) => true,
+            Self::FindFields(find) => find.local,
             _ => self.destination().is_some_and(|to| to.local),
         }
     }
@@ -173,6 +178,7 @@ impl Action {
             Self::Click(click) => click.validate(),
             Self::Type(typing) => typing.validate(),
             Self::SelectOption(select) => select.validate(),
+            Self::FillSecret(fill) => fill.validate(),
             Self::Upload(upload) => upload.validate(),
             Self::Evaluate(evaluate) => evaluate.validate(),
             Self::TakeSnapshot(snapshot) => snapshot.validate(),

@@ -19,7 +19,7 @@ use crate::{
 
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(60);
 /// An ended session keeps its count of refs and the news of its loss, until there are this many sessions.
-const MOST_REMEMBERED: usize = 4096;
+pub(super) const MOST_REMEMBERED: usize = 4096;
 const LONGEST_NAME: usize = 100;
 
 /// What a call does on finding that its session's browser is gone.
@@ -113,6 +113,10 @@ impl Sessions {
             Some(Phase::Lost(loss)) => Standing::Lost(loss),
             Some(Phase::FailedToOpen(_) | Phase::Closed) | None => Standing::Unopened,
         }
+    }
+
+    pub(super) fn remembers(&self, scope: &Scope) -> bool {
+        self.slots().contains_key(scope)
     }
 
     pub(super) fn live(&self) -> Vec<Scope> {

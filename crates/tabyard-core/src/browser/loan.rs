@@ -63,6 +63,7 @@ impl Browser {
             gateway: Gateway::new(gateway.sessions.backend.clone(), terms),
             network: *network,
             secrets: secrets.clone(),
+            filled: Default::default(),
             progress: Reporter::default(),
         };
         let role = borrower.role.max(self.scope.role);

@@ -1,5 +1,6 @@
 //! The front of every backend: the rules that hold whichever one is in use.
 
+mod filled;
 mod gateway;
 mod lifetime;
 mod loan;
@@ -18,7 +19,7 @@ pub use progress::{Progress, Stage};
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
-use crate::action::Command;
+use crate::action::{Command, Secrecy};
 use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, MAX_SESSIONS, NETWORK, ROLE};
 use crate::event::{EventFilter, Events, Feed};
 use crate::policy::{Closure, Network};
@@ -45,6 +46,7 @@ struct Shared {
     gateway: Gateway,
     network: Network,
     secrets: Vec<Secret>,
+    filled: filled::Filled,
     progress: progress::Reporter,
 }
 
@@ -83,8 +85,13 @@ impl Browser {
             dialogs: config.require(&DIALOG_POLICY)?,
             whole: None,
         };
-        let shared =
-            Shared { gateway: Gateway::new(backend, terms), network, secrets, progress: progress::Reporter::default() };
+        let shared = Shared {
+            gateway: Gateway::new(backend, terms),
+            network,
+            secrets,
+            filled: Default::default(),
+            progress: Default::default(),
+        };
         Ok(Self {
             shared: Arc::new(shared),
             scope,
@@ -156,9 +163,9 @@ impl Browser {
         open
     }
 
-    /// The text without the values of secret settings.
+    /// The text without the values of secret settings, and without the secrets that this session has filled in.
     pub fn redact(&self, text: &str) -> String {
-        scrub(text, &self.shared.secrets)
+        self.scrubber().cleaned(&scrub(text, &self.shared.secrets))
     }
 
     /// The start and end of every later call, in any session.
@@ -168,7 +175,8 @@ impl Browser {
 
     /// What this session's pages report from now on. Opens the session.
     pub async fn subscribe(&self, filter: EventFilter) -> Result<Events> {
-        Ok(self.shared.gateway.session(self.caller(Instant::now() + self.timeout)).await?.subscribe(filter))
+        let session = self.shared.gateway.session(self.caller(Instant::now() + self.timeout)).await?;
+        Ok(session.subscribe(filter).scrubbed(self.scrubber()))
     }
 
     /// Where a person can watch and control this session's browser, if it is open and has such a
@@ -223,11 +231,20 @@ impl Browser {
     }
 
     async fn dispatch(&self, action: Action, cutoff: Instant) -> Result<Outcome> {
-        if let Action::SendCdp(command) = action {
-            return self.send_cdp(self.caller(cutoff), command).await;
-        }
+        let (caller, scrubber) = (self.caller(cutoff), self.scrubber());
         let reveals_cookies = matches!(&action, Action::GetCookies(get) if get.include_values);
-        let mut outcome = self.shared.gateway.perform(self.caller(cutoff), self.tab.clone(), action).await?;
+        if let Action::FillSecret(fill) = &action
+            && fill.secrecy != Secrecy::Plain
+        {
+            action.validate()?;
+            scrubber.add(&fill.value);
+        }
+        let mut outcome = match action {
+            Action::SendCdp(command) => self.send_cdp(caller, command).await?,
+            Action::Evaluate(_) | Action::ReadCdpEvents(_) => self.run_code(caller, action).await?,
+            _ => self.shared.gateway.perform(caller, self.tab.clone(), action).await?,
+        };
+        scrubber.clean_outcome(&mut outcome);
         if let Output::Cookies(cookies) = &mut outcome.value
             && !reveals_cookies
         {

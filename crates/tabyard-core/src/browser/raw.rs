@@ -25,7 +25,7 @@ impl Browser {
         }
         command.pin_files(caller.policy)?;
         let has_no_result = command.method.starts_with("Input.dispatch");
-        let outcome = gateway.perform(caller, self.tab.clone(), command.into()).await?;
+        let outcome = self.run_code(caller, command.into()).await?;
         // A click that raises a dialog or closes its tab has worked.
         Ok(if has_no_result && outcome.value == Output::None { answered(outcome, json!({})) } else { outcome })
     }

@@ -14,6 +14,7 @@ mod raw;
 mod read;
 mod screenshot;
 mod scroll;
+mod secrets;
 mod settle;
 mod unseen;
 mod upload;
@@ -89,6 +90,8 @@ impl Turn {
             Action::Press(press) => self.press(&press).await.map(done),
             Action::SelectOption(select) => self.select(&select).await.map(Output::Selected),
             Action::Scroll(scroll) => self.scroll(&scroll).await.map(Output::Scrolled),
+            Action::FindFields(find) => self.find_fields(&find).await.map(Output::Fields),
+            Action::FillSecret(fill) => self.fill_secret(&fill).await.map(done),
             Action::Upload(upload) => self.upload(&upload).await.map(done),
             Action::Download(download) => self.download(download.selector).await.map(Output::File),
             Action::Evaluate(evaluate) => self.evaluate(&evaluate.expression).await.map(Output::Value),

@@ -1,0 +1,162 @@
+// Describing a document's fields, and giving them values that must not come back.
+
+import { boxesOf, childrenOf, collapse, focusedElement, isFrame, isShown, nearest, shorten } from './dom.js';
+import { setValue } from './fields.js';
+import { idOf } from './handles.js';
+import { controlOf, describe, givenName } from './names.js';
+import { Refusal } from './refusal.js';
+import { isDisabled } from './roles.js';
+import { isSensitive, remember } from './sensitive.js';
+
+const FILLED_INPUTS = /^(text|email|password|tel|url|number|month|search)$/;
+const MOST_FIELDS = 500;
+const LEAST_SEEN_SIDE = 3;
+const LEAST_SEEN_OPACITY = 0.2;
+
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Fillable */
+
+/** @type {Set<string>} */
+const filledSecrets = new Set();
+
+function ownOrigin() {
+  return self.origin ?? location.origin;
+}
+
+function everyElement() {
+  const [all, unvisited] = [[], /** @type {Node[]} */ ([document.documentElement])];
+  for (let node; (node = unvisited.pop());) {
+    if (!(node instanceof Element)) continue;
+    all.push(node);
+    for (const child of childrenOf(node).reverse()) unvisited.push(child);
+  }
+  return all;
+}
+
+/**
+ * @param {Element} element
+ * @returns {element is Fillable}
+ */
+function isFillable(element) {
+  if (element instanceof HTMLInputElement) return FILLED_INPUTS.test(element.type);
+  return element instanceof HTMLTextAreaElement || element instanceof HTMLSelectElement;
+}
+
+/**
+ * Stricter than `isShown`: a page that fishes for values keeps its fields drawn, but faint, tiny or off the page.
+ * @param {Element} element
+ */
+export function isSeen(element) {
+  const [box] = isShown(element) ? boxesOf(element) : [];
+  if (!box || Math.min(box.width, box.height) < LEAST_SEEN_SIDE) return false;
+  if (box.right + scrollX <= 0 && getComputedStyle(document.documentElement).direction !== 'rtl') return false;
+  if (box.bottom + scrollY <= 0 && !nearest(element, (each) => each.scrollTop > 0)) return false;
+  let opacity = 1;
+  const hides = (/** @type {Element} */ each) => {
+    const { clip, clipPath, filter, opacity: own } = getComputedStyle(each);
+    opacity *= Number(own || 1) * Number(/opacity\((.*?)\)/.exec(filter)?.[1] ?? 1);
+    return (
+      opacity < LEAST_SEEN_OPACITY ||
+      /^(rect\(([01]px,? ?){4}|inset\((50|100)%|circle\(0)/.test(`${clip}${clipPath}`.replace(/^auto/, ''))
+    );
+  };
+  return !nearest(element, hides);
+}
+
+export function holdsSecret(elements = everyElement()) {
+  return elements.some(
+    (field) =>
+      field instanceof HTMLInputElement &&
+      field.value !== '' &&
+      (filledSecrets.has(field.value) || (field.type !== 'hidden' && isSensitive(field, givenName(field)))),
+  );
+}
+
+/** @param {Element | null} only */
+export function listFields(only) {
+  const elements = only ? [] : everyElement();
+  const isOpen = (/** @type {Fillable} */ field) =>
+    !isDisabled(field) && !(field.hasAttribute('readonly') && field.value);
+  const fields = only
+    ? [fillable(only)]
+    : elements.filter(isFillable).filter((field) => isOpen(field) && isSeen(field));
+  const forms = fields
+    .slice(0, MOST_FIELDS)
+    .map((field) => field.form ?? nearest(field, (each) => each.localName === 'form'));
+  const words = (/** @type {Element} */ field, /** @type {string[]} */ ...names) =>
+    shorten(collapse(names.map((name) => field.getAttribute(name) ?? '').join(' ')), 200);
+  return {
+    origin: ownOrigin(),
+    holdsSecret: holdsSecret(elements),
+    frames: elements.filter(isFrame).map((frame) => [idOf(frame), isSeen(frame)]),
+    fields: fields.slice(0, MOST_FIELDS).map((field, at) => ({
+      id: idOf(field),
+      form: forms.indexOf(forms[at]),
+      kind: field instanceof HTMLInputElement ? field.type : field.localName,
+      autocomplete: words(field, 'autocomplete'),
+      name: words(field, 'name', 'id'),
+      label: givenName(field),
+      placeholder: words(field, 'placeholder'),
+      maxLength: Number(/^\d{1,6}$/.exec(words(field, 'maxlength'))?.[0]) || null,
+    })),
+  };
+}
+
+/** @param {Element} element */
+function fillable(element) {
+  const field = controlOf(element);
+  if (!isFillable(field)) throw new Refusal('notEditable', describe(element));
+  if (field.ownerDocument !== document || !isSeen(field)) throw new Refusal('hidden');
+  if (isDisabled(field)) throw new Refusal('disabled');
+  return field;
+}
+
+/**
+ * Checks and writes in one task, so that no navigation comes between.
+ * @param {Element} element
+ * @param {{ origins: string[], text: string, aliases: string[], secrecy: 'plain' | 'hidden' | 'password' }} fill
+ */
+export function fillSecret(element, { origins, text, aliases, secrecy }) {
+  if (!origins.includes(ownOrigin())) throw new Refusal('foreignOrigin', ownOrigin());
+  fillable(element).focus();
+  // The page's handlers have just run.
+  const field = fillable(element);
+  if (field.hasAttribute('readonly')) throw new Refusal('readOnly');
+  if (secrecy !== 'plain') {
+    const fits = field instanceof HTMLInputElement && (secrecy === 'hidden' || isSensitive(field, givenName(field)));
+    if (!fits || field.type === 'search') throw new Refusal('notForSecrets', describe(field));
+    remember(field);
+    filledSecrets.add(text);
+    for (const type of ['copy', 'cut', 'dragstart']) addEventListener(type, keepFromLeaving, true);
+  }
+  if (field instanceof HTMLSelectElement) field.selectedIndex = optionFor(field, [text, ...aliases]);
+  else setValue(field, text);
+  const written = field.value;
+  field.dispatchEvent(new InputEvent('input', { bubbles: true, composed: true, inputType: 'insertText', data: text }));
+  field.dispatchEvent(new Event('change', { bubbles: true }));
+  // A page may add spaces or a slash, or take a code and move on at once.
+  const bare = (/** @type {string} */ value) => value.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
+  const isKept = field.type === 'password' ? field.value === text : bare(field.value) === bare(written);
+  return field instanceof HTMLSelectElement ? isKept : !field.isConnected || (isKept && written !== '');
+}
+
+/** @param {Event} event */
+function keepFromLeaving(event) {
+  const field = focusedElement();
+  if (field instanceof HTMLInputElement && isSensitive(field, '')) event.preventDefault();
+}
+
+/**
+ * @param {HTMLSelectElement} select
+ * @param {string[]} names
+ */
+function optionFor(select, names) {
+  const options = [...select.options];
+  const is = (/** @type {string} */ text) => names.some((name) => collapse(text).toLowerCase() === name.toLowerCase());
+  // Labels come first, since values may count months from 0.
+  const found =
+    options.find((option) => is(option.label)) ??
+    options.find((option) => option.label.split(/ ?[-–(] ?/).some(is)) ??
+    options.find((option) => is(option.value));
+  if (!found || found.disabled) throw new Refusal('noSuchOption');
+  return options.indexOf(found);
+}

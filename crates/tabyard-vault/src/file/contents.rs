@@ -1,0 +1,76 @@
+//! What the vault holds once it is decrypted, as JSON.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+use tabyard_core::policy::Origin;
+
+use super::Added;
+use crate::{Item, Summary};
+
+const LONGEST_HANDLE: usize = 40;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Contents {
+    pub(super) items: Vec<Item>,
+}
+
+impl Contents {
+    /// Passes over what is there already, and changes no item.
+    pub(super) fn add(&mut self, new: Vec<Item>) -> Added {
+        let mut handles = Handles::of(&self.items);
+        let mut by_origin = HashMap::<Origin, Vec<usize>>::new();
+        let index = |by_origin: &mut HashMap<_, Vec<_>>, at, item: &Item| {
+            item.summary.origins.iter().for_each(|origin| by_origin.entry(origin.clone()).or_default().push(at));
+        };
+        self.items.iter().enumerate().for_each(|(at, item)| index(&mut by_origin, at, item));
+        let mut added = Added { new: Vec::new(), known: 0 };
+        for mut item in new {
+            let mut neighbours =
+                item.summary.origins.first().and_then(|first| by_origin.get(first)).into_iter().flatten();
+            if neighbours.any(|at| self.items[*at].has_all_of(&item)) {
+                added.known += 1;
+                continue;
+            }
+            item.summary.handle = handles.take(&item.summary);
+            index(&mut by_origin, self.items.len(), &item);
+            added.new.push(item.summary.clone());
+            self.items.push(item);
+        }
+        added
+    }
+
+    pub(super) fn save(&mut self, mut item: Item) -> Summary {
+        if let Some(known) = self.items.iter_mut().find(|known| known.is_same_account(&item)) {
+            known.absorb(item);
+            return known.summary.clone();
+        }
+        item.summary.handle = Handles::of(&self.items).take(&item.summary);
+        self.items.push_mut(item).summary.clone()
+    }
+}
+
+/// Names made from labels, so that a model can tell them apart.
+struct Handles {
+    taken: HashSet<String>,
+    last_numbers: HashMap<String, usize>,
+}
+
+impl Handles {
+    fn of(items: &[Item]) -> Self {
+        Self { taken: items.iter().map(|item| item.summary.handle.clone()).collect(), last_numbers: HashMap::new() }
+    }
+
+    fn take(&mut self, Summary { label, kind, .. }: &Summary) -> String {
+        let words = label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let mut stem = words.collect::<Vec<_>>().join("-").to_lowercase();
+        stem.truncate(LONGEST_HANDLE);
+        let stem = if stem.is_empty() { kind.to_string() } else { stem };
+        let (number, mut handle) = (self.last_numbers.entry(stem.clone()).or_insert(1), stem.clone());
+        while !self.taken.insert(handle.clone()) {
+            *number += 1;
+            handle = format!("{stem}-{number}");
+        }
+        handle
+    }
+}

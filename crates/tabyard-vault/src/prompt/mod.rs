@@ -1,0 +1,66 @@
+//! Asking the person, past the model.
+
+mod page;
+mod terminal;
+
+pub use page::LoopbackPage;
+use tabyard_core::{Error, ErrorCode, Result, Secret, async_trait};
+pub use terminal::Terminal;
+
+/// A host's way to its person. Neither the question nor the answers may pass through the model.
+#[async_trait]
+pub trait Prompt: Send + Sync + 'static {
+    /// Gives an answer for each blank, in order. The future is dropped if the person takes too long.
+    async fn ask(&self, question: &Question) -> Result<Vec<Secret>>;
+}
+
+/// What the person is asked.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Question {
+    /// What it is about. Show it as text.
+    pub heading: String,
+    /// What to fill in.
+    pub blanks: Vec<Blank>,
+}
+
+/// One thing that the person is asked for.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Blank {
+    /// What it is.
+    pub label: &'static str,
+    /// Whether it must not show as it is typed.
+    pub masked: bool,
+}
+
+impl Question {
+    /// One with no blank yet.
+    pub fn new(heading: impl Into<String>) -> Self {
+        Self { heading: heading.into(), blanks: Vec::new() }
+    }
+
+    /// Adds a blank whose answer shows.
+    #[must_use]
+    pub fn plain(mut self, label: &'static str) -> Self {
+        self.blanks.push(Blank { label, masked: false });
+        self
+    }
+
+    /// Adds a blank whose answer does not.
+    #[must_use]
+    pub fn masked(mut self, label: &'static str) -> Self {
+        self.blanks.push(Blank { label, masked: true });
+        self
+    }
+}
+
+pub(crate) fn nobody_to_ask(why: impl std::fmt::Display) -> Error {
+    let hint = "Beforehand, the user can save logins with `tabyard vault add --origin URL --username NAME \
+        --password-stdin` and set TABYARD_VAULT_PASSPHRASE, or unlock their password manager";
+    Error::new(ErrorCode::Unavailable, format!("There is nobody to ask: {why}"), hint)
+}
+
+fn declined() -> Error {
+    Error::new(ErrorCode::Blocked, "The user declined", "Do not ask again unless they say so")
+}
