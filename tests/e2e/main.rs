@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod agent;
 mod apps;
 mod attach;
 mod camofox;
@@ -25,6 +26,7 @@ mod hybrid;
 mod javascript;
 mod launch;
 mod lightpanda;
+mod live;
 mod mcp;
 mod navigation;
 mod pointer;

@@ -6,7 +6,8 @@ use serde_json::Value;
 use crate::shell::{Run, cargo};
 
 /// The facade's features that are no backend.
-const OTHERS: [&str; 7] = ["default", "host", "javascript", "python", "real_profile", "tools", "vault"];
+const OTHERS: [&str; 9] =
+    ["agent", "default", "host", "javascript", "live", "python", "real_profile", "tools", "vault"];
 
 pub(crate) fn of(package: &str) -> Result<Vec<String>> {
     let metadata: Value = serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;

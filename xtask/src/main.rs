@@ -162,7 +162,7 @@ fn lint() -> Result<()> {
             "tests/js/prettier.json",
             "--check",
             "crates/*/js/*.js",
-            "crates/*/extension/*.{js,html,css}",
+            "crates/*/{extension,page}/*.{js,html,css}",
             "tests/*/*.mjs",
         ])
         .run()?;

@@ -15,7 +15,7 @@ use crate::session::Session;
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 
-const ACTIONS: [ActionKind; 24] = [
+const ACTIONS: [ActionKind; 25] = [
     ActionKind::Navigate,
     ActionKind::Traverse,
     ActionKind::ListTabs,
@@ -39,6 +39,7 @@ const ACTIONS: [ActionKind; 24] = [
     ActionKind::SetCookies,
     ActionKind::ClearState,
     ActionKind::Screenshot,
+    ActionKind::Glance,
     ActionKind::Resize,
 ];
 

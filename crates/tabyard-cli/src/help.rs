@@ -11,7 +11,8 @@ const EXAMPLES: &str = "\
   tabyard snapshot                   outline the page, with refs such as e5
   tabyard type @e3 'green tea' --submit
   tabyard click @e5 --session shop   each session has its own tabs and cookies
-  tabyard call browser_scroll '{\"deltaY\": 400}' --json";
+  tabyard call browser_scroll '{\"deltaY\": 400}' --json
+  tabyard run 'Find the price of sencha' --url localhost:3000 --live";
 const OPTIONS: &str = "\
 Options:  --session NAME  --json  --provider ID  --set KEY=VALUE  --version
 Exits with 0, with 1 if the call failed, or with 2 if it was given wrongly.

@@ -10,6 +10,7 @@ mod ending;
 mod help;
 #[cfg(feature = "local")]
 mod install;
+mod live;
 mod mcp;
 #[cfg(any(feature = "controller", feature = "real_profile", all(feature = "cdp", feature = "local")))]
 mod prompt;
@@ -17,6 +18,8 @@ mod reference;
 #[cfg(feature = "relay")]
 mod relay;
 mod rentals;
+#[cfg(feature = "agent")]
+mod run;
 #[cfg(feature = "serve")]
 mod serve;
 mod shell;
@@ -45,8 +48,11 @@ struct Settings {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Have a model do a task in a browser
+    #[cfg(feature = "agent")]
+    Run(run::Options),
     /// Serve the browser tools over MCP on standard input and output
-    Mcp,
+    Mcp(live::Flag),
     /// Serve them over MCP on a loopback port, and be the shell's host meanwhile
     #[cfg(feature = "serve")]
     Serve(serve::Options),
@@ -121,7 +127,7 @@ fn main() -> ExitCode {
     // A read of standard input cannot be cancelled, and must not keep the process alive.
     runtime.shutdown_background();
     result.unwrap_or_else(|error| {
-        eprintln!("{error}");
+        tell(&error.to_string());
         exit_code(Some(error.code()))
     })
 }
@@ -160,7 +166,9 @@ async fn run(matches: &ArgMatches) -> Result<ExitCode> {
     }
     shell::refuse_its_options(matches)?;
     match Command::from_arg_matches(matches).unwrap_or_else(|usage| usage.exit()) {
-        Command::Mcp => mcp::serve(config?).await?,
+        #[cfg(feature = "agent")]
+        Command::Run(options) => return run::run(options, config?).await,
+        Command::Mcp(view) => mcp::serve(config?, view).await?,
         #[cfg(feature = "serve")]
         Command::Serve(options) => serve::run(options, config?, settings.caller()?).await?,
         Command::Host { inherit: true } => shell::host::be(config?).await?,
@@ -239,4 +247,9 @@ fn start_logging(config: &Config) -> Result<()> {
 /// Unlike `println!`, does not panic when the reader has gone, as `head` does.
 fn print(text: String) {
     let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+/// The same for standard error.
+fn tell(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{text}");
 }

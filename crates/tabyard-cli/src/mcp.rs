@@ -13,10 +13,14 @@ use tabyard::tools::{Definition, Reply, Toolbox};
 use tabyard::{Config, Result};
 
 use crate::ending::until_told_to_end;
+use crate::live;
 
 /// Serves until the client leaves or the process is told to end, then releases every browser.
-pub(crate) async fn serve(config: Config) -> Result<()> {
+pub(crate) async fn serve(config: Config, view: live::Flag) -> Result<()> {
     let toolbox = Toolbox::from_config(config.clone()).await?;
+    let shown = toolbox.clone();
+    let lookout = live::lookout(move || vec![shown.clone()]);
+    view.announce(&lookout, &config).await?;
     let serving = async {
         // A client that leaves before the handshake is no failure of ours.
         if let Ok(service) = (Server { toolbox: toolbox.clone(), host: None }).serve(rmcp::transport::stdio()).await {

@@ -15,6 +15,7 @@ use tabyard::{Config, Error, ErrorCode, Result, Secret};
 use tokio::net::TcpListener;
 
 use crate::ending::until_told_to_end;
+use crate::live;
 use crate::mcp::Server;
 
 const SHORTEST_TOKEN: usize = 16;
@@ -35,6 +36,8 @@ pub(crate) struct Options {
     /// The port on 127.0.0.1; with 0, any free one [default: 9226]
     #[arg(long)]
     port: Option<u16>,
+    #[command(flatten)]
+    view: live::Flag,
 }
 
 pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Result<()> {
@@ -53,6 +56,10 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
     let shown = if given.is_some() { "the value of `serve.token`" } else { token.expose() };
     crate::print(format!("MCP is served at {url}\nAuthorization: Bearer {shown}"));
 
+    let shown = host.clone();
+    let lookout = live::lookout(move || shown.toolboxes());
+    options.view.announce(&lookout, &config).await?;
+
     // No origin is listed, so that no web page gets in. The `Host` header must name loopback.
     let terms = StreamableHttpServerConfig::default().enforce_origin_validation();
     let service =
@@ -61,7 +68,7 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
     let routes = axum::Router::new().route_service("/mcp", service).layer(guard);
     let serving = async {
         tokio::select! {
-            () = host.serve(listener) => {}
+            () = host.serve(listener, &lookout) => {}
             _ = axum::serve(socket, routes).into_future() => {}
         }
     };

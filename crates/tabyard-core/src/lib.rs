@@ -38,7 +38,7 @@ pub use async_trait::async_trait;
 pub use backend::{
     BrowserBackend, BrowserSession, DialogPolicy, Readiness, RefCounter, Rental, Request, SessionSpec, Swept,
 };
-pub use browser::{Borrower, Browser, Loan, Progress, Stage};
+pub use browser::{Borrower, Browser, Loan, Progress, Stage, Vigil};
 pub use capability::{Capabilities, Detail, Feature, GuardDepth};
 pub use config::Config;
 pub use error::{Error, ErrorCode, Result};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::action::{Bytes, CdpAnswer, CdpEvents, Cookie, Fields, File, ImageFormat};
+use crate::action::{Bytes, CdpAnswer, CdpEvents, Cookie, Fields, File, ImageFormat, View};
 use crate::event::RecentEvents;
 
 /// A browser's id for one tab.
@@ -83,6 +83,8 @@ pub enum Output {
     Cookies(Vec<Cookie>),
     /// A screenshot.
     Image(Image),
+    /// A session as it is.
+    View(View),
     /// The answer to a raw command.
     Cdp(CdpAnswer),
     /// Raw events.

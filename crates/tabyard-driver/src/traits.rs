@@ -123,7 +123,9 @@ impl Traits {
     /// What the driver can do on such a browser.
     pub fn capabilities(&self) -> Capabilities {
         let is_served = |kind: &ActionKind| match kind {
-            ActionKind::Screenshot | ActionKind::Drag => !self.lacks(Gap::Layout),
+            ActionKind::Screenshot | ActionKind::Glance | ActionKind::Drag | ActionKind::UseMouse => {
+                !self.lacks(Gap::Layout)
+            }
             ActionKind::OpenTab | ActionKind::ActivateTab => !self.lacks(Gap::SecondPage),
             ActionKind::AnswerDialog => self.bridges_dialogs || !self.lacks(Gap::WaitingDialogs),
             _ => true,

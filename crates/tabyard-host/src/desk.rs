@@ -28,16 +28,20 @@ impl Desk {
         self.toolbox.get_or_try_init(|| Toolbox::from_config(self.config.clone())).await
     }
 
-    pub(crate) fn browser(&self) -> Option<&Browser> {
-        self.toolbox.get()?.browser()
+    pub(crate) fn ready_toolbox(&self) -> Option<&Toolbox> {
+        self.toolbox.get()
     }
 
-    pub(crate) fn open_sessions(&self) -> Vec<String> {
-        self.browser().into_iter().flat_map(Browser::open_sessions).map(|scope| scope.session).collect()
+    pub(crate) fn browser(&self) -> Option<&Browser> {
+        self.ready_toolbox()?.browser()
+    }
+
+    pub(crate) fn is_in_use(&self) -> bool {
+        self.ready_toolbox().is_some_and(|toolbox| toolbox.is_occupied() || !toolbox.open_sessions().is_empty())
     }
 
     pub(crate) fn has_open(&self, session: &str) -> bool {
-        self.open_sessions().iter().any(|open| open == session)
+        self.browser().is_some_and(|browser| browser.session(session).is_open())
     }
 
     /// Refuses a value that differs from the one in force here. A setting that is not given differs from none.

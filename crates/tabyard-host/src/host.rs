@@ -19,11 +19,11 @@ use crate::desk::{Desk, Given};
 use crate::settings::{IDLE_TIMEOUT, SESSION, shapes_a_session};
 use crate::status::Tally;
 use crate::traces::Traces;
-use crate::{Address, Call, Caller, Listener, Request};
+use crate::{Address, Call, Caller, Listener, Lookout, Request};
 
 /// The tools that may start with a navigation, and so need nothing of a session's earlier state.
-const FRESH_STARTS: [&str; 5] =
-    ["browser_navigate", "browser_tab_open", "browser_batch", "browser_exec", "browser_execute"];
+const FRESH_STARTS: [&str; 6] =
+    ["browser_navigate", "browser_tab_open", "browser_batch", "browser_exec", "browser_execute", "browser_agent"];
 
 /// Keeps sessions for callers who each bring their own folder and settings.
 pub struct Host {
@@ -65,7 +65,7 @@ impl Host {
     }
 
     /// Answers clients until one asks it to stop, or it has been idle. Call [`close`](Self::close) afterwards.
-    pub async fn serve(&self, listener: Listener) {
+    pub async fn serve(&self, listener: Listener, lookout: &impl Lookout) {
         let (listener, mut running) = (&listener, FuturesUnordered::new());
         loop {
             let patience = self.state().idle_timeout.or_else(|| Config::new().require(&IDLE_TIMEOUT).ok());
@@ -74,23 +74,27 @@ impl Host {
                     let mut is_last = false;
                     connection.answer(|request| {
                         is_last = matches!(request, Request::Stop);
-                        self.answer(request, listener)
+                        self.answer(request, listener, lookout)
                     }).await;
                     is_last
                 }),
                 Some(is_last) = running.next() => if is_last {
                     return;
                 },
-                () = sleep(patience.unwrap_or_default()), if running.is_empty() => if self.state().is_idle() {
+                () = sleep(patience.unwrap_or_default()), if running.is_empty() => if self.state().is_idle() && !lookout.is_watched() {
                     return;
                 },
             }
         }
     }
 
-    async fn answer(&self, request: Request, listener: &Listener) -> Reply {
+    async fn answer(&self, request: Request, listener: &Listener, lookout: &impl Lookout) -> Reply {
         let draft = match request {
             Request::Call(call) => return self.call(call).await,
+            Request::Watch { session, caller } => {
+                let url = async { lookout.open(&self.read(&caller)?.0, session.as_deref()).await }.await;
+                url.map(|url| Draft::new().say(url.expose()).with_value(url))
+            }
             Request::Status => Ok(self.tally.report(&self.desks()).await),
             Request::Close { session } => self.close_session(&session).await,
             Request::Stop => {
@@ -184,6 +188,11 @@ impl Host {
         }
     }
 
+    /// The tools for each set of settings that is in use.
+    pub fn toolboxes(&self) -> Vec<Toolbox> {
+        self.state().desks.iter().filter_map(|desk| desk.ready_toolbox().cloned()).collect()
+    }
+
     fn desks(&self) -> Vec<Arc<Desk>> {
         self.state().desks.clone()
     }
@@ -225,11 +234,11 @@ impl State {
 
     fn prune(&mut self) {
         self.seats.retain(|_, seat| Arc::strong_count(seat) > 1 || seat.has_opened.load(Ordering::Relaxed));
-        self.desks.retain(|desk| Arc::strong_count(desk) > 1 || !desk.open_sessions().is_empty());
+        self.desks.retain(|desk| Arc::strong_count(desk) > 1 || desk.is_in_use());
     }
 
     fn is_idle(&self) -> bool {
-        self.standing.is_none() && self.desks.iter().all(|desk| desk.open_sessions().is_empty())
+        self.standing.is_none() && !self.desks.iter().any(|desk| desk.is_in_use())
     }
 }
 

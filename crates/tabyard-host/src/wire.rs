@@ -35,6 +35,13 @@ pub enum Request {
         /// Its name.
         session: String,
     },
+    /// Gives the address of a live view.
+    Watch {
+        /// The session to show, if not any.
+        session: Option<String>,
+        /// Whose settings it follows.
+        caller: Caller,
+    },
     /// Describes the host and its sessions.
     Status,
     /// Ends every session, and the host.

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use tabyard_core::event::{EventFilter, Events};
-use tabyard_core::{Action, BrowserSession, Error, ErrorCode, Outcome, Request, Result, Secret, async_trait};
+use tabyard_core::{
+    Action, ActionKind, BrowserSession, Error, ErrorCode, Outcome, Request, Result, Secret, async_trait,
+};
 use tabyard_driver::SoleSession;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
@@ -163,6 +165,6 @@ impl BrowserSession for HostedSession {
 }
 
 fn only_reads(action: &Action) -> bool {
-    use Action::{GetCookies, ListTabs, ReadContent, Screenshot, TakeSnapshot, WaitFor};
-    matches!(action, TakeSnapshot(_) | ReadContent(_) | WaitFor(_) | Screenshot(_) | ListTabs(_) | GetCookies(_))
+    use ActionKind::{GetCookies, Glance, ListTabs, ReadContent, Screenshot, TakeSnapshot, WaitFor};
+    matches!(action.kind(), TakeSnapshot | ReadContent | WaitFor | Screenshot | Glance | ListTabs | GetCookies)
 }

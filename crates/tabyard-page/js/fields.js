@@ -1,9 +1,9 @@
 // Readying a field for text, and checking what it holds afterwards.
 
-import { collapse, encloses, focusedElement, nearest, shadowOf, shorten } from './dom.js';
+import { collapse, encloses, focusedElement, isFrame, nearest, shadowOf, shorten } from './dom.js';
 import { isCodeEditor, isHiddenInput, offerClipboard } from './editors.js';
 import { allowNewCaption } from './handles.js';
-import { controlOf, describe, rawValueOf, shownValueOf } from './names.js';
+import { controlOf, describe, isSensitiveField, rawValueOf, shownValueOf } from './names.js';
 import { Refusal } from './refusal.js';
 import { isDisabled, isEditor } from './roles.js';
 import { planSections } from './sections.js';
@@ -81,6 +81,15 @@ export function beginTyping(element, { text, clear }) {
   else if (isInput) field.select();
   else getSelection()?.selectAllChildren(field);
   return isInput ? 'input' : 'editor';
+}
+
+/**
+ * Refuses a sensitive field, and a frame, which may hold one. Says whether it is a field at all.
+ * @param {Element} focused
+ */
+export function spareSecret(focused) {
+  if (isFrame(focused) || (isField(focused) && isSensitiveField(focused))) throw new Refusal('sensitive');
+  return isField(focused);
 }
 
 /** Without layout no selection moves into a field, but a new value leaves the caret behind it. */

@@ -5,7 +5,16 @@ import { drawMarks, eraseMarks } from './annotate.js';
 import { aimBlind, cornerOf, imitateClick, imitateHover } from './blind.js';
 import { confirmChoice, findOption, listState, selectOptions } from './choices.js';
 import { collapse, focusedElement, isFrame, isShown, shorten } from './dom.js';
-import { assignValue, beginTyping, copyCode, endTyping, focus, pasteCode, putCaretLast } from './fields.js';
+import {
+  assignValue,
+  beginTyping,
+  copyCode,
+  endTyping,
+  focus,
+  pasteCode,
+  putCaretLast,
+  spareSecret,
+} from './fields.js';
 import { assignFiles, dropFiles, expectFiles, fileInputOf, receivedSizes, takesDrops } from './files.js';
 import { boundsOf, boxesInView, bringIntoView, frameTransform } from './geometry.js';
 import { endGesture, followPress, gestureState, watchGesture } from './gesture.js';
@@ -25,7 +34,7 @@ import { snapshot } from './snapshot.js';
 import { changed, nextTask, painted } from './timing.js';
 import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
 import { takeStoppedSubmit } from './validation.js';
-import { unveil, veil, veilSecrets } from './veil.js';
+import { cover, coverSecrets, unveil, veil, veilSecrets } from './veil.js';
 
 /**
  * Methods on the document, or on an element if one is named.
@@ -85,6 +94,7 @@ const DOCUMENT_METHODS = {
   eraseMarks,
   veilSecrets: (_, key) => veilSecrets(key),
   unveil: (_, key) => unveil(key),
+  coverSecrets,
   nextTask,
   reaction: () => nextTask().then(takeStoppedSubmit),
   painted,
@@ -114,6 +124,7 @@ const ELEMENT_METHODS = {
   },
   focus,
   beginTyping,
+  spareSecret,
   isSeen,
   fillSecret,
   selectOptions,
@@ -124,6 +135,7 @@ const ELEMENT_METHODS = {
   takesDrops,
   dropFiles,
   veil: (element, key) => veil([element], key),
+  cover: (element) => cover([element]),
   element: (element) => element,
 };
 

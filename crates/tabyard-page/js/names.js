@@ -188,6 +188,11 @@ export function shownValueOf(field, name = givenName(field) || hintedName(field)
   return sensitive && value ? HIDDEN_VALUE : value;
 }
 
+/** @param {Element} field */
+export function isSensitiveField(field) {
+  return isSensitive(field, givenName(field) || hintedName(field));
+}
+
 /**
  * A few words on an element, for an error.
  * @param {Element} element

@@ -1,9 +1,9 @@
-// Sensitive fields greyed out for a screenshot. An animation does it without changing the document, so
+// Sensitive fields greyed out for a screenshot or an onlooker. An animation does it without changing the document, so
 // the page's observers and its content security policy see nothing.
 
 import { isFrame, isShown, treeRoots } from './dom.js';
 import { idOf } from './handles.js';
-import { shownValueOf } from './names.js';
+import { isSensitiveField, shownValueOf } from './names.js';
 import { HIDDEN_VALUE } from './sensitive.js';
 import { painted } from './timing.js';
 
@@ -15,21 +15,35 @@ const VEILED = { color: 'transparent', backgroundColor: 'grey', filter: 'contras
 /** Each screenshot's own, since two may overlap. @type {Map<number, Animation[]>} */
 const veils = new Map();
 
+/** A cover is renewed for each picture, so that it does not flicker, and ends by itself after the last. */
+const COVER_MS = 4000;
+
+/** @type {Map<Element, Animation>} */
+const covers = new Map();
+/** Changes with each new cover, and differs between documents. */
+let coverStamp = Math.random();
+let drawnStamp = coverStamp;
+
+function fieldsAndFrames() {
+  const roots = treeRoots();
+  const all = (/** @type {string} */ selector) => roots.flatMap((root) => [...root.querySelectorAll(selector)]);
+  return {
+    fields: all('input, textarea, [contenteditable], [role=textbox]'),
+    frames: all('iframe, frame, object').filter((frame) => isFrame(frame) && isShown(frame)),
+  };
+}
+
 /**
  * Veils the sensitive fields that hold something, and gives the frames that may have more.
  * @param {number} key
  */
 export async function veilSecrets(key) {
-  const roots = treeRoots();
-  const all = (/** @type {string} */ selector) => roots.flatMap((root) => [...root.querySelectorAll(selector)]);
-  const fields = all('input, textarea, [contenteditable], [role=textbox]');
+  const { fields, frames } = fieldsAndFrames();
   await veil(
     fields.filter((field) => shownValueOf(field) === HIDDEN_VALUE),
     key,
   );
-  return all('iframe, frame, object')
-    .filter((frame) => isFrame(frame) && isShown(frame))
-    .map(idOf);
+  return frames.map(idOf);
 }
 
 /**
@@ -47,4 +61,28 @@ export async function veil(elements, key) {
 export function unveil(key) {
   veils.get(key)?.forEach((animation) => animation.cancel());
   veils.delete(key);
+}
+
+/** Covers every sensitive field, since an empty one may be filled in at any moment. */
+export async function coverSecrets() {
+  const { fields, frames } = fieldsAndFrames();
+  return { ...(await cover(fields.filter(isSensitiveField))), frames: frames.map(idOf) };
+}
+
+/** @param {Element[]} elements */
+export async function cover(elements) {
+  for (const [element, animation] of covers) if (animation.playState !== 'running') covers.delete(element);
+  for (const element of elements) {
+    // Held in its delay, it costs the page no frames.
+    const animation = covers.get(element) ?? element.animate([VEILED, VEILED], { delay: COVER_MS, fill: 'backwards' });
+    animation.currentTime = 0;
+    if (!covers.has(element)) coverStamp = Math.random();
+    covers.set(element, animation);
+  }
+  const stamp = coverStamp;
+  if (drawnStamp !== stamp) {
+    requestAnimationFrame(() => requestAnimationFrame(() => (drawnStamp = stamp)));
+    await painted();
+  }
+  return { stamp, isDrawn: drawnStamp === stamp, frames: [] };
 }

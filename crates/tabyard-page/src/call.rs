@@ -10,8 +10,7 @@ use tabyard_core::Effect;
 use tabyard_core::action::{Bytes, FillSecret, MouseButton, ScrollMotion, TakeSnapshot};
 use tabyard_core::outcome::{Point, Scrolled};
 
-use crate::Veil;
-use crate::{Area, DocumentFields, DocumentOutline, InlineFile, Refusal, Transform, mend_surrogates};
+use crate::{Area, Cover, DocumentFields, DocumentOutline, InlineFile, Refusal, Transform, Veil, mend_surrogates};
 
 /// The library's number for an element. It means something only in its own document.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -142,6 +141,8 @@ calls! {
     /// Focuses a field and selects what the text is to replace.
     begin_typing(element: ElementId, text: &str, clear: bool) -> TypingMethod =
         "beginTyping"(element, { "text": text, "clear": clear });
+    /// Refuses an element that has the focus if it is, or may hide, a sensitive field. Says whether it is a field.
+    spare_secret(focused: ElementId) -> bool = "spareSecret"(focused, null);
     /// Gives the text to a field whose method is [`TypingMethod::Assigned`].
     assign_value() -> () = "assignValue"(None, null);
     /// What the field holds, if that is not what was typed.
@@ -201,6 +202,10 @@ calls! {
     veil(element: ElementId, veil: Veil) -> () = "veil"(Some(element), veil);
     /// Shows again what this veil covers.
     unveil(veil: Veil) -> () = "unveil"(None, veil);
+    /// Greys out every sensitive field for the next few seconds.
+    cover_secrets() -> Cover = "coverSecrets"(None, null);
+    /// Greys out one element for as long.
+    cover(element: ElementId) -> Cover = "cover"(element, null);
     /// Answers once what the page has queued has run, with the field that has stopped a submit, if any.
     reaction() -> Option<String> = "reaction"(None, null);
     /// Answers once the document has changed, or soon.

@@ -35,4 +35,4 @@ pub use search::{Presence, sole_match};
 pub use secrets::{DocumentFields, add_frame, origin_of, require_origin};
 pub use source::{dialog_bridge_source, library_source, plain_value_source};
 pub use upload::{CHOOSER_TIMEOUT, DROP_ZONE_AFTER, InlineFile, no_chooser, require_whole};
-pub use veil::Veil;
+pub use veil::{Cover, Stamp, Veil};

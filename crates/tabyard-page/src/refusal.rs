@@ -66,6 +66,7 @@ reasons! {
     Vanished IsUseless NotActionable "left the page before it had the whole text" "Take a snapshot to see what took its place",
     ForeignOrigin IsUseless Blocked "is in a page of another origin than the value is for, and was not filled" "If that site is the right one, the user can add its origin to the item",
     NotForSecrets IsUseless Blocked "is not a field for such a secret, and was not filled" "Name the field that asks for it",
+    Sensitive IsUseless Blocked "is or may be a password, card or security-code field, which this caller may not type into" "Fill it in from the vault, or leave it to the user",
     NotKept IsUseless NotActionable "does not hold the value: the page refused or changed it" "Take a snapshot to see why",
     ProbesSecret IsUseless Blocked "tests part of a value, on a page that holds a secret" "Use a ref from a snapshot",
     TakesFolder IsUseless NotActionable "takes a whole folder, and only files can be uploaded" "Use an input for files, if the page has one",

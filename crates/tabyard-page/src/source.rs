@@ -1,8 +1,7 @@
 //! The JavaScript, as text that a browser can evaluate.
 //!
 //! The files are ES modules, so that linters and type checkers follow them. Joining them needs no
-//! build step because they keep to two rules: each `import` is one line, and top-level names are
-//! unique.
+//! build step because their top-level names are unique.
 
 use std::sync::LazyLock;
 
@@ -82,6 +81,11 @@ fn join(modules: &[&str]) -> String {
             || line == "/**"
             || (line.starts_with("/**") && line.ends_with("*/"))
     };
-    let code = lines.filter(|line| !line.is_empty() && !line.starts_with("import ") && !is_comment(line));
+    let mut is_importing = false;
+    let code = lines.filter(|line| {
+        let is_import = is_importing || line.starts_with("import ");
+        is_importing = is_import && !line.ends_with(';');
+        !(is_import || line.is_empty() || is_comment(line))
+    });
     code.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
 }

@@ -51,6 +51,9 @@ impl Common {
         if let Some(name) =
             self.session.as_ref().filter(|name| !name.is_empty() && **name != context.browser.scope().session)
         {
+            if context.toolbox.is_confined() {
+                return Err(Error::invalid("These tools serve one session only", "Leave out `session`"));
+            }
             context.browser = context.browser.session(name);
         }
         if let Some(id) = self.target_id.as_ref().filter(|id| !id.is_empty()) {

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use tabyard_core::action::TakeSnapshot;
+use tabyard_core::action::{File, TakeSnapshot};
 use tabyard_core::outcome::Snapshot;
 use tabyard_core::{Action, Browser, Config, Outcome, Output, Result};
 use tokio::time::Instant;
 
+use crate::artifacts::Destination;
 use crate::baselines::View;
 use crate::effects::with_effects;
-use crate::{Draft, Job, Toolbox, text};
+use crate::{Draft, Job, SavedFile, Toolbox, text};
 
 /// The characters of page text that a reply holds unless the call says otherwise.
 pub const DEFAULT_LIMIT: usize = 16_000;
@@ -38,12 +39,17 @@ impl Context {
 
     /// The settings.
     pub fn config(&self) -> &Config {
-        &self.toolbox.shared.config
+        self.toolbox.config()
     }
 
     /// The [tools for a program](Toolbox::for_programs) that this call runs, in its session and folder.
     pub fn program_tools(&self) -> Toolbox {
-        self.toolbox.for_programs().in_session(self.browser.scope().session.clone())
+        self.toolbox.for_programs().unannounced().in_session(self.browser.scope().session.clone())
+    }
+
+    /// Plans one of those tools as a part of this call, on its tab and with its timeout.
+    pub fn plan(&self, tool: &str, arguments: serde_json::Value) -> Result<Job> {
+        Ok(self.toolbox.for_programs().plan(tool, arguments, self.clone())?.0)
     }
 
     pub(crate) fn on_tab(self, id: &str) -> Self {
@@ -92,6 +98,15 @@ impl Context {
             Ok(uri) => draft.say(format!("Cut at {offset} of {total} characters. For the rest, call browser_read_artifact with offset={offset} and artifact_uri={uri}")),
             Err(error) => draft.say(format!("Cut at {offset} of {total} characters.")).mention(&error),
         }
+    }
+
+    /// Saves a file among the artifacts, and says where.
+    pub async fn save_artifact(&self, file: File) -> Result<Draft> {
+        let path = Destination::check(&self.browser, None)?.save(file).await?;
+        let uri = self.toolbox.shared.artifacts.keep_file(&self.browser, path.clone()).await?;
+        let mut draft = Draft::new().say(format!("Saved {} as artifact_uri={uri}", path.display()));
+        draft.files.push(SavedFile { path, send_to_channel: false });
+        Ok(draft)
     }
 
     /// Takes a snapshot, and gives its text with that of the last one taken in the same way.

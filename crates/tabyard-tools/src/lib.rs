@@ -15,6 +15,7 @@
 //!
 //! Implement [`Tool`] to add one of your own.
 
+mod activity;
 mod arguments;
 mod artifacts;
 mod baselines;
@@ -26,19 +27,22 @@ mod reply;
 mod schema;
 mod services;
 mod settings;
+mod step;
 mod text;
 mod tool;
 mod toolbox;
 mod tools;
 
+pub use activity::{Activity, Control, Situation, Viewer};
 pub use arguments::{Choice, within};
 pub use context::{Context, DEFAULT_LIMIT, HIGHEST_LIMIT};
 pub use effects::with_effects;
 pub use reply::{Attachment, Draft, Reply, SavedFile};
 pub use schemars;
 pub use settings::DEVELOPER_MODE;
+pub use step::Step;
 pub use tool::{Definition, Job, Reach, Tool};
-pub use toolbox::Toolbox;
+pub use toolbox::{Occupant, Toolbox};
 
 #[doc(hidden)]
 pub mod __private {

@@ -102,6 +102,11 @@ impl Draft {
         self
     }
 
+    /// Takes the last picture out.
+    pub fn detach(&mut self) -> Option<Attachment> {
+        self.images.pop()
+    }
+
     /// Adds all that another draft holds.
     pub fn then(mut self, next: Self) -> Self {
         self.parts.extend(next.parts);

@@ -54,6 +54,11 @@ pub(crate) fn changes(before: &str, after: &str) -> String {
     surplus('-', before, after).chain(surplus('+', after, before)).collect::<Vec<_>>().join("\n")
 }
 
+/// At most so many characters, and a mark if there were more.
+pub(crate) fn start(text: &str, limit: usize) -> String {
+    text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -18,6 +18,8 @@ pub type Job = Pin<Box<dyn Future<Output = Result<Draft>> + Send>>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reach {
+    /// Touches no browser, and so is no step and never waits for a person: `session`.
+    Aside,
     /// Reads the session: `session`.
     ReadsSession,
     /// Changes the session: `session`.
@@ -35,7 +37,7 @@ pub enum Reach {
 impl Reach {
     pub(crate) fn common_parameters(self) -> &'static [&'static str] {
         match self {
-            Self::ReadsSession | Self::ChangesSession => &["session"],
+            Self::Aside | Self::ReadsSession | Self::ChangesSession => &["session"],
             Self::ReadsPage | Self::SavesPage => &["targetId", "timeoutMs", "session"],
             Self::ActsOnPage => &["observe", "targetId", "timeoutMs", "session"],
             Self::OpensPage => &["observe", "timeoutMs", "session"],

@@ -7,13 +7,14 @@ use serde_json::Value;
 use tabyard_core::{Browser, Config, Error, ErrorCode, Registry, Result, Scope};
 use tokio::sync::OnceCell;
 
+use crate::activity::Activities;
 use crate::arguments::Common;
 use crate::artifacts::Artifacts;
 use crate::baselines::Baselines;
 use crate::services::Services;
 use crate::settings::{enabled_tools, program_tools, switched_off};
 use crate::tool::{Entry, find};
-use crate::{Context, Definition, Draft, Job, Reply, Tool, tools};
+use crate::{Activity, Context, Definition, Draft, Job, Reach, Reply, Step, Tool, tools};
 
 /// A set of tools on one [`Browser`]. Clones are cheap and share everything.
 #[derive(Debug, Clone)]
@@ -24,6 +25,17 @@ pub struct Toolbox {
     folder: Option<PathBuf>,
     /// The session of a call that names none, if not the browser's.
     session: Option<String>,
+    /// The one session that calls may use, if they may not use all.
+    confinement: Option<Browser>,
+    /// Whether its calls are parts of another call.
+    is_within_a_step: bool,
+}
+
+/// Work that goes on between calls. While it lives, a host keeps the toolbox.
+#[derive(Debug)]
+#[must_use]
+pub struct Occupant {
+    _alive: Arc<()>,
 }
 
 #[derive(Debug, Default)]
@@ -34,6 +46,8 @@ pub(crate) struct Shared {
     pub(crate) artifacts: Artifacts,
     pub(crate) baselines: Baselines,
     pub(crate) services: Services,
+    activities: Activities,
+    occupants: Arc<()>,
 }
 
 impl Toolbox {
@@ -57,7 +71,14 @@ impl Toolbox {
 
     fn assemble(shared: Shared) -> Result<Self> {
         let entries = Arc::new(enabled_tools(&shared.config)?);
-        Ok(Self { entries, shared: Arc::new(shared), folder: None, session: None })
+        Ok(Self {
+            entries,
+            shared: Arc::new(shared),
+            folder: None,
+            session: None,
+            confinement: None,
+            is_within_a_step: false,
+        })
     }
 
     /// The tools that the settings enable, on the linked backend that they select.
@@ -89,6 +110,13 @@ impl Toolbox {
         self
     }
 
+    /// Leaves out the tools of these names.
+    #[must_use]
+    pub fn without(mut self, names: &[&str]) -> Self {
+        Arc::make_mut(&mut self.entries).retain(|entry| !names.contains(&entry.definition.name.as_str()));
+        self
+    }
+
     /// Gives tools this [service](Self::service) in place of the one that the settings would. Clones share it.
     #[must_use]
     pub fn with_service<T: Send + Sync + 'static>(self, service: T) -> Self {
@@ -115,8 +143,62 @@ impl Toolbox {
         Self { entries: entries.clone(), ..self.clone() }
     }
 
+    /// The same tools, whose calls all go to this handle: one that [`connect`](Self::connect) gave, or made from it.
+    #[must_use]
+    pub fn confined_to(&self, browser: Browser) -> Self {
+        Self { confinement: Some(browser), folder: None, session: None, ..self.clone() }
+    }
+
+    pub(crate) fn is_confined(&self) -> bool {
+        self.confinement.is_some()
+    }
+
+    /// The same tools, whose calls are no [steps](Activity) and never wait for a person: for the parts of a step.
+    #[must_use]
+    pub fn unannounced(self) -> Self {
+        Self { is_within_a_step: true, ..self }
+    }
+
     pub(crate) fn in_session(self, session: String) -> Self {
         Self { session: Some(session), ..self }
+    }
+
+    /// The settings.
+    pub fn config(&self) -> &Config {
+        &self.shared.config
+    }
+
+    /// The handle that a call goes to unless it names a session. The provider is resolved if need be.
+    pub async fn connect(&self) -> Result<Browser> {
+        let root = self.resolve().await?;
+        let browser = self.confinement.as_ref().unwrap_or(root);
+        let in_folder = |folder| browser.scoped(Scope::clone(browser.scope()).folder(folder));
+        let browser = self.folder.clone().map_or_else(|| browser.clone(), in_folder);
+        Ok(self.session.iter().fold(browser, |browser, name| browser.session(name)))
+    }
+
+    /// A handle on each session that its calls can reach and that has a browser now, by name.
+    pub fn open_sessions(&self) -> Vec<Browser> {
+        match (&self.confinement, self.browser()) {
+            (Some(only), _) => only.is_open().then(|| only.clone()).into_iter().collect(),
+            (None, Some(root)) => root.open_sessions().into_iter().map(|scope| root.scoped(scope)).collect(),
+            (None, None) => Vec::new(),
+        }
+    }
+
+    /// The steps of this handle's session, and the pause between them.
+    pub fn activity(&self, browser: &Browser) -> Activity {
+        self.shared.activities.of(browser)
+    }
+
+    /// Marks work that goes on between calls.
+    pub fn occupy(&self) -> Occupant {
+        Occupant { _alive: self.shared.occupants.clone() }
+    }
+
+    /// Whether any [`Occupant`] lives.
+    pub fn is_occupied(&self) -> bool {
+        Arc::strong_count(&self.shared.occupants) > 1
     }
 
     /// The browser, once a provider has been resolved.
@@ -135,11 +217,11 @@ impl Toolbox {
             if let Some(browser) = browser.filter(|_| definition.name == tools::NAVIGATE) {
                 definition.description += &format!(" Provider: {}.", browser.provider());
             }
-            if tools::WITH_LOCAL.contains(&definition.name.as_str())
-                && !browser.is_some_and(|browser| browser.capabilities().real_profile)
-                && let Some(Value::Object(parameters)) = definition.input_schema.get_mut("properties")
-            {
-                parameters.shift_remove("local");
+            let lacks_local = tools::WITH_LOCAL.contains(&definition.name.as_str())
+                && !browser.is_some_and(|browser| browser.capabilities().real_profile);
+            if let Some(Value::Object(parameters)) = definition.input_schema.get_mut("properties") {
+                parameters
+                    .retain(|name, _| !(name == "local" && lacks_local || name == "session" && self.is_confined()));
             }
             definition
         };
@@ -148,13 +230,16 @@ impl Toolbox {
 
     /// Calls a tool. A failure is a reply too, in words that the model can act on.
     pub async fn call(&self, name: &str, arguments: Value) -> Reply {
-        let done = async {
-            self.entry(name)?;
-            let context =
-                Context { toolbox: self.clone(), browser: self.narrow(self.resolve().await?), deadline: None };
-            self.plan(name, arguments, context)?.await
+        let replied = async {
+            let (entry, step) = (self.entry(name)?, Step::of(name, &arguments));
+            let context = Context { toolbox: self.clone(), browser: self.connect().await?, deadline: None };
+            let (job, context) = self.plan(name, arguments, context)?;
+            if self.is_within_a_step || entry.reach == Reach::Aside {
+                return Ok(job.await?.finish());
+            }
+            Ok(step.take(job, entry.definition.read_only || entry.reach == Reach::SavesPage, context).await)
         };
-        done.await.unwrap_or_else(|error| Draft::failure(&error)).finish()
+        replied.await.unwrap_or_else(|error| Draft::failure(&error).finish())
     }
 
     /// Ends every session and waits until their browsers are released.
@@ -169,17 +254,12 @@ impl Toolbox {
         find(&self.entries, name).map_err(|unknown| switched_off(&self.shared.config, name).unwrap_or(unknown))
     }
 
-    fn narrow(&self, browser: &Browser) -> Browser {
-        let in_folder = |folder| browser.scoped(Scope::clone(browser.scope()).folder(folder));
-        let browser = self.folder.clone().map_or_else(|| browser.clone(), in_folder);
-        self.session.iter().fold(browser, |browser, name| browser.session(name))
-    }
-
     async fn resolve(&self) -> Result<&Browser> {
         self.shared.browser.get_or_try_init(|| Browser::from_config(&self.shared.config)).await
     }
 
-    pub(crate) fn plan(&self, name: &str, arguments: Value, context: Context) -> Result<Job> {
+    /// Also gives the context as the arguments have narrowed it.
+    pub(crate) fn plan(&self, name: &str, arguments: Value, context: Context) -> Result<(Job, Context)> {
         let (entry, browser) = (self.entry(name)?, &context.browser);
         if !entry.needs.iter().all(|kind| browser.capabilities().supports(*kind)) {
             let message = format!("The provider `{}` cannot serve {name}", browser.provider());
@@ -188,6 +268,6 @@ impl Toolbox {
         let (common, own) = Common::split(entry, arguments)?;
         let context = common.narrow(context)?;
         let job = (entry.plan)(own, context.clone())?;
-        Ok(if common.observe == Some(true) { Box::pin(tools::observed(job, context)) } else { job })
+        Ok((if common.observe == Some(true) { Box::pin(tools::observed(job, context.clone())) } else { job }, context))
     }
 }

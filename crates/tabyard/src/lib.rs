@@ -31,7 +31,11 @@
 //! | `javascript` | no | the tool `browser_execute`. It builds QuickJS |
 //! | `python` | no | the tool `browser_exec` |
 //! | `vault` | no | the tool `browser_vault`, and its stores |
+//! | `agent` | no | the model loop, and the tools `browser_agent` and `browser_analyze` |
+//! | `live` | no | the page on which a person watches a session and takes control |
 
+#[cfg(feature = "agent")]
+pub use tabyard_agent as agent;
 #[cfg(feature = "browser_use")]
 pub use tabyard_browser_use as browser_use;
 #[cfg(feature = "browserbase")]
@@ -51,6 +55,8 @@ pub use tabyard_grid as grid;
 pub use tabyard_host as host;
 #[cfg(feature = "lightpanda")]
 pub use tabyard_lightpanda as lightpanda;
+#[cfg(feature = "live")]
+pub use tabyard_live as live;
 #[cfg(feature = "local")]
 pub use tabyard_local as local;
 #[cfg(feature = "relay")]

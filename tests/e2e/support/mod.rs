@@ -2,6 +2,7 @@
 
 mod agent;
 pub(crate) mod camofox;
+mod model;
 mod person;
 mod program;
 mod server;
@@ -13,6 +14,7 @@ mod site;
 use std::time::Duration;
 
 pub(crate) use agent::{Agent, QUIET_SWITCH, on_the_shell, quiet, unfenced};
+pub(crate) use model::ScriptedModel;
 pub(crate) use person::PersonsBrowser;
 pub(crate) use program::{Home, is_running, processes_with, run, run_with_input, workspace};
 pub(crate) use server::Server;
@@ -36,6 +38,13 @@ pub(crate) async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool)
         }
     })
     .await;
+}
+
+/// Moves this test's clock on. It runs between the jumps, since a real browser needs real time.
+pub(crate) async fn let_pass(seconds: u64) {
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(seconds)).await;
+    tokio::time::resume();
 }
 
 #[track_caller]

@@ -35,7 +35,7 @@ impl Store for Given {
 }
 
 /// Gives the agent a login, a card and an address for these origins.
-fn provide(agent: &mut Agent, origins: &[String]) {
+pub(crate) fn provide(agent: &mut Agent, origins: &[String]) {
     let item = |kind: Kind, values: &[(Part, &str)]| {
         let mut item = Item::new(kind, "", origins.iter().map(|origin| origin.parse().unwrap()).collect());
         item.summary.handle = kind.to_string();

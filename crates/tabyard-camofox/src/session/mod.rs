@@ -85,6 +85,9 @@ impl Session {
 #[async_trait]
 impl BrowserSession for Session {
     async fn perform(&self, Request { tab, deadline, action, .. }: Request) -> Result<Outcome> {
+        if let Action::Glance(glance) = &action {
+            return Ok(Outcome::new(Output::View(by(deadline, self.glance(tab.as_ref(), glance, deadline)).await?)));
+        }
         let mut outcome = self.dispatch(tab.as_ref(), action, deadline).await?;
         outcome.notices.append(&mut lock(&self.notices));
         Ok(outcome)

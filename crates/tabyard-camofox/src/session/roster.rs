@@ -45,6 +45,12 @@ impl Roster {
         Ok(active)
     }
 
+    /// The named tab or else the one that a call would go to, without making that the active one.
+    pub(super) fn shown(&self, named: Option<&TabId>) -> Option<Arc<Tab>> {
+        let mut candidates = named.into_iter().chain(self.activated.iter().rev());
+        candidates.find_map(|id| self.get(id).ok()).or_else(|| self.open.last().cloned())
+    }
+
     pub(super) fn is_active(&self, id: &TabId) -> bool {
         self.activated.last() == Some(id)
     }

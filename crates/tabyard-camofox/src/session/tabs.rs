@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tabyard_core::action::Navigate;
+use tabyard_core::action::{Glance, Navigate, View};
 use tabyard_core::outcome::{self, Page};
 use tabyard_core::policy::displayed_url;
 use tabyard_core::{Action, Error, ErrorCode, Outcome, Output, TabId};
@@ -142,6 +142,20 @@ impl Session {
         roster.unannounced.clear();
         let line = |tab: &Arc<Tab>| Some(describe(tab, &listed)?.active(roster.is_active(&tab.id)));
         Ok(roster.open.iter().filter_map(line).collect())
+    }
+
+    pub(super) async fn glance(&self, named: Option<&TabId>, glance: &Glance, deadline: Instant) -> Step<View> {
+        let Some(shown) = lock(&self.roster).shown(named) else { return Ok(View::new(Vec::new())) };
+        let listed = self.api.tabs().await?;
+        let line = |tab: &Arc<Tab>| Some(describe(tab, &listed)?.active(tab.id == shown.id));
+        let view = View::new(self.open_tabs().iter().filter_map(line).collect());
+        if !glance.picture {
+            return Ok(view);
+        }
+        match Turn::new(self, &shown, deadline).glance().await {
+            Err(Fault::Final(error)) => Err(error.into()),
+            image => Ok(view.image(image.ok().flatten())),
+        }
     }
 
     /// The tabs that pages have opened since a reply last told of any.

@@ -1,9 +1,7 @@
 //! Keys and text.
 
-use std::time::Duration;
-
 use tabyard_core::action::{KeyChord, Press, Type};
-use tabyard_core::{Effect, Error, ErrorCode, Selector};
+use tabyard_core::{Effect, Error, ErrorCode};
 use tabyard_page::{Call, Subject, TypingMethod};
 use tokio::time::sleep;
 
@@ -19,7 +17,7 @@ const LONGEST_FILL: usize = 16_000;
 const KEYS_A_REQUEST: usize = 50;
 
 impl Turn<'_> {
-    pub(super) async fn press(&self, Press { chord, selector, .. }: &Press) -> Step<()> {
+    pub(super) async fn press(&self, Press { chord, selector, spare_secrets, .. }: &Press) -> Step<()> {
         let lacks_key = chord.key.code.is_empty();
         if lacks_key && !chord.modifiers.is_empty() {
             let message = "The provider `camofox` holds modifiers only for the keys of a US keyboard";
@@ -29,7 +27,15 @@ impl Turn<'_> {
             let focus = |field: Element, _| async move { self.call(&field.document, Call::focus(field.id)).await };
             self.on_element(selector, focus).await?;
         }
+        if *spare_secrets {
+            self.effort.retry(Subject::Focus, |_| self.require_plain_focus()).await?;
+        }
         if lacks_key { self.send(Command::TypeKeys(chord.key.value.clone())).await } else { self.strike(chord).await }
+    }
+
+    async fn require_plain_focus(&self) -> Step<()> {
+        let Element { document, id } = self.focused().await?;
+        self.call(&document, Call::spare_secret(id)).await.map(drop)
     }
 
     pub(super) async fn strike(&self, chord: &KeyChord) -> Step<()> {
@@ -38,9 +44,7 @@ impl Turn<'_> {
 
     pub(super) async fn type_text(&self, typing: &Type) -> Step<()> {
         let subject = typing.selector.as_ref().map_or(Subject::Focus, Subject::Element);
-        let text = typing.text.expose();
-        let (Element { document, .. }, method) =
-            self.effort.retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear)).await?;
+        let (Element { document, .. }, method) = self.effort.retry(subject, |_| self.ready_field(typing)).await?;
 
         let filled = self.effort.fill(&InDocument(self, &document), method, typing).await;
         self.report(filled.map_err(|fault| subject.explain(fault))?);
@@ -51,12 +55,16 @@ impl Turn<'_> {
         Ok(())
     }
 
-    async fn ready_field(&self, selector: Option<&Selector>, text: &str, clear: bool) -> Step<(Element, TypingMethod)> {
-        let field = match selector {
+    async fn ready_field(&self, typing: &Type) -> Step<(Element, TypingMethod)> {
+        let field = match &typing.selector {
             Some(selector) => self.locate(selector).await?,
             None => self.focused().await?,
         };
-        let method = self.call(&field.document, Call::begin_typing(field.id, text, clear)).await?;
+        let method =
+            self.call(&field.document, Call::begin_typing(field.id, typing.text.expose(), typing.clear)).await?;
+        if typing.spare_secrets {
+            self.require_plain_focus().await?;
+        }
         Ok((field, method))
     }
 
@@ -66,11 +74,11 @@ impl Turn<'_> {
         match typing.key_by_key {
             _ if text.is_empty() && typing.clear => self.strike(&"Delete".parse()?).await,
             _ if text.is_empty() => Ok(()),
-            Some(pause) => self.type_keys(document, text, pause).await,
+            Some(_) => self.type_keys(document, typing).await,
             None if typing.clear && text.len() <= LONGEST_FILL => self.fill(document, text).await,
             // The server cannot add text but key by key, and a line break would then submit the form.
             None if text.len() <= KEYS_A_REQUEST && !text.contains(char::is_control) => {
-                self.type_keys(document, text, Duration::ZERO).await
+                self.type_keys(document, typing).await
             }
             None => self.change(document, Operation::insert_text(text)).await,
         }
@@ -85,14 +93,18 @@ impl Turn<'_> {
         filled
     }
 
-    async fn type_keys(&self, document: &Document, text: &str, pause: Duration) -> Step<()> {
-        let characters: Vec<_> = text.replace("\r\n", "\n").chars().collect();
+    async fn type_keys(&self, document: &Document, typing: &Type) -> Step<()> {
+        let pause = typing.key_by_key.unwrap_or_default();
+        let at_once = if pause.is_zero() && !typing.spare_secrets { KEYS_A_REQUEST } else { 1 };
+        let characters: Vec<_> = typing.text.expose().replace("\r\n", "\n").chars().collect();
         let runs = characters.chunk_by(|one, next| *one != '\t' && *next != '\t');
-        let batches: Vec<_> =
-            runs.flat_map(|run| run.chunks(if pause.is_zero() { KEYS_A_REQUEST } else { 1 })).collect();
+        let batches: Vec<_> = runs.flat_map(|run| run.chunks(at_once)).collect();
         for (at, batch) in batches.into_iter().enumerate() {
             if at > 0 {
                 sleep(pause).await;
+            }
+            if at > 0 && typing.spare_secrets {
+                self.require_plain_focus().await?;
             }
             match batch {
                 // Tab would move the focus, and the rest of the text with it.

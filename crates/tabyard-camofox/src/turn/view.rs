@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tabyard_core::action::{Aim, ImageFormat, Scroll};
 use tabyard_core::outcome::{Image, Scrolled, Size};
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::{Area, Call, ScrollResult, Subject, Veil, Viewport};
+use tabyard_page::{Area, Call, ScrollResult, Stamp, Subject, Veil, Viewport};
 
 use super::Turn;
 use super::locate::readable;
@@ -68,11 +68,31 @@ impl Turn<'_> {
         for document in &veiled {
             readable(self.call(document, Call::unveil(veil)).await)?;
         }
-        let png = png?;
-        let measured = imagesize::blob_size(&png).map_err(|_| unintelligible())?;
-        let size = Size::new(measured.width as u32, measured.height as u32);
-        let shown_width = if full_page { page.width.max(visible.width) } else { visible.width };
-        Ok(Image::new(png.into(), ImageFormat::Png, size, size_of(visible), f64::from(size.width) / shown_width))
+        image_of(png?, visible, if full_page { page.width.max(visible.width) } else { visible.width })
+    }
+
+    /// A picture for an onlooker. `None` if a field has appeared meanwhile.
+    pub(crate) async fn glance(self) -> Step<Option<Image>> {
+        self.allowed_page().await?;
+        let (before, visible) = (self.cover_secrets().await?, self.viewport().await?.visible);
+        let image = image_of(self.tab.screenshot(false).await?, visible, visible.width)?;
+        Ok((self.cover_secrets().await? == before).then_some(image))
+    }
+
+    /// A frame of another origin is covered whole.
+    async fn cover_secrets(&self) -> Step<Vec<Stamp>> {
+        let (mut unvisited, mut stamps) = (vec![self.top().await?], Vec::new());
+        while let Some(document) = unvisited.pop() {
+            let mut own = self.call(&document, Call::cover_secrets()).await?;
+            for frame in own.frames {
+                match self.enter(&document.element(frame)).await? {
+                    Some(inner) => unvisited.push(inner),
+                    None => own.stamp = self.call(&document, Call::cover(frame)).await?.stamp,
+                }
+            }
+            stamps.push(own.stamp);
+        }
+        Ok(stamps)
     }
 
     /// Gives the documents that it has been in. A frame of another origin is out of reach.
@@ -90,6 +110,12 @@ impl Turn<'_> {
     async fn viewport(&self) -> Step<Viewport> {
         self.call(&*self.top().await?, Call::viewport()).await
     }
+}
+
+fn image_of(png: Vec<u8>, visible: Area, shown_width: f64) -> Step<Image> {
+    let measured = imagesize::blob_size(&png).map_err(|_| unintelligible())?;
+    let size = Size::new(measured.width as u32, measured.height as u32);
+    Ok(Image::new(png.into(), ImageFormat::Png, size, size_of(visible), f64::from(size.width) / shown_width))
 }
 
 fn size_of(area: Area) -> Size {

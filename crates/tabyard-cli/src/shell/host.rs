@@ -1,6 +1,7 @@
 //! The host as a process of this program.
 
 use std::process::Command;
+use std::sync::Arc;
 
 use tabyard::config::LOG;
 use tabyard::host::{Address, Client, Host, Listener};
@@ -25,6 +26,8 @@ pub(crate) async fn start(config: &Config) -> Result<(Address, Client)> {
 }
 
 pub(crate) async fn be(config: Config) -> Result<()> {
-    let (listener, host) = (Listener::inherit()?, Host::new(&Address::of(&config)?));
-    until_told_to_end(config, host.serve(listener), host.close()).await
+    let (listener, host) = (Listener::inherit()?, Arc::new(Host::new(&Address::of(&config)?)));
+    let shown = host.clone();
+    let lookout = crate::live::lookout(move || shown.toolboxes());
+    until_told_to_end(config, host.serve(listener, &lookout), host.close()).await
 }

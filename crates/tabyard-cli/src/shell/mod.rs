@@ -1,9 +1,8 @@
-//! The commands that go to the host: one for each tool, and `call`, `status`, `close` and `stop`.
+//! The commands that go to the host: one for each tool, and `call`, `status`, `watch`, `close` and `stop`.
 
 pub(crate) mod host;
 mod tools;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
@@ -28,6 +27,9 @@ pub(crate) fn augment(root: Command) -> Command {
     let for_a_session = tools::commands().chain([call]).map(|command| command.arg(session()));
     let own = [
         Command::new(FIRST_OWN_COMMAND).about("Show the host's sessions, tabs, counters and last error"),
+        Command::new("watch")
+            .about("Print the address of a page on which to watch, and to take control")
+            .arg(session()),
         Command::new("close").about("End a session and release its browser").arg(session()),
         Command::new("stop").about("End every session, and the host"),
     ];
@@ -63,7 +65,7 @@ pub(crate) async fn run(root: &ArgMatches, config: Result<Config>, caller: Resul
     match reply.error {
         _ if root.get_flag("json") || matches.get_flag("json") => crate::print(json!(reply).to_string()),
         None => crate::print(reply.text),
-        Some(_) => drop(writeln!(std::io::stderr(), "{}", reply.text)),
+        Some(_) => crate::tell(&reply.text),
     }
     crate::exit_code(reply.error)
 }
@@ -77,6 +79,10 @@ async fn ask(
 ) -> Result<Reply> {
     let request = match name {
         "status" => Request::Status,
+        "watch" => {
+            let session = session.or(config.get(&SESSION)?.filter(|_| config.is_set(&SESSION)));
+            return host::start(config).await?.1.send(&Request::Watch { session, caller }).await;
+        }
         "close" => Request::Close { session: session.map_or_else(|| config.require(&SESSION), Ok)? },
         "stop" => Request::Stop,
         _ => {

@@ -32,6 +32,7 @@ mod reading;
 mod secrets;
 mod state;
 mod tabs;
+mod watching;
 
 type Running<'a> = Pin<Box<dyn Future<Output = Checked> + Send + 'a>>;
 
@@ -70,6 +71,7 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Case> {
         dialogs::CASES,
         state::CASES,
         pictures::CASES,
+        watching::CASES,
         tabs::CASES,
         raw::CASES,
         // From here on, a page whose sensitive fields hold something takes no script.

@@ -1,6 +1,8 @@
 //! Filling in what the caller must not get back.
 
-use tabyard_core::action::{FillSecret, FindFields};
+use std::time::Duration;
+
+use tabyard_core::action::{FillSecret, FindFields, Press, Type};
 use tabyard_core::policy::Origin;
 use tabyard_core::{ErrorCode, Selector};
 
@@ -8,6 +10,7 @@ use crate::trial::{Checked, Trial, contains, demand, fails_with, same};
 
 cases! {
     a_secret_goes_only_into_a_seen_field_of_its_origin: [FindFields, FillSecret];
+    a_sparing_caller_types_into_no_sensitive_field: [Type, Press];
 }
 
 async fn a_secret_goes_only_into_a_seen_field_of_its_origin(trial: &Trial<'_>) -> Checked {
@@ -36,4 +39,20 @@ async fn a_secret_goes_only_into_a_seen_field_of_its_origin(trial: &Trial<'_>) -
     fails_with(ErrorCode::Blocked, trial.browser.evaluate("token.value.length").await)?;
     trial.open("<p>Next</p>").await?;
     same("a script's value on the next page", trial.browser.evaluate("6 * 7").await?, 42)
+}
+
+async fn a_sparing_caller_types_into_no_sensitive_field(trial: &Trial<'_>) -> Checked {
+    trial
+        .open(
+            "<form onsubmit='tell(`sent ${month.value}/${cvc.value}`); return false'><button>Pay</button>
+            <input id=month oninput='value.length === 2 && cvc.focus()'><input id=cvc></form>",
+        )
+        .await?;
+    let sparing = trial.browser.sparing_secrets();
+    fails_with(ErrorCode::Blocked, sparing.fill("#cvc", "737").await)?;
+    fails_with(ErrorCode::Blocked, sparing.run(Press::new("7".parse()?).selector(Some("#cvc".parse()?))).await)?;
+    let run_on = Type::new("03737".into()).selector(Some("#month".parse()?)).key_by_key(Some(Duration::ZERO));
+    fails_with(ErrorCode::Blocked, sparing.run(run_on).await)?;
+    sparing.press("Enter").await?;
+    trial.told("sent 03/").await
 }

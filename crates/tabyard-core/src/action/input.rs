@@ -67,6 +67,8 @@ record! {
         key_by_key: Option<Duration> = None,
         /// Whether to press Enter afterwards.
         submit: bool = false,
+        /// Whether to refuse a sensitive field, also one that the page moves the focus to between two keys.
+        spare_secrets: bool = false,
     }
 }
 
@@ -85,6 +87,8 @@ record! {
     with {
         /// The element to focus first.
         selector: Option<Selector> = None,
+        /// Whether to refuse while a sensitive field has the focus.
+        spare_secrets: bool = false,
     }
 }
 

@@ -18,6 +18,7 @@ mod key;
 mod navigate;
 mod selector;
 mod state;
+mod watch;
 
 use std::fmt;
 
@@ -33,6 +34,7 @@ pub use navigate::{ActivateTab, CloseTab, ListTabs, Navigate, OpenTab, TabScope,
 pub use selector::{Ref, Selector};
 use serde::{Deserialize, Serialize};
 pub use state::{ClearState, Cookie, GetCookies, SameSite, SetCookies};
+pub use watch::{Glance, MouseDeed, UseMouse, View};
 
 use crate::event::RecentEvents;
 use crate::outcome::{Content, Image, Page, Scrolled, Snapshot, Tab};
@@ -131,6 +133,7 @@ actions! {
     Drag = "drag" in Interact;
     SelectOption = "select_option" in Interact -> Selected(Vec<String>);
     Scroll = "scroll" in Interact -> Scrolled(Scrolled);
+    UseMouse = "mouse" in Interact;
     FindFields = "find_fields" in Interact -> Fields(Fields);
     FillSecret = "fill_secret" in Interact;
     Upload = "upload" in Files;
@@ -141,6 +144,7 @@ actions! {
     SetCookies = "set_cookies" in Cookies;
     ClearState = "clear_state" in State;
     Screenshot = "screenshot" in Screenshot -> Image(Image);
+    Glance = "glance" in Screenshot -> View(View);
     Resize = "resize" in Screenshot;
     SendCdp = "send_cdp" in RawCdp -> Cdp(CdpAnswer);
     ReadCdpEvents = "cdp_events" in RawCdp -> CdpEvents(CdpEvents);
@@ -178,6 +182,7 @@ impl Action {
             Self::Click(click) => click.validate(),
             Self::Type(typing) => typing.validate(),
             Self::SelectOption(select) => select.validate(),
+            Self::UseMouse(mouse) => mouse.validate(),
             Self::FillSecret(fill) => fill.validate(),
             Self::Upload(upload) => upload.validate(),
             Self::Evaluate(evaluate) => evaluate.validate(),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::lifetime::{Caller, IfLost, Sessions, Standing, Terms};
+use crate::action::View;
 use crate::policy::Route;
 use crate::{
     Action, BrowserBackend, BrowserSession, Capabilities, Effect, Error, GuardDepth, Outcome, Output, Policy, Request,
@@ -28,6 +29,12 @@ impl Gateway {
     pub(crate) async fn perform(&self, caller: Caller<'_>, tab: Option<TabId>, mut action: Action) -> Result<Outcome> {
         self.capabilities.admit(&action, &self.provider)?;
         action.validate()?;
+        if let Action::Glance(_) = action {
+            return match self.sessions.peek(caller.scope)? {
+                Some(session) => session.perform(Request { tab, deadline: caller.deadline, action }).await,
+                None => Ok(Outcome::new(Output::View(View::new(Vec::new())))),
+            };
+        }
         let raw = if let Action::SendCdp(command) = &mut action { command.pin_destination()? } else { None };
         let destination = action.destination().or(raw.as_ref());
         let route = destination.map_or(Route::Auto, |to| to.route);

@@ -10,8 +10,8 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
+use super::vigil::Vigils;
 use crate::event::{Delivery, EventFilter, EventLog, Events};
-
 use crate::{
     BrowserBackend, BrowserSession, DialogPolicy, Error, ErrorCode, Outcome, Policy, RefCounter, Request, Result,
     Scope, SessionSpec,
@@ -64,6 +64,7 @@ pub(crate) enum Standing {
 pub(super) struct Sessions {
     pub(super) backend: Arc<dyn BrowserBackend>,
     pub(super) terms: Terms,
+    pub(super) vigils: Vigils,
     slots: Mutex<HashMap<Scope, Slot>>,
 }
 
@@ -104,15 +105,28 @@ impl Phase {
 
 impl Sessions {
     pub(super) fn new(backend: Arc<dyn BrowserBackend>, terms: Terms) -> Self {
-        Self { backend, terms, slots: Mutex::default() }
+        Self { backend, terms, vigils: Vigils::default(), slots: Mutex::default() }
     }
 
     pub(super) fn standing(&self, scope: &Scope) -> Standing {
-        match self.slots().get(&scope.identity()).map(|slot| slot.life.borrow().phase.clone()) {
+        match self.phase(scope) {
             Some(Phase::Opening | Phase::Open(_)) => Standing::Live,
             Some(Phase::Lost(loss)) => Standing::Lost(loss),
             Some(Phase::FailedToOpen(_) | Phase::Closed) | None => Standing::Unopened,
         }
+    }
+
+    /// The scope's session if that is open. Using it does not count as a call.
+    pub(super) fn peek(&self, scope: &Scope) -> Result<Option<Arc<dyn BrowserSession>>> {
+        match self.phase(scope) {
+            Some(Phase::Open(session)) => Ok(Some(session)),
+            Some(Phase::Lost(loss)) => Err(loss),
+            _ => Ok(None),
+        }
+    }
+
+    fn phase(&self, scope: &Scope) -> Option<Phase> {
+        self.slots().get(&scope.identity()).map(|slot| slot.life.borrow().phase.clone())
     }
 
     pub(super) fn remembers(&self, scope: &Scope) -> bool {
@@ -206,7 +220,8 @@ impl Sessions {
         let activity = Activity::begin(&life);
         let spec =
             SessionSpec { scope: scope.clone(), policy, dialogs: self.terms.dialogs, refs: refs.clone(), deadline };
-        let keeper = Keeper { life: life.clone(), terms: self.terms.clone() };
+        let keeper =
+            Keeper { life: life.clone(), terms: self.terms.clone(), scope: scope.clone(), vigils: self.vigils.clone() };
         tokio::spawn(keeper.keep(self.backend.clone(), spec, previous.map(|slot| slot.life.clone())));
         slots.insert(scope.identity(), Slot { refs, life });
         Ok(activity)
@@ -259,6 +274,8 @@ fn advance(life: &Life, next: impl FnOnce(&State) -> Option<Phase>) {
 struct Keeper {
     life: Life,
     terms: Terms,
+    scope: Scope,
+    vigils: Vigils,
 }
 
 impl Keeper {
@@ -292,7 +309,7 @@ impl Keeper {
         let mut changes = self.life.subscribe();
         while changes.borrow_and_update().phase.is_live() {
             // Every call's start and end is a change, so silence means idleness or one long call.
-            if timeout(self.terms.idle_timeout, changes.changed()).await.is_err() {
+            if timeout(self.terms.idle_timeout, changes.changed()).await.is_err() && !self.vigils.cover(&self.scope) {
                 let fate = format!("was released after {} s without a call", self.terms.idle_timeout.as_secs_f32());
                 advance(&self.life, |state| (state.running_calls == 0).then(|| Phase::Lost(Error::lost(fate))));
             }

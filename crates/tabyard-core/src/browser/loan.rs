@@ -74,6 +74,7 @@ impl Browser {
             policy: Arc::new(policy),
             tab: None,
             timeout: self.timeout,
+            spares_secrets: self.spares_secrets,
         };
         Loan { browser, whole }
     }

@@ -7,6 +7,8 @@ mod loan;
 mod progress;
 mod raw;
 mod shortcuts;
+mod sparing;
+mod vigil;
 
 use std::fmt;
 use std::sync::Arc;
@@ -18,6 +20,7 @@ pub use loan::{Borrower, Loan};
 pub use progress::{Progress, Stage};
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
+pub use vigil::Vigil;
 
 use crate::action::{Command, Secrecy};
 use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, MAX_SESSIONS, NETWORK, ROLE};
@@ -40,6 +43,7 @@ pub struct Browser {
     policy: Arc<Policy>,
     tab: Option<TabId>,
     timeout: Duration,
+    spares_secrets: bool,
 }
 
 struct Shared {
@@ -98,6 +102,7 @@ impl Browser {
             policy: Arc::new(policy),
             tab: None,
             timeout: Self::DEFAULT_TIMEOUT,
+            spares_secrets: false,
         })
     }
 
@@ -163,6 +168,16 @@ impl Browser {
         open
     }
 
+    /// Whether this session has a browser now.
+    pub fn is_open(&self) -> bool {
+        matches!(self.shared.gateway.standing(&self.scope), Standing::Live)
+    }
+
+    /// Keeps this session from being released as idle, as while a model thinks or a person has control.
+    pub fn keep_open(&self) -> Vigil {
+        self.shared.gateway.sessions.vigils.begin(&self.scope)
+    }
+
     /// The text without the values of secret settings, and without the secrets that this session has filled in.
     pub fn redact(&self, text: &str) -> String {
         self.scrubber().cleaned(&scrub(text, &self.shared.secrets))
@@ -182,7 +197,9 @@ impl Browser {
     /// Where a person can watch and control this session's browser, if it is open and has such a
     /// page. The address gives full control: show it to the operator, never to a model.
     pub async fn live_view(&self) -> Result<Option<Secret>> {
-        let Standing::Live = self.shared.gateway.standing(&self.scope) else { return Ok(None) };
+        if !self.is_open() {
+            return Ok(None);
+        }
         self.shared.gateway.session(self.caller(Instant::now() + self.timeout)).await?.live_view().await
     }
 
@@ -197,9 +214,18 @@ impl Browser {
 
     /// Carries out any action.
     pub async fn perform(&self, action: Action) -> Result<Outcome> {
-        let call = self.shared.progress.begin(self, &action, action.destination().map(|to| &to.url));
+        if let Action::Glance(_) = action {
+            return self.within_time(action).await;
+        }
+        let call = self.shared.progress.begin(self, &action);
+        let result = self.within_time(action).instrument(call.span()).await;
+        call.end(result.as_ref().err().map(Error::code));
+        result
+    }
+
+    async fn within_time(&self, action: Action) -> Result<Outcome> {
         let cutoff = Instant::now() + self.timeout;
-        let finished = timeout_at(cutoff, self.dispatch(action, cutoff)).instrument(call.span()).await;
+        let finished = timeout_at(cutoff, self.dispatch(action, cutoff)).await;
         let result = finished.unwrap_or_else(|_| {
             Err(Error::new(
                 ErrorCode::Timeout,
@@ -210,7 +236,6 @@ impl Browser {
                 "Look at the page before repeating it, or allow more time",
             ))
         });
-        call.end(result.as_ref().err().map(Error::code));
         result.map_err(|error| error.map_text(|text| self.redact(text)))
     }
 
@@ -231,7 +256,7 @@ impl Browser {
     }
 
     async fn dispatch(&self, action: Action, cutoff: Instant) -> Result<Outcome> {
-        let (caller, scrubber) = (self.caller(cutoff), self.scrubber());
+        let (action, caller, scrubber) = (self.spare(action)?, self.caller(cutoff), self.scrubber());
         let reveals_cookies = matches!(&action, Action::GetCookies(get) if get.include_values);
         if let Action::FillSecret(fill) = &action
             && fill.secrecy != Secrecy::Plain

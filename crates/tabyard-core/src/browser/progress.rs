@@ -60,7 +60,8 @@ impl Reporter {
         Feed(self.events.subscribe())
     }
 
-    pub(super) fn begin(&self, browser: &Browser, action: &Action, url: Option<&Url>) -> Call<'_> {
+    pub(super) fn begin(&self, browser: &Browser, action: &Action) -> Call<'_> {
+        let url = action.destination().map(|to| &to.url);
         let host = url.and_then(Url::host_str).map(|host| format!("{:016x}", self.host_key.hash_one(host)));
         let (session, action) = (browser.scope.session.clone(), action.kind());
         let span = tracing::info_span!("call", provider = browser.provider(), session, %action, host);

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::tabs::Tabs;
 use super::{Hybrid, Routing, Side};
-use crate::action::{ActivateTab, ClearState, ListTabs, Navigate, OpenTab, SetCookies, TabScope};
+use crate::action::{ActivateTab, ClearState, Glance, ListTabs, Navigate, OpenTab, SetCookies, TabScope, View};
 use crate::browser::{Caller, Gateway, Standing, Terms, Whole};
 use crate::event::{EventFilter, EventLog, Events, RecentEvents};
 use crate::policy::{Closure, Route};
@@ -104,6 +104,7 @@ impl BrowserSession for HybridSession {
         let result = match action {
             Action::Navigate(navigate) => call.navigate(tab, navigate).await,
             Action::OpenTab(open) => call.open_tab(open).await,
+            Action::Glance(glance) => call.glance(tab, &glance).await,
             _ if is_local => call.on_local_tab(tab, action).await,
             // No address tells the side, and the person's cookies must not mix with the others.
             Action::GetCookies(_) | Action::SetCookies(_) | Action::ClearState(_)
@@ -216,6 +217,28 @@ impl Call<'_> {
             }
         }
         result
+    }
+
+    /// Lists both sides' tabs and shows one, without a change to what is known of them.
+    async fn glance(&self, named: Option<TabId>, glance: &Glance) -> Result<Outcome> {
+        let shown = named.or_else(|| self.session.tabs().active().cloned());
+        let here = shown.as_ref().and_then(|id| self.session.tabs().side_of(id));
+        let (here, mut whole) = (here.unwrap_or(self.session.side_without_tab()), View::new(Vec::new()));
+        for side in Side::BOTH {
+            let is_here = side == here;
+            let action = Glance::new().picture(glance.picture && is_here).into();
+            let seen = self.session.half(side).gateway.perform(self.caller(side), shown.clone(), action).await;
+            match seen.map(|outcome| outcome.value) {
+                Ok(Output::View(view)) if is_here => {
+                    whole.tabs.extend(view.tabs);
+                    (whole.image, whole.dialog) = (view.image, view.dialog);
+                }
+                Ok(Output::View(view)) => whole.tabs.extend(view.tabs.into_iter().map(|tab| tab.active(false))),
+                Err(error) if is_here => return Err(error.into_partial()),
+                _ => {}
+            }
+        }
+        Ok(Outcome::new(Output::View(whole)))
     }
 
     /// Acts on the named tab or the local side's latest, which then becomes the active one.

@@ -65,6 +65,10 @@ impl Scrubber {
             Output::None | Output::Scrolled(_) | Output::Image(_) => {}
             Output::Page(page) => self.clean_page(page),
             Output::Tabs(tabs) => tabs.iter_mut().for_each(|tab| self.clean_all([&mut tab.url, &mut tab.title])),
+            Output::View(view) => {
+                view.tabs.iter_mut().for_each(|tab| self.clean_all([&mut tab.url, &mut tab.title]));
+                view.dialog.iter_mut().for_each(|open| self.clean_all([&mut open.message, &mut open.default_text]));
+            }
             Output::Snapshot(page) => self.clean_all([&mut page.url, &mut page.title, &mut page.outline]),
             Output::Content(page) => {
                 self.clean_all(

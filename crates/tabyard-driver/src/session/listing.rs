@@ -1,18 +1,49 @@
 //! The tabs that a session may see.
 
-use tabyard_core::action::TabScope;
-use tabyard_core::outcome;
+use std::time::Duration;
+
+use tabyard_core::action::{Glance, TabScope, View};
 use tabyard_core::policy::displayed_url;
+use tabyard_core::{TabId, outcome};
+use tokio::time::Instant;
 
 use super::Session;
 use crate::fault::Step;
 use crate::lock;
 use crate::tab::{TargetInfo, Tenure, targets};
+use crate::turn::Turn;
+
+/// Is kept back from a picture that does not come.
+const LISTING_TIME: Duration = Duration::from_millis(500);
 
 impl Session {
     /// Every page in the browser.
     pub(super) async fn pages(&self) -> Step<Vec<TargetInfo>> {
         targets(&self.shared.link.browser, "page").await
+    }
+
+    pub(super) async fn glance(&self, named: Option<&TabId>, glance: &Glance, deadline: Instant) -> Step<View> {
+        let shown = {
+            let tabs = lock(&self.tabs);
+            let mut candidates = named.into_iter().chain(tabs.activated.iter().rev());
+            candidates.find_map(|id| tabs.get(id)).or_else(|| tabs.opened().next_back().cloned())
+        };
+        let Some(shown) = shown else { return Ok(View::new(Vec::new())) };
+        let mut image = None;
+        if glance.picture {
+            image = Turn::new(shown.clone(), deadline - LISTING_TIME).glance().await?;
+        }
+        // A person's tab may have gone to a page that the session must not see.
+        for tab in self.own_tabs().iter().filter(|tab| tab.tenure == Tenure::Adopted) {
+            tab.vet().await?;
+        }
+        let pages = self.pages().await?;
+        let describe = |id: &TabId| {
+            let page = pages.iter().find(|page| page.target_id == *id)?;
+            Some(outcome::Tab::new(id.clone(), displayed_url(&page.url), page.title.clone()).active(*id == shown.id))
+        };
+        let tabs = self.own_tabs().iter().filter_map(|tab| describe(&tab.id)).collect();
+        Ok(View::new(tabs).image(image).dialog(shown.read(|state| state.dialog.clone())))
     }
 
     pub(super) async fn list_tabs(&self, scope: TabScope) -> Step<Vec<outcome::Tab>> {

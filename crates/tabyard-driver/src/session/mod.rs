@@ -174,6 +174,10 @@ impl Session {
     }
 
     pub(crate) async fn perform(&self, request: Request) -> Result<Outcome> {
+        if let Action::Glance(glance) = &request.action {
+            let view = self.glance(request.tab.as_ref(), glance, request.deadline).await?;
+            return Ok(Outcome::new(Output::View(view)));
+        }
         // An action in a tab says for itself how far it has got.
         let acts_at_once =
             matches!(request.action, Action::SetCookies(_) | Action::ClearState(_) | Action::CloseTab(_));

@@ -52,6 +52,8 @@ pub(crate) struct Tab {
     pub(crate) shared: Arc<Shared>,
     /// There is one mouse and one keyboard, so actions take turns.
     pub(crate) hands: tokio::sync::Mutex<()>,
+    /// A capture changes the viewport and restores it afterwards, so two at once would leave it wrong.
+    pub(crate) camera: tokio::sync::Mutex<()>,
     pub(crate) journal: journal::Journal,
     state: watch::Sender<State>,
     frames: Mutex<frames::Frames>,
@@ -70,6 +72,7 @@ impl Tab {
             channel: shared.link.browser.child(&attached.session_id),
             shared,
             hands: tokio::sync::Mutex::default(),
+            camera: tokio::sync::Mutex::default(),
             state: watch::Sender::new(State::new(attached.target_info.url.clone())),
             journal: journal::Journal::default(),
             frames: Mutex::default(),

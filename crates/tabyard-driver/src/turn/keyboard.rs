@@ -1,8 +1,8 @@
 //! Keys and text.
 
 use serde_json::{Value, json};
+use tabyard_core::Named;
 use tabyard_core::action::{Key, KeyChord, Modifier, Press, Type};
-use tabyard_core::{Named, Selector};
 use tabyard_page::{Call, Reason, Subject, TypingMethod};
 
 use super::Turn;
@@ -27,13 +27,7 @@ impl<'a> HeldKeys<'a> {
     pub(super) async fn press(tab: &'a Tab, modifiers: &[Modifier]) -> Step<Self> {
         let mut keys = Self { tab, held: Vec::new() };
         for modifier in modifiers {
-            let (modifier, bit) = match modifier {
-                Modifier::Alt => (Modifier::Alt, ALT),
-                Modifier::Shift => (Modifier::Shift, SHIFT),
-                Modifier::Meta => (Modifier::Meta, META),
-                Modifier::ControlOrMeta if tab.shared.link.is_mac => (Modifier::Meta, META),
-                _ => (Modifier::Control, CONTROL),
-            };
+            let (modifier, bit) = on_this_keyboard(tab, *modifier);
             let key: Key = modifier.name().parse()?;
             keys.held.push((key.clone(), bit));
             tab.channel.send("Input.dispatchKeyEvent", key_event("rawKeyDown", &key, keys.mask())).await?;
@@ -51,6 +45,17 @@ impl Drop for HeldKeys<'_> {
         while let Some((key, _)) = self.held.pop() {
             self.tab.channel.post("Input.dispatchKeyEvent", key_event("keyUp", &key, self.mask()));
         }
+    }
+}
+
+/// The key that a modifier is where the browser runs, and its bit in an event's mask.
+pub(super) fn on_this_keyboard(tab: &Tab, modifier: Modifier) -> (Modifier, u8) {
+    match modifier {
+        Modifier::Alt => (Modifier::Alt, ALT),
+        Modifier::Shift => (Modifier::Shift, SHIFT),
+        Modifier::Meta => (Modifier::Meta, META),
+        Modifier::ControlOrMeta if tab.shared.link.is_mac => (Modifier::Meta, META),
+        _ => (Modifier::Control, CONTROL),
     }
 }
 
@@ -86,9 +91,22 @@ impl Turn {
             Some(selector) => self.on_element(selector, |element, _| self.focus(element)).await?.document,
             None => self.effort.retry(Subject::Focus, |_| self.focused()).await?.document,
         };
+        if press.spare_secrets {
+            self.effort.retry(Subject::Focus, |_| self.require_plain_focus()).await?;
+        }
         self.effort.deliver();
         self.strike(&press.chord).await?;
         self.let_page_react(&document).await
+    }
+
+    async fn require_plain_focus(&self) -> Step<()> {
+        loop {
+            let Element { document, id, .. } = self.focused().await?;
+            // What is no field may be the host of one that is in a closed shadow root.
+            if document.call(Call::spare_secret(id)).await? || !self.reveal(&document).await? {
+                return Ok(());
+            }
+        }
     }
 
     async fn focus(&self, element: Element) -> Step<Element> {
@@ -126,9 +144,7 @@ impl Turn {
 
     pub(super) async fn type_text(&self, typing: &Type) -> Step<()> {
         let subject = typing.selector.as_ref().map_or(Subject::Focus, Subject::Element);
-        let text = typing.text.expose();
-        let (field, method) =
-            self.effort.retry(subject, |_| self.ready_field(typing.selector.as_ref(), text, typing.clear)).await?;
+        let (field, method) = self.effort.retry(subject, |_| self.ready_field(typing)).await?;
 
         let filled = self.effort.fill(&InDocument(self, &field.document), method, typing).await;
         filled.map_err(|fault| subject.explain(fault))?.into_iter().for_each(|effect| self.report(effect));
@@ -139,16 +155,19 @@ impl Turn {
         Ok(())
     }
 
-    async fn ready_field(&self, selector: Option<&Selector>, text: &str, clear: bool) -> Step<(Element, TypingMethod)> {
-        let field = match selector {
+    async fn ready_field(&self, typing: &Type) -> Step<(Element, TypingMethod)> {
+        let field = match &typing.selector {
             Some(selector) => self.find(selector).await?,
             None => self.focused().await?,
         };
-        let method = field.call(Call::begin_typing(field.id, text, clear)).await?;
-        if !clear && method == TypingMethod::Input && self.tab.shared.lacks(Gap::Layout) {
+        let method = field.call(Call::begin_typing(field.id, typing.text.expose(), typing.clear)).await?;
+        if !typing.clear && method == TypingMethod::Input && self.tab.shared.lacks(Gap::Layout) {
             field.document.call(Call::put_caret_last()).await?;
         }
         self.require_frames_focused(&field).await?;
+        if typing.spare_secrets {
+            self.require_plain_focus().await?;
+        }
         Ok((field, method))
     }
 
@@ -164,6 +183,9 @@ impl Turn {
                 for (at, character) in text.replace("\r\n", "\n").chars().enumerate() {
                     if at > 0 && !pause.is_zero() {
                         tokio::time::sleep(pause).await;
+                    }
+                    if at > 0 && typing.spare_secrets {
+                        self.require_plain_focus().await?;
                     }
                     match Key::for_char(character) {
                         // Tab would move the focus, and the rest of the text with it.

@@ -5,6 +5,7 @@ mod choose;
 mod download;
 mod drag;
 mod evaluate;
+mod glance;
 mod hands;
 mod keyboard;
 mod locate;
@@ -90,6 +91,7 @@ impl Turn {
             Action::Press(press) => self.press(&press).await.map(done),
             Action::SelectOption(select) => self.select(&select).await.map(Output::Selected),
             Action::Scroll(scroll) => self.scroll(&scroll).await.map(Output::Scrolled),
+            Action::UseMouse(mouse) => self.use_mouse(&mouse).await.map(done),
             Action::FindFields(find) => self.find_fields(&find).await.map(Output::Fields),
             Action::FillSecret(fill) => self.fill_secret(&fill).await.map(done),
             Action::Upload(upload) => self.upload(&upload).await.map(done),

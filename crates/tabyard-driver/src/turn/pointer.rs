@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use serde_json::json;
-use tabyard_core::action::{Aim, Click, MouseButton};
+use serde_json::{Value, json};
+use tabyard_core::action::{Aim, Click, MouseButton, MouseDeed, UseMouse};
 use tabyard_core::outcome::Point;
 use tabyard_core::{Error, ErrorCode, Selector};
 use tabyard_page::{Call, Gesture, GestureStage, Reason, Subject};
 
 use super::Turn;
-use super::keyboard::HeldKeys;
+use super::keyboard::{HeldKeys, on_this_keyboard};
 use crate::Gap;
 use crate::cdp::Channel;
 use crate::document::{Document, Element};
@@ -48,12 +48,16 @@ impl<'a> Mouse<'a> {
     }
 
     fn dispatch(&self, kind: &str, button: Option<MouseButton>, count: u32) -> impl Future<Output = Step<()>> + use<> {
+        self.channel.send("Input.dispatchMouseEvent", self.event(kind, button, count))
+    }
+
+    fn event(&self, kind: &str, button: Option<MouseButton>, count: u32) -> Value {
         let buttons = self.held.map_or(0, |held| match held {
             MouseButton::Right => 2,
             MouseButton::Middle => 4,
             _ => 1,
         });
-        let event = json!({
+        json!({
             "type": kind,
             "x": self.position.x,
             "y": self.position.y,
@@ -61,8 +65,7 @@ impl<'a> Mouse<'a> {
             "buttons": buttons,
             "clickCount": count,
             "modifiers": self.modifiers,
-        });
-        self.channel.send("Input.dispatchMouseEvent", event)
+        })
     }
 }
 
@@ -123,6 +126,29 @@ impl Turn {
             mouse.release(count).await?;
         }
         self.let_page_react(&self.tab.top_document()).await
+    }
+
+    pub(super) async fn use_mouse(
+        &self,
+        UseMouse { deed, at, button, count, modifiers, delta, .. }: &UseMouse,
+    ) -> Step<()> {
+        let mask = modifiers.iter().fold(0, |mask, modifier| mask | on_this_keyboard(&self.tab, *modifier).1);
+        let (mut mouse, changed) = (Mouse::new(&self.tab.channel, mask), button.or(Some(MouseButton::Left)));
+        let (kind, button, held, count) = match deed {
+            MouseDeed::Down => ("mousePressed", changed, changed, *count),
+            MouseDeed::Up => ("mouseReleased", changed, None, *count),
+            MouseDeed::Wheel => ("mouseWheel", None, None, 0),
+            _ => ("mouseMoved", *button, *button, 0),
+        };
+        (mouse.position, mouse.held) = (*at, held);
+        let mut event = mouse.event(kind, button, count);
+        // The person releases it, in a later action.
+        mouse.held = None;
+        if *deed == MouseDeed::Wheel {
+            (event["deltaX"], event["deltaY"]) = (delta.x.into(), delta.y.into());
+        }
+        self.effort.deliver();
+        self.tab.channel.send("Input.dispatchMouseEvent", event).await
     }
 
     /// Events outside the viewport are accepted and hit nothing.

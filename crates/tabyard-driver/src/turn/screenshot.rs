@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
-use serde_json::json;
-use tabyard_core::action::{Bytes, Screenshot, TakeSnapshot};
+use serde_json::{Value, json};
+use tabyard_core::action::{Bytes, ImageFormat, Screenshot, TakeSnapshot};
 use tabyard_core::outcome::{Image, Size};
 use tabyard_core::{Error, ErrorCode};
 use tabyard_page::{Area, Call, ElementId, Subject, Veil};
@@ -51,7 +51,7 @@ impl Turn {
         let (width, height) = (area.width * viewport.pixel_ratio, area.height * viewport.pixel_ratio);
         let scale =
             (f64::from(options.max_side) / width.max(height)).min((MAX_PIXELS / (width * height)).sqrt()).min(1.0);
-        let mut capture = json!({ "format": options.format, "optimizeForSpeed": true });
+        let mut capture = json!({});
         if element.is_some() || options.full_page || scale < 1.0 {
             capture["clip"] =
                 json!({ "x": area.x, "y": area.y, "width": area.width, "height": area.height, "scale": scale });
@@ -73,25 +73,42 @@ impl Turn {
             "The browser drew no picture in time",
             "If its window is minimized, restore it; otherwise take a snapshot instead",
         ));
+        let _camera = self.tab.camera.lock().await;
         let _drawing = self.keep_drawing();
-        let Captured { data } = self.tab.channel.ask("Page.captureScreenshot", capture).await?;
+        self.capture(options.format, capture, area, visible).await
+    }
+
+    /// `terms` must ask for `area`. The caller holds the tab's camera.
+    pub(super) async fn capture(
+        &self,
+        format: ImageFormat,
+        mut terms: Value,
+        area: Area,
+        visible: Area,
+    ) -> Step<Image> {
+        (terms["format"], terms["optimizeForSpeed"]) = (json!(format), true.into());
+        let Captured { data } = self.tab.channel.ask("Page.captureScreenshot", terms).await?;
         let size = imagesize::blob_size(&data).map_err(|_| {
             Error::new(ErrorCode::CdpError, "The browser gave an empty picture", "Take one of a smaller area")
         })?;
         let (size, viewport) =
             (Size::new(size.width as u32, size.height as u32), Size::new(visible.width as u32, visible.height as u32));
-        Ok(Image::new(data, options.format, size, viewport, f64::from(size.width) / area.width))
+        Ok(Image::new(data, format, size, viewport, f64::from(size.width) / area.width))
     }
 
     /// A tab behind another is drawn only now and then, unless it is being filmed.
     pub(super) fn keep_drawing(&self) -> Option<impl Drop + Send + '_> {
-        let channel = &self.tab.channel;
         if self.tab.shared.link.traits.may_raise_tabs {
-            channel.post("Page.bringToFront", json!({}));
+            self.tab.channel.post("Page.bringToFront", json!({}));
             return None;
         }
+        Some(self.film())
+    }
+
+    pub(super) fn film(&self) -> impl Drop + Send + '_ {
+        let channel = &self.tab.channel;
         channel.post("Page.startScreencast", json!({ "maxWidth": 1, "maxHeight": 1 }));
-        Some(Undo(|| channel.post("Page.stopScreencast", json!({}))))
+        Undo(|| channel.post("Page.stopScreencast", json!({})))
     }
 
     /// A frame that does not answer is covered whole, since nobody knows what it shows.
@@ -125,6 +142,7 @@ impl Turn {
     }
 
     pub(super) async fn resize(&self, size: Size) -> Step<()> {
+        let _camera = self.tab.camera.lock().await;
         self.tab.channel.send("Emulation.setDeviceMetricsOverride", crate::tab::viewport(size)).await?;
         lock(&self.tab.shared.memory.viewports).insert(self.tab.id.clone(), size);
         self.effort

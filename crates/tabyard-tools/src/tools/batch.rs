@@ -53,7 +53,17 @@ impl Step {
         if self.tool == Batch::NAME {
             return Err(Error::invalid("A batch cannot hold a batch", "List its steps directly"));
         }
-        context.toolbox.plan(&self.tool, self.arguments.clone().into(), context.clone().with_time_left())
+        let (job, own) =
+            context.toolbox.plan(&self.tool, self.arguments.clone().into(), context.clone().with_time_left())?;
+        if own.browser.scope() == context.browser.scope() {
+            return Ok(job);
+        }
+        // A person may have control of that other session.
+        let activity = own.toolbox.activity(&own.browser);
+        Ok(Box::pin(async move {
+            activity.handed_back().await;
+            job.await
+        }))
     }
 
     /// Plans the step anew, since only now is it known how much time it has.

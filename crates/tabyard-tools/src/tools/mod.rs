@@ -8,7 +8,7 @@ mod raw;
 mod reading;
 mod state;
 
-pub(crate) use reading::observed;
+pub(crate) use reading::{fresh_look, observed};
 
 use crate::Tool;
 use crate::registration::registered;

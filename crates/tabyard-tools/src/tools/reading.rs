@@ -85,6 +85,11 @@ impl Snapshot {
     }
 }
 
+/// The default snapshot.
+pub(crate) async fn fresh_look(context: Context) -> Result<Draft> {
+    Snapshot::default().plan(context)?.await
+}
+
 /// Runs an action and adds the snapshot's changes. The action has worked even if looking fails.
 pub(crate) async fn observed(job: Job, mut context: Context) -> Result<Draft> {
     let draft = job.await?;

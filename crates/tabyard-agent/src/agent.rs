@@ -1,0 +1,131 @@
+//! Starting runs, and seeing each from the queue to the release of its browser.
+
+use std::fmt;
+use std::sync::Arc;
+
+use tabyard_core::policy::parse_url;
+use tabyard_core::{Browser, Config, Error, Result, Secret};
+use tabyard_tools::{Toolbox, within};
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
+
+use crate::hold::Holds;
+use crate::pilot::{Brief, Log, Pilot};
+use crate::report::Ending;
+use crate::roll::{Roll, Ticket};
+use crate::settings::{Limits, MODEL};
+use crate::tool::Delegate;
+use crate::{Model, OpenAi, Phase, Run, Status, StopReason, Task};
+
+/// A model, and the limits on its runs. Clones share their held pages.
+#[derive(Clone)]
+pub struct Agent {
+    pub(crate) model: Arc<dyn Model>,
+    pub(crate) limits: Limits,
+    pub(crate) roll: Roll,
+    holds: Arc<Holds>,
+}
+
+impl Agent {
+    /// This model, with the limits in the settings.
+    pub fn new(model: impl Model, config: &Config) -> Result<Self> {
+        Ok(Self {
+            model: Arc::new(model),
+            limits: Limits::read(config)?,
+            roll: Roll::of(config)?,
+            holds: Arc::default(),
+        })
+    }
+
+    /// The model and the limits in the settings.
+    pub fn from_config(config: &Config) -> Result<Self> {
+        config.require(&MODEL)?;
+        Self::new(OpenAi::from_config(config)?, config)
+    }
+
+    /// Gives the toolbox `browser_agent`, with this agent.
+    pub fn install(self, toolbox: Toolbox) -> Toolbox {
+        toolbox.with_service(self).with_tool::<Delegate>()
+    }
+
+    /// Queues a run with these tools, in a session of its own. Only a wrong task or a full queue is an error:
+    /// whatever goes wrong later is in the run's report.
+    pub async fn start(&self, toolbox: &Toolbox, task: Task) -> Result<Run> {
+        let (brief, id) = (self.brief(&task)?, format!("run-{}", &Secret::random()?.expose()[..8]));
+        let (status, aborted) = (watch::Sender::new(Status::default()), watch::Sender::new(false));
+        let mut run = Run { id, browser: None, status: status.subscribe(), aborted };
+        let mut log = Log::new(status, self.limits);
+        let root = match toolbox.connect().await {
+            Ok(root) => root,
+            Err(error) => {
+                log.end(StopReason::BrowserError.because(error), Phase::Over);
+                return Ok(run);
+            }
+        };
+        let own = root.session(&run.id);
+        let browser = own.scoped(own.scope().clone().user(task.user.or_else(|| root.scope().user.clone())));
+        let ticket = self.roll.enqueue(user_of(&browser)).await?;
+        run.browser = Some(browser.clone());
+        let pilot = Pilot::new(self.clone(), brief, toolbox, browser, log);
+        let (agent, occupant, aborted) = (self.clone(), toolbox.occupy(), run.aborted.subscribe());
+        tokio::spawn(async move {
+            agent.conduct(pilot, ticket, aborted).await;
+            drop(occupant);
+        });
+        Ok(run)
+    }
+
+    pub(crate) fn brief(&self, task: &Task) -> Result<Brief> {
+        let most = self.limits.steps;
+        let steps = within("maxSteps", task.max_steps.unwrap_or(most), 1, most).map_err(|error| {
+            Error::invalid(error.message(), format!("Give 1 to {most}, or raise `agent.max_steps`"))
+        })?;
+        let url = task.url.as_deref().map(parse_url).transpose()?;
+        Ok(Brief { words: task.words()?, url, model: task.model.clone(), steps })
+    }
+
+    async fn conduct(&self, mut pilot: Pilot, ticket: Ticket, mut aborted: watch::Receiver<bool>) {
+        let (browser, activity) = (pilot.browser.clone(), pilot.activity.clone());
+        let _vigil = browser.keep_open();
+        let Ending(reason, words) = tokio::select! {
+            biased;
+            _ = aborted.wait_for(|aborted| *aborted) => StopReason::Aborted.because("The run was aborted."),
+            ending = self.queue_and_fly(&mut pilot, &ticket) => ending,
+        };
+        let ending = reason.because(browser.redact(&words));
+        activity.remark(&format!("{reason}: {}", ending.1));
+        pilot.note_address().await;
+        if activity.subscribe().borrow().viewers == 0 || !browser.is_open() {
+            let _ = browser.close().await;
+            drop(ticket);
+            return pilot.log.end(ending, Phase::Over);
+        }
+        drop(ticket);
+        let hold = self.holds.begin(user_of(&browser), activity);
+        pilot.log.end(ending, Phase::Held);
+        hold.await;
+        let _ = browser.close().await;
+    }
+
+    async fn queue_and_fly(&self, pilot: &mut Pilot, ticket: &Ticket) -> Ending {
+        let queued = Instant::now();
+        if let Err(error) = ticket.turn(&self.limits, |ahead| pilot.log.enter(Phase::Queued(ahead))).await {
+            return StopReason::BrowserError.because(error);
+        }
+        timeout(self.limits.time_left(queued.elapsed()), pilot.fly()).await.unwrap_or_else(|_| {
+            let seconds = self.limits.timeout.as_secs_f32();
+            StopReason::Timeout
+                .because(format!("The run's {seconds} s are up. Split the task, or raise `agent.timeout`."))
+        })
+    }
+}
+
+pub(crate) fn user_of(browser: &Browser) -> &str {
+    browser.scope().user.as_deref().unwrap_or_default()
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Agent").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}

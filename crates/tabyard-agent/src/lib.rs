@@ -1,0 +1,50 @@
+//! Gives a task to a model, which does it in a browser with tabyard's tools.
+//!
+//! ```no_run
+//! use tabyard_agent::{Agent, Task};
+//! use tabyard_core::Config;
+//! use tabyard_tools::Toolbox;
+//!
+//! # async fn delegate() -> tabyard_core::Result<()> {
+//! let config = Config::from_env()?;
+//! let (agent, toolbox) = (Agent::from_config(&config)?, Toolbox::from_config(config).await?);
+//! let task = Task::new("Find the price of {{item}}").var("item", "sencha").url("localhost:3000");
+//! let report = agent.start(&toolbox, task).await?.finished().await;
+//! println!("{}: {}", report.stop_reason, report.final_result);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Linking this crate also adds `browser_agent` and `browser_analyze` to every toolbox whose settings name a model.
+
+mod agent;
+mod analyze;
+mod decision;
+mod hold;
+mod memory;
+mod model;
+mod openai;
+mod pilot;
+mod report;
+mod roll;
+mod run;
+mod settings;
+mod task;
+mod tool;
+
+pub use agent::Agent;
+pub use model::{Answer, Fidelity, Message, Model, Offer, Prompt, ToolCall};
+pub use openai::{OpenAi, ToolCalls};
+pub use report::{Entry, Report, StopReason, Usage};
+pub use run::{Phase, Run, Status};
+pub use task::Task;
+
+/// No critical section here leaves its data half changed, so a poisoned lock is still good.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// At most so many characters, and a mark if there were more.
+fn start_of(text: &str, limit: usize) -> String {
+    text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}

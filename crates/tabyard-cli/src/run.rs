@@ -1,0 +1,118 @@
+//! `tabyard run`: one task for the agent, in this process.
+
+use std::process::ExitCode;
+
+use tabyard::agent::{Agent, Entry, Phase, Report, Run, Status, StopReason, Task};
+use tabyard::tools::Toolbox;
+use tabyard::{Config, Error, Result};
+
+use crate::ending::told_to_end;
+use crate::{live, print, tell};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// What to do, in words. {{name}} takes a --var
+    task: String,
+    /// The page to begin on
+    #[arg(long)]
+    url: Option<String>,
+    /// The model's name [env: TABYARD_MODEL]
+    #[arg(long)]
+    model: Option<String>,
+    /// The most steps to take [default: 50]
+    #[arg(long, value_name = "N")]
+    max_steps: Option<std::num::NonZeroU32>,
+    /// A value for the task. The model sees it
+    #[arg(long = "var", value_name = "NAME=VALUE")]
+    vars: Vec<String>,
+    /// Print the whole report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    view: live::Flag,
+}
+
+pub(crate) async fn run(options: Options, config: Config) -> Result<ExitCode> {
+    let config = options.model.iter().fold(config, |config, name| config.set("agent.model", name.as_str()));
+    let config = options.max_steps.iter().fold(config, |config, most| config.set("agent.max_steps", most.get()));
+    let (task, agent) = (options.task()?, Agent::from_config(&config)?);
+    let toolbox = Toolbox::from_config(config.clone()).await?;
+    let shown = toolbox.clone();
+    let lookout = live::lookout(move || vec![shown.clone()]);
+    options.view.announce(&lookout, &config).await?;
+
+    let run = agent.start(&toolbox, task).await?;
+    let is_told_to_end = tokio::select! {
+        biased;
+        () = told_to_end() => true,
+        () = narrate(run.clone()) => false,
+    };
+    run.abort();
+    let report = run.finished().await;
+    options.conclude(&report);
+    if !is_told_to_end && run.status().phase == Phase::Held {
+        tell("The page stays open while you watch. Ctrl-C closes it.");
+        tokio::select! {
+            () = told_to_end() => {}
+            () = run.released() => {}
+        }
+    }
+    toolbox.close().await?;
+    Ok(if report.stop_reason == StopReason::Completed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+impl Options {
+    fn task(&self) -> Result<Task> {
+        let task = self.url.iter().fold(Task::new(&self.task), Task::url);
+        self.vars.iter().try_fold(task, |task, var| match var.split_once('=') {
+            Some((name, value)) => Ok(task.var(name.trim(), value)),
+            None => Err(Error::invalid("A `--var` has no `=`", "Write it as --var NAME=VALUE")),
+        })
+    }
+
+    fn conclude(&self, report: &Report) {
+        let Report { stop_reason, steps, usage, cost, .. } = report;
+        let cost = cost.map(|cost| format!(", costing {cost:.4}")).unwrap_or_default();
+        let (input, output, about) =
+            (usage.input_tokens, usage.output_tokens, if usage.estimated { "about " } else { "" });
+        tell(&format!("{stop_reason} after {steps} step(s), with {about}{input} tokens in and {output} out{cost}."));
+        match stop_reason {
+            _ if self.json => print(serde_json::json!(report).to_string()),
+            StopReason::Completed => print(plain(&report.final_result)),
+            _ => tell(&plain(&report.final_result)),
+        }
+    }
+}
+
+/// Tells each step as it begins and ends, until the run has its report.
+async fn narrate(mut run: Run) {
+    let (mut status, mut told_phase, mut begun, mut ended) = (Some(run.status()), Phase::Running, 0, 0);
+    while let Some(Status { phase, history, report, .. }) = status {
+        for (at, Entry { step, note, .. }) in history.iter().enumerate().skip(ended) {
+            if at == begun {
+                let tool = step.tool.as_deref().unwrap_or_default().trim_start_matches("browser_");
+                let words = [tool, step.subject.as_deref().unwrap_or_default()].join(" ");
+                let why = if note.is_empty() { String::new() } else { format!(": {note}") };
+                tell(&plain(&format!("{:>3}. {}{why}", step.number, words.trim_end()).replace('\n', " ")));
+                begun += 1;
+            }
+            if let Some(outcome) = &step.outcome {
+                tell(&plain(&format!("     {outcome}")));
+                ended += 1;
+            }
+        }
+        match phase {
+            _ if report.is_some() => return,
+            _ if std::mem::replace(&mut told_phase, phase) == phase => {}
+            Phase::Queued(ahead) => tell(&format!("Queued behind {ahead} other run(s).")),
+            Phase::Paused => tell("Paused while a viewer has control."),
+            _ => {}
+        }
+        status = run.changed().await;
+    }
+}
+
+/// A model repeats what a page says, and that must not steer the terminal.
+fn plain(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}

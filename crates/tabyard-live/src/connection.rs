@@ -1,0 +1,101 @@
+//! One viewer, from the opening of their socket to its end.
+
+use std::time::Duration;
+
+use axum::extract::ws::{Message, WebSocket};
+use futures_util::{SinkExt, StreamExt};
+use tabyard_tools::Situation;
+use tokio::sync::{Notify, mpsc};
+use tokio::time::{sleep, timeout};
+
+use crate::studio::{Session, Studio};
+use crate::wire::{Channel, News, Wish};
+use crate::{camera, hands};
+
+/// Nothing announces that a session has opened or closed.
+const POLL: Duration = Duration::from_millis(250);
+const PENDING_WISHES: usize = 256;
+
+struct Connection<'a> {
+    studio: &'a Studio,
+    /// The session that the viewer has asked for, if not any.
+    wanted: Option<String>,
+    outbox: mpsc::Sender<Message>,
+    is_drawn: Notify,
+}
+
+pub(crate) async fn serve(socket: WebSocket, studio: &Studio, wanted: Option<String>) {
+    let ((mut sink, mut stream), mut has_ended) = (socket.split(), studio.has_ended.subscribe());
+    let ((outbox, mut outgoing), (inbox, wishes)) = (mpsc::channel(1), mpsc::channel(PENDING_WISHES));
+    let connection = Connection { studio, wanted, outbox, is_drawn: Notify::new() };
+    let write = async {
+        while let Some(message) = outgoing.recv().await
+            && sink.send(message).await.is_ok()
+        {}
+    };
+    let read = async {
+        while let Some(Ok(message)) = stream.next().await {
+            match message.to_text().map(serde_json::from_str) {
+                Ok(Ok(Wish::Next)) => connection.is_drawn.notify_one(),
+                Ok(Ok(wish)) => drop(inbox.send(wish).await),
+                _ => {}
+            }
+        }
+    };
+    tokio::select! {
+        () = write => {}
+        () = read => {}
+        () = connection.show_sessions(wishes) => {}
+        _ = has_ended.wait_for(|has_ended| *has_ended) => {}
+    }
+}
+
+impl Connection<'_> {
+    async fn show_sessions(&self, mut wishes: mpsc::Receiver<Wish>) {
+        let mut channel = Channel::new(&self.outbox);
+        loop {
+            // What was meant for another session, or for none, must not reach this one.
+            while wishes.try_recv().is_ok() {}
+            let Some(session) = self.choose() else {
+                channel.tell(self.news(None, Situation::default())).await;
+                sleep(POLL).await;
+                continue;
+            };
+            let viewer = session.activity.attend();
+            tokio::select! {
+                () = self.narrate(&session, &mut channel) => {}
+                () = camera::film(&session, &self.outbox, &self.is_drawn) => {}
+                () = hands::serve(&session, &viewer, self.studio.options, &mut wishes, &self.outbox) => {}
+            }
+        }
+    }
+
+    fn choose(&self) -> Option<Session> {
+        let is_wanted = |session: &Session| self.wanted.as_ref().is_none_or(|name| name == session.name());
+        self.studio.open_sessions().into_iter().find(is_wanted)
+    }
+
+    /// Resolves once the session has closed and there is another to show. Until then its steps stay.
+    async fn narrate(&self, session: &Session, channel: &mut Channel<'_>) {
+        let mut changes = session.activity.subscribe();
+        while session.browser.is_open() || self.choose().is_none() {
+            let now = changes.borrow_and_update().clone();
+            channel.tell(self.news(Some(session), now)).await;
+            let _ = timeout(POLL, changes.changed()).await;
+        }
+    }
+
+    fn news(&self, session: Option<&Session>, now: Situation) -> News {
+        let (control, mut steps) = (now.control(), now.steps);
+        for text in steps.iter_mut().flat_map(|step| step.subject.iter_mut().chain(&mut step.outcome)) {
+            session.iter().for_each(|session| *text = session.browser.redact(text));
+        }
+        News::Activity {
+            sessions: self.studio.open_sessions().iter().map(|open| open.name().to_owned()).collect(),
+            session: session.map(|session| session.name().to_owned()).or_else(|| self.wanted.clone()),
+            is_open: session.is_some_and(|session| session.browser.is_open()),
+            control,
+            steps,
+        }
+    }
+}

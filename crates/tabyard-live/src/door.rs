@@ -1,0 +1,71 @@
+//! The routes, and who may use them.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Query, Request, State, WebSocketUpgrade};
+use axum::http::{HeaderName, StatusCode, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use serde::Deserialize;
+
+use crate::connection;
+use crate::studio::{MOST_VIEWERS, Studio};
+
+const MAX_MESSAGE_BYTES: usize = 1 << 20;
+const FILES: [(&str, &str, &str); 4] = [
+    ("", "text/html; charset=utf-8", include_str!("../page/index.html")),
+    ("style.css", "text/css; charset=utf-8", include_str!("../page/style.css")),
+    ("view.js", "text/javascript; charset=utf-8", include_str!("../page/view.js")),
+    ("input.js", "text/javascript; charset=utf-8", include_str!("../page/input.js")),
+];
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
+    base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+const HEADERS: [(HeaderName, &str); 4] = [
+    (header::CONTENT_SECURITY_POLICY, POLICY),
+    (header::CACHE_CONTROL, "no-store"),
+    (header::REFERRER_POLICY, "no-referrer"),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+];
+
+#[derive(Deserialize)]
+struct Wish {
+    session: Option<String>,
+}
+
+pub(crate) fn routes(studio: Arc<Studio>) -> Router {
+    let add_file = |routes: Router<_>, (name, kind, text): (&str, &'static str, &'static str)| {
+        routes.route(&format!("/{{token}}/{name}"), get((HEADERS, [(header::CONTENT_TYPE, kind)], text)))
+    };
+    let routes = FILES.into_iter().fold(Router::new().route("/{token}/socket", get(connect)), add_file);
+    routes.layer(from_fn_with_state(studio.clone(), admit)).with_state(studio)
+}
+
+async fn admit(State(studio): State<Arc<Studio>>, request: Request, next: Next) -> Response {
+    if is_welcome(&request, &studio) {
+        return next.run(request).await;
+    }
+    (StatusCode::FORBIDDEN, "Open the whole address that tabyard printed last.\n").into_response()
+}
+
+/// The port is not checked, since a tunnel may change it.
+fn is_welcome(request: &Request, studio: &Studio) -> bool {
+    let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
+    let host = header(header::HOST).unwrap_or_default();
+    // Another name for this address is a site that has pointed its name here.
+    let is_loopback = matches!(host.rsplit_once(':').map_or(host, |(name, _)| name), "127.0.0.1" | "localhost");
+    let is_our_page = header(header::ORIGIN).is_none_or(|origin| origin.strip_prefix("http://") == Some(host));
+    let has_token = studio.token.matches(request.uri().path().split('/').nth(1).unwrap_or_default());
+    is_loopback && is_our_page && has_token && !*studio.has_ended.borrow()
+}
+
+async fn connect(State(studio): State<Arc<Studio>>, Query(wish): Query<Wish>, upgrade: WebSocketUpgrade) -> Response {
+    let Some(seat) = studio.seat() else {
+        return (StatusCode::TOO_MANY_REQUESTS, format!("{MOST_VIEWERS} viewers are the most.\n")).into_response();
+    };
+    upgrade.max_message_size(MAX_MESSAGE_BYTES).on_upgrade(async move |socket| {
+        connection::serve(socket, &studio, wish.session).await;
+        drop(seat);
+    })
+}

@@ -1,0 +1,26 @@
+//! A loopback page on which a person watches a toolbox's sessions, and takes control of one.
+//!
+//! ```no_run
+//! use tabyard_live::{LiveView, Options};
+//!
+//! # async fn show(toolbox: tabyard_tools::Toolbox) -> tabyard_core::Result<()> {
+//! let view = LiveView::start(&toolbox, Options::default()).await?;
+//! eprintln!("Watch at {}", view.url(None).expose());
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The address gives control of every session that the toolbox reaches. To show one user only their own, start a view
+//! of a [confined](tabyard_tools::Toolbox::confined_to) toolbox.
+
+mod camera;
+mod connection;
+mod door;
+mod hands;
+mod options;
+mod studio;
+mod view;
+mod wire;
+
+pub use options::Options;
+pub use view::LiveView;

@@ -1,0 +1,90 @@
+//! A call as an onlooker sees it, and as it waits for one who has taken control.
+
+use serde::Serialize;
+use serde_json::Value;
+use tabyard_core::policy::{displayed_url, parse_url};
+use tabyard_core::{Error, ErrorCode, Result};
+use tokio::time::{Instant, timeout_at};
+
+use crate::{Context, Draft, Job, Reply, text, tools};
+
+const LONGEST_SUBJECT: usize = 200;
+const LONGEST_OUTCOME: usize = 1000;
+const NEWS: &str = "A person has had control of this session";
+
+/// One call, or a remark between two. It holds nothing that was typed, and nothing that a call has read.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// Its place in the session's feed.
+    pub number: u64,
+    /// The tool's name. A remark has none.
+    pub tool: Option<String>,
+    /// The address without its query, the selector or the `action` that the call names.
+    pub subject: Option<String>,
+    /// The remark, or the first line of tabyard's own words in the reply. `None` while the call runs.
+    pub outcome: Option<String>,
+    /// The kind of failure, if the call failed.
+    pub error: Option<ErrorCode>,
+}
+
+impl Step {
+    /// A call that is about to be made.
+    pub fn of(tool: &str, arguments: &Value) -> Self {
+        let address = arguments["url"].as_str().and_then(|url| parse_url(url).ok()).map(|url| match url.scheme() {
+            "data" => "data:".to_owned(),
+            _ => displayed_url(&url[..url::Position::AfterPath]),
+        });
+        let subject = address.as_deref().or(arguments["selector"].as_str()).or(arguments["action"].as_str());
+        let subject = subject.map(|subject| text::start(subject, LONGEST_SUBJECT));
+        Self { number: 0, tool: Some(tool.to_owned()), subject, outcome: None, error: None }
+    }
+
+    /// The same with this number.
+    #[must_use]
+    pub fn numbered(self, number: u64) -> Self {
+        Self { number, ..self }
+    }
+
+    /// Notes how the call went.
+    pub fn end(&mut self, reply: &Reply) {
+        let own_words = reply.text.lines().next().filter(|line| !line.starts_with("<untrusted id="));
+        // A colon leads to a page's words, which are left out.
+        let line = own_words.map_or("Done", |line| line.trim_end_matches([':', '.']));
+        let stop = if line.ends_with('?') { "" } else { "." };
+        (self.outcome, self.error) = (Some(text::start(line, LONGEST_OUTCOME) + stop), reply.error);
+    }
+
+    pub(crate) fn remark(words: &str) -> Self {
+        Self { number: 0, tool: None, subject: None, outcome: Some(text::start(words, LONGEST_OUTCOME)), error: None }
+    }
+
+    /// Runs the call once no person has control. What was meant for the page as it was before them is not done.
+    pub(crate) async fn take(self, job: Job, only_reads: bool, context: Context) -> Reply {
+        let deadline = Instant::now() + context.browser.timeout();
+        let Ok(running) = timeout_at(deadline, context.toolbox.activity(&context.browser).begin(self)).await else {
+            let message = "A person has control of this session, so nothing was done";
+            let hint = "Call again: a call waits for them to hand back";
+            return Draft::failure(&Error::new(ErrorCode::Timeout, message, hint)).finish();
+        };
+        let done = match (running.follows_a_person, only_reads) {
+            (false, _) => job.await,
+            (true, true) => by(deadline, job).await.map(|read| Draft::new().say(format!("{NEWS}.")).then(read)),
+            (true, false) => {
+                let hint = "Look at the page as it is now, and call again if that is still right";
+                let refusal = Error::new(ErrorCode::StaleRef, format!("{NEWS}, so nothing was done"), hint);
+                let page = by(deadline, tools::fresh_look(context)).await;
+                Ok(Draft::failure(&refusal).then(page.unwrap_or_default().with_value(())))
+            }
+        };
+        let reply = done.unwrap_or_else(|error| Draft::failure(&error)).finish();
+        running.update(|step| step.end(&reply));
+        reply
+    }
+}
+
+/// The wait for the person has used up some of the call's time.
+async fn by(deadline: Instant, job: impl Future<Output = Result<Draft>>) -> Result<Draft> {
+    let late = |_| Error::new(ErrorCode::Timeout, format!("{NEWS}, and the time ran out"), "Call again");
+    timeout_at(deadline, job).await.map_err(late)?
+}

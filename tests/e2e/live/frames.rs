@@ -1,0 +1,86 @@
+//! What the pictures show, and what taking them costs whoever drives.
+
+use image::RgbImage;
+use serde_json::json;
+use tabyard::ErrorCode::SessionLost;
+use tabyard::action::Glance;
+
+use super::{Viewer, view_of};
+use crate::support::{Agent, Page, assert_has, eventually, let_pass, quiet};
+
+/// Only a sensitive field has red in it, and a blue mark lies beside each.
+const ROW: &str = "<body style=margin:0><div style='display: flex; margin-bottom: 100px'>
+    <div style='width: 60px; background: blue'></div>
+    <input autocomplete=cc-number value=4242424242424242 style='height: 50px; border: 0; color: red; background: #f44'></div>";
+
+fn count(picture: &RgbImage, is_it: impl Fn([u8; 3]) -> bool) -> usize {
+    picture.pixels().filter(|pixel| is_it(pixel.0)).count()
+}
+
+#[tokio::test]
+async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_changes() {
+    let agent = Agent::new().await;
+    agent.site.serve("row", ROW);
+    let page = format!(
+        "{ROW}<iframe src=$OTHER/row></iframe><p id=host></p>{}<iframe src=$OTHER/row></iframe><iframe src=row></iframe>{ROW}
+        <script>
+        const row = {}, root = host.attachShadow({{ mode: 'closed' }});
+        let frames = 0;
+        (function move() {{
+            if (frames % 45 === 0) root.innerHTML = row;
+            scrollTo(0, Math.abs(frames++ * 7 % 2400 - 1200));
+            requestAnimationFrame(move);
+        }})();
+        </script>",
+        ROW.repeat(6),
+        json!(ROW)
+    );
+    agent.open(page.as_str()).await;
+    let is_red = |[red, green, blue]: [u8; 3]| red > 170 && green < 110 && blue < 110;
+    let raw = agent.browser.run(tabyard::action::SendCdp::new("Page.captureScreenshot".into())).await.unwrap();
+    let raw: tabyard::action::Bytes = serde_json::from_value(raw.value.result["data"].clone()).unwrap();
+    assert!(count(&image::load_from_memory(&raw).unwrap().into_rgb8(), is_red) > 1000, "the test cannot see a field");
+
+    let (_view, url) = view_of(&agent.tools).await;
+    let (mut viewer, mut places) = (Viewer::at(&url).await, std::collections::HashSet::new());
+    for number in 0..24 {
+        let picture = viewer.picture().await;
+        assert_eq!(count(&picture, is_red), 0, "picture {number}");
+        places.extend((0..picture.height()).find(|y| matches!(picture[(30, *y)].0, [0..60, 0..60, 200..=255])));
+        if number == 12 {
+            agent.open(page.as_str()).await;
+        }
+    }
+    assert!(places.len() >= 5, "the page did not scroll: {places:?}");
+}
+
+#[tokio::test]
+async fn looking_on_takes_nothing_from_whoever_drives() {
+    let agent = Agent::with(quiet().set("dialog_policy", "auto_accept")).await;
+    let glance = async || agent.browser.run(Glance::new()).await;
+    assert!(glance().await.unwrap().value.tabs.is_empty() && !agent.browser.is_open());
+
+    agent.site.serve("gate", Page::html("").held());
+    agent.open("<script>fetch('gate').then(() => alert('Late')).then(() => tell('alerted'))</script>").await;
+    agent.site.release();
+    agent.site.told("alerted").await;
+    let mut progress = agent.browser.progress();
+    eventually("a picture", async || glance().await.unwrap().value.image.is_some()).await;
+    assert!(futures_util::FutureExt::now_or_never(progress.next()).is_none());
+    assert_has(&agent.ok("snapshot", json!({})).await, "A dialog was accepted without you");
+
+    let (_view, url) = view_of(&agent.tools).await;
+    let mut viewer = Viewer::at(&url).await;
+    viewer.picture().await;
+    for _ in 0..3 {
+        agent.open("<body style='margin: 0; height: 3000px' onclick='document.title++'><title>0</title>").await;
+        assert_has(&agent.ok("screenshot", json!({ "fullPage": true })).await, "x3000");
+        agent.ok("click", json!({ "x": 9, "y": 9 })).await;
+        assert_eq!(agent.js("[innerHeight, document.title]").await, json!([720, "1"]));
+    }
+    let_pass(70).await;
+    let _ = glance().await;
+    let_pass(70).await;
+    viewer.told(r#""isOpen":false"#).await;
+    assert_eq!(glance().await.unwrap_err().code(), SessionLost);
+}
