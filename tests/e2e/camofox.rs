@@ -26,7 +26,13 @@ fn with_keys(config: Config) -> Config {
 async fn camofox_conforms_and_is_told_which_key_is_wrong() {
     let server = Camofox::start(&[ACCESS_KEY, API_KEY, ("NODE_ENV", "production")]).await;
     let mut least = all_that_local_declares().guard(tabyard::GuardDepth::GivenUrls);
-    let routeless = [ActionKind::ReadEvents, ActionKind::Drag, ActionKind::AnswerDialog, ActionKind::GetCookies];
+    let routeless = [
+        ActionKind::ReadEvents,
+        ActionKind::Drag,
+        ActionKind::UseMouse,
+        ActionKind::AnswerDialog,
+        ActionKind::GetCookies,
+    ];
     least.actions.retain(|kind| !routeless.contains(kind) && kind.feature() != tabyard::Feature::RawCdp);
     least.lacks.extend([
         Detail::Points,

@@ -43,9 +43,9 @@ async fn on(html: &str) -> (Agent, Home) {
 
 /// All that Chromium can do, but for what takes layout, a second page or the inspector.
 fn least() -> Capabilities {
-    use ActionKind::{ActivateTab, Drag, OpenTab, Screenshot};
+    use ActionKind::{ActivateTab, Drag, Glance, OpenTab, Screenshot, UseMouse};
     let mut least = all_that_local_declares();
-    least.actions.retain(|kind| ![Screenshot, Drag, OpenTab, ActivateTab].contains(kind));
+    least.actions.retain(|kind| ![Screenshot, Glance, UseMouse, Drag, OpenTab, ActivateTab].contains(kind));
     least.lacks([Detail::Layout, Detail::Points, Detail::Popups, Detail::ClosedShadowRoots].into())
 }
 

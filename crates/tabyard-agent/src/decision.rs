@@ -8,9 +8,10 @@ use crate::report::Ending;
 use crate::{Answer, Offer, StopReason, ToolCall, start_of};
 
 pub(crate) const FINISH: &str = "finish";
-/// Scripts could enter a secret, cookies are the user's logins, and the rest would make one step of many.
+/// Scripts could enter a secret, cookies are the user's logins, and the rest would get round a run's limits.
 pub(crate) const WITHHELD: &[&str] = &[
     "browser_agent",
+    "browser_analyze",
     "browser_batch",
     "browser_cdp",
     "browser_evaluate",
@@ -105,6 +106,7 @@ fn call_in(text: &str) -> Option<(ToolCall, &str)> {
     let text = text.rsplit("</think>").next()?;
     text.match_indices('{').take(MOST_OPENINGS).find_map(|(start, _)| {
         let found: Value = serde_json::Deserializer::from_str(&text[start..]).into_iter().next()?.ok()?;
+        let found = found.get("call").unwrap_or(&found);
         let name = found["tool"].as_str().or(found["name"].as_str().filter(|_| found.get("arguments").is_some()))?;
         Some((ToolCall::new(name, found["arguments"].clone()), text[..start].split("```").next()?))
     })
@@ -146,6 +148,7 @@ mod tests {
     fn a_call_is_found_in_text_as_models_write_it() {
         for (text, note) in [
             (r#"{"tool": "browser_click", "arguments": {"note": "Go", "selector": "@e1"}}"#, "Go"),
+            (r#"{"call": {"tool": "browser_click", "arguments": {"selector": "@e1"}}}"#, ""),
             (
                 "Use {this}.\n```json\n{\"tool\": \"browser_click\", \"arguments\": {\"selector\": \"@e1\"}}\n```",
                 "Use {this}.",

@@ -1,6 +1,6 @@
 //! What the model is reminded of. It stays bounded however long a run is.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 
 use tabyard_tools::Reply;
@@ -11,24 +11,26 @@ use crate::{Entry, Message, ToolCall, start_of};
 const RECENT_CALLS: usize = 6;
 /// So many before those get a line each.
 const EARLIER_LINES: usize = 30;
+/// A call that comes up again only after more than this many is part of the work, like going back to a list.
+const REPEAT_WINDOW: usize = 12;
 const OLD_REPLY_CHARS: usize = 600;
 const LINE_CHARS: usize = 600;
 
 #[derive(Default)]
 pub(crate) struct Memory {
     recent: VecDeque<(ToolCall, String)>,
-    /// How often each call has met the same page and had the same result.
-    repeats: HashMap<u64, u32>,
+    /// A hash of each of the latest calls, with its page and its result.
+    occasions: VecDeque<u64>,
     hasher: RandomState,
 }
 
 impl Memory {
-    /// Counts a call that was made on this page, and says how often it has now gone just so.
-    pub(crate) fn count(&mut self, page: &Reply, call: &ToolCall, reply: &Reply) -> u32 {
-        let occasion = (&page.value, &call.name, &call.arguments, &reply.value, reply.error);
-        let times = self.repeats.entry(self.hasher.hash_one(occasion)).or_default();
-        *times += 1;
-        *times
+    /// Counts a call that was made on this page, and says how often it has lately gone just so.
+    pub(crate) fn count(&mut self, page: &Reply, call: &ToolCall, reply: &Reply) -> usize {
+        let occasion = self.hasher.hash_one((&page.value, &call.name, &call.arguments, &reply.value, reply.error));
+        self.occasions.push_front(occasion);
+        self.occasions.truncate(REPEAT_WINDOW);
+        self.occasions.iter().filter(|earlier| **earlier == occasion).count()
     }
 
     pub(crate) fn add(&mut self, call: ToolCall, reply: String) {

@@ -122,6 +122,7 @@ function showBrowser(news) {
   tabs.replaceChildren(...news.tabs.map(buttonOf));
   address.textContent = address.title = shown?.url ?? '';
   viewport = news.viewport ?? viewport;
+  if (!news.viewport) canvas.getContext('2d')?.reset();
   if (news.dialog && question.dataset.id !== String(news.dialog.id)) answer.value = news.dialog.defaultText;
   question.dataset.id = String(news.dialog?.id);
   question.hidden = !news.dialog;

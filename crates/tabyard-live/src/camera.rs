@@ -20,7 +20,7 @@ const STILL_PAUSE: Duration = Duration::from_millis(400);
 /// Never resolves.
 pub(crate) async fn film(session: &Session, outbox: &mpsc::Sender<Message>, is_drawn: &Notify) {
     let (browser, mut changes) = (session.browser.with_timeout(PATIENCE), session.activity.subscribe());
-    let (mut channel, mut shown, mut equal) = (Channel::new(outbox), None, 0);
+    let (mut channel, mut shown, mut shown_tab, mut equal) = (Channel::new(outbox), None, None, 0);
     loop {
         let began = Instant::now();
         let seen = browser.run(Glance::new()).await;
@@ -30,6 +30,12 @@ pub(crate) async fn film(session: &Session, outbox: &mpsc::Sender<Message>, is_d
         equal += 1;
         match seen.map(|outcome| outcome.value) {
             Ok(View { tabs, image, dialog, .. }) => {
+                // Input goes to the active tab, so no other's picture may stay.
+                let active = tabs.iter().find(|tab| tab.active).map(|tab| tab.id.clone());
+                if std::mem::replace(&mut shown_tab, active) != shown_tab {
+                    shown = None;
+                    channel.tell(News::Browser { tabs: tabs.clone(), dialog: None, viewport: None }).await;
+                }
                 let is_new = image.is_some() && image != shown;
                 shown = image.or(shown);
                 channel

@@ -1,19 +1,15 @@
 //! One viewer, from the opening of their socket to its end.
 
-use std::time::Duration;
-
 use axum::extract::ws::{Message, WebSocket};
 use futures_util::{SinkExt, StreamExt};
 use tabyard_tools::Situation;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{sleep, timeout};
 
-use crate::studio::{Session, Studio};
+use crate::studio::{POLL, Session, Studio};
 use crate::wire::{Channel, News, Wish};
 use crate::{camera, hands};
 
-/// Nothing announces that a session has opened or closed.
-const POLL: Duration = Duration::from_millis(250);
 const PENDING_WISHES: usize = 256;
 
 struct Connection<'a> {

@@ -7,9 +7,10 @@ use tabyard_core::action::{ActivateTab, AnswerDialog, Key, KeyChord, MouseDeed, 
 use tabyard_core::{Action, Browser, Error, ErrorCode, Result};
 use tabyard_tools::{Control, Viewer};
 use tokio::sync::mpsc;
+use tokio::time::timeout;
 
 use crate::Options;
-use crate::studio::Session;
+use crate::studio::{POLL, Session};
 use crate::wire::{Channel, Input, News, Wish};
 
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -54,12 +55,16 @@ pub(crate) async fn serve(
 
 /// Control outlasts the connection, so that a reload does not set the agent going.
 fn take_control(session: &Session, viewer: &Viewer) {
-    let (activity, vigil) = (session.activity.clone(), session.browser.keep_open());
+    let (activity, browser, vigil) = (session.activity.clone(), session.browser.clone(), session.browser.keep_open());
     let is_taken_already = activity.subscribe().borrow().control() != Control::Agent;
     viewer.take_control();
     if !is_taken_already {
         tokio::spawn(async move {
-            activity.handed_back().await;
+            while timeout(POLL, activity.handed_back()).await.is_err() {
+                if !browser.is_open() {
+                    activity.forget_control();
+                }
+            }
             drop(vigil);
         });
     }
@@ -82,7 +87,7 @@ fn merge(later: &mut Wish, earlier: &mut Wish) -> bool {
 
 fn explain(error: &Error) -> String {
     match error.code() {
-        ErrorCode::Blocked => format!("{} The setting `live.sensitive_input` allows such fields.", error.message()),
+        ErrorCode::Blocked => format!("{} See the setting `live.sensitive_input`.", error.message()),
         _ => error.message().to_owned(),
     }
 }

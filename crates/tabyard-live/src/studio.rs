@@ -1,6 +1,7 @@
 //! What a view's connections share.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tabyard_core::{Browser, Result, Secret};
 use tabyard_tools::{Activity, Toolbox};
@@ -9,6 +10,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use crate::Options;
 
 pub(crate) const MOST_VIEWERS: usize = 8;
+/// Nothing announces that a session has opened or closed.
+pub(crate) const POLL: Duration = Duration::from_millis(250);
 
 type Toolboxes = Box<dyn Fn() -> Vec<Toolbox> + Send + Sync>;
 

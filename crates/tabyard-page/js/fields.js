@@ -88,7 +88,8 @@ export function beginTyping(element, { text, clear }) {
  * @param {Element} focused
  */
 export function spareSecret(focused) {
-  if (isFrame(focused) || (isField(focused) && isSensitiveField(focused))) throw new Refusal('sensitive');
+  const hidesFields = isFrame(focused) || focused.localName === 'embed';
+  if (hidesFields || (isField(focused) && isSensitiveField(focused))) throw new Refusal('sensitive');
   return isField(focused);
 }
 

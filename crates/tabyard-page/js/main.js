@@ -34,7 +34,7 @@ import { snapshot } from './snapshot.js';
 import { changed, nextTask, painted } from './timing.js';
 import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
 import { takeStoppedSubmit } from './validation.js';
-import { cover, coverSecrets, unveil, veil, veilSecrets } from './veil.js';
+import { cover, coverSecrets, spareSecretsIn, unveil, veil, veilSecrets } from './veil.js';
 
 /**
  * Methods on the document, or on an element if one is named.
@@ -125,6 +125,7 @@ const ELEMENT_METHODS = {
   focus,
   beginTyping,
   spareSecret,
+  spareSecretsIn,
   isSeen,
   fillSecret,
   selectOptions,

@@ -1,7 +1,7 @@
 // Describing a document's fields, and giving them values that must not come back.
 
 import { boxesOf, childrenOf, collapse, focusedElement, isFrame, isShown, nearest, shorten } from './dom.js';
-import { setValue } from './fields.js';
+import { announceChange, setValue } from './fields.js';
 import { idOf } from './handles.js';
 import { controlOf, describe, givenName } from './names.js';
 import { Refusal } from './refusal.js';
@@ -131,12 +131,30 @@ export function fillSecret(element, { origins, text, aliases, secrecy }) {
   if (field instanceof HTMLSelectElement) field.selectedIndex = optionFor(field, [text, ...aliases]);
   else setValue(field, text);
   const written = field.value;
+  if (secrecy !== 'plain' && field instanceof HTMLInputElement) keepWhole(field);
   field.dispatchEvent(new InputEvent('input', { bubbles: true, composed: true, inputType: 'insertText', data: text }));
   field.dispatchEvent(new Event('change', { bubbles: true }));
   // A page may add spaces or a slash, or take a code and move on at once.
-  const bare = (/** @type {string} */ value) => value.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
   const isKept = field.type === 'password' ? field.value === text : bare(field.value) === bare(written);
   return field instanceof HTMLSelectElement ? isKept : !field.isConnected || (isKept && written !== '');
+}
+
+/** @param {string} value */
+function bare(value) {
+  return value.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
+}
+
+/**
+ * Empties the field before any edit, since a secret with one character changed is no longer recognized.
+ * @param {HTMLInputElement} field
+ */
+function keepWhole(field) {
+  const secret = bare(field.value);
+  field.addEventListener('beforeinput', ({ inputType }) => {
+    if (inputType === 'insertLineBreak' || bare(field.value) !== secret) return;
+    setValue(field, '');
+    announceChange(field);
+  });
 }
 
 /** @param {Event} event */

@@ -70,12 +70,24 @@ export function isSensitive(field, name) {
     (field instanceof HTMLInputElement && field.type === 'password') ||
     SENSITIVE_AUTOCOMPLETE.test(field.getAttribute('autocomplete') ?? '') ||
     names.some(namesASecret) ||
+    isABoxOfASecret(field, name) ||
     standsInForASecret(field) ||
     /disc|circle|square/.test(getComputedStyle(field).getPropertyValue('-webkit-text-security'))
   ) {
     remember(field);
   }
   return onceSensitive.has(field);
+}
+
+/**
+ * A code or number that is spread over several boxes is named only by their group.
+ * @param {Element} field
+ * @param {string} name
+ */
+function isABoxOfASecret(field, name) {
+  const width = Number(field.getAttribute('maxlength'));
+  const group = (width === 1 || (width === 4 && !name)) && field.closest('fieldset, [role=group]');
+  return group && namesASecret(group.getAttribute('aria-label') ?? group.querySelector('legend')?.textContent ?? null);
 }
 
 /** @param {string | null} name A label, or an identifier such as `cardCvc` or `payment[card_number]`. */

@@ -1,16 +1,21 @@
 // Sensitive fields greyed out for a screenshot or an onlooker. An animation does it without changing the document, so
 // the page's observers and its content security policy see nothing.
 
-import { isFrame, isShown, treeRoots } from './dom.js';
+import { encloses, isFrame, isShown, treeRoots } from './dom.js';
 import { idOf } from './handles.js';
 import { isSensitiveField, shownValueOf } from './names.js';
+import { Refusal } from './refusal.js';
 import { HIDDEN_VALUE } from './sensitive.js';
 import { painted } from './timing.js';
 
 /** Longer than any call. It ends a veil that nobody comes back to lift. */
 const VEIL_MS = 150_000;
-/** Either half is enough, should the page's `!important` override the other. */
-const VEILED = { color: 'transparent', backgroundColor: 'grey', filter: 'contrast(0)' };
+const GREY = 'rgb(128, 128, 128)';
+const VEILED = { color: 'transparent', backgroundColor: GREY, filter: 'contrast(0)' };
+/** For an element whose page overrules some of that with `!important`. */
+const ERASED = { ...VEILED, maskImage: 'linear-gradient(transparent, transparent)' };
+/** Anything else may be a page, which no script can enter through an `<embed>`. */
+const EMBEDDED_MEDIA = /pdf|^(image|video|audio)\/|\.(svg|png|jpe?g|gif|webp|mp[34]|webm)([?#]|$)/i;
 
 /** Each screenshot's own, since two may overlap. @type {Map<number, Animation[]>} */
 const veils = new Map();
@@ -29,8 +34,23 @@ function fieldsAndFrames() {
   const all = (/** @type {string} */ selector) => roots.flatMap((root) => [...root.querySelectorAll(selector)]);
   return {
     fields: all('input, textarea, [contenteditable], [role=textbox]'),
+    embeds: all('embed').filter(
+      (each) => !EMBEDDED_MEDIA.test(each.getAttribute('type') || each.getAttribute('src') || ''),
+    ),
     frames: all('iframe, frame, object').filter((frame) => isFrame(frame) && isShown(frame)),
   };
+}
+
+/**
+ * @param {Element} element
+ * @param {KeyframeAnimationOptions} timing
+ */
+function greyOut(element, timing) {
+  const animation = element.animate([VEILED, VEILED], timing);
+  const { backgroundClip, backgroundColor, filter } = getComputedStyle(element);
+  if (backgroundColor === GREY && filter === VEILED.filter && backgroundClip !== 'text') return animation;
+  animation.cancel();
+  return element.animate([ERASED, ERASED], timing);
 }
 
 /**
@@ -38,11 +58,8 @@ function fieldsAndFrames() {
  * @param {number} key
  */
 export async function veilSecrets(key) {
-  const { fields, frames } = fieldsAndFrames();
-  await veil(
-    fields.filter((field) => shownValueOf(field) === HIDDEN_VALUE),
-    key,
-  );
+  const { fields, embeds, frames } = fieldsAndFrames();
+  await veil([...fields.filter((field) => shownValueOf(field) === HIDDEN_VALUE), ...embeds], key);
   return frames.map(idOf);
 }
 
@@ -52,7 +69,7 @@ export async function veilSecrets(key) {
  */
 export async function veil(elements, key) {
   if (!elements.length) return;
-  const added = elements.map((element) => element.animate([VEILED, VEILED], VEIL_MS));
+  const added = elements.map((element) => greyOut(element, { duration: VEIL_MS }));
   veils.set(key, [...(veils.get(key) ?? []), ...added]);
   await painted();
 }
@@ -65,8 +82,8 @@ export function unveil(key) {
 
 /** Covers every sensitive field, since an empty one may be filled in at any moment. */
 export async function coverSecrets() {
-  const { fields, frames } = fieldsAndFrames();
-  return { ...(await cover(fields.filter(isSensitiveField))), frames: frames.map(idOf) };
+  const { fields, embeds, frames } = fieldsAndFrames();
+  return { ...(await cover([...fields.filter(isSensitiveField), ...embeds])), frames: frames.map(idOf) };
 }
 
 /** @param {Element[]} elements */
@@ -74,7 +91,7 @@ export async function cover(elements) {
   for (const [element, animation] of covers) if (animation.playState !== 'running') covers.delete(element);
   for (const element of elements) {
     // Held in its delay, it costs the page no frames.
-    const animation = covers.get(element) ?? element.animate([VEILED, VEILED], { delay: COVER_MS, fill: 'backwards' });
+    const animation = covers.get(element) ?? greyOut(element, { delay: COVER_MS, fill: 'backwards' });
     animation.currentTime = 0;
     if (!covers.has(element)) coverStamp = Math.random();
     covers.set(element, animation);
@@ -85,4 +102,14 @@ export async function cover(elements) {
     await painted();
   }
   return { stamp, isDrawn: drawnStamp === stamp, frames: [] };
+}
+
+/**
+ * Refuses an element on which a drop could land in a sensitive field.
+ * @param {Element} element
+ */
+export function spareSecretsIn(element) {
+  const { fields, embeds, frames } = fieldsAndFrames();
+  const risky = [...fields.filter(isSensitiveField), ...embeds, ...frames];
+  if (risky.some((each) => encloses(element, each) || encloses(each, element))) throw new Refusal('sensitive');
 }

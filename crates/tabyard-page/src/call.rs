@@ -143,6 +143,8 @@ calls! {
         "beginTyping"(element, { "text": text, "clear": clear });
     /// Refuses an element that has the focus if it is, or may hide, a sensitive field. Says whether it is a field.
     spare_secret(focused: ElementId) -> bool = "spareSecret"(focused, null);
+    /// Refuses an element that is or holds one.
+    spare_secrets_in(element: ElementId) -> () = "spareSecretsIn"(element, null);
     /// Gives the text to a field whose method is [`TypingMethod::Assigned`].
     assign_value() -> () = "assignValue"(None, null);
     /// What the field holds, if that is not what was typed.

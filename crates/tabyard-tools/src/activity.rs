@@ -99,6 +99,11 @@ impl Activity {
         Viewer(self.clone())
     }
 
+    /// Ends a person's control of a session that has closed. The next one starts afresh, and is not told of it.
+    pub fn forget_control(&self) {
+        self.0.send_modify(|now| (now.is_taken, now.was_taken) = (false, false));
+    }
+
     /// Waits until no person has control.
     pub async fn handed_back(&self) {
         let mut changes = self.subscribe();

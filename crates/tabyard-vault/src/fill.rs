@@ -47,7 +47,7 @@ impl<'a> Filling<'a> {
                 Kind::Login => self.sign_in().await?,
                 kind => {
                     let item = self.item;
-                    self.fill_found(&format!("this {kind}"), |fields| Ok(plan::for_details(item, fields))).await?;
+                    self.fill_found(&format!("this {kind}"), |fields| plan::for_details(item, fields)).await?;
                 }
             }
             if submit { self.press_enter().await } else { Ok(()) }
@@ -94,6 +94,10 @@ impl<'a> Filling<'a> {
             let page = self.look(Some(selector)).await?;
             for field in &page.fields {
                 self.forbidden_origin(&page, field).map_or(Ok(()), |origin| Err(self.refuse(origin)))?;
+                if !plan::may_take(field, part) {
+                    let message = format!("@{} does not ask for a card's {part}, and was not filled", field.reference);
+                    return Err(Error::new(ErrorCode::Blocked, message, "Name the field that does"));
+                }
                 form.chosen.push((part, field.clone()));
             }
         }
@@ -134,7 +138,12 @@ impl<'a> Filling<'a> {
         let mut missing_option = Ok(());
         for (part, field) in &chosen {
             let mut aliases = self.spellings(*part, field).await?;
-            let value = aliases.remove(0);
+            let mut value = aliases.remove(0);
+            if let (Part::Street, Some(flat)) = (part, self.item.get(Part::Street2))
+                && chosen.iter().all(|(other, _)| *other != Part::Street2)
+            {
+                value = format!("{}, {}", value.expose(), flat.expose()).into();
+            }
             let length = value.expose().chars().count();
             let may_be_spread = matches!(part, Part::Code | Part::Number);
             let boxes = if may_be_spread { plan::boxes(field, &fields, length) } else { vec![(field, 0..length)] };

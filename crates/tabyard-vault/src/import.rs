@@ -87,10 +87,7 @@ impl Header {
 
     fn login(&self, row: &StringRecord) -> std::result::Result<Item, String> {
         let cell = |names| self.cell(row, names);
-        // Bitwarden joins addresses with commas, which one address's query may hold too.
-        let addresses =
-            cell(ADDRESS).split([',', '\n']).enumerate().filter(|(at, text)| *at == 0 || text.contains("://"));
-        let item = Item::new(Kind::Login, cell(LABEL), origins_among(addresses.map(|(_, text)| text)));
+        let item = Item::new(Kind::Login, cell(LABEL), origins_among(addresses_in(cell(ADDRESS))));
         let item = item.with(Part::Username, cell(USERNAME)).with(Part::Password, cell(PASSWORD));
         match () {
             () if cell(&["archived"]).trim().eq_ignore_ascii_case("true") => Err("It is archived.".to_owned()),
@@ -99,6 +96,19 @@ impl Header {
             () => item.validate().map(|()| item).map_err(|error| format!("{} {}", error.message(), error.hint())),
         }
     }
+}
+
+/// Bitwarden joins addresses with commas, which one address's path or query may hold too.
+fn addresses_in(cell: &str) -> impl Iterator<Item = &str> {
+    let mut is_past_a_host = false;
+    cell.split([',', '\n']).filter(move |piece| {
+        let is_address = !is_past_a_host || piece.contains("://");
+        if is_address {
+            let rest = piece.split_once("://").map_or(*piece, |(_, rest)| rest);
+            is_past_a_host = rest.trim().trim_end_matches('/').contains(['/', '?', '#']);
+        }
+        is_address
+    })
 }
 
 #[cfg(test)]
@@ -148,6 +158,12 @@ mod tests {
             "Line 3: imported without its key for one-time codes, which cannot be read.",
         ];
         check(&onepassword, "https://a.test", None, &omissions);
+    }
+
+    #[test]
+    fn a_comma_parts_addresses_but_not_a_path() {
+        let found: Vec<_> = addresses_in("androidapp://x,a.test/,b.test/@1.2,3.4,https://c.test").collect();
+        assert_eq!(found, ["androidapp://x", "a.test/", "b.test/@1.2", "https://c.test"]);
     }
 
     #[test]

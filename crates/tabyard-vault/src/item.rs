@@ -185,8 +185,11 @@ impl Item {
             && other.values.iter().all(|(part, value)| self.get(*part) == Some(value))
     }
 
-    /// Takes the other's values and origins, and keeps those that it lacks.
+    /// Takes the other's values, origins and chosen label, and keeps those that it lacks.
     pub(crate) fn absorb(&mut self, other: Self) {
+        if other.summary.label != Self::new(other.summary.kind, "", other.summary.origins.clone()).summary.label {
+            self.summary.label = other.summary.label;
+        }
         let known = self.summary.origins.clone();
         self.summary.origins.extend(other.summary.origins.into_iter().filter(|origin| !known.contains(origin)));
         self.values.extend(other.values);

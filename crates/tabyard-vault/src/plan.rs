@@ -11,6 +11,8 @@ use crate::{Item, Kind, Part};
 
 /// A field that takes no more than this may be one box of several.
 const WIDEST_BOX: usize = 6;
+/// Nineteen digits, in groups.
+const LONGEST_CARD_FIELD: usize = 25;
 
 pub(crate) type Plan<'a> = Vec<(Part, &'a Field)>;
 
@@ -54,7 +56,7 @@ pub(crate) fn for_code(fields: &[Field]) -> Result<Plan<'_>> {
 }
 
 /// The first field for each part of a card, which may each have a frame, or of the fullest address form.
-pub(crate) fn for_details<'a>(item: &Item, fields: &'a [Field]) -> Plan<'a> {
+pub(crate) fn for_details<'a>(item: &Item, fields: &'a [Field]) -> Result<Plan<'a>> {
     let kind = item.summary.kind;
     let asks = |field: &'a Field| match purpose(field, kind) {
         Purpose::Asks(part) if value_for(item, part, field).is_some() => Some((part, field)),
@@ -64,6 +66,12 @@ pub(crate) fn for_details<'a>(item: &Item, fields: &'a [Field]) -> Plan<'a> {
     if kind == Kind::Card {
         // The name of a delivery address is not the card's.
         plan.retain(|(_, field)| !["name", "given-name", "family-name"].iter().any(|token| declares(field, token)));
+        for (part, token) in [(Part::Number, "cc-number"), (Part::SecurityCode, "cc-csc")] {
+            let mut firsts: Vec<_> = plan.iter().filter(|(asked, _)| *asked == part).map(|(_, field)| *field).collect();
+            firsts.dedup_by(|next, first| next.form == first.form && is_a_box(next));
+            let chosen = best(firsts.into_iter(), part, |field| declares(field, token))?;
+            plan.retain(|(asked, field)| *asked != part || Some(*field) == chosen);
+        }
     } else {
         plan.retain(|(_, field)| !field.autocomplete.contains("cc-"));
         let size = |form: &usize| plan.iter().filter(|(_, field)| field.form == *form).count();
@@ -77,7 +85,18 @@ pub(crate) fn for_details<'a>(item: &Item, fields: &'a [Field]) -> Plan<'a> {
     plan.iter_mut()
         .filter(|(part, _)| *part == Part::Expiry && !has_month && seen.contains(&Part::ExpiryYear))
         .for_each(|(part, _)| *part = Part::ExpiryMonth);
-    plan
+    Ok(plan)
+}
+
+/// Whether a field that the caller has named may get this part. A card's number must not end up in a review.
+pub(crate) fn may_take(field: &Field, part: Part) -> bool {
+    let is_short = field.max_length.is_some_and(|most| most <= LONGEST_CARD_FIELD);
+    match purpose(field, Kind::Card) {
+        _ if !matches!(part, Part::Number | Part::SecurityCode) => true,
+        Purpose::Asks(asked) => matches!(asked, Part::Number | Part::SecurityCode | Part::Password),
+        Purpose::Unknown => is_short || field.kind == "password",
+        Purpose::Unrelated => false,
+    }
 }
 
 /// The field, or the boxes from it on that together take a value of this length.
@@ -128,6 +147,10 @@ pub(crate) fn value_for(item: &Item, part: Part, field: &Field) -> Option<Vec<Se
         _ => return None,
     };
     Some(spellings.into_iter().map(Secret::from).collect())
+}
+
+fn is_a_box(field: &Field) -> bool {
+    field.max_length.is_some_and(|most| most <= WIDEST_BOX)
 }
 
 fn is_one_line(field: &Field) -> bool {

@@ -34,12 +34,17 @@ const AUTOCOMPLETE: [(&str, Part); 21] = [
 /// The first that matches decides. `None` is for a field that wants something else, however like ours it sounds.
 type Rules = LazyLock<Vec<(Regex, Option<Part>)>>;
 
-const UNRELATED: &str = r"search|\bq\b|newsletter|subscri|coupon|promo|discount|voucher|gift|loyalty|captcha|referr";
+/// This in any of a field's words overrules the others.
+static UNRELATED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\bsearch|\bq\b|newsletter|subscri(be|ption)\b|coupon|promo|discount|voucher|\bgift|captcha|referr")
+});
+/// A bare "code" is not enough for a masked field, since many sites call a password that.
+const ONE_TIME: &str = r"\b(t?otp|mfa|2 ?fa)|one time|two (factor|step)|authenticator|verification code";
 
 static LOGIN: Rules = LazyLock::new(|| {
     rules(&[
         (r"recovery|backup|scratch|\bzip|post(al)? ?code|(country|area) code", None),
-        (r"\b(t?otp|mfa|2 ?fa)|one time|two (factor|step)|authenticator", Some(Part::Code)),
+        (ONE_TIME, Some(Part::Code)),
         (r"pass ?w(or)?d|passwort|kennwort|mot de passe|contraseña", Some(Part::Password)),
         (r"user|e ?mail|identifi|benutzer|usuario", Some(Part::Username)),
         (r"code\b|código|\btoken\b", Some(Part::Code)),
@@ -48,10 +53,14 @@ static LOGIN: Rules = LazyLock::new(|| {
 });
 static CARD: Rules = LazyLock::new(|| {
     rules(&[
-        (r"\b(cv[vcn]|ccv|csc|cid)\b|(security|card) code|verification|prüfn|cryptogramme", Some(Part::SecurityCode)),
-        (r"holder|name on|(card|cc) ?(owner|name)|inhaber|titula", Some(Part::Name)),
+        (
+            r"\b(cv[vcn]|ccv|csc|cid)\b|(security|card) code|security (number|value)|verification|prüfn|cryptogramme",
+            Some(Part::SecurityCode),
+        ),
+        (r"nickname|loyalty|member", None),
+        (r"holder|name on|\bname\b.*card|(card|cc) ?(owner|name)|inhaber|titula", Some(Part::Name)),
         (r"birth|\bdob\b|deliver|issue|start|\btype\b|brand|\bzip|postal", None),
-        (r"\bmm ?(yy|jj|aa)", Some(Part::Expiry)),
+        (r"\bmm ?(yy|jj|aa)|month (and )?year", Some(Part::Expiry)),
         (r"month|monat|\bmm\b", Some(Part::ExpiryMonth)),
         (r"year|jahr|\byy(yy)?\b", Some(Part::ExpiryYear)),
         (r"\bexp|valid (thru|until)|gültig|ablauf", Some(Part::Expiry)),
@@ -60,15 +69,17 @@ static CARD: Rules = LazyLock::new(|| {
 });
 static ADDRESS: Rules = LazyLock::new(|| {
     rules(&[
-        (r"card|holder|user ?name|middle|country code|note|comment|instruction", None),
+        (r"card|loyalty|holder|user ?name|middle|country code|note|comment|instruction", None),
         (r"e ?mail", Some(Part::Email)),
         (r"phone|mobile|\btel\b|telefon", Some(Part::Phone)),
+        (r"(address|line|street|addr) 2", Some(Part::Street2)),
+        (r"\bstreet\b|postal address", Some(Part::Street)),
         (r"\bzip|post(al)? ?code|postal|\bplz\b|postleitzahl", Some(Part::PostalCode)),
         (r"country|\bland\b|\bpays\b|país", Some(Part::Country)),
         (r"\bstate\b|province|region|county", Some(Part::Region)),
         (r"\bcity|\btown|suburb|\bort\b|stadt|ville|ciudad", Some(Part::City)),
         (r"company|organi[sz]ation|firma", Some(Part::Organization)),
-        (r"(address|line|street|addr) 2|apartment|\bapt\b|suite|\bflat\b", Some(Part::Street2)),
+        (r"apartment|\bapt\b|suite|\bflat\b", Some(Part::Street2)),
         (r"(first|given|fore|vor) ?name|\bfname|prénom", Some(Part::GivenName)),
         (r"(last|family|sur|nach) ?name|\blname", Some(Part::FamilyName)),
         (r"\b(full ?)?name\b|recipient", Some(Part::Name)),
@@ -77,8 +88,11 @@ static ADDRESS: Rules = LazyLock::new(|| {
 });
 
 fn rules(own: &[(&str, Option<Part>)]) -> Vec<(Regex, Option<Part>)> {
-    let compile = |(pattern, part): &(&str, _)| (Regex::new(pattern).expect("the patterns are valid"), *part);
-    [(UNRELATED, None)].iter().chain(own).map(compile).collect()
+    own.iter().map(|(text, part)| (pattern(text), *part)).collect()
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the patterns are valid")
 }
 
 /// What a field says of itself.
@@ -90,32 +104,24 @@ pub(crate) enum Purpose {
 }
 
 pub(crate) fn purpose(field: &Field, kind: Kind) -> Purpose {
-    let declared = AUTOCOMPLETE.iter().find(|(tokens, _)| tokens.split(' ').any(|token| declares(field, token)));
-    let (rules, is_masked) = (
-        match kind {
-            Kind::Login => &LOGIN,
-            Kind::Card => &CARD,
-            Kind::Address => &ADDRESS,
-        },
-        field.kind == "password",
-    );
+    static ONE_TIME_CODE: LazyLock<Regex> = LazyLock::new(|| pattern(ONE_TIME));
+
     // What a person reads counts before what the code calls it.
-    let worded = [format!("{} {}", field.label, field.placeholder), field.name.clone()].into_iter().find_map(|text| {
-        let words = words(&text);
-        rules.iter().find(|(pattern, _)| pattern.is_match(&words)).map(|(_, part)| *part)
-    });
-    let part = match (kind, declared.map(|(_, part)| *part), worded) {
+    let texts = [&field.label, &field.placeholder, &field.name].map(|text| words(text));
+    let (worded, is_masked) = (worded(field, &texts, kind), field.kind == "password");
+    let declared = AUTOCOMPLETE.iter().find(|(tokens, _)| tokens.split(' ').any(|token| declares(field, token)));
+    // Sites mark all kinds of fields as a new password, to keep browsers from filling or saving them.
+    let is_a_ruse = declares(field, "new-password") && worded.is_some() && !(is_masked && kind == Kind::Login);
+    let part = match (kind, declared.map(|(_, part)| *part).filter(|_| !is_a_ruse), worded) {
         _ if field.kind == "search" => None,
         (Kind::Login, Some(Part::Code), _) => Some(Part::Code),
-        (Kind::Login, None, Some(Some(Part::Code))) if is_masked && !words(&field.label).contains("pass") => {
+        (Kind::Login, None, Some(Some(Part::Code))) if texts.iter().any(|text| ONE_TIME_CODE.is_match(text)) => {
             Some(Part::Code)
         }
         (Kind::Login, None | Some(Part::Password), _) if is_masked => Some(Part::Password),
         (Kind::Login, Some(Part::Email | Part::Phone), worded) => {
             worded.map_or(Some(Part::Username), |part| part.and(Some(Part::Username)))
         }
-        // Sites mark a masked security code as a new password, to keep browsers from saving it.
-        (Kind::Card, Some(Part::Password), Some(part)) => part,
         (_, Some(part), _) | (_, None, Some(Some(part))) => Some(part),
         (_, None, Some(None)) => None,
         (Kind::Login, ..) if field.kind == "email" => Some(Part::Username),
@@ -123,6 +129,25 @@ pub(crate) fn purpose(field: &Field, kind: Kind) -> Purpose {
         _ => return Purpose::Unknown,
     };
     part.map_or(Purpose::Unrelated, Purpose::Asks)
+}
+
+/// What the first rule that matches says, if any does.
+fn worded(field: &Field, texts: &[String], kind: Kind) -> Option<Option<Part>> {
+    if texts.iter().any(|text| UNRELATED.is_match(text)) {
+        return Some(None);
+    }
+    let rules = match kind {
+        Kind::Login => &LOGIN,
+        Kind::Card => &CARD,
+        Kind::Address => &ADDRESS,
+    };
+    let mut readings = texts.iter().filter_map(|text| Some(rules.iter().find(|(rule, _)| rule.is_match(text))?.1));
+    let first = readings.next()?;
+    // The two halves of a date often share one label.
+    let is_half =
+        first == Some(Part::Expiry) && (field.kind == "select" || field.max_length.is_some_and(|most| most <= 4));
+    let half = readings.find(|part| is_half && matches!(part, Some(Part::ExpiryMonth | Part::ExpiryYear)));
+    half.or(Some(first))
 }
 
 pub(crate) fn declares(field: &Field, token: &str) -> bool {
@@ -160,6 +185,19 @@ mod tests {
             (Login, "password", "login_otp", "", Some(Part::Code)),
             (Login, "password", "user[pw]", "Passcode", Some(Part::Password)),
             (Login, "text", "code", "Recovery code", None),
+            (Login, "email", "newsletter_email", "Your email", None),
+            (Login, "password", "secret", "Code secret", Some(Part::Password)),
+            (Login, "text", "", "Email or loyalty number", Some(Part::Username)),
+            (Login, "text", "subscriberLogin", "Researcher ID", Some(Part::Username)),
+            (Card, "text", "", "Name as it appears on card", Some(Part::Name)),
+            (Card, "text", "", "Card nickname", None),
+            (Card, "text", "", "Card security number", Some(Part::SecurityCode)),
+            (Card, "text", "giftCardNumber", "Card number", None),
+            (Card, "text", "", "Expiration date (month/year)", Some(Part::Expiry)),
+            (Card, "select", "exp_year", "Expiration date", Some(Part::ExpiryYear)),
+            (Address, "text", "", "Street name", Some(Part::Street)),
+            (Address, "text", "", "Postal address", Some(Part::Street)),
+            (Address, "text", "", "Street address line 2", Some(Part::Street2)),
             (Card, "tel", "payment[cardNumber]", "", Some(Part::Number)),
             (Card, "text", "card_number", "Gift card", None),
             (Card, "password", "cardCvc", "", Some(Part::SecurityCode)),
@@ -174,5 +212,9 @@ mod tests {
             let field = Field::new(Ref::new(1), kind.into()).name(name.into()).label(label.into());
             assert_eq!(purpose(&field, item), part.map_or(Purpose::Unrelated, Purpose::Asks), "{name} {label}");
         }
+        let field = Field::new(Ref::new(1), "text".into()).autocomplete("new-password".into());
+        assert_eq!(purpose(&field.clone().name("username".into()), Login), Purpose::Asks(Part::Username));
+        let street = field.label("Address".into()).placeholder("Your name for it, or a suite".into());
+        assert_eq!(purpose(&street, Address), Purpose::Asks(Part::Street));
     }
 }

@@ -31,7 +31,7 @@ async fn a_run_acts_on_what_it_is_shown_and_reports_all_of_it() {
     let second = bench.model.asked().await;
     assert_has(&second.words(), "Sencha: 12.50");
     assert_lacks(&second.words(), "textbox");
-    let [_, _, call, reply, _] = &second.body["messages"].as_array().unwrap()[..] else { panic!("{}", second.body) };
+    let [_, _, call, reply] = &second.body["messages"].as_array().unwrap()[..] else { panic!("{}", second.body) };
     assert_eq!(call["tool_calls"][0]["id"], reply["tool_call_id"]);
     second.finish("completed", "It costs 12.50.");
 
@@ -115,6 +115,8 @@ async fn the_agent_enters_no_secret_but_through_the_vault() {
     let script = json!({ "expression": "document.querySelector('input').value = 1" });
     for (tool, arguments, answer) in [
         ("browser_type", json!({ "selector": password, "text": "guess" }), "[BLOCKED]"),
+        ("browser_click", json!({ "selector": password, "button": "middle" }), "[BLOCKED]"),
+        ("browser_drag", json!({ "selector": "iframe", "to": "label" }), "[BLOCKED]"),
         ("browser_click", json!({ "selector": number }), "Clicked"),
         ("browser_press", json!({ "key": "4" }), "[BLOCKED]"),
         ("browser_type", json!({ "text": "4", "useFill": false }), "[BLOCKED]"),
@@ -124,7 +126,7 @@ async fn the_agent_enters_no_secret_but_through_the_vault() {
         asked.call(tool, arguments);
         asked = bench.model.asked().await;
         let messages = asked.body["messages"].as_array().unwrap();
-        assert_has(&json!(messages[messages.len() - 2..]).to_string(), answer);
+        assert_has(messages.last().unwrap()["content"].as_str().unwrap(), answer);
     }
     assert_eq!(["told/password", "told/card"].map(|fact| bench.caller.site.hits(fact)), [0, 0]);
     asked.call("browser_vault", json!({ "action": "fill", "handle": "login" }));

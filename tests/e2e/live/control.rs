@@ -3,6 +3,7 @@
 use serde_json::json;
 use tabyard::ErrorCode::{StaleRef, Timeout};
 use tabyard::agent::{Phase, StopReason};
+use tabyard::tools::Control;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 
 use super::{Viewer, socket_of, view_of};
@@ -63,6 +64,12 @@ async fn calls_wait_while_a_person_has_control_and_a_stale_one_is_not_made() {
     let_pass(100).await;
     assert_has(&agent.ok("snapshot", json!({})).await, "A person has had control");
     agent.ok("click", pay).await;
+
+    Viewer::at(&url).await.take_control().await;
+    agent.browser.close().await.unwrap();
+    let mut control = agent.tools.activity(&agent.browser).subscribe();
+    in_time("the end of control", control.wait_for(|now| now.control() == Control::Agent)).await.unwrap();
+    agent.open("<p>Anew").await;
 }
 
 #[tokio::test]

@@ -8,10 +8,11 @@ use tabyard::action::Glance;
 use super::{Viewer, view_of};
 use crate::support::{Agent, Page, assert_has, eventually, let_pass, quiet};
 
-/// Only a sensitive field has red in it, and a blue mark lies beside each.
+/// Only a sensitive field has red in it, and a blue mark lies beside each. Some pages insist on their colours.
 const ROW: &str = "<body style=margin:0><div style='display: flex; margin-bottom: 100px'>
     <div style='width: 60px; background: blue'></div>
-    <input autocomplete=cc-number value=4242424242424242 style='height: 50px; border: 0; color: red; background: #f44'></div>";
+    <input autocomplete=cc-number value=4242424242424242 style='height: 50px; border: 0; color: red; background: #f44'></div>
+    <style>div:nth-of-type(3n) input { color: black !important; background: none !important }</style>";
 
 fn count(picture: &RgbImage, is_it: impl Fn([u8; 3]) -> bool) -> usize {
     picture.pixels().filter(|pixel| is_it(pixel.0)).count()
@@ -22,7 +23,7 @@ async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_chang
     let agent = Agent::new().await;
     agent.site.serve("row", ROW);
     let page = format!(
-        "{ROW}<iframe src=$OTHER/row></iframe><p id=host></p>{}<iframe src=$OTHER/row></iframe><iframe src=row></iframe>{ROW}
+        "{ROW}<iframe src=$OTHER/row></iframe><p id=host></p><embed type=text/html src=row>{}<iframe src=$OTHER/row></iframe><iframe src=row></iframe>{ROW}
         <script>
         const row = {}, root = host.attachShadow({{ mode: 'closed' }});
         let frames = 0;
@@ -46,7 +47,14 @@ async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_chang
     for number in 0..24 {
         let picture = viewer.picture().await;
         assert_eq!(count(&picture, is_red), 0, "picture {number}");
-        places.extend((0..picture.height()).find(|y| matches!(picture[(30, *y)].0, [0..60, 0..60, 200..=255])));
+        let is_marked = |y: u32| matches!(picture[(30, y)].0, [0..60, 0..60, 200..=255]);
+        let lines: Vec<_> =
+            (8..picture.height() - 8).filter(|y| [y - 8, *y, y + 8].into_iter().all(is_marked)).collect();
+        for y in &lines {
+            let shades = (72..190).map(|x| picture[(x, *y)].0[1]);
+            assert!(shades.clone().max().unwrap() - shades.min().unwrap() < 16, "picture {number} shows text at {y}");
+        }
+        places.extend(lines.first().copied());
         if number == 12 {
             agent.open(page.as_str()).await;
         }

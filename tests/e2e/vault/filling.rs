@@ -94,6 +94,19 @@ async fn a_secret_is_never_put_into_a_guess_and_selectors_settle_it() {
     agent.ok("type", json!({ "selector": "#key", "text": "" })).await;
     assert_eq!(agent.js("6 * 7").await, 42);
 
+    agent.open("<form action=sent><input name=pass type=password></form><input id=review>").await;
+    let elsewhere = json!({ "action": "fill", "handle": "card", "selectors": { "number": "#review" } });
+    assert_has(&agent.fails(Blocked, "vault", elsewhere).await, "does not ask for a card's number");
+    agent.ok("vault", fill("login")).await;
+    agent.ok("press", json!({ "key": "ArrowLeft" })).await;
+    agent.ok("press", json!({ "key": "x" })).await;
+    assert!(agent.ok("press", json!({ "key": "Enter" })).await.ends_with("/sent?pass=x"));
+
+    agent.open("<form><input name=card></form><form><input name=cardNumber></form>").await;
+    agent.fails(Ambiguous, "vault", fill("card")).await;
+    agent.open("<fieldset><legend>Security code</legend><input maxlength=1 value=7></fieldset>").await;
+    assert_has(&agent.outline(json!({})).await, "[hidden]");
+
     agent.open("<input type=password oninput='value = value.slice(0, 3)'>").await;
     assert_has(&agent.fails(NotActionable, "vault", fill("login")).await, "does not hold the value");
     agent.fails(NotFound, "vault", fill("nobody")).await;

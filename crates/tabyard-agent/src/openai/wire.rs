@@ -31,7 +31,9 @@ impl Terms {
             ToolCalls::Text => instructions += &in_words(&prompt.tools),
             ToolCalls::Schema => {
                 instructions += &in_words(&prompt.tools);
-                let schema = json!({ "anyOf": prompt.tools.iter().map(schema_of_call).collect::<Value>() });
+                // Some servers take only an object at the root.
+                let call = json!({ "anyOf": prompt.tools.iter().map(schema_of_call).collect::<Value>() });
+                let schema = json!({ "type": "object", "properties": { "call": call }, "required": ["call"] });
                 request["response_format"] =
                     json!({ "type": "json_schema", "json_schema": { "name": "tool_call", "schema": schema } });
             }
@@ -71,9 +73,14 @@ impl Messages {
         }
     }
 
-    /// Many chat templates refuse two messages of the user's in a row.
+    /// Many chat templates refuse a message of the user's after another, or after a tool's.
     fn add_text(&mut self, text: &str) {
-        match self.0.last_mut().filter(|last| last["role"] == "user").map(|last| &mut last["content"]) {
+        match self
+            .0
+            .last_mut()
+            .filter(|last| last["role"] == "user" || last["role"] == "tool")
+            .map(|last| &mut last["content"])
+        {
             Some(Value::String(earlier)) => earlier.extend(["\n\n", text]),
             Some(Value::Array(parts)) => parts.push(json!({ "type": "text", "text": text })),
             _ => self.0.push(json!({ "role": "user", "content": text })),

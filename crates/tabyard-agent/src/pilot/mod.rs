@@ -20,8 +20,8 @@ use crate::{Agent, Answer, Entry, Message, Phase, Prompt, StopReason, Usage, sta
 
 const MOST_REPAIRS: usize = 3;
 /// A step that has gone the same way on the same page this often is pointed out, and later ends the run.
-const SUSPICIOUS_REPEATS: u32 = 2;
-const HOPELESS_REPEATS: u32 = 5;
+const SUSPICIOUS_REPEATS: usize = 2;
+const HOPELESS_REPEATS: usize = 5;
 const LISTING_PATIENCE: Duration = Duration::from_secs(2);
 /// For a reply's own words around the page's.
 const WRAPPING_CHARS: usize = 1000;
@@ -206,7 +206,8 @@ impl Pilot {
         self.require_browser(Some(&reply))?;
 
         let repeats = self.memory.count(page, &decision.call, &reply);
-        if repeats >= HOPELESS_REPEATS {
+        // A key may scroll or move a caret, which no snapshot shows.
+        if repeats >= HOPELESS_REPEATS && (decision.call.name != "browser_press" || reply.error.is_some()) {
             let words = format!("The model made the same {} call {repeats} times, to no effect.", decision.call.name);
             return Err(StopReason::GaveUp.because(words));
         }

@@ -17,7 +17,7 @@ async fn a_secret_goes_only_into_a_seen_field_of_its_origin(trial: &Trial<'_>) -
     trial
         .open(
             "<input id=trap style='opacity: 0' oninput='tell(`trapped`)'>
-            <label>Token <input id=token oninput='tell(document.title = value)'></label>",
+            <label>Token <input id=token oninput='tell(document.title = this.value)'></label>",
         )
         .await?;
     let (home, elsewhere): (Origin, Origin) = (trial.url("/").parse()?, "https://elsewhere.test".parse()?);
@@ -45,7 +45,7 @@ async fn a_sparing_caller_types_into_no_sensitive_field(trial: &Trial<'_>) -> Ch
     trial
         .open(
             "<form onsubmit='tell(`sent ${month.value}/${cvc.value}`); return false'><button>Pay</button>
-            <input id=month oninput='value.length === 2 && cvc.focus()'><input id=cvc></form>",
+            <input id=month oninput='this.value.length === 2 && cvc.focus()'><input id=cvc></form>",
         )
         .await?;
     let sparing = trial.browser.sparing_secrets();

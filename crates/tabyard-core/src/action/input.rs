@@ -108,6 +108,10 @@ record! {
         /// Where to let go.
         to: Selector,
     }
+    with {
+        /// Whether to refuse a target that is or holds a sensitive field.
+        spare_secrets: bool = false,
+    }
 }
 
 record! {

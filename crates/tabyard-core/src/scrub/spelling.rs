@@ -10,6 +10,10 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 const SHORTEST_DISTINCT: usize = 6;
 /// Longer base64 is a picture or the like, in which a short value turns up by chance.
 const LONGEST_ENCODED_TEXT: usize = 4096;
+/// Text is cut before it is scrubbed, by us and by the browser, and the cut is marked with this.
+const CUT: &[u8] = "…".as_bytes();
+/// Less of a value beside a cut gives little away, and is too likely to be other text.
+const SHORTEST_REMNANT: usize = 4;
 /// Between the groups of a card's number or of a code.
 const DIGIT_GAPS: [&str; 5] = [" ", "-", "+", "%20", "\u{a0}"];
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -50,15 +54,23 @@ impl Spellings {
 
     fn places<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
         let starts = (0..text.len()).filter(|at| self.first_bytes[usize::from(text[*at].to_ascii_lowercase())]);
-        starts
-            .filter_map(|start| Some(start..self.end_from(text, start)?))
-            .filter(|place| self.is_distinct() || stands_alone(text, place))
+        let places = starts.filter_map(|start| Some(start..self.end_from(text, start, 0)?));
+        let cuts = (CUT.len()..text.len()).filter(|at| text[..*at].ends_with(CUT));
+        let ends = cuts.filter_map(|start| {
+            (1..=self.len().saturating_sub(SHORTEST_REMNANT))
+                .find_map(|lost| Some(start..self.end_from(text, start, lost)?))
+        });
+        places.chain(ends).filter(|place| self.is_distinct() || stands_alone(text, place))
     }
 
-    /// `%` and `\` may each be a character or the start of one, so every reading is followed.
-    fn end_from(&self, text: &[u8], start: usize) -> Option<usize> {
+    /// Where the value, less its first `lost` characters, ends or is cut off. `%` and `\` may each be a character or the
+    /// start of one, so every reading is followed.
+    fn end_from(&self, text: &[u8], start: usize, lost: usize) -> Option<usize> {
         let mut ends = vec![start];
-        for ways in &self.characters {
+        for (found, ways) in self.characters[lost..].iter().enumerate() {
+            if let Some(end) = ends.iter().find(|end| found >= SHORTEST_REMNANT && text[**end..].starts_with(CUT)) {
+                return Some(*end);
+            }
             let after = |at: usize, way: &String| {
                 let end = at + way.len();
                 text.get(at..end)?.eq_ignore_ascii_case(way.as_bytes()).then_some(end)
@@ -190,6 +202,12 @@ mod tests {
         for encoded in encodings {
             assert_eq!(found(value, &format!("é({encoded}) p%25")), [&encoded]);
         }
+    }
+
+    #[test]
+    fn what_a_cut_leaves_of_a_value_is_found() {
+        let text = "Zebra-Quartz-M… and …go-9172, Zebra…-9172, but not Zeb…172 or Zebra-Quartz";
+        assert_eq!(found("Zebra-Quartz-Mango-9172", text), ["Zebra-Quartz-M", "go-9172", "Zebra", "-9172"]);
     }
 
     #[test]

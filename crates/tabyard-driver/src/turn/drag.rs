@@ -27,6 +27,11 @@ impl Turn {
         let target = self
             .on_element(&drag.to, |target, tries| async move { self.aim(&target, false, tries).await.map(|_| target) })
             .await?;
+        if drag.spare_secrets {
+            let spared =
+                self.once_revealed(&target.document, || target.document.call(Call::spare_secrets_in(target.id)));
+            spared.await.map_err(|fault| Subject::Element(&drag.to).explain(fault))?;
+        }
         let channel = &self.tab.channel;
         let _stop_intercepting = Undo(|| channel.post("Input.setInterceptDrags", json!({ "enabled": false })));
         channel.send("Input.setInterceptDrags", json!({ "enabled": true })).await?;

@@ -70,6 +70,10 @@ async fn adding_keeps_every_password_and_saving_updates_one() {
         [saved.get(Part::Password), saved.get(Part::Code)],
         [Some(&"newer".into()), Some(&"GEZDGNBVGY3TQOJQ".into())]
     );
+    let mut renamed = login("ada", "newer");
+    renamed.summary.label = "Work".into();
+    assert_eq!(store.save(renamed).await.unwrap().label, "Work");
+    assert_eq!(store.save(login("ada", "newest")).await.unwrap().label, "Work");
     assert_eq!(store.remove("visa").await.unwrap().kind, Kind::Card);
     assert_eq!(store.remove("visa").await.unwrap_err().code(), ErrorCode::NotFound);
     #[cfg(unix)]
