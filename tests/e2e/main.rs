@@ -12,9 +12,11 @@ mod connect;
 mod content;
 mod controller;
 mod dialogs;
+mod docs;
 mod embedding;
 mod escapes;
 mod evaluate;
+mod examples;
 mod faults;
 mod files;
 #[cfg(target_os = "linux")]

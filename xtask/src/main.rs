@@ -2,6 +2,7 @@
 
 mod apps;
 mod bench;
+mod cross;
 mod docs;
 mod features;
 mod fuzz;
@@ -51,6 +52,9 @@ enum Task {
         /// How often each product takes its turn
         #[arg(long, default_value_t = 3)]
         rounds: usize,
+        /// Measure this `tabyard` rather than building one
+        #[arg(long, value_name = "PATH")]
+        program: Option<std::path::PathBuf>,
     },
     /// Fuzz the CDP envelope or the URL classifier (needs a C++ compiler)
     Fuzz {
@@ -64,6 +68,13 @@ enum Task {
     Features,
     /// Install the linters, then check formatting, lints, docs, licences, the Python and the JavaScript
     Lint,
+    /// Type-check the command for Windows and macOS (needs micromamba)
+    Cross,
+    /// Check that a program written against a release still builds
+    Semver {
+        /// The release's commit or tag
+        release: String,
+    },
     /// Write the references for tools, settings and backends from the code
     Docs {
         /// Only check that they are current
@@ -88,16 +99,21 @@ fn main() -> Result<ExitCode> {
             python::install()?;
             // Many tests spend their time waiting for a deadline.
             let threads = std::env::var("RUST_TEST_THREADS")
-                .unwrap_or((std::thread::available_parallelism()?.get() + 1).to_string());
+                .unwrap_or((std::thread::available_parallelism()?.get() + 2).to_string());
             cargo("test --workspace --locked --no-fail-fast").args(&filter).env("RUST_TEST_THREADS", threads).run()?;
             test_real_services(filter.as_deref())?;
         }
         Task::Soak => soak()?,
         Task::Apps { filter } => apps::run(filter)?,
-        Task::Bench { only, rounds } => bench::run(only, rounds)?,
+        Task::Bench { only, rounds, program } => bench::run(only, rounds, program)?,
         Task::Fuzz { target, seconds } => fuzz::run(&target, seconds)?,
         Task::Features => features::check_each_alone()?,
         Task::Lint => lint()?,
+        Task::Cross => cross::check()?,
+        Task::Semver { release } => {
+            let words = "semver-checks --workspace --all-features --release-type minor --baseline-rev";
+            program(setup::cargo_semver_checks()?, words).arg(release).run()?;
+        }
         Task::Docs { check } => docs::generate(check)?,
     }
     Ok(ExitCode::SUCCESS)
@@ -150,6 +166,7 @@ fn lint() -> Result<()> {
     cargo("clippy --package tabyard-cli --no-default-features --locked -- -D warnings").run()?;
     cargo("doc --workspace --no-deps --locked").env("RUSTDOCFLAGS", "-D warnings").run()?;
     docs::generate(true)?;
+    cargo("package --quiet --no-verify --allow-dirty").run()?;
     program(setup::cargo_deny()?, "check licenses bans sources").run()?;
 
     python::lint()?;

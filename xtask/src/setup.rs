@@ -99,3 +99,13 @@ pub(crate) fn cargo_deny() -> Result<PathBuf> {
     }
     Ok(find()?)
 }
+
+/// Gives the path of `cargo-semver-checks`, which is built under `target/` if the machine has none.
+pub(crate) fn cargo_semver_checks() -> Result<PathBuf> {
+    let prefix = root().join("target/tools/cargo-semver-checks");
+    let find = || which::which("cargo-semver-checks").or_else(|_| which::which(prefix.join("bin/cargo-semver-checks")));
+    if find().is_err() {
+        cargo("install --locked --debug cargo-semver-checks --root").arg(&prefix).run()?;
+    }
+    Ok(find()?)
+}

@@ -14,9 +14,9 @@ use tokio::task::AbortHandle;
 use tokio::time::timeout;
 use url::Url;
 
-use crate::fault::{Step, unintelligible};
+use crate::fault::{Step, joined, unintelligible};
 use crate::server::{Guard, Route, Server};
-use crate::util::{joined, lock, random_name};
+use crate::{lock, random_name};
 
 const LISTING_PATIENCE: Duration = Duration::from_secs(2);
 

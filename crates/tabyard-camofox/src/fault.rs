@@ -4,6 +4,7 @@ use reqwest::StatusCode;
 use serde::Deserialize;
 use tabyard_core::{Error, ErrorCode};
 use tabyard_page::{Reason, Refusal, Setback};
+use tokio::task::JoinError;
 
 pub(crate) type Step<T> = Result<T, Fault>;
 
@@ -138,6 +139,11 @@ impl From<Fault> for Error {
             }
         }
     }
+}
+
+/// The result of a request that was given a task of its own.
+pub(crate) async fn joined<T>(request: impl Future<Output = Result<Step<T>, JoinError>>) -> Step<T> {
+    request.await.unwrap_or_else(|_| Err(Error::lost("was let go as the program ended").into()))
 }
 
 #[cfg(test)]

@@ -12,8 +12,8 @@ use tabyard_page::{About, Call, ElementId, Reason, Refusal};
 
 use crate::api::Command;
 use crate::fault::{Fault, Step};
+use crate::random_name;
 use crate::tab::Tab;
-use crate::util::random_name;
 
 /// The server takes 1 MB a request, and each of three layers of JSON may double a part.
 const LONGEST_PART: usize = 120_000;

@@ -25,7 +25,8 @@ mod server;
 mod session;
 mod tab;
 mod turn;
-mod util;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::CamofoxBackend;
 
@@ -35,4 +36,14 @@ tabyard_core::register_backend! {
     id: ID,
     settings: [config::URL, config::ACCESS_KEY, config::API_KEY, config::MAX_TABS],
     build: CamofoxBackend::from_config,
+}
+
+/// No critical section here leaves its data half changed, so a poisoned lock is still good.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// One that no page or other client of the server can guess.
+fn random_name() -> tabyard_core::Result<String> {
+    Ok(tabyard_core::Secret::random()?.expose()[..32].to_owned())
 }

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use tabyard_core::{Error, ErrorCode, Ref, RefCounter, Result, TabId};
 
 use crate::host::Element;
-use crate::util::lock;
+use crate::lock;
 
 pub(crate) struct Refs {
     counter: RefCounter,

@@ -6,8 +6,9 @@ use std::time::Duration;
 use reqwest::header::HeaderValue;
 use reqwest::{Client, Method, Response, StatusCode};
 use serde_json::Value;
+use tabyard_core::policy::is_loopback;
 use tabyard_core::{Error, ErrorCode, Result, Secret};
-use url::{Host, Url};
+use url::Url;
 
 use crate::fault::{Fault, Step};
 
@@ -189,14 +190,6 @@ impl fmt::Display for Server {
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
     }
 }
 

@@ -13,8 +13,7 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 
 use crate::api::{Api, Command, ListedTab};
-use crate::fault::{Fate, Fault, Step};
-use crate::util::joined;
+use crate::fault::{Fate, Fault, Step, joined};
 
 /// How long a request that nobody waits for may still take before it counts as stuck.
 const GRACE: Duration = Duration::from_secs(1);

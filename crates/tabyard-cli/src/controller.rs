@@ -5,9 +5,9 @@ use std::time::Duration;
 use tabyard::controller::{Grant, Join, Tickets};
 use tabyard::{Browser, Config, Error, Feature, Named, Registry, Result, Role, Secret};
 
-use crate::ending::told_to_end;
 use crate::print;
 use crate::prompt::ask;
+use crate::system::told_to_end;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use tabyard::{Config, Result};
 
+use crate::system::told_to_end;
+
 /// How long an ending server waits for the sweep that its start began.
 const SWEEP_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -20,26 +22,4 @@ pub(crate) async fn until_told_to_end(
     }
     let (closed, _) = tokio::join!(closing, tokio::time::timeout(SWEEP_PATIENCE, sweep));
     closed
-}
-
-#[cfg(unix)]
-pub(crate) async fn told_to_end() {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let arrival = async |kind| match signal(kind) {
-        Ok(mut signal) => signal.recv().await,
-        Err(_) => std::future::pending().await,
-    };
-    tokio::select! {
-        _ = arrival(SignalKind::terminate()) => {}
-        _ = arrival(SignalKind::interrupt()) => {}
-        _ = arrival(SignalKind::hangup()) => {}
-    }
-}
-
-#[cfg(not(unix))]
-pub(crate) async fn told_to_end() {
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
 }

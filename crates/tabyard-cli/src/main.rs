@@ -23,6 +23,7 @@ mod run;
 #[cfg(feature = "serve")]
 mod serve;
 mod shell;
+mod system;
 #[cfg(feature = "vault")]
 mod vault;
 
@@ -120,8 +121,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let matches = command_line().get_matches();
-    #[cfg(unix)]
-    allow_more_descriptors();
+    system::allow_more_descriptors();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
     let result = runtime.block_on(run(&matches));
     // A read of standard input cannot be cancelled, and must not keep the process alive.
@@ -144,18 +144,6 @@ fn exit_code(error: Option<ErrorCode>) -> ExitCode {
         Some(ErrorCode::InvalidArgument) => 2,
         Some(_) => 1,
     })
-}
-
-/// Each connection through a gate takes two, and a few busy sessions would use up the usual 256 or 1,024.
-#[cfg(unix)]
-fn allow_more_descriptors() {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-
-    /// The most that macOS grants.
-    const WANTED: u64 = 10_240;
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let current = current.map(|current| current.max(WANTED.min(maximum.unwrap_or(WANTED))));
-    let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
 }
 
 async fn run(matches: &ArgMatches) -> Result<ExitCode> {

@@ -6,7 +6,7 @@ use tabyard::agent::{Agent, Entry, Phase, Report, Run, Status, StopReason, Task}
 use tabyard::tools::Toolbox;
 use tabyard::{Config, Error, Result};
 
-use crate::ending::told_to_end;
+use crate::system::told_to_end;
 use crate::{live, print, tell};
 
 #[derive(clap::Args)]

@@ -3,7 +3,7 @@
 //! A ticket is `tyt1-ID-SECRET`. `ID.json` holds its hash and its grant, and `ID.used` appears when
 //! it is redeemed. Only one process can create that file, which is what makes a ticket single-use.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use tabyard_core::{Config, Error, ErrorCode, Result, Secret};
+use tabyard_core::{Config, Error, ErrorCode, Result, Secret, private};
 use tempfile::NamedTempFile;
 
 use crate::Grant;
@@ -85,10 +85,7 @@ impl Tickets {
             expires_at: unix_seconds(expiry),
             grant: grant.clone(),
         };
-        let mut folder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.folder)?;
+        private::create_folder(&self.folder)?;
         // A temporary file is its owner's alone, and gets its name only when it is whole.
         let mut draft = NamedTempFile::new_in(&self.folder)?;
         draft.write_all(&serde_json::to_vec(&record)?)?;
@@ -146,10 +143,7 @@ impl Record {
 
 impl Unspent {
     pub(crate) fn spend(self) -> Result<Grant, Refusal> {
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        match options.write(true).create_new(true).open(&self.mark).and_then(|mark| mark.sync_all()) {
+        match private::file().create_new(true).open(&self.mark).and_then(|mark| mark.sync_all()) {
             Ok(()) => Ok(self.grant),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(Refusal::Replayed),
             Err(error) => {
@@ -243,7 +237,7 @@ mod tests {
     #[test]
     fn issuing_clears_out_old_records_and_refuses_a_long_life() {
         let (tickets, _, record, _home) = issued();
-        File::options().write(true).open(&record).unwrap().set_modified(SystemTime::now() - 2 * KEPT_FOR).unwrap();
+        fs::File::options().write(true).open(&record).unwrap().set_modified(SystemTime::now() - 2 * KEPT_FOR).unwrap();
         let issue = |lifetime| tickets.issue(&Grant::new("laptop", "work"), lifetime);
         assert!(issue(Tickets::LONGEST_LIFETIME).is_ok() && !record.exists());
         assert_eq!(issue(Duration::MAX).unwrap_err().hint(), "Give 1 to 3600 seconds.");

@@ -28,6 +28,7 @@ mod hybrid;
 mod named;
 pub mod outcome;
 pub mod policy;
+pub mod private;
 mod resolve;
 mod scope;
 mod scrub;

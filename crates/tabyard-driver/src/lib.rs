@@ -3,6 +3,17 @@
 //! A backend only gets hold of a browser: it gives a [`Transport`] to [`Connection::open`], and a
 //! [`Pool`] puts each new session on that connection until the last one has closed. A browser that
 //! is rented for one session gets a [`SoleSession`] instead.
+//!
+//! ```no_run
+//! use tabyard_core::{BrowserSession, Result, SessionSpec};
+//! use tabyard_driver::{Connection, Disk, Jar, Pool, Traits, Transport};
+//!
+//! /// A backend's `open`.
+//! async fn open(pool: &Pool, browser: Transport, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
+//!     let traits = Traits::new(Jar::PerSession, Disk::Unknown);
+//!     pool.open(spec, Connection::open(async { Ok(browser) }, traits)).await
+//! }
+//! ```
 
 mod cdp;
 mod claims;

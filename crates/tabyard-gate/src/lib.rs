@@ -2,6 +2,19 @@
 //!
 //! For each, the [`Gate`] resolves the name once, holds every address against the
 //! [`Policy`](tabyard_core::Policy), and dials only what it has checked.
+//!
+//! ```no_run
+//! use std::sync::Arc;
+//!
+//! use tabyard_gate::{Gate, System};
+//!
+//! # async fn guard(policy: Arc<tabyard_core::Policy>) -> std::io::Result<()> {
+//! let gate = Gate::start(Arc::new(System), None)?;
+//! let _member = gate.admit(policy, |refusal| eprintln!("{refusal}"));
+//! let switch = format!("--proxy-server=socks5://{}", gate.address());
+//! # Ok(())
+//! # }
+//! ```
 
 mod background;
 mod config;

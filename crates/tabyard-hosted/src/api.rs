@@ -8,9 +8,10 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
 use tabyard_core::config::Setting;
+use tabyard_core::policy::is_loopback;
 use tabyard_core::{Error, ErrorCode, Result, Secret};
 use tokio::time::{Instant, sleep};
-use url::{Host, Url};
+use url::Url;
 
 use crate::Reply;
 use crate::retry::Retries;
@@ -223,14 +224,6 @@ impl<'a> Call<'a> {
 impl fmt::Debug for Call<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Call").field(&self.api).field(&self.method).finish()
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        name => name == Some(Host::Domain("localhost")),
     }
 }
 

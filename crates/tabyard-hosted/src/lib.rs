@@ -3,6 +3,15 @@
 //! A vendor's crate implements [`Vendor`] with its settings and its API calls. [`Hosted`] makes a
 //! backend of that: it rents one browser for each session, records it in a ledger on disk, keeps it
 //! connected, and releases it on every path, if need be from a later process.
+//!
+//! ```no_run
+//! use tabyard_core::{Browser, Config, Result};
+//! use tabyard_hosted::{Hosted, Vendor};
+//!
+//! fn rent_from<V: Vendor>(config: &Config) -> Result<Browser> {
+//!     Browser::with_config(Hosted::<V>::from_config(config)?, config)
+//! }
+//! ```
 
 mod api;
 mod backend;

@@ -23,6 +23,7 @@ mod launch;
 mod process;
 mod profile;
 mod real;
+mod switches;
 mod visible;
 
 pub use backend::LocalBackend;

@@ -1,6 +1,6 @@
 //! A browser that is started for a person, and is theirs to close.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -8,9 +8,10 @@ use std::process::{Child, Command, Stdio};
 use tabyard_core::{Error, ErrorCode, Result};
 
 use crate::config::Settings;
-use crate::launch::{has_display, user_data_dir};
+use crate::launch::has_display;
 use crate::process::is_root;
 use crate::profile::Profile;
+use crate::switches::user_data_dir;
 
 const LOG: &str = "tabyard-launch.log";
 
@@ -40,13 +41,9 @@ impl VisibleBrowser {
 
     /// It gets no pipe or process group of ours, so that nothing waits for it or ends it with us.
     fn spawn(mut command: Command, folder: &Path) -> io::Result<Self> {
-        let mut private = DirBuilder::new();
         #[cfg(unix)]
-        {
-            std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
-            std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        }
-        private.recursive(true).create(folder)?;
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        tabyard_core::private::create_folder(folder)?;
         let log = folder.join(LOG);
         let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?;
         Ok(Self { child, log })

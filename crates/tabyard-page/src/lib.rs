@@ -3,7 +3,19 @@
 //! A backend needs only a way to evaluate: it runs [`library_source`] once in a document, keeps the
 //! object that results, and passes each [`Call`] to that object's `answer` method as a value. What
 //! follows from the answers is here too, so that every backend waits, picks and explains alike.
+//!
+//! ```
+//! use tabyard_page::Call;
+//!
+//! let call = Call::about();
+//! let argument = serde_json::to_value(&call)?;
+//! // What `library.answer(argument)` has given in the page:
+//! let answer = r#"{"Ok": {"title": "Shop", "url": "http://localhost/", "status": 200}}"#;
+//! assert!(call.decode(answer.to_owned())?.is_ok_and(|about| about.title == "Shop"));
+//! # Ok::<(), serde_json::Error>(())
+//! ```
 
+mod answer;
 mod call;
 mod choose;
 mod effort;
@@ -20,10 +32,11 @@ mod typing;
 mod upload;
 mod veil;
 
-pub use call::{
-    About, Call, ElementId, Focused, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, Match, Matches,
-    Piece, ScrollResult, TypingMethod, Viewport,
+pub use answer::{
+    About, Focused, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, Match, Matches, Piece,
+    ScrollResult, TypingMethod, Viewport,
 };
+pub use call::{Call, ElementId};
 pub use effort::{Effort, Setback, Subject};
 pub use geometry::{Area, Transform};
 pub use hands::Hands;

@@ -8,13 +8,14 @@ mod shop;
 mod steps;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
 use self::product::{Product, Rig};
 use self::shop::Shop;
 use self::steps::Step;
-use crate::shell::{Run, cargo};
+use crate::shell::{Run, cargo, root};
 
 /// What to measure.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -29,10 +30,14 @@ pub(crate) enum Part {
     Shell,
 }
 
-pub(crate) fn run(only: Option<Part>, rounds: usize) -> Result<()> {
-    cargo("build --release --locked --package tabyard-cli").run()?;
+pub(crate) fn run(only: Option<Part>, rounds: usize, program: Option<PathBuf>) -> Result<()> {
+    let build = || cargo("build --release --locked --package tabyard-cli").run();
+    let tabyard = match program {
+        Some(given) => given.canonicalize()?,
+        None => build().map(|()| root().join("target/release/tabyard"))?,
+    };
     let is_wanted = |part| only.is_none_or(|only| only == part);
-    let (rig, shop) = (Rig::prepare(is_wanted(Part::Peers))?, Shop::open()?);
+    let (rig, shop) = (Rig::prepare(tabyard, is_wanted(Part::Peers))?, Shop::open()?);
     let mut missed = Vec::new();
     if is_wanted(Part::Peers) {
         missed.extend(compare(&rig, &shop, rounds)?);

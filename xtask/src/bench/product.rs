@@ -38,22 +38,28 @@ pub(super) enum Deed<'a> {
 
 /// What is installed for a run.
 pub(super) struct Rig {
+    tabyard: PathBuf,
     browser: PathBuf,
     wrapper: PathBuf,
     peers: Option<npm::Installed>,
 }
 
 impl Rig {
-    pub(super) fn prepare(with_peers: bool) -> Result<Self> {
+    pub(super) fn prepare(tabyard: PathBuf, with_peers: bool) -> Result<Self> {
         let wrapper = root().join("target/tools/quiet-chromium");
         fs::create_dir_all(root().join("target/tools"))?;
         fs::write(&wrapper, BROWSER)?;
         program("chmod", "+x").arg(&wrapper).run()?;
-        Ok(Self { browser: setup::browser()?, wrapper, peers: with_peers.then(|| npm::install("peers")).transpose()? })
+        Ok(Self {
+            tabyard,
+            browser: setup::browser()?,
+            wrapper,
+            peers: with_peers.then(|| npm::install("peers")).transpose()?,
+        })
     }
 
     pub(super) fn tabyard(&self, words: &str) -> Command {
-        let mut command = program(root().join("target/release/tabyard"), words);
+        let mut command = program(&self.tabyard, words);
         command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).env("BENCH_BROWSER", &self.browser);
         command.env("TABYARD_PROVIDER", "local").env("TABYARD_EXECUTABLE", &self.wrapper);
         command

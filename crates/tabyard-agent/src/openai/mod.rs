@@ -7,8 +7,9 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::{AUTHORIZATION, HeaderValue, RETRY_AFTER};
 use reqwest::{Client, Response, StatusCode};
 use serde_json::Value;
+use tabyard_core::policy::is_loopback;
 use tabyard_core::{Config, Error, ErrorCode, Result, Secret, async_trait};
-use url::{Host, Url};
+use url::Url;
 
 use crate::settings::{ANSWER_TOKENS, API_KEY, BASE_URL, MODEL, TOOL_CALLS};
 use crate::{Answer, Model, Prompt, start_of};
@@ -125,14 +126,6 @@ fn bearer(key: &Secret) -> Result<HeaderValue> {
     })?;
     value.set_sensitive(true);
     Ok(value)
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }
 
 fn asked_pause(response: &Response) -> Option<Duration> {

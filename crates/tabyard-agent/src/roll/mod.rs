@@ -3,12 +3,12 @@
 mod queue;
 mod tally;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub(crate) use queue::Ticket;
-use tabyard_core::{Config, Error, ErrorCode, Result};
+use tabyard_core::{Config, Error, ErrorCode, Result, private};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Roll {
@@ -27,7 +27,7 @@ impl Roll {
     async fn locked<T: Send + 'static>(&self, work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static) -> Result<T> {
         let folder = self.folder.clone();
         let alone = move || {
-            fs::create_dir_all(&folder)?;
+            private::create_folder(&folder)?;
             let lock = File::create(folder.join("lock"))?;
             lock.lock()?;
             work(&folder)

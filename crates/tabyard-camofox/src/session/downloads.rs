@@ -9,7 +9,7 @@ use tabyard_core::{Error, ErrorCode, TabId};
 use super::Session;
 use crate::api::Download;
 use crate::fault::{Fault, Step};
-use crate::util::lock;
+use crate::lock;
 
 /// The server sends a download only along with all smaller ones, so past this much they are erased.
 const MOST_BYTES_KEPT: u64 = 16 << 20;

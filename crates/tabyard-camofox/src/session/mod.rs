@@ -17,9 +17,9 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 use crate::api::Api;
 use crate::fault::Step;
 use crate::host::Host;
+use crate::lock;
 use crate::refs::Refs;
 use crate::turn::Turn;
-use crate::util::lock;
 
 /// The server collects a tab after five minutes without a request.
 const HEARTBEAT: Duration = Duration::from_secs(60);

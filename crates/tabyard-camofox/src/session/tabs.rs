@@ -12,9 +12,9 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::{Session, by};
 use crate::api::ListedTab;
 use crate::fault::{Fault, Step};
+use crate::lock;
 use crate::tab::Tab;
 use crate::turn::Turn;
-use crate::util::lock;
 
 const LISTING_POLL: Duration = Duration::from_millis(100);
 

@@ -7,7 +7,7 @@ use tabyard_page::Subject;
 use super::Turn;
 use crate::fault::{Fault, Step};
 use crate::host::{Operation, ScriptEnding};
-use crate::util::random_name;
+use crate::random_name;
 
 impl Turn<'_> {
     pub(super) async fn evaluate(&self, expression: &str) -> Step<Value> {

@@ -26,9 +26,9 @@ use tokio::time::{Instant, sleep, timeout_at};
 use crate::api::Command;
 use crate::fault::{Fault, Step};
 use crate::host::{Document, Operation, State};
+use crate::lock;
 use crate::session::Session;
 use crate::tab::Tab;
-use crate::util::lock;
 
 /// The pause between two questions about something that the server does not announce.
 const POLL: Duration = Duration::from_millis(50);

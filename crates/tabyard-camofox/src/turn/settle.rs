@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::{POLL, Turn};
 use crate::fault::{Fate, Fault, Step};
 use crate::host::{Document, Operation, Stage, State};
-use crate::util::lock;
+use crate::lock;
 
 /// How long an action waits for a page that it set loading, before saying that it still is.
 const NAVIGATION_PATIENCE: Duration = Duration::from_secs(10);

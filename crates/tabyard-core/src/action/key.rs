@@ -141,8 +141,7 @@ impl Key {
     }
 
     /// What the same key gives with Shift held, or not held.
-    #[must_use]
-    pub fn with_shift(&self, shifted: bool) -> Self {
+    fn with_shift(&self, shifted: bool) -> Self {
         KEYBOARD.iter().find(|key| key.code == self.code && key.shifted == shifted).unwrap_or(self).clone()
     }
 

@@ -62,7 +62,9 @@ pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Value>> {
         // The error's own `Display` quotes the line, which may hold a key.
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count() + 1;
-        Error::invalid(format!("{shown} is not valid TOML at line {line}: {}", error.message()), "Correct that line")
+        let has_backslash = text.lines().nth(line - 1).is_some_and(|words| words.contains('\\'));
+        let hint = if has_backslash { "Put a Windows path in single quotes" } else { "Correct that line" };
+        Error::invalid(format!("{shown} is not valid TOML at line {line}: {}", error.message()), hint)
     })?;
     if let Some(version) = document.remove("version").filter(|version| *version != FORMAT_VERSION) {
         return Err(Error::invalid(

@@ -44,6 +44,27 @@ fn a_version_1_file_opens_as_editors_save_it() {
 }
 
 #[test]
+fn values_are_read_as_people_write_them() {
+    static FOLDER: Setting<PathBuf> = Setting::new("acme.folder", "");
+
+    for (spellings, meaning) in [(["1", "TRUE", " Yes ", "oN"], true), (["0", "False", "no\r", "OFF"], false)] {
+        for text in spellings {
+            assert_eq!(load("", &[("ACME_HEADED", text)]).unwrap().require(&HEADED), Ok(meaning), "{text:?}");
+            assert_eq!(load(&format!("acme.headed = {text:?}"), &[]).unwrap().require(&HEADED), Ok(meaning));
+        }
+    }
+    let config = load("acme.headed = 1\nidle_timeout = ' 90 '\ndialog_policy = ' Auto-Accept '", &[]).unwrap();
+    assert_eq!((config.require(&HEADED), config.require(&IDLE_TIMEOUT)), (Ok(true), Ok(Duration::from_secs(90))));
+    assert_eq!(config.require(&DIALOG_POLICY), Ok(DialogPolicy::AutoAccept));
+    for (text, below_home) in [("~", ""), (" ~/a b/ ", "a b"), ("~/a//", "a")] {
+        assert_eq!(
+            Config::new().set("acme.folder", text).get(&FOLDER),
+            Ok(std::env::home_dir().map(|home| home.join(below_home)))
+        );
+    }
+}
+
+#[test]
 fn mistakes_name_their_place_and_the_nearest_right_word() {
     for (file, variable, words) in [
         ("provder = 'x'", ("", ""), "config.toml is not a setting. Did you mean `provider`?"),
@@ -52,6 +73,7 @@ fn mistakes_name_their_place_and_the_nearest_right_word() {
         ("dialog_policy = 'auto_acept'", ("", ""), "cannot be \"auto_acept\". Did you mean `auto_accept`?"),
         ("idle_timeout = -1", ("", ""), "cannot be -1. Give seconds"),
         ("\nprovider = local", ("", ""), "not valid TOML at line 2"),
+        (r#"provider = "C:\Users\ada""#, ("", ""), "Put a Windows path in single quotes"),
         ("version = 2", ("", ""), "reads version 1. Upgrade tabyard"),
         ("", ("TABYARD_HEADED", "maybe"), "TABYARD_HEADED cannot be \"maybe\". Give true or false."),
         ("", ("TABYARD_PROVIDR", "local"), "Did you mean TABYARD_PROVIDER?"),

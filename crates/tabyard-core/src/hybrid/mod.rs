@@ -1,5 +1,6 @@
 //! The hybrid router: private addresses in one backend, public ones in another, as one session.
 
+mod call;
 mod session;
 mod tabs;
 

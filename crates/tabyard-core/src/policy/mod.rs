@@ -29,7 +29,7 @@ use self::place::Place;
 pub use self::place::look_up;
 use self::rules::Purpose;
 pub(crate) use self::rules::{AddressRules, Closure};
-pub use self::url::{displayed_url, parse_url};
+pub use self::url::{displayed_url, is_loopback, parse_url};
 use crate::action::Cookie;
 use crate::{Action, Config, Error, ErrorCode, Result, Scope};
 

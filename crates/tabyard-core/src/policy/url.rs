@@ -46,6 +46,15 @@ fn has_scheme(text: &str) -> bool {
     })
 }
 
+/// Whether the address names this machine, without a look-up. A service there is never asked through a proxy.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        host => host == Some(url::Host::Domain("localhost")),
+    }
+}
+
 /// A page's address as replies show it: without a user name and password, and at most 2,000 bytes.
 pub fn displayed_url(address: &str) -> String {
     const LONGEST: usize = 2000;

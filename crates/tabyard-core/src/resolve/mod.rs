@@ -18,7 +18,7 @@ use crate::{Browser, BrowserBackend, Config, Error, ErrorCode, Hybrid, Readiness
 /// What `auto` may pick, best first. Neither costs money.
 const AUTO_CHOICES: [&str; 2] = ["relay", "local"];
 /// The settings tables of tabyard's optional crates that are not backends.
-const EXTRA_TABLES: [&str; 5] = ["exec", "host", "serve", "shell", "tools"];
+const EXTRA_TABLES: [&str; 9] = ["agent", "exec", "host", "live", "serve", "shell", "tools", "vault", "vision"];
 
 /// The backends that a program has, by id.
 #[derive(Debug, Clone, Default)]

@@ -10,7 +10,8 @@ use tabyard_page::{Call, Subject};
 use tokio::time::timeout;
 
 use super::Turn;
-use super::pointer::{Mouse, Watch};
+use super::mouse::Mouse;
+use super::pointer::Watch;
 use crate::Undo;
 use crate::document::Element;
 use crate::fault::Step;

@@ -9,6 +9,7 @@ mod glance;
 mod hands;
 mod keyboard;
 mod locate;
+mod mouse;
 mod navigate;
 mod pointer;
 mod raw;

@@ -13,8 +13,9 @@ use super::database::{self, Failure, Reader};
 use super::kept::Kept;
 use super::source::{LOCAL_STATE, Source};
 use super::{Copied, unavailable};
-use crate::launch::{Data, PREFERENCES};
+use crate::launch::Data;
 use crate::profile::{DEFAULT_DIRECTORY, lock_holder};
+use crate::switches::PREFERENCES;
 
 const TIME_ALLOWED: Duration = Duration::from_secs(15);
 /// Enough for a commit. A browser that holds the lock for longer holds it for good.

@@ -1,6 +1,6 @@
 //! The last copy of each profile's cookies, for when its browser has them locked.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -23,10 +23,8 @@ impl Kept {
     pub(super) fn of(profile: &Path, root: &Path) -> io::Result<Self> {
         let digest = Sha256::digest(profile.canonicalize()?.as_os_str().as_encoded_bytes());
         let name: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
-        let (folder, mut private) = (root.join(LAYOUT), DirBuilder::new());
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
-        private.recursive(true).create(&folder)?;
+        let folder = root.join(LAYOUT);
+        tabyard_core::private::create_folder(&folder)?;
         Ok(Self { file: folder.join(name), folder, profile_made: profile.metadata()?.created().ok() })
     }
 

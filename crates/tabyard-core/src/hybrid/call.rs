@@ -1,0 +1,281 @@
+//! One action, on its way to either side or both.
+
+use std::collections::BTreeMap;
+
+use tokio::time::Instant;
+
+use super::session::HybridSession;
+use super::{Routing, Side};
+use crate::action::{ActivateTab, ClearState, Glance, ListTabs, Navigate, OpenTab, SetCookies, TabScope, View};
+use crate::browser::{Caller, Standing};
+use crate::event::RecentEvents;
+use crate::policy::Route;
+use crate::{Action, ActionKind, Effect, Error, ErrorCode, Outcome, Output, Result, TabId};
+
+pub(super) struct Call<'a> {
+    pub(super) session: &'a HybridSession,
+    pub(super) deadline: Instant,
+}
+
+impl Call<'_> {
+    pub(super) fn caller(&self, side: Side) -> Caller<'_> {
+        Caller { scope: &self.session.scope, policy: &self.session.half(side).policy, deadline: self.deadline }
+    }
+
+    /// Performs the action on one side, and keeps the list of tabs in step with what came of it.
+    pub(super) async fn send(&self, side: Side, tab: Option<TabId>, action: Action) -> Result<Outcome> {
+        let kind = action.kind();
+        let result = self.session.half(side).gateway.perform(self.caller(side), tab.clone(), action).await;
+        let mut outcome = result.map_err(Error::into_partial)?;
+        let mut tabs = self.session.tabs();
+        if let Some(id) = &outcome.tab {
+            if tabs.side_of(id) == Some(side.other()) {
+                let message = format!("Both sides of `hybrid` call a tab `{id}`, so calls could not follow it");
+                return Err(Error::new(ErrorCode::ProviderError, message, "Use two different backends"));
+            }
+            tabs.note(id, side);
+            if matches!(kind, ActionKind::OpenTab | ActionKind::ActivateTab) {
+                tabs.activate(id);
+            }
+            tabs.default_to(id);
+        }
+        for effect in &outcome.effects {
+            if let Effect::TabOpened(opened) = effect {
+                tabs.note(&opened.id, side);
+            }
+        }
+        let has_closed = kind == ActionKind::CloseTab || outcome.effects.contains(&Effect::TabClosed);
+        if let Some(closed) = tab.or_else(|| outcome.tab.clone()).filter(|_| has_closed) {
+            // The side has named a successor among its own tabs only.
+            outcome.notices = tabs.close(&closed).into_iter().collect();
+        }
+        Ok(outcome)
+    }
+
+    /// The named or active tab with its side.
+    pub(super) async fn place(&self, named: Option<TabId>) -> Result<(Side, Option<TabId>)> {
+        let Some(id) = named.or_else(|| self.session.tabs().active().cloned()) else {
+            return Ok((self.session.side_without_tab(), None));
+        };
+        if self.session.tabs().side_of(&id).is_none() {
+            // A popup may have opened since the last reply.
+            self.on_both(ListTabs::new().into()).await?;
+        }
+        if self.session.tabs().side_of(&id).is_none() && self.session.may_have_users_tabs(Side::Local) {
+            // That side adopts it, or says why not.
+            self.session.local.gateway.session(self.caller(Side::Local)).await.map_err(Error::into_partial)?;
+            self.session.tabs().note_users(&id);
+        }
+        let side = self.session.tabs().side_of(&id).ok_or_else(|| {
+            let message = format!("This session has no tab with the targetId `{id}`");
+            Error::new(ErrorCode::TargetNotFound, message, "List the tabs and use one of them")
+        })?;
+        Ok((side, Some(id)))
+    }
+
+    pub(super) async fn on_tab(&self, named: Option<TabId>, action: Action) -> Result<Outcome> {
+        let is_implied = named.is_none();
+        let (side, tab) = self.place(named).await?;
+        let result = self.send(side, tab.clone(), action).await;
+        if is_implied && result.as_ref().is_err_and(|error| error.code() == ErrorCode::TabDestroyed) {
+            // Unless the tab has only crashed, the list moves on to another.
+            self.on_both(ListTabs::new().into()).await?;
+            if let Some(next) = self.session.tabs().active().filter(|next| Some(*next) != tab.as_ref()) {
+                let hint = format!("The active tab is now targetId={next}");
+                return Err(Error::new(ErrorCode::TabDestroyed, "The active tab has been closed", hint));
+            }
+        }
+        result
+    }
+
+    /// Lists both sides' tabs and shows one, without a change to what is known of them.
+    pub(super) async fn glance(&self, named: Option<TabId>, glance: &Glance) -> Result<Outcome> {
+        let shown = named.or_else(|| self.session.tabs().active().cloned());
+        let here = shown.as_ref().and_then(|id| self.session.tabs().side_of(id));
+        let (here, mut whole) = (here.unwrap_or(self.session.side_without_tab()), View::new(Vec::new()));
+        for side in Side::BOTH {
+            let is_here = side == here;
+            let action = Glance::new().picture(glance.picture && is_here).into();
+            let seen = self.session.half(side).gateway.perform(self.caller(side), shown.clone(), action).await;
+            match seen.map(|outcome| outcome.value) {
+                Ok(Output::View(view)) if is_here => {
+                    whole.tabs.extend(view.tabs);
+                    (whole.image, whole.dialog) = (view.image, view.dialog);
+                }
+                Ok(Output::View(view)) => whole.tabs.extend(view.tabs.into_iter().map(|tab| tab.active(false))),
+                Err(error) if is_here => return Err(error.into_partial()),
+                _ => {}
+            }
+        }
+        Ok(Outcome::new(Output::View(whole)))
+    }
+
+    /// Acts on the named tab or the local side's latest, which then becomes the active one.
+    pub(super) async fn on_local_tab(&self, named: Option<TabId>, action: Action) -> Result<Outcome> {
+        if let Some(id) = named {
+            return match self.place(Some(id.clone())).await? {
+                (Side::Local, tab) => self.send(Side::Local, tab, action).await,
+                (Side::Public, _) => Err(Error::invalid(
+                    format!("targetId={id} is not in the browser on this machine"),
+                    "Leave out either `local` or `targetId`",
+                )),
+            };
+        }
+        let tab = self.session.tabs().latest_on(Side::Local);
+        let outcome = self.send(Side::Local, tab, action).await?;
+        let mut tabs = self.session.tabs();
+        if let Some(id) = outcome.tab.as_ref().filter(|id| tabs.side_of(id).is_some()) {
+            tabs.activate(id);
+        }
+        Ok(outcome)
+    }
+
+    /// A dialog need not be in the active tab, nor on its side.
+    pub(super) async fn answer_dialog(&self, action: Action) -> Result<Outcome> {
+        let (side, tab) = self.place(None).await?;
+        let mut result = self.send(side, tab, action.clone()).await;
+        for side in [side, side.other()] {
+            let is_not_there = result.as_ref().is_err_and(|error| error.code() == ErrorCode::NotFound);
+            if is_not_there && self.serves(side, ActionKind::AnswerDialog) && self.session.is_live(side) {
+                result = self.send(side, None, action.clone()).await;
+            }
+        }
+        result
+    }
+
+    fn serves(&self, side: Side, kind: ActionKind) -> bool {
+        self.session.half(side).gateway.capabilities.supports(kind)
+    }
+
+    /// The side for a page, with the tabs of its last browser forgotten if that is gone. A blank
+    /// page stays `here`.
+    async fn side_for(&self, page: Option<&Navigate>, here: Side) -> Side {
+        let side = match page {
+            Some(page) if page.local => Side::Local,
+            Some(page) if self.session.routing != Routing::ByAddress && page.url.scheme() != "about" => Side::Public,
+            Some(page) if page.route == Route::Local && self.session.routing == Routing::ByAddress => Side::Local,
+            Some(page) if page.url.scheme() != "about" => self.session.side_of(&page.url).await,
+            _ => here,
+        };
+        if !self.session.is_live(side) {
+            self.session.tabs().forget_side(side);
+        }
+        side
+    }
+
+    pub(super) async fn open_tab(&self, open: OpenTab) -> Result<Outcome> {
+        let side = if open.local {
+            self.side_for(None, Side::Local).await
+        } else {
+            self.side_for(open.page.as_ref(), self.session.usual_side()).await
+        };
+        self.send(side, None, open.into()).await
+    }
+
+    pub(super) async fn navigate(&self, named: Option<TabId>, page: Navigate) -> Result<Outcome> {
+        let (here, from) = self.place(named).await?;
+        let side = self.side_for(Some(&page), here).await;
+        let is_by_address = self.session.routing == Routing::ByAddress && !page.local;
+        let (is_still_there, twin, is_occupied) = {
+            let tabs = self.session.tabs();
+            let twin = from.as_ref().and_then(|from| tabs.twin_of(from));
+            (from.as_ref().is_some_and(|from| tabs.side_of(from).is_some()), twin, tabs.has_any_on(side))
+        };
+        if side == here && is_still_there {
+            return self.send(side, from, page.into()).await;
+        }
+        let needs_new_tab = twin.is_none() && is_occupied && self.serves(side, ActionKind::OpenTab);
+        let action = if needs_new_tab { OpenTab::new().page(Some(page)).into() } else { page.into() };
+        let mut outcome = self.send(side, twin.clone(), action).await?;
+        let Some(to) = outcome.tab.clone() else { return Ok(outcome) };
+        if twin.is_some() && self.serves(side, ActionKind::ActivateTab) {
+            // Only raises its window, so the navigation stands even if this fails.
+            let _ = self.send(side, twin, ActivateTab::new().into()).await;
+        }
+        let mut tabs = self.session.tabs();
+        tabs.activate(&to);
+        if let Some(from) = from.filter(|_| side != here) {
+            tabs.pair(&from, &to);
+            let provider = &self.session.half(side).gateway.provider;
+            let reason = if is_by_address { "address belongs to" } else { "navigation is for" };
+            outcome.notices.push(format!(
+                "This {reason} the provider `{provider}`, so it opened in targetId={to}, which is now the \
+                 active tab. targetId={from} is as it was."
+            ));
+        }
+        Ok(outcome)
+    }
+
+    pub(super) async fn set_cookies(&self, set: SetCookies) -> Result<Outcome> {
+        let (mut sides, mut local, mut public) = (BTreeMap::new(), Vec::new(), Vec::new());
+        for cookie in set.cookies {
+            let site = cookie.site();
+            if let Some(url) = site.as_ref().filter(|_| !sides.contains_key(&site)) {
+                sides.insert(site.clone(), self.session.side_of(url).await);
+            }
+            if sides.get(&site) == Some(&Side::Public) { &mut public } else { &mut local }.push(cookie);
+        }
+        let mut whole = Outcome::new(Output::None);
+        for (side, cookies) in Side::BOTH.into_iter().zip([local, public]).filter(|(_, cookies)| !cookies.is_empty()) {
+            whole.notices.extend(self.send(side, None, SetCookies::new(cookies).into()).await?.notices);
+        }
+        Ok(whole)
+    }
+
+    /// Asks each side that has a browser. It opens one only to list the user's tabs.
+    pub(super) async fn on_both(&self, action: Action) -> Result<Outcome> {
+        let (mut notices, mut listed, mut cookies) = (Vec::new(), Vec::new(), Vec::new());
+        let mut recent = RecentEvents::new(Vec::new(), 0);
+        let is_about_cookies =
+            matches!(action, Action::GetCookies(_) | Action::ClearState(ClearState { cookies: true, .. }));
+        // The active side comes last, so that its events count as the newest.
+        let last = {
+            let tabs = self.session.tabs();
+            tabs.active().and_then(|id| tabs.side_of(id)).unwrap_or(Side::Public)
+        };
+        for side in [last.other(), last] {
+            let gateway = &self.session.half(side).gateway;
+            let provider = &gateway.provider;
+            let wants_users = matches!(&action, Action::ListTabs(list) if list.scope == TabScope::All);
+            let standing = match gateway.standing(&self.session.scope) {
+                Standing::Unopened if wants_users && self.session.may_have_users_tabs(side) => Standing::Live,
+                standing => standing,
+            };
+            match standing {
+                Standing::Unopened if is_about_cookies && !gateway.capabilities.isolated_cookies => {
+                    notices
+                        .push(format!("`{provider}` has no browser yet, so the cookies that it keeps are left out."));
+                }
+                Standing::Unopened => {}
+                Standing::Lost(loss) => notices.push(format!("On `{provider}`: {}", loss.message())),
+                Standing::Live if !self.serves(side, action.kind()) => {
+                    notices.push(format!("`{provider}` cannot do `{}`, so its side is left out.", action.kind()));
+                }
+                Standing::Live => {
+                    let outcome = self.send(side, None, action.clone()).await?;
+                    notices.extend(outcome.notices);
+                    match outcome.value {
+                        Output::Tabs(tabs) => listed.push((side, tabs)),
+                        Output::Cookies(more) => cookies.extend(more),
+                        Output::Events(more) => {
+                            recent.events.extend(more.events);
+                            recent.omitted = recent.omitted.saturating_add(more.omitted);
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        let value = match action {
+            Action::ListTabs(_) => Output::Tabs(self.session.tabs().merge(listed)),
+            Action::GetCookies(_) => Output::Cookies(cookies),
+            Action::ReadEvents(read) => {
+                let cut = recent.events.drain(..recent.events.len().saturating_sub(read.limit)).len();
+                recent.omitted = recent.omitted.saturating_add(cut as u64);
+                Output::Events(recent)
+            }
+            _ => Output::None,
+        };
+        Ok(Outcome { notices, ..Outcome::new(value) })
+    }
+}

@@ -1,0 +1,207 @@
+//! What the library's methods answer with.
+
+use serde::{Deserialize, Serialize};
+use tabyard_core::Effect;
+use tabyard_core::outcome::Scrolled;
+
+use crate::{Area, ElementId};
+
+/// What a document says of itself.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct About {
+    /// Its title.
+    pub title: String,
+    /// Its address.
+    pub url: String,
+    /// The HTTP status that it came with.
+    pub status: Option<u16>,
+}
+
+/// A file that the page has fetched for a link.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct LinkedFile {
+    /// The name that its server or its link gives it.
+    pub name: String,
+    /// Its length in bytes.
+    pub size: u64,
+}
+
+/// A page's extent, in its own coordinates.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Viewport {
+    /// What shows.
+    pub visible: Area,
+    /// All of it.
+    pub page: Area,
+    /// Device pixels to one CSS pixel.
+    pub pixel_ratio: f64,
+}
+
+/// The element that has the focus.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Focused {
+    /// The element.
+    pub id: ElementId,
+    /// Whether it is a frame, in which case the focus lies further in.
+    pub is_frame: bool,
+}
+
+/// Part of a page's Markdown.
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Piece {
+    /// Text.
+    Text(String),
+    /// The place of this frame's text.
+    Frame(ElementId),
+}
+
+impl Piece {
+    /// The frame that it stands for, if any.
+    pub fn frame(&self) -> Option<ElementId> {
+        match self {
+            Self::Text(_) => None,
+            Self::Frame(frame) => Some(*frame),
+        }
+    }
+}
+
+/// What a selector matches in one document.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Matches {
+    /// How many elements.
+    pub total: usize,
+    /// How many of them are visible.
+    pub shown: usize,
+    /// Whether they have exactly the text asked for, rather than containing it.
+    pub exact: bool,
+    /// The first few visible ones, or hidden ones if none is visible.
+    pub listed: Vec<Match>,
+    /// The visible frames, which may hold more.
+    pub frames: Vec<ElementId>,
+}
+
+/// One element that a selector matches.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Match {
+    /// The element.
+    pub id: ElementId,
+    /// Its role and name.
+    pub description: String,
+}
+
+/// What came of scrolling.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ScrollResult {
+    /// A pane of this document moved.
+    Scrolled(Scrolled),
+    /// The pane to move is in this frame.
+    Frame(ElementId),
+}
+
+/// What a document saw of the pointer.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Gesture {
+    /// How far it got.
+    pub stage: GestureStage,
+    /// Whether the target is a ticked box; `None` if it is no box.
+    pub checked: Option<bool>,
+    /// Whether a native drag began.
+    pub dragging: bool,
+    /// Whether a native drag was dropped.
+    pub dropped: bool,
+    /// The field that has stopped a submit, and why.
+    pub stopped_submit: Option<String>,
+}
+
+impl Gesture {
+    /// What a click that has landed did.
+    pub fn effects(self) -> impl Iterator<Item = Effect> {
+        self.checked.map(Effect::Checked).into_iter().chain(self.stopped_submit.map(Effect::SubmitStopped))
+    }
+}
+
+/// How far a pointer gesture got.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum GestureStage {
+    /// Nothing has reached the target.
+    Unseen,
+    /// The pointer moved over it.
+    Hovered,
+    /// A button went down on it.
+    Pressed,
+    /// The button is down, and its release must land on the target too.
+    Following,
+    /// The release did.
+    Released,
+    /// The press landed elsewhere and was kept from the page.
+    Missed,
+    /// The press reached the target; the release did not, and was kept from the page.
+    Slipped,
+    /// This document cannot be watched.
+    Unobservable,
+}
+
+/// How text must be sent to a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum TypingMethod {
+    /// As keyboard input.
+    Input,
+    /// As keyboard input, to an editor that may keep a selection of its own.
+    Editor,
+    /// Through the clipboard's events, since the editor indents and closes brackets as keys arrive.
+    Code,
+    /// Key by key, to each of this many sections.
+    Sections(usize),
+    /// Through [`Call::assign_value`](crate::Call::assign_value).
+    Assigned,
+}
+
+/// An option of an ARIA control.
+#[derive(Debug, Deserialize)]
+#[non_exhaustive]
+pub struct FoundOption {
+    /// The option.
+    pub id: ElementId,
+    /// Its label.
+    pub label: String,
+    /// Whether it is marked as selected.
+    pub selected: bool,
+    /// Whether its list takes several choices, so that a click toggles it.
+    pub toggles: bool,
+}
+
+/// How an ARIA control's list stands.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ListState {
+    /// Whether it shows.
+    pub is_open: bool,
+    /// Whether it takes several choices, and so stays until Escape closes it.
+    pub needs_escape: bool,
+    /// What the control holds, if it takes text to search by.
+    pub search_text: Option<String>,
+}
+
+/// A box to draw, in the viewport's coordinates.
+#[derive(Debug, Serialize)]
+pub struct Mark {
+    /// What to write on it.
+    pub label: String,
+    /// Where.
+    pub area: Area,
+}
