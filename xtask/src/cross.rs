@@ -1,29 +1,33 @@
 //! Type-checks the code for systems that it cannot run on here.
 
-use anyhow::{Context, Result};
+use std::env;
 
-use crate::shell::{Run, cargo, program, root};
+use anyhow::Result;
 
-const TARGETS: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+use crate::shell::{Run, program, root};
+
+const TARGETS: [&str; 2] = ["aarch64-apple-darwin", "x86_64-pc-windows-msvc"];
+/// The nearest to ours for which conda-forge has both standard libraries.
+const RUST: &str = "1.96.0";
 
 pub(crate) fn check() -> Result<()> {
-    let compiler = program("rustc", "--version").read()?;
-    let version = compiler.split(' ').nth(1).context("rustc names no version")?;
+    let toolchain = root().join(format!("target/tools/rust-{RUST}"));
+    if !toolchain.join("bin/cargo").exists() {
+        let mut create = program("micromamba", "create -y -q -c conda-forge");
+        create.arg(format!("rust={RUST}")).args(TARGETS.map(|target| format!("rust-std-{target}={RUST}")));
+        create.arg("-p").arg(&toolchain).env("CONDA_OVERRIDE_WIN", "10").run()?;
+    }
+    let usual = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([toolchain.join("bin")].into_iter().chain(env::split_paths(&usual)))?;
     for target in TARGETS {
-        let sysroot = root().join(format!("target/tools/rust-std-{version}-{target}"));
-        if !sysroot.join("lib/rustlib").join(target).exists() {
-            let mut create = program("micromamba", "create -y -q --no-deps -c conda-forge");
-            create.arg(format!("rust-std-{target}={version}")).arg("-p").arg(&sysroot);
-            create.env("CONDA_OVERRIDE_WIN", "10").env("CONDA_OVERRIDE_OSX", "14").run()?;
-        }
-        let mut clippy = cargo("clippy --locked --package tabyard-cli --target");
-        clippy.args([target, "--", "-D", "warnings"]);
-        clippy.env("CARGO_ENCODED_RUSTFLAGS", format!("--sysroot={}", sysroot.display()));
+        let mut check =
+            program(toolchain.join("bin/cargo"), "check --locked --package tabyard-cli --target-dir target/cross");
+        check.args(["--target", target]).env("PATH", &path).env("RUSTFLAGS", "-D warnings");
         // Nothing is linked, so the C that dependencies bring goes to a compiler that does nothing.
         for tool in ["CC", "CXX", "AR"] {
-            clippy.env(format!("{tool}_{target}"), root().join("xtask/no-compiler.sh"));
+            check.env(format!("{tool}_{target}"), root().join("xtask/no-compiler.sh"));
         }
-        clippy.env("AWS_LC_SYS_PREBUILT_NASM", "1").run()?;
+        check.env("AWS_LC_SYS_PREBUILT_NASM", "1").run()?;
     }
     Ok(())
 }

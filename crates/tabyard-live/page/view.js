@@ -151,7 +151,7 @@ function offerControl() {
   confirmation.showModal();
 }
 
-socket.onmessage = ({ data }) => {
+socket.onmessage = (/** @type {MessageEvent} */ { data }) => {
   if (data instanceof Blob) return draw(data);
   const news = JSON.parse(data);
   if (news.type === 'activity') return showActivity(news);

@@ -23,7 +23,10 @@ function ownOrigin() {
 }
 
 function everyElement() {
-  const [all, unvisited] = [[], /** @type {Node[]} */ ([document.documentElement])];
+  /** @type {Element[]} */
+  const all = [];
+  /** @type {Node[]} */
+  const unvisited = [document.documentElement];
   for (let node; (node = unvisited.pop());) {
     if (!(node instanceof Element)) continue;
     all.push(node);
