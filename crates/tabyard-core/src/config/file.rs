@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use serde_json::Value;
 
+use super::SettingValue;
 use crate::{Error, Result};
 
 /// The version of `config.toml` that this release reads. A file without `version` has version 1.
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u16 = 1;
 
 /// The folders where tabyard keeps its own files.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -66,7 +67,7 @@ pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Value>> {
         let hint = if has_backslash { "Put a Windows path in single quotes" } else { "Correct that line" };
         Error::invalid(format!("{shown} is not valid TOML at line {line}: {}", error.message()), hint)
     })?;
-    if let Some(version) = document.remove("version").filter(|version| *version != FORMAT_VERSION) {
+    if let Some(version) = document.remove("version").filter(|version| u16::parse(version) != Some(FORMAT_VERSION)) {
         return Err(Error::invalid(
             format!("{shown} has `version = {version}`, and this tabyard reads version {FORMAT_VERSION}"),
             format!("Upgrade tabyard, or write `version = {FORMAT_VERSION}`"),

@@ -53,7 +53,8 @@ fn values_are_read_as_people_write_them() {
             assert_eq!(load(&format!("acme.headed = {text:?}"), &[]).unwrap().require(&HEADED), Ok(meaning));
         }
     }
-    let config = load("acme.headed = 1\nidle_timeout = ' 90 '\ndialog_policy = ' Auto-Accept '", &[]).unwrap();
+    let config =
+        load("version = '1'\nacme.headed = 1\nidle_timeout = ' 90 '\ndialog_policy = ' Auto-Accept '", &[]).unwrap();
     assert_eq!((config.require(&HEADED), config.require(&IDLE_TIMEOUT)), (Ok(true), Ok(Duration::from_secs(90))));
     assert_eq!(config.require(&DIALOG_POLICY), Ok(DialogPolicy::AutoAccept));
     for (text, below_home) in [("~", ""), (" ~/a b/ ", "a b"), ("~/a//", "a")] {
