@@ -32,7 +32,8 @@ async fn passes_every_case(config: tabyard::Config) {
     let home = Home::new();
     let mark = format!("--test-mark={}", home.path("").display());
     let backend = LocalBackend::from_config(&config.set("local.chromium_args", [QUIET_SWITCH, &mark].as_slice()));
-    let report = Suite::new(backend.unwrap()).holdings(move || processes_with(&mark).len()).run().await;
+    let suite = Suite::new(backend.unwrap()).listen_on([127, 0, 0, 3].into());
+    let report = suite.holdings(move || processes_with(&mark).len()).run().await;
     assert!(report.verdicts().iter().all(|(_, verdict)| *verdict == Verdict::Passed), "{report}");
 }
 

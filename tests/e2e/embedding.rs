@@ -55,6 +55,15 @@ async fn the_guides_programs_work_with_core_and_local_alone() {
         String::from_utf8(output.stdout).unwrap()
     };
 
+    // Its settings may be those of the whole command.
+    let keys: Vec<_> = tabyard::Registry::linked().settings().into_iter().map(|setting| setting.key).collect();
+    let unknown = format!(
+        "use tabyard_local as _; fn main() {{ for key in {keys:?} {{
+            let checked = tabyard_core::Registry::linked().check(&tabyard_core::Config::new().set(key, ' '.to_string()));
+            checked.err().into_iter().for_each(|error| println!(\"{{error}}\")); }} }}"
+    );
+    assert_eq!(run(&unknown).await, "");
+
     let program = first_program(GUIDE);
     assert!(program.lines().count() < 15);
     let url =
@@ -120,4 +129,11 @@ async fn a_tool_that_the_backend_cannot_serve_is_not_listed() {
     assert_eq!(names, ["browser_evaluate", "browser_read_artifact", "browser_batch"]);
     assert_eq!(toolbox.call("browser_evaluate", json!({ "expression": "1 + 1" })).await.error, None);
     assert_eq!(toolbox.call("browser_snapshot", json!({})).await.error, Some(ErrorCode::Unsupported));
+}
+
+#[test]
+fn a_backend_that_is_given_by_hand_has_its_settings_checked_too() {
+    let with = |key| Browser::with_config(Calculator, &Config::new().set(key, "a.test")).map(drop);
+    assert_eq!(with("calculator.host"), Ok(()));
+    assert_has(with("allowed_hosts").unwrap_err().hint(), "Did you mean `allow_hosts`?");
 }

@@ -167,3 +167,14 @@ async fn an_input_for_a_folder_is_refused_files() {
     assert_has(&error, "takes a whole folder");
     assert_eq!(agent.seen().await, "");
 }
+
+#[tokio::test]
+async fn enter_is_released_only_after_its_form_is_on_the_way() {
+    let agent = Agent::on(
+        "<form action=sent onkeyup='dirty = true' onsubmit='dirty = false'><input name=q></form>
+        <script>let dirty; onbeforeunload = event => { if (dirty) event.preventDefault() }</script>",
+    )
+    .await;
+    let reply = agent.ok("type", json!({ "selector": "input", "text": "tea", "submit": true })).await;
+    assert_has(&reply, "/sent?q=tea");
+}

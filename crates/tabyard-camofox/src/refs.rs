@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use tabyard_core::{Error, ErrorCode, Ref, RefCounter, Result, TabId};
+use tabyard_core::{Ref, RefCounter, Result, TabId};
 
 use crate::host::Element;
 use crate::lock;
@@ -51,15 +51,9 @@ impl Refs {
 
     /// The element that a ref names in this tab. `None` if its page is known to be gone.
     pub(crate) fn element(&self, reference: Ref, tab: &TabId) -> Result<Option<Element>> {
-        if !self.counter.has_issued(reference) {
-            let message = format!("No snapshot of this session has had the ref @{reference}");
-            return Err(Error::new(ErrorCode::NotFound, message, "Take a snapshot and use a ref from it"));
-        }
+        self.counter.require_issued(reference)?;
         match lock(&self.pages).iter().find_map(|(owner, page)| Some((owner, page.elements.get(&reference)?))) {
-            Some((owner, _)) if owner != tab => Err(Error::invalid(
-                format!("@{reference} belongs to another tab"),
-                format!("Activate targetId={owner} first, or pass that targetId"),
-            )),
+            Some((owner, _)) if owner != tab => Err(tabyard_page::in_another_tab(reference, owner)),
             found => Ok(found.map(|(_, element)| element.clone())),
         }
     }

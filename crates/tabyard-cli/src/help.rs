@@ -10,7 +10,7 @@ const EXAMPLES: &str = "\
   tabyard open example.com           the first command starts a browser
   tabyard snapshot                   outline the page, with refs such as e5
   tabyard type @e3 'green tea' --submit
-  tabyard click @e5 --session shop   each session has its own tabs and cookies
+  tabyard open a.org --session two   each session has its own tabs and cookies
   tabyard call browser_scroll '{\"deltaY\": 400}' --json
   tabyard run 'Find the price of sencha' --url localhost:3000 --live";
 const OPTIONS: &str = "\

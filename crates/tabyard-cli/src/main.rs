@@ -53,7 +53,7 @@ enum Command {
     #[cfg(feature = "agent")]
     Run(run::Options),
     /// Serve the browser tools over MCP on standard input and output
-    Mcp(live::Flag),
+    Mcp(mcp::Options),
     /// Serve them over MCP on a loopback port, and be the shell's host meanwhile
     #[cfg(feature = "serve")]
     Serve(serve::Options),
@@ -156,7 +156,7 @@ async fn run(matches: &ArgMatches) -> Result<ExitCode> {
     match Command::from_arg_matches(matches).unwrap_or_else(|usage| usage.exit()) {
         #[cfg(feature = "agent")]
         Command::Run(options) => return run::run(options, config?).await,
-        Command::Mcp(view) => mcp::serve(config?, view).await?,
+        Command::Mcp(options) => mcp::serve(config?, options).await?,
         #[cfg(feature = "serve")]
         Command::Serve(options) => serve::run(options, config?, settings.caller()?).await?,
         Command::Host { inherit: true } => shell::host::be(config?).await?,

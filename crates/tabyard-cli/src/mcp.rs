@@ -1,5 +1,6 @@
 //! The tools over MCP. This is the only place that knows the protocol.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rmcp::model::{
@@ -8,16 +9,32 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tabyard::config::SettingValue;
 use tabyard::host::{Call, Caller, Host};
 use tabyard::tools::{Definition, Reply, Toolbox};
-use tabyard::{Config, Result};
+use tabyard::{Config, Error, Result};
 
 use crate::ending::until_told_to_end;
 use crate::live;
 
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The project folder, the only one whose files the tools use [default: the working folder]
+    #[arg(long, value_name = "PATH")]
+    folder: Option<PathBuf>,
+    #[command(flatten)]
+    view: live::Flag,
+}
+
 /// Serves until the client leaves or the process is told to end, then releases every browser.
-pub(crate) async fn serve(config: Config, view: live::Flag) -> Result<()> {
-    let toolbox = Toolbox::from_config(config.clone()).await?;
+pub(crate) async fn serve(config: Config, Options { folder, view }: Options) -> Result<()> {
+    let mut toolbox = Toolbox::from_config(config.clone()).await?;
+    if let Some(given) = folder {
+        let folder = PathBuf::parse(&given.to_string_lossy().into()).filter(|folder| folder.is_dir());
+        let missing =
+            || Error::invalid(format!("`--folder` is {}, which is no folder", given.display()), "Make it first");
+        toolbox = toolbox.in_folder(folder.ok_or_else(missing)?);
+    }
     let shown = toolbox.clone();
     let lookout = live::lookout(move || vec![shown.clone()]);
     view.announce(&lookout, &config).await?;

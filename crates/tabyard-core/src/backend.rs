@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use tokio::time::Instant;
 
 use crate::event::{EventFilter, Events};
-use crate::{Action, Capabilities, Error, Outcome, Policy, Ref, Result, Scope, Secret, TabId};
+use crate::{Action, Capabilities, Error, ErrorCode, Outcome, Policy, Ref, Result, Scope, Secret, TabId};
 
 /// A place where browsers come from.
 ///
@@ -186,9 +186,13 @@ impl RefCounter {
         Ref::new(self.0.fetch_add(1, Ordering::Relaxed) + 1)
     }
 
-    /// Whether this ref was ever handed out.
-    pub fn has_issued(&self, reference: Ref) -> bool {
-        (1..=self.issued()).contains(&reference.number())
+    /// Refuses a ref that was never handed out.
+    pub fn require_issued(&self, reference: Ref) -> Result<()> {
+        if (1..=self.issued()).contains(&reference.number()) {
+            return Ok(());
+        }
+        let message = format!("No snapshot of this session has had the ref @{reference}");
+        Err(Error::new(ErrorCode::NotFound, message, "Take a snapshot and use a ref from it"))
     }
 
     /// How many refs have been handed out.

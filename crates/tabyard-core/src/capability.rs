@@ -49,7 +49,7 @@ named! {
 
 impl GuardDepth {
     /// What can reach a closed address all the same.
-    pub fn blind_spots(self) -> Option<&'static str> {
+    pub(crate) fn blind_spots(self) -> Option<&'static str> {
         match self {
             Self::GivenUrls => Some("redirects, links, or anything else that a page does"),
             Self::Documents => Some("what pages load and send"),

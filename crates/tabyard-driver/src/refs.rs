@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, Weak};
 
-use tabyard_core::{Error, ErrorCode, Ref, RefCounter, Result, TabId};
+use tabyard_core::{Ref, RefCounter, Result, TabId};
 use tabyard_page::ElementId;
 
 use crate::document::{Document, Element};
@@ -32,18 +32,14 @@ impl Refs {
 
     /// The element that a ref names in this tab. `None` if its document is gone.
     pub(crate) fn element(&self, reference: Ref, tab: &TabId) -> Result<Option<Element>> {
-        if !self.counter.has_issued(reference) {
-            let message = format!("No snapshot of this session has had the ref @{reference}");
-            return Err(Error::new(ErrorCode::NotFound, message, "Take a snapshot and use a ref from it"));
-        }
+        self.counter.require_issued(reference)?;
         let entry = lock(&self.elements).get(&reference).cloned();
         let element =
             entry.and_then(|(document, id)| Some(Element { document: document.upgrade()?, id, is_by_ref: true }));
         match element.filter(|element| !element.document.is_gone()) {
-            Some(Element { document, .. }) if document.tab != *tab => Err(Error::invalid(
-                format!("@{reference} belongs to another tab"),
-                format!("Activate targetId={} first, or pass that targetId", document.tab),
-            )),
+            Some(Element { document, .. }) if document.tab != *tab => {
+                Err(tabyard_page::in_another_tab(reference, &document.tab))
+            }
             element => Ok(element),
         }
     }

@@ -22,6 +22,7 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
 
 /// Why a connection was not made. SOCKS tells the browser only that it was not.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Failure {
     /// What the browser would have called it without a proxy, such as `net::ERR_CONNECTION_REFUSED`.
     Network(&'static str),

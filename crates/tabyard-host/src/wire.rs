@@ -31,11 +31,13 @@ pub enum Request {
     /// Calls a tool.
     Call(Call),
     /// Ends a session.
+    #[non_exhaustive]
     Close {
         /// Its name.
         session: String,
     },
     /// Gives the address of a live view.
+    #[non_exhaustive]
     Watch {
         /// The session to show, if not any.
         session: Option<String>,
@@ -46,6 +48,18 @@ pub enum Request {
     Status,
     /// Ends every session, and the host.
     Stop,
+}
+
+impl Request {
+    /// A [`Request::Close`].
+    pub fn close(session: impl Into<String>) -> Self {
+        Self::Close { session: session.into() }
+    }
+
+    /// A [`Request::Watch`].
+    pub fn watch(session: Option<String>, caller: Caller) -> Self {
+        Self::Watch { session, caller }
+    }
 }
 
 /// One call of a tool.

@@ -135,6 +135,7 @@ impl Gesture {
 /// How far a pointer gesture got.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum GestureStage {
     /// Nothing has reached the target.
     Unseen,
@@ -157,6 +158,7 @@ pub enum GestureStage {
 /// How text must be sent to a field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum TypingMethod {
     /// As keyboard input.
     Input,
@@ -199,6 +201,7 @@ pub struct ListState {
 
 /// A box to draw, in the viewport's coordinates.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Mark {
     /// What to write on it.
     pub label: String,

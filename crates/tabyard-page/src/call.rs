@@ -208,7 +208,9 @@ calls! {
     cover_secrets() -> Cover = "coverSecrets"(None, null);
     /// Greys out one element for as long.
     cover(element: ElementId) -> Cover = "cover"(element, null);
-    /// Answers once what the page has queued has run, with the field that has stopped a submit, if any.
+    /// Answers once what the page has queued has run.
+    next_task() -> () = "nextTask"(None, null);
+    /// The same, with the field that has stopped a submit, if any.
     reaction() -> Option<String> = "reaction"(None, null);
     /// Answers once the document has changed, or soon.
     changed() -> () = "changed"(None, null);

@@ -47,6 +47,7 @@ pub fn sole_match<'a, D, S: Setback>(
 
 /// The most that a page has of what a selector names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Presence {
     /// Nothing.
     Absent,
@@ -92,4 +93,12 @@ impl Presence {
         let message = format!("`{selector}` did not become {state} in time: {present}");
         Err(S::not_yet(Error::new(ErrorCode::Timeout, message, "Take a snapshot to see the page, or wait longer")))
     }
+}
+
+/// The error for a ref that is used in another tab than its own.
+pub fn in_another_tab(reference: Ref, own: &tabyard_core::TabId) -> Error {
+    Error::invalid(
+        format!("@{reference} belongs to another tab"),
+        format!("Activate targetId={own} first, or pass that targetId"),
+    )
 }

@@ -13,6 +13,7 @@ pub const DROP_ZONE_AFTER: Duration = Duration::from_secs(1);
 
 /// A file whose bytes have travelled through [`Call::add_part`](crate::Call::add_part).
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct InlineFile {
     /// Its name.
     pub name: String,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use tabyard_core::config::Setting;
-use tabyard_core::{ActionKind, Config, Error, Result, nearest};
+use tabyard_core::{ActionKind, Browser, Config, Error, Result, nearest};
 
 use crate::{Context, Draft, arguments, schema};
 
@@ -87,6 +87,9 @@ pub trait Tool: DeserializeOwned + JsonSchema + 'static {
         None
     }
 
+    /// Fits its definition to the browser, which is `None` while no provider could be resolved.
+    fn adapt(_definition: &mut Definition, _browser: Option<&Browser>) {}
+
     /// Checks the arguments and says what to do. Nothing may happen until the job is awaited, so
     /// that a batch can check all of its steps first.
     fn plan(self, context: Context) -> Result<Job>;
@@ -110,6 +113,15 @@ pub struct Definition {
     pub usage: Option<&'static str>,
 }
 
+impl Definition {
+    /// Leaves a parameter out of what a model is shown.
+    pub fn hide(&mut self, parameter: &str) {
+        if let Some(Value::Object(parameters)) = self.input_schema.get_mut("properties") {
+            parameters.shift_remove(parameter);
+        }
+    }
+}
+
 /// A [`Tool`] without its type.
 #[derive(Debug, Clone)]
 pub(crate) struct Entry {
@@ -118,6 +130,7 @@ pub(crate) struct Entry {
     pub(crate) reach: Reach,
     pub(crate) switch: Option<&'static Setting<bool>>,
     pub(crate) missing: fn(&Config) -> Option<Error>,
+    pub(crate) adapt: fn(&mut Definition, Option<&Browser>),
     pub(crate) plan: fn(Map<String, Value>, Context) -> Result<Job>,
 }
 
@@ -131,6 +144,7 @@ impl Entry {
             reach: T::REACH,
             switch: T::SWITCH,
             missing: T::missing,
+            adapt: T::adapt,
             plan: |given, context| arguments::parse::<T>(T::NAME, given)?.plan(context),
         }
     }

@@ -214,14 +214,9 @@ impl Toolbox {
         };
         let describe = |entry: &Entry| {
             let mut definition = entry.definition.clone();
-            if let Some(browser) = browser.filter(|_| definition.name == tools::NAVIGATE) {
-                definition.description += &format!(" Provider: {}.", browser.provider());
-            }
-            let lacks_local = tools::WITH_LOCAL.contains(&definition.name.as_str())
-                && !browser.is_some_and(|browser| browser.capabilities().real_profile);
-            if let Some(Value::Object(parameters)) = definition.input_schema.get_mut("properties") {
-                parameters
-                    .retain(|name, _| !(name == "local" && lacks_local || name == "session" && self.is_confined()));
+            (entry.adapt)(&mut definition, browser);
+            if self.is_confined() {
+                definition.hide("session");
             }
             definition
         };

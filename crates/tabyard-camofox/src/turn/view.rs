@@ -20,7 +20,11 @@ impl Turn<'_> {
     pub(super) async fn scroll(&self, scroll: &Scroll) -> Step<Scrolled> {
         let selector = match &scroll.aim {
             Some(Aim::Element(selector)) => Some(selector),
-            Some(Aim::Point(_)) | None => None,
+            Some(_) => {
+                let message = "The provider `camofox` scrolls only the page or an element's pane";
+                return Err(Error::new(ErrorCode::Unsupported, message, "Name the element with a selector").into());
+            }
+            None => None,
         };
         self.effort
             .retry(Subject::or_page(selector), |_| async move {

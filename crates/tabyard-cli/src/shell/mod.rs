@@ -81,9 +81,9 @@ async fn ask(
         "status" => Request::Status,
         "watch" => {
             let session = session.or(config.get(&SESSION)?.filter(|_| config.is_set(&SESSION)));
-            return host::start(config).await?.1.send(&Request::Watch { session, caller }).await;
+            return host::start(config).await?.1.send(&Request::watch(session, caller)).await;
         }
-        "close" => Request::Close { session: session.map_or_else(|| config.require(&SESSION), Ok)? },
+        "close" => Request::close(session.map_or_else(|| config.require(&SESSION), Ok)?),
         "stop" => Request::Stop,
         _ => {
             let (tool, mut arguments) = if name == "call" { any_call(matches)? } else { tools::call(name, matches)? };
@@ -107,7 +107,7 @@ async fn ask(
             draft.say(line).with_value(json!({ "running": false, "sessions": [] }))
         }
         _ => {
-            Host::forget(&address, if let Request::Close { session } = &request { Some(session) } else { None });
+            Host::forget(&address, if let Request::Close { session, .. } = &request { Some(session) } else { None });
             draft
         }
     }

@@ -23,6 +23,7 @@ named! {
 /// Where the pointer goes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Aim {
     /// A visible, uncovered point of this element.
     Element(Selector),

@@ -63,9 +63,11 @@ impl Browser {
         Self::with_config(backend, &Config::new()).expect("the default settings are valid")
     }
 
-    /// A browser on this backend, with these settings. `provider` is not read.
+    /// A browser on this backend, with these settings. A wrong one is an error, and `provider` is not read.
     pub fn with_config(backend: impl BrowserBackend, config: &Config) -> Result<Self> {
-        Self::assemble(Arc::new(backend), config, config.secrets(&Registry::linked().settings()))
+        let registry = Registry::linked();
+        registry.check_beside(config, &[backend.id()])?;
+        Self::assemble(Arc::new(backend), config, config.secrets(&registry.settings()))
     }
 
     /// A browser on the linked backend that these settings select.

@@ -15,7 +15,7 @@ impl Config {
             }
         }
         for (key, origin) in self.unknown_keys(known) {
-            if !key.split_once('.').is_some_and(|(table, _)| unlinked.contains(&table)) {
+            if !key.split('.').next().is_some_and(|table| unlinked.contains(&table)) {
                 let hint = match &nearest_keys(key, known)[..] {
                     [] => "Remove it; `tabyard reference settings` lists the settings".to_owned(),
                     near => format!("Did you mean `{}`?", near.join("` or `")),
@@ -43,8 +43,12 @@ impl Config {
             }
         }
         let keys = self.unknown_keys(known).map(|(key, origin)| self.describe(key, origin));
-        let unread = keys.chain(self.unknown_variables(known).map(str::to_owned));
-        remarks.extend(unread.map(|name| format!("{name} is set, but this build does not read it.")));
+        let unread = |name: &str| format!("{name} is set, but this build does not read it.");
+        remarks.extend(keys.map(|key| unread(&key)));
+        remarks.extend(self.unknown_variables(known).map(|name| match nearest_variable(name, known) {
+            Some(right) => format!("{} Did you mean {right}?", unread(name)),
+            None => unread(name),
+        }));
         remarks
     }
 
@@ -98,4 +102,12 @@ fn nearest_keys(given: &str, known: &[&Declaration]) -> Vec<&'static str> {
     let candidates = keys().filter(|key| Some(parts(key).1) == near_leaf);
     let (in_table, elsewhere): (Vec<_>, Vec<_>) = candidates.partition(|key| parts(key).0 == table);
     if in_table.is_empty() { elsewhere } else { in_table }
+}
+
+/// By its last word, since all start alike and people add a table's name or leave it out.
+fn nearest_variable(given: &str, known: &[&Declaration]) -> Option<&'static str> {
+    let last_word = given.rsplit('_').next()?;
+    let names = known.iter().flat_map(|setting| setting.env).copied();
+    let alike = names.filter(|name| nearest(last_word, name.rsplit('_').next()).is_some());
+    alike.min_by_key(|name| strsim::osa_distance(given, name))
 }

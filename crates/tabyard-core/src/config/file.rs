@@ -53,7 +53,7 @@ impl Home {
 pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Value>> {
     let shown = path.display();
     let text = match std::fs::read_to_string(path) {
-        Ok(text) => text,
+        Ok(text) => text.split_inclusive('\n').map(quote_switch).collect::<String>(),
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeMap::new()),
         Err(error) => {
             return Err(Error::invalid(format!("{shown} cannot be read: {error}"), "Make it a readable UTF-8 file"));
@@ -83,4 +83,16 @@ pub(super) fn read(path: &Path) -> Result<BTreeMap<String, Value>> {
         }
     }
     Ok(settings)
+}
+
+/// TOML knows only `true` and `false` without quotes, and people also write `yes` and `True`.
+fn quote_switch(line: &str) -> String {
+    let (key, rest) = line.split_once('=').unwrap_or_default();
+    let word = rest.split('#').next().unwrap_or_default().trim();
+    let is_switch = word.starts_with(char::is_alphabetic) && bool::parse(&word.into()).is_some();
+    match word {
+        "true" | "false" => line.to_owned(),
+        _ if is_switch && !key.contains(['"', '\'', '#']) => format!("{key}= '{word}'\n"),
+        _ => line.to_owned(),
+    }
 }

@@ -91,6 +91,7 @@ impl Declaration {
 
 /// Settings that belong to no backend. Submit them with [`register_settings!`](crate::register_settings).
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct SettingGroup(pub &'static [&'static Declaration]);
 
 inventory::collect!(SettingGroup);

@@ -50,7 +50,9 @@ fn values_are_read_as_people_write_them() {
     for (spellings, meaning) in [(["1", "TRUE", " Yes ", "oN"], true), (["0", "False", "no\r", "OFF"], false)] {
         for text in spellings {
             assert_eq!(load("", &[("ACME_HEADED", text)]).unwrap().require(&HEADED), Ok(meaning), "{text:?}");
-            assert_eq!(load(&format!("acme.headed = {text:?}"), &[]).unwrap().require(&HEADED), Ok(meaning));
+            for file in [format!("acme.headed = {text:?}"), format!("[acme]\r\nheaded={} # a = b", text.trim())] {
+                assert_eq!(load(&file, &[]).unwrap().require(&HEADED), Ok(meaning), "{file}");
+            }
         }
     }
     let config =
@@ -96,10 +98,16 @@ fn secrets_stay_out_of_errors_and_debug() {
 
 #[test]
 fn values_without_effect_are_pointed_out() {
-    let config = load("", &[("TABYARD_HEADED", "ON"), ("ACME_HEADED", "0"), ("TABYARD_BIN", "x")]).unwrap();
+    let config =
+        load("", &[("TABYARD_HEADED", "ON"), ("ACME_HEADED", "0"), ("TABYARD_BIN", "x"), ("TABYARD_HEADLESS", "1")])
+            .unwrap();
     assert_eq!(config.require(&HEADED), Ok(true));
     assert_eq!(
         config.ineffective(&known()),
-        ["ACME_HEADED is shadowed by TABYARD_HEADED.", "TABYARD_BIN is set, but this build does not read it."]
+        [
+            "ACME_HEADED is shadowed by TABYARD_HEADED.",
+            "TABYARD_BIN is set, but this build does not read it.",
+            "TABYARD_HEADLESS is set, but this build does not read it. Did you mean TABYARD_HEADED?"
+        ]
     );
 }

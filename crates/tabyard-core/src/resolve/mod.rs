@@ -17,8 +17,26 @@ use crate::{Browser, BrowserBackend, Config, Error, ErrorCode, Hybrid, Readiness
 
 /// What `auto` may pick, best first. Neither costs money.
 const AUTO_CHOICES: [&str; 2] = ["relay", "local"];
-/// The settings tables of tabyard's optional crates that are not backends.
-const EXTRA_TABLES: [&str; 9] = ["agent", "exec", "host", "live", "serve", "shell", "tools", "vault", "vision"];
+/// The tables, and the keys outside any, of tabyard's optional crates. One file serves builds with and without them.
+const OPTIONAL_SETTINGS: &[&str] = &[
+    "agent",
+    "allow_exec",
+    "developer_mode",
+    "exec",
+    "host",
+    "live",
+    "no_proxy",
+    "proxy",
+    "real_profile_browser",
+    "real_profile_pin",
+    "real_profile_required",
+    "serve",
+    "shell",
+    "tools",
+    "use_real_profile",
+    "vault",
+    "vision",
+];
 
 /// The backends that a program has, by id.
 #[derive(Debug, Clone, Default)]
@@ -67,9 +85,14 @@ impl Registry {
 
     /// Refuses a wrong value, an unknown key and a misspelt variable.
     pub fn check(&self, config: &Config) -> Result<()> {
+        self.check_beside(config, &[])
+    }
+
+    /// The same, but for the table of a backend that need not be registered.
+    pub(crate) fn check_beside(&self, config: &Config, own: &[&str]) -> Result<()> {
         let known = self.settings();
         let has_settings = |table: &&str| known.iter().any(|setting| setting.key.split('.').next() == Some(table));
-        let tables = BUILT_IN.iter().map(|(id, _)| *id).chain(EXTRA_TABLES);
+        let tables = BUILT_IN.iter().map(|(id, _)| *id).chain(OPTIONAL_SETTINGS.iter().chain(own).copied());
         config.check(&known, &tables.filter(|table| !has_settings(table)).collect::<Vec<_>>())
     }
 

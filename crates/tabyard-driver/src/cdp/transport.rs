@@ -72,6 +72,7 @@ mod websocket {
         }
 
         /// Uses a WebSocket that is already open, with [these limits](Self::websocket_limits).
+        #[doc(hidden)]
         pub fn upgraded(socket: WebSocketStream<impl AsyncRead + AsyncWrite + Send + Unpin + 'static>) -> Self {
             let (writer, reader) = socket.split();
             let incoming = reader.take_while(|frame| ready(frame.is_ok())).filter_map(|frame| {
@@ -92,6 +93,7 @@ mod websocket {
         }
 
         /// What lets a WebSocket carry a browser's largest messages. A larger one ends the connection.
+        #[doc(hidden)]
         pub fn websocket_limits() -> WebSocketConfig {
             WebSocketConfig::default().max_frame_size(Some(MAX_MESSAGE_BYTES)).max_message_size(Some(MAX_MESSAGE_BYTES))
         }

@@ -7,10 +7,10 @@ use tabyard_page::{Call, Reason, Subject, TypingMethod};
 
 use super::Turn;
 use super::hands::InDocument;
-use crate::Gap;
 use crate::document::Element;
 use crate::fault::Step;
 use crate::tab::Tab;
+use crate::{Gap, Undo};
 
 const ALT: u8 = 1;
 const CONTROL: u8 = 2;
@@ -134,12 +134,19 @@ impl Turn {
             down["commands"] = mac_command(key, mask).into_iter().collect();
         }
         let channel = &self.tab.channel;
-        let (down, up) = (
-            channel.send("Input.dispatchKeyEvent", down),
-            channel.send("Input.dispatchKeyEvent", key_event("keyUp", key, mask)),
-        );
+        let (down, up) = (channel.send("Input.dispatchKeyEvent", down), key_event("keyUp", key, mask));
+        if key.value != "Enter" {
+            let up = channel.send("Input.dispatchKeyEvent", up);
+            return down.await.and(up.await);
+        }
+        // A form is sent a task later. A release before that looks like a new edit to a guard against leaving.
+        let release = Undo(|| channel.post("Input.dispatchKeyEvent", up.clone()));
         down.await?;
-        up.await
+        if self.verify(&self.tab.top_document(), Call::next_task()).await?.is_none() {
+            return Ok(());
+        }
+        std::mem::forget(release);
+        channel.send("Input.dispatchKeyEvent", up).await
     }
 
     pub(super) async fn type_text(&self, typing: &Type) -> Step<()> {

@@ -102,10 +102,7 @@ impl Turn {
             Action::Resize(resize) => self.resize(resize.size).await.map(done),
             Action::SendCdp(command) => self.send_cdp(command).await.map(Output::Cdp),
             Action::AnswerDialog(_) => self.let_page_react(&self.tab.top_document()).await.map(done),
-            action => {
-                let message = format!("This driver cannot do `{}`", action.kind());
-                Err(Error::new(ErrorCode::Unsupported, message, "Use matching versions of the tabyard crates").into())
-            }
+            action => Err(unknown(&format!("`{}`", action.kind()))),
         }
     }
 
@@ -194,6 +191,12 @@ fn begin(state: &mut State, action: &Action, manner: Manner) -> Step<()> {
         };
     }
     Ok(())
+}
+
+/// For what a later `tabyard-core` has added.
+fn unknown(what: &str) -> Fault {
+    let message = format!("This driver cannot do {what}");
+    Error::new(ErrorCode::Unsupported, message, "Use matching versions of the tabyard crates").into()
 }
 
 fn is_interrupted(state: &State) -> bool {

@@ -8,9 +8,9 @@ use tabyard_core::outcome::Point;
 use tabyard_core::{Error, ErrorCode, Selector};
 use tabyard_page::{Call, Gesture, GestureStage, Reason, Subject};
 
-use super::Turn;
 use super::keyboard::HeldKeys;
 use super::mouse::Mouse;
+use super::{Turn, unknown};
 use crate::Gap;
 use crate::document::{Document, Element};
 use crate::fault::Step;
@@ -53,6 +53,7 @@ impl Turn {
                 self.effort.retry(Subject::Element(selector), attempt).await
             }
             Aim::Point(point) => self.click_point(*point, click).await,
+            _ => Err(unknown("this aim")),
         }
     }
 

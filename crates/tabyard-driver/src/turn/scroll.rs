@@ -4,7 +4,7 @@ use tabyard_core::action::{Aim, Scroll};
 use tabyard_core::outcome::Scrolled;
 use tabyard_page::{Call, ScrollResult, Subject};
 
-use super::Turn;
+use super::{Turn, unknown};
 use crate::fault::{Fault, Step};
 
 impl Turn {
@@ -12,6 +12,7 @@ impl Turn {
         let (selector, point) = match &scroll.aim {
             Some(Aim::Element(selector)) => (Some(selector), None),
             Some(Aim::Point(point)) => (None, Some(*point)),
+            Some(_) => return Err(unknown("this aim")),
             None => (None, None),
         };
         if let Some(point) = point {

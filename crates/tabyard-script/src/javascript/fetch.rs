@@ -60,8 +60,8 @@ impl Fetcher {
             _ if error.is_builder() => Error::invalid("A header cannot be sent", "Check its name and value"),
             (Some(Failure::Refused(refusal)), _) => refusal,
             (Some(Failure::Network(code)), _) => unreachable(code),
-            (None, Some(refusal)) if error.is_connect() => refusal.clone(),
-            (None, _) => unreachable(&error.without_url().to_string()),
+            (_, Some(refusal)) if error.is_connect() => refusal.clone(),
+            (_, _) => unreachable(&error.without_url().to_string()),
         };
         let request = headers
             .into_iter()

@@ -10,13 +10,18 @@ mod state;
 
 pub(crate) use reading::{fresh_look, observed};
 
-use crate::Tool;
+use tabyard_core::Browser;
+
+use crate::Definition;
 use crate::registration::registered;
 use crate::tool::Entry;
 
-pub(crate) const NAVIGATE: &str = "browser_navigate";
-/// The tools with the parameter `local`, which is listed only where it can be served.
-pub(crate) const WITH_LOCAL: [&str; 3] = [NAVIGATE, navigation::TabOpen::NAME, reading::Evaluate::NAME];
+/// The parameter `local` is shown only where it can be served.
+fn hide_local(definition: &mut Definition, browser: Option<&Browser>) {
+    if !browser.is_some_and(|browser| browser.capabilities().real_profile) {
+        definition.hide("local");
+    }
+}
 
 /// The built-in tools, then those of other linked crates.
 pub(crate) fn all() -> Vec<Entry> {

@@ -5,14 +5,14 @@ use serde::Deserialize;
 use tabyard_core::action::{self, TabScope, WaitUntil};
 use tabyard_core::outcome::Tab;
 use tabyard_core::policy::{Route, parse_url};
-use tabyard_core::{ActionKind, Effect, Outcome, Output, Result};
+use tabyard_core::{ActionKind, Browser, Effect, Outcome, Output, Result};
 
 use super::files::save_download;
 use crate::arguments::Choice;
 use crate::artifacts::Destination;
 use crate::context::DEFAULT_LIMIT;
 use crate::effects::{arrival, with_effects};
-use crate::{Context, Draft, Job, Reach, Tool};
+use crate::{Context, Definition, Draft, Job, Reach, Tool};
 
 /// Opens a URL and waits until the page is usable. Then take a snapshot.
 #[derive(Deserialize, JsonSchema)]
@@ -28,10 +28,15 @@ pub(super) struct Navigate {
 }
 
 impl Tool for Navigate {
-    const NAME: &str = super::NAVIGATE;
+    const NAME: &str = "browser_navigate";
     const NEEDS: &[ActionKind] = &[ActionKind::Navigate];
     const REACH: Reach = Reach::ActsOnPage;
     const USAGE: Option<&str> = Some("open url");
+
+    fn adapt(definition: &mut Definition, browser: Option<&Browser>) {
+        definition.description.extend(browser.map(|browser| format!(" Provider: {}.", browser.provider())));
+        super::hide_local(definition, browser);
+    }
 
     fn plan(self, context: Context) -> Result<Job> {
         let navigate = destination(&self.url, self.route)?.wait_until(self.wait_until.map(|choice| choice.0));
@@ -150,6 +155,10 @@ impl Tool for TabOpen {
     const NEEDS: &[ActionKind] = &[ActionKind::OpenTab];
     const REACH: Reach = Reach::OpensPage;
     const USAGE: Option<&str> = Some("tab-open url");
+
+    fn adapt(definition: &mut Definition, browser: Option<&Browser>) {
+        super::hide_local(definition, browser);
+    }
 
     fn plan(self, context: Context) -> Result<Job> {
         let page = self.url.filter(|url| !url.is_empty()).map(|url| destination(&url, self.route)).transpose()?;

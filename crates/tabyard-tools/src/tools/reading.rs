@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabyard_core::action::{self, ElementState, TakeSnapshot};
-use tabyard_core::{ActionKind, ErrorCode, Output, Result};
+use tabyard_core::{ActionKind, Browser, ErrorCode, Output, Result};
 
 use crate::arguments::{Choice, optional_selector, within};
 use crate::context::{DEFAULT_LIMIT, HIGHEST_LIMIT};
 use crate::effects::with_effects;
-use crate::{Context, Draft, Job, Reach, Tool, text};
+use crate::{Context, Definition, Draft, Job, Reach, Tool, text};
 
 /// Outlines the page, frames included: roles, names, text, and a ref for all that can be acted on.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -198,6 +198,10 @@ impl Tool for Evaluate {
     const NEEDS: &[ActionKind] = &[ActionKind::Evaluate];
     const REACH: Reach = Reach::ActsOnPage;
     const USAGE: Option<&str> = Some("eval expression");
+
+    fn adapt(definition: &mut Definition, browser: Option<&Browser>) {
+        super::hide_local(definition, browser);
+    }
 
     fn plan(self, context: Context) -> Result<Job> {
         let evaluate =
