@@ -9,7 +9,7 @@ const ASKS: &str = "<button onclick=\"seen.push(confirm('Sure?'), prompt('Name',
 
 #[tokio::test]
 async fn a_dialog_is_described_and_waits_for_its_answer() {
-    let agent = Agent::on(ASKS).await;
+    let agent = Agent::in_full_on(ASKS).await;
     let opened = agent.click("Ask").await;
     assert_eq!(
         opened,
@@ -44,7 +44,7 @@ async fn a_policy_can_answer_and_the_reply_says_so() {
 
 #[tokio::test]
 async fn a_page_that_asks_before_leaving_is_kept_or_left() {
-    let agent = Agent::on(
+    let agent = Agent::in_full_on(
         "<button onclick='onbeforeunload = event => event.preventDefault()'>Edit</button><a href=away>Leave</a>",
     )
     .await;
@@ -75,7 +75,7 @@ async fn dialogs_on_load_in_frames_and_from_scripts_all_return() {
 
 #[tokio::test]
 async fn a_dialog_that_comes_before_the_action_means_that_nothing_was_done() {
-    let agent = Agent::on("<input id=f onfocus=\"onfocus = null; alert('first')\">").await;
+    let agent = Agent::in_full_on("<input id=f onfocus=\"onfocus = null; alert('first')\">").await;
     assert_has(&agent.fails(DialogOpen, "type", json!({ "selector": "#f", "text": "x" })).await, "nothing was done");
     agent.ok("dialog", json!({ "action": "accept" })).await;
     assert_eq!(agent.js("f.value").await, "");

@@ -33,7 +33,8 @@ async fn the_guides_programs_work_with_core_and_local_alone() {
     std::fs::write(home.path("Cargo.toml"), manifest).unwrap();
     std::fs::copy(workspace().join("Cargo.lock"), home.path("Cargo.lock")).unwrap();
     std::fs::create_dir(home.path("src")).unwrap();
-    let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("outsider");
+    // Ours, where most of its dependencies are built already.
+    let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     let cargo = async |program: &str, arguments: &[&str]| -> Output {
         std::fs::write(home.path("src/main.rs"), program).unwrap();
         let mut cargo = Command::new(env!("CARGO"));
@@ -41,7 +42,7 @@ async fn the_guides_programs_work_with_core_and_local_alone() {
             .args(arguments)
             .arg("--offline")
             .current_dir(home.path(""))
-            .env("CARGO_TARGET_DIR", &target)
+            .env("CARGO_TARGET_DIR", target)
             .output()
             .await
             .unwrap()

@@ -59,7 +59,7 @@ async fn a_script_that_navigates_says_where_to() {
 
 #[tokio::test]
 async fn events_are_buffered_bounded_and_streamed() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     let mut errors = agent.browser.subscribe(EventFilter::new().kinds(vec![EventKind::PageError])).await.unwrap();
     agent
         .open("<script>console.warn('low', { on: 'tea' }, [1]); throw Error('broken')</script><img src=missing>")

@@ -157,7 +157,7 @@ async fn a_page_that_loops_as_it_is_left_holds_up_one_navigation_at_most() {
 
 #[tokio::test]
 async fn a_call_that_is_dropped_midway_leaves_no_key_or_button_down() {
-    let agent = Agent::on(
+    let agent = Agent::in_full_on(
         "<button onmousedown=\"const r = new XMLHttpRequest; r.open('GET', 'held', false); r.send()\">Slow</button>
         <script>onmouseup = onkeyup = event => tell(event.type)</script><b id=it>It</b>",
     )

@@ -17,7 +17,7 @@ pub(crate) const UPLOADS: &str = "<input id=direct type=file multiple><input id=
 
 #[tokio::test]
 async fn files_reach_an_input_directly_or_through_its_chooser() {
-    let agent = Agent::on(UPLOADS).await;
+    let agent = Agent::in_full_on(UPLOADS).await;
     std::fs::write(agent.path("a.txt"), "one").unwrap();
     std::fs::write(agent.path(".b"), "").unwrap();
     agent.ok("upload_file", json!({ "selector": "#direct", "paths": ["a.txt", agent.path(".b")] })).await;
@@ -38,7 +38,7 @@ async fn files_reach_an_input_directly_or_through_its_chooser() {
 
 #[tokio::test]
 async fn paths_outside_the_project_folder_are_refused_before_anything_happens() {
-    let agent = Agent::on(UPLOADS).await;
+    let agent = Agent::in_full_on(UPLOADS).await;
     let outside = tempfile::NamedTempFile::new().unwrap();
     std::os::unix::fs::symlink(outside.path(), agent.path("link")).unwrap();
     std::fs::create_dir(agent.path("folder")).unwrap();
@@ -61,7 +61,7 @@ async fn paths_outside_the_project_folder_are_refused_before_anything_happens() 
 
 #[tokio::test]
 async fn downloads_are_saved_however_they_begin() {
-    let agent = Agent::on(
+    let agent = Agent::in_full_on(
         "<a id=link href=rows>A</a> <a id=tab href=rows target=_blank>B</a> <a id=made download=made.txt>C</a> <b id=idle>D</b>
         <script>made.href = URL.createObjectURL(new Blob(['made']))</script>",
     )
@@ -125,7 +125,7 @@ async fn screenshots_show_what_was_asked_for_at_the_size_reported() {
 
 #[tokio::test]
 async fn annotations_are_in_the_picture_and_not_left_in_the_page() {
-    let agent = Agent::on("<button style=margin:50px>Go</button>").await;
+    let agent = Agent::in_full_on("<button style=margin:50px>Go</button>").await;
     let picture =
         async |annotate| agent.call("screenshot", json!({ "annotate": annotate, "includeImage": true })).await.images;
     let (before, annotated, after) = (picture(false).await, picture(true).await, picture(false).await);
@@ -134,7 +134,7 @@ async fn annotations_are_in_the_picture_and_not_left_in_the_page() {
 
 #[tokio::test]
 async fn a_download_link_is_no_navigation_and_a_failed_one_is_told_once() {
-    let agent = Agent::on(
+    let agent = Agent::in_full_on(
         "<a id=good href=rows download>A</a> <a id=bad href=none download>B</a> <a id=page href=next>C</a>
         <input id=box type=checkbox>",
     )

@@ -34,7 +34,7 @@ async fn an_editor_with_its_own_model_has_its_text_replaced() {
 
 #[tokio::test]
 async fn each_kind_of_input_takes_its_own_format_and_refuses_another() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for (kind, old, new) in [
         ("date", "2020-01-01", "2027-03-14"),
         ("time", "01:00", "14:30"),
@@ -144,7 +144,7 @@ async fn an_aria_combobox_is_opened_and_its_choice_confirmed() {
 
 #[tokio::test]
 async fn a_field_that_leaves_before_it_has_the_text_is_reported() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     let typing = |use_fill: bool| json!({ "selector": "#f", "text": "123", "useFill": use_fill });
     for (html, use_fill) in [
         ("<input id=f onbeforeinput=this.remove()>", true),

@@ -9,7 +9,7 @@ const FORM: &str = "<input aria-label=Holder id=f><p style=height:400px></p><but
 
 #[tokio::test]
 async fn a_frame_takes_text_and_clicks_however_it_is_placed() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     agent.site.serve("form", FORM);
     for (at, html) in [
         "<p style=height:1500px></p><iframe src=$OTHER/form style='margin-left:180px;border:14px solid;padding:22px'></iframe>",
@@ -32,7 +32,7 @@ async fn a_frame_takes_text_and_clicks_however_it_is_placed() {
 
 #[tokio::test]
 async fn nested_frames_of_alternating_sites_appear_in_place() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     let level = |name: &str, inner: &str| format!("<button onclick=tell('{name}')>{name}</button><p>{inner}");
     agent.site.serve("near", &*level("near", "<iframe title=B src=$OTHER/far width=500 height=300></iframe>"));
     agent.site.serve("far", &*level("far", "<iframe title=C src=$HOME/back></iframe>"));
@@ -58,7 +58,7 @@ async fn a_frame_without_scripts_is_driven_too() {
 
 #[tokio::test]
 async fn a_cover_over_a_frame_is_named() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     agent.site.serve("form", FORM);
     agent.open("<iframe src=$OTHER/form></iframe><div id=veil style=position:fixed;inset:0></div>").await;
     assert_has(
@@ -70,7 +70,7 @@ async fn a_cover_over_a_frame_is_named() {
 
 #[tokio::test]
 async fn a_frames_refs_end_with_its_document_and_the_pages_do_not() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     agent.site.serve("one", "<a href=$OTHER/two>Next</a>");
     agent.site.serve("two", "<a href=$HOME/one>Previous</a>");
     agent.open("<button id=stay>Stay</button><iframe src=one></iframe>").await;
@@ -87,7 +87,7 @@ async fn a_frames_refs_end_with_its_document_and_the_pages_do_not() {
 
 #[tokio::test]
 async fn a_frame_that_hangs_does_not_hold_up_the_page() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     agent.site.serve("go", Page::bytes("").held());
     agent.site.serve("hang", "<script>fetch('go').then(() => { const r = new XMLHttpRequest; r.open('GET', 'told/hung', false); r.send(); for (;;); })</script>");
     agent.open("<h1>Page</h1><iframe src=$OTHER/hang></iframe>").await;
@@ -124,7 +124,7 @@ async fn shadow_roots_open_and_closed_are_read_and_acted_in() {
 /// Asking for listeners the wrong way spoiled about one load in four.
 #[tokio::test]
 async fn elements_with_listeners_are_in_the_snapshot_of_every_load() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for _ in 0..25 {
         agent
             .open(

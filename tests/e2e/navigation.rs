@@ -40,7 +40,7 @@ async fn a_stalled_image_leaves_the_page_usable_and_holds_only_load() {
 
 #[tokio::test]
 async fn history_moves_within_and_between_documents() {
-    let agent = Agent::on(
+    let agent = Agent::in_full_on(
         "<title>One</title><button onclick=\"history.pushState(0, '', 'route')\">Route</button><a href=two>On</a>",
     )
     .await;
@@ -58,7 +58,7 @@ async fn history_moves_within_and_between_documents() {
 
 #[tokio::test]
 async fn links_that_lead_to_no_page_are_followed_once_and_leave_refs_alone() {
-    let agent = Agent::on("<a href=ping>Ping</a><a href=rows>Rows</a><button id=it>Stay</button>").await;
+    let agent = Agent::in_full_on("<a href=ping>Ping</a><a href=rows>Rows</a><button id=it>Stay</button>").await;
     agent.site.serve("ping", Page::bytes("").status(204));
     agent.site.serve("rows", Page::attachment("rows.csv", "a,b"));
     agent.find("Stay").await;
@@ -84,7 +84,7 @@ async fn a_page_that_cannot_be_loaded_says_why() {
 
 #[tokio::test]
 async fn a_silent_server_costs_only_the_deadline() {
-    let agent = Agent::on("<h1>Here</h1><a href=silent>Go</a>").await;
+    let agent = Agent::in_full_on("<h1>Here</h1><a href=silent>Go</a>").await;
     let silent = agent.site.serve("silent", Page::html("").held());
     assert_has(&agent.gives_up(Timeout, "navigate", json!({ "url": silent })).await, "the navigation was stopped");
     let go = agent.find("Go").await;

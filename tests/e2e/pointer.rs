@@ -7,7 +7,7 @@ use crate::support::{Agent, Page, assert_has, eventually};
 
 #[tokio::test]
 async fn a_button_is_hit_wherever_it_is_drawn() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for html in [
         "<header id=bar style=position:sticky;top:0;height:500px></header><p style=height:900px></p><button id=it>It</button><p style=height:3000px></p>",
         "<p style='height:calc(100vh - 50px)'></p><button id=it style=height:300px>It</button>",
@@ -78,7 +78,7 @@ async fn a_press_that_goes_astray_is_kept_from_the_page() {
 
 #[tokio::test]
 async fn a_drawn_checkbox_is_ticked_once_and_its_link_is_left_alone() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for style in ["position:absolute;clip:rect(0 0 0 0)", "display:none", "opacity:0;width:0;height:0"] {
         agent.open(&*format!("<label><input type=checkbox id=box style='{style}'>I take <a href=away>the long house rules</a></label>")).await;
         assert_has(&agent.click("I take the long house rules").await, "It is now checked.");
@@ -168,7 +168,7 @@ async fn scrolling_finds_the_pane_and_reports_the_distance() {
 
 #[tokio::test]
 async fn delegated_rows_inner_buttons_and_map_areas_are_hit_by_their_refs() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     let map = |area: &str| {
         format!(
             "<map name=m><area id=no href=#no coords=0,0,40,40><area id=it href=#it alt=It {area}></map>
@@ -192,7 +192,7 @@ async fn delegated_rows_inner_buttons_and_map_areas_are_hit_by_their_refs() {
 
 #[tokio::test]
 async fn a_click_on_a_player_starts_it() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     // Ten seconds of silence: 8-bit mono at 8 kHz.
     let header =
         b"RIFF\xa4\x38\x01\0WAVEfmt \x10\0\0\0\x01\0\x01\0\x40\x1f\0\0\x40\x1f\0\0\x01\0\x08\0data\x80\x38\x01\0";

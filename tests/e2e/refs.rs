@@ -21,7 +21,7 @@ async fn a_ref_stays_with_its_element_as_the_page_changes() {
 
 #[tokio::test]
 async fn a_ref_is_stale_once_its_element_is_redrawn_or_reused() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for change in [
         "list.innerHTML += ''",
         "list.querySelector('b').textContent = 'beta'",
@@ -105,7 +105,7 @@ async fn ref_before(agent: &Agent, (html, old, new): Change) -> String {
 
 #[tokio::test]
 async fn a_ref_outlives_counts_and_statuses_that_change_beside_it() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for change in [
         ("<li><span id=v>TEXT</span> GO", "Running for 59s", "Running for 1m 0s"),
         ("<li><span id=v>TEXT</span> GO", "Milk x1", "Milk x2"),
@@ -126,7 +126,7 @@ async fn a_ref_outlives_counts_and_statuses_that_change_beside_it() {
 
 #[tokio::test]
 async fn a_ref_is_stale_once_its_row_shows_another_record() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for change in [
         ("<table><tr><td id=v>TEXT<td>GO</table>", "1001", "1002"),
         ("<table><tr><td>Invoice<td id=v>TEXT<td>GO</table>", "Acme", "Globex"),
@@ -149,7 +149,7 @@ async fn a_ref_is_stale_once_its_row_shows_another_record() {
 
 #[tokio::test]
 async fn a_row_that_keeps_its_name_is_another_record_if_its_key_or_much_else_changes() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for change in ["row.dataset.id = 2", "row.cells[1].textContent = 'Bob'; row.cells[2].textContent = 'Lima'"] {
         agent
             .open("<table><tr id=row data-id=1><td>Paid<td>Alice<td>Oslo<td><button>Go</button><tr><td>Open</table>")
@@ -162,7 +162,7 @@ async fn a_row_that_keeps_its_name_is_another_record_if_its_key_or_much_else_cha
 
 #[tokio::test]
 async fn a_caption_may_change_its_count_but_not_its_price_or_subject() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for (old, new, error) in [
         ("Cart (0)", "Cart (1)", None),
         ("Pay $10", "Pay $500", Some(StaleRef)),
@@ -178,7 +178,7 @@ async fn a_caption_may_change_its_count_but_not_its_price_or_subject() {
 
 #[tokio::test]
 async fn text_is_matched_as_it_is_drawn() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for unseen in ["<span hidden>x</span>", "<span style=visibility:hidden>x</span>", "<span hidden>Undo</span>"] {
         agent.open(&*format!("<button id=it>Un{unseen}do</button><p hidden>Gone <b>away</b>")).await;
         agent.ok("click", json!({ "selector": "text=Undo" })).await;

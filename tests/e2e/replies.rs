@@ -12,7 +12,7 @@ fn names(toolbox: &Toolbox) -> Vec<String> {
 
 #[tokio::test]
 async fn only_navigate_names_the_provider_and_every_schema_is_flat() {
-    for tool in Agent::new().await.tools.definitions() {
+    for tool in Agent::light().await.tools.definitions() {
         assert_eq!(tool.description.contains("local"), tool.name == "browser_navigate", "{}", tool.name);
         assert_eq!(tool.input_schema["properties"]["session"], json!({ "type": "string" }));
         let schema = Value::from(tool.input_schema).to_string();

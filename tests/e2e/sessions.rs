@@ -8,7 +8,8 @@ use crate::support::{Agent, assert_has, assert_lacks, eventually, is_running, pr
 #[tokio::test]
 async fn each_session_has_its_own_cookies_and_clears_only_those() {
     let agent =
-        Agent::on("<script>document.cookie = 'who=first'; localStorage.a = sessionStorage.a = 1</script>").await;
+        Agent::in_full_on("<script>document.cookie = 'who=first'; localStorage.a = sessionStorage.a = 1</script>")
+            .await;
     let cookie = json!({ "name": "who", "value": "second", "url": agent.site.home, "httpOnly": true, "expires": -1 });
     agent.ok("set_cookies", json!({ "cookies": [cookie], "session": "second" })).await;
     assert_has(&agent.ok("get_cookies", json!({})).await, r#"{"name":"who","value":"[redacted]","domain":"127.0.0.1""#);

@@ -35,12 +35,12 @@ async fn a_form_reads_as_roles_names_states_and_values() {
   - textbox "Day" [type=date] [ref]
   - iframe "Payment":
     - button "Pay" [disabled] [ref]"#;
-    check(&Agent::new().await, json!({}), html, expected).await;
+    check(&Agent::light().await, json!({}), html, expected).await;
 }
 
 #[tokio::test]
 async fn wrappers_go_and_nothing_is_said_twice() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for (html, expected) in [
         (
             "<ul><li><a href=a><img alt=Cart src=data:,> 2</a><li>Plain</ul>",
@@ -86,7 +86,7 @@ async fn whatever_can_be_acted_on_has_a_ref() {
 - generic "trash" [ref]
 - checkbox "Drawn box" [ref]
 - text: Only delegated"#;
-    check(&Agent::new().await, json!({}), html, expected).await;
+    check(&Agent::light().await, json!({}), html, expected).await;
 }
 
 #[tokio::test]
@@ -96,13 +96,13 @@ async fn what_is_not_drawn_is_left_out() {
         <div style=height:0;overflow:hidden><a href=a>ghost</a><b style=position:fixed>Escapes</b></div>
         <button>Open<span hidden>ghost</span></button><svg><desc>ghost</desc></svg><video>ghost</video>"#;
     let expected = "- text: Shown again\n- text: Escapes\n- button \"Open\" [ref]\n- video";
-    check(&Agent::new().await, json!({}), html, expected).await;
+    check(&Agent::light().await, json!({}), html, expected).await;
 }
 
 #[tokio::test]
 async fn what_a_modal_covers_is_left_out_but_a_banner_covers_nothing() {
     const NOTE: &str = "\nA modal dialog is open, and what it covers is left out.";
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     let native = "<button>Behind</button><dialog id=d aria-label=Sure><button>Yes</button></dialog><script>d.showModal()</script>";
     check(&agent, json!({}), native, &format!("- dialog \"Sure\":\n  - button \"Yes\" [ref]{NOTE}")).await;
 
@@ -116,7 +116,7 @@ async fn what_a_modal_covers_is_left_out_but_a_banner_covers_nothing() {
 
 #[tokio::test]
 async fn options_narrow_and_widen_it() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     let html = "<style>a, button { position:absolute; width:100px; height:20px; left:0 }</style><h1>Shop</h1><p role=alert>Sold out</p>
         <nav><a href=http://localhost/a style=top:100px>A</a></nav><button style=top:1000px>B</button>";
     for (options, expected) in [
@@ -170,7 +170,7 @@ async fn a_very_deep_or_self_hiding_page_is_still_read() {
 
 #[tokio::test]
 async fn rows_under_a_listener_have_refs_but_the_lines_of_a_card_do_not() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for (html, expected) in [
         ("<ul onclick=1><li>A<li><a href=b>B</a></ul>", "- list:\n  - listitem [ref]: A\n  - link \"B\" [ref]"),
         ("<table onclick=1><tr><td>A</table>", "- table:\n  - row [ref]: A"),
@@ -188,12 +188,12 @@ async fn a_control_inside_a_value_has_a_ref_of_its_own() {
         <div contenteditable><h1>Hi <button contenteditable=false aria-label=Remove></button></h1></div>";
     let expected =
         "- combobox [ref]: Pear\n  - button \"Clear\" [ref]\n- textbox [ref]: Hi\n  - button \"Remove\" [ref]";
-    check(&Agent::new().await, json!({}), html, expected).await;
+    check(&Agent::light().await, json!({}), html, expected).await;
 }
 
 #[tokio::test]
 async fn each_target_has_one_ref_and_a_name() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     for (html, expected) in [
         (
             "<form onclick=1><p class=f><input aria-label=A> Hint<p class=f><button>B</button></form>",

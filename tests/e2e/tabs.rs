@@ -7,7 +7,7 @@ use crate::support::{Agent, Page, assert_has, eventually, value_of};
 
 #[tokio::test]
 async fn a_popup_is_named_can_be_driven_and_reaches_its_opener() {
-    let agent = Agent::on(
+    let agent = Agent::in_full_on(
         "<title>Shop</title><button onclick=\"window.open('$OTHER/consent', '', 'width=400,height=300')\">Sign in</button>
         <script>onmessage = event => tell(event.data)</script>",
     )
@@ -30,7 +30,7 @@ async fn a_popup_is_named_can_be_driven_and_reaches_its_opener() {
 
 #[tokio::test]
 async fn every_way_of_opening_a_link_elsewhere_is_reported() {
-    let agent = Agent::on("<a id=plain href=next>A</a> <a id=blank href=next target=_blank>B</a>").await;
+    let agent = Agent::in_full_on("<a id=plain href=next>A</a> <a id=blank href=next target=_blank>B</a>").await;
     let next = agent.site.serve("next", "");
     for click in [
         json!({ "selector": "#blank" }),
@@ -46,7 +46,7 @@ async fn every_way_of_opening_a_link_elsewhere_is_reported() {
 
 #[tokio::test]
 async fn tabs_open_and_close_and_a_failed_opening_leaves_none() {
-    let agent = Agent::on("<title>First</title>").await;
+    let agent = Agent::in_full_on("<title>First</title>").await;
     let first = value_of(&agent.ok("tabs", json!({})).await, "targetId");
     let url = agent.site.serve("second", "<title>Second</title>");
     let second = value_of(&agent.ok("tab_open", json!({ "url": url })).await, "targetId");
@@ -70,7 +70,7 @@ async fn tabs_open_and_close_and_a_failed_opening_leaves_none() {
 
 #[tokio::test]
 async fn a_call_never_slips_to_another_tab_when_the_active_one_has_closed() {
-    let agent = Agent::on("<button id=it onclick=\"popup = window.open('index')\">Open</button>").await;
+    let agent = Agent::in_full_on("<button id=it onclick=\"popup = window.open('index')\">Open</button>").await;
     let opener = agent.browser.tab(agent.browser.tabs().await.unwrap().remove(0).id);
     let popup = value_of(&agent.click("Open").await, "targetId");
     agent.ok("tab_activate", json!({ "targetId": popup })).await;
@@ -86,7 +86,7 @@ async fn a_call_never_slips_to_another_tab_when_the_active_one_has_closed() {
 
 #[tokio::test]
 async fn a_flood_of_popups_stops_at_the_limit_and_starves_no_other_session() {
-    let agent = Agent::on("<button onclick='for (let n = 0; n < 53; n++) window.open()'>Flood</button>").await;
+    let agent = Agent::in_full_on("<button onclick='for (let n = 0; n < 53; n++) window.open()'>Flood</button>").await;
     agent.ok("evaluate", json!({ "session": "other", "expression": "0" })).await;
     let (_, answer) =
         tokio::join!(agent.click("Flood"), agent.ok("evaluate", json!({ "session": "other", "expression": "6 * 7" })));

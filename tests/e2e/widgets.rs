@@ -135,7 +135,7 @@ async fn a_submit_that_validation_stops_and_a_request_that_fails_are_told() {
 
 #[tokio::test]
 async fn a_snapshot_waits_for_an_application_to_draw_or_says_that_it_has_not() {
-    let agent = Agent::new().await;
+    let agent = Agent::light().await;
     agent.site.serve("data", Page::bytes("Ready").held());
     let script = "fetch('data').then((answer) => answer.text()).then((text) => (document.body.textContent = text))";
     agent.site.serve("app.js", Page::bytes(script).header("content-type", "text/javascript"));

@@ -91,12 +91,11 @@ fn main() -> Result<ExitCode> {
         }
         Task::Doctor { features, json } => return doctor(features, json),
         Task::Test { filter } => {
-            setup::browser()?;
-            setup::node_packages()?;
-            setup::headless_shell()?;
-            npm::install("camofox")?;
-            lightpanda::install()?;
-            python::install()?;
+            // Installing is mostly waiting, so the build goes on meanwhile.
+            let mut build = cargo("test --workspace --locked --no-run").spawn()?;
+            let installed = install_for_tests();
+            anyhow::ensure!(build.wait()?.success(), "the tests do not build");
+            installed?;
             // Many tests spend their time waiting for a deadline.
             let threads = std::env::var("RUST_TEST_THREADS")
                 .unwrap_or((std::thread::available_parallelism()?.get() + 2).to_string());
@@ -117,6 +116,15 @@ fn main() -> Result<ExitCode> {
         Task::Docs { check } => docs::generate(check)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn install_for_tests() -> Result<()> {
+    setup::browser()?;
+    setup::node_packages()?;
+    setup::headless_shell()?;
+    npm::install("camofox")?;
+    lightpanda::install()?;
+    python::install().map(drop)
 }
 
 /// These tests are otherwise ignored, since they cost money or need a program that we cannot install.
@@ -166,7 +174,7 @@ fn lint() -> Result<()> {
     cargo("clippy --package tabyard-cli --no-default-features --locked -- -D warnings").run()?;
     cargo("doc --workspace --no-deps --locked").env("RUSTDOCFLAGS", "-D warnings").run()?;
     docs::generate(true)?;
-    cargo("package --quiet --no-verify --allow-dirty").run()?;
+    cargo("package --quiet --offline --no-verify --allow-dirty").run()?;
     program(setup::cargo_deny()?, "check licenses bans sources").run()?;
 
     python::lint()?;

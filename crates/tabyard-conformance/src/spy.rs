@@ -1,7 +1,7 @@
 //! Stands between `Browser` and the backend, to tell the backend's doing from `Browser`'s.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use tabyard_core::event::{EventFilter, Events};
@@ -22,7 +22,7 @@ pub(crate) struct Spy {
 struct Tally {
     asked: AtomicUsize,
     answered: AtomicUsize,
-    hurry_next: AtomicBool,
+    next_time: Mutex<Option<Duration>>,
 }
 
 impl Spy {
@@ -41,8 +41,8 @@ impl Spy {
     }
 
     /// Gives the next request a deadline well before `Browser` would cut it off.
-    pub(crate) fn hurry_next(&self) {
-        self.tally.hurry_next.store(true, Ordering::SeqCst);
+    pub(crate) fn hurry_next(&self, time: Duration) {
+        *self.tally.next_time.lock().unwrap_or_else(PoisonError::into_inner) = Some(time);
     }
 }
 
@@ -75,8 +75,8 @@ struct Watched {
 impl BrowserSession for Watched {
     async fn perform(&self, mut request: Request) -> Result<Outcome> {
         self.tally.asked.fetch_add(1, Ordering::SeqCst);
-        if self.tally.hurry_next.swap(false, Ordering::SeqCst) {
-            request.deadline = Instant::now() + HURRIED;
+        if let Some(time) = self.tally.next_time.lock().unwrap_or_else(PoisonError::into_inner).take() {
+            request.deadline = Instant::now() + time;
         }
         let result = self.session.perform(request).await;
         self.tally.answered.fetch_add(1, Ordering::SeqCst);

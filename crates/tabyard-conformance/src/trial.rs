@@ -1,6 +1,7 @@
 //! What a case works with, and how it says that something is wrong.
 
 use std::fmt::Debug;
+use std::time::Duration;
 
 use tabyard_core::action::{Command, Navigate};
 use tabyard_core::outcome::Page;
@@ -10,6 +11,7 @@ use tokio::time::timeout;
 
 use crate::Suite;
 use crate::fixture::{Fixture, Heard};
+use crate::spy::HURRIED;
 
 /// How a backend fell short.
 pub(crate) struct Failure(pub(crate) String);
@@ -88,9 +90,21 @@ impl<'a> Trial<'a> {
         Ok(self.browser.run(command).await?)
     }
 
+    /// Performs an action that cannot work, and gives the obstacle that it names at its deadline. On a slow machine
+    /// that may come before the first try has ended, so a mere timeout is given more time.
+    pub(crate) async fn obstacle(&self, action: impl Into<Action>) -> Checked<ErrorCode> {
+        let (action, mut time) = (action.into(), HURRIED / 4);
+        loop {
+            match self.gives_up_after(time, action.clone()).await? {
+                ErrorCode::Timeout if time < self.suite.patience / 4 => time *= 3,
+                code => return Ok(code),
+            }
+        }
+    }
+
     /// Performs an action that waits until its deadline, and gives the code that it then fails with.
-    pub(crate) async fn gives_up(&self, action: impl Into<Action>) -> Checked<ErrorCode> {
-        self.suite.spy.hurry_next();
+    pub(crate) async fn gives_up_after(&self, time: Duration, action: impl Into<Action>) -> Checked<ErrorCode> {
+        self.suite.spy.hurry_next(time);
         match self.browser.perform(action.into()).await {
             Ok(outcome) => Err(Failure(format!("an action that cannot work gave {outcome:?}"))),
             Err(error) => Ok(error.code()),

@@ -37,6 +37,8 @@ const SWITCHES: &[&str] = &[
     "--disable-renderer-backgrounding",
     "--disable-hang-monitor",
     "--disable-popup-blocking",
+    // The headless shell would otherwise keep another site's frame in the page's process, where it can hang the page.
+    "--site-per-process",
     // An error page that reloads itself would repeat a request.
     "--disable-auto-reload",
     // A container's /dev/shm is often too small for a page.

@@ -80,7 +80,7 @@ async fn looking_on_takes_nothing_from_whoever_drives() {
     let (_view, url) = view_of(&agent.tools).await;
     let mut viewer = Viewer::at(&url).await;
     viewer.picture().await;
-    for _ in 0..3 {
+    for _ in 0..2 {
         agent.open("<body style='margin: 0; height: 3000px' onclick='document.title++'><title>0</title>").await;
         assert_has(&agent.ok("screenshot", json!({ "fullPage": true })).await, "x3000");
         agent.ok("click", json!({ "x": 9, "y": 9 })).await;

@@ -37,6 +37,12 @@ pub(crate) async fn on_the_shell() -> Config {
     quiet().set("local.executable", "chromium-headless-shell")
 }
 
+/// For tests of what goes on inside a page. The shell takes half the time to start, and the conformance suite holds
+/// the full browser to the same behaviour. TABYARD_EXECUTABLE runs these on another browser too.
+pub(crate) fn light() -> Config {
+    quiet().set("local.headless_shell", true)
+}
+
 pub(crate) struct Agent {
     pub(crate) site: Site,
     pub(crate) browser: Browser,
@@ -47,6 +53,10 @@ pub(crate) struct Agent {
 impl Agent {
     pub(crate) async fn new() -> Self {
         Self::with(quiet()).await
+    }
+
+    pub(crate) async fn light() -> Self {
+        Self::with(light()).await
     }
 
     pub(crate) async fn with(config: Config) -> Self {
@@ -69,6 +79,13 @@ impl Agent {
     }
 
     pub(crate) async fn on(html: &str) -> Self {
+        let agent = Self::light().await;
+        agent.open(html).await;
+        agent
+    }
+
+    /// [`on`](Self::on) for a test of tabs, dialogs or files, in which the full browser differs most from the shell.
+    pub(crate) async fn in_full_on(html: &str) -> Self {
         let agent = Self::new().await;
         agent.open(html).await;
         agent

@@ -13,7 +13,7 @@ mod site;
 
 use std::time::Duration;
 
-pub(crate) use agent::{Agent, QUIET_SWITCH, on_the_shell, quiet, unfenced};
+pub(crate) use agent::{Agent, QUIET_SWITCH, light, on_the_shell, quiet, unfenced};
 pub(crate) use model::ScriptedModel;
 pub(crate) use person::PersonsBrowser;
 pub(crate) use program::{Home, is_running, processes_with, run, run_with_input, workspace};

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tabyard::Config;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Home, in_time, quiet, value_of};
+use super::{Home, in_time, light, value_of};
 
 pub(crate) struct ScriptedModel {
     pub(crate) url: String,
@@ -41,7 +41,7 @@ impl ScriptedModel {
     }
 
     pub(crate) fn config(&self) -> Config {
-        let config = quiet().with_home(tabyard::config::Home::at(self.home.path("tabyard")));
+        let config = light().with_home(tabyard::config::Home::at(self.home.path("tabyard")));
         config.set("agent.model", "scripted").set("agent.base_url", self.url.as_str())
     }
 

@@ -28,7 +28,7 @@ async fn a_call_gives_up_by_its_deadline_and_the_session_goes_on(trial: &Trial<'
     trial.open("").await?;
     for action in endless {
         let (kind, answered) = (action.kind(), spy.answered());
-        spy.hurry_next();
+        spy.hurry_next(HURRIED);
         let result = trial.browser.with_timeout(HURRIED + GRACE).perform(action).await;
         demand!(spy.answered() > answered, "`{kind}` ran on past its deadline, and had to be cut off");
         demand!(result.is_err(), "a `{kind}` that cannot end gave {result:?}");

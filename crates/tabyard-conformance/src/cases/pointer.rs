@@ -45,8 +45,8 @@ async fn click_refuses_what_is_missing_ambiguous_or_disabled(trial: &Trial<'_>) 
     trial.open("<button>One</button><button id='off' disabled>Two</button>").await?;
     fails_with(ErrorCode::Ambiguous, trial.browser.click("button").await)?;
     fails_with(ErrorCode::InvalidArgument, trial.browser.click("button[[").await)?;
-    same("the error for a missing element", trial.gives_up(click("#none")?).await?, ErrorCode::NotFound)?;
-    same("the error for a disabled one", trial.gives_up(click("#off")?).await?, ErrorCode::NotActionable)
+    same("the error for a missing element", trial.obstacle(click("#none")?).await?, ErrorCode::NotFound)?;
+    same("the error for a disabled one", trial.obstacle(click("#off")?).await?, ErrorCode::NotActionable)
 }
 
 async fn click_refuses_what_is_covered(trial: &Trial<'_>) -> Checked {
@@ -55,7 +55,7 @@ async fn click_refuses_what_is_covered(trial: &Trial<'_>) -> Checked {
             "<body onclick=\"tell('clicked')\"><button>Under</button><div style='position: fixed; inset: 0'>Over</div>",
         )
         .await?;
-    same("the error", trial.gives_up(click("button")?).await?, ErrorCode::NotActionable)?;
+    same("the error", trial.obstacle(click("button")?).await?, ErrorCode::NotActionable)?;
     same("the number of clicks", trial.times_told("clicked"), 0)
 }
 

@@ -126,7 +126,7 @@ async fn wait_for_ends_when_the_page_changes(trial: &Trial<'_>) -> Checked {
         .await?;
     let fresh = WaitFor::new("text=Fresh".parse()?);
     let early = async {
-        let code = trial.gives_up(fresh.clone()).await;
+        let code = trial.gives_up_after(crate::spy::HURRIED, fresh.clone()).await;
         trial.fixture.heard().send_modify(|heard| heard.is_released = true);
         same("the error before the change", code?, ErrorCode::Timeout)
     };

@@ -28,7 +28,7 @@ async fn a_secret_goes_only_into_a_seen_field_of_its_origin(trial: &Trial<'_>) -
     let fill = |selector, origin: &Origin| FillSecret::new(selector, vec![origin.clone()], "canary-7".into());
     let token = Selector::Ref(found.fields[0].reference);
     fails_with(ErrorCode::Blocked, trial.browser.run(fill(token.clone(), &elsewhere)).await)?;
-    same("a fill of an unseen field", trial.gives_up(fill("#trap".parse()?, &home)).await?, ErrorCode::NotActionable)?;
+    same("a fill of an unseen field", trial.obstacle(fill("#trap".parse()?, &home)).await?, ErrorCode::NotActionable)?;
     trial.run(fill(token, &home)).await?;
     trial.told("canary-7").await?;
     same("the values that the page got", [trial.times_told("canary-7"), trial.times_told("trapped")], [1, 0])?;
