@@ -74,6 +74,9 @@ enum Task {
     Semver {
         /// The release's commit or tag
         release: String,
+        /// Only this crate. Each takes minutes, since it is built by itself, twice
+        #[arg(long, short)]
+        package: Option<String>,
     },
     /// Write the references for tools, settings and backends from the code
     Docs {
@@ -109,9 +112,10 @@ fn main() -> Result<ExitCode> {
         Task::Features => features::check_each_alone()?,
         Task::Lint => lint()?,
         Task::Cross => cross::check()?,
-        Task::Semver { release } => {
-            let words = "semver-checks --workspace --all-features --release-type minor --baseline-rev";
-            program(setup::cargo_semver_checks()?, words).arg(release).run()?;
+        Task::Semver { release, package } => {
+            let words = "semver-checks --all-features --release-type minor --baseline-rev";
+            let crates = package.map_or("--workspace".to_owned(), |name| format!("--package={name}"));
+            program(setup::cargo_semver_checks()?, words).args([release, crates]).run()?;
         }
         Task::Docs { check } => docs::generate(check)?,
     }
