@@ -90,10 +90,12 @@ async fn a_frame_that_hangs_does_not_hold_up_the_page() {
     let agent = Agent::light().await;
     agent.site.serve("go", Page::bytes("").held());
     agent.site.serve("hang", "<script>fetch('go').then(() => { const r = new XMLHttpRequest; r.open('GET', 'told/hung', false); r.send(); for (;;); })</script>");
-    agent.open("<h1>Page</h1><iframe src=$OTHER/hang></iframe>").await;
+    agent.site.serve("around", "<h2>Around</h2><iframe src=$OTHER/hang></iframe>");
+    agent.open("<h1>Page</h1><iframe src=around></iframe>").await;
     agent.site.release();
     agent.site.told("hung").await;
-    let expected = "- heading \"Page\" [level=1]\n- iframe\n1 frame(s) could not be read in time and are shown empty.";
+    let expected = "- heading \"Page\" [level=1]\n- iframe:\n  - heading \"Around\" [level=2]\n  - iframe
+1 frame(s) could not be read in time and are shown empty.";
     assert_eq!(agent.outline(json!({})).await, expected);
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -11,6 +12,7 @@ use tabyard_core::policy::Route;
 use tabyard_core::{Error, ErrorCode, Policy, Ref, TabId};
 use tabyard_page::{Call, ElementId, Reason};
 use tokio::sync::OnceCell;
+use tokio::time::timeout;
 
 use crate::cdp::Channel;
 use crate::fault::{Fault, Step};
@@ -102,6 +104,14 @@ impl Document {
 
     pub(crate) fn is_gone(&self) -> bool {
         self.gone.load(Ordering::Acquire) || self.owner.as_ref().is_some_and(|frame| frame.document.is_gone())
+    }
+
+    /// Gives up on work in a frame that has a process of its own. Any other is as quick as the document around it.
+    pub(crate) async fn unless_hung<T>(&self, patience: Duration, work: impl Future<Output = Step<T>>) -> Step<T> {
+        if self.owner.as_ref().is_none_or(|frame| frame.document.channel == self.channel) {
+            return work.await;
+        }
+        timeout(patience, work).await.or(Err(Reason::Hidden))?
     }
 
     pub(crate) fn element(self: &Arc<Self>, id: ElementId) -> Element {

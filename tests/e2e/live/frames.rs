@@ -6,13 +6,21 @@ use tabyard::ErrorCode::SessionLost;
 use tabyard::action::Glance;
 
 use super::{Viewer, view_of};
-use crate::support::{Agent, Page, assert_has, eventually, let_pass, quiet};
+use crate::support::{Agent, Page, Site, assert_has, eventually, let_pass, quiet};
 
 /// Only a sensitive field has red in it, and a blue mark lies beside each. Some pages insist on their colours.
 const ROW: &str = "<body style=margin:0><div style='display: flex; margin-bottom: 100px'>
     <div style='width: 60px; background: blue'></div>
     <input autocomplete=cc-number value=4242424242424242 style='height: 50px; border: 0; color: red; background: #f44'></div>
     <style>div:nth-of-type(3n) input { color: black !important; background: none !important }</style>";
+
+fn is_red(pixel: [u8; 3]) -> bool {
+    matches!(pixel, [171..=255, 0..110, 0..110])
+}
+
+fn is_blue(pixel: [u8; 3]) -> bool {
+    matches!(pixel, [0..60, 0..60, 200..=255])
+}
 
 fn count(picture: &RgbImage, is_it: impl Fn([u8; 3]) -> bool) -> usize {
     picture.pixels().filter(|pixel| is_it(pixel.0)).count()
@@ -22,8 +30,10 @@ fn count(picture: &RgbImage, is_it: impl Fn([u8; 3]) -> bool) -> usize {
 async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_changes() {
     let agent = Agent::new().await;
     agent.site.serve("row", ROW);
+    // Another origin of the same site shares the page's process, but is not drawn while it is out of view.
+    let neighbour = Site::start().await.serve("row", ROW);
     let page = format!(
-        "{ROW}<iframe src=$OTHER/row></iframe><p id=host></p><embed type=text/html src=row>{}<iframe src=$OTHER/row></iframe><iframe src=row></iframe>{ROW}
+        "{ROW}<iframe src=$OTHER/row></iframe><p id=host></p><embed type=text/html src=row>{}<iframe src=$OTHER/row></iframe><iframe src=row></iframe><iframe src={neighbour}></iframe>{ROW}
         <script>
         const row = {}, root = host.attachShadow({{ mode: 'closed' }});
         let frames = 0;
@@ -37,7 +47,6 @@ async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_chang
         json!(ROW)
     );
     agent.open(page.as_str()).await;
-    let is_red = |[red, green, blue]: [u8; 3]| red > 170 && green < 110 && blue < 110;
     let raw = agent.browser.run(tabyard::action::SendCdp::new("Page.captureScreenshot".into())).await.unwrap();
     let raw: tabyard::action::Bytes = serde_json::from_value(raw.value.result["data"].clone()).unwrap();
     assert!(count(&image::load_from_memory(&raw).unwrap().into_rgb8(), is_red) > 1000, "the test cannot see a field");
@@ -47,7 +56,7 @@ async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_chang
     for number in 0..24 {
         let picture = viewer.picture().await;
         assert_eq!(count(&picture, is_red), 0, "picture {number}");
-        let is_marked = |y: u32| matches!(picture[(30, y)].0, [0..60, 0..60, 200..=255]);
+        let is_marked = |y: u32| is_blue(picture[(30, y)].0);
         let lines: Vec<_> =
             (8..picture.height() - 8).filter(|y| [y - 8, *y, y + 8].into_iter().all(is_marked)).collect();
         for y in &lines {
@@ -60,6 +69,23 @@ async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_chang
         }
     }
     assert!(places.len() >= 5, "the page did not scroll: {places:?}");
+}
+
+#[tokio::test]
+async fn a_slow_pages_own_frame_is_shown_with_only_its_field_covered() {
+    let agent = Agent::light().await;
+    agent.site.serve("row", ROW);
+    agent.open("<iframe src=row></iframe>").await;
+    agent.js("void requestAnimationFrame(function slow() { for (const end = Date.now() + 250; Date.now() < end;); requestAnimationFrame(slow) })").await;
+    let mut image = None;
+    eventually("a picture", async || {
+        image = agent.browser.run(Glance::new()).await.unwrap().value.image;
+        image.is_some()
+    })
+    .await;
+    let picture = image::load_from_memory(&image.unwrap().bytes).unwrap().into_rgb8();
+    assert!(count(&picture, is_blue) > 1000, "the whole frame is covered");
+    assert_eq!(count(&picture, is_red), 0);
 }
 
 #[tokio::test]

@@ -8,7 +8,7 @@ use serde_json::json;
 use tabyard_core::action::ImageFormat;
 use tabyard_core::outcome::Image;
 use tabyard_page::{Call, Cover, Reason, Stamp};
-use tokio::time::{sleep_until, timeout};
+use tokio::time::sleep_until;
 
 use super::{Turn, is_interrupted};
 use crate::document::Document;
@@ -16,7 +16,7 @@ use crate::fault::{Fault, Step};
 use crate::tab::{Navigation, State};
 
 const QUALITY: u8 = 75;
-/// A frame that takes longer is covered whole.
+/// A frame in another process that takes longer is covered whole.
 const FRAME_PATIENCE: Duration = Duration::from_secs(1);
 
 impl Turn {
@@ -47,12 +47,12 @@ impl Turn {
 
     fn cover_secrets(&self, document: Arc<Document>) -> BoxFuture<'_, Step<Vec<Stamp>>> {
         Box::pin(async move {
-            // A capture has the top document drawn anew, but takes a frame as it last was.
-            let shown =
-                |cover: Cover| (cover.is_drawn || document.owner.is_none()).then_some(cover).ok_or(Reason::Hidden);
+            // A capture has the tab's own process draw anew, but takes any other's frame as it last was.
+            let is_drawn_anew = document.channel == self.tab.channel;
+            let shown = |cover: Cover| (cover.is_drawn || is_drawn_anew).then_some(cover).ok_or(Reason::Hidden);
             let own = shown(self.once_revealed(&document, || document.call(Call::cover_secrets())).await?)?;
-            let in_time = |frame| -> BoxFuture<'_, _> {
-                Box::pin(async { timeout(FRAME_PATIENCE, self.cover_secrets(frame)).await.or(Err(Reason::Hidden))? })
+            let in_time = |frame: Arc<Document>| -> BoxFuture<'_, _> {
+                Box::pin(async move { frame.unless_hung(FRAME_PATIENCE, self.cover_secrets(frame.clone())).await })
             };
             let (inner, mut stamps) = (self.in_frames(&document, &own.frames, in_time).await, vec![own.stamp]);
             for (frame, inner) in own.frames.into_iter().zip(inner) {

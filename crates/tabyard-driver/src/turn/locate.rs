@@ -7,7 +7,6 @@ use futures_util::future::{BoxFuture, join_all};
 use tabyard_core::Selector;
 use tabyard_core::action::WaitFor;
 use tabyard_page::{Call, ElementId, Matches, Presence, Reason, Subject, sole_match};
-use tokio::time::timeout;
 
 use super::Turn;
 use crate::document::{Document, Element};
@@ -77,7 +76,8 @@ impl Turn {
     ) -> Vec<Option<T>> {
         let work = &work;
         let visit = |frame: Element| async move {
-            timeout(FRAME_TIMEOUT, async { work(self.tab.document_in(frame).await?).await }).await.ok()?.ok()
+            let inner = self.tab.document_in(frame).await.ok()?;
+            inner.unless_hung(FRAME_TIMEOUT, work(inner.clone())).await.ok()
         };
         let visits: Vec<_> = frames.iter().map(|frame| visit(document.element(*frame))).collect();
         join_all(visits).await
