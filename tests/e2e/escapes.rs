@@ -10,7 +10,7 @@ use tokio::net::{TcpListener, UdpSocket};
 use tokio::sync::watch;
 
 use crate::stand_in::chromium::Chromium;
-use crate::support::{Agent, Home, Page, QUIET_SWITCH, assert_has, assert_lacks, quiet, value_of};
+use crate::support::{Agent, Home, Page, QUIET_SWITCH, Shell, Site, assert_has, assert_lacks, quiet, run, value_of};
 
 /// Without it, WebRTC ignores loopback by itself.
 const LOOPBACK_PEERS: &str = "--allow-loopback-in-peer-connection";
@@ -183,7 +183,7 @@ async fn in_an_attached_browser_requests_are_stopped_and_a_forbidden_frame_is_no
     /// Their connection may open, although nothing is sent.
     const CONNECTS: [&str; 6] = ["frame redirect", "frame", "link", "form", "popup", "popup without opener"];
 
-    let (home, site) = (Home::new(), crate::support::Site::start().await);
+    let (home, site) = (Home::new(), Site::start().await);
     site.serve("forbidden", "Canary <script>tell('shown')</script>");
     site.serve("theirs", "Allowed <iframe src=$HOME/forbidden></iframe>");
     let mut chromium = Chromium::spawn(&["--remote-debugging-port=0", &format!("{}/theirs", site.public)]);
@@ -227,7 +227,7 @@ async fn in_an_attached_browser_a_sandboxed_srcdoc_is_guarded_once_it_is_known()
 
 #[tokio::test]
 async fn a_dev_server_reaches_its_api_and_a_sign_in_returns_to_it_in_that_session_alone() {
-    let (agent, api) = (Agent::new().await, crate::support::Site::start().await);
+    let (agent, api) = (Agent::new().await, Site::start().await);
     let site = &agent.site;
     api.serve("data", Page::bytes("42").header("access-control-allow-origin", "*"));
     site.serve("login", "<a href=$OTHER/callback>Allow</a>");
@@ -258,7 +258,7 @@ async fn a_dev_server_reaches_its_api_and_a_sign_in_returns_to_it_in_that_sessio
 
 #[tokio::test]
 async fn pages_load_through_a_company_proxy_and_its_refusal_is_explained() {
-    let proxy = crate::support::Site::start().await;
+    let proxy = Site::start().await;
     proxy.serve("start", "<title>Outside</title><script src=app.js></script><img src=http://ads.test/pixel>");
     proxy.serve("app.js", Page::bytes("document.title += ' too'"));
     let config = quiet().set("proxy", proxy.home.replace("//", "//ada:canary@")).set("deny_hosts", "ads.test");
@@ -272,4 +272,18 @@ async fn pages_load_through_a_company_proxy_and_its_refusal_is_explained() {
     let refused = agent.fails(NavigationFailed, "navigate", json!({ "url": public.replace("http:", "https:") })).await;
     assert_has(&refused, &format!("would not connect to {}, with status 404", public.trim_start_matches("http://")));
     assert_lacks(&refused, "canary");
+}
+
+#[tokio::test]
+async fn the_usual_variables_name_the_proxy_and_what_goes_round_it() {
+    let (proxy, site) = (Site::start().await, Site::start().await);
+    proxy.serve("start", "<title>Proxied</title>");
+    site.serve("start", "<title>Direct</title>");
+    for (exceptions, title) in [("intranet.test", "Proxied"), ("intranet.test, 127.0.0.2", "Direct")] {
+        let shell = Shell::new();
+        let mut open = shell.command(&["open", &format!("{}/start", site.public)]);
+        open.envs([("HTTPS_PROXY", &*proxy.home), ("NO_PROXY", exceptions), ("TABYARD_TREAT_AS_PUBLIC", "127.0.0.2")]);
+        assert_has(&run(&mut open).await.1, title);
+    }
+    assert_eq!((proxy.requests().len(), site.hits("start")), (1, 1));
 }

@@ -5,7 +5,7 @@ use tabyard::ErrorCode::Unavailable;
 use tabyard::local::LocalBackend;
 use tabyard::{Browser, Config};
 
-use crate::support::{Agent, Home, Site, assert_has, is_running, processes_with, quiet};
+use crate::support::{Agent, Home, Shell, Site, assert_has, assert_lacks, is_running, processes_with, quiet, run};
 
 #[tokio::test]
 async fn a_persistent_profile_keeps_logins_and_admits_one_browser() {
@@ -43,6 +43,24 @@ async fn a_browser_that_does_not_start_is_quoted_and_ended() {
         assert_has(&agent.fails(Unavailable, "snapshot", json!({})).await, words);
         assert!(!is_running(&program));
     }
+}
+
+#[tokio::test]
+async fn a_launched_browser_inherits_no_secret_setting() {
+    for (provider, variable) in [("local", "TABYARD_EXECUTABLE"), ("lightpanda", "TABYARD_LIGHTPANDA_EXECUTABLE")] {
+        let shell = Shell::new();
+        let program = shell.0.script("browser", r#"env >> "$HOME/inherited"; echo --unix-socket --http-proxy"#).await;
+        let mut snapshot = shell.command(&["snapshot"]);
+        snapshot.envs([("TABYARD_PROVIDER", provider), (variable, &program), ("ORDINARY", "kept")]);
+        snapshot.envs(["TABYARD_VAULT_PASSPHRASE", "OPENAI_API_KEY", "BW_SESSION"].map(|name| (name, "canary")));
+        assert_has(&run(snapshot.env("HTTPS_PROXY", "ada:canary@127.0.0.1:1")).await.1, "did not start");
+        let inherited = std::fs::read_to_string(shell.0.path("inherited")).unwrap();
+        assert_has(&inherited, "ORDINARY=kept");
+        assert_lacks(&inherited, "canary");
+    }
+    let for_a_person = tabyard::private::command_with_proxy("browser");
+    let withholds = |name: &str| for_a_person.get_envs().any(|(other, value)| other == name && value.is_none());
+    assert_eq!(["TABYARD_VAULT_PASSPHRASE", "HTTPS_PROXY", "https_proxy"].map(withholds), [true, false, false]);
 }
 
 #[tokio::test]

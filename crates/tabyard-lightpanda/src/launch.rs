@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tabyard_core::{Error, ErrorCode, Result, Scope};
+use tabyard_core::{Error, ErrorCode, Result, Scope, private};
 use tabyard_driver::{Connection, Scratch, Traits, Transport};
 use tabyard_gate::{Gates, Layout};
 use tokio::net::UnixStream;
@@ -84,7 +84,7 @@ pub(crate) async fn launch(
 }
 
 fn command(program: &Path) -> Command {
-    let mut command = Command::new(program);
+    let mut command = private::command(program);
     command.env("LIGHTPANDA_DISABLE_TELEMETRY", "true");
     command
 }

@@ -2,10 +2,9 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 
-use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_core::{Error, ErrorCode, Result, private};
 use tabyard_driver::{Connection, Jar, Scratch, Traits};
 use tabyard_gate::{Gates, Layout};
 
@@ -51,7 +50,7 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     let profile = settings.profile.as_ref().map_or(DEFAULT_DIRECTORY, Profile::directory_name);
     seed_new_profile(&folder.join(profile))
         .map_err(|error| failed(format!("{}: {error}", folder.display()), "Check that folder's permissions"))?;
-    let mut command = Command::new(program);
+    let mut command = private::command(program);
     command.args(data_switches).args(arguments(settings, &folder, has_display(), crate::process::is_root()));
     let layout = match (traits.jar, settings.cdp_port) {
         (Jar::PerSession, None) => Layout::PerSession,

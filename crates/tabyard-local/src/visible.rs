@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_core::{Error, ErrorCode, Result, private};
 
 use crate::config::Settings;
 use crate::launch::has_display;
@@ -31,7 +31,7 @@ impl VisibleBrowser {
             return Err(failed(&"there is no display for its window", "Run this in a desktop session"));
         }
         Profile::new(Some(folder.to_owned()), None)?.iter().try_for_each(Profile::check)?;
-        let mut command = Command::new(program);
+        let mut command = private::command_with_proxy(program);
         // On a port of its own choosing, it writes that port into the folder.
         command.args(["--remote-debugging-port=0", "--no-first-run", "--no-default-browser-check"]);
         command.args((settings.no_sandbox || is_root()).then_some("--no-sandbox"));
@@ -43,7 +43,7 @@ impl VisibleBrowser {
     fn spawn(mut command: Command, folder: &Path) -> io::Result<Self> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        tabyard_core::private::create_folder(folder)?;
+        private::create_folder(folder)?;
         let log = folder.join(LOG);
         let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?;
         Ok(Self { child, log })

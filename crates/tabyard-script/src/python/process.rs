@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use tabyard_core::{Error, ErrorCode, Registry, Result, Scope};
+use tabyard_core::{Error, ErrorCode, Result, Scope, private};
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
@@ -63,13 +63,10 @@ impl Stage {
     }
 
     pub(super) fn start(&self, python: &Path, scope: &Scope, workspace: &Path) -> Result<Script> {
-        let mut command = Command::new(python);
+        let mut command = Command::from(private::command(python));
         // Run by its path, so that no file of the project can stand in for a module that it imports.
         command.args(["-X", "utf8", "-u", "-B"]).arg(self.0.path().join("tabyard/_warden.py"));
         command.current_dir(&scope.folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        for setting in Registry::linked().settings().into_iter().filter(|setting| setting.secret) {
-            setting.env.iter().for_each(|name| _ = command.env_remove(name));
-        }
         command.env("BH_AGENT_WORKSPACE", workspace);
         #[cfg(unix)]
         command.process_group(0);

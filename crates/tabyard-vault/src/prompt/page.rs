@@ -10,7 +10,7 @@ use std::time::Duration;
 use axum::extract::{Form, Path, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
-use tabyard_core::{Result, Secret, async_trait};
+use tabyard_core::{Result, Secret, async_trait, private};
 use tokio::net::TcpListener;
 use tokio::process::Command;
 use tokio::sync::watch;
@@ -42,7 +42,7 @@ impl LoopbackPage {
 
     /// Resolves only if the page cannot be shown.
     async fn show(&self, url: String) -> String {
-        let mut opener = Command::new(&self.opener);
+        let mut opener = Command::from(private::command_with_proxy(&self.opener));
         match opener.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().await {
             // Explorer fails even when it has worked.
             Ok(status) if status.success() || cfg!(windows) => std::future::pending().await,
