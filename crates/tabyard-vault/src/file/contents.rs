@@ -62,9 +62,8 @@ impl Handles {
     }
 
     fn take(&mut self, Summary { label, kind, .. }: &Summary) -> String {
-        let words = label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let mut stem = words.collect::<Vec<_>>().join("-").to_lowercase();
-        stem.truncate(LONGEST_HANDLE);
+        let words = label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let stem: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(LONGEST_HANDLE).collect();
         let stem = if stem.is_empty() { kind.to_string() } else { stem };
         let (number, mut handle) = (self.last_numbers.entry(stem.clone()).or_insert(1), stem.clone());
         while !self.taken.insert(handle.clone()) {

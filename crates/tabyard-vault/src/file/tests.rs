@@ -79,3 +79,15 @@ async fn adding_keeps_every_password_and_saving_updates_one() {
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&store.path().metadata().unwrap()) & 0o777, 0o600);
 }
+
+#[test]
+fn a_handle_keeps_its_labels_letters_in_any_script() {
+    let long = "東".repeat(50);
+    for (label, handle) in
+        [("Crédit Agricole", "crédit-agricole"), ("Сбер!", "сбер"), ("?", "login"), (&long, &long[..120])]
+    {
+        let mut item = login("ada", "pw");
+        item.summary.label = label.to_owned();
+        assert_eq!(Contents::default().save(item).handle, handle);
+    }
+}
