@@ -2,10 +2,10 @@
 
 use serde_json::{Map, Value, json};
 use tabyard_core::nearest;
-use tabyard_tools::Toolbox;
+use tabyard_tools::{Toolbox, start_of};
 
 use crate::report::Ending;
-use crate::{Answer, Offer, StopReason, ToolCall, start_of};
+use crate::{Answer, Offer, StopReason, ToolCall};
 
 pub(crate) const FINISH: &str = "finish";
 /// Scripts could enter a secret, cookies are the user's logins, and the rest would get round a run's limits.

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 
-use tabyard_tools::Reply;
+use tabyard_tools::{Reply, start_of};
 
-use crate::{Entry, Message, ToolCall, start_of};
+use crate::{Entry, Message, ToolCall};
 
 /// So many calls are shown again with their replies.
 const RECENT_CALLS: usize = 6;

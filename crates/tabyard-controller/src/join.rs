@@ -6,13 +6,14 @@ use std::fmt;
 use std::time::Duration;
 
 use futures_util::stream;
+use tabyard_core::policy::is_loopback;
 use tabyard_core::{Browser, Error, ErrorCode, Feature, Named, Result, Role, Secret};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::Error as SocketError;
 use tokio_tungstenite::{MaybeTlsStream, connect_async_with_config};
-use url::{Host, Url};
+use url::Url;
 
 use crate::desk::Desk;
 use crate::handshake::{self, Refusal};
@@ -114,12 +115,7 @@ impl Join {
     }
 
     fn check_privacy(&self) -> Result<()> {
-        let is_loopback = match self.url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
-        if is_loopback || self.plaintext || self.url.scheme() == "wss" {
+        if is_loopback(&self.url) || self.plaintext || self.url.scheme() == "wss" {
             return Ok(());
         }
         Err(Error::invalid(

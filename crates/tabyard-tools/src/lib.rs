@@ -41,6 +41,7 @@ pub use reply::{Attachment, Draft, Reply, SavedFile};
 pub use schemars;
 pub use settings::DEVELOPER_MODE;
 pub use step::Step;
+pub use text::start_of;
 pub use tool::{Definition, Job, Reach, Tool};
 pub use toolbox::{Occupant, Toolbox};
 

@@ -6,7 +6,7 @@ use tabyard_core::policy::{displayed_url, parse_url};
 use tabyard_core::{Error, ErrorCode, Result};
 use tokio::time::{Instant, timeout_at};
 
-use crate::{Context, Draft, Job, Reply, text, tools};
+use crate::{Context, Draft, Job, Reply, start_of, tools};
 
 const LONGEST_SUBJECT: usize = 200;
 const LONGEST_OUTCOME: usize = 1000;
@@ -36,7 +36,7 @@ impl Step {
             _ => displayed_url(&url[..url::Position::AfterPath]),
         });
         let subject = address.as_deref().or(arguments["selector"].as_str()).or(arguments["action"].as_str());
-        let subject = subject.map(|subject| text::start(subject, LONGEST_SUBJECT));
+        let subject = subject.map(|subject| start_of(subject, LONGEST_SUBJECT));
         Self { number: 0, tool: Some(tool.to_owned()), subject, outcome: None, error: None }
     }
 
@@ -52,11 +52,11 @@ impl Step {
         // A colon leads to a page's words, which are left out.
         let line = own_words.map_or("Done", |line| line.trim_end_matches([':', '.']));
         let stop = if line.ends_with('?') { "" } else { "." };
-        (self.outcome, self.error) = (Some(text::start(line, LONGEST_OUTCOME) + stop), reply.error);
+        (self.outcome, self.error) = (Some(start_of(line, LONGEST_OUTCOME) + stop), reply.error);
     }
 
     pub(crate) fn remark(words: &str) -> Self {
-        Self { number: 0, tool: None, subject: None, outcome: Some(text::start(words, LONGEST_OUTCOME)), error: None }
+        Self { number: 0, tool: None, subject: None, outcome: Some(start_of(words, LONGEST_OUTCOME)), error: None }
     }
 
     /// Runs the call once no person has control. What was meant for the page as it was before them is not done.

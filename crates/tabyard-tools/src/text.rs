@@ -54,8 +54,8 @@ pub(crate) fn changes(before: &str, after: &str) -> String {
     surplus('-', before, after).chain(surplus('+', after, before)).collect::<Vec<_>>().join("\n")
 }
 
-/// At most so many characters, and a mark if there were more.
-pub(crate) fn start(text: &str, limit: usize) -> String {
+/// At most so many characters of a text, and `…` if there were more.
+pub fn start_of(text: &str, limit: usize) -> String {
     text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 

@@ -9,10 +9,11 @@ use reqwest::{Client, Response, StatusCode};
 use serde_json::Value;
 use tabyard_core::policy::is_loopback;
 use tabyard_core::{Config, Error, ErrorCode, Result, Secret, async_trait};
+use tabyard_tools::start_of;
 use url::Url;
 
 use crate::settings::{ANSWER_TOKENS, API_KEY, BASE_URL, MODEL, TOOL_CALLS};
-use crate::{Answer, Model, Prompt, start_of};
+use crate::{Answer, Model, Prompt};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_secs(1);

@@ -9,14 +9,14 @@ pub(crate) use log::Log;
 use serde_json::json;
 use tabyard_core::outcome::Tab;
 use tabyard_core::{Browser, ErrorCode};
-use tabyard_tools::{Activity, Control, Draft, Reply, Step, Toolbox};
+use tabyard_tools::{Activity, Control, Draft, Reply, Step, Toolbox, start_of};
 use url::Url;
 
 use crate::agent::user_of;
 use crate::decision::{Decision, WITHHELD, offers};
 use crate::memory::{Memory, shorten};
 use crate::report::Ending;
-use crate::{Agent, Answer, Entry, Message, Phase, Prompt, StopReason, Usage, start_of};
+use crate::{Agent, Answer, Entry, Message, Phase, Prompt, StopReason, Usage};
 
 const MOST_REPAIRS: usize = 3;
 /// A step that has gone the same way on the same page this often is pointed out, and later ends the run.

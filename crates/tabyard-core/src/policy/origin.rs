@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::parse_url;
+use super::{is_loopback, parse_url};
 use crate::{Error, Result};
 
 /// An `http` or `https` scheme, a host and a port, spelled as a browser does. Two are the same site only if equal.
@@ -33,13 +33,9 @@ impl FromStr for Origin {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut url = parse_url(text)?;
-        let is_loopback = match url.host() {
-            Some(url::Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-            Some(url::Host::Ipv4(address)) => address.is_loopback(),
-            Some(url::Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        };
-        if url.scheme() == "http" && !is_loopback && !text.trim().to_lowercase().starts_with("http:") {
+        // A browser keeps these names on this machine too, though another program may not.
+        let is_local = is_loopback(&url) || url.domain().is_some_and(|name| name.ends_with(".localhost"));
+        if url.scheme() == "http" && !is_local && !text.trim().to_lowercase().starts_with("http:") {
             url = parse_url(&format!("https://{}", text.trim()))?;
         }
         if !matches!(url.scheme(), "http" | "https") || url.host_str().is_some_and(|host| host.contains('*')) {
@@ -72,6 +68,7 @@ mod tests {
         for (text, origin) in [
             (" HTTPS://Ada:pw@Example.com:443/a?b ", "https://example.com"),
             ("localhost:3000", "http://localhost:3000"),
+            ("shop.localhost", "http://shop.localhost"),
             ("127.0.0.1", "http://127.0.0.1"),
             ("router.lan", "https://router.lan"),
             ("192.168.1.1:80", "https://192.168.1.1:80"),

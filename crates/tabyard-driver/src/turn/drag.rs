@@ -39,7 +39,7 @@ impl Turn {
 
         let (source, watch, mut mouse) =
             self.on_element(&drag.from, |source, tries| self.pick_up(source, tries)).await?;
-        let start = mouse.position;
+        let start = mouse.state.position;
         for distance in NUDGES {
             mouse.move_to(Point::new(start.x + if start.x > 20.0 { -distance } else { distance }, start.y)).await?;
         }
@@ -73,7 +73,7 @@ impl Turn {
     }
 
     async fn carry(&self, mouse: &mut Mouse<'_>, target: &Element) -> Step<()> {
-        let (from, to) = (mouse.position, self.destination(target).await?);
+        let (from, to) = (mouse.state.position, self.destination(target).await?);
         for step in 1..=STEPS {
             let part = f64::from(step) / f64::from(STEPS);
             mouse.move_to(Point::new(from.x + (to.x - from.x) * part, from.y + (to.y - from.y) * part)).await?;
@@ -93,7 +93,7 @@ impl Turn {
                 .await?;
             self.verify(&target.document, Call::painted()).await?;
         }
-        mouse.position = to;
+        mouse.state.position = to;
         if self.verify(&target.document, Call::gesture_state()).await?.is_some_and(|gesture| !gesture.dropped) {
             let message = "The element was dragged over the target, which did not accept the drop";
             return Err(

@@ -99,7 +99,7 @@ impl Turn {
         mouse.press(click.button, 1).await?;
         let follow = if self.tab.shared.lacks(Gap::Layout) { Call::follow_press_blind } else { Call::follow_press };
         if let Some(shift) = self.verify(&element.document, follow(inner)).await? {
-            mouse.position = Point::new(point.x + shift.x, point.y + shift.y);
+            mouse.state.position = Point::new(point.x + shift.x, point.y + shift.y);
         }
         mouse.release(1).await?;
         for count in 2..=click.count {
