@@ -36,7 +36,7 @@ export function isDelegatedRow(element, display) {
   return lookAlikesOf(element).length >= (element.hasAttributes() ? 1 : 2);
 }
 
-/** @param {Element} element */
-export function namesACommand(element) {
-  return element.hasAttributes() && element.getAttributeNames().some((name) => COMMAND.test(name));
+/** @param {string[]} attributes The names of an element's. */
+export function namesACommand(attributes) {
+  return attributes.some((name) => COMMAND.test(name));
 }

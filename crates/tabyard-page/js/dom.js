@@ -14,6 +14,17 @@ const parentNodeOf = /** @type {(this: Node) => Node | null} */ (
   Object.getOwnPropertyDescriptor(Node.prototype, 'parentNode')?.get
 );
 
+/** @typedef {{ tag: string, attributes: string[] }} StartTag */
+
+/**
+ * An element's name and those of its attributes, which cost less to search than the browser does to ask.
+ * @param {Element} element
+ * @returns {StartTag}
+ */
+export function startTagOf(element) {
+  return { tag: element.localName, attributes: element.hasAttributes() ? element.getAttributeNames() : [] };
+}
+
 /** @param {ShadowRoot} root */
 export function rememberClosedRoot(root) {
   closedRoots.set(root.host, root);
@@ -45,16 +56,20 @@ export function childrenOf(element) {
  * @param {Set<Node>} [leftOut]
  * @returns {(Element | string)[]}
  */
-export function contentOf(element, leftOut) {
-  if (!element.firstElementChild && element.localName !== 'slot' && !shadowOf(element)) return [element.textContent];
+export function contentOf(element, leftOut, tag = element.localName) {
+  const parent = shadowOf(element) ?? element;
+  if (!parent.firstElementChild && tag !== 'slot') return [parent.textContent];
+  /** @type {(Element | string)[]} */
   const content = [];
-  for (const child of childrenOf(element)) {
-    if (leftOut?.has(child)) continue;
+  const add = (/** @type {Node} */ child) => {
+    if (leftOut?.has(child)) return;
     if (child.nodeType === 1) content.push(/** @type {Element} */ (child));
     else if (child instanceof Text) content.push(child.data);
     // A form's field can hide `nodeType`.
     else if (child instanceof Element) content.push(child);
-  }
+  };
+  if (tag === 'slot') childrenOf(element).forEach(add);
+  else for (let child = parent.firstChild; child; child = child.nextSibling) add(child);
   return content;
 }
 
@@ -64,15 +79,14 @@ export function contentOf(element, leftOut) {
  * @param {CSSStyleDeclaration} style
  * @param {Set<Node>} [leftOut]
  */
-export function drawnContentOf(element, style, leftOut, display = style.display) {
+export function drawnContentOf(element, style, leftOut, tag = element.localName, display = style.display) {
   // Here and in other code that runs for every element, a name is much cheaper to test than a class.
-  const tag = element.localName;
   if (tag === 'details' && !element.hasAttribute('open')) {
     return [...element.querySelectorAll(':scope > summary')].slice(0, 1);
   }
   const isSkipped =
     tag === 'video' || tag === 'audio' || (mayClip(tag, display) && style.contentVisibility === 'hidden');
-  return isSkipped ? [] : contentOf(element, leftOut);
+  return isSkipped ? [] : contentOf(element, leftOut, tag);
 }
 
 /**
@@ -95,10 +109,10 @@ export function isWholePage(element) {
  */
 export function parentOf(element) {
   const parent = parentNodeOf.call(element);
-  if (parent instanceof ShadowRoot) return parent.host;
-  if (!(parent instanceof Element)) return null;
-  const slots = closedRoots.get(parent)?.querySelectorAll('slot') ?? [];
-  return element.assignedSlot ?? [...slots].find((slot) => slot.assignedElements().includes(element)) ?? parent;
+  if (!(parent instanceof Element)) return parent instanceof ShadowRoot ? parent.host : null;
+  const slots = closedRoots.get(parent)?.querySelectorAll('slot');
+  if (!slots) return element.assignedSlot ?? parent;
+  return [...slots].find((slot) => slot.assignedElements().includes(element)) ?? parent;
 }
 
 /**

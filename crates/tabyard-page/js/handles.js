@@ -15,12 +15,15 @@ import { readRow, rowsAround } from './rows.js';
  * @property {string | null} caption What the element itself said then, if that identifies it.
  */
 
+const FEWEST_TO_SWEEP = 10_000;
+
 /** @type {WeakMap<Element, Handle>} */
 const handles = new WeakMap();
 /** @type {Map<number, WeakRef<Element>>} */
 const elements = new Map();
-const collected = new FinalizationRegistry((/** @type {number} */ id) => elements.delete(id));
 let lastId = 0;
+/** The size at which numbers of collected elements are next dropped. A finalizer for each would cost far more. */
+let sweepAt = FEWEST_TO_SWEEP;
 
 /**
  * The element's number. One that a list has reused for another row gets a new number.
@@ -86,8 +89,13 @@ function currentHandle(element) {
   noteRows(element, handle);
   handles.set(element, handle);
   elements.set(handle.id, new WeakRef(element));
-  collected.register(element, handle.id);
+  if (elements.size >= sweepAt) dropCollected();
   return handle;
+}
+
+function dropCollected() {
+  for (const [id, element] of elements) if (!element.deref()) elements.delete(id);
+  sweepAt = Math.max(FEWEST_TO_SWEEP, 2 * elements.size);
 }
 
 /** @param {Element} element */

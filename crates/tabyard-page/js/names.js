@@ -1,6 +1,6 @@
 // What elements are called, and what they hold.
 
-import { childrenOf, collapse, shorten, UNRENDERED } from './dom.js';
+import { childrenOf, collapse, shorten, startTagOf, UNRENDERED } from './dom.js';
 import { notate, notationOf } from './notation.js';
 import { CODE_EDITOR, roleOf } from './roles.js';
 import { HIDDEN_VALUE, isSensitive } from './sensitive.js';
@@ -53,27 +53,30 @@ export function controlOf(element) {
  * @param {string} attribute
  */
 export function referencedBy(element, attribute) {
-  const ids = element.getAttribute(attribute)?.split(/\s+/) ?? [];
-  return ids.flatMap((id) => /** @type {Document} */ (element.getRootNode()).getElementById(id) ?? []);
+  const ids = element.getAttribute(attribute)?.split(/\s+/);
+  return ids?.flatMap((id) => /** @type {Document} */ (element.getRootNode()).getElementById(id) ?? []) ?? [];
 }
 
 /**
  * The name that the page gives an element, apart from the text inside it.
  * @param {Element} element
  */
-export function givenName(element) {
-  const join = (/** @type {Element[]} */ sources) => collapse(sources.map((source) => spokenText(source)).join(' '));
+export function givenName(element, { tag, attributes } = startTagOf(element)) {
   const name =
-    (element.hasAttributes() &&
-      (join(referencedBy(element, 'aria-labelledby')) || collapse(element.getAttribute('aria-label')))) ||
-    (LABELABLE.test(element.localName) && 'labels' in element ? join(labelsOf(element)) : '') ||
-    collapse(nativeName(element));
+    (attributes.includes('aria-labelledby') && spokenTextOfAll(referencedBy(element, 'aria-labelledby'))) ||
+    (attributes.includes('aria-label') && collapse(element.getAttribute('aria-label'))) ||
+    (LABELABLE.test(tag) && 'labels' in element && spokenTextOfAll(labelsOf(element))) ||
+    (NAMED_NATIVELY.has(tag) ? collapse(nativeName(element)) : '');
   return shorten(name, LONGEST_NAME);
+}
+
+/** @param {Element[]} sources */
+function spokenTextOfAll(sources) {
+  return collapse(sources.map((source) => spokenText(source)).join(' '));
 }
 
 /** @param {Element} element */
 function nativeName(element) {
-  if (!NAMED_NATIVELY.has(element.localName)) return '';
   if (element instanceof HTMLInputElement && /^(submit|reset|button|image)$/.test(element.type)) {
     return (
       element.alt || element.value || (element.type === 'button' ? '' : element.type === 'reset' ? 'Reset' : 'Submit')

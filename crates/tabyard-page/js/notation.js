@@ -1,5 +1,7 @@
 // How text is written whose look changes its meaning: an old price, a power, an index.
 
+import { startTagOf } from './dom.js';
+
 /** @typedef {readonly [open: string, close: string]} Notation */
 
 /** @type {Notation} */
@@ -18,10 +20,10 @@ const NOTATIONS = new Map([
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
  */
-export function notationOf(element, style) {
-  const byTag = NOTATIONS.get(element.localName);
+export function notationOf(element, style, { tag, attributes } = startTagOf(element)) {
+  const byTag = NOTATIONS.get(tag);
   // Reading a style is slow, so it is read only where a class or a style is likely to strike text out.
-  if (byTag || !(element.hasAttribute('class') || element.hasAttribute('style'))) return byTag;
+  if (byTag || !(attributes.includes('class') || attributes.includes('style'))) return byTag;
   return element.firstChild instanceof Text && style.textDecorationLine?.includes('line-through')
     ? STRUCK_OUT
     : undefined;

@@ -38,11 +38,11 @@ const LAYERS = new Set(['dialog', 'alertdialog', 'iframe']);
  * @param {Part[]} parts
  */
 export function joinParts(parts) {
-  if (parts.length === 1 && typeof parts[0] === 'string') return [collapse(parts[0])].filter(Boolean);
   /** @type {Child[]} */
   const children = [];
   let run = '';
-  for (const part of [...parts, null]) {
+  for (let at = 0; at <= parts.length; at++) {
+    const part = parts.at(at);
     if (typeof part === 'string') {
       run += part;
       continue;
@@ -52,6 +52,7 @@ export function joinParts(parts) {
     if (text) children.push(text);
     if (part) children.push(part);
   }
+  if (children.length < 2) return children;
   /** @type {(child: Child | undefined, text: string) => boolean} */
   const says = (child, text) => typeof child === 'object' && !child.namedByContent && child.name === text;
   return children.filter(
@@ -112,7 +113,7 @@ export function wordsOf(children) {
 export function simplify(item) {
   const unwrapped = () => [null, ...item.children.flatMap((child) => [child, null])];
   if (item.role === 'generic' && !item.actionable) return unwrapped();
-  const [first] = item.children;
+  const first = item.children.at(0);
   if (item.name && first && (typeof first === 'string' ? first : !canBeActedOn(first) && first.name) === item.name) {
     item.children.shift();
   }

@@ -1,6 +1,8 @@
 // ARIA roles and states.
 
-import { nearest } from './dom.js';
+import { nearest, startTagOf } from './dom.js';
+
+/** @import { StartTag } from './dom.js' */
 
 /** @param {string} list */
 const words = (list) => new Set(list.trim().split(/\s+/));
@@ -72,22 +74,26 @@ const TELLING_TYPES = words('date time datetime-local month week color file');
  * The element's role, or '' if it has none worth showing.
  * @param {Element} element
  */
-export function roleOf(element) {
+export function roleOf(element, start = startTagOf(element)) {
+  const implied = impliedRole(element, start);
+  if (!start.attributes.includes('role')) return implied;
   const declared = element.getAttribute('role')?.toLowerCase().split(' ');
   const known = declared?.find((role) => CONTROL_ROLES.has(role) || OTHER_ROLES.has(role));
   if (known) return known;
-  const implied = impliedRole(element);
   const presentational = declared?.includes('none') || declared?.includes('presentation');
   return presentational && !CONTROL_ROLES.has(implied) ? '' : implied;
 }
 
-/** @param {Element} element */
-function impliedRole(element) {
-  const tag = element.localName;
+/**
+ * @param {Element} element
+ * @param {StartTag} start
+ */
+function impliedRole(element, start) {
+  const { tag, attributes } = start;
   switch (tag) {
     case 'a':
     case 'area':
-      return element.hasAttribute('href') ? 'link' : '';
+      return attributes.includes('href') ? 'link' : '';
     case 'input':
       return (
         INPUT_ROLES.get(/** @type {HTMLInputElement} */ (element).type) ??
@@ -102,7 +108,7 @@ function impliedRole(element) {
       if (element.closest('article, aside, main, nav, section, dialog')) return '';
       return tag === 'header' ? 'banner' : 'contentinfo';
     default:
-      return isEditor(element) ? 'textbox' : (TAG_ROLES.get(tag) ?? '');
+      return isEditor(element, start) ? 'textbox' : (TAG_ROLES.get(tag) ?? '');
   }
 }
 
@@ -116,9 +122,9 @@ function isDropDown(element) {
  * @param {Element} element
  * @returns {boolean}
  */
-export function isEditor(element) {
-  const isDesigned = element.localName === 'body' && document.designMode === 'on';
-  if (!isDesigned && !element.hasAttribute('contenteditable')) return false;
+export function isEditor(element, { tag, attributes } = startTagOf(element)) {
+  const isDesigned = tag === 'body' && document.designMode === 'on';
+  if (!isDesigned && !attributes.includes('contenteditable')) return false;
   return (
     element instanceof HTMLElement &&
     element.isContentEditable &&
@@ -159,33 +165,36 @@ export function checkedState(element) {
  * What a snapshot puts in brackets after the name.
  * @param {Element} element
  * @param {string} role
+ * @param {StartTag} start
  */
-export function statesOf(element, role) {
+export function statesOf(element, role, { tag, attributes }) {
   /** @type {string[]} */
   const states = [];
   if (role === 'heading') {
-    states.push(`level=${Number(element.getAttribute('aria-level') ?? element.localName.slice(1)) || 2}`);
+    states.push(`level=${Number(element.getAttribute('aria-level') ?? tag.slice(1)) || 2}`);
   }
-  if (!CONTROL_ROLES.has(role) && !element.hasAttributes()) return states;
-  const isSet = (/** @type {string} */ name) => element.getAttribute(name) === 'true';
+  if (!CONTROL_ROLES.has(role) && !attributes.length) return states;
+  const valueOf = (/** @type {string} */ name) => (attributes.includes(name) ? element.getAttribute(name) : null);
+  const isSet = (/** @type {string} */ name) => valueOf(name) === 'true';
   /** @type {(state: string, holds: unknown) => unknown} */
   const add = (state, holds) => holds && states.push(state);
-  const checked = checkedState(element);
-  const details = element.localName === 'summary' ? element.parentElement : null;
+  const checked = tag === 'input' || attributes.includes('aria-checked') ? checkedState(element) : null;
+  const details = tag === 'summary' ? element.parentElement : null;
 
-  if (element instanceof HTMLInputElement) add(`type=${element.type}`, TELLING_TYPES.has(element.type));
+  if (tag === 'input' && element instanceof HTMLInputElement)
+    add(`type=${element.type}`, TELLING_TYPES.has(element.type));
   add(checked === 'mixed' ? 'checked=mixed' : 'checked', checked);
-  add('playing', element instanceof HTMLMediaElement && !element.paused);
+  add('playing', (tag === 'video' || tag === 'audio') && element instanceof HTMLMediaElement && !element.paused);
   add('busy', isSet('aria-busy'));
   add('pressed', isSet('aria-pressed'));
-  add('selected', element instanceof HTMLOptionElement ? element.selected : isSet('aria-selected'));
+  add('selected', tag === 'option' && element instanceof HTMLOptionElement ? element.selected : isSet('aria-selected'));
   add('expanded', isSet('aria-expanded') || details?.hasAttribute('open'));
-  add('collapsed', element.getAttribute('aria-expanded') === 'false' || details?.hasAttribute('open') === false);
-  add('current', (element.getAttribute('aria-current') ?? 'false') !== 'false');
+  add('collapsed', valueOf('aria-expanded') === 'false' || details?.hasAttribute('open') === false);
+  add('current', (valueOf('aria-current') ?? 'false') !== 'false');
   add('disabled', isSet('aria-disabled') || element.matches(':disabled'));
   if (role !== 'link' && role !== 'button') {
-    add('required', isSet('aria-required') || element.hasAttribute('required'));
-    add('readonly', isSet('aria-readonly') || element.hasAttribute('readonly'));
+    add('required', isSet('aria-required') || attributes.includes('required'));
+    add('readonly', isSet('aria-readonly') || attributes.includes('readonly'));
     add('invalid', isSet('aria-invalid') || isUserInvalid(element));
   }
   return states;

@@ -74,11 +74,12 @@ export function readRow(element) {
  */
 export function lookAlikesOf(element) {
   const declared = isDeclaredRow(element);
+  const tag = element.localName;
   const alike = [];
   for (const side of /** @type {const} */ (['previousElementSibling', 'nextElementSibling'])) {
     let other = element[side];
     for (let steps = 0; other && steps < NEIGHBOURS_A_SIDE; steps++, other = other[side]) {
-      if (other.localName === element.localName && (declared || isBuiltAlike(element, other))) alike.push(other);
+      if (other.localName === tag && (declared || isBuiltAlike(element, other))) alike.push(other);
     }
   }
   return alike;
@@ -113,11 +114,11 @@ function textsOfRow(row) {
   /** @type {RowText[]} */
   const all = [];
   let budget = MOST_ELEMENTS;
-  /** @type {(holder: Element, kind: RowText['kind']) => void} */
-  const read = (holder, kind) => {
+  /** @type {(holder: Element, tag: string, kind: RowText['kind']) => void} */
+  const read = (holder, tag, kind) => {
     // Frameworks write one phrase as several text nodes.
     let run = '';
-    const content = contentOf(holder);
+    const content = contentOf(holder, undefined, tag);
     for (let at = 0; at <= content.length; at++) {
       const child = content.at(at);
       if (typeof child === 'string') {
@@ -127,23 +128,23 @@ function textsOfRow(row) {
       if (run.trim()) all.push({ words: run, holder, kind });
       run = '';
       if (!child || all.length >= MOST_TEXTS || budget-- <= 0) return;
-      const type = child.getAttribute('role') ?? child.localName;
-      if (!UNRENDERED.has(type) && !isPassing(child, type)) read(child, kindWithin(kind, type));
+      const hasAttributes = child.hasAttributes();
+      const inner = child.localName;
+      const type = (hasAttributes ? child.getAttribute('role') : null) ?? inner;
+      if (UNRENDERED.has(type) || PASSING.has(type) || (hasAttributes && isLive(child))) continue;
+      read(child, inner, kindWithin(kind, type));
     }
   };
-  read(row, 'plain');
+  read(row, row.localName, 'plain');
   const outsideButtons = all.filter(({ kind }) => kind !== 'button');
   const texts = outsideButtons.length ? outsideButtons : all;
   textsByRow.set(row, texts);
   return texts;
 }
 
-/**
- * @param {Element} element
- * @param {string} type Its role or tag.
- */
-function isPassing(element, type) {
-  return PASSING.has(type) || element.hasAttribute('aria-live') || element.hasAttribute('contenteditable');
+/** @param {Element} element */
+function isLive(element) {
+  return element.hasAttribute('aria-live') || element.hasAttribute('contenteditable');
 }
 
 /**

@@ -3,7 +3,7 @@
 import { isDelegatedRow, namesACommand, reachOf } from './delegation.js';
 import { documentNote, isDrawing } from './document-kind.js';
 import { collapse, drawnContentOf, isFolded, isFrame, isWholePage, MAX_DEPTH, mayClip } from './dom.js';
-import { nearest, shorten, UNRENDERED } from './dom.js';
+import { nearest, shorten, startTagOf, UNRENDERED } from './dom.js';
 import { codeEditors, drawnCode } from './editors.js';
 import { areasOf } from './image-map.js';
 import { coveredBy } from './modal.js';
@@ -16,6 +16,7 @@ import { HIDDEN_VALUE } from './sensitive.js';
 import { fieldLabelIds, isNoTarget, isUnderstudy } from './targets.js';
 import { hasPointerListener } from './unseen.js';
 
+/** @import { StartTag } from './dom.js' */
 /** @import { Child, Item, Options, Part } from './outline.js' */
 
 /** Longer text stays a tree rather than becoming a name. */
@@ -27,6 +28,7 @@ const MAY_BE_CONTROL = 'a[href], button, input, select, textarea, summary, [cont
  * What an element hands down to its children.
  * @typedef {object} Inherited
  * @property {number} depth
+ * @property {StartTag} start Its own.
  * @property {string} display Its own.
  * @property {boolean} visible
  * @property {boolean} pointer Its cursor is a hand, so that a child's says nothing new.
@@ -40,6 +42,7 @@ const MAY_BE_CONTROL = 'a[href], button, input, select, textarea, summary, [cont
 /** @type {Inherited} */
 const AT_THE_TOP = {
   depth: 0,
+  start: { tag: '', attributes: [] },
   display: '',
   visible: true,
   pointer: false,
@@ -100,8 +103,9 @@ class Walk {
    * @param {Part[]} parts
    */
   visit(element, above, parts) {
-    const tag = element.localName;
-    if (UNRENDERED.has(tag) || tag === 'area' || element.hasAttribute('inert')) return;
+    const start = startTagOf(element);
+    const { tag, attributes } = start;
+    if (UNRENDERED.has(tag) || tag === 'area' || attributes.includes('inert')) return;
     if ((tag === 'input' || tag === 'textarea') && isUnderstudy(element)) return;
     const style = getComputedStyle(element);
     const display = style.display;
@@ -109,20 +113,21 @@ class Walk {
     if (above.depth > MAX_DEPTH) return void (this.tooDeep = true);
 
     const clips = mayClip(tag, display) && style.overflow !== 'visible';
-    const here = inherit(element, style, display, above, clips);
+    const here = inherit(element, start, style, display, above, clips);
     const input = here.visible && this.editors.get(element);
     if (input) return void parts.push(this.codeEditor(element, input, style, here));
     const standsFor =
       here.visible && tag === 'label' && element instanceof HTMLLabelElement ? undrawnControlOf(element) : null;
     const subject = standsFor ?? element;
-    let role = !here.visible ? '' : isFrame(element) ? 'iframe' : roleOf(subject);
+    const subjectStart = standsFor ? startTagOf(standsFor) : start;
+    let role = !here.visible ? '' : isFrame(element) ? 'iframe' : roleOf(subject, subjectStart);
     const isControl = CONTROL_ROLES.has(role) || role === 'listbox' || (role === 'group' && hasSections(element));
-    const abilities = here.visible && role !== 'iframe' ? abilitiesOf(element, style, clips) : [];
+    const abilities = here.visible && role !== 'iframe' ? abilitiesOf(element, start, style, clips) : [];
     const mayBeClicked = here.visible && role !== 'iframe' && !here.inControl;
     const isRow = mayBeClicked && above.reach > 0 && isDelegatedRow(element, display);
-    const listens = mayBeClicked && hasPointerListener(element);
+    const listens = mayBeClicked && hasPointerListener(element, attributes);
     const isPlainTarget = isControl || abilities.length > 0 || (mayBeClicked && looksClickable(element, above, here));
-    const actionable = isPlainTarget || isRow || (mayBeClicked && mayBeTarget(element, listens));
+    const actionable = isPlainTarget || isRow || (mayBeClicked && mayBeTarget(element, start, listens));
     if (isRow) here.reach = 0;
     else if (listens) here.reach = reachOf(element, here.pointer);
     if (actionable) role ||= 'generic';
@@ -142,22 +147,23 @@ class Walk {
       return void parts.push(gap);
     }
     const isPopup = (role === 'listbox' || role === 'menu') && nearest(element, isFixed) !== null;
-    if (isPopup || role === 'dialog' || role === 'alertdialog' || element.hasAttribute('aria-modal'))
+    if (isPopup || role === 'dialog' || role === 'alertdialog' || attributes.includes('aria-modal'))
       this.dialogs.push(element);
     /** @type {Item} */
     const item = {
       role,
-      name: givenName(subject),
+      name: givenName(subject, subjectStart),
       value: '',
-      states: statesOf(subject, role).concat(abilities),
+      states: statesOf(subject, role, subjectStart),
       element: subject,
       actionable,
       namedByContent: false,
       children: [],
     };
+    item.states.push(...abilities);
     here.inControl ||= CONTROL_ROLES.has(role);
     here.muted &&= !actionable;
-    if (holdsValue(subject, role)) {
+    if (holdsValue(subject, role, subjectStart)) {
       item.name ||= hintedName(subject);
       if (!isChoiceOrButton(subject)) item.value = shorten(shownValueOf(subject, item.name).trim(), LONGEST_VALUE);
       if (item.value !== HIDDEN_VALUE) item.children = this.controlsWithin(element, style, here);
@@ -187,7 +193,7 @@ class Walk {
   visitChildren(element, style, here, parts) {
     const start = parts.length;
     let drawsText;
-    for (const child of drawnContentOf(element, style, this.covered, here.display)) {
+    for (const child of drawnContentOf(element, style, this.covered, here.start.tag, here.display)) {
       if (this.budget < 0) return;
       if (typeof child !== 'string') {
         this.visit(child, here, parts);
@@ -197,7 +203,7 @@ class Walk {
         else parts.push(child);
       }
     }
-    const notation = notationOf(element, style);
+    const notation = notationOf(element, style, here.start);
     if (notation) for (const part of notateParts(parts.splice(start), notation)) parts.push(part);
   }
 
@@ -263,27 +269,29 @@ function linkOfArea(area) {
 
 /**
  * @param {Element} element
+ * @param {StartTag} start
  * @param {CSSStyleDeclaration} style
  * @param {string} display
  * @param {Inherited} above
  * @param {boolean} clips
  * @returns {Inherited}
  */
-function inherit(element, style, display, above, clips) {
+function inherit(element, start, style, display, above, clips) {
+  const { tag, attributes } = start;
   let folded = above.folded;
   if (folded && (style.position === 'fixed' || (folded === 'flow' && style.position === 'absolute'))) folded = '';
   // A field stays, since pages shrink real ones to nothing and draw their own.
-  if (!folded && clips && element.localName !== 'input' && isFolded(element, style)) folded = 'flow';
+  if (!folded && clips && tag !== 'input' && isFolded(element, style)) folded = 'flow';
   if (folded && style.position !== 'static') folded = 'all';
-  const tag = element.localName;
+  const isAriaHidden = attributes.includes('aria-hidden') && element.getAttribute('aria-hidden') === 'true';
   const control = tag === 'label' && element instanceof HTMLLabelElement ? element.control : null;
   return {
     depth: above.depth + 1,
+    start,
     display,
     visible: !folded && style.visibility === 'visible',
     pointer: style.cursor === 'pointer',
-    muted:
-      above.muted || element.getAttribute('aria-hidden') === 'true' || (control !== null && isNamedByLabels(control)),
+    muted: above.muted || isAriaHidden || (control !== null && isNamedByLabels(control)),
     inControl: above.inControl || control !== null,
     reach: above.reach && above.reach - 1,
     folded,
@@ -322,12 +330,13 @@ function undrawnControlOf(label) {
 /**
  * What can be done to an element that its role does not say.
  * @param {Element} element
+ * @param {StartTag} start
  * @param {CSSStyleDeclaration} style
  * @param {boolean} clips
  */
-function abilitiesOf(element, style, clips) {
+function abilitiesOf(element, { attributes }, style, clips) {
   const abilities = [];
-  if (element.getAttribute('draggable') === 'true') abilities.push('draggable');
+  if (attributes.includes('draggable') && element.getAttribute('draggable') === 'true') abilities.push('draggable');
   if (clips && !element.matches('textarea, select') && canScroll(element, style)) abilities.push('scrollable');
   return abilities;
 }
@@ -338,18 +347,19 @@ function abilitiesOf(element, style, clips) {
  * @param {Inherited} here
  */
 function looksClickable(element, above, here) {
-  const tag = element.localName;
+  const { tag } = here.start;
   const drawsControls = tag === 'canvas' || ((tag === 'video' || tag === 'audio') && element.hasAttribute('controls'));
   return drawsControls || (here.pointer && !above.pointer && !isWholePage(element));
 }
 
 /**
  * @param {Element} element
+ * @param {StartTag} start
  * @param {boolean} listens
  */
-function mayBeTarget(element, listens) {
-  const reachable = element.hasAttribute('tabindex') && Number(element.getAttribute('tabindex')) >= 0;
-  return (listens || reachable || namesACommand(element)) && !isWholePage(element);
+function mayBeTarget(element, { attributes }, listens) {
+  const reachable = attributes.includes('tabindex') && Number(element.getAttribute('tabindex')) >= 0;
+  return (listens || reachable || namesACommand(attributes)) && !isWholePage(element);
 }
 
 /** @param {Element} element */
@@ -366,9 +376,10 @@ function hasSections(group) {
  * Whether the element is shown by its value, rather than by the text inside it.
  * @param {Element} element
  * @param {string} role
+ * @param {StartTag} start
  */
-function holdsValue(element, role) {
-  if ((element.localName === 'input' && element instanceof HTMLInputElement) || isEditor(element)) return true;
+function holdsValue(element, role, start) {
+  if ((start.tag === 'input' && element instanceof HTMLInputElement) || isEditor(element, start)) return true;
   return (
     VALUE_ROLES.has(role) &&
     (element instanceof HTMLSelectElement ||

@@ -80,7 +80,8 @@ function isFiller(element) {
   const { width, height } = element.getBoundingClientRect();
   // An inline icon may have no box but what its pseudo-element draws.
   const isSliver = Math.min(width, height) < LEAST_SIDE && !element.matches('i, span, a');
-  const isMeant = hasPointerListener(element) || element.hasAttribute('tabindex') || namesACommand(element);
+  const isMeant =
+    hasPointerListener(element) || element.hasAttribute('tabindex') || namesACommand(element.getAttributeNames());
   return isSliver || !(isMeant || guessedName(element));
 }
 

@@ -10,8 +10,8 @@ const listening = new WeakSet();
 const awaitingDrops = new WeakSet();
 
 /** @param {Element} element */
-export function hasPointerListener(element) {
-  return listening.has(element) || element.hasAttribute('onclick');
+export function hasPointerListener(element, attributes = element.getAttributeNames()) {
+  return listening.has(element) || attributes.includes('onclick');
 }
 
 /** @param {Element} element */

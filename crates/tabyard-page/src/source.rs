@@ -87,5 +87,28 @@ fn join(modules: &[&str]) -> String {
         is_importing = is_import && !line.ends_with(';');
         !(is_import || line.is_empty() || is_comment(line))
     });
-    code.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
+    in_ascii(&code.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n"))
+}
+
+/// One other character would have the browser carry all of the code at two bytes each.
+fn in_ascii(code: &str) -> String {
+    let mut ascii = String::with_capacity(code.len());
+    for unit in code.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => ascii.push(byte.into()),
+            _ => ascii += &format!("\\u{unit:04x}"),
+        }
+    }
+    ascii
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_characters_become_escapes() {
+        assert_eq!(in_ascii("'é東😀'\n"), concat!(r"'\u00e9\u6771\ud83d\ude00'", "\n"));
+        assert!(library_source().is_ascii());
+    }
 }
