@@ -128,6 +128,11 @@ impl Document {
         if self.judge.is_some() { self.world().await.map(drop) } else { Ok(()) }
     }
 
+    /// Loads the library before it is needed. The next call meets any failure again.
+    pub(crate) async fn get_ready(&self) {
+        let _ = self.world().await;
+    }
+
     /// Its origin, read where no script of the page's can have changed it.
     pub(crate) async fn origin(&self) -> Step<String> {
         let read = json!({ "expression": "self.origin ?? location.origin", "contextId": self.world().await?.context });

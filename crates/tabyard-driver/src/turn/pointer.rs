@@ -22,12 +22,15 @@ const ROUTING_TRIES: usize = 4;
 pub(super) struct Watch {
     /// The element's own first.
     documents: Vec<Arc<Document>>,
+    /// Whether the element's own has been told to stop.
+    has_ended: bool,
 }
 
 impl Watch {
     pub(super) async fn begin(element: &Element) -> Step<Self> {
         let around = element.frames().map(|frame| frame.document.clone());
-        let watch = Self { documents: [element.document.clone()].into_iter().chain(around).collect() };
+        let watch =
+            Self { documents: [element.document.clone()].into_iter().chain(around).collect(), has_ended: false };
         let calls: Vec<_> = watch
             .documents
             .iter()
@@ -41,7 +44,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.documents.iter().for_each(|document| document.post(Call::end_gesture()));
+        self.documents.iter().skip(self.has_ended.into()).for_each(|document| document.post(Call::end_gesture()));
     }
 }
 
@@ -90,7 +93,7 @@ impl Turn {
             return self.imitate_click(&element, click).await;
         }
         let (inner, point) = self.aim(&element, true, tries).await?;
-        let watch = Watch::begin(&element).await?;
+        let mut watch = Watch::begin(&element).await?;
         let keys = HeldKeys::press(&self.tab, &click.modifiers).await?;
         let mut mouse = Mouse::new(&self.tab.channel, keys.mask());
         self.approach(&mut mouse, &element, point).await?;
@@ -106,6 +109,7 @@ impl Turn {
             mouse.press(click.button, count).await?;
             mouse.release(count).await?;
         }
+        watch.has_ended = true;
         let Some(gesture) = self.verify(&element.document, Call::end_gesture()).await? else {
             return Ok(());
         };

@@ -105,23 +105,29 @@ impl Turn {
             let commits = self.tab.read(|state| state.recent.commits);
             let is_superseded =
                 move |state: &State| state.navigation != Navigation::None || state.recent.commits != commits;
-            let reached = |stage| self.tab.until(move |state| state.loaded.stage >= stage || is_superseded(state));
+            let reached = |stage| self.tab.until(move |state| state.loaded.stage >= stage);
             let give_up_after = |patience| (Instant::now() + patience).min(self.deadline - REPORTING_TIME);
-            match wanted {
-                None if commits == 0 => {}
-                None => {
-                    let _ = timeout_at(give_up_after(PARSE_PATIENCE), reached(WaitUntil::DomContentLoaded)).await;
-                    let _ = timeout_at(give_up_after(LOAD_PATIENCE), reached(WaitUntil::Load)).await;
+            let loaded = async {
+                match wanted {
+                    None if commits == 0 => {}
+                    None => {
+                        let _ = timeout_at(give_up_after(PARSE_PATIENCE), reached(WaitUntil::DomContentLoaded)).await;
+                        let _ = timeout_at(give_up_after(LOAD_PATIENCE), reached(WaitUntil::Load)).await;
+                    }
+                    Some(WaitUntil::NetworkIdle) => {
+                        drop(timeout_at(give_up_after(IDLE_PATIENCE), reached(WaitUntil::NetworkIdle)).await)
+                    }
+                    Some(stage) => reached(stage).await,
                 }
-                Some(WaitUntil::NetworkIdle) => {
-                    drop(timeout_at(give_up_after(IDLE_PATIENCE), reached(WaitUntil::NetworkIdle)).await)
-                }
-                Some(stage) => reached(stage).await,
-            }
-            // The answer also shows that a redirect on load would have been announced by now.
-            let top = self.tab.top_document();
+            };
+            let about = async {
+                let top = self.tab.top_document();
+                tokio::join!(top.get_ready(), loaded);
+                // The answer also shows that a redirect on load would have been announced by now.
+                self.tab.top_document().call(Call::about()).await
+            };
             let about = tokio::select! {
-                about = top.call(Call::about()) => about,
+                about = about => about,
                 () = self.tab.until(is_superseded) => continue,
             };
             match about {
