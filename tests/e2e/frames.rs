@@ -3,7 +3,7 @@
 use serde_json::json;
 use tabyard::ErrorCode::{NotActionable, StaleRef};
 
-use crate::support::{Agent, Page, assert_has};
+use crate::support::{Agent, Page, assert_has, assert_lacks};
 
 const FORM: &str = "<input aria-label=Holder id=f><p style=height:400px></p><button onclick=\"tell(event.isTrusted + '-' + f.value)\">Pay</button>";
 
@@ -54,6 +54,15 @@ async fn a_frame_without_scripts_is_driven_too() {
     agent.fill("F", "abc").await;
     assert_has(&agent.click("Box").await, "It is now checked.");
     assert_has(&agent.outline(json!({})).await, ": abc");
+}
+
+#[tokio::test]
+async fn the_library_leaves_no_trace_in_a_page_or_in_its_frames_without_scripts() {
+    let agent = Agent::light().await;
+    agent.open("<iframe sandbox=allow-same-origin srcdoc='<p>Plain'></iframe>").await;
+    assert_has(&agent.outline(json!({})).await, "Plain");
+    assert_eq!(agent.js("Symbol.for('tabyard') in self").await, json!(false));
+    assert_lacks(&agent.ok("events", json!({})).await, "script");
 }
 
 #[tokio::test]

@@ -20,7 +20,7 @@ use crate::refs::Refs;
 use crate::remote::{Evaluated, Exception, Remote, RemoteObject};
 use crate::session::Shared;
 use crate::tab::judge_shown;
-use crate::{Gap, lock};
+use crate::{Gap, lock, shelf};
 
 const ANSWER: &str = "function (call, ...nodes) { return this.answer(JSON.parse(call), ...nodes) }";
 const RUN: &str = "function (call) { return this.run(JSON.parse(call)) }";
@@ -258,8 +258,7 @@ impl Document {
         }
 
         let load = async || {
-            // Frames that shared a world would share wrappers, and `instanceof` fails on another's.
-            let name = format!("tabyard {}", self.frame);
+            let name = shelf::world_name(&self.frame);
             let created: Created =
                 self.ask("Page.createIsolatedWorld", json!({ "frameId": self.frame, "worldName": name })).await?;
             let context = created.execution_context_id;
@@ -276,6 +275,10 @@ impl Document {
                     judge_shown(policy, &address, Route::Auto).await?;
                 }
             }
+            let is_stocked = self.is_isolated && self.owner.is_none();
+            if is_stocked && let Some(library) = library_in(evaluate(&shelf::take()).await?)? {
+                return Ok(World { context, library });
+            }
             let loaded = if self.is_isolated {
                 evaluate(tabyard_page::library_source()).await?
             } else {
@@ -286,10 +289,7 @@ impl Document {
                 self.ask("Runtime.callFunctionOn", json!({ "objectId": root.id, "functionDeclaration": function }))
                     .await?
             };
-            match loaded {
-                Evaluated { exception_details: Some(exception), .. } => Err(library_failed(exception.words())),
-                Evaluated { result, .. } => Ok(World { context, library: result.object_id.ok_or(Reason::Gone)? }),
-            }
+            Step::Ok(World { context, library: library_in(loaded)?.ok_or(Reason::Gone)? })
         };
         let world = self.world.get_or_try_init(load).await?;
         if self.is_gone() { Err(Reason::Gone.into()) } else { Ok(world) }
@@ -309,6 +309,10 @@ fn invocation<T>(world: &World, function: &str, call: &Call<T>, nodes: &[Remote]
     let arguments: Vec<_> =
         [json!({ "value": serde_json::to_string(call).unwrap_or_default() })].into_iter().chain(nodes).collect();
     json!({ "objectId": world.library, "functionDeclaration": function, "arguments": arguments, "awaitPromise": true })
+}
+
+fn library_in(loaded: Evaluated) -> Step<Option<String>> {
+    loaded.exception_details.map_or(Ok(loaded.result.object_id), |exception| Err(library_failed(exception.words())))
 }
 
 fn library_failed(words: String) -> Fault {

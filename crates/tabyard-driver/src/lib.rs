@@ -30,6 +30,7 @@ mod remote;
 mod scratch;
 mod session;
 mod sharing;
+mod shelf;
 mod sole;
 mod tab;
 mod traits;

@@ -43,6 +43,17 @@ async fn an_action_that_the_drop_cut_short_is_not_repeated() {
 }
 
 #[tokio::test]
+async fn the_page_library_crosses_the_network_once_for_a_tab() {
+    let (agent, service) = agent_on(Kind::Firecrawl, "").await;
+    let long_commands = || service.books().commands.iter().filter(|command| command.len() > 5000).count();
+    for name in ["Buy", "Sell"] {
+        open_public(&agent, &*format!("<button id=it>{name}</button>")).await;
+        agent.click(name).await;
+    }
+    assert_eq!((long_commands(), agent.seen().await), (1, "it".to_owned()));
+}
+
+#[tokio::test]
 async fn a_quiet_socket_is_pinged() {
     let (_agent, service) = agent_on(Kind::BrowserUse, "").await;
     let pings = || service.books().commands.iter().filter(|command| command.contains("Browser.getVersion")).count();

@@ -30,7 +30,7 @@ use crate::cdp::{Channel, Event};
 use crate::document::BackendNode;
 use crate::fault::Step;
 use crate::session::Shared;
-use crate::{Gap, Jar, lock};
+use crate::{Gap, Jar, lock, shelf};
 
 const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
 
@@ -85,6 +85,9 @@ impl Tab {
             let size = lock(&tab.shared.memory.viewports).get(&tab.id).copied();
             let size = size.unwrap_or(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1));
             tab.channel.post("Emulation.setDeviceMetricsOverride", viewport(size));
+        }
+        if !tab.shared.lacks(Gap::Isolation) {
+            shelf::stock(&tab.channel, tab.id.as_str());
         }
         tab.watch_over(&tab.channel);
         tab

@@ -1,0 +1,25 @@
+//! Leaving the page library with the browser, so that it travels once for a tab and not for each of its pages.
+
+use serde_json::json;
+
+use crate::cdp::Channel;
+
+/// An element's id could shadow a name, but not a symbol.
+const PLACE: &str = "self[Symbol.for('tabyard')]";
+
+/// Frames that shared a world would share wrappers, and `instanceof` fails on another's.
+pub(crate) fn world_name(frame: &str) -> String {
+    format!("tabyard {frame}")
+}
+
+/// Puts the library, not yet run, into the isolated world of each later document of the top frame.
+pub(crate) fn stock(channel: &Channel, top_frame: &str) {
+    let source = format!("{PLACE} = () => {}", tabyard_page::library_source());
+    let script = json!({ "source": source, "worldName": world_name(top_frame) });
+    channel.post("Page.addScriptToEvaluateOnNewDocument", script);
+}
+
+/// An expression for a new instance of the library, or `undefined` in a document older than the stock.
+pub(crate) fn take() -> String {
+    format!("{PLACE}?.()")
+}
