@@ -74,8 +74,9 @@ const DISABLED_FEATURES: &[&str] = &[
 /// A screenshot is taken a frame sooner.
 const ENABLED_FEATURES: &[&str] = &["CDPScreenshotNewSurface"];
 
-/// What no switch turns off: fetching a dictionary, and checking passwords for leaks.
+/// What no switch turns off: fetching a dictionary, checking passwords for leaks, and keeping what is typed into forms.
 pub(crate) const PREFERENCES: &str = r#"{
+    "autofill": { "credit_card_enabled": false, "profile_enabled": false },
     "browser": { "enable_spellchecking": false },
     "spellcheck": { "dictionaries": [], "dictionary": "" },
     "credentials_enable_service": false,
