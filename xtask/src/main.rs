@@ -176,7 +176,10 @@ fn lint() -> Result<()> {
     cargo("fmt --all --check").run()?;
     cargo("clippy --workspace --all-targets --features tabyard-fuzz/targets --locked -- -D warnings").run()?;
     cargo("clippy --package tabyard-cli --no-default-features --locked -- -D warnings").run()?;
-    cargo("doc --workspace --no-deps --locked").env("RUSTDOCFLAGS", "-D warnings").run()?;
+    // With the examples, dependencies have the same features as above, so they are not checked again.
+    cargo("doc --workspace --lib --bins --examples --features tabyard-fuzz/targets --no-deps --locked")
+        .env("RUSTDOCFLAGS", "-D warnings")
+        .run()?;
     docs::generate(true)?;
     cargo("package --quiet --offline --no-verify --allow-dirty").run()?;
     program(setup::cargo_deny()?, "check licenses bans sources").run()?;

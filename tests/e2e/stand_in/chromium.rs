@@ -9,7 +9,8 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use crate::support::{QUIET_SWITCH, in_time, quiet};
+use super::Kind;
+use crate::support::{PersonsBrowser, UNATTENDED, in_time};
 
 pub(crate) struct Chromium {
     pub(super) socket: String,
@@ -18,17 +19,26 @@ pub(crate) struct Chromium {
 }
 
 impl Chromium {
-    pub(super) async fn launch() -> Self {
-        let mut chromium = Self::spawn(&["--remote-debugging-port=0", "about:blank"]);
+    /// Two services hand out the headless shell, which takes half the time. The others cover the same ways for
+    /// files to travel on the full browser.
+    pub(super) async fn launch(service: Kind) -> Self {
+        let program = match service {
+            Kind::Browserbase | Kind::Grid => PersonsBrowser::program(),
+            Kind::BrowserUse | Kind::Firecrawl => "chromium-headless-shell".into(),
+        };
+        let mut chromium = Self::spawn_as(program, &["--remote-debugging-port=0", "--site-per-process", "about:blank"]);
         chromium.socket = chromium.announced_socket().await;
         chromium
     }
 
     pub(crate) fn spawn(arguments: &[&str]) -> Self {
+        Self::spawn_as(PersonsBrowser::program(), arguments)
+    }
+
+    fn spawn_as(program: PathBuf, arguments: &[&str]) -> Self {
         let disk = tempfile::tempdir().unwrap();
-        let process = Command::new(tabyard::local::LocalBackend::from_config(&quiet()).unwrap().executable().unwrap())
-            .args(["--headless", "--no-first-run", "--disable-dev-shm-usage", QUIET_SWITCH])
-            .args(["--disable-background-networking", "--disable-component-update", "--disable-sync"])
+        let process = Command::new(program)
+            .args(UNATTENDED)
             .args((disk.path().metadata().unwrap().uid() == 0).then_some("--no-sandbox"))
             .arg(format!("--user-data-dir={}", disk.path().join("profile").display()))
             .args(arguments)

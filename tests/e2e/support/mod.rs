@@ -15,7 +15,7 @@ use std::time::Duration;
 
 pub(crate) use agent::{Agent, QUIET_SWITCH, light, on_the_shell, quiet, unfenced};
 pub(crate) use model::ScriptedModel;
-pub(crate) use person::PersonsBrowser;
+pub(crate) use person::{PersonsBrowser, UNATTENDED};
 pub(crate) use program::{Home, is_running, processes_with, run, run_with_input, workspace};
 pub(crate) use server::Server;
 pub(crate) use shell::Shell;

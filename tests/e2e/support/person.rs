@@ -8,6 +8,19 @@ use tokio::process::Child;
 
 use super::{Home, QUIET_SWITCH, eventually, in_time, quiet};
 
+/// For a browser that a test starts by itself.
+pub(crate) const UNATTENDED: [&str; 8] = [
+    "--headless",
+    "--no-first-run",
+    "--disable-dev-shm-usage",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    QUIET_SWITCH,
+    // These hidden pages are a fifth of a short test's work.
+    "--disable-features=WebUIOmniboxAimPopup,WebUIOmniboxPopup",
+];
+
 pub(crate) struct PersonsBrowser(Child);
 
 impl PersonsBrowser {
@@ -24,8 +37,7 @@ impl PersonsBrowser {
         let port_file = || std::fs::read(Self::folder(home).join("DevToolsActivePort")).unwrap_or_default();
         let (before, mut command) = (port_file(), home.command(Self::program()));
         command
-            .args(["--headless", "--no-first-run", "--disable-dev-shm-usage", QUIET_SWITCH])
-            .args(["--disable-background-networking", "--disable-component-update", "--disable-sync"])
+            .args(UNATTENDED)
             .args(geteuid().is_root().then_some("--no-sandbox"))
             .arg(format!("--user-data-dir={}", Self::folder(home).display()));
         let process = command.args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

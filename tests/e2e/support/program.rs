@@ -50,17 +50,17 @@ impl Home {
         &TABYARD
     }
 
-    /// A command with none of this machine's settings but its browser.
+    /// A command with none of this machine's settings but its browser. Like a user's, it takes the headless shell
+    /// where that will do.
     pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let browser = tabyard::local::LocalBackend::from_config(&super::quiet()).unwrap().executable().unwrap();
         let mut command = Command::new(program);
         command
             .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "TABYARD_EXECUTABLE"))
             .current_dir(self.0.path())
             .kill_on_drop(true);
         command.env("HOME", self.0.path()).env("TMPDIR", self.path("tmp")).env("TABYARD_HOME", self.path("tabyard"));
-        command.env("TABYARD_EXECUTABLE", browser).env("TABYARD_CHROMIUM_ARGS", QUIET_SWITCH);
+        command.env("TABYARD_CHROMIUM_ARGS", QUIET_SWITCH);
         command
     }
 
