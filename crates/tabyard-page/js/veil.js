@@ -28,6 +28,8 @@ const covers = new Map();
 /** Changes with each new cover, and differs between documents. */
 let coverStamp = Math.random();
 let drawnStamp = coverStamp;
+/** A frame that is off screen is never drawn, so each stamp is waited for only once. */
+let awaitedStamp = coverStamp;
 
 function fieldsAndFrames() {
   const roots = treeRoots();
@@ -97,9 +99,10 @@ export async function cover(elements) {
     covers.set(element, animation);
   }
   const stamp = coverStamp;
-  if (drawnStamp !== stamp) {
+  if (drawnStamp !== stamp && awaitedStamp !== stamp) {
     requestAnimationFrame(() => requestAnimationFrame(() => (drawnStamp = stamp)));
     await painted();
+    awaitedStamp = stamp;
   }
   return { stamp, isDrawn: drawnStamp === stamp, frames: [] };
 }
