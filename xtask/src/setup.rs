@@ -68,7 +68,7 @@ pub(crate) fn browser() -> Result<PathBuf> {
 
 pub(crate) fn headless_shell() -> Result<()> {
     if which::which("chromium-headless-shell").is_err() {
-        install(|_| "chromium-headless-shell").context("one test needs `chromium-headless-shell` on the PATH")?;
+        install(|_| "chromium-headless-shell").context("the tests need `chromium-headless-shell` on the PATH")?;
     }
     Ok(())
 }

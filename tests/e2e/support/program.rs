@@ -8,7 +8,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::QUIET_SWITCH;
+use super::{PersonsBrowser, QUIET_SWITCH};
 
 pub(crate) fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -61,6 +61,11 @@ impl Home {
             .kill_on_drop(true);
         command.env("HOME", self.0.path()).env("TMPDIR", self.path("tmp")).env("TABYARD_HOME", self.path("tabyard"));
         command.env("TABYARD_CHROMIUM_ARGS", QUIET_SWITCH);
+        // A copy from `tabyard install` lies in our own home, where the command would not look.
+        let browser = PersonsBrowser::program();
+        if !std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|folder| browser.parent() == Some(&folder)) {
+            command.env("TABYARD_EXECUTABLE", browser);
+        }
         command
     }
 
