@@ -249,7 +249,7 @@ impl Document {
         }
     }
 
-    /// The library is loaded on first use, so frames that nobody looks at pay nothing.
+    /// The library is loaded on first use, so it never runs in a frame that nobody looks at.
     async fn world(&self) -> Step<&World> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]

@@ -4,6 +4,7 @@ import { elementAt, encloses, isShown, nearest, parentOf } from './dom.js';
 import { boundsOf, boxesInView, bringIntoView, centreOf, frameTransform } from './geometry.js';
 import { allowNewCaption } from './handles.js';
 import { controlOf, describe, labelsOf } from './names.js';
+import { isMatch } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isControl, isDisabled } from './roles.js';
 import { nextFrame } from './timing.js';
@@ -122,7 +123,7 @@ function spotsIn(box, surface) {
  * @param {Element} element
  */
 export function surfacesOf(element) {
-  const labels = element.matches('input, select, textarea') ? labelsOf(element) : [];
+  const labels = isMatch(element, 'input, select, textarea') ? labelsOf(element) : [];
   return [element, ...labels].filter(isShown);
 }
 

@@ -4,6 +4,7 @@ import { collapse, focusedElement, isShown, parentOf, shadowOf, shorten, treeRoo
 import { announceChange } from './fields.js';
 import { idOf } from './handles.js';
 import { controlOf, describe, givenName, labelsOf, rawValueOf, referencedBy } from './names.js';
+import { closestMatch, isMatch } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isDisabled } from './roles.js';
 import { nextTask } from './timing.js';
@@ -20,7 +21,7 @@ export async function selectOptions(element, wanted) {
   const inside = (shadowOf(element) ?? element).querySelectorAll('select');
   const select = inside.length === 1 ? inside[0] : controlOf(element);
   if (!(select instanceof HTMLSelectElement)) {
-    if (select.matches('[role=combobox], [role=listbox], [aria-haspopup=listbox]')) return null;
+    if (isMatch(select, '[role=combobox], [role=listbox], [aria-haspopup=listbox]')) return null;
     throw new Refusal('notSelectable', describe(element));
   }
   if (![select, ...labelsOf(select)].some(isShown)) throw new Refusal('hidden');
@@ -57,7 +58,7 @@ export function findOption(control, wanted) {
     id: idOf(option),
     label: labelOfOption(option),
     selected: option.getAttribute('aria-selected') === 'true',
-    toggles: option.closest('[aria-multiselectable=true]') !== null,
+    toggles: closestMatch(option, '[aria-multiselectable=true]') !== null,
   };
 }
 
@@ -85,12 +86,12 @@ export function confirmChoice(control, label) {
 /** @param {Element} control */
 export function listState(control) {
   const takesSeveral = referencedBy(control, 'aria-controls').some((list) =>
-    list.matches('[aria-multiselectable=true]'),
+    isMatch(list, '[aria-multiselectable=true]'),
   );
   return {
     isOpen: isExpanded(control),
     // Elsewhere Escape may undo the choice, or close the dialog.
-    needsEscape: isExpanded(control) && takesSeveral && !control.closest('dialog'),
+    needsEscape: isExpanded(control) && takesSeveral && !closestMatch(control, 'dialog'),
     searchText: control instanceof HTMLInputElement && !control.readOnly ? control.value : null,
   };
 }
@@ -135,6 +136,6 @@ function pick(options, wanted) {
   // Lists of countries often repeat a few at the top, value and all.
   if (matches.some((option, at) => at && (valueOf(option) === null || valueOf(option) !== valueOf(matches[0]))))
     throw new Refusal('severalOptions', list(matches));
-  if (matches[0].matches(':disabled, [aria-disabled=true]')) throw new Refusal('optionDisabled', list(matches));
+  if (isMatch(matches[0], ':disabled, [aria-disabled=true]')) throw new Refusal('optionDisabled', list(matches));
   return matches[0];
 }

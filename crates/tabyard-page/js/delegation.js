@@ -1,6 +1,7 @@
 // Rows whose clicks are heard by their container.
 
 import { isWholePage } from './dom.js';
+import { isMatch } from './natives.js';
 import { isDeclaredRow, lookAlikesOf } from './rows.js';
 
 /** A wrapper, a table and its body may lie between a listener and its rows. */
@@ -19,7 +20,9 @@ const LIST = 'ul, ol, menu, table, tbody, [role=list], [role=table], [role=grid]
  * @param {boolean} pointer
  */
 export function reachOf(listener, pointer) {
-  return isWholePage(listener) || listener.matches(LAYOUT) || (pointer && !listener.matches(LIST)) ? 0 : LEVELS_TO_ROWS;
+  return isWholePage(listener) || isMatch(listener, LAYOUT) || (pointer && !isMatch(listener, LIST))
+    ? 0
+    : LEVELS_TO_ROWS;
 }
 
 /**
@@ -30,7 +33,7 @@ export function reachOf(listener, pointer) {
  */
 export function isDelegatedRow(element, display) {
   if (isDeclaredRow(element)) return true;
-  if (display.startsWith('table-') || element.matches(`${LIST}, [role=none], [role=presentation]`)) return false;
+  if (display.startsWith('table-') || isMatch(element, `${LIST}, [role=none], [role=presentation]`)) return false;
   // Running text has look-alike spans too, but those carry no data.
   if (display === 'inline' && !element.getAttributeNames().some((name) => name.startsWith('data-'))) return false;
   return lookAlikesOf(element).length >= (element.hasAttributes() ? 1 : 2);

@@ -1,6 +1,7 @@
 // The tree as it is drawn: through shadow roots and slots.
 
 import { boxesOfArea, imageOf } from './image-map.js';
+import { attributeNamesOf, firstChildOf, nextSiblingOf, parentNodeOf } from './natives.js';
 
 /** Deeper nodes are not read, so that recursion stays within the stack. */
 export const MAX_DEPTH = 1000;
@@ -8,11 +9,6 @@ export const UNRENDERED = new Set(['script', 'style', 'template', 'noscript', 'h
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
-
-// A form's fields hide its properties by name, which could turn a climb into a loop.
-const parentNodeOf = /** @type {(this: Node) => Node | null} */ (
-  Object.getOwnPropertyDescriptor(Node.prototype, 'parentNode')?.get
-);
 
 /** @typedef {{ tag: string, attributes: string[] }} StartTag */
 
@@ -22,7 +18,7 @@ const parentNodeOf = /** @type {(this: Node) => Node | null} */ (
  * @returns {StartTag}
  */
 export function startTagOf(element) {
-  return { tag: element.localName, attributes: element.hasAttributes() ? element.getAttributeNames() : [] };
+  return { tag: element.localName, attributes: attributeNamesOf(element) };
 }
 
 /** @param {ShadowRoot} root */
@@ -32,7 +28,8 @@ export function rememberClosedRoot(root) {
 
 /** @param {Element} element */
 export function shadowOf(element) {
-  return element.shadowRoot ?? closedRoots.get(element) ?? null;
+  const open = element.shadowRoot;
+  return open?.host === element ? open : (closedRoots.get(element) ?? null);
 }
 
 /**
@@ -45,7 +42,8 @@ export function childrenOf(element) {
     if (assigned.length) return assigned;
   }
   const children = [];
-  for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  for (let child = firstChildOf(shadowOf(element) ?? element); child; child = nextSiblingOf(child))
+    children.push(child);
   return children;
 }
 
@@ -69,7 +67,7 @@ export function contentOf(element, leftOut, tag = element.localName) {
     else if (child instanceof Element) content.push(child);
   };
   if (tag === 'slot') childrenOf(element).forEach(add);
-  else for (let child = parent.firstChild; child; child = child.nextSibling) add(child);
+  else for (let child = firstChildOf(parent); child; child = nextSiblingOf(child)) add(child);
   return content;
 }
 
@@ -108,10 +106,10 @@ export function isWholePage(element) {
  * @returns {Element | null}
  */
 export function parentOf(element) {
-  const parent = parentNodeOf.call(element);
+  const parent = parentNodeOf(element);
   if (!(parent instanceof Element)) return parent instanceof ShadowRoot ? parent.host : null;
   const slots = closedRoots.get(parent)?.querySelectorAll('slot');
-  if (!slots) return element.assignedSlot ?? parent;
+  if (!slots) return element.assignedSlot?.localName === 'slot' ? element.assignedSlot : parent;
   return [...slots].find((slot) => slot.assignedElements().includes(element)) ?? parent;
 }
 

@@ -2,6 +2,7 @@
 // through a hidden input. The clipboard's events are the one way to their whole text that all of them share.
 
 import { isFolded, nearest } from './dom.js';
+import { isMatch } from './natives.js';
 import { CODE_EDITOR } from './roles.js';
 import { isSensitive } from './sensitive.js';
 
@@ -18,7 +19,7 @@ const MOST_PIECES = 5000;
  */
 export function isHiddenInput(element) {
   if (Reflect.get(element, 'editContext')) return true;
-  if (!element.matches(FOR_CODE) || isSensitive(element, element.getAttribute('aria-label') ?? '')) return false;
+  if (!isMatch(element, FOR_CODE) || isSensitive(element, element.getAttribute('aria-label') ?? '')) return false;
   const { position, zIndex } = getComputedStyle(element);
   if (position !== 'absolute' || !element.checkVisibility()) return false;
   const isNarrow = (/** @type {Element | null} */ each) => each !== null && each.clientWidth < LEAST_FIELD_SIDE;
@@ -32,7 +33,7 @@ export function isHiddenInput(element) {
 
 /** @param {Element} field */
 export function isCodeEditor(field) {
-  return isHiddenInput(field) || (field.matches(CODE_EDITOR) && !isSensitive(field, field.ariaLabel ?? ''));
+  return isHiddenInput(field) || (isMatch(field, CODE_EDITOR) && !isSensitive(field, field.ariaLabel ?? ''));
 }
 
 /**
@@ -50,7 +51,7 @@ export function codeEditors() {
       ]),
   );
   return new Map(
-    boxes.filter(([box]) => box !== document.body && !box.matches('form, main, :has(h1, h2, h3, iframe)')),
+    boxes.filter(([box]) => box !== document.body && !isMatch(box, 'form, main, :has(h1, h2, h3, iframe)')),
   );
 }
 
@@ -61,7 +62,7 @@ export function codeEditors() {
 export function drawnCode(box) {
   const isMargin = (/** @type {Node} */ node) =>
     node instanceof Element &&
-    (MARGIN.test(node.getAttribute('class') ?? '') || node.matches('textarea, [role=textbox]'));
+    (MARGIN.test(node.getAttribute('class') ?? '') || isMatch(node, 'textarea, [role=textbox]'));
   const walker = document.createTreeWalker(box, NodeFilter.SHOW_ALL, (node) =>
     isMargin(node)
       ? NodeFilter.FILTER_REJECT

@@ -4,6 +4,7 @@ import { collapse, encloses, focusedElement, isFrame, nearest, shadowOf, shorten
 import { isCodeEditor, isHiddenInput, offerClipboard } from './editors.js';
 import { allowNewCaption } from './handles.js';
 import { controlOf, describe, isSensitiveField, rawValueOf, shownValueOf } from './names.js';
+import { isMatch } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isDisabled, isEditor } from './roles.js';
 import { planSections } from './sections.js';
@@ -182,7 +183,7 @@ function isField(element) {
  */
 function fieldFor(element) {
   const labelled = controlOf(
-    nearest(element, (each) => each instanceof HTMLLabelElement || each.matches('input, select, button')) ?? element,
+    nearest(element, (each) => each instanceof HTMLLabelElement || isMatch(each, 'input, select, button')) ?? element,
   );
   const inside =
     element === document.body

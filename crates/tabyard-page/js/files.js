@@ -4,6 +4,7 @@ import { elementAt, nearest, parentOf } from './dom.js';
 import { announceChange } from './fields.js';
 import { boundsOf, centreOf } from './geometry.js';
 import { controlOf } from './names.js';
+import { isMatch } from './natives.js';
 import { takeParts } from './parts.js';
 import { Refusal } from './refusal.js';
 import { nextTask } from './timing.js';
@@ -29,7 +30,7 @@ export function fileInputOf(element) {
  */
 export function expectFiles(input, count) {
   if (!(input instanceof HTMLInputElement) || input.type !== 'file') throw new Refusal('gone');
-  if (input.matches(':disabled')) throw new Refusal('disabled');
+  if (isMatch(input, ':disabled')) throw new Refusal('disabled');
   if (input.webkitdirectory) throw new Refusal('takesFolder');
   if (count > 1 && !input.multiple) throw new Refusal('oneChoiceOnly');
   const watched = (upload = { input, sizes: /** @type {number[] | null} */ (null) });
@@ -58,7 +59,7 @@ function transferOf(files) {
  * @param {Element} element
  */
 export function takesDrops(element) {
-  if (element.matches('button, a, input')) return false;
+  if (isMatch(element, 'button, a, input')) return false;
   const sample = new DataTransfer();
   sample.items.add(new File([], 'file'));
   const [, takes] = ['dragenter', 'dragover', 'dragleave'].map((type) => drag(element, type, sample));

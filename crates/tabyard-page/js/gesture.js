@@ -4,6 +4,7 @@ import { freePoint, reaches } from './aim.js';
 import { descend, elementAt, nearest } from './dom.js';
 import { allowNewCaption } from './handles.js';
 import { controlOf } from './names.js';
+import { isMatch } from './natives.js';
 import { checkedState } from './roles.js';
 import { notePasswordsAround } from './sensitive.js';
 import { nextTask } from './timing.js';
@@ -41,7 +42,7 @@ let gesture = null;
 /** @param {Element | null} target */
 export function watchGesture(target) {
   // Events over an embedded document go to that document, and a player's controls keep theirs.
-  const observable = !target?.matches('iframe, frame, object, embed, audio[controls], video[controls]');
+  const observable = !target || !isMatch(target, 'iframe, frame, object, embed, audio[controls], video[controls]');
   const expiry = performance.now() + WATCH_LIFETIME_MS;
   gesture = { target, stage: observable ? 'unseen' : 'unobservable', expiry, dragStart: null, dropped: false };
   for (const type of WATCHED) addEventListener(type, observe, true);

@@ -1,6 +1,7 @@
 // Whether a text that has changed still speaks of the same thing. In doubt it does not.
 
 import { collapse } from './dom.js';
+import { isMatch } from './natives.js';
 
 /** @import { Row, RowText } from './rows.js' */
 
@@ -82,7 +83,7 @@ function isKnownByWords(row) {
  */
 function titleOf(row) {
   const heading = row.texts.flatMap(({ kind }, at) => (kind === 'heading' ? [at] : []));
-  if (!row.neighbours.length) return row.element.matches('article, [role=article]') ? heading : null;
+  if (!row.neighbours.length) return isMatch(row.element, 'article, [role=article]') ? heading : null;
   const isOwn = ownWordsOf(row);
   return heading.some((at) => isOwn[at]) ? heading : null;
 }

@@ -1,5 +1,7 @@
 // The areas of image maps, which have no boxes of their own.
 
+import { closestMatch } from './natives.js';
+
 /**
  * The links drawn on an image.
  * @param {HTMLImageElement} image
@@ -16,7 +18,7 @@ export function areasOf(image) {
  * @param {HTMLAreaElement} area
  */
 export function imageOf(area) {
-  const map = area.closest('map');
+  const map = /** @type {HTMLMapElement | null} */ (closestMatch(area, 'map'));
   const images = [.../** @type {Document} */ (area.getRootNode()).querySelectorAll('img')];
   const usesMap = (/** @type {HTMLImageElement} */ { useMap }) =>
     useMap.length > 1 && [map?.name, map?.id].includes(useMap.slice(1));

@@ -4,6 +4,7 @@ import { documentNote } from './document-kind.js';
 import { collapse, drawnContentOf, isFolded, isFrame, MAX_DEPTH, UNRENDERED, withoutLogin } from './dom.js';
 import { idOf } from './handles.js';
 import { shownValueOf } from './names.js';
+import { closestMatch, isMatch } from './natives.js';
 import { notate, notationOf } from './notation.js';
 
 // Markers that the text cannot contain, since `textOf` removes them.
@@ -78,7 +79,7 @@ function render(element, depth) {
   if (tag === 'blockquote') return `\n\n${tidy(text).replace(/^/gm, '> ')}\n\n`;
   if (inline) return text;
   if (style.display.startsWith('inline')) return ` ${text} `;
-  return /^(p|ul|ol)$/.test(tag) && !element.parentElement?.closest('li') ? `\n\n${text}\n\n` : `\n${text}\n`;
+  return /^(p|ul|ol)$/.test(tag) && !isInListItem(element) ? `\n\n${text}\n\n` : `\n${text}\n`;
 }
 
 /**
@@ -90,7 +91,7 @@ function renderLeaf(element) {
   if (element instanceof HTMLImageElement) return element.alt ? `![${collapse(textOf(element.alt))}]` : '';
   if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type))
     return element.checked ? '[x] ' : '[ ] ';
-  if (element.matches('input, textarea, select')) return ` ${textOf(shownValueOf(element))} `;
+  if (isMatch(element, 'input, textarea, select')) return ` ${textOf(shownValueOf(element))} `;
   if (element instanceof HTMLPreElement) {
     const code = textOf(element.innerText).trimEnd();
     const fence = code.includes('```') ? '~~~~' : '```';
@@ -98,7 +99,7 @@ function renderLeaf(element) {
   }
   if (element.localName === 'hr') return '\n\n---\n\n';
   if (element.localName === 'br') return '\n';
-  return element.matches('svg title, svg desc, canvas') ? '' : null;
+  return isMatch(element, 'svg title, svg desc, canvas') ? '' : null;
 }
 
 /**
@@ -148,4 +149,9 @@ function renderTable(table, depth) {
   const lines = [[...head, ...Array(width - head.length).fill('')], Array(width).fill('---'), ...body];
   const caption = table.caption ? `${collapse(render(table.caption, depth + 1))}\n\n` : '';
   return width ? caption + lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n') : caption;
+}
+
+/** @param {Element} element */
+function isInListItem({ parentElement }) {
+  return parentElement !== null && closestMatch(parentElement, 'li') !== null;
 }

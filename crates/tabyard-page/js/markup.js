@@ -3,6 +3,7 @@
 import { documentNote } from './document-kind.js';
 import { childrenOf, MAX_DEPTH, shorten, UNRENDERED } from './dom.js';
 import { shownValueOf } from './names.js';
+import { isMatch } from './natives.js';
 
 const KEPT_ATTRIBUTES =
   /^(id|class|role|aria-[a-z]+|data-test(id)?|href|src|alt|title|name|type|for|placeholder|action|method|colspan|rowspan|lang|datetime|disabled|readonly|required|multiple|open)$/;
@@ -47,7 +48,8 @@ function attributesOf(element) {
   const attributes = kept.map((name) => [name, element.getAttribute(name) ?? '']);
   if (element instanceof HTMLOptionElement) attributes.push(['value', element.value]);
   if (element instanceof HTMLInputElement) attributes.push(['value', shownValueOf(element)]);
-  if (element.matches(':checked')) attributes.push([element instanceof HTMLOptionElement ? 'selected' : 'checked', '']);
+  if (isMatch(element, ':checked'))
+    attributes.push([element instanceof HTMLOptionElement ? 'selected' : 'checked', '']);
   const isInert = (/** @type {string} */ address) =>
     !/^(javascript|data|vbscript):$/.test(URL.parse(address, 'https://page.invalid')?.protocol ?? 'data:');
   return attributes.filter(([name, value]) => !/^(href|src|action)$/.test(name) || isInert(value));

@@ -1,6 +1,7 @@
 // What an open modal keeps out of reach.
 
 import { childrenOf, collapse, elementAt, encloses, isShown, isWholePage, parentOf } from './dom.js';
+import { isMatch } from './natives.js';
 
 const GRID = [0.02, 0.25, 0.5, 0.75, 0.98];
 
@@ -16,7 +17,7 @@ export function coveredBy(dialogs) {
     return [elementAt(box.x + box.width / 2, box.y + box.height / 2), ...hits].some((hit) => encloses(element, hit));
   };
   const modal = dialogs.findLast(
-    (dialog) => isShown(dialog) && onTop(dialog) && (dialog.matches(':modal') || hasBackdrop(dialog, hits)),
+    (dialog) => isShown(dialog) && onTop(dialog) && (isMatch(dialog, ':modal') || hasBackdrop(dialog, hits)),
   );
 
   /** @type {Set<Node>} */
@@ -44,7 +45,7 @@ function hasBackdrop(dialog, hits) {
     !isWholePage(hit) &&
     collapse(hit.textContent).length <= (encloses(hit, dialog) ? collapse(dialog.textContent).length : 0);
   // A list that fills the window is the page itself.
-  if (dialog.matches('[role=listbox], [role=menu]'))
+  if (isMatch(dialog, '[role=listbox], [role=menu]'))
     return hits.filter((hit) => hit && !encloses(dialog, hit) && isLayer(hit)).length >= 0.5 * hits.length;
   return hits.filter((hit) => hit && (encloses(dialog, hit) || isLayer(hit))).length >= 0.8 * hits.length;
 }

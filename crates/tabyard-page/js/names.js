@@ -1,6 +1,7 @@
 // What elements are called, and what they hold.
 
 import { childrenOf, collapse, shorten, startTagOf, UNRENDERED } from './dom.js';
+import { isMatch } from './natives.js';
 import { notate, notationOf } from './notation.js';
 import { CODE_EDITOR, roleOf } from './roles.js';
 import { HIDDEN_VALUE, isSensitive } from './sensitive.js';
@@ -152,7 +153,7 @@ function spokenText(element, depth = 0) {
     if (
       style.display === 'none' ||
       style.visibility !== 'visible' ||
-      child.matches('input, select, textarea, [aria-hidden=true]')
+      isMatch(child, 'input, select, textarea, [aria-hidden=true]')
     )
       return '';
     const text = notate(spokenText(child, depth + 1).replace(/\s+/g, ' '), notationOf(child, style));
@@ -174,7 +175,7 @@ export function rawValueOf(field) {
     return `${field.value} of ${field.max}`;
   const declared = field.getAttribute('aria-valuetext') ?? field.getAttribute('aria-valuenow');
   // `innerText` gives an empty line twice.
-  const lines = field.matches(CODE_EDITOR) ? [...field.childNodes] : [];
+  const lines = isMatch(field, CODE_EDITOR) ? [...field.childNodes] : [];
   const isLine = (/** @type {Node} */ node) =>
     node instanceof HTMLDivElement && !(node.textContent && node.querySelector('br'));
   if (lines.length && lines.every(isLine)) return lines.map((line) => line.textContent).join('\n');
@@ -203,7 +204,7 @@ export function isSensitiveField(field) {
 export function describe(element) {
   const id = element.getAttribute('id');
   const kind = roleOf(element) || element.localName + (id ? `#${shorten(id, 40)}` : '');
-  const text = element.matches('textarea, select') ? '' : collapse(spokenText(element));
+  const text = isMatch(element, 'textarea, select') ? '' : collapse(spokenText(element));
   const name = shorten(givenName(element) || text || hintedName(element), 80);
   return name ? `${kind} ${JSON.stringify(name)}` : kind;
 }

@@ -3,6 +3,7 @@
 import { childrenOf, isFrame, isShown, MAX_DEPTH, nearest, parentOf, treeRoots, UNRENDERED } from './dom.js';
 import { idOf } from './handles.js';
 import { describe, labelsOf } from './names.js';
+import { isMatch } from './natives.js';
 import { Refusal } from './refusal.js';
 import { holdsSecret } from './secrets.js';
 
@@ -34,7 +35,7 @@ export function query({ css, text }) {
 export function isPresent(element) {
   return (
     isShown(element) ||
-    (element.matches('[type=checkbox], [type=radio], [type=file]') && labelsOf(element).some(isShown))
+    (isMatch(element, '[type=checkbox], [type=radio], [type=file]') && labelsOf(element).some(isShown))
   );
 }
 
@@ -87,7 +88,7 @@ function hasAncestors(element, steps) {
   const direct = steps[steps.length - 1] === '>';
   const rest = steps.slice(0, direct ? -2 : -1);
   const fits = (/** @type {Element} */ ancestor) =>
-    ancestor.matches(steps[rest.length]) && hasAncestors(ancestor, rest);
+    isMatch(ancestor, steps[rest.length]) && hasAncestors(ancestor, rest);
   const parent = parentOf(element);
   return direct ? parent !== null && fits(parent) : nearest(parent, fits) !== null;
 }

@@ -1,6 +1,7 @@
 // ARIA roles and states.
 
 import { nearest, startTagOf } from './dom.js';
+import { closestMatch, isMatch } from './natives.js';
 
 /** @import { StartTag } from './dom.js' */
 
@@ -105,7 +106,7 @@ function impliedRole(element, start) {
       return element.getAttribute('scope') === 'row' ? 'rowheader' : 'columnheader';
     case 'header':
     case 'footer':
-      if (element.closest('article, aside, main, nav, section, dialog')) return '';
+      if (closestMatch(element, 'article, aside, main, nav, section, dialog')) return '';
       return tag === 'header' ? 'banner' : 'contentinfo';
     default:
       return isEditor(element, start) ? 'textbox' : (TAG_ROLES.get(tag) ?? '');
@@ -143,7 +144,7 @@ export function isDisabled(element) {
     nearest(
       element,
       (each) =>
-        each.getAttribute('aria-disabled') === 'true' || (each.localName !== 'fieldset' && each.matches(':disabled')),
+        each.getAttribute('aria-disabled') === 'true' || (each.localName !== 'fieldset' && isMatch(each, ':disabled')),
     ) !== null
   );
 }
@@ -191,7 +192,7 @@ export function statesOf(element, role, { tag, attributes }) {
   add('expanded', isSet('aria-expanded') || details?.hasAttribute('open'));
   add('collapsed', valueOf('aria-expanded') === 'false' || details?.hasAttribute('open') === false);
   add('current', (valueOf('aria-current') ?? 'false') !== 'false');
-  add('disabled', isSet('aria-disabled') || element.matches(':disabled'));
+  add('disabled', isSet('aria-disabled') || isMatch(element, ':disabled'));
   if (role !== 'link' && role !== 'button') {
     add('required', isSet('aria-required') || attributes.includes('required'));
     add('readonly', isSet('aria-readonly') || attributes.includes('readonly'));
@@ -206,7 +207,7 @@ export function statesOf(element, role, { tag, attributes }) {
  */
 function isUserInvalid(element) {
   try {
-    return element.matches(':user-invalid');
+    return isMatch(element, ':user-invalid');
   } catch {
     return false;
   }

@@ -1,6 +1,7 @@
 // The rows of lists and tables, and what each says.
 
-import { contentOf, parentOf, UNRENDERED } from './dom.js';
+import { contentOf, parentOf, startTagOf, UNRENDERED } from './dom.js';
+import { isMatch } from './natives.js';
 
 const DECLARED_ROW = 'li, tr, article, [role=row], [role=listitem], [role=article], [role=treeitem]';
 const CELL = 'td, th, [role=cell], [role=gridcell]';
@@ -34,7 +35,7 @@ export function forgetRows() {
 
 /** @param {Element} element */
 export function isDeclaredRow(element) {
-  return element.matches(DECLARED_ROW);
+  return isMatch(element, DECLARED_ROW);
 }
 
 /**
@@ -87,7 +88,7 @@ export function lookAlikesOf(element) {
 
 /** @param {Element} element */
 function isRow(element) {
-  return !element.matches(CELL) && (isDeclaredRow(element) || lookAlikesOf(element).length > 0);
+  return !isMatch(element, CELL) && (isDeclaredRow(element) || lookAlikesOf(element).length > 0);
 }
 
 /**
@@ -128,10 +129,9 @@ function textsOfRow(row) {
       if (run.trim()) all.push({ words: run, holder, kind });
       run = '';
       if (!child || all.length >= MOST_TEXTS || budget-- <= 0) return;
-      const hasAttributes = child.hasAttributes();
-      const inner = child.localName;
-      const type = (hasAttributes ? child.getAttribute('role') : null) ?? inner;
-      if (UNRENDERED.has(type) || PASSING.has(type) || (hasAttributes && isLive(child))) continue;
+      const { tag: inner, attributes } = startTagOf(child);
+      const type = (attributes.includes('role') ? child.getAttribute('role') : null) ?? inner;
+      if (UNRENDERED.has(type) || PASSING.has(type) || isLive(attributes)) continue;
       read(child, inner, kindWithin(kind, type));
     }
   };
@@ -142,9 +142,9 @@ function textsOfRow(row) {
   return texts;
 }
 
-/** @param {Element} element */
-function isLive(element) {
-  return element.hasAttribute('aria-live') || element.hasAttribute('contenteditable');
+/** @param {string[]} attributes The names of an element's. */
+function isLive(attributes) {
+  return attributes.includes('aria-live') || attributes.includes('contenteditable');
 }
 
 /**

@@ -3,6 +3,7 @@
 import { collapse } from './dom.js';
 import { focus } from './fields.js';
 import { givenName } from './names.js';
+import { closestMatch, isMatch } from './natives.js';
 import { Refusal } from './refusal.js';
 import { SECTION } from './roles.js';
 import { HIDDEN_VALUE, isSensitive } from './sensitive.js';
@@ -17,7 +18,9 @@ let planned = [];
  * @param {string} text
  */
 export function planSections(element, text) {
-  const group = element.matches(SECTION) ? element.closest('[role=group]') : element.matches('[role=group]') && element;
+  const group = isMatch(element, SECTION)
+    ? closestMatch(element, '[role=group]')
+    : isMatch(element, '[role=group]') && element;
   const all = group ? [...group.querySelectorAll(SECTION)] : [];
   if (all.length < 2) return 0;
   const sections = element === group ? all : [element];

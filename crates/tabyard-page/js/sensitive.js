@@ -1,5 +1,7 @@
 // Which fields' values are never shown.
 
+import { closestMatch } from './natives.js';
+
 export const HIDDEN_VALUE = '[hidden]';
 
 const SENSITIVE_AUTOCOMPLETE = /\b(current-password|new-password|one-time-code|cc-number|cc-csc)\b/i;
@@ -86,7 +88,7 @@ export function isSensitive(field, name) {
  */
 function isABoxOfASecret(field, name) {
   const width = Number(field.getAttribute('maxlength'));
-  const group = (width === 1 || (width === 4 && !name)) && field.closest('fieldset, [role=group]');
+  const group = (width === 1 || (width === 4 && !name)) && closestMatch(field, 'fieldset, [role=group]');
   return group && namesASecret(group.getAttribute('aria-label') ?? group.querySelector('legend')?.textContent ?? null);
 }
 

@@ -8,6 +8,7 @@ import { codeEditors, drawnCode } from './editors.js';
 import { areasOf } from './image-map.js';
 import { coveredBy } from './modal.js';
 import { codeName, givenName, guessedName, hintedName, labelsOf, shownValueOf } from './names.js';
+import { closestMatch, isMatch } from './natives.js';
 import { notationOf } from './notation.js';
 import { canBeActedOn, flatten, joinParts, notateParts, simplify, wordsOf } from './outline.js';
 import { CONTROL_ROLES, isEditor, NAMED_BY_CONTENT, roleOf, SECTION, statesOf, VALUE_ROLES } from './roles.js';
@@ -337,7 +338,7 @@ function undrawnControlOf(label) {
 function abilitiesOf(element, { attributes }, style, clips) {
   const abilities = [];
   if (attributes.includes('draggable') && element.getAttribute('draggable') === 'true') abilities.push('draggable');
-  if (clips && !element.matches('textarea, select') && canScroll(element, style)) abilities.push('scrollable');
+  if (clips && !isMatch(element, 'textarea, select') && canScroll(element, style)) abilities.push('scrollable');
   return abilities;
 }
 
@@ -369,7 +370,8 @@ function isFixed(element) {
 
 /** @param {Element} group */
 function hasSections(group) {
-  return group.querySelector(SECTION)?.closest('[role=group]') === group;
+  const section = group.querySelector(SECTION);
+  return section !== null && closestMatch(section, '[role=group]') === group;
 }
 
 /**

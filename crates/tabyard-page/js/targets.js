@@ -2,6 +2,7 @@
 
 import { namesACommand } from './delegation.js';
 import { guessedName } from './names.js';
+import { attributeNamesOf, isMatch } from './natives.js';
 import { hasDropListener, hasPointerListener } from './unseen.js';
 
 /** @import { Item } from './outline.js' */
@@ -79,9 +80,9 @@ function hasOwnWords(child) {
 function isFiller(element) {
   const { width, height } = element.getBoundingClientRect();
   // An inline icon may have no box but what its pseudo-element draws.
-  const isSliver = Math.min(width, height) < LEAST_SIDE && !element.matches('i, span, a');
+  const isSliver = Math.min(width, height) < LEAST_SIDE && !isMatch(element, 'i, span, a');
   const isMeant =
-    hasPointerListener(element) || element.hasAttribute('tabindex') || namesACommand(element.getAttributeNames());
+    hasPointerListener(element) || element.hasAttribute('tabindex') || namesACommand(attributeNamesOf(element));
   return isSliver || !(isMeant || guessedName(element));
 }
 

@@ -1,6 +1,7 @@
 // What no script can find by itself, and a browser's protocol can point out: listeners and closed shadow roots.
 
 import { rememberClosedRoot, shadowOf, treeRoots } from './dom.js';
+import { attributeNamesOf } from './natives.js';
 
 const MAY_HOST = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 
@@ -10,7 +11,7 @@ const listening = new WeakSet();
 const awaitingDrops = new WeakSet();
 
 /** @param {Element} element */
-export function hasPointerListener(element, attributes = element.getAttributeNames()) {
+export function hasPointerListener(element, attributes = attributeNamesOf(element)) {
   return listening.has(element) || attributes.includes('onclick');
 }
 

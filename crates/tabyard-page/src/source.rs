@@ -15,6 +15,7 @@ macro_rules! modules {
 pub fn library_source() -> &'static str {
     static SOURCE: LazyLock<String> = LazyLock::new(|| {
         let modules = modules![
+            "natives",
             "refusal",
             "image-map",
             "dom",
