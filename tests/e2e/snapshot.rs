@@ -178,7 +178,8 @@ async fn a_form_works_whose_fields_are_named_like_its_own_properties() {
             names.split(' ').map(|name| format!("<input type=hidden name={name}>").repeat(copies)).collect();
         let form = format!("<form class=a>{fields}<p>Words</p><button id=go type=button>Go</button></form>");
         agent.open(&*format!("<ul><li>Before{form}After</ul>")).await;
-        for text in [agent.outline(json!({})).await, agent.ok("get_content", json!({})).await] {
+        let markup = agent.ok("get_content", json!({ "includeHtml": true, "includeText": false })).await;
+        for text in [agent.outline(json!({})).await, agent.ok("get_content", json!({})).await, markup] {
             ["Before", "Words", "Go", "After"].iter().for_each(|word| assert_has(&text, word));
         }
         agent.click("Go").await;

@@ -11,7 +11,7 @@ export default [
       'no-restricted-syntax': [
         'error',
         {
-          selector: 'CallExpression[callee.property.name=/^(closest|matches)$/]',
+          selector: 'CallExpression[callee.property.name=/^(closest|getAttributeNames|matches)$/]',
           message: "A form's field can hide this method: use natives.js.",
         },
       ],

@@ -1,7 +1,7 @@
 // Rows whose clicks are heard by their container.
 
 import { isWholePage } from './dom.js';
-import { isMatch } from './natives.js';
+import { attributeNamesOf, isMatch } from './natives.js';
 import { isDeclaredRow, lookAlikesOf } from './rows.js';
 
 /** A wrapper, a table and its body may lie between a listener and its rows. */
@@ -35,7 +35,7 @@ export function isDelegatedRow(element, display) {
   if (isDeclaredRow(element)) return true;
   if (display.startsWith('table-') || isMatch(element, `${LIST}, [role=none], [role=presentation]`)) return false;
   // Running text has look-alike spans too, but those carry no data.
-  if (display === 'inline' && !element.getAttributeNames().some((name) => name.startsWith('data-'))) return false;
+  if (display === 'inline' && !attributeNamesOf(element).some((name) => name.startsWith('data-'))) return false;
   return lookAlikesOf(element).length >= (element.hasAttributes() ? 1 : 2);
 }
 

@@ -3,7 +3,7 @@
 import { documentNote } from './document-kind.js';
 import { childrenOf, MAX_DEPTH, shorten, UNRENDERED } from './dom.js';
 import { shownValueOf } from './names.js';
-import { isMatch } from './natives.js';
+import { attributeNamesOf, isMatch } from './natives.js';
 
 const KEPT_ATTRIBUTES =
   /^(id|class|role|aria-[a-z]+|data-test(id)?|href|src|alt|title|name|type|for|placeholder|action|method|colspan|rowspan|lang|datetime|disabled|readonly|required|multiple|open)$/;
@@ -44,7 +44,7 @@ function sanitizedHtml(element, depth = 0) {
 
 /** @param {Element} element */
 function attributesOf(element) {
-  const kept = element.getAttributeNames().filter((name) => KEPT_ATTRIBUTES.test(name));
+  const kept = attributeNamesOf(element).filter((name) => KEPT_ATTRIBUTES.test(name));
   const attributes = kept.map((name) => [name, element.getAttribute(name) ?? '']);
   if (element instanceof HTMLOptionElement) attributes.push(['value', element.value]);
   if (element instanceof HTMLInputElement) attributes.push(['value', shownValueOf(element)]);
