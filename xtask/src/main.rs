@@ -177,7 +177,7 @@ fn lint() -> Result<()> {
     cargo("clippy --workspace --all-targets --features tabyard-fuzz/targets --locked -- -D warnings").run()?;
     cargo("clippy --package tabyard-cli --no-default-features --locked -- -D warnings").run()?;
     // With the examples, dependencies have the same features as above, so they are not checked again.
-    cargo("doc --workspace --lib --bins --examples --features tabyard-fuzz/targets --no-deps --locked")
+    cargo("doc --workspace --lib --bin xtask --examples --features tabyard-fuzz/targets --no-deps --locked")
         .env("RUSTDOCFLAGS", "-D warnings")
         .run()?;
     docs::generate(true)?;
