@@ -34,8 +34,8 @@ async fn the_doctor_reports_every_backend_and_starts_none() {
 #[tokio::test]
 async fn the_doctor_exits_1_with_the_reason_when_nothing_is_selected() {
     let home = Home::new();
-    std::fs::create_dir_all(home.path(".config/chromium")).unwrap();
-    std::os::unix::fs::symlink(home.path(".config/chromium"), home.path("link")).unwrap();
+    std::fs::create_dir_all(home.user_path(".config/chromium")).unwrap();
+    std::os::unix::fs::symlink(home.user_path(".config/chromium"), home.user_path("link")).unwrap();
     for (name, value, words) in [
         ("TABYARD_PROVIDER", "lokal", "is unknown. Did you mean `local`?"),
         ("TABYARD_PROVIDER", "cdp", "`cdp.endpoint` has no value"),

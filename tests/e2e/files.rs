@@ -19,17 +19,17 @@ pub(crate) const UPLOADS: &str = "<input id=direct type=file multiple><input id=
 async fn files_reach_an_input_directly_or_through_its_chooser() {
     let agent = Agent::in_full_on(UPLOADS).await;
     std::fs::write(agent.path("a.txt"), "one").unwrap();
-    std::fs::write(agent.path(".b"), "").unwrap();
-    agent.ok("upload_file", json!({ "selector": "#direct", "paths": ["a.txt", agent.path(".b")] })).await;
+    std::fs::write(agent.path("b"), "").unwrap();
+    agent.ok("upload_file", json!({ "selector": "#direct", "paths": ["a.txt", agent.path("b")] })).await;
     agent.site.told("direct-a.txt-text/plain-one").await;
-    agent.site.told("direct-.b--").await;
+    agent.site.told("direct-b--").await;
     assert_eq!(
         agent.ok("upload_file", json!({ "selector": "#opener", "path": "a.txt" })).await,
         "Gave 1 file(s) of 3 bytes to #opener."
     );
     agent.site.told("picker-a.txt-text/plain-one").await;
 
-    agent.fails(InvalidArgument, "upload_file", json!({ "selector": "#picker", "paths": ["a.txt", ".b"] })).await;
+    agent.fails(InvalidArgument, "upload_file", json!({ "selector": "#picker", "paths": ["a.txt", "b"] })).await;
     assert_has(
         &agent.gives_up(NotActionable, "upload_file", json!({ "selector": "#idle", "path": "a.txt" })).await,
         "opened no file chooser",

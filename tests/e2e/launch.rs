@@ -54,7 +54,7 @@ async fn a_launched_browser_inherits_no_secret_setting() {
         snapshot.envs([("TABYARD_PROVIDER", provider), (variable, &program), ("ORDINARY", "kept")]);
         snapshot.envs(["TABYARD_VAULT_PASSPHRASE", "OPENAI_API_KEY", "BW_SESSION"].map(|name| (name, "canary")));
         assert_has(&run(snapshot.env("HTTPS_PROXY", "ada:canary@127.0.0.1:1")).await.1, "did not start");
-        let inherited = std::fs::read_to_string(shell.0.path("inherited")).unwrap();
+        let inherited = std::fs::read_to_string(shell.0.user_path("inherited")).unwrap();
         assert_has(&inherited, "ORDINARY=kept");
         assert_lacks(&inherited, "canary");
     }

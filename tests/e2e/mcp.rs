@@ -147,9 +147,9 @@ async fn the_log_holds_nothing_of_pages_or_arguments_at_any_level() {
 async fn a_client_that_cannot_choose_the_working_folder_names_the_project_folder() {
     let home = Home::new();
     assert_eq!(crate::support::run(&mut home.tabyard(&["mcp", "--folder", "~/work"])).await.0, 2);
-    std::fs::create_dir(home.path("work")).unwrap();
+    std::fs::create_dir(home.user_path("work")).unwrap();
     let mut server = Server::start(&mut home.tabyard(&["mcp", "--folder", "~/work"])).await;
     server.say("screenshot", json!({ "path": "page.png" })).await;
-    assert!(home.path("work/page.png").is_file());
+    assert!(home.user_path("work/page.png").is_file());
     assert_has(&server.say("screenshot", json!({ "path": "../page.png" })).await, "[BLOCKED]");
 }

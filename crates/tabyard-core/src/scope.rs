@@ -30,7 +30,8 @@ record! {
         user: Option<String> = None,
         /// Main agent or helper.
         role: Role = Role::Main,
-        /// The project folder: the only place where files are read and written.
+        /// The project folder: the only place where files are read and written. The root and the home folder never
+        /// are; [`Policy::project_folder`](crate::Policy::project_folder) gives the one in force.
         folder: PathBuf = PathBuf::from("."),
     }
 }

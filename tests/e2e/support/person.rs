@@ -29,7 +29,7 @@ impl PersonsBrowser {
     }
 
     pub(crate) fn folder(home: &Home) -> PathBuf {
-        home.path(".config/chromium")
+        home.user_path(".config/chromium")
     }
 
     /// Waits until it has named a new debugging port.

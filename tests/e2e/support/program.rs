@@ -32,18 +32,28 @@ static TABYARD: LazyLock<PathBuf> = LazyLock::new(|| {
     programs.find_map(|message| message["executable"].as_str().map(PathBuf::from)).expect("tabyard was not built")
 });
 
-/// A folder that is a program's home, working folder and temporary folder at once.
-pub(crate) struct Home(TempDir);
+/// The folders that a program runs in.
+pub(crate) struct Home {
+    /// Its working folder, which holds tabyard's home and the temporary folder.
+    work: TempDir,
+    /// The user's home folder, which can be no project folder.
+    user: TempDir,
+}
 
 impl Home {
     pub(crate) fn new() -> Self {
-        let home = Self(tempfile::tempdir().unwrap());
+        let home = Self { work: tempfile::tempdir().unwrap(), user: tempfile::tempdir().unwrap() };
         std::fs::create_dir(home.path("tmp")).unwrap();
         home
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.work.path().join(name)
+    }
+
+    /// What `~/name` is to the program.
+    pub(crate) fn user_path(&self, name: &str) -> PathBuf {
+        self.user.path().join(name)
     }
 
     pub(crate) fn binary() -> &'static Path {
@@ -57,9 +67,9 @@ impl Home {
         command
             .env_clear()
             .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "TABYARD_EXECUTABLE"))
-            .current_dir(self.0.path())
+            .current_dir(self.work.path())
             .kill_on_drop(true);
-        command.env("HOME", self.0.path()).env("TMPDIR", self.path("tmp")).env("TABYARD_HOME", self.path("tabyard"));
+        command.env("HOME", self.user.path()).env("TMPDIR", self.path("tmp")).env("TABYARD_HOME", self.path("tabyard"));
         command.env("TABYARD_CHROMIUM_ARGS", QUIET_SWITCH);
         // A copy from `tabyard install` lies in our own home, where the command would not look.
         let browser = PersonsBrowser::program();

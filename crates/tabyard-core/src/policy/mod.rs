@@ -8,6 +8,8 @@ mod openings;
 mod origin;
 mod path;
 mod place;
+mod project;
+mod protected;
 mod rules;
 mod url;
 
@@ -27,6 +29,9 @@ pub use self::origin::Origin;
 pub use self::path::real_path;
 use self::place::Place;
 pub use self::place::look_up;
+use self::project::Homes;
+pub use self::project::ProjectFolder;
+use self::protected::AllowedFiles;
 use self::rules::Purpose;
 pub(crate) use self::rules::{AddressRules, Closure};
 pub use self::url::{displayed_url, is_loopback, parse_url};
@@ -62,7 +67,8 @@ named! {
 #[serde(rename_all = "camelCase")]
 pub struct Policy {
     project_folder: PathBuf,
-    own_folders: Vec<PathBuf>,
+    homes: Homes,
+    allowed_files: AllowedFiles,
     rules: AddressRules,
     /// The rules of those that the browser is lent to, which hold as well.
     borrowers: Vec<AddressRules>,
@@ -75,7 +81,8 @@ impl Policy {
     pub fn from_config(config: &Config) -> Result<Self> {
         Ok(Self {
             project_folder: Scope::default().folder,
-            own_folders: config.home().map(|home| home.folders()).unwrap_or_default(),
+            homes: Homes::from_config(config),
+            allowed_files: AllowedFiles::from_config(config)?,
             rules: AddressRules::from_config(config)?,
             borrowers: Vec::new(),
             openings: Openings::default(),

@@ -3,12 +3,23 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::Policy;
+use super::{Policy, ProjectFolder};
 use crate::{Error, ErrorCode, Result};
 
+/// Linux's limit. Following a path takes time that grows with the square of its length.
+const MAX_PATH_BYTES: usize = 4096;
+
 impl Policy {
-    /// The real location of a path, which need not exist yet, if that lies inside the project
-    /// folder and outside tabyard's own home. A relative path starts at the project folder.
+    /// The scope's folder. If that is the root, holds the user's home folder or lies in tabyard's home, a folder of
+    /// tabyard's own takes its place.
+    pub fn project_folder(&self) -> Result<ProjectFolder> {
+        self.homes.project_for(&self.project_folder)
+    }
+
+    /// The real location of a path, which need not exist yet. A relative path starts at the project folder.
+    ///
+    /// It must lie inside the project folder and outside tabyard's home. Hidden files, what is in hidden folders, and
+    /// key files are refused unless the setting `allow_files` names them.
     pub fn check_path(&self, path: &Path) -> Result<PathBuf> {
         self.check_path_in(&self.project_folder, path)
     }
@@ -24,13 +35,15 @@ impl Policy {
         self.openings.open_folders(caller.openings.folders().into_iter().chain([caller.project_folder.clone()]));
     }
 
-    /// [`check_path`](Self::check_path) for a file that the browser itself is to read. A folder may hold links.
-    pub(super) fn check_upload(&self, path: &Path) -> Result<PathBuf> {
+    /// [`check_path`](Self::check_path) for a file that a page is to get. A folder is refused: it may hold closed files.
+    pub fn check_upload(&self, path: &Path) -> Result<PathBuf> {
         self.require_own_disk()?;
-        Some(self.check_path(path)?).filter(|real| real.is_file()).ok_or_else(|| {
-            let message = format!("`{}` is not an existing file", path.display());
-            Error::invalid(message, "Give the path of a file in the project folder")
-        })
+        let real = self.check_path(path)?;
+        if !real.is_file() {
+            let hint = format!("Give the path of a file in {}", self.project_folder()?);
+            return Err(Error::invalid(format!("`{}` is not an existing file", path.display()), hint));
+        }
+        Ok(real)
     }
 
     pub(super) fn require_own_disk(&self) -> Result<()> {
@@ -42,27 +55,39 @@ impl Policy {
     }
 
     fn check_path_in(&self, folder: &Path, path: &Path) -> Result<PathBuf> {
-        let shown = path.display();
-        let unreadable =
-            |error| Error::invalid(format!("The path `{shown}` cannot be followed: {error}"), "Check the path");
-        let project = real_path(folder).map_err(unreadable)?;
-        let real = real_path(&project.join(path)).map_err(unreadable)?;
-        if !real.starts_with(&project) {
-            return Err(Error::new(
-                ErrorCode::Blocked,
-                format!("`{shown}` lies outside the project folder"),
-                format!("Use a file inside {}", project.display()),
-            ));
+        if path.as_os_str().len() > MAX_PATH_BYTES {
+            return Err(Error::invalid(format!("A path is longer than {MAX_PATH_BYTES} bytes"), "Give a shorter one"));
         }
-        if self.own_folders.iter().filter_map(|folder| real_path(folder).ok()).any(|folder| real.starts_with(folder)) {
-            return Err(Error::new(
-                ErrorCode::Blocked,
-                format!("`{shown}` lies in tabyard's home, which holds settings and profiles"),
-                "Use a file elsewhere in the project folder",
-            ));
+        let (project, shown) = (self.homes.project_for(folder)?, path.display());
+        let given = project.path.join(path);
+        let real = real_path(&given).map_err(|error| {
+            Error::invalid(format!("The path `{shown}` cannot be followed: {error}"), "Check the path")
+        })?;
+        let blocked = |why: &str, hint: &str| Err(Error::new(ErrorCode::Blocked, format!("`{shown}` {why}"), hint));
+        if !real.starts_with(&project.path) {
+            return blocked("lies outside the project folder", &format!("Use a file inside {project}"));
+        }
+        if self.homes.is_tabyards(&real) {
+            let why = "lies in tabyard's home, which holds settings and profiles";
+            return blocked(why, "Use a file elsewhere in the project folder");
+        }
+        // A program reads `.env` by that name even if it links to a plain one, so both spellings count.
+        let protection = |path: &Path| self.allowed_files.protection(&project.path, path);
+        if let Some(protected) = protection(&real).or_else(|| protection(&as_named_in(&project.path, &given)?)) {
+            let why = format!("leads to {protected}, which tools neither read, upload nor write");
+            return blocked(&why, "Use another file. Only the user can allow this one, with the setting `allow_files`");
         }
         Ok(real)
     }
+}
+
+/// The path with its symlinks followed only until it has entered the project.
+fn as_named_in(project: &Path, path: &Path) -> Option<PathBuf> {
+    let starts: Vec<_> = path.ancestors().collect();
+    starts.into_iter().rev().find_map(|start| {
+        let entered = real_path(start).ok().filter(|real| real.starts_with(project))?;
+        Some(entered.join(path.strip_prefix(start).ok()?))
+    })
 }
 
 /// The absolute path with every symlink followed. Unlike [`Path::canonicalize`], its last
@@ -108,5 +133,44 @@ mod tests {
             assert_eq!(check(path), Err(ErrorCode::Blocked), "{path}");
         }
         assert_eq!(check("dangling"), Err(ErrorCode::InvalidArgument));
+        assert_eq!(check(&"a/".repeat(3000)), Err(ErrorCode::InvalidArgument));
+    }
+
+    #[test]
+    fn a_protected_name_counts_on_either_side_of_a_link_but_not_above_the_project() {
+        let root = tempfile::Builder::new().prefix(".hidden").tempdir().unwrap();
+        let project = root.path().canonicalize().unwrap().join("project");
+        std::fs::create_dir_all(project.join(".git")).unwrap();
+        std::fs::write(project.join("plain"), "").unwrap();
+        std::fs::write(project.join("id_rsa"), "").unwrap();
+        for (link, target) in
+            [(".env", "plain"), ("a.pem", "plain"), ("notes", "id_rsa"), ("docs", ".git"), (".tabyard", ".git")]
+        {
+            symlink(target, project.join(link)).unwrap();
+        }
+        let alias = root.path().join(".alias");
+        symlink(&project, &alias).unwrap();
+        let policy = Policy::from_config(&crate::Config::new()).unwrap().in_folder(alias.clone());
+
+        for start in [Path::new(""), &project, &alias] {
+            assert_eq!(policy.check_path(&start.join("plain")), Ok(project.join("plain")));
+            for path in [".env", "a.pem", "notes", "docs/config", ".tabyard/config", "new/../.env", "new/.a/b"] {
+                assert_eq!(policy.check_path(&start.join(path)).unwrap_err().code(), ErrorCode::Blocked, "{path}");
+            }
+        }
+    }
+
+    #[test]
+    fn in_the_root_only_the_fallback_folder_is_open_and_refusals_name_it() {
+        let home = tempfile::tempdir().unwrap();
+        let config = crate::Config::new().with_home(crate::config::Home::at(home.path()));
+        let policy = Policy::from_config(&config).unwrap().in_folder("/".into());
+        let fallback = home.path().canonicalize().unwrap().join("files");
+
+        assert_eq!(policy.check_path(Path::new("a.txt")), Ok(fallback.join("a.txt")));
+        for path in ["/etc/hosts", "../config.toml", "missing"] {
+            let refusal = policy.check_upload(Path::new(path)).unwrap_err();
+            assert!(refusal.hint().contains(&format!("{} (tabyard's own folder", fallback.display())), "{refusal}");
+        }
     }
 }

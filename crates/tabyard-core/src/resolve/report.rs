@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::{BUILT_IN, Registry, may_claim, requested};
 use crate::config::Declaration;
 use crate::hybrid::{self, AUTO_LOCAL, LOCAL_BACKEND, PUBLIC_BACKEND};
+use crate::policy::ProjectFolder;
 use crate::secret::scrub;
-use crate::{Config, Error, Feature, GuardDepth, Named, Readiness};
+use crate::{Config, Error, Feature, GuardDepth, Named, Policy, Readiness};
 
 /// What a program with these backends and settings would do. `Display` is for people.
 #[derive(Debug, Clone, Serialize)]
@@ -20,6 +21,8 @@ pub struct Report {
     pub selected: Option<String>,
     /// Why it was selected, or why none was and what to do.
     pub reason: String,
+    /// The project folder of a program that works where this one does. `None` if it would have none.
+    pub folder: Option<ProjectFolder>,
     /// Every reserved or linked backend.
     pub backends: Vec<BackendReport>,
     /// Settings and registrations that have no effect.
@@ -73,6 +76,7 @@ impl Registry {
             warnings: self.warnings(&config, selected.as_deref(), has_local_side),
             selected,
             reason: scrub(&reason, &secrets),
+            folder: Policy::from_config(&config).and_then(|policy| policy.project_folder()).ok(),
             backends,
         }
     }
@@ -129,6 +133,7 @@ impl fmt::Display for Report {
         writeln!(f, "requested  {}", self.requested)?;
         writeln!(f, "selected   {}", self.selected.as_deref().unwrap_or("unavailable"))?;
         writeln!(f, "reason     {}", self.reason)?;
+        self.folder.iter().try_for_each(|folder| writeln!(f, "folder     {folder}"))?;
         write!(f, "\n{:<12} {:<8} {:<5} reason", "backend", "compiled", "ready")?;
         let word = |yes| if yes { "yes" } else { "no" };
         for backend in &self.backends {

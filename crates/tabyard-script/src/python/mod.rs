@@ -58,7 +58,8 @@ async fn run(context: &Context, code: &str, time: Duration) -> Result<Draft> {
     let workspace = workspace::open(context.browser())?;
     let stage = Stage::set(code)?;
     let listener = Listener::at(&stage.socket())?;
-    let mut script = stage.start(&context.config().require(&PYTHON)?.0, context.browser().scope(), &workspace)?;
+    let project = context.browser().policy().project_folder()?;
+    let mut script = stage.start(&context.config().require(&PYTHON)?.0, &project.path, &workspace)?;
     let (transcript, tools) = (Mutex::<Transcript>::default(), context.program_tools());
     let print = |bytes: &[u8]| lock(&transcript).print(bytes);
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use tabyard_core::{Error, ErrorCode, Result, Scope, private};
+use tabyard_core::{Error, ErrorCode, Result, private};
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
@@ -62,11 +62,11 @@ impl Stage {
         fs::read_to_string(self.0.path().join("traceback")).ok()
     }
 
-    pub(super) fn start(&self, python: &Path, scope: &Scope, workspace: &Path) -> Result<Script> {
+    pub(super) fn start(&self, python: &Path, project: &Path, workspace: &Path) -> Result<Script> {
         let mut command = Command::from(private::command(python));
         // Run by its path, so that no file of the project can stand in for a module that it imports.
         command.args(["-X", "utf8", "-u", "-B"]).arg(self.0.path().join("tabyard/_warden.py"));
-        command.current_dir(&scope.folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command.current_dir(project).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         command.env("BH_AGENT_WORKSPACE", workspace);
         #[cfg(unix)]
         command.process_group(0);
