@@ -1,6 +1,7 @@
 // Keeps a page library for the top document and for each frame of its origin, from one request to the next.
 // Each operation has a typed counterpart in `src/host.rs`.
 
+import { native } from '../../tabyard-page/js/natives.js';
 import { interceptChoosers } from './chooser.js';
 import { centredOn, deferClosing, focusIn, mark, pinAt, unmark } from './marks.js';
 import { runScript, wordsOfThrown } from './script.js';
@@ -38,7 +39,7 @@ export function install({ key, id, library }, plainValue) {
     if (!event.defaultPrevented && event.composedPath().some(opensTab)) popups++;
   });
 
-  const isLive = (/** @type {Realm} */ realm) => realm.document.defaultView !== null;
+  const isLive = (/** @type {Realm} */ realm) => native(realm.document).defaultView !== null;
   const enter = (/** @type {typeof globalThis} */ view) => {
     for (const realm of realms.values()) {
       if (realm.document === view.document) return realm;
@@ -69,10 +70,10 @@ export function install({ key, id, library }, plainValue) {
         about: run(top, 'about'),
         document: top.id,
         entry: Reflect.get(window, 'navigation')?.currentEntry?.key ?? null,
-        stage: document.readyState,
+        stage: native(document).readyState,
         departures,
         popups,
-        unreachable: ERROR_PAGE.test(document.documentURI) ? (loaded?.name ?? location.href) : null,
+        unreachable: ERROR_PAGE.test(native(document).documentURI) ? (loaded?.name ?? location.href) : null,
       });
     },
     enter(realm, frame) {
@@ -92,11 +93,11 @@ export function install({ key, id, library }, plainValue) {
     },
     markFocus(realm) {
       unmark();
-      return marked(focusIn(realm.document) ?? realm.document.body);
+      return marked(focusIn(realm.document) ?? native(realm.document).body);
     },
     unmark: () => ok(unmark()),
 
-    insertText: (realm, text) => ok(void realm.document.execCommand('insertText', false, text)),
+    insertText: (realm, text) => ok(void native(realm.document).execCommand('insertText', false, text)),
 
     findFileInput(realm, element) {
       stopIntercepting();

@@ -1,5 +1,7 @@
 // The server's input routes take only selectors, so an element wears an attribute while it is acted on.
 
+import { native } from '../../tabyard-page/js/natives.js';
+
 /** @typedef {{ x: number, y: number }} Point */
 
 /** @type {(() => void)[]} */
@@ -24,13 +26,13 @@ export function mark(element, attribute) {
   const steps = [];
   for (let each = /** @type {Element | null} */ (element); each; each = windowOf(each).frameElement) {
     const marked = each;
-    const erase = () => marked.removeAttribute(attribute);
-    marked.setAttribute(attribute, '');
+    const erase = () => native(marked).removeAttribute(attribute);
+    native(marked).setAttribute(attribute, '');
     // The server repeats a click that seems to have failed. By then there must be nothing to find.
     windowOf(element).addEventListener('pointerup', erase, true);
     untilUnmarked(() => {
       erase();
-      element.ownerDocument.defaultView?.removeEventListener('pointerup', erase, true);
+      native(native(element).ownerDocument).defaultView?.removeEventListener('pointerup', erase, true);
     });
     steps.push(`[${attribute}]`);
   }
@@ -43,12 +45,14 @@ export function mark(element, attribute) {
  * @param {Point} point
  */
 export function centredOn(element, point) {
-  const hit = hitAt(element.ownerDocument, point);
+  const hit = hitAt(native(element).ownerDocument, point);
   // An audio player is one element with several controls.
-  if (!hit || hit.localName === 'audio') return null;
+  if (!hit || native(hit).localName === 'audio') return null;
   const serves = (/** @type {Element} */ each) => {
-    const { width, height } = each.getBoundingClientRect();
-    return width > 0 && height > 0 && each.contains(hit) && hitAt(each.ownerDocument, middleOf(each)) === hit;
+    const { width, height } = native(each).getBoundingClientRect();
+    return (
+      width > 0 && height > 0 && native(each).contains(hit) && hitAt(native(each).ownerDocument, middleOf(each)) === hit
+    );
   };
   return [element, hit].find(serves) ?? null;
 }
@@ -60,11 +64,11 @@ export function centredOn(element, point) {
  * @param {Point} point
  */
 export function pinAt(owner, { x, y }) {
-  const pin = owner.createElement('div');
+  const pin = native(owner).createElement('div');
   pin.style.cssText = `all: initial; position: fixed; left: ${x - 1}px; top: ${y - 1}px; width: 2px; height: 2px;
     pointer-events: none`;
   untilUnmarked(() => pin.remove());
-  return owner.documentElement.appendChild(pin);
+  return native(native(owner).documentElement).appendChild(pin);
 }
 
 /** The server drops all of a user's tabs if one closes during a click, so closing waits until after it. */
@@ -80,19 +84,19 @@ export function deferClosing() {
 
 /** @param {Document} owner */
 export function focusIn(owner) {
-  let focused = owner.activeElement;
-  while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+  let focused = native(owner).activeElement;
+  for (let inner; (inner = native(focused)?.shadowRoot?.activeElement);) focused = inner;
   return focused;
 }
 
 /** @param {Element} element */
 function windowOf(element) {
-  return element.ownerDocument.defaultView ?? window;
+  return native(native(element).ownerDocument).defaultView ?? window;
 }
 
 /** @param {Element} element */
 function middleOf(element) {
-  const box = element.getClientRects()[0] ?? element.getBoundingClientRect();
+  const box = native(element).getClientRects()[0] ?? native(element).getBoundingClientRect();
   const { innerWidth, innerHeight } = windowOf(element);
   return {
     x: (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2,
@@ -105,8 +109,10 @@ function middleOf(element) {
  * @param {Point} point
  */
 function hitAt(owner, { x, y }) {
-  let hit = owner.elementFromPoint(x, y);
-  for (let inner; (inner = hit?.shadowRoot?.elementFromPoint(x, y)) && inner.getRootNode() === hit?.shadowRoot;) {
+  let hit = native(owner).elementFromPoint(x, y);
+  for (let root; (root = native(hit)?.shadowRoot);) {
+    const inner = root.elementFromPoint(x, y);
+    if (native(inner)?.getRootNode() !== root) break;
     hit = inner;
   }
   return hit;

@@ -23,6 +23,7 @@ const ORIGIN: &str = "location.origin";
 /// The body of a function in which `install` is defined. The files keep to the page library's rules.
 static SOURCE: LazyLock<String> = LazyLock::new(|| {
     let modules = [
+        tabyard_page::natives_source(),
         include_str!("../js/chooser.js"),
         include_str!("../js/marks.js"),
         include_str!("../js/script.js"),

@@ -4,7 +4,7 @@ import { elementAt, encloses, isShown, nearest, parentOf } from './dom.js';
 import { boundsOf, boxesInView, bringIntoView, centreOf, frameTransform } from './geometry.js';
 import { allowNewCaption } from './handles.js';
 import { controlOf, describe, labelsOf } from './names.js';
-import { isMatch } from './natives.js';
+import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isControl, isDisabled } from './roles.js';
 import { nextFrame } from './timing.js';
@@ -130,7 +130,9 @@ export function surfacesOf(element) {
 /** @param {Element} element */
 function mayBeMoving(element) {
   const animated = (/** @type {Element} */ each) =>
-    each.getAnimations().some((animation) => animation.playState === 'running');
+    native(each)
+      .getAnimations()
+      .some((animation) => animation.playState === 'running');
   return performance.now() - lastRestyle < RESTYLE_WINDOW_MS || nearest(element, animated) !== null;
 }
 
@@ -156,7 +158,7 @@ async function requireStill(element) {
 function obstacleAt(point, target) {
   const hit = point && elementAt(point.x, point.y);
   if (!hit) return new Refusal('outOfView');
-  const modal = document.querySelector('dialog:modal');
+  const modal = native(document).querySelector('dialog:modal');
   if (modal && !encloses(modal, target)) return new Refusal('covered', describe(modal));
   if (encloses(hit, target)) return new Refusal('unreachable');
   // The whole banner says more than the one word of it that lies on top.

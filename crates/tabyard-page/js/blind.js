@@ -4,6 +4,7 @@ import { requireEnabled, surfacesOf } from './aim.js';
 import { boxesOf, nearest } from './dom.js';
 import { checkedAround } from './gesture.js';
 import { allowNewCaption } from './handles.js';
+import { native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { nextTask } from './timing.js';
 
@@ -28,7 +29,7 @@ export function aimBlind(element, mustBeEnabled) {
 export function cornerOf(element) {
   const surface = surfacesOf(element).find((each) => getComputedStyle(each).pointerEvents !== 'none');
   if (!surface) return null;
-  if (boxesOf(surface)[0].y < 0) surface.scrollIntoView();
+  if (boxesOf(surface)[0].y < 0) native(surface).scrollIntoView();
   const [{ x, y, width, height }] = boxesOf(surface);
   return { x: x + Math.min(width / 2, 2), y: y + Math.min(height / 2, 2) };
 }
@@ -47,11 +48,12 @@ export async function imitateClick(element, { button, count, modifiers }) {
   allowNewCaption(element);
   const [altKey, ctrlKey, metaKey, shiftKey] = [1, 2, 4, 8].map((bit) => (modifiers & bit) !== 0);
   const [number, held] = BUTTONS[button];
-  const focusable = nearest(element, (each) => each instanceof HTMLElement && each.tabIndex >= 0);
+  const focusable = nearest(element, (each) => each instanceof HTMLElement && native(each).tabIndex >= 0);
   await imitateHover(element);
   for (let detail = 1; detail <= count; detail++) {
     const init = { altKey, ctrlKey, metaKey, shiftKey, button: number, detail };
-    if (fireBoth(element, 'down', { ...init, buttons: held }) && focusable instanceof HTMLElement) focusable.focus();
+    if (fireBoth(element, 'down', { ...init, buttons: held }) && focusable instanceof HTMLElement)
+      native(focusable).focus();
     if (button === 'right') fire(element, PointerEvent, 'contextmenu', init);
     fireBoth(element, 'up', init);
     fire(element, PointerEvent, button === 'left' ? 'click' : 'auxclick', init);
@@ -80,5 +82,5 @@ function fireBoth(element, type, init) {
  */
 function fire(element, Kind, type, init) {
   const usual = { bubbles: true, cancelable: true, composed: true, pointerType: 'mouse', isPrimary: true };
-  return element.dispatchEvent(new Kind(type, { ...usual, ...init }));
+  return native(element).dispatchEvent(new Kind(type, { ...usual, ...init }));
 }

@@ -4,7 +4,7 @@ import { collapse, focusedElement, isShown, parentOf, shadowOf, shorten, treeRoo
 import { announceChange } from './fields.js';
 import { idOf } from './handles.js';
 import { controlOf, describe, givenName, labelsOf, rawValueOf, referencedBy } from './names.js';
-import { closestMatch, isMatch } from './natives.js';
+import { closestMatch, isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isDisabled } from './roles.js';
 import { nextTask } from './timing.js';
@@ -18,7 +18,7 @@ const MOST_OPTIONS_LISTED = 50;
  * @param {string[]} wanted
  */
 export async function selectOptions(element, wanted) {
-  const inside = (shadowOf(element) ?? element).querySelectorAll('select');
+  const inside = native(shadowOf(element) ?? element).querySelectorAll('select');
   const select = inside.length === 1 ? inside[0] : controlOf(element);
   if (!(select instanceof HTMLSelectElement)) {
     if (isMatch(select, '[role=combobox], [role=listbox], [aria-haspopup=listbox]')) return null;
@@ -49,15 +49,15 @@ export async function selectOptions(element, wanted) {
  */
 export function findOption(control, wanted) {
   const options = (/** @type {ParentNode[]} */ lists) =>
-    lists.flatMap((list) => [...list.querySelectorAll('[role=option]')]).filter(isShown);
+    lists.flatMap((list) => [...native(list).querySelectorAll('[role=option]')]).filter(isShown);
   const own = options([control, ...referencedBy(control, 'aria-controls'), ...referencedBy(control, 'aria-owns')]);
-  const offered = own.length || control.getAttribute('aria-expanded') !== 'true' ? own : options(treeRoots());
+  const offered = own.length || native(control).getAttribute('aria-expanded') !== 'true' ? own : options(treeRoots());
   if (!offered.length) throw new Refusal('listClosed');
   const option = pick(offered, wanted);
   return {
     id: idOf(option),
     label: labelOfOption(option),
-    selected: option.getAttribute('aria-selected') === 'true',
+    selected: native(option).getAttribute('aria-selected') === 'true',
     toggles: closestMatch(option, '[aria-multiselectable=true]') !== null,
   };
 }
@@ -69,7 +69,9 @@ export function findOption(control, wanted) {
  */
 export function confirmChoice(control, label) {
   const lists = [control, ...referencedBy(control, 'aria-controls')];
-  const marked = lists.flatMap((list) => [...list.querySelectorAll('[aria-selected=true], [aria-checked=true]')]);
+  const marked = lists.flatMap((list) => [
+    ...native(list).querySelectorAll('[aria-selected=true], [aria-checked=true]'),
+  ]);
   if (marked.some((option) => labelOfOption(option) === label)) return;
   // An input that only filters has the choice drawn beside it, within a wrapper or two.
   const parent = control instanceof HTMLInputElement ? parentOf(control) : null;
@@ -78,7 +80,8 @@ export function confirmChoice(control, label) {
   const displays = [own, parent, parent && parentOf(parent)].flatMap((each) => each ?? []);
   // A line break in an option is no space in its text.
   const unspaced = (/** @type {string} */ text) => text.replace(/\s/g, '');
-  const listsOptions = (/** @type {Element} */ display) => [...display.querySelectorAll('[role=option]')].some(isShown);
+  const listsOptions = (/** @type {Element} */ display) =>
+    [...native(display).querySelectorAll('[role=option]')].some(isShown);
   if (!displays.some((display) => !listsOptions(display) && unspaced(rawValueOf(display)).includes(unspaced(label))))
     throw new Refusal('uncommitted');
 }
@@ -98,12 +101,12 @@ export function listState(control) {
 
 /** @param {Element} control */
 function isExpanded(control) {
-  return control.getAttribute('aria-expanded') === 'true';
+  return native(control).getAttribute('aria-expanded') === 'true';
 }
 
 /** @param {Element} option */
 function labelOfOption(option) {
-  return givenName(option) || collapse(option.textContent);
+  return givenName(option) || collapse(native(option).textContent);
 }
 
 /**
@@ -114,7 +117,7 @@ function labelOfOption(option) {
  */
 function pick(options, wanted) {
   const valueOf = (/** @type {Element} */ option) =>
-    option instanceof HTMLOptionElement ? option.value : option.getAttribute('data-value');
+    option instanceof HTMLOptionElement ? option.value : native(option).getAttribute('data-value');
   const text = collapse(wanted);
   const matches = [
     options.filter((option) => labelOfOption(option) === text),

@@ -1,7 +1,7 @@
 // Rows whose clicks are heard by their container.
 
 import { isWholePage } from './dom.js';
-import { attributeNamesOf, isMatch } from './natives.js';
+import { attributeNamesOf, isMatch, native } from './natives.js';
 import { isDeclaredRow, lookAlikesOf } from './rows.js';
 
 /** A wrapper, a table and its body may lie between a listener and its rows. */
@@ -36,7 +36,7 @@ export function isDelegatedRow(element, display) {
   if (display.startsWith('table-') || isMatch(element, `${LIST}, [role=none], [role=presentation]`)) return false;
   // Running text has look-alike spans too, but those carry no data.
   if (display === 'inline' && !attributeNamesOf(element).some((name) => name.startsWith('data-'))) return false;
-  return lookAlikesOf(element).length >= (element.hasAttributes() ? 1 : 2);
+  return lookAlikesOf(element).length >= (native(element).hasAttributes() ? 1 : 2);
 }
 
 /** @param {string[]} attributes The names of an element's. */

@@ -1,5 +1,7 @@
 // Documents that a browser shows but that hold no text to read.
 
+import { native } from './natives.js';
+
 const TEXTUAL = /^text\/|^multipart\/related$|[/+](xml|json|(x-)?(java|ecma)script)$/;
 const KINDS = new Map([
   ['application/pdf', 'a PDF'],
@@ -10,7 +12,7 @@ const KINDS = new Map([
 
 /** A sentence on what the document is, or '' for HTML and text. */
 export function documentNote() {
-  const type = document.contentType;
+  const type = native(document).contentType;
   if (TEXTUAL.test(type)) return '';
   const kind = KINDS.get(type) ?? KINDS.get(type.split('/')[0]) ?? 'a file';
   return `This document is ${kind} (${type}), not a web page, and its content cannot be read as text here.`;
@@ -31,5 +33,5 @@ export function isDrawing(shown) {
       child.role !== 'iframe' && !child.actionable && [...words, ...child.children].every(isPlaceholder);
     return child.role === 'progressbar' || holdsNothing;
   };
-  return shown.every(isPlaceholder) && document.querySelector('script[src], script[type=module]') !== null;
+  return shown.every(isPlaceholder) && native(document).querySelector('script[src], script[type=module]') !== null;
 }

@@ -1,7 +1,7 @@
 // The tree as it is drawn: through shadow roots and slots.
 
 import { boxesOfArea, imageOf } from './image-map.js';
-import { attributeNamesOf, firstChildOf, nextSiblingOf, parentNodeOf } from './natives.js';
+import { attributeNamesOf, native } from './natives.js';
 
 /** Deeper nodes are not read, so that recursion stays within the stack. */
 export const MAX_DEPTH = 1000;
@@ -18,7 +18,7 @@ const closedRoots = new WeakMap();
  * @returns {StartTag}
  */
 export function startTagOf(element) {
-  return { tag: element.localName, attributes: attributeNamesOf(element) };
+  return { tag: native(element).localName, attributes: attributeNamesOf(element) };
 }
 
 /** @param {ShadowRoot} root */
@@ -28,8 +28,7 @@ export function rememberClosedRoot(root) {
 
 /** @param {Element} element */
 export function shadowOf(element) {
-  const open = element.shadowRoot;
-  return open?.host === element ? open : (closedRoots.get(element) ?? null);
+  return native(element).shadowRoot ?? closedRoots.get(element) ?? null;
 }
 
 /**
@@ -37,12 +36,12 @@ export function shadowOf(element) {
  * @returns {Node[]}
  */
 export function childrenOf(element) {
-  if (element.localName === 'slot' && element instanceof HTMLSlotElement) {
+  if (native(element).localName === 'slot' && element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
     if (assigned.length) return assigned;
   }
   const children = [];
-  for (let child = firstChildOf(shadowOf(element) ?? element); child; child = nextSiblingOf(child))
+  for (let child = native(shadowOf(element) ?? element).firstChild; child; child = native(child).nextSibling)
     children.push(child);
   return children;
 }
@@ -54,20 +53,18 @@ export function childrenOf(element) {
  * @param {Set<Node>} [leftOut]
  * @returns {(Element | string)[]}
  */
-export function contentOf(element, leftOut, tag = element.localName) {
+export function contentOf(element, leftOut, tag = native(element).localName) {
   const parent = shadowOf(element) ?? element;
-  if (!parent.firstElementChild && tag !== 'slot') return [parent.textContent];
+  if (!native(parent).firstElementChild && tag !== 'slot') return [native(parent).textContent];
   /** @type {(Element | string)[]} */
   const content = [];
   const add = (/** @type {Node} */ child) => {
     if (leftOut?.has(child)) return;
-    if (child.nodeType === 1) content.push(/** @type {Element} */ (child));
+    if (native(child).nodeType === 1) content.push(/** @type {Element} */ (child));
     else if (child instanceof Text) content.push(child.data);
-    // A form's field can hide `nodeType`.
-    else if (child instanceof Element) content.push(child);
   };
   if (tag === 'slot') childrenOf(element).forEach(add);
-  else for (let child = firstChildOf(parent); child; child = nextSiblingOf(child)) add(child);
+  else for (let child = native(parent).firstChild; child; child = native(child).nextSibling) add(child);
   return content;
 }
 
@@ -77,10 +74,10 @@ export function contentOf(element, leftOut, tag = element.localName) {
  * @param {CSSStyleDeclaration} style
  * @param {Set<Node>} [leftOut]
  */
-export function drawnContentOf(element, style, leftOut, tag = element.localName, display = style.display) {
+export function drawnContentOf(element, style, leftOut, tag = native(element).localName, display = style.display) {
   // Here and in other code that runs for every element, a name is much cheaper to test than a class.
-  if (tag === 'details' && !element.hasAttribute('open')) {
-    return [...element.querySelectorAll(':scope > summary')].slice(0, 1);
+  if (tag === 'details' && !native(element).hasAttribute('open')) {
+    return [...native(element).querySelectorAll(':scope > summary')].slice(0, 1);
   }
   const isSkipped =
     tag === 'video' || tag === 'audio' || (mayClip(tag, display) && style.contentVisibility === 'hidden');
@@ -98,7 +95,7 @@ export function mayClip(tag, display) {
 
 /** @param {Element} element */
 export function isWholePage(element) {
-  return element === document.body || element === document.documentElement;
+  return element === native(document).body || element === native(document).documentElement;
 }
 
 /**
@@ -106,10 +103,10 @@ export function isWholePage(element) {
  * @returns {Element | null}
  */
 export function parentOf(element) {
-  const parent = parentNodeOf(element);
+  const parent = native(element).parentNode;
   if (!(parent instanceof Element)) return parent instanceof ShadowRoot ? parent.host : null;
   const slots = closedRoots.get(parent)?.querySelectorAll('slot');
-  if (!slots) return element.assignedSlot?.localName === 'slot' ? element.assignedSlot : parent;
+  if (!slots) return native(element).assignedSlot ?? parent;
   return [...slots].find((slot) => slot.assignedElements().includes(element)) ?? parent;
 }
 
@@ -139,7 +136,7 @@ export function treeRoots(rootOf = shadowOf) {
   /** @type {(Document | ShadowRoot)[]} */
   const roots = [document];
   for (const root of roots) {
-    for (const element of root.querySelectorAll('*')) {
+    for (const element of native(root).querySelectorAll('*')) {
       const inner = rootOf(element);
       if (inner) roots.push(inner);
     }
@@ -155,14 +152,14 @@ export function treeRoots(rootOf = shadowOf) {
 export function descend(element, ask) {
   for (let root; element && (root = shadowOf(element));) {
     const inner = ask(root);
-    if (!inner || inner.getRootNode() !== root) break;
+    if (!inner || native(inner).getRootNode() !== root) break;
     element = inner;
   }
   return element;
 }
 
 export function focusedElement() {
-  return descend(document.activeElement, (root) => root.activeElement);
+  return descend(native(document).activeElement, (root) => root.activeElement);
 }
 
 /**
@@ -170,7 +167,7 @@ export function focusedElement() {
  * @param {number} y
  */
 export function elementAt(x, y) {
-  return descend(document.elementFromPoint(x, y), (root) => root.elementFromPoint?.(x, y));
+  return descend(native(document).elementFromPoint(x, y), (root) => root.elementFromPoint?.(x, y));
 }
 
 /**
@@ -181,7 +178,7 @@ export function elementAt(x, y) {
 export function boxesOf(element, depth = 0) {
   if (element instanceof HTMLAreaElement) return boxesOfArea(element);
   const hasArea = (/** @type {DOMRect} */ box) => box.width > 0 && box.height > 0;
-  const own = [...element.getClientRects()].filter(hasArea);
+  const own = [...native(element).getClientRects()].filter(hasArea);
   const style = getComputedStyle(element);
   if (own.length || depth > 8 || style.display === 'none') return own;
   if (style.overflow !== 'visible' && style.display !== 'contents') return own;
@@ -203,7 +200,7 @@ export function isShown(element) {
     return image !== undefined && isShown(image);
   }
   const style = getComputedStyle(element);
-  const rendered = style.display === 'contents' || element.checkVisibility();
+  const rendered = style.display === 'contents' || native(element).checkVisibility();
   return rendered && style.visibility === 'visible' && boxesOf(element).length > 0 && !isFoldedAway(element);
 }
 
@@ -231,14 +228,17 @@ export function isFolded(element, style) {
   if (isWholePage(element)) return false;
   if (style.display === 'inline' || style.display === 'contents') return false;
   return (
-    (style.overflowY !== 'visible' && !element.clientHeight) || (style.overflowX !== 'visible' && !element.clientWidth)
+    (style.overflowY !== 'visible' && !native(element).clientHeight) ||
+    (style.overflowX !== 'visible' && !native(element).clientWidth)
   );
 }
 
 /** @param {Element} element */
 export function isFrame(element) {
-  const tag = element.localName;
-  return tag === 'iframe' || tag === 'frame' || (tag === 'object' && Boolean(Reflect.get(element, 'contentWindow')));
+  const tag = native(element).localName;
+  return (
+    tag === 'iframe' || tag === 'frame' || (tag === 'object' && Boolean(Reflect.get(native(element), 'contentWindow')))
+  );
 }
 
 /** @param {string | null | undefined} text */

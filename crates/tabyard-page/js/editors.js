@@ -2,7 +2,7 @@
 // through a hidden input. The clipboard's events are the one way to their whole text that all of them share.
 
 import { isFolded, nearest } from './dom.js';
-import { isMatch } from './natives.js';
+import { isMatch, native } from './natives.js';
 import { CODE_EDITOR } from './roles.js';
 import { isSensitive } from './sensitive.js';
 
@@ -18,12 +18,13 @@ const MOST_PIECES = 5000;
  * @param {Element} element
  */
 export function isHiddenInput(element) {
-  if (Reflect.get(element, 'editContext')) return true;
-  if (!isMatch(element, FOR_CODE) || isSensitive(element, element.getAttribute('aria-label') ?? '')) return false;
+  if (Reflect.get(native(element), 'editContext')) return true;
+  if (!isMatch(element, FOR_CODE) || isSensitive(element, native(element).getAttribute('aria-label') ?? ''))
+    return false;
   const { position, zIndex } = getComputedStyle(element);
-  if (position !== 'absolute' || !element.checkVisibility()) return false;
-  const isNarrow = (/** @type {Element | null} */ each) => each !== null && each.clientWidth < LEAST_FIELD_SIDE;
-  const wrapper = element.parentElement;
+  if (position !== 'absolute' || !native(element).checkVisibility()) return false;
+  const isNarrow = (/** @type {Element | null} */ each) => each !== null && native(each).clientWidth < LEAST_FIELD_SIDE;
+  const wrapper = native(element).parentElement;
   return (
     Number(zIndex) < 0 ||
     isNarrow(element) ||
@@ -33,7 +34,7 @@ export function isHiddenInput(element) {
 
 /** @param {Element} field */
 export function isCodeEditor(field) {
-  return isHiddenInput(field) || (isMatch(field, CODE_EDITOR) && !isSensitive(field, field.ariaLabel ?? ''));
+  return isHiddenInput(field) || (isMatch(field, CODE_EDITOR) && !isSensitive(field, native(field).ariaLabel ?? ''));
 }
 
 /**
@@ -41,8 +42,9 @@ export function isCodeEditor(field) {
  * @returns {Map<Element, Element>}
  */
 export function codeEditors() {
-  const inputs = [...document.querySelectorAll('textarea, [role=textbox]')].filter(isHiddenInput);
-  const isBox = (/** @type {Element} */ each) => Math.min(each.clientWidth, each.clientHeight) >= LEAST_FIELD_SIDE;
+  const inputs = [...native(document).querySelectorAll('textarea, [role=textbox]')].filter(isHiddenInput);
+  const isBox = (/** @type {Element} */ each) =>
+    Math.min(native(each).clientWidth, native(each).clientHeight) >= LEAST_FIELD_SIDE;
   const boxes = inputs.map(
     (input) =>
       /** @type {const} */ ([
@@ -51,7 +53,7 @@ export function codeEditors() {
       ]),
   );
   return new Map(
-    boxes.filter(([box]) => box !== document.body && !isMatch(box, 'form, main, :has(h1, h2, h3, iframe)')),
+    boxes.filter(([box]) => box !== native(document).body && !isMatch(box, 'form, main, :has(h1, h2, h3, iframe)')),
   );
 }
 
@@ -62,8 +64,8 @@ export function codeEditors() {
 export function drawnCode(box) {
   const isMargin = (/** @type {Node} */ node) =>
     node instanceof Element &&
-    (MARGIN.test(node.getAttribute('class') ?? '') || isMatch(node, 'textarea, [role=textbox]'));
-  const walker = document.createTreeWalker(box, NodeFilter.SHOW_ALL, (node) =>
+    (MARGIN.test(native(node).getAttribute('class') ?? '') || isMatch(node, 'textarea, [role=textbox]'));
+  const walker = native(document).createTreeWalker(box, NodeFilter.SHOW_ALL, (node) =>
     isMargin(node)
       ? NodeFilter.FILTER_REJECT
       : node instanceof Text
@@ -76,7 +78,7 @@ export function drawnCode(box) {
   for (let count = 0; count < MOST_PIECES && walker.nextNode(); count++) {
     range.selectNode(walker.currentNode);
     const { top, height } = range.getBoundingClientRect();
-    if (height) lines.set(Math.round(top), (lines.get(Math.round(top)) ?? '') + walker.currentNode.textContent);
+    if (height) lines.set(Math.round(top), (lines.get(Math.round(top)) ?? '') + native(walker.currentNode).textContent);
   }
   const sorted = [...lines].sort(([one], [other]) => one - other);
   return sorted.map(([, line]) => line.replaceAll('\u00a0', ' ')).join('\n');
@@ -92,7 +94,7 @@ export function offerClipboard(field, type, text = '') {
   const clipboardData = new DataTransfer();
   if (text) clipboardData.setData('text/plain', text);
   const event = new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true });
-  field.dispatchEvent(event);
+  native(field).dispatchEvent(event);
   const answer = clipboardData.getData('text/plain');
   return event.defaultPrevented || (type === 'copy' && answer) ? answer : null;
 }

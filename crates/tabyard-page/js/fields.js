@@ -4,7 +4,7 @@ import { collapse, encloses, focusedElement, isFrame, nearest, shadowOf, shorten
 import { isCodeEditor, isHiddenInput, offerClipboard } from './editors.js';
 import { allowNewCaption } from './handles.js';
 import { controlOf, describe, isSensitiveField, rawValueOf, shownValueOf } from './names.js';
-import { isMatch } from './natives.js';
+import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isDisabled, isEditor } from './roles.js';
 import { planSections } from './sections.js';
@@ -12,6 +12,7 @@ import { notePasswordsAround } from './sensitive.js';
 import { nextTask, painted } from './timing.js';
 import { watchValidation } from './validation.js';
 
+const MAY_BE_FIELD = 'input, textarea, [contenteditable], [role=textbox]';
 const TYPED_INPUTS = /^(text|search|email|password|tel|url|number)$/;
 /** Inputs made of segments or a thumb take no keystrokes as text, so their value is assigned. */
 const ASSIGNED_FORMATS = new Map([
@@ -38,20 +39,22 @@ let typing = null;
 /** @param {Element} element */
 export function focus(element) {
   const target = nearest(
-    [...element.children].find(isHiddenInput) ?? controlOf(element),
-    (each) => each instanceof HTMLElement && (each.tabIndex >= 0 || each.hasAttribute('tabindex') || isEditor(each)),
+    [...native(element).children].find(isHiddenInput) ?? controlOf(element),
+    (each) =>
+      each instanceof HTMLElement &&
+      (native(each).tabIndex >= 0 || native(each).hasAttribute('tabindex') || isEditor(each)),
   );
-  if (!element.checkVisibility({ visibilityProperty: true })) throw new Refusal('hidden');
+  if (!native(element).checkVisibility({ visibilityProperty: true })) throw new Refusal('hidden');
   if (isDisabled(controlOf(element))) throw new Refusal('disabled');
   if (!(target instanceof HTMLElement)) {
     // Keys for the page itself go to its body.
-    if (element === document.body) return /** @type {HTMLElement | null} */ (focusedElement())?.blur();
+    if (element === native(document).body) return native(/** @type {HTMLElement | null} */ (focusedElement()))?.blur();
     throw new Refusal('takesNoKeys', describe(element));
   }
   allowNewCaption(element);
   notePasswordsAround(target);
   watchValidation(target);
-  target.focus();
+  native(target).focus();
   if (!encloses(target, focusedElement())) throw new Refusal('unfocused');
 }
 
@@ -71,10 +74,11 @@ export function beginTyping(element, { text, clear }) {
   if (field instanceof HTMLInputElement && (assigned || field.type === 'number')) wanted = parseFor(field, wanted);
   focus(field);
   // Checked after focus, since some fields stay read-only until then to keep autofill out.
-  if (field.hasAttribute('readonly') || field.getAttribute('aria-readonly') === 'true') throw new Refusal('readOnly');
+  if (native(field).hasAttribute('readonly') || native(field).getAttribute('aria-readonly') === 'true')
+    throw new Refusal('readOnly');
   typing = { field, before, wanted, received: before };
   if (isCodeEditor(field)) return 'code';
-  field.addEventListener('input', noteInput, true);
+  native(field).addEventListener('input', noteInput, true);
   if (assigned) return 'assigned';
 
   const isInput = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
@@ -89,7 +93,7 @@ export function beginTyping(element, { text, clear }) {
  * @param {Element} focused
  */
 export function spareSecret(focused) {
-  const hidesFields = isFrame(focused) || focused.localName === 'embed';
+  const hidesFields = isFrame(focused) || native(focused).localName === 'embed';
   if (hidesFields || (isField(focused) && isSensitiveField(focused))) throw new Refusal('sensitive');
   return isField(focused);
 }
@@ -122,8 +126,8 @@ export function assignValue() {
 
 /** @param {Element} field */
 export function announceChange(field) {
-  field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
-  field.dispatchEvent(new Event('change', { bubbles: true }));
+  native(field).dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  native(field).dispatchEvent(new Event('change', { bubbles: true }));
 }
 
 /** What the field holds if that is not what was typed, else `null`. */
@@ -131,10 +135,10 @@ export async function endTyping() {
   if (!typing) return null;
   const { field, before, wanted, received } = typing;
   typing = null;
-  field.removeEventListener('input', noteInput, true);
+  native(field).removeEventListener('input', noteInput, true);
   // A page may draw a new field in place of the one that it was typed into.
-  const current = () => (field.isConnected ? field : nearest(focusedElement(), isField));
-  const normal = field.isContentEditable
+  const current = () => (native(field).isConnected ? field : nearest(focusedElement(), isField));
+  const normal = native(field).isContentEditable
     ? (/** @type {string} */ text) => text.replace(/[\s\u200b\ufeff]/g, '')
     : (/** @type {string} */ text) => text.replace(/\r\n?/g, '\n');
   const holds = (/** @type {string} */ text) => {
@@ -158,7 +162,8 @@ export async function copyCode() {
   if (!typing) return null;
   const { field } = typing;
   const selected = field instanceof HTMLTextAreaElement && field.value.slice(field.selectionStart, field.selectionEnd);
-  const text = offerClipboard(field, 'copy') ?? (field.isContentEditable ? rawValueOf(field) : selected || null);
+  const text =
+    offerClipboard(field, 'copy') ?? (native(field).isContentEditable ? rawValueOf(field) : selected || null);
   // With nothing to select, an editor copies its one empty line.
   return text === null ? null : text.replace(/\r\n?/g, '\n').replace(/^\n$/, '');
 }
@@ -185,14 +190,11 @@ function fieldFor(element) {
   const labelled = controlOf(
     nearest(element, (each) => each instanceof HTMLLabelElement || isMatch(each, 'input, select, button')) ?? element,
   );
-  const inside =
-    element === document.body
-      ? []
-      : [...(shadowOf(element) ?? element).querySelectorAll('input, textarea, [contenteditable], [role=textbox]')];
-  const wrapped = inside.filter((each) => isField(each) && each.checkVisibility());
+  const isBody = element === native(document).body;
+  const inside = isBody ? [] : [...native(shadowOf(element) ?? element).querySelectorAll(MAY_BE_FIELD)];
+  const wrapped = inside.filter((each) => isField(each) && native(each).checkVisibility());
   const field = nearest(labelled, isField) ?? (wrapped.length === 1 ? wrapped[0] : wrapped.find(isHiddenInput));
-  if (!(field instanceof HTMLElement))
-    throw new Refusal('notEditable', element === document.body ? '' : describe(element));
+  if (!(field instanceof HTMLElement)) throw new Refusal('notEditable', isBody ? '' : describe(element));
   return field;
 }
 
@@ -203,7 +205,7 @@ function fieldFor(element) {
  */
 function parseFor(input, text) {
   const value = collapse(text);
-  const copy = document.createElement('input');
+  const copy = native(document).createElement('input');
   copy.type = input.type === 'range' ? 'number' : input.type;
   copy.value = value;
   const valid =

@@ -4,7 +4,7 @@ import { elementAt, nearest, parentOf } from './dom.js';
 import { announceChange } from './fields.js';
 import { boundsOf, centreOf } from './geometry.js';
 import { controlOf } from './names.js';
-import { isMatch } from './natives.js';
+import { isMatch, native } from './natives.js';
 import { takeParts } from './parts.js';
 import { Refusal } from './refusal.js';
 import { nextTask } from './timing.js';
@@ -98,10 +98,10 @@ function drag(element, type, dataTransfer) {
   });
   let isTaken = null;
   const note = () => (isTaken = event.defaultPrevented);
-  const outermost = nearest(element, (each) => parentOf(each) === document.body) ?? element;
-  outermost.addEventListener(type, note);
-  element.dispatchEvent(event);
-  outermost.removeEventListener(type, note);
+  const outermost = nearest(element, (each) => parentOf(each) === native(document).body) ?? element;
+  native(outermost).addEventListener(type, note);
+  native(element).dispatchEvent(event);
+  native(outermost).removeEventListener(type, note);
   return isTaken ?? event.defaultPrevented;
 }
 

@@ -2,6 +2,7 @@
 
 import { boxesOf, parentOf } from './dom.js';
 import { imageOf } from './image-map.js';
+import { native } from './natives.js';
 
 /** @typedef {{ x: number, y: number }} Point */
 
@@ -10,7 +11,7 @@ import { imageOf } from './image-map.js';
  * @param {Element} frame
  */
 export function frameTransform(frame) {
-  let linear = new DOMMatrix().scale(frame.currentCSSZoom ?? 1);
+  let linear = new DOMMatrix().scale(native(frame).currentCSSZoom ?? 1);
   for (let each = /** @type {Element | null} */ (frame); each; each = parentOf(each)) {
     const { rotate, scale, transform } = getComputedStyle(each);
     const steps = [
@@ -21,11 +22,11 @@ export function frameTransform(frame) {
     linear = new DOMMatrix(steps.join(' ').trim()).multiply(linear);
   }
   // An affine map keeps a box's centre at the centre of its bounds, which settles the translation.
-  const { offsetWidth, offsetHeight, clientLeft, clientTop } = /** @type {HTMLElement} */ (frame);
+  const { offsetWidth, offsetHeight, clientLeft, clientTop } = native(/** @type {HTMLElement} */ (frame));
   const style = getComputedStyle(frame);
   const dx = clientLeft + parseFloat(style.paddingLeft) - offsetWidth / 2;
   const dy = clientTop + parseFloat(style.paddingTop) - offsetHeight / 2;
-  const centre = centreOf(frame.getBoundingClientRect());
+  const centre = centreOf(native(frame).getBoundingClientRect());
   const { a, b, c, d } = linear;
   return [a, b, c, d, centre.x + a * dx + c * dy, centre.y + b * dx + d * dy].map((value) => value || 0);
 }
@@ -55,7 +56,7 @@ export function boxesInView(element) {
  * @param {Element} element
  */
 export function boundsOf(element) {
-  const own = element.getBoundingClientRect();
+  const own = native(element).getBoundingClientRect();
   const boxes = own.width && own.height ? [] : boxesOf(element).slice(0, 1000);
   if (!boxes.length) return own;
   const [left, top] = [Math.min(...boxes.map((box) => box.left)), Math.min(...boxes.map((box) => box.top))];
@@ -70,6 +71,6 @@ export function boundsOf(element) {
 export function bringIntoView(element, block) {
   // An element without a box of its own cannot be scrolled to, but what it holds can.
   const drawn = (element instanceof HTMLAreaElement && imageOf(element)) || element;
-  const boxed = drawn.getClientRects().length ? drawn : (drawn.firstElementChild ?? parentOf(drawn));
-  boxed?.scrollIntoView({ block, inline: block === 'center' ? 'center' : 'nearest', behavior: 'instant' });
+  const boxed = native(drawn).getClientRects().length ? drawn : (native(drawn).firstElementChild ?? parentOf(drawn));
+  native(boxed)?.scrollIntoView({ block, inline: block === 'center' ? 'center' : 'nearest', behavior: 'instant' });
 }

@@ -4,7 +4,7 @@ import { freePoint, reaches } from './aim.js';
 import { descend, elementAt, nearest } from './dom.js';
 import { allowNewCaption } from './handles.js';
 import { controlOf } from './names.js';
-import { isMatch } from './natives.js';
+import { isMatch, native } from './natives.js';
 import { checkedState } from './roles.js';
 import { notePasswordsAround } from './sensitive.js';
 import { nextTask } from './timing.js';
@@ -82,7 +82,7 @@ function observe(event) {
  */
 export function checkedAround(element) {
   const control = nearest(element, (each) => checkedState(controlOf(each)) !== null);
-  const checked = control?.isConnected ? checkedState(controlOf(control)) : null;
+  const checked = control && native(control).isConnected ? checkedState(controlOf(control)) : null;
   return typeof checked === 'boolean' ? checked : null;
 }
 
@@ -103,7 +103,7 @@ export function gestureState() {
  * @returns {Point}
  */
 export function followPress(pressedAt, pointOf = freePoint) {
-  const target = gesture?.stage === 'pressed' && gesture.target?.isConnected ? gesture.target : null;
+  const target = gesture?.stage === 'pressed' && native(gesture.target)?.isConnected ? gesture.target : null;
   const point = target && (reaches(target, elementAt(pressedAt.x, pressedAt.y)) ? pressedAt : pointOf(target));
   // Without a point, the page has answered the press by removing or covering the element.
   if (!gesture || !point) return { x: 0, y: 0 };

@@ -2,6 +2,7 @@
 
 import { collapse, encloses, shorten } from './dom.js';
 import { isSameCaption, isSameRecord } from './identity.js';
+import { native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { readRow, rowsAround } from './rows.js';
 
@@ -51,7 +52,7 @@ export function publish(element, namedByContent) {
  */
 export function elementOf(id, reason = 'gone') {
   const element = elements.get(id)?.deref();
-  if (!element?.isConnected || element.ownerDocument !== document) throw new Refusal(reason);
+  if (!element || !native(element).isConnected || native(element).ownerDocument !== document) throw new Refusal(reason);
   return element;
 }
 
@@ -100,7 +101,7 @@ function dropCollected() {
 
 /** @param {Element} element */
 function captionOf(element) {
-  return shorten(collapse(element.getAttribute('aria-label') ?? element.textContent), 100);
+  return shorten(collapse(native(element).getAttribute('aria-label') ?? native(element).textContent), 100);
 }
 
 /**
@@ -110,8 +111,8 @@ function captionOf(element) {
 function noteRows(element, handle) {
   const rows = rowsAround(element);
   if (rows === handle.rows) return;
-  const texts = element.firstElementChild ? rows.flatMap((row) => row.texts) : [];
-  handle.own = texts.map(({ holder }) => holder).filter((holder) => element.contains(holder));
+  const texts = native(element).firstElementChild ? rows.flatMap((row) => row.texts) : [];
+  handle.own = texts.map(({ holder }) => holder).filter((holder) => native(element).contains(holder));
   handle.rows = rows;
 }
 
@@ -124,7 +125,7 @@ function reusedRow(element, { rows, own }) {
   return rows.find((before) => {
     const now = rowsAround(element).find((row) => row.element === before.element);
     if (!now && !encloses(before.element, element)) return true;
-    const isOwn = (/** @type {Element} */ holder) => element.contains(holder) || own.includes(holder);
+    const isOwn = (/** @type {Element} */ holder) => native(element).contains(holder) || own.includes(holder);
     return !isSameRecord(before, now ?? readRow(before.element), isOwn);
   });
 }

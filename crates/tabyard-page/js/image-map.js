@@ -1,6 +1,6 @@
 // The areas of image maps, which have no boxes of their own.
 
-import { closestMatch } from './natives.js';
+import { closestMatch, native } from './natives.js';
 
 /**
  * The links drawn on an image.
@@ -8,7 +8,7 @@ import { closestMatch } from './natives.js';
  */
 export function areasOf(image) {
   const name = image.useMap.slice(1);
-  const maps = name ? [.../** @type {Document} */ (image.getRootNode()).querySelectorAll('map')] : [];
+  const maps = name ? [...native(/** @type {Document} */ (image.getRootNode())).querySelectorAll('map')] : [];
   const map = maps.find((each) => each.name === name || each.id === name);
   return [...(map?.querySelectorAll('area') ?? [])].filter((area) => area.hasAttribute('href'));
 }
@@ -19,7 +19,7 @@ export function areasOf(image) {
  */
 export function imageOf(area) {
   const map = /** @type {HTMLMapElement | null} */ (closestMatch(area, 'map'));
-  const images = [.../** @type {Document} */ (area.getRootNode()).querySelectorAll('img')];
+  const images = [...native(/** @type {Document} */ (area.getRootNode())).querySelectorAll('img')];
   const usesMap = (/** @type {HTMLImageElement} */ { useMap }) =>
     useMap.length > 1 && [map?.name, map?.id].includes(useMap.slice(1));
   return images.find((image) => usesMap(image) && image.checkVisibility());

@@ -23,6 +23,7 @@ import { activatedLink, fetchLink, readLink, watchLinks } from './links.js';
 import { markdown } from './markdown.js';
 import { html } from './markup.js';
 import { forgetLabels } from './names.js';
+import { native } from './natives.js';
 import { addPart, newFileInput, readPart } from './parts.js';
 import { isPresent, query } from './query.js';
 import { Refusal } from './refusal.js';
@@ -42,7 +43,7 @@ import { cover, coverSecrets, spareSecretsIn, unveil, veil, veilSecrets } from '
  */
 const DOCUMENT_METHODS = {
   about: () => ({
-    title: shorten(collapse(document.title), 300),
+    title: shorten(collapse(native(document).title), 300),
     url: location.href,
     status:
       /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])
@@ -53,8 +54,8 @@ const DOCUMENT_METHODS = {
     page: {
       x: 0,
       y: 0,
-      width: document.scrollingElement?.scrollWidth ?? 0,
-      height: document.scrollingElement?.scrollHeight ?? 0,
+      width: native(native(document).scrollingElement)?.scrollWidth ?? 0,
+      height: native(native(document).scrollingElement)?.scrollHeight ?? 0,
     },
     pixelRatio: devicePixelRatio,
   }),

@@ -4,7 +4,7 @@ import { documentNote } from './document-kind.js';
 import { collapse, drawnContentOf, isFolded, isFrame, MAX_DEPTH, UNRENDERED, withoutLogin } from './dom.js';
 import { idOf } from './handles.js';
 import { shownValueOf } from './names.js';
-import { closestMatch, isMatch } from './natives.js';
+import { closestMatch, isMatch, native } from './natives.js';
 import { notate, notationOf } from './notation.js';
 
 // Markers that the text cannot contain, since `textOf` removes them.
@@ -25,7 +25,7 @@ const EMPHASIS = new Map([
  * @returns {(string | number)[]}
  */
 export function markdown(scope) {
-  const root = scope ?? document.documentElement;
+  const root = scope ?? native(document).documentElement;
   const rendered = `${documentNote()}\n\n${root ? render(root, 0) : ''}`;
   const text = tidy(rendered).replaceAll(KEPT_SPACE, ' ').replaceAll(KEPT_LINE, '\n');
   return text.split(FRAME_MARK).map((piece, at) => (at % 2 ? Number(piece) : piece));
@@ -51,7 +51,7 @@ function tidy(text) {
  * @returns {string}
  */
 function render(element, depth) {
-  const tag = element.localName;
+  const tag = native(element).localName;
   const style = getComputedStyle(element);
   if (UNRENDERED.has(tag) || depth > MAX_DEPTH || style.display === 'none' || isFolded(element, style)) return '';
   const visible = style.visibility === 'visible';
@@ -97,8 +97,8 @@ function renderLeaf(element) {
     const fence = code.includes('```') ? '~~~~' : '```';
     return `\n\n${fence}\n${code.replaceAll(' ', KEPT_SPACE).replaceAll('\n', KEPT_LINE)}\n${fence}\n\n`;
   }
-  if (element.localName === 'hr') return '\n\n---\n\n';
-  if (element.localName === 'br') return '\n';
+  if (native(element).localName === 'hr') return '\n\n---\n\n';
+  if (native(element).localName === 'br') return '\n';
   return isMatch(element, 'svg title, svg desc, canvas') ? '' : null;
 }
 
@@ -120,8 +120,8 @@ const itemNumbers = new WeakMap();
  * @param {string} text
  */
 function renderItem(item, text) {
-  const list = item.parentElement;
-  const previous = item.previousElementSibling && itemNumbers.get(item.previousElementSibling);
+  const { parentElement: list, previousElementSibling } = native(item);
+  const previous = previousElementSibling && itemNumbers.get(previousElementSibling);
   const number = typeof previous === 'number' ? previous + 1 : list instanceof HTMLOListElement ? list.start : 1;
   itemNumbers.set(item, number);
   const marker = list instanceof HTMLOListElement ? `${number}. ` : '- ';
@@ -133,7 +133,7 @@ function renderItem(item, text) {
  * @param {number} depth
  */
 function renderTable(table, depth) {
-  const drawn = (/** @type {Element} */ part) => part.checkVisibility();
+  const drawn = (/** @type {Element} */ part) => native(part).checkVisibility();
   const rows = [...table.rows]
     .filter(drawn)
     .map((row) =>
@@ -152,6 +152,7 @@ function renderTable(table, depth) {
 }
 
 /** @param {Element} element */
-function isInListItem({ parentElement }) {
+function isInListItem(element) {
+  const { parentElement } = native(element);
   return parentElement !== null && closestMatch(parentElement, 'li') !== null;
 }

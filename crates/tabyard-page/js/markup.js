@@ -3,7 +3,7 @@
 import { documentNote } from './document-kind.js';
 import { childrenOf, MAX_DEPTH, shorten, UNRENDERED } from './dom.js';
 import { shownValueOf } from './names.js';
-import { attributeNamesOf, isMatch } from './natives.js';
+import { attributeNamesOf, isMatch, native } from './natives.js';
 
 const KEPT_ATTRIBUTES =
   /^(id|class|role|aria-[a-z]+|data-test(id)?|href|src|alt|title|name|type|for|placeholder|action|method|colspan|rowspan|lang|datetime|disabled|readonly|required|multiple|open)$/;
@@ -12,7 +12,9 @@ const VOID_TAGS = /^(area|base|br|col|embed|hr|img|input|source|track|wbr)$/;
 /** @param {Element | null} scope */
 export function html(scope) {
   const note = documentNote();
-  return (note && `<!-- ${note} -->`) + sanitizedHtml(scope ?? document.body ?? document.documentElement);
+  return (
+    (note && `<!-- ${note} -->`) + sanitizedHtml(scope ?? native(document).body ?? native(document).documentElement)
+  );
 }
 
 /** @param {string} text */
@@ -25,7 +27,7 @@ function escapeHtml(text) {
  * @returns {string}
  */
 function sanitizedHtml(element, depth = 0) {
-  const tag = element.localName;
+  const tag = native(element).localName;
   const style = getComputedStyle(element);
   if (UNRENDERED.has(tag) || tag === 'base' || depth > MAX_DEPTH || style.display === 'none') return '';
   const open = `<${tag}${attributesOf(element)
@@ -45,7 +47,7 @@ function sanitizedHtml(element, depth = 0) {
 /** @param {Element} element */
 function attributesOf(element) {
   const kept = attributeNamesOf(element).filter((name) => KEPT_ATTRIBUTES.test(name));
-  const attributes = kept.map((name) => [name, element.getAttribute(name) ?? '']);
+  const attributes = kept.map((name) => [name, native(element).getAttribute(name) ?? '']);
   if (element instanceof HTMLOptionElement) attributes.push(['value', element.value]);
   if (element instanceof HTMLInputElement) attributes.push(['value', shownValueOf(element)]);
   if (isMatch(element, ':checked'))

@@ -1,7 +1,7 @@
 // What an open modal keeps out of reach.
 
 import { childrenOf, collapse, elementAt, encloses, isShown, isWholePage, parentOf } from './dom.js';
-import { isMatch } from './natives.js';
+import { isMatch, native } from './natives.js';
 
 const GRID = [0.02, 0.25, 0.5, 0.75, 0.98];
 
@@ -13,7 +13,7 @@ const GRID = [0.02, 0.25, 0.5, 0.75, 0.98];
 export function coveredBy(dialogs) {
   const hits = GRID.flatMap((x) => GRID.map((y) => elementAt(x * innerWidth, y * innerHeight)));
   const onTop = (/** @type {Element} */ element) => {
-    const box = element.getBoundingClientRect();
+    const box = native(element).getBoundingClientRect();
     return [elementAt(box.x + box.width / 2, box.y + box.height / 2), ...hits].some((hit) => encloses(element, hit));
   };
   const modal = dialogs.findLast(
@@ -40,10 +40,11 @@ export function coveredBy(dialogs) {
  */
 function hasBackdrop(dialog, hits) {
   const isLayer = (/** @type {Element} */ hit) =>
-    hit.clientWidth >= 0.9 * innerWidth &&
-    hit.clientHeight >= 0.9 * innerHeight &&
+    native(hit).clientWidth >= 0.9 * innerWidth &&
+    native(hit).clientHeight >= 0.9 * innerHeight &&
     !isWholePage(hit) &&
-    collapse(hit.textContent).length <= (encloses(hit, dialog) ? collapse(dialog.textContent).length : 0);
+    collapse(native(hit).textContent).length <=
+      (encloses(hit, dialog) ? collapse(native(dialog).textContent).length : 0);
   // A list that fills the window is the page itself.
   if (isMatch(dialog, '[role=listbox], [role=menu]'))
     return hits.filter((hit) => hit && !encloses(dialog, hit) && isLayer(hit)).length >= 0.5 * hits.length;
@@ -55,7 +56,7 @@ function hasBackdrop(dialog, hits) {
  * @param {Element} element
  */
 function firstDescendants(element) {
-  const walker = document.createTreeWalker(element, NodeFilter.SHOW_ELEMENT);
+  const walker = native(document).createTreeWalker(element, NodeFilter.SHOW_ELEMENT);
   const found = [];
   while (found.length < 4 && walker.nextNode()) found.push(/** @type {Element} */ (walker.currentNode));
   return found;

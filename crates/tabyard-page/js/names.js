@@ -1,7 +1,7 @@
 // What elements are called, and what they hold.
 
 import { childrenOf, collapse, shorten, startTagOf, UNRENDERED } from './dom.js';
-import { isMatch } from './natives.js';
+import { isMatch, native } from './natives.js';
 import { notate, notationOf } from './notation.js';
 import { CODE_EDITOR, roleOf } from './roles.js';
 import { HIDDEN_VALUE, isSensitive } from './sensitive.js';
@@ -29,11 +29,11 @@ export function forgetLabels() {
 
 /** @param {Element} element */
 export function labelsOf(element) {
-  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  const root = /** @type {Document | ShadowRoot} */ (native(element).getRootNode());
   let index = labelIndex.get(root);
   if (!index) {
     labelIndex.set(root, (index = new Map()));
-    for (const label of root.querySelectorAll('label')) {
+    for (const label of native(root).querySelectorAll('label')) {
       if (label.control) index.set(label.control, [...(index.get(label.control) ?? []), label]);
     }
   }
@@ -54,8 +54,9 @@ export function controlOf(element) {
  * @param {string} attribute
  */
 export function referencedBy(element, attribute) {
-  const ids = element.getAttribute(attribute)?.split(/\s+/);
-  return ids?.flatMap((id) => /** @type {Document} */ (element.getRootNode()).getElementById(id) ?? []) ?? [];
+  const ids = native(element).getAttribute(attribute)?.split(/\s+/);
+  const root = /** @type {Document | ShadowRoot} */ (native(element).getRootNode());
+  return ids?.flatMap((id) => native(root).getElementById(id) ?? []) ?? [];
 }
 
 /**
@@ -65,8 +66,8 @@ export function referencedBy(element, attribute) {
 export function givenName(element, { tag, attributes } = startTagOf(element)) {
   const name =
     (attributes.includes('aria-labelledby') && spokenTextOfAll(referencedBy(element, 'aria-labelledby'))) ||
-    (attributes.includes('aria-label') && collapse(element.getAttribute('aria-label'))) ||
-    (LABELABLE.test(tag) && 'labels' in element && spokenTextOfAll(labelsOf(element))) ||
+    (attributes.includes('aria-label') && collapse(native(element).getAttribute('aria-label'))) ||
+    (LABELABLE.test(tag) && 'labels' in native(element) && spokenTextOfAll(labelsOf(element))) ||
     (NAMED_NATIVELY.has(tag) ? collapse(nativeName(element)) : '');
   return shorten(name, LONGEST_NAME);
 }
@@ -85,10 +86,10 @@ function nativeName(element) {
   }
   if (element instanceof HTMLImageElement || element instanceof HTMLAreaElement) return element.alt;
   if (element instanceof HTMLOptionElement || element instanceof HTMLOptGroupElement) return element.label;
-  const tag = NAMING_CHILD.get(element.localName);
-  const child = tag && element.querySelector(`:scope > ${tag}`);
+  const tag = NAMING_CHILD.get(native(element).localName);
+  const child = tag && native(element).querySelector(`:scope > ${tag}`);
   if (!child) return '';
-  return tag === 'title' ? child.textContent : spokenText(child);
+  return tag === 'title' ? native(child).textContent : spokenText(child);
 }
 
 /**
@@ -96,7 +97,9 @@ function nativeName(element) {
  * @param {Element} element
  */
 export function hintedName(element) {
-  const hints = ['title', 'placeholder', 'aria-placeholder'].map((name) => collapse(element.getAttribute(name)));
+  const hints = ['title', 'placeholder', 'aria-placeholder'].map((name) =>
+    collapse(native(element).getAttribute(name)),
+  );
   return shorten(hints.find(Boolean) ?? '', LONGEST_NAME);
 }
 
@@ -105,23 +108,26 @@ export function hintedName(element) {
  * @param {Element} element
  */
 export function guessedName(element) {
-  const glyph = element instanceof HTMLElement ? collapse(element.innerText) : '';
+  const glyph = element instanceof HTMLElement ? collapse(native(element).innerText) : '';
   const drawn = ['::before', '::after'].map(
     (side) => /^"([\p{L}\p{N}\p{P}\p{S} ]+)"$/u.exec(getComputedStyle(element, side).content)?.[1],
   );
-  const parts = [element, ...[...element.querySelectorAll('[title], img, use, [class]')].slice(0, 3)];
+  const parts = [element, ...[...native(element).querySelectorAll('[title], img, use, [class]')].slice(0, 3)];
   const clues = parts.map((part) => {
-    const source = part.getAttribute('src') ?? (part.localName === 'use' ? part.getAttribute('href') : null) ?? '';
+    const source =
+      native(part).getAttribute('src') ??
+      (native(part).localName === 'use' ? native(part).getAttribute('href') : null) ??
+      '';
     const file = source.startsWith('data:') ? null : /([\w-]+)(\.\w+)?(\?.*)?$/.exec(source.slice(-200));
     const icon = /\b(?:icon|fa|bi|mdi|octicon|glyphicon)[-_]+(?!solid|regular|fw\b)([a-z][\w-]*)/i.exec(
-      part.getAttribute('class') ?? '',
+      native(part).getAttribute('class') ?? '',
     );
-    return collapse(part.getAttribute('title')) || file?.[1] || icon?.[1];
+    return collapse(native(part).getAttribute('title')) || file?.[1] || icon?.[1];
   });
   const picture = /^url\("(?!data:).*?([\w-]+)\.\w+[?#"]/.exec(
     getComputedStyle(element).backgroundImage.slice(0, 2000),
   );
-  const marks = parts.map((part) => part.getAttribute('data-icon'));
+  const marks = parts.map((part) => native(part).getAttribute('data-icon'));
   return shorten([glyph, ...drawn, ...clues, picture?.[1], ...marks].find(Boolean) ?? '', LONGEST_NAME);
 }
 
@@ -131,10 +137,13 @@ export function guessedName(element) {
  */
 export function codeName(element) {
   // Generated class names hold digits, and say nothing.
-  const classes = [...element.classList]
+  const classes = [...native(element).classList]
     .filter((name) => !/\d/.test(name))
     .sort((one, other) => other.length - one.length);
-  return shorten(element.getAttribute('data-action') ?? element.getAttribute('data-testid') ?? classes[0] ?? '', 40);
+  return shorten(
+    native(element).getAttribute('data-action') ?? native(element).getAttribute('data-testid') ?? classes[0] ?? '',
+    40,
+  );
 }
 
 /**
@@ -143,12 +152,13 @@ export function codeName(element) {
  * @returns {string}
  */
 function spokenText(element, depth = 0) {
-  const label = element.getAttribute('aria-label') ?? (element instanceof HTMLImageElement ? element.alt : null);
+  const label =
+    native(element).getAttribute('aria-label') ?? (element instanceof HTMLImageElement ? element.alt : null);
   if (label) return ` ${label} `;
   if (depth > 50) return '';
   const parts = childrenOf(element).map((child) => {
     if (child instanceof Text) return child.data;
-    if (!(child instanceof Element) || UNRENDERED.has(child.localName)) return '';
+    if (!(child instanceof Element) || UNRENDERED.has(native(child).localName)) return '';
     const style = getComputedStyle(child);
     if (
       style.display === 'none' ||
@@ -157,7 +167,7 @@ function spokenText(element, depth = 0) {
     )
       return '';
     const text = notate(spokenText(child, depth + 1).replace(/\s+/g, ' '), notationOf(child, style));
-    return style.display === 'inline' && child.localName !== 'br' ? text : ` ${text} `;
+    return style.display === 'inline' && native(child).localName !== 'br' ? text : ` ${text} `;
   });
   return parts.join('');
 }
@@ -173,13 +183,13 @@ export function rawValueOf(field) {
   if (field instanceof HTMLSelectElement) return [...field.selectedOptions].map((option) => option.label).join(', ');
   if (field instanceof HTMLProgressElement || field instanceof HTMLMeterElement)
     return `${field.value} of ${field.max}`;
-  const declared = field.getAttribute('aria-valuetext') ?? field.getAttribute('aria-valuenow');
+  const declared = native(field).getAttribute('aria-valuetext') ?? native(field).getAttribute('aria-valuenow');
   // `innerText` gives an empty line twice.
-  const lines = isMatch(field, CODE_EDITOR) ? [...field.childNodes] : [];
+  const lines = isMatch(field, CODE_EDITOR) ? [...native(field).childNodes] : [];
   const isLine = (/** @type {Node} */ node) =>
     node instanceof HTMLDivElement && !(node.textContent && node.querySelector('br'));
-  if (lines.length && lines.every(isLine)) return lines.map((line) => line.textContent).join('\n');
-  return declared ?? (field instanceof HTMLElement ? field.innerText : '');
+  if (lines.length && lines.every(isLine)) return lines.map((line) => native(line).textContent).join('\n');
+  return declared ?? (field instanceof HTMLElement ? native(field).innerText : '');
 }
 
 /**
@@ -202,8 +212,8 @@ export function isSensitiveField(field) {
  * @param {Element} element
  */
 export function describe(element) {
-  const id = element.getAttribute('id');
-  const kind = roleOf(element) || element.localName + (id ? `#${shorten(id, 40)}` : '');
+  const id = native(element).getAttribute('id');
+  const kind = roleOf(element) || native(element).localName + (id ? `#${shorten(id, 40)}` : '');
   const text = isMatch(element, 'textarea, select') ? '' : collapse(spokenText(element));
   const name = shorten(givenName(element) || text || hintedName(element), 80);
   return name ? `${kind} ${JSON.stringify(name)}` : kind;

@@ -1,20 +1,31 @@
-// A form's fields hide its properties by name, so what walks or tests any element goes by the prototypes.
+// A form's fields and images hide the form's members of the same name, and a document's named elements hide the
+// document's. The lint rule `native-members` holds every script to reading such nodes through this module.
 
-/** @param {string} name */
-function nodeLink(name) {
-  const get = /** @type {(this: Node) => Node | null} */ (Object.getOwnPropertyDescriptor(Node.prototype, name)?.get);
-  return (/** @type {Node} */ node) => get.call(node);
+/** @type {ProxyHandler<object>} */
+const THROUGH_PROTOTYPE = {
+  get(node, name) {
+    const member = Reflect.get(Object.getPrototypeOf(node), name, node);
+    return typeof member === 'function' ? member.bind(node) : member;
+  },
+  has: (node, name) => name in Object.getPrototypeOf(node),
+};
+
+/**
+ * The node's members as the browser defines them.
+ * @template {object | null | undefined} T
+ * @param {T} node
+ * @returns {Readonly<T>}
+ */
+export function native(node) {
+  // No name hides a symbol, and unlike `instanceof` this holds for the nodes of another frame.
+  const kind = /** @type {any} */ (node)?.[Symbol.toStringTag];
+  const hasNamedElements = kind === 'HTMLFormElement' || kind === 'HTMLDocument' || kind === 'Document';
+  return hasNamedElements ? /** @type {T} */ (new Proxy(/** @type {object} */ (node), THROUGH_PROTOTYPE)) : node;
 }
-
-export const parentNodeOf = nodeLink('parentNode');
-export const firstChildOf = nodeLink('firstChild');
-export const nextSiblingOf = nodeLink('nextSibling');
-
-const { closest: nativeClosest, matches: nativeMatches, getAttributeNames, hasAttributes } = Element.prototype;
 
 /** @param {Element} element */
 export function attributeNamesOf(element) {
-  return hasAttributes.call(element) ? getAttributeNames.call(element) : [];
+  return native(element).hasAttributes() ? native(element).getAttributeNames() : [];
 }
 
 /**
@@ -22,7 +33,7 @@ export function attributeNamesOf(element) {
  * @param {string} selector
  */
 export function isMatch(element, selector) {
-  return nativeMatches.call(element, selector);
+  return native(element).matches(selector);
 }
 
 /**
@@ -30,5 +41,5 @@ export function isMatch(element, selector) {
  * @param {string} selector
  */
 export function closestMatch(element, selector) {
-  return nativeClosest.call(element, selector);
+  return native(element).closest(selector);
 }

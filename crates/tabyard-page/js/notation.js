@@ -1,6 +1,7 @@
 // How text is written whose look changes its meaning: an old price, a power, an index.
 
 import { startTagOf } from './dom.js';
+import { native } from './natives.js';
 
 /** @typedef {readonly [open: string, close: string]} Notation */
 
@@ -24,7 +25,7 @@ export function notationOf(element, style, { tag, attributes } = startTagOf(elem
   const byTag = NOTATIONS.get(tag);
   // Reading a style is slow, so it is read only where a class or a style is likely to strike text out.
   if (byTag || !(attributes.includes('class') || attributes.includes('style'))) return byTag;
-  return element.firstChild instanceof Text && style.textDecorationLine?.includes('line-through')
+  return native(element).firstChild instanceof Text && style.textDecorationLine?.includes('line-through')
     ? STRUCK_OUT
     : undefined;
 }

@@ -1,5 +1,7 @@
 // Files in parts, to and from a browser whose disk is not ours.
 
+import { native } from './natives.js';
+
 /** @type {Blob[][]} */
 const partsByFile = [];
 
@@ -19,7 +21,7 @@ export function takeParts(file, count) {
 }
 
 export function newFileInput() {
-  return Object.assign(document.createElementNS('http://www.w3.org/1999/xhtml', 'input'), { type: 'file' });
+  return Object.assign(native(document).createElementNS('http://www.w3.org/1999/xhtml', 'input'), { type: 'file' });
 }
 
 /**

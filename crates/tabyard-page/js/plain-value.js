@@ -19,8 +19,10 @@ export async function plainValue(pending) {
     for (let each = ancestors; each; each = each.next) if (each.value === value) return '[circular]';
     if (depth > DEEPEST) return '[too deep]';
     if (value.window === value) return '[window]';
-    if (value instanceof Element) return `<${value.localName}${value.id ? `#${value.id}` : ''}>`;
-    if (value instanceof Node) return value.nodeValue ?? value.nodeName;
+    // A form's fields hide its members by name.
+    const member = (/** @type {string} */ name) => Reflect.get(Object.getPrototypeOf(value), name, value);
+    if (value instanceof Element) return `<${member('localName')}${member('id') ? `#${member('id')}` : ''}>`;
+    if (value instanceof Node) return member('nodeValue') ?? member('nodeName');
     if (value instanceof Error || value instanceof RegExp) return `${value}`;
 
     const inner = (/** @type {unknown} */ part) => plain(part, { value, next: ancestors }, depth + 1);

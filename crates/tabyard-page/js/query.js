@@ -3,7 +3,7 @@
 import { childrenOf, isFrame, isShown, MAX_DEPTH, nearest, parentOf, treeRoots, UNRENDERED } from './dom.js';
 import { idOf } from './handles.js';
 import { describe, labelsOf } from './names.js';
-import { isMatch } from './natives.js';
+import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { holdsSecret } from './secrets.js';
 
@@ -16,7 +16,7 @@ const MOST_LISTED = 10;
 export function query({ css, text }) {
   const { elements, exact } = css === undefined ? byText(text ?? '') : { elements: byCss(css), exact: true };
   const shown = elements.filter(isPresent);
-  const frames = treeRoots().flatMap((root) => [...root.querySelectorAll('iframe, frame, object')]);
+  const frames = treeRoots().flatMap((root) => [...native(root).querySelectorAll('iframe, frame, object')]);
   return {
     total: elements.length,
     shown: shown.length,
@@ -42,17 +42,17 @@ export function isPresent(element) {
 /** @param {string} css */
 function byCss(css) {
   try {
-    document.createDocumentFragment().querySelector(css);
+    native(document).createDocumentFragment().querySelector(css);
   } catch {
     throw new Refusal('invalidSelector');
   }
   // Frameworks copy a field's text to its attribute, where this would spell it out letter by letter.
   if (/[~|^$*]=/.test(css) && /value|\\/i.test(css) && holdsSecret()) throw new Refusal('probesSecret');
-  const roots = treeRoots((host) => host.shadowRoot);
-  const found = new Set(roots.flatMap((root) => [...root.querySelectorAll(css)]));
+  const roots = treeRoots((host) => native(host).shadowRoot);
+  const found = new Set(roots.flatMap((root) => [...native(root).querySelectorAll(css)]));
   for (const steps of roots.length > 1 ? splitSelector(css) : []) {
     for (const root of roots.slice(1)) {
-      for (const element of root.querySelectorAll(steps[steps.length - 1])) {
+      for (const element of native(root).querySelectorAll(steps[steps.length - 1])) {
         if (hasAncestors(element, steps.slice(0, -1))) found.add(element);
       }
     }
@@ -99,7 +99,7 @@ function hasAncestors(element, steps) {
  * @param {Element} child
  */
 function isHiddenWithin(parent, child) {
-  if (child.checkVisibility({ visibilityProperty: true })) return false;
+  if (native(child).checkVisibility({ visibilityProperty: true })) return false;
   const { display, visibility } = getComputedStyle(child);
   return display === 'none' || (visibility !== 'visible' && getComputedStyle(parent).visibility === 'visible');
 }
@@ -119,7 +119,8 @@ function byText(text) {
    * @type {(element: Element, depth: number) => string | null}
    */
   const search = (element, depth) => {
-    if (UNRENDERED.has(element.localName) || element.localName === 'textarea' || depth > MAX_DEPTH) return '';
+    if (UNRENDERED.has(native(element).localName) || native(element).localName === 'textarea' || depth > MAX_DEPTH)
+      return '';
     const isButton = element instanceof HTMLInputElement && /^(submit|reset|button)$/.test(element.type);
     const parts = childrenOf(element).map((child) => {
       if (!(child instanceof Element)) return child instanceof Text ? squeeze(child.data) : '';
@@ -132,7 +133,7 @@ function byText(text) {
     (own === wanted ? exact : partial).push(element);
     return null;
   };
-  if (document.documentElement) search(document.documentElement, 0);
+  if (native(document).documentElement) search(native(document).documentElement, 0);
   const useExact = exact.some(isShown) || (exact.length > 0 && !partial.some(isShown));
   return { elements: useExact ? exact : partial, exact: useExact };
 }

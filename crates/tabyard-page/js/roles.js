@@ -1,7 +1,7 @@
 // ARIA roles and states.
 
 import { nearest, startTagOf } from './dom.js';
-import { closestMatch, isMatch } from './natives.js';
+import { closestMatch, isMatch, native } from './natives.js';
 
 /** @import { StartTag } from './dom.js' */
 
@@ -78,7 +78,7 @@ const TELLING_TYPES = words('date time datetime-local month week color file');
 export function roleOf(element, start = startTagOf(element)) {
   const implied = impliedRole(element, start);
   if (!start.attributes.includes('role')) return implied;
-  const declared = element.getAttribute('role')?.toLowerCase().split(' ');
+  const declared = native(element).getAttribute('role')?.toLowerCase().split(' ');
   const known = declared?.find((role) => CONTROL_ROLES.has(role) || OTHER_ROLES.has(role));
   if (known) return known;
   const presentational = declared?.includes('none') || declared?.includes('presentation');
@@ -98,12 +98,12 @@ function impliedRole(element, start) {
     case 'input':
       return (
         INPUT_ROLES.get(/** @type {HTMLInputElement} */ (element).type) ??
-        (element.hasAttribute('list') ? 'combobox' : 'textbox')
+        (native(element).hasAttribute('list') ? 'combobox' : 'textbox')
       );
     case 'select':
       return isDropDown(element) ? 'combobox' : 'listbox';
     case 'th':
-      return element.getAttribute('scope') === 'row' ? 'rowheader' : 'columnheader';
+      return native(element).getAttribute('scope') === 'row' ? 'rowheader' : 'columnheader';
     case 'header':
     case 'footer':
       if (closestMatch(element, 'article, aside, main, nav, section, dialog')) return '';
@@ -124,12 +124,12 @@ function isDropDown(element) {
  * @returns {boolean}
  */
 export function isEditor(element, { tag, attributes } = startTagOf(element)) {
-  const isDesigned = tag === 'body' && document.designMode === 'on';
+  const isDesigned = tag === 'body' && native(document).designMode === 'on';
   if (!isDesigned && !attributes.includes('contenteditable')) return false;
   return (
     element instanceof HTMLElement &&
-    element.isContentEditable &&
-    (element === document.body || !element.parentElement?.isContentEditable)
+    native(element).isContentEditable &&
+    (element === native(document).body || !native(native(element).parentElement)?.isContentEditable)
   );
 }
 
@@ -144,7 +144,8 @@ export function isDisabled(element) {
     nearest(
       element,
       (each) =>
-        each.getAttribute('aria-disabled') === 'true' || (each.localName !== 'fieldset' && isMatch(each, ':disabled')),
+        native(each).getAttribute('aria-disabled') === 'true' ||
+        (native(each).localName !== 'fieldset' && isMatch(each, ':disabled')),
     ) !== null
   );
 }
@@ -158,7 +159,7 @@ export function checkedState(element) {
   if (element instanceof HTMLInputElement && (element.type === 'checkbox' || element.type === 'radio')) {
     return element.indeterminate ? 'mixed' : element.checked;
   }
-  const declared = element.getAttribute('aria-checked');
+  const declared = native(element).getAttribute('aria-checked');
   return declared === 'mixed' || declared === null ? declared : declared === 'true';
 }
 
@@ -172,15 +173,16 @@ export function statesOf(element, role, { tag, attributes }) {
   /** @type {string[]} */
   const states = [];
   if (role === 'heading') {
-    states.push(`level=${Number(element.getAttribute('aria-level') ?? tag.slice(1)) || 2}`);
+    states.push(`level=${Number(native(element).getAttribute('aria-level') ?? tag.slice(1)) || 2}`);
   }
   if (!CONTROL_ROLES.has(role) && !attributes.length) return states;
-  const valueOf = (/** @type {string} */ name) => (attributes.includes(name) ? element.getAttribute(name) : null);
+  const valueOf = (/** @type {string} */ name) =>
+    attributes.includes(name) ? native(element).getAttribute(name) : null;
   const isSet = (/** @type {string} */ name) => valueOf(name) === 'true';
   /** @type {(state: string, holds: unknown) => unknown} */
   const add = (state, holds) => holds && states.push(state);
   const checked = tag === 'input' || attributes.includes('aria-checked') ? checkedState(element) : null;
-  const details = tag === 'summary' ? element.parentElement : null;
+  const details = tag === 'summary' ? native(element).parentElement : null;
 
   if (tag === 'input' && element instanceof HTMLInputElement)
     add(`type=${element.type}`, TELLING_TYPES.has(element.type));
@@ -189,8 +191,8 @@ export function statesOf(element, role, { tag, attributes }) {
   add('busy', isSet('aria-busy'));
   add('pressed', isSet('aria-pressed'));
   add('selected', tag === 'option' && element instanceof HTMLOptionElement ? element.selected : isSet('aria-selected'));
-  add('expanded', isSet('aria-expanded') || details?.hasAttribute('open'));
-  add('collapsed', valueOf('aria-expanded') === 'false' || details?.hasAttribute('open') === false);
+  add('expanded', isSet('aria-expanded') || native(details)?.hasAttribute('open'));
+  add('collapsed', valueOf('aria-expanded') === 'false' || native(details)?.hasAttribute('open') === false);
   add('current', (valueOf('aria-current') ?? 'false') !== 'false');
   add('disabled', isSet('aria-disabled') || isMatch(element, ':disabled'));
   if (role !== 'link' && role !== 'button') {

@@ -1,7 +1,7 @@
 // The rows of lists and tables, and what each says.
 
 import { contentOf, parentOf, startTagOf, UNRENDERED } from './dom.js';
-import { isMatch } from './natives.js';
+import { isMatch, native } from './natives.js';
 
 const DECLARED_ROW = 'li, tr, article, [role=row], [role=listitem], [role=article], [role=treeitem]';
 const CELL = 'td, th, [role=cell], [role=gridcell]';
@@ -63,7 +63,9 @@ export function rowsAround(element, depth = 0) {
 export function readRow(element) {
   return {
     element,
-    key: element.hasAttributes() ? KEY_ATTRIBUTES.map((name) => element.getAttribute(name) ?? '').join('') : '',
+    key: native(element).hasAttributes()
+      ? KEY_ATTRIBUTES.map((name) => native(element).getAttribute(name) ?? '').join('')
+      : '',
     texts: textsOfRow(element),
     neighbours: lookAlikesOf(element).map(textsOfRow),
   };
@@ -75,12 +77,12 @@ export function readRow(element) {
  */
 export function lookAlikesOf(element) {
   const declared = isDeclaredRow(element);
-  const tag = element.localName;
+  const tag = native(element).localName;
   const alike = [];
   for (const side of /** @type {const} */ (['previousElementSibling', 'nextElementSibling'])) {
-    let other = element[side];
-    for (let steps = 0; other && steps < NEIGHBOURS_A_SIDE; steps++, other = other[side]) {
-      if (other.localName === tag && (declared || isBuiltAlike(element, other))) alike.push(other);
+    let other = native(element)[side];
+    for (let steps = 0; other && steps < NEIGHBOURS_A_SIDE; steps++, other = native(other)[side]) {
+      if (native(other).localName === tag && (declared || isBuiltAlike(element, other))) alike.push(other);
     }
   }
   return alike;
@@ -97,12 +99,11 @@ function isRow(element) {
  * @param {Element} other
  */
 function isBuiltAlike(one, other) {
-  return (
-    one.firstElementChild?.localName === other.firstElementChild?.localName &&
-    one.lastElementChild?.localName === other.lastElementChild?.localName &&
-    one.lastElementChild?.lastElementChild?.localName === other.lastElementChild?.lastElementChild?.localName &&
-    one.classList[0] === other.classList[0]
-  );
+  const shapeOf = (/** @type {Element} */ element) => {
+    const { firstElementChild: first, lastElementChild: last, classList } = native(element);
+    return [first, last, native(last)?.lastElementChild].map((part) => native(part)?.localName).join() + classList[0];
+  };
+  return shapeOf(one) === shapeOf(other);
 }
 
 /**
@@ -130,12 +131,12 @@ function textsOfRow(row) {
       run = '';
       if (!child || all.length >= MOST_TEXTS || budget-- <= 0) return;
       const { tag: inner, attributes } = startTagOf(child);
-      const type = (attributes.includes('role') ? child.getAttribute('role') : null) ?? inner;
+      const type = (attributes.includes('role') ? native(child).getAttribute('role') : null) ?? inner;
       if (UNRENDERED.has(type) || PASSING.has(type) || isLive(attributes)) continue;
       read(child, inner, kindWithin(kind, type));
     }
   };
-  read(row, row.localName, 'plain');
+  read(row, native(row).localName, 'plain');
   const outsideButtons = all.filter(({ kind }) => kind !== 'button');
   const texts = outsideButtons.length ? outsideButtons : all;
   textsByRow.set(row, texts);

@@ -3,6 +3,7 @@
 import { elementAt, isFrame, isShown, nearest } from './dom.js';
 import { boundsOf, bringIntoView } from './geometry.js';
 import { idOf } from './handles.js';
+import { native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { nextFrame } from './timing.js';
 
@@ -18,12 +19,22 @@ import { nextFrame } from './timing.js';
  */
 export function canScroll(element, style, axis = 'either') {
   // The root's overflow, and the body's unless the root has its own, belong to the viewport.
-  const root = document.documentElement;
-  if (element === root || (element === document.body && getComputedStyle(root).overflow === 'visible')) return false;
+  const root = native(document).documentElement;
+  if (element === root || (element === native(document).body && getComputedStyle(root).overflow === 'visible'))
+    return false;
   return (
-    (axis !== 'x' && /auto|scroll/.test(style.overflowY) && element.scrollHeight > element.clientHeight + 1) ||
-    (axis !== 'y' && /auto|scroll/.test(style.overflowX) && element.scrollWidth > element.clientWidth + 1)
+    (axis !== 'x' && /auto|scroll/.test(style.overflowY) && scrollLimitOf(element).y > 1) ||
+    (axis !== 'y' && /auto|scroll/.test(style.overflowX) && scrollLimitOf(element).x > 1)
   );
+}
+
+/**
+ * @param {Element} pane
+ * @returns {Point}
+ */
+function scrollLimitOf(pane) {
+  const { scrollWidth, clientWidth, scrollHeight, clientHeight } = native(pane);
+  return { x: scrollWidth - clientWidth, y: scrollHeight - clientHeight };
 }
 
 /**
@@ -38,10 +49,10 @@ export async function scroll(element, { motion, point }) {
   if (element && !isShown(element)) throw new Refusal('hidden');
   const sideways = typeof motion === 'object' && ('by' in motion ? !motion.by.y : motion.to.y === null);
   const axis = motion === 'intoView' ? 'either' : sideways ? 'x' : 'y';
-  const page = document.scrollingElement ?? document.documentElement;
+  const page = native(document).scrollingElement ?? native(document).documentElement;
   const paneAround = (/** @type {Element | null} */ inner) =>
     nearest(inner, (each) => (motion !== 'intoView' && isFrame(each)) || canScroll(each, getComputedStyle(each), axis));
-  const pageScrolls = sideways ? page.scrollWidth > page.clientWidth : page.scrollHeight > page.clientHeight;
+  const pageScrolls = scrollLimitOf(page)[sideways ? 'x' : 'y'] > 0;
   const pane = (from ? paneAround(from) : pageScrolls ? page : largestPane(paneAround)) ?? page;
   if (isFrame(pane)) return { frame: idOf(pane) };
 
@@ -49,19 +60,22 @@ export async function scroll(element, { motion, point }) {
   const mover = pane === page ? window : pane;
   // Where the library shares the page's world, `scrollY` is often a variable of the page's.
   const position = () =>
-    pane === page ? { x: window.pageXOffset, y: window.pageYOffset } : { x: pane.scrollLeft, y: pane.scrollTop };
+    pane === page
+      ? { x: window.pageXOffset, y: window.pageYOffset }
+      : { x: native(pane).scrollLeft, y: native(pane).scrollTop };
   // Bringing an element into view can move several panes, so its own travel is what counts.
   const travel = () => (motion === 'intoView' && from ? { x: -boundsOf(from).x, y: -boundsOf(from).y } : position());
   const before = travel();
   const behavior = 'instant';
   if (motion === 'intoView') bringIntoView(from ?? pane, 'center');
-  else if (motion === 'pageDown') mover.scrollBy({ top: 0.9 * Math.min(pane.clientHeight, innerHeight), behavior });
-  else if ('by' in motion) mover.scrollBy({ left: motion.by.x, top: motion.by.y, behavior });
-  else mover.scrollTo({ left: motion.to.x ?? undefined, top: motion.to.y ?? undefined, behavior });
+  else if (motion === 'pageDown')
+    native(mover).scrollBy({ top: 0.9 * Math.min(native(pane).clientHeight, innerHeight), behavior });
+  else if ('by' in motion) native(mover).scrollBy({ left: motion.by.x, top: motion.by.y, behavior });
+  else native(mover).scrollTo({ left: motion.to.x ?? undefined, top: motion.to.y ?? undefined, behavior });
   // The page hears of scrolling with the next frame.
   await nextFrame();
   const after = travel();
-  const limit = { x: pane.scrollWidth - pane.clientWidth, y: pane.scrollHeight - pane.clientHeight };
+  const limit = scrollLimitOf(pane);
   return { scrolled: { moved: { x: after.x - before.x, y: after.y - before.y }, position: position(), limit } };
 }
 
@@ -71,5 +85,6 @@ function largestPane(paneAround) {
   const panes = spots.flatMap((x) =>
     spots.flatMap((y) => paneAround(elementAt(x * innerWidth, y * innerHeight)) ?? []),
   );
-  return panes.sort((a, b) => b.clientWidth * b.clientHeight - a.clientWidth * a.clientHeight)[0];
+  const area = (/** @type {Element} */ pane) => native(pane).clientWidth * native(pane).clientHeight;
+  return panes.sort((a, b) => area(b) - area(a))[0];
 }

@@ -4,6 +4,7 @@ import { boxesOf, childrenOf, collapse, focusedElement, isFrame, isShown, neares
 import { announceChange, setValue } from './fields.js';
 import { idOf } from './handles.js';
 import { controlOf, describe, givenName } from './names.js';
+import { native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isDisabled } from './roles.js';
 import { isSensitive, remember } from './sensitive.js';
@@ -26,7 +27,7 @@ function everyElement() {
   /** @type {Element[]} */
   const all = [];
   /** @type {Node[]} */
-  const unvisited = [document.documentElement];
+  const unvisited = [native(document).documentElement];
   for (let node; (node = unvisited.pop());) {
     if (!(node instanceof Element)) continue;
     all.push(node);
@@ -51,8 +52,8 @@ function isFillable(element) {
 export function isSeen(element) {
   const [box] = isShown(element) ? boxesOf(element) : [];
   if (!box || Math.min(box.width, box.height) < LEAST_SEEN_SIDE) return false;
-  if (box.right + scrollX <= 0 && getComputedStyle(document.documentElement).direction !== 'rtl') return false;
-  if (box.bottom + scrollY <= 0 && !nearest(element, (each) => each.scrollTop > 0)) return false;
+  if (box.right + scrollX <= 0 && getComputedStyle(native(document).documentElement).direction !== 'rtl') return false;
+  if (box.bottom + scrollY <= 0 && !nearest(element, (each) => native(each).scrollTop > 0)) return false;
   let opacity = 1;
   const hides = (/** @type {Element} */ each) => {
     const { clip, clipPath, filter, opacity: own } = getComputedStyle(each);
@@ -84,9 +85,9 @@ export function listFields(only) {
     : elements.filter(isFillable).filter((field) => isOpen(field) && isSeen(field));
   const forms = fields
     .slice(0, MOST_FIELDS)
-    .map((field) => field.form ?? nearest(field, (each) => each.localName === 'form'));
+    .map((field) => field.form ?? nearest(field, (each) => native(each).localName === 'form'));
   const words = (/** @type {Element} */ field, /** @type {string[]} */ ...names) =>
-    shorten(collapse(names.map((name) => field.getAttribute(name) ?? '').join(' ')), 200);
+    shorten(collapse(names.map((name) => native(field).getAttribute(name) ?? '').join(' ')), 200);
   return {
     origin: ownOrigin(),
     holdsSecret: holdsSecret(elements),

@@ -1,6 +1,6 @@
 // Which fields' values are never shown.
 
-import { closestMatch } from './natives.js';
+import { closestMatch, native } from './natives.js';
 
 export const HIDDEN_VALUE = '[hidden]';
 
@@ -49,8 +49,9 @@ export function remember(field) {
  */
 export function notePasswordsAround(element) {
   for (let /** @type {Element | null} */ inner = element; inner;) {
-    const root = /** @type {Document | ShadowRoot} */ (inner.getRootNode());
-    for (const tree of [inner.shadowRoot, root]) tree?.querySelectorAll('input[type=password]').forEach(remember);
+    const root = /** @type {Document | ShadowRoot} */ (native(inner).getRootNode());
+    for (const tree of [native(inner).shadowRoot, root])
+      native(tree)?.querySelectorAll('input[type=password]').forEach(remember);
     inner = root instanceof ShadowRoot ? root.host : null;
   }
 }
@@ -67,10 +68,10 @@ function standsInForASecret(field) {
  */
 export function isSensitive(field, name) {
   if (field instanceof HTMLInputElement && WITHOUT_TEXT.test(field.type)) return false;
-  const names = [name, ...['name', 'id', 'placeholder'].map((attribute) => field.getAttribute(attribute))];
+  const names = [name, ...['name', 'id', 'placeholder'].map((attribute) => native(field).getAttribute(attribute))];
   if (
     (field instanceof HTMLInputElement && field.type === 'password') ||
-    SENSITIVE_AUTOCOMPLETE.test(field.getAttribute('autocomplete') ?? '') ||
+    SENSITIVE_AUTOCOMPLETE.test(native(field).getAttribute('autocomplete') ?? '') ||
     names.some(namesASecret) ||
     isABoxOfASecret(field, name) ||
     standsInForASecret(field) ||
@@ -87,9 +88,12 @@ export function isSensitive(field, name) {
  * @param {string} name
  */
 function isABoxOfASecret(field, name) {
-  const width = Number(field.getAttribute('maxlength'));
+  const width = Number(native(field).getAttribute('maxlength'));
   const group = (width === 1 || (width === 4 && !name)) && closestMatch(field, 'fieldset, [role=group]');
-  return group && namesASecret(group.getAttribute('aria-label') ?? group.querySelector('legend')?.textContent ?? null);
+  return (
+    group &&
+    namesASecret(native(group).getAttribute('aria-label') ?? native(group).querySelector('legend')?.textContent ?? null)
+  );
 }
 
 /** @param {string | null} name A label, or an identifier such as `cardCvc` or `payment[card_number]`. */

@@ -8,7 +8,7 @@ import { codeEditors, drawnCode } from './editors.js';
 import { areasOf } from './image-map.js';
 import { coveredBy } from './modal.js';
 import { codeName, givenName, guessedName, hintedName, labelsOf, shownValueOf } from './names.js';
-import { closestMatch, isMatch } from './natives.js';
+import { closestMatch, isMatch, native } from './natives.js';
 import { notationOf } from './notation.js';
 import { canBeActedOn, flatten, joinParts, notateParts, simplify, wordsOf } from './outline.js';
 import { CONTROL_ROLES, isEditor, NAMED_BY_CONTENT, roleOf, SECTION, statesOf, VALUE_ROLES } from './roles.js';
@@ -66,7 +66,7 @@ export function snapshot(scope, options) {
   const rows = flatten(walk.roots, options);
   if (note) rows.unshift([0, 'note', '', note, [], 0, null]);
   return {
-    title: shorten(collapse(document.title), 300),
+    title: shorten(collapse(native(document).title), 300),
     url: location.href,
     viewportHeight: innerHeight,
     rows,
@@ -93,7 +93,7 @@ class Walk {
     this.covered = covered;
     /** @type {Part[]} */
     const parts = [];
-    const root = scope ?? document.documentElement;
+    const root = scope ?? native(document).documentElement;
     if (root) this.visit(root, AT_THE_TOP, parts);
     this.roots = joinParts(parts);
   }
@@ -242,7 +242,7 @@ class Walk {
    * @param {Inherited} here
    */
   controlsWithin(element, style, here) {
-    if (element instanceof HTMLSelectElement || !element.querySelector(MAY_BE_CONTROL)) return [];
+    if (element instanceof HTMLSelectElement || !native(element).querySelector(MAY_BE_CONTROL)) return [];
     /** @type {Part[]} */
     const parts = [];
     this.visitChildren(element, style, { ...here, muted: true }, parts);
@@ -284,7 +284,7 @@ function inherit(element, start, style, display, above, clips) {
   // A field stays, since pages shrink real ones to nothing and draw their own.
   if (!folded && clips && tag !== 'input' && isFolded(element, style)) folded = 'flow';
   if (folded && style.position !== 'static') folded = 'all';
-  const isAriaHidden = attributes.includes('aria-hidden') && element.getAttribute('aria-hidden') === 'true';
+  const isAriaHidden = attributes.includes('aria-hidden') && native(element).getAttribute('aria-hidden') === 'true';
   const control = tag === 'label' && element instanceof HTMLLabelElement ? element.control : null;
   return {
     depth: above.depth + 1,
@@ -315,7 +315,7 @@ function isDrawnText(parent, style) {
 
 /** @param {Element} control */
 function isNamedByLabels(control) {
-  return !control.hasAttribute('aria-label') && !control.hasAttribute('aria-labelledby');
+  return !native(control).hasAttribute('aria-label') && !native(control).hasAttribute('aria-labelledby');
 }
 
 /**
@@ -324,7 +324,7 @@ function isNamedByLabels(control) {
  */
 function undrawnControlOf(label) {
   const control = label.control;
-  if (!control || control.checkVisibility({ visibilityProperty: true })) return null;
+  if (!control || native(control).checkVisibility({ visibilityProperty: true })) return null;
   return labelsOf(control).find((each) => each.checkVisibility()) === label ? control : null;
 }
 
@@ -337,7 +337,8 @@ function undrawnControlOf(label) {
  */
 function abilitiesOf(element, { attributes }, style, clips) {
   const abilities = [];
-  if (attributes.includes('draggable') && element.getAttribute('draggable') === 'true') abilities.push('draggable');
+  if (attributes.includes('draggable') && native(element).getAttribute('draggable') === 'true')
+    abilities.push('draggable');
   if (clips && !isMatch(element, 'textarea, select') && canScroll(element, style)) abilities.push('scrollable');
   return abilities;
 }
@@ -349,7 +350,8 @@ function abilitiesOf(element, { attributes }, style, clips) {
  */
 function looksClickable(element, above, here) {
   const { tag } = here.start;
-  const drawsControls = tag === 'canvas' || ((tag === 'video' || tag === 'audio') && element.hasAttribute('controls'));
+  const drawsControls =
+    tag === 'canvas' || ((tag === 'video' || tag === 'audio') && native(element).hasAttribute('controls'));
   return drawsControls || (here.pointer && !above.pointer && !isWholePage(element));
 }
 
@@ -359,7 +361,7 @@ function looksClickable(element, above, here) {
  * @param {boolean} listens
  */
 function mayBeTarget(element, { attributes }, listens) {
-  const reachable = attributes.includes('tabindex') && Number(element.getAttribute('tabindex')) >= 0;
+  const reachable = attributes.includes('tabindex') && Number(native(element).getAttribute('tabindex')) >= 0;
   return (listens || reachable || namesACommand(attributes)) && !isWholePage(element);
 }
 
@@ -370,7 +372,7 @@ function isFixed(element) {
 
 /** @param {Element} group */
 function hasSections(group) {
-  const section = group.querySelector(SECTION);
+  const section = native(group).querySelector(SECTION);
   return section !== null && closestMatch(section, '[role=group]') === group;
 }
 
@@ -385,7 +387,7 @@ function holdsValue(element, role, start) {
   return (
     VALUE_ROLES.has(role) &&
     (element instanceof HTMLSelectElement ||
-      !element.querySelector('input, textarea, [role=option], [contenteditable]'))
+      !native(element).querySelector('input, textarea, [role=option], [contenteditable]'))
   );
 }
 

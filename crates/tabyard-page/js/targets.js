@@ -2,7 +2,7 @@
 
 import { namesACommand } from './delegation.js';
 import { guessedName } from './names.js';
-import { attributeNamesOf, isMatch } from './natives.js';
+import { attributeNamesOf, isMatch, native } from './natives.js';
 import { hasDropListener, hasPointerListener } from './unseen.js';
 
 /** @import { Item } from './outline.js' */
@@ -21,8 +21,8 @@ const LEAST_SIDE = 2;
 /** The ids of the elements that name a drawn field. */
 export function fieldLabelIds() {
   return new Set(
-    [...document.querySelectorAll(LABELLED_FIELD)].flatMap(
-      (field) => field.getAttribute('aria-labelledby')?.split(' ') ?? [],
+    [...native(document).querySelectorAll(LABELLED_FIELD)].flatMap(
+      (field) => native(field).getAttribute('aria-labelledby')?.split(' ') ?? [],
     ),
   );
 }
@@ -39,12 +39,12 @@ export function isNoTarget({ role, name, element, children }, hasHand, labelIds)
   const inner = children.flatMap(outermostTargets);
   if (!inner.length) {
     const isEmpty = !children.length && (role === 'toolbar' || (!name && isFiller(element)));
-    return !hasHand && (isEmpty || labelIds.has(element.getAttribute('id') ?? ''));
+    return !hasHand && (isEmpty || labelIds.has(native(element).getAttribute('id') ?? ''));
   }
   const [first] = inner;
   const isWrapper = role === 'generic' || (role.endsWith('cell') && children.length === 1);
   // A drop-down draws its placeholder or its choice beside its input.
-  const isDropDown = inner.length === 1 && first.role === 'combobox' && first.element.parentElement === element;
+  const isDropDown = inner.length === 1 && first.role === 'combobox' && native(first.element).parentElement === element;
   if (isWrapper && isDropDown && !(first.element instanceof HTMLSelectElement)) return true;
   const saysNoMore = !children.some(hasOwnWords) && (!name || (inner.length === 1 && first.name === name));
   if (hasHand)
@@ -54,7 +54,7 @@ export function isNoTarget({ role, name, element, children }, hasHand, labelIds)
 
 /** @param {Element} element */
 function areaOf(element) {
-  const { width, height } = element.getBoundingClientRect();
+  const { width, height } = native(element).getBoundingClientRect();
   return width * height;
 }
 
@@ -78,11 +78,11 @@ function hasOwnWords(child) {
 
 /** @param {Element} element */
 function isFiller(element) {
-  const { width, height } = element.getBoundingClientRect();
+  const { width, height } = native(element).getBoundingClientRect();
   // An inline icon may have no box but what its pseudo-element draws.
   const isSliver = Math.min(width, height) < LEAST_SIDE && !isMatch(element, 'i, span, a');
   const isMeant =
-    hasPointerListener(element) || element.hasAttribute('tabindex') || namesACommand(attributeNamesOf(element));
+    hasPointerListener(element) || native(element).hasAttribute('tabindex') || namesACommand(attributeNamesOf(element));
   return isSliver || !(isMeant || guessedName(element));
 }
 

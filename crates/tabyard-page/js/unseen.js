@@ -1,7 +1,7 @@
 // What no script can find by itself, and a browser's protocol can point out: listeners and closed shadow roots.
 
 import { rememberClosedRoot, shadowOf, treeRoots } from './dom.js';
-import { attributeNamesOf } from './natives.js';
+import { attributeNamesOf, native } from './natives.js';
 
 const MAY_HOST = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 
@@ -17,7 +17,7 @@ export function hasPointerListener(element, attributes = attributeNamesOf(elemen
 
 /** @param {Element} element */
 export function hasDropListener(element) {
-  return awaitingDrops.has(element) || element.hasAttribute('ondrop');
+  return awaitingDrops.has(element) || native(element).hasAttribute('ondrop');
 }
 
 /**
@@ -42,6 +42,6 @@ export function countClosedRoots() {
 
 /** The elements that could have a shadow root that is not known yet. */
 export function possibleHosts() {
-  const elements = treeRoots().flatMap((root) => [...root.querySelectorAll('*')]);
-  return elements.filter((element) => MAY_HOST.test(element.localName) && !shadowOf(element));
+  const elements = treeRoots().flatMap((root) => [...native(root).querySelectorAll('*')]);
+  return elements.filter((element) => MAY_HOST.test(native(element).localName) && !shadowOf(element));
 }

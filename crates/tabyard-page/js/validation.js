@@ -2,6 +2,7 @@
 
 import { focusedElement, shorten } from './dom.js';
 import { describe, givenName } from './names.js';
+import { native } from './natives.js';
 import { isSensitive } from './sensitive.js';
 
 /** @type {Set<EventTarget | null>} */
@@ -22,7 +23,7 @@ function followValidation(event) {
 export function watchValidation(element) {
   refused.clear();
   for (const type of ['invalid', 'click', 'keydown', 'input'])
-    element.getRootNode().addEventListener(type, followValidation, true);
+    native(native(element).getRootNode()).addEventListener(type, followValidation, true);
 }
 
 /** The field that stopped a submit, and why. One that a script has merely checked does not get the focus. */

@@ -4,6 +4,7 @@
 import { encloses, isFrame, isShown, treeRoots } from './dom.js';
 import { idOf } from './handles.js';
 import { isSensitiveField, shownValueOf } from './names.js';
+import { native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { HIDDEN_VALUE } from './sensitive.js';
 import { painted } from './timing.js';
@@ -33,11 +34,11 @@ let awaitedStamp = coverStamp;
 
 function fieldsAndFrames() {
   const roots = treeRoots();
-  const all = (/** @type {string} */ selector) => roots.flatMap((root) => [...root.querySelectorAll(selector)]);
+  const all = (/** @type {string} */ selector) => roots.flatMap((root) => [...native(root).querySelectorAll(selector)]);
   return {
     fields: all('input, textarea, [contenteditable], [role=textbox]'),
     embeds: all('embed').filter(
-      (each) => !EMBEDDED_MEDIA.test(each.getAttribute('type') || each.getAttribute('src') || ''),
+      (each) => !EMBEDDED_MEDIA.test(native(each).getAttribute('type') || native(each).getAttribute('src') || ''),
     ),
     frames: all('iframe, frame, object').filter((frame) => isFrame(frame) && isShown(frame)),
   };
@@ -48,11 +49,11 @@ function fieldsAndFrames() {
  * @param {KeyframeAnimationOptions} timing
  */
 function greyOut(element, timing) {
-  const animation = element.animate([VEILED, VEILED], timing);
+  const animation = native(element).animate([VEILED, VEILED], timing);
   const { backgroundClip, backgroundColor, filter } = getComputedStyle(element);
   if (backgroundColor === GREY && filter === VEILED.filter && backgroundClip !== 'text') return animation;
   animation.cancel();
-  return element.animate([ERASED, ERASED], timing);
+  return native(element).animate([ERASED, ERASED], timing);
 }
 
 /**

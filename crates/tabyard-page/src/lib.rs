@@ -46,6 +46,6 @@ pub use outline::{DocumentOutline, Outline};
 pub use refusal::{Reason, Refusal};
 pub use search::{Presence, in_another_tab, sole_match};
 pub use secrets::{DocumentFields, add_frame, origin_of, require_origin};
-pub use source::{dialog_bridge_source, library_source, plain_value_source};
+pub use source::{dialog_bridge_source, library_source, natives_source, plain_value_source};
 pub use upload::{CHOOSER_TIMEOUT, DROP_ZONE_AFTER, InlineFile, no_chooser, require_whole};
 pub use veil::{Cover, Stamp, Veil};

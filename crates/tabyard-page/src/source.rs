@@ -61,6 +61,12 @@ pub fn library_source() -> &'static str {
     &SOURCE
 }
 
+/// Declares `native`, through which a script reads a form or a document whose named elements hide its members.
+pub fn natives_source() -> &'static str {
+    static SOURCE: LazyLock<String> = LazyLock::new(|| join(&modules!["natives"]));
+    &SOURCE
+}
+
 /// A function that turns a script's value into plain data. It runs in the page's own world.
 pub fn plain_value_source() -> &'static str {
     static SOURCE: LazyLock<String> = LazyLock::new(|| join(&modules!["plain-value"]));
