@@ -187,7 +187,7 @@ async fn a_full_disk_fails_a_save_and_leaves_the_old_file_and_no_part_of_the_new
         .serve("index", "<title>Shop</title><body style='background: conic-gradient(red, blue)'><a href=large>Get</a>");
     server.say("navigate", json!({ "url": url })).await;
 
-    let download = server.say("download", json!({ "selector": "a", "path": "kept" })).await;
+    let download = server.say("download", json!({ "selector": "a", "path": "kept", "overwrite": true })).await;
     assert_has(&download, "[QUOTA_EXCEEDED] The download arrived, but is not kept. Could not save the file: No space");
     let screenshot = server.say("screenshot", json!({ "path": "picture.png" })).await;
     assert!(screenshot.starts_with("[QUOTA_EXCEEDED]") && screenshot.contains("Make room"), "{screenshot}");

@@ -50,6 +50,7 @@ struct Analyze {
     format: Option<Choice<ImageFormat>>,
     annotate: Option<bool>,
     path: Option<String>,
+    overwrite: Option<bool>,
     include_image: Option<bool>,
     send_to_channel: Option<bool>,
 }
@@ -77,6 +78,7 @@ impl Tool for Analyze {
             "type": self.format.map(|choice| choice.0),
             "annotate": self.annotate,
             "path": self.path,
+            "overwrite": self.overwrite,
             "sendToChannel": self.send_to_channel,
             "includeImage": true,
         });

@@ -3,10 +3,12 @@
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
+use axum::body::Body;
 use axum::extract::Request;
-use axum::http::{StatusCode, header};
+use axum::http::{Method, StatusCode, header};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tabyard::config::Setting;
@@ -16,7 +18,8 @@ use tokio::net::TcpListener;
 
 use crate::ending::until_told_to_end;
 use crate::live;
-use crate::mcp::Server;
+use crate::mcp::incoming::{Incoming, MAX_MESSAGE_BYTES};
+use crate::mcp::{FolderFlag, Server};
 
 const SHORTEST_TOKEN: usize = 16;
 
@@ -37,16 +40,19 @@ pub(crate) struct Options {
     #[arg(long)]
     port: Option<u16>,
     #[command(flatten)]
+    folder: FolderFlag,
+    #[command(flatten)]
     view: live::Flag,
 }
 
 pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Result<()> {
     let (port, given) = (options.port.map_or_else(|| config.require(&PORT), Ok)?, config.get(&TOKEN)?);
     let token = given.clone().map_or_else(Secret::random, usable)?;
-    let address = Address::of(&config)?;
+    let (folder, address) = (options.folder.folder()?, Address::of(&config)?);
     let host = Arc::new(Host::new(&address));
     let listener = Listener::claim(&address).await?;
-    let server = Server { toolbox: host.stand_by(&caller).await?, host: Some((host.clone(), caller)) };
+    let (toolbox, shared_host) = (host.stand_by(&caller).await?, Some((host.clone(), caller)));
+    let server = move || Ok(Server::new(toolbox.clone(), shared_host.clone(), folder.clone()));
 
     let taken = |error| {
         Error::new(ErrorCode::Unavailable, format!("Port {port} cannot be used: {error}"), "Give another with --port")
@@ -61,11 +67,12 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
     options.view.announce(&lookout, &config).await?;
 
     // No origin is listed, so that no web page gets in. The `Host` header must name loopback.
-    let terms = StreamableHttpServerConfig::default().enforce_origin_validation();
-    let service =
-        StreamableHttpService::new(move || Ok(server.clone()), Arc::new(LocalSessionManager::default()), terms);
+    let terms = StreamableHttpServerConfig::default()
+        .enforce_origin_validation()
+        .with_max_request_body_bytes(MAX_MESSAGE_BYTES);
+    let service = StreamableHttpService::new(server, Arc::new(LocalSessionManager::default()), terms);
     let guard = from_fn(move |request, next| require_token(token.clone(), request, next));
-    let routes = axum::Router::new().route_service("/mcp", service).layer(guard);
+    let routes = axum::Router::new().route_service("/mcp", service).layer(from_fn(require_message)).layer(guard);
     let serving = async {
         tokio::select! {
             () = host.serve(listener, &lookout) => {}
@@ -83,6 +90,25 @@ async fn require_token(token: Secret, request: Request, next: Next) -> Response 
     }
     let words = "Send the token that `tabyard serve` printed, as `Authorization: Bearer TOKEN`.\n";
     (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], words).into_response()
+}
+
+/// Answers a body that is no usable message, and passes on any other.
+async fn require_message(request: Request, next: Next) -> Response {
+    if request.method() != Method::POST {
+        return next.run(request).await;
+    }
+    let (head, body) = request.into_parts();
+    let (mut parts, mut incoming) = (body.into_data_stream(), Incoming::default());
+    while let Some(Ok(part)) = parts.next().await {
+        incoming.push(&part);
+    }
+    let Err(refusal) = incoming.parse() else {
+        return next.run(Request::from_parts(head, Body::from(incoming.bytes().to_vec()))).await;
+    };
+    // Clients hand an answer to the call that waits for it only under a status of success.
+    let status = if refusal.has_id() { StatusCode::OK } else { StatusCode::BAD_REQUEST };
+    let answer = serde_json::json!(refusal.into_answer()).to_string();
+    (status, [(header::CONTENT_TYPE, "application/json")], answer).into_response()
 }
 
 fn usable(token: Secret) -> Result<Secret> {

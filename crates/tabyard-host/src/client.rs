@@ -66,7 +66,6 @@ impl Client {
             let message = "The running host belongs to another version of tabyard";
             return Err(Error::new(ErrorCode::Unavailable, message, "End it with `tabyard stop`"));
         }
-        // A host that refuses a request as too large stops reading it, and says so.
         if let Err(error) = self.line.write(request).await
             && error.kind() == std::io::ErrorKind::InvalidData
         {

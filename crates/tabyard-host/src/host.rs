@@ -126,7 +126,7 @@ impl Host {
 
     async fn call_in(&self, session: &str, given: Given, call: Call) -> Result<Reply> {
         let seat = self.state().seat(session, given, &self.home)?;
-        let toolbox = seat.desk.toolbox().await?.in_folder(call.caller.folder);
+        let toolbox = seat.desk.toolbox().await?.in_folder(call.project.unwrap_or(call.caller.folder));
         let toolbox = if call.by_program { toolbox.for_programs() } else { toolbox };
         let was_lost = !seat.has_opened.load(Ordering::Relaxed) && self.traces.take(session);
         let loss = was_lost.then(|| Error::lost("was released when its host ended"));

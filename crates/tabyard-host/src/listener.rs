@@ -8,7 +8,7 @@ use tabyard_core::{Error, ErrorCode, Result};
 use tabyard_tools::{Draft, Reply};
 use tokio::time::{sleep, timeout};
 
-use crate::wire::{Greeting, Line, MAX_REQUEST_BYTES, VERSION};
+use crate::wire::{Greeting, Line, VERSION};
 use crate::{Address, Request, system};
 
 /// A client that says nothing must not keep the host from exiting.
@@ -89,23 +89,18 @@ impl Drop for Listener {
 impl Connection {
     /// Reads the request and sends the reply. If the client leaves first, the work is dropped.
     pub async fn answer<F: Future<Output = Reply>>(mut self, work: impl FnOnce(Request) -> F) {
-        let refusal = |message: String, hint| Draft::failure(&Error::invalid(message, hint)).finish();
         let request = async {
             self.0.write(&Greeting { version: VERSION }).await?;
-            self.0.read(MAX_REQUEST_BYTES).await
+            self.0.read_request().await
         };
         let reply = match timeout(REQUEST_PATIENCE, request).await {
-            Ok(Ok(request)) => tokio::select! {
+            Ok(Ok(Ok(request))) => tokio::select! {
                 biased;
                 reply = work(request) => reply,
                 () = self.0.closed() => return,
             },
-            Ok(Err(error)) if error.kind() == ErrorKind::FileTooLarge => {
-                refusal(format!("The request is larger than {} MiB", MAX_REQUEST_BYTES >> 20), "Send less at once")
-            }
-            // The parser's own words may quote a secret.
-            Ok(Err(_)) => refusal("The host cannot read the request".to_owned(), "Use a client of the host's version"),
-            Err(_) => return,
+            Ok(Ok(Err(refusal))) => Draft::failure(&refusal).finish(),
+            Ok(Err(_)) | Err(_) => return,
         };
         let _ = self.0.write(&reply).await;
     }

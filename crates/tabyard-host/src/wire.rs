@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tabyard_core::config::Home;
 use tabyard_core::{Config, Error, Result};
+use tabyard_tools::read_json;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use crate::system::Stream;
@@ -76,12 +77,15 @@ pub struct Call {
     /// Whether it has the [tools for a program](tabyard_tools::Toolbox::for_programs).
     #[serde(default)]
     pub by_program: bool,
+    /// The project folder, if not the caller's working folder.
+    #[serde(default)]
+    pub project: Option<PathBuf>,
 }
 
 impl Call {
     /// A call such as a model could make.
     pub fn new(tool: impl Into<String>, arguments: Value, caller: Caller) -> Self {
-        Self { tool: tool.into(), arguments, caller, by_program: false }
+        Self { tool: tool.into(), arguments, caller, by_program: false, project: None }
     }
 }
 
@@ -153,6 +157,24 @@ impl Line {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         Ok(serde_json::from_slice(&line)?)
+    }
+
+    /// Reads a request, or says why it is none. One that is too large is read to its end, so that its sender gets to
+    /// the reply.
+    pub(crate) async fn read_request(&mut self) -> io::Result<Result<Request>> {
+        let mut line = Vec::new();
+        if (&mut self.0).take(MAX_REQUEST_BYTES).read_until(b'\n', &mut line).await? as u64 == MAX_REQUEST_BYTES {
+            while line.last().is_some_and(|last| *last != b'\n') {
+                line.clear();
+                (&mut self.0).take(MAX_REQUEST_BYTES).read_until(b'\n', &mut line).await?;
+            }
+            let message = format!("The request is larger than {} MiB", MAX_REQUEST_BYTES >> 20);
+            return Ok(Err(Error::invalid(message, "Send less at once")));
+        }
+        let hint = "Use a client of the host's version";
+        // The words of a wrong shape may quote a secret.
+        let misshapen = |_| Error::invalid("The host cannot read the request", hint);
+        Ok(read_json("The request", &line, hint).and_then(|json| serde_json::from_value(json).map_err(misshapen)))
     }
 
     /// Resolves when the other end has gone.

@@ -33,7 +33,8 @@ export async function fetchLink() {
   linkedFile = file;
   const served = /filename="?([^";]+)/i.exec(response.headers.get('content-disposition') ?? '')?.[1];
   const last = /^https?:.*\/([^/]+)$/.exec(linkClick.href.split(/[?#]/)[0])?.[1];
-  return { name: served || linkClick.name || last || 'download', size: file.size };
+  const name = served || linkClick.name || last || 'download';
+  return { name, size: file.size, mediaType: response.headers.get('content-type') };
 }
 
 /** @param {{ start: number, length: number }} range */

@@ -5,6 +5,7 @@ import { drawMarks, eraseMarks } from './annotate.js';
 import { aimBlind, cornerOf, imitateClick, imitateHover } from './blind.js';
 import { confirmChoice, findOption, listState, selectOptions } from './choices.js';
 import { collapse, focusedElement, isFrame, isShown, shorten } from './dom.js';
+import { paceDownloads } from './download-bursts.js';
 import {
   assignValue,
   beginTyping,
@@ -173,5 +174,7 @@ async function answer(call, ...nodes) {
     return JSON.stringify({ Err: error });
   }
 }
+
+paceDownloads();
 
 export const library = { run, answer };

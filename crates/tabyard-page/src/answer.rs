@@ -20,12 +20,15 @@ pub struct About {
 
 /// A file that the page has fetched for a link.
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct LinkedFile {
     /// The name that its server or its link gives it.
     pub name: String,
     /// Its length in bytes.
     pub size: u64,
+    /// Its `Content-Type`.
+    pub media_type: Option<String>,
 }
 
 /// A page's extent, in its own coordinates.

@@ -49,6 +49,7 @@ pub fn library_source() -> &'static str {
             "parts",
             "files",
             "links",
+            "download-bursts",
             "markdown",
             "markup",
             "annotate",

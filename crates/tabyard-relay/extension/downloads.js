@@ -66,8 +66,10 @@ export async function noteChange({ id }) {
   const name = download?.name ?? item?.filename.split(/[\\/]/).at(-1);
   const hasEnded = item?.state !== 'in_progress';
   if (!download || (!name && !hasEnded)) return;
-  if (!download.isTold)
-    report({ kind: 'downloadBegan', id, target: download.target, name: name?.toWellFormed() ?? '' });
+  if (!download.isTold) {
+    const [target, url] = [download.target, item?.finalUrl ?? ''];
+    report({ kind: 'downloadBegan', id, target, url, name: name?.toWellFormed() ?? '' });
+  }
   download.isTold = true;
   if (hasEnded) followed.delete(id);
   const path = item?.state === 'complete' ? item.filename : undefined;

@@ -28,7 +28,9 @@ fn name_for(scope: &Scope) -> String {
     }
     let Scope { session, profile, run, user, role, .. } = scope;
     let digest = Sha256::digest(serde_json::json!([session, profile, run, user, role]).to_string());
-    digest.iter().take(8).fold(plain + ".", |name, byte| format!("{name}{byte:02x}"))
+    // A name that starts with a dot is hidden, and so closed to the tools.
+    let start = if plain.is_empty() { "session" } else { &plain };
+    digest.iter().take(8).fold(format!("{start}."), |name, byte| format!("{name}{byte:02x}"))
 }
 
 #[cfg(test)]
@@ -40,7 +42,7 @@ mod tests {
         let name = |session: &str| name_for(&Scope::new(session.to_owned()));
         assert_eq!(name("shop-2"), "shop-2");
         assert!(name("Shop-2").starts_with("shop-2.") && name("Shop-2") != name("SHOP-2"));
-        assert!(!name("../..").contains('/') && name("../..").len() == 17);
+        assert!(!name("../..").contains('/') && name("../..").starts_with("session."));
         assert_ne!(name_for(&Scope::default().user(Some("ada".to_owned()))), name("default"));
     }
 }

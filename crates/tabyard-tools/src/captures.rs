@@ -6,7 +6,7 @@ use serde_json::Value;
 use tabyard_core::action::{Bytes, File};
 use tabyard_core::{Error, ErrorCode, Result};
 
-use crate::artifacts::Destination;
+use crate::saving::{Destination, Retention};
 use crate::{Attachment, Context, Draft, SavedFile};
 
 /// Model APIs refuse a larger picture once a conversation holds many.
@@ -25,7 +25,7 @@ impl Context {
             _ => "webp",
         };
         let file = File::new(format!("screenshot.{format}"), bytes.clone());
-        let path = Destination::check(&self.browser, None)?.save(file).await?;
+        let path = Destination::Folder(Retention::UntilPruned).save(self, &file).await?.path;
         let mut draft = Draft::new().say(format!("Saved {}", path.display()));
         draft.files.push(SavedFile { path, send_to_channel: false });
         let fits = |size: imagesize::ImageSize| size.width.max(size.height) <= LONGEST_ATTACHED_SIDE as usize;

@@ -7,9 +7,9 @@ use tabyard_core::outcome::Snapshot;
 use tabyard_core::{Action, Browser, Config, Outcome, Output, Result};
 use tokio::time::Instant;
 
-use crate::artifacts::Destination;
 use crate::baselines::View;
 use crate::effects::with_effects;
+use crate::saving::{Destination, Retention};
 use crate::{Draft, Job, SavedFile, Toolbox, text};
 
 /// The characters of page text that a reply holds unless the call says otherwise.
@@ -100,10 +100,11 @@ impl Context {
         }
     }
 
-    /// Saves a file among the artifacts, and says where.
+    /// Saves a file among the artifacts, and says where. It is pruned as screenshots are.
     pub async fn save_artifact(&self, file: File) -> Result<Draft> {
-        let path = Destination::check(&self.browser, None)?.save(file).await?;
-        let uri = self.toolbox.shared.artifacts.keep_file(&self.browser, path.clone()).await?;
+        let path = Destination::Folder(Retention::UntilPruned).save(self, &file).await?.path;
+        let uri =
+            self.toolbox.shared.artifacts.keep_file(&self.browser, path.clone(), file.media_type.as_deref()).await?;
         let mut draft = Draft::new().say(format!("Saved {} as artifact_uri={uri}", path.display()));
         draft.files.push(SavedFile { path, send_to_channel: false });
         Ok(draft)

@@ -11,6 +11,7 @@ use crate::activity::Activities;
 use crate::arguments::Common;
 use crate::artifacts::Artifacts;
 use crate::baselines::Baselines;
+use crate::saving::WrittenFiles;
 use crate::services::Services;
 use crate::settings::{enabled_tools, program_tools, switched_off};
 use crate::tool::{Entry, find};
@@ -44,6 +45,7 @@ pub(crate) struct Shared {
     browser: OnceCell<Browser>,
     program_tools: OnceLock<Arc<Vec<Entry>>>,
     pub(crate) artifacts: Artifacts,
+    pub(crate) written: WrittenFiles,
     pub(crate) baselines: Baselines,
     pub(crate) services: Services,
     activities: Activities,

@@ -14,10 +14,20 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub(crate) async fn start(command: &mut Command) -> Self {
+    /// Starts it, with no handshake.
+    pub(crate) fn spawn(command: &mut Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut server = Self { output: BufReader::new(process.stdout.take().unwrap()).lines(), process };
-        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+        Self { output: BufReader::new(process.stdout.take().unwrap()).lines(), process }
+    }
+
+    pub(crate) async fn start(command: &mut Command) -> Self {
+        Self::start_with(command, json!({})).await
+    }
+
+    /// Starts it for a client with these capabilities.
+    pub(crate) async fn start_with(command: &mut Command, capabilities: Value) -> Self {
+        let mut server = Self::spawn(command);
+        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": { "name": "test", "version": "1" } });
         server.request("initialize", hello).await;
         server.write(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#).await;
         server
@@ -27,11 +37,15 @@ impl Server {
         self.process.stdin.as_mut().unwrap().write_all(format!("{line}\n").as_bytes()).await.unwrap();
     }
 
+    pub(crate) async fn read(&mut self) -> Value {
+        let line = in_time("the server's next message", self.output.next_line()).await.unwrap();
+        serde_json::from_str(&line.expect("the server ended")).unwrap()
+    }
+
     pub(crate) async fn request(&mut self, method: &str, params: Value) -> Value {
         self.write(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })).await;
         loop {
-            let line = in_time(method, self.output.next_line()).await.unwrap().expect("the server ended");
-            let mut message: Value = serde_json::from_str(&line).unwrap();
+            let mut message = self.read().await;
             if message["id"] == 1 {
                 return message["result"].take();
             }

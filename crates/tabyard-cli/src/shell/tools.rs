@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use clap::builder::{BoolishValueParser, PossibleValuesParser};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::{Map, Value};
-use tabyard::tools::{Definition, Toolbox};
+use tabyard::tools::{Definition, Toolbox, read_json};
 use tabyard::{Error, Result};
 
 static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(Toolbox::catalogue);
@@ -143,12 +143,7 @@ pub(super) fn or_standard_input(word: &str) -> Result<String> {
 }
 
 pub(super) fn parse_json(what: &str, text: &str) -> Result<Value> {
-    serde_json::from_str(text).map_err(|error| {
-        Error::invalid(
-            format!("{what} cannot be read as JSON: {error}"),
-            "Put it in single quotes, with double ones inside",
-        )
-    })
+    read_json(what, text.as_bytes(), "Put it in single quotes, with double ones inside")
 }
 
 fn required(tool: &Definition) -> impl Iterator<Item = &str> {

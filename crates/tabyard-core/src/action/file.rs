@@ -70,6 +70,10 @@ record! {
         /// Its contents.
         bytes: Bytes,
     }
+    with {
+        /// The `Content-Type` that a download came with, such as `text/csv; charset=shift_jis`, if that is known.
+        media_type: Option<String> = None,
+    }
 }
 
 impl File {

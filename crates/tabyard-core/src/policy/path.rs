@@ -161,6 +161,28 @@ mod tests {
     }
 
     #[test]
+    fn no_spelling_of_up_to_four_steps_leads_to_a_closed_file() {
+        let root = tempfile::tempdir().unwrap();
+        let project = root.path().canonicalize().unwrap().join("project");
+        for folder in [".git", ".tabyard", "src"] {
+            std::fs::create_dir_all(project.join(folder)).unwrap();
+        }
+        symlink("../.git", project.join("src/git")).unwrap();
+        symlink("..", project.join(".tabyard/up")).unwrap();
+        let policy = Policy::from_config(&crate::Config::new()).unwrap().in_folder(project.clone());
+
+        let steps = ["..", "project", ".git", ".tabyard", "src", "git", "up"];
+        let mut paths = vec![PathBuf::new()];
+        for _ in 0..4 {
+            paths = paths.iter().flat_map(|path| steps.map(|step| path.join(step))).collect();
+            for real in paths.iter().filter_map(|path| policy.check_path(path).ok()) {
+                let inside = real.strip_prefix(project.join(".tabyard")).or(real.strip_prefix(&project)).unwrap();
+                assert!(!inside.to_str().unwrap().contains('.'), "{real:?}");
+            }
+        }
+    }
+
+    #[test]
     fn in_the_root_only_the_fallback_folder_is_open_and_refusals_name_it() {
         let home = tempfile::tempdir().unwrap();
         let config = crate::Config::new().with_home(crate::config::Home::at(home.path()));

@@ -3,21 +3,30 @@
 use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::action::MAX_FILE_BYTES;
 use tabyard_core::{Effect, Error, ErrorCode};
 use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until};
 
+use super::media_types::MediaTypes;
 use super::{Session, Shared};
 use crate::diversion::Diverted;
 use crate::fault::Step;
 use crate::tab::{Navigation, Tenure};
 use crate::{Disk, Jar, lock};
 
-/// Beyond this many unclaimed downloads, the oldest is deleted.
-const MAX_UNCLAIMED: usize = 20;
+/// Beyond this many unclaimed downloads, the oldest is deleted, as long as pages start them unprompted.
+const MAX_UNPROMPTED: usize = 20;
+/// The same once the caller has started or asked for one, since a click may start a whole series.
+const MAX_UNCLAIMED: usize = 500;
+const MAX_UNCLAIMED_BYTES: u64 = 20 * MAX_FILE_BYTES;
+/// Blink drops a frame's download, without a word, if this many began within the second before it.
+const BURST_SIZE: usize = 10;
+const BURST_TIME: Duration = Duration::from_millis(1050);
 /// Beyond this many names in a store, a download cannot be told from its namesakes, and counts as failed.
 const MAX_STORED_NAMES: usize = 10_000;
 
@@ -30,6 +39,24 @@ struct Ledger {
     unclaimed: VecDeque<Entry>,
     /// How many of each name have completed, where a store knows them by name alone.
     completed: HashMap<String, usize>,
+    /// Whether the caller has started or asked for a download.
+    is_prompted: bool,
+    /// When the last [`BURST_SIZE`] began, newest first.
+    latest_starts: VecDeque<Instant>,
+    media_types: MediaTypes,
+}
+
+impl Ledger {
+    /// Takes out the oldest unclaimed downloads until the rest are within the limits.
+    fn take_excess(&mut self) -> Vec<Entry> {
+        let most = if self.is_prompted { MAX_UNCLAIMED } else { MAX_UNPROMPTED };
+        let totals = self.unclaimed.iter().rev().take(most).scan(0, |total, entry| {
+            *total += entry.size.min(MAX_FILE_BYTES);
+            Some(*total)
+        });
+        let excess = self.unclaimed.len() - totals.take_while(|total| *total <= MAX_UNCLAIMED_BYTES).count();
+        self.unclaimed.drain(..excess).collect()
+    }
 }
 
 #[derive(Clone)]
@@ -38,6 +65,7 @@ struct Entry {
     /// The browser's id for it, which is also its file's name.
     guid: String,
     name: String,
+    media_type: Option<String>,
     stage: Stage,
     size: u64,
     /// Where the browser says that it put the file.
@@ -61,6 +89,8 @@ pub(crate) struct Begun {
     frame_id: String,
     pub(crate) guid: String,
     pub(crate) suggested_filename: String,
+    #[serde(default)]
+    url: String,
 }
 
 #[derive(Deserialize)]
@@ -83,6 +113,10 @@ pub(crate) struct Finished<'a> {
 impl Finished<'_> {
     pub(crate) fn name(&self) -> &str {
         &self.entry.name
+    }
+
+    pub(crate) fn media_type(&self) -> Option<String> {
+        self.entry.media_type.clone()
     }
 
     /// The size that the browser counted, or why there is no file.
@@ -150,25 +184,28 @@ impl Session {
             return None;
         }
         lock(&self.shared.link.downloads).insert(begun.guid.clone());
-        let mut evicted = None;
+        // A tab that was opened only for a download closes again, so its opener is told.
+        let opener = tab.opener.as_ref().filter(|_| tab.read(|state| state.loaded.loader.is_empty()));
+        let tab = opener.and_then(|opener| self.own_tab(opener)).unwrap_or(tab);
+        let follows_input = tab.read(|state| state.recent.is_input);
         self.shared.memory.downloads.0.send_modify(|ledger| {
             ledger.begun += 1;
+            ledger.is_prompted |= follows_input;
+            ledger.latest_starts.truncate(BURST_SIZE - 1);
+            ledger.latest_starts.push_front(Instant::now());
             let name = begun.suggested_filename.clone();
             ledger.unclaimed.push_back(Entry {
                 number: ledger.begun,
                 guid: begun.guid,
                 name,
+                media_type: ledger.media_types.of(&begun.url),
                 stage: Stage::InProgress,
                 size: 0,
                 path: None,
                 earlier_namesakes: 0,
             });
-            evicted = (ledger.unclaimed.len() > MAX_UNCLAIMED).then(|| ledger.unclaimed.pop_front()).flatten();
+            ledger.take_excess().iter().for_each(|entry| self.shared.discard(entry));
         });
-        evicted.iter().for_each(|entry| self.shared.discard(entry));
-        // A tab that was opened only for a download closes again, so its opener is told.
-        let opener = tab.opener.as_ref().filter(|_| tab.read(|state| state.loaded.loader.is_empty()));
-        let tab = opener.and_then(|opener| self.own_tab(opener)).unwrap_or(tab);
         tab.update(|state| {
             state.report(Effect::DownloadStarted(begun.suggested_filename));
             state.recent.downloading = true;
@@ -223,10 +260,29 @@ impl Shared {
                 self.discard(entry);
                 entry.stage = Stage::TooLarge;
             }
+            ledger.take_excess().iter().for_each(|entry| self.discard(entry));
             found = Some(());
             true
         });
         found
+    }
+
+    pub(crate) fn note_media_type(&self, url: &str, media_type: Option<&str>) {
+        self.memory.downloads.0.send_modify(|ledger| ledger.media_types.record(url, media_type));
+    }
+
+    /// Notes that the caller asks for a download.
+    pub(crate) fn expect_download(&self) {
+        self.memory.downloads.0.send_modify(|ledger| ledger.is_prompted = true);
+    }
+
+    /// Resolves once Blink would let another download begin. The page library holds back those of a burst too, but
+    /// cannot see them in a document whose origin is opaque.
+    pub(crate) async fn end_of_burst(&self) {
+        let first = self.memory.downloads.0.borrow().latest_starts.get(BURST_SIZE - 1).copied();
+        if let Some(first) = first {
+            sleep_until(first + BURST_TIME).await;
+        }
     }
 
     /// How many downloads have begun so far.

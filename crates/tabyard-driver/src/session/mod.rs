@@ -3,6 +3,7 @@
 mod downloads;
 mod gating;
 mod listing;
+mod media_types;
 mod opening;
 mod ownership;
 mod popups;

@@ -9,6 +9,7 @@ mod hang;
 mod journal;
 mod loading;
 mod network;
+mod responses;
 mod state;
 mod target;
 mod vetting;
@@ -108,6 +109,10 @@ impl Tab {
         if self.shared.link.traits.bridges_dialogs {
             patterns.push(bridge::install(channel));
         }
+        // An engine that ignores download links downloads nothing by itself.
+        if !self.shared.lacks(Gap::DownloadLinks) {
+            patterns.push(responses::pattern());
+        }
         channel.post("Fetch.enable", json!({ "patterns": patterns }));
         channel.post(
             "Target.setAutoAttach",
@@ -132,6 +137,7 @@ impl Tab {
                 self.on_child_detached(&channel.child(&event.read::<Detached>()?.session_id))
             }
             "Inspector.targetCrashed" => self.on_crash(channel),
+            "Fetch.requestPaused" if self.take_response(channel, event) => {}
             "Fetch.requestPaused" => {
                 let paused = event.read()?;
                 if !self.take_bridged_dialog(channel, &paused) {

@@ -22,6 +22,10 @@ pub(super) const PARTS_UNDER_WAY: usize = 8;
 impl Turn {
     pub(super) async fn download(&self, selector: Option<Selector>) -> Step<File> {
         let shared = &self.tab.shared;
+        shared.expect_download();
+        if selector.is_some() {
+            shared.end_of_burst().await;
+        }
         let _diversion = shared.divert_downloads().await?;
         let earlier = if selector.is_some() { shared.downloads_begun() } else { 0 };
         let cause = if selector.is_some() {
@@ -52,6 +56,7 @@ impl Turn {
         };
         self.effort.if_overdue(still("The download is done, but still on its way here"));
         let file = whole(finished.name().to_owned(), self.collect(&finished, size).await?, size)?;
+        let file = file.media_type(finished.media_type());
         finished.settle();
         Ok(file)
     }
@@ -73,7 +78,7 @@ impl Turn {
             "The link's file did not arrive in time",
             "Allow more time",
         ));
-        let Some(LinkedFile { name, size, .. }) = document.call(Call::fetch_link()).await? else {
+        let Some(LinkedFile { name, size, media_type, .. }) = document.call(Call::fetch_link()).await? else {
             let hint = "If it is on another site, navigate to its address, then download without a selector";
             let error = Error::new(ErrorCode::NavigationFailed, "The page could not fetch the link's file", hint);
             return Err(error.with_page_text(displayed_url(&address)).into());
@@ -86,7 +91,7 @@ impl Turn {
         for start in (0..size).step_by(PART_BYTES) {
             bytes.extend_from_slice(&document.call(Call::read_link(start, PART_BYTES)).await?);
         }
-        whole(name, bytes, size).map(Some)
+        Ok(Some(whole(name, bytes, size)?.media_type(media_type)))
     }
 
     /// Keeps the error for the deadline in step with what happens. It never resolves.

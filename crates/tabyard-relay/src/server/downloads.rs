@@ -21,7 +21,7 @@ pub(super) struct Diversion {
 }
 
 impl Hub {
-    pub(super) fn on_download_began(&mut self, DownloadBegan { id, target, name }: &DownloadBegan) {
+    pub(super) fn on_download_began(&mut self, DownloadBegan { id, target, name, url }: &DownloadBegan) {
         let Some(&Hold { client, is_adopted, .. }) = self.holds.get(target) else { return };
         let diversion = self.clients.get(&client).map(|client| &client.diversion);
         let diversion = diversion.filter(|diversion| !is_adopted || diversion.adopted_targets.contains(target));
@@ -31,7 +31,7 @@ impl Hub {
         self.announce(
             client,
             "Browser.downloadWillBegin",
-            &json!({ "frameId": target, "guid": guid, "suggestedFilename": name }),
+            &json!({ "frameId": target, "guid": guid, "suggestedFilename": name, "url": url }),
         );
     }
 

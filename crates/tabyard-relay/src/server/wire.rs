@@ -107,6 +107,8 @@ pub(super) struct DownloadBegan {
     pub(super) id: DownloadId,
     pub(super) target: Target,
     pub(super) name: String,
+    #[serde(default)]
+    pub(super) url: String,
 }
 
 #[derive(Deserialize)]

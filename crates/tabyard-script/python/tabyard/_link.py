@@ -26,7 +26,9 @@ class Link:
         self._socket = None
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> Reply:
-        caller = {"folder": os.getcwd(), "variables": dict(os.environ), "settings": self.settings}
+        # The host refuses text that is not Unicode, as an unrelated variable may hold.
+        variables = {_as_unicode(name): _as_unicode(value) for name, value in os.environ.items()}
+        caller = {"folder": os.getcwd(), "variables": variables, "settings": self.settings}
         return await self._exchange(encode_call(tool, {"session": self.session, **arguments}, caller))
 
     async def close_session(self) -> None:
@@ -47,6 +49,10 @@ class Link:
                         return decode(await _last_line(reader))
             self.forget_host()
         raise error("UNAVAILABLE", "The host does not answer. Run `tabyard status` to see why.")
+
+
+def _as_unicode(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 async def _last_line(reader: asyncio.StreamReader) -> bytes:

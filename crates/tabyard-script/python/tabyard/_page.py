@@ -173,18 +173,24 @@ class Page:
             raise error("INVALID_ARGUMENT", "x and y only name the pane to scroll. Give the distance as dy or dx.")
         return (await self.call("scroll", x=x, y=y, deltaX=dx, deltaY=dy)).value or {}
 
-    async def screenshot(self, path: str | os.PathLike[str] | None = None, full: bool = False) -> Screenshot:
+    async def screenshot(
+        self, path: str | os.PathLike[str] | None = None, full: bool = False, *, overwrite: bool = False
+    ) -> Screenshot:
         """Saves a picture of the viewport, or of the full page."""
-        return await self._screenshot(path, full, attach=False)
+        return await self._screenshot(path, full, overwrite, attach=False)
 
-    async def capture_screenshot(self, path: str | os.PathLike[str] | None = None, full: bool = False) -> str:
+    async def capture_screenshot(
+        self, path: str | os.PathLike[str] | None = None, full: bool = False, *, overwrite: bool = False
+    ) -> str:
         """Saves a picture, attaches it to the reply, and gives its path."""
-        return (await self._screenshot(path, full, attach=True))["path"]
+        return (await self._screenshot(path, full, overwrite, attach=True))["path"]
 
-    async def _screenshot(self, path: str | os.PathLike[str] | None, full: bool, attach: bool) -> Screenshot:
+    async def _screenshot(
+        self, path: str | os.PathLike[str] | None, full: bool, overwrite: bool, attach: bool
+    ) -> Screenshot:
         # The script may have changed its folder.
         place = Path(path).absolute() if path else None
-        reply = await self.call("screenshot", path=place, fullPage=full, includeImage=attach)
+        reply = await self.call("screenshot", path=place, fullPage=full, overwrite=overwrite, includeImage=attach)
         return Screenshot(
             path=reply.paths[0],
             image=Size(**reply.value["image"]),

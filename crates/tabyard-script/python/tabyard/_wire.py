@@ -40,10 +40,10 @@ def error(code: str, words: str) -> TabyardError:
 
 def encode(request: dict[str, Any]) -> bytes:
     try:
-        text = json.dumps(request, ensure_ascii=False, allow_nan=False, default=os.fspath)
-    except (TypeError, ValueError) as problem:
+        text = json.dumps(request, allow_nan=False, default=os.fspath)
+    except (TypeError, ValueError, RecursionError) as problem:
         raise error("INVALID_ARGUMENT", f"An argument is not JSON: {problem}. Give plain values.") from None
-    return text.encode(errors="replace") + b"\n"
+    return text.encode() + b"\n"
 
 
 def encode_call(tool: str, arguments: dict[str, Any], caller: dict[str, Any]) -> bytes:

@@ -1,19 +1,21 @@
 //! Uploads, downloads, screenshots and saved output.
 
+use std::fs;
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::action::{self, File, ImageFormat};
+use tabyard_core::action::{self, File, ImageFormat, MAX_FILE_BYTES};
 use tabyard_core::outcome::Image;
-use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Output, Result, Selector};
+use tabyard_core::{Action, ActionKind, Browser, Error, ErrorCode, Output, Result, Selector};
 
 use super::reading::char_limit;
 use crate::arguments::{Choice, one_or_several, optional_selector};
-use crate::artifacts::{Destination, load};
 use crate::captures::LONGEST_ATTACHED_SIDE;
+use crate::disk::{PROJECT, on_disk};
 use crate::effects::with_effects;
+use crate::saving::{Destination, Retention, Saved};
 use crate::{Attachment, Context, Draft, Job, Reach, SavedFile, Tool, text};
 
 /// Gives files of the project folder to a page.
@@ -47,6 +49,21 @@ impl Tool for UploadFile {
     }
 }
 
+async fn load(browser: &Browser, given: &[String]) -> Result<Vec<File>> {
+    let (mut files, mut total) = (Vec::new(), 0);
+    for given in given {
+        let path = browser.policy().check_upload(Path::new(given))?;
+        total += fs::metadata(&path).map_or(0, |metadata| metadata.len());
+        if total > MAX_FILE_BYTES {
+            let message = format!("With `{given}` the upload is larger than 100 MiB");
+            return Err(Error::new(ErrorCode::QuotaExceeded, message, "Upload less at once"));
+        }
+        let name = Path::new(given).file_name().unwrap_or_default().to_string_lossy().into_owned();
+        files.push(File::new(name, on_disk("read the file to upload", PROJECT, || fs::read(path)).await?.into()));
+    }
+    Ok(files)
+}
+
 /// Waits for a download and saves it.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Download {
@@ -54,6 +71,8 @@ pub(super) struct Download {
     selector: Option<String>,
     /// In the project folder. Default: under .tabyard/artifacts.
     path: Option<String>,
+    /// Replaces a file that this session did not write.
+    overwrite: Option<bool>,
 }
 
 impl Tool for Download {
@@ -64,7 +83,8 @@ impl Tool for Download {
 
     fn plan(self, context: Context) -> Result<Job> {
         let download = action::Download::new().selector(optional_selector(self.selector)?);
-        let destination = Destination::check(&context.browser, self.path.as_deref())?;
+        let destination = Destination::new(self.path.as_deref(), self.overwrite, Retention::Forever);
+        destination.check(&context)?;
         Ok(Box::pin(async move { save_download(&context, download, destination).await }))
     }
 }
@@ -78,19 +98,32 @@ pub(super) async fn save_download(
     let Output::File(file) = std::mem::replace(&mut outcome.value, Output::None) else {
         return Ok(with_effects(Draft::new().say("The element was clicked, and nothing is downloaded yet."), &outcome));
     };
-    outcome.effects.retain(|effect| !matches!(effect, Effect::DownloadStarted(name) if *name == file.name));
-    let size = file.bytes.len();
-    let path = destination.save(file).await.map_err(|error| {
+    let (draft, saved) = save_somewhere(context, &file, destination).await.map_err(|error| {
         let message = format!("The download arrived, but is not kept. {}", error.message());
         Error::new(error.code(), message, format!("{} Then start it again", error.hint()))
     })?;
-    let uri = context.toolbox.shared.artifacts.keep_file(&context.browser, path.clone()).await?;
+    let artifacts = &context.toolbox.shared.artifacts;
+    let uri = artifacts.keep_file(&context.browser, saved.path.clone(), file.media_type.as_deref()).await?;
     // The file's name is the page's choice.
-    let mut draft = Draft::new()
-        .say(format!("Downloaded {size} bytes, as artifact_uri={uri} and to this path:"))
-        .quote(path.display().to_string());
-    draft.files.push(SavedFile { path, send_to_channel: false });
+    let draft = draft
+        .say(format!("Downloaded {} bytes, as artifact_uri={uri} and to this path:", file.bytes.len()))
+        .quote(saved.path.display().to_string());
+    let mut draft = saved.explain(draft);
+    draft.files.push(SavedFile { path: saved.path, send_to_channel: false });
     Ok(with_effects(draft, &outcome))
+}
+
+/// A download may not be had twice, so one that cannot go to its path goes to the artifact folder. The draft is then
+/// a failure that says why.
+async fn save_somewhere(context: &Context, file: &File, destination: Destination) -> Result<(Draft, Saved)> {
+    match destination.save(context, file).await {
+        Err(error) if matches!(destination, Destination::Named { .. }) && error.code() != ErrorCode::QuotaExceeded => {
+            let saved = Destination::Folder(Retention::Forever).save(context, file).await?;
+            let message = format!("The download is kept, but not at `path`. {}", error.message());
+            Ok((Draft::failure(&Error::new(error.code(), message, "Use it where it is")), saved))
+        }
+        saved => Ok((Draft::new(), saved?)),
+    }
 }
 
 /// Saves a picture of the viewport, the page or an element. To act on a page, prefer a snapshot.
@@ -99,6 +132,8 @@ pub(super) async fn save_download(
 pub(super) struct Screenshot {
     /// In the project folder. Default: under .tabyard/artifacts.
     path: Option<String>,
+    /// Replaces a file that this session did not write.
+    overwrite: Option<bool>,
     selector: Option<String>,
     full_page: Option<bool>,
     #[serde(rename = "type")]
@@ -118,7 +153,8 @@ impl Tool for Screenshot {
     const USAGE: Option<&str> = Some("screenshot path");
 
     fn plan(self, context: Context) -> Result<Job> {
-        let destination = Destination::check(&context.browser, self.path.as_deref())?;
+        let destination = Destination::new(self.path.as_deref(), self.overwrite, Retention::UntilPruned);
+        destination.check(&context)?;
         let shot = action::Screenshot::new()
             .selector(optional_selector(self.selector.clone())?)
             .full_page(self.full_page.unwrap_or(false))
@@ -131,15 +167,15 @@ impl Tool for Screenshot {
 
 impl Screenshot {
     fn format(&self) -> Result<ImageFormat> {
-        let extension = self
-            .path
-            .as_ref()
-            .and_then(|path| Path::new(path).extension())
-            .map(|extension| extension.to_ascii_lowercase());
-        let by_name = match extension.as_ref().and_then(|extension| extension.to_str()) {
+        let extension = self.path.as_ref().and_then(|path| Path::new(path).extension());
+        let by_name = match extension.map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
+            None => None,
             Some("jpg" | "jpeg") => Some(ImageFormat::Jpeg),
             Some("png") => Some(ImageFormat::Png),
-            _ => None,
+            Some(other) => {
+                let message = format!("`path` ends in .{other}, but a screenshot is a PNG or a JPEG");
+                return Err(Error::invalid(message, "End it in .png or .jpg"));
+            }
         };
         match (self.format.as_ref().map(|choice| choice.0), by_name) {
             (Some(asked), Some(named)) if asked != named => {
@@ -152,9 +188,10 @@ impl Screenshot {
     async fn take(&self, context: &Context, shot: action::Screenshot, destination: Destination) -> Result<Draft> {
         let outcome = context.browser.run(shot.clone()).await?;
         let image = &outcome.value;
-        let path = destination.save(File::new(format!("screenshot.{}", image.format), image.bytes.clone())).await?;
+        let file = File::new(format!("screenshot.{}", image.format), image.bytes.clone());
+        let saved = destination.save(context, &file).await?;
         let send_to_channel = self.send_to_channel.unwrap_or(false);
-        let mut draft = Draft::new().say(format!("Saved {}", path.display())).say(format!(
+        let mut draft = saved.explain(Draft::new().say(format!("Saved {}", saved.path.display()))).say(format!(
             "Image {}; viewport {}x{} CSS pixels.{}",
             measures(image),
             image.viewport.width,
@@ -162,7 +199,7 @@ impl Screenshot {
             if send_to_channel { " Marked for delivery." } else { "" },
         ));
         draft.value = json!({ "image": image.size, "viewport": image.viewport, "pixelRatio": image.pixel_ratio });
-        draft.files.push(SavedFile { path, send_to_channel });
+        draft.files.push(SavedFile { path: saved.path, send_to_channel });
         if self.include_image == Some(true) {
             draft = attach(draft, context, shot, image).await;
         }

@@ -9,9 +9,9 @@ use tabyard_core::{ActionKind, Browser, Effect, Outcome, Output, Result};
 
 use super::files::save_download;
 use crate::arguments::Choice;
-use crate::artifacts::Destination;
 use crate::context::DEFAULT_LIMIT;
 use crate::effects::{arrival, with_effects};
+use crate::saving::{Destination, Retention};
 use crate::{Context, Definition, Draft, Job, Reach, Tool};
 
 /// Opens a URL and waits until the page is usable. Then take a snapshot.
@@ -58,7 +58,8 @@ async fn report_arrival(context: &Context, lead: &str, mut outcome: Outcome) -> 
     let mut draft = page_or_nothing(lead, &outcome.value);
     if outcome.effects.last().is_some_and(is_download) {
         outcome.effects.pop();
-        let destination = Destination::check(&context.browser, None)?;
+        let destination = Destination::Folder(Retention::Forever);
+        destination.check(context)?;
         draft = page_or_nothing("A download began, and the tab shows this page", &outcome.value)
             .then(save_download(context, action::Download::new(), destination).await?);
     }

@@ -1,5 +1,9 @@
 //! The tools over MCP. This is the only place that knows the protocol.
 
+pub(crate) mod incoming;
+mod project;
+mod stdio;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,58 +11,73 @@ use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult, MetaObject,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use tabyard::config::SettingValue;
 use tabyard::host::{Call, Caller, Host};
 use tabyard::tools::{Definition, Reply, Toolbox};
-use tabyard::{Config, Error, Result};
+use tabyard::{Config, Result};
 
+pub(crate) use self::project::FolderFlag;
+use self::project::{Folder, Project};
+use self::stdio::Stdio;
 use crate::ending::until_told_to_end;
 use crate::live;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// The project folder, the only one whose files the tools use [default: the working folder]
-    #[arg(long, value_name = "PATH")]
-    folder: Option<PathBuf>,
+    #[command(flatten)]
+    folder: FolderFlag,
     #[command(flatten)]
     view: live::Flag,
 }
 
 /// Serves until the client leaves or the process is told to end, then releases every browser.
 pub(crate) async fn serve(config: Config, Options { folder, view }: Options) -> Result<()> {
-    let mut toolbox = Toolbox::from_config(config.clone()).await?;
-    if let Some(given) = folder {
-        let folder = PathBuf::parse(&given.to_string_lossy().into()).filter(|folder| folder.is_dir());
-        let missing =
-            || Error::invalid(format!("`--folder` is {}, which is no folder", given.display()), "Make it first");
-        toolbox = toolbox.in_folder(folder.ok_or_else(missing)?);
+    let (folder, mut toolbox) = (folder.folder()?, Toolbox::from_config(config.clone()).await?);
+    if let Some(folder) = &folder {
+        toolbox = toolbox.in_folder(folder.clone());
     }
     let shown = toolbox.clone();
     let lookout = live::lookout(move || vec![shown.clone()]);
     view.announce(&lookout, &config).await?;
     let serving = async {
         // A client that leaves before the handshake is no failure of ours.
-        if let Ok(service) = (Server { toolbox: toolbox.clone(), host: None }).serve(rmcp::transport::stdio()).await {
+        if let Ok(service) = Server::new(toolbox.clone(), None, folder).serve(Stdio::open()).await {
             let _ = service.waiting().await;
         }
     };
     until_told_to_end(config, serving, toolbox.close()).await
 }
 
-#[derive(Clone)]
+/// Serves one client.
 pub(crate) struct Server {
-    pub(crate) toolbox: Toolbox,
+    toolbox: Toolbox,
     /// The host whose sessions it shares with the shell, and who it is there.
-    pub(crate) host: Option<(Arc<Host>, Caller)>,
+    host: Option<(Arc<Host>, Caller)>,
+    project: Project,
 }
 
 impl Server {
-    async fn call(&self, name: &str, arguments: serde_json::Value) -> Reply {
-        match &self.host {
-            Some((host, caller)) => host.call(Call::new(name, arguments, caller.clone())).await,
-            None => self.toolbox.call(name, arguments).await,
+    pub(crate) fn new(toolbox: Toolbox, host: Option<(Arc<Host>, Caller)>, folder: Option<PathBuf>) -> Self {
+        Self { toolbox, host, project: Project::new(folder) }
+    }
+
+    async fn answer(&self, request: CallToolRequestParams, context: &RequestContext<RoleServer>) -> CallToolResponse {
+        match self.project.folder(&request, context).await {
+            Folder::Known(folder) => result(self.call(&request.name, request.arguments.into(), folder).await).into(),
+            Folder::Ask(question) => question.into(),
+        }
+    }
+
+    async fn call(&self, name: &str, arguments: serde_json::Value, folder: Option<PathBuf>) -> Reply {
+        match (&self.host, folder) {
+            (Some((host, caller)), folder) => {
+                let mut call = Call::new(name, arguments, caller.clone());
+                call.project = folder;
+                host.call(call).await
+            }
+            (None, Some(folder)) => self.toolbox.in_folder(folder).call(name, arguments).await,
+            (None, None) => self.toolbox.call(name, arguments).await,
         }
     }
 }
@@ -83,10 +102,12 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let reply = context.ct.run_until_cancelled(self.call(&request.name, request.arguments.into())).await;
-        reply
-            .map(|reply| result(reply).into())
-            .ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))
+        let response = context.ct.run_until_cancelled(self.answer(request, &context)).await;
+        response.ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))
+    }
+
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        self.project.forget_roots();
     }
 }
 
