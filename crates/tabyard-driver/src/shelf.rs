@@ -15,7 +15,7 @@ pub(crate) fn world_name(frame: &str) -> String {
 /// Puts the library, not yet run, into the isolated world of each later document of the top frame.
 ///
 /// The browser does so in every frame of that process, at half a millisecond each. It also frees such a world's
-/// requests from the page's origin, so the library must make none there.
+/// requests from the page's origin, so the library must fetch nothing there but the page's own `blob:` URLs.
 pub(crate) fn stock(channel: &Channel, top_frame: &str) {
     let source = format!("{PLACE} = () => {}", tabyard_page::library_source());
     let script = json!({ "source": source, "worldName": world_name(top_frame) });
