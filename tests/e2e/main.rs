@@ -38,6 +38,7 @@ mod policy;
 mod python;
 mod raw;
 mod real_profile;
+mod records;
 mod refs;
 mod replies;
 mod secrets;

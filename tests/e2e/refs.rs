@@ -20,19 +20,12 @@ async fn a_ref_stays_with_its_element_as_the_page_changes() {
 }
 
 #[tokio::test]
-async fn a_ref_is_stale_once_its_element_is_redrawn_or_reused() {
-    let agent = Agent::light().await;
-    for change in [
-        "list.innerHTML += ''",
-        "list.querySelector('b').textContent = 'beta'",
-        "list.querySelector('button').textContent = 'Delete all'",
-    ] {
-        agent.open("<ul id=list><li><b>alpha</b> <button>Delete</button></ul>").await;
-        let delete = agent.find("Delete").await;
-        agent.js(change).await;
-        assert_has(&agent.fails(StaleRef, "click", json!({ "selector": delete })).await, "Take a new snapshot");
-        assert_eq!(agent.seen().await, "");
-    }
+async fn a_ref_is_stale_once_its_element_is_redrawn() {
+    let agent = Agent::on("<ul id=list><li><b>alpha</b> <button>Delete</button></ul>").await;
+    let delete = agent.find("Delete").await;
+    agent.js("list.innerHTML += ''").await;
+    assert_has(&agent.fails(StaleRef, "click", json!({ "selector": delete })).await, "Take a new snapshot");
+    assert_eq!(agent.seen().await, "");
 }
 
 #[tokio::test]
@@ -89,90 +82,6 @@ async fn waiting_follows_an_element_through_its_states() {
         );
         let (reply, _) = tokio::join!(agent.ok("wait_for_selector", wait), agent.js(change));
         assert_eq!(reply, format!("#it is {state}."));
-    }
-}
-
-/// Markup in which `#it` is named "Go" and `#v` holds the text that changes, with the old and the new text.
-type Change = (&'static str, &'static str, &'static str);
-
-/// The ref that `#it` had before the change.
-async fn ref_before(agent: &Agent, (html, old, new): Change) -> String {
-    agent.open(&*html.replace("GO", "<button id=it>Go</button>").replace("TEXT", old)).await;
-    let reference = agent.find("Go").await;
-    agent.js(&format!("v.textContent = '{new}'")).await;
-    reference
-}
-
-#[tokio::test]
-async fn a_ref_outlives_counts_and_statuses_that_change_beside_it() {
-    let agent = Agent::light().await;
-    for change in [
-        ("<li><span id=v>TEXT</span> GO", "Running for 59s", "Running for 1m 0s"),
-        ("<li><span id=v>TEXT</span> GO", "Milk x1", "Milk x2"),
-        ("<table><tr><td>Milk<td id=v>TEXT<td>GO</table>", "1", "2"),
-        ("<table><tr><td>Milk<td id=v>TEXT<td>GO</table>", "$1.50", "$3.00"),
-        ("<article><p id=v>TEXT</p>GO</article>", "Draft", "Unsaved"),
-        ("<article><p id=v>TEXT<h2>One</h2>GO</article><article><p>Draft<h2>Two</h2></article>", "Draft", "Unsaved"),
-        ("<table><tr><td>Build<td id=v>TEXT<td>GO<tr><td>Deploy<td>Queued</table>", "Running", "Done"),
-        ("<li>Milk <span id=v>TEXT</span> GO", "", "Saved"),
-        ("<li>Milk <span id=v role=status>TEXT</span> GO", "Saving", "Saved"),
-        ("<div><span id=v>TEXT</span> GO</div><div><p>Other</div>", "Off", "On"),
-    ] {
-        let reference = ref_before(&agent, change).await;
-        let reply = agent.call("click", json!({ "selector": reference })).await;
-        assert_eq!((reply.error, agent.find("Go").await), (None, reference), "for {change:?}");
-    }
-}
-
-#[tokio::test]
-async fn a_ref_is_stale_once_its_row_shows_another_record() {
-    let agent = Agent::light().await;
-    for change in [
-        ("<table><tr><td id=v>TEXT<td>GO</table>", "1001", "1002"),
-        ("<table><tr><td>Invoice<td id=v>TEXT<td>GO</table>", "Acme", "Globex"),
-        ("<table><tr><td>Invoice<td id=v>TEXT<td>GO<tr><td>Invoice<td>Initech</table>", "Acme", "Globex"),
-        ("<table><tr><td>Invoice<td id=v>TEXT<td>GO<tr><td>Invoice<td>8</table>", "7", "9"),
-        ("<table><tr><td>1<td id=v>TEXT<td>GO<tr><td>2<td>Carol</table>", "Alice", "Bob"),
-        ("<table><tr><td id=v>TEXT<td><ul><li>GO<li><button>Edit</button></ul></table>", "Alice", "Bob"),
-        ("<div><b id=v>TEXT</b> GO</div><div><b>Carol</b> <button>Go</button></div>", "Alice", "Bob"),
-        ("<li><button id=v>TEXT</button> GO", "Alice", "Bob"),
-        ("<li><span id=v>TEXT</span> GO", "Order 17", "Order 18"),
-        ("<li><span id=v>TEXT</span> GO<li>Scan (3)", "Scan (1)", "Scan (2)"),
-        ("<article><h2 id=v>TEXT</h2>GO</article>", "One", "Two"),
-    ] {
-        let reference = ref_before(&agent, change).await;
-        let reply = agent.call("click", json!({ "selector": reference })).await;
-        assert_eq!((reply.error, agent.seen().await), (Some(StaleRef), String::new()), "for {change:?}");
-        assert_ne!(agent.find("Go").await, reference, "for {change:?}");
-    }
-}
-
-#[tokio::test]
-async fn a_row_that_keeps_its_name_is_another_record_if_its_key_or_much_else_changes() {
-    let agent = Agent::light().await;
-    for change in ["row.dataset.id = 2", "row.cells[1].textContent = 'Bob'; row.cells[2].textContent = 'Lima'"] {
-        agent
-            .open("<table><tr id=row data-id=1><td>Paid<td>Alice<td>Oslo<td><button>Go</button><tr><td>Open</table>")
-            .await;
-        let reference = agent.find("Go").await;
-        agent.js(change).await;
-        agent.fails(StaleRef, "click", json!({ "selector": reference })).await;
-    }
-}
-
-#[tokio::test]
-async fn a_caption_may_change_its_count_but_not_its_price_or_subject() {
-    let agent = Agent::light().await;
-    for (old, new, error) in [
-        ("Cart (0)", "Cart (1)", None),
-        ("Pay $10", "Pay $500", Some(StaleRef)),
-        ("Delete order 17", "Delete order 18", Some(StaleRef)),
-        ("(1)", "(2)", Some(StaleRef)),
-    ] {
-        agent.open(&*format!("<button id=it>{old}</button>")).await;
-        let reference = agent.find(old).await;
-        agent.js(&format!("it.textContent = '{new}'")).await;
-        assert_eq!(agent.call("click", json!({ "selector": reference })).await.error, error, "for {old}");
     }
 }
 

@@ -169,25 +169,6 @@ async fn a_very_deep_or_self_hiding_page_is_still_read() {
 }
 
 #[tokio::test]
-async fn a_form_works_whose_fields_are_named_like_its_own_properties() {
-    let agent = Agent::light().await;
-    let names =
-        "matches closest shadowRoot assignedSlot firstChild nextSibling hasAttributes getAttributeNames id name";
-    for copies in [1, 2] {
-        let fields: String =
-            names.split(' ').map(|name| format!("<input type=hidden name={name}>").repeat(copies)).collect();
-        let form = format!("<form class=a>{fields}<p>Words</p><button id=go type=button>Go</button></form>");
-        agent.open(&*format!("<ul><li>Before{form}After</ul>")).await;
-        let markup = agent.ok("get_content", json!({ "includeHtml": true, "includeText": false })).await;
-        for text in [agent.outline(json!({})).await, agent.ok("get_content", json!({})).await, markup] {
-            ["Before", "Words", "Go", "After"].iter().for_each(|word| assert_has(&text, word));
-        }
-        agent.click("Go").await;
-        assert_eq!(agent.seen().await, "go");
-    }
-}
-
-#[tokio::test]
 async fn rows_under_a_listener_have_refs_but_the_lines_of_a_card_do_not() {
     let agent = Agent::light().await;
     for (html, expected) in [

@@ -3,7 +3,7 @@
 
 import { native } from '../../tabyard-page/js/natives.js';
 import { interceptChoosers } from './chooser.js';
-import { centredOn, deferClosing, focusIn, mark, pinAt, unmark } from './marks.js';
+import { centredOn, deferClosing, focusIn, isInMisleadingForm, mark, pinAt, unmark } from './marks.js';
 import { runScript, wordsOfThrown } from './script.js';
 
 /**
@@ -84,6 +84,7 @@ export function install({ key, id, library }, plainValue) {
     markPoint(realm, { element, point, toClick }) {
       unmark();
       const target = run(realm, 'element', element);
+      if (isInMisleadingForm(target)) return ok(null);
       const centred = centredOn(target, point);
       if (!toClick) return marked(centred ?? target);
       if (opener) deferClosing();
@@ -93,7 +94,8 @@ export function install({ key, id, library }, plainValue) {
     },
     markFocus(realm) {
       unmark();
-      return marked(focusIn(realm.document) ?? native(realm.document).body);
+      const focused = focusIn(realm.document) ?? native(realm.document).body;
+      return isInMisleadingForm(focused) ? ok(null) : marked(focused);
     },
     unmark: () => ok(unmark()),
 

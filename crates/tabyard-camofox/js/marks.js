@@ -4,6 +4,9 @@ import { native } from '../../tabyard-page/js/natives.js';
 
 /** @typedef {{ x: number, y: number }} Point */
 
+/** Members of an element that fields are often named after, and that the server's scripts do without. */
+const UNUSED_BY_SERVER = /^(id|role|slot|part|prefix|tagName|className|before|after|append|remove|attributes)$/;
+
 /** @type {(() => void)[]} */
 let undoings = [];
 
@@ -37,6 +40,24 @@ export function mark(element, attribute) {
     steps.push(`[${attribute}]`);
   }
   return steps.join(' >> internal:control=enter-frame >> ');
+}
+
+/**
+ * Whether a form around the element has a field that hides a member of the form. The server's own scripts walk up
+ * through that form, and then fail or never end.
+ * @param {Element} element
+ * @returns {boolean}
+ */
+export function isInMisleadingForm(element) {
+  const hidesAMember = (/** @type {string} */ name) =>
+    Reflect.has(Element.prototype, name) && !UNUSED_BY_SERVER.test(name);
+  const namesOf = (/** @type {Element} */ field) =>
+    ['name', 'id'].map((name) => native(field).getAttribute(name) ?? '');
+  const form = native(element).closest('form');
+  if (form)
+    return [...native(form).elements, ...native(form).querySelectorAll('img')].flatMap(namesOf).some(hidesAMember);
+  const root = native(element).getRootNode();
+  return root !== native(element).ownerDocument && isInMisleadingForm(/** @type {ShadowRoot} */ (root).host);
 }
 
 /**

@@ -34,7 +34,7 @@ static SOURCE: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// One document of a tab or of one of its frames. No other ever has its id.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Document {
     pub(crate) id: String,
     /// The frame that shows it.
@@ -134,11 +134,12 @@ operations! {
     /// The id of a frame's document, unless that is of another origin.
     enter(frame: ElementId) -> Option<String> = "enter"(frame);
 
-    /// A selector by which the server's pointer reaches the element at this point.
-    mark_point(element: ElementId, point: Point, to_click: bool) -> String =
+    /// A selector by which the server's pointer reaches the element at this point. `None` if the server would fail
+    /// on the form around it.
+    mark_point(element: ElementId, point: Point, to_click: bool) -> Option<String> =
         "markPoint"({ "element": element, "point": point, "toClick": to_click });
-    /// A selector for the focused element.
-    mark_focus() -> String = "markFocus"(null);
+    /// A selector for the focused element, or `None` likewise.
+    mark_focus() -> Option<String> = "markFocus"(null);
     /// Takes the marks behind those selectors out of the page.
     unmark() -> () = "unmark"(null);
 

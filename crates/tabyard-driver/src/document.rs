@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -29,16 +29,9 @@ const RUN: &str = "function (call) { return this.run(JSON.parse(call)) }";
 pub(crate) struct Element {
     pub(crate) document: Arc<Document>,
     pub(crate) id: ElementId,
-    /// Whether a ref named it, so that it must still say what it said in the snapshot.
-    pub(crate) is_by_ref: bool,
 }
 
 impl Element {
-    /// Makes a call on it that is refused if its ref has gone stale.
-    pub(crate) async fn call<T: DeserializeOwned>(&self, call: Call<T>) -> Step<T> {
-        self.document.call(call.if_unchanged(self.is_by_ref)).await
-    }
-
     /// The frame elements that it lies in, innermost first.
     pub(crate) fn frames(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(self.document.owner.as_ref(), |frame| frame.document.owner.as_ref())
@@ -64,6 +57,7 @@ pub(crate) struct Document {
     world: OnceCell<World>,
     root: OnceCell<Remote>,
     gone: AtomicBool,
+    itself: Weak<Self>,
     session_refs: Arc<Refs>,
     own_refs: Mutex<HashMap<ElementId, Ref>>,
 }
@@ -81,8 +75,14 @@ struct Resolved {
 }
 
 impl Document {
-    pub(crate) fn new(tab: TabId, frame: String, channel: Channel, owner: Option<Element>, shared: &Shared) -> Self {
-        Self {
+    pub(crate) fn new(
+        tab: TabId,
+        frame: String,
+        channel: Channel,
+        owner: Option<Element>,
+        shared: &Shared,
+    ) -> Arc<Self> {
+        Arc::new_cyclic(|itself| Self {
             tab,
             frame,
             channel,
@@ -93,9 +93,10 @@ impl Document {
             world: OnceCell::new(),
             root: OnceCell::new(),
             gone: AtomicBool::new(false),
+            itself: itself.clone(),
             session_refs: shared.refs.clone(),
             own_refs: Mutex::default(),
-        }
+        })
     }
 
     pub(crate) fn mark_gone(&self) {
@@ -115,12 +116,12 @@ impl Document {
     }
 
     pub(crate) fn element(self: &Arc<Self>, id: ElementId) -> Element {
-        Element { document: self.clone(), id, is_by_ref: false }
+        Element { document: self.clone(), id }
     }
 
     /// The element's ref, the same one every time.
-    pub(crate) fn ref_of(self: &Arc<Self>, id: ElementId) -> Ref {
-        *lock(&self.own_refs).entry(id).or_insert_with(|| self.session_refs.issue(Arc::downgrade(self), id))
+    pub(crate) fn ref_of(&self, id: ElementId) -> Ref {
+        *lock(&self.own_refs).entry(id).or_insert_with(|| self.session_refs.issue(self.itself.clone(), id))
     }
 
     /// Fails if the policy forbids this document. Every call checks that too.
@@ -149,7 +150,8 @@ impl Document {
         let Value::String(answer) = self.invoke(params).await?.value else {
             return Err(Reason::Gone.into());
         };
-        call.decode(answer).map_err(|error| library_failed(error.to_string()))?.map_err(Fault::Refused)
+        let answer = call.decode(answer).map_err(|error| library_failed(error.to_string()))?;
+        answer.map_err(|refusal| Fault::Refused(refusal.with_new_ref(|id| self.ref_of(id))))
     }
 
     /// Calls a method without waiting, as a cancelled call must.

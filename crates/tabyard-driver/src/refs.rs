@@ -34,8 +34,7 @@ impl Refs {
     pub(crate) fn element(&self, reference: Ref, tab: &TabId) -> Result<Option<Element>> {
         self.counter.require_issued(reference)?;
         let entry = lock(&self.elements).get(&reference).cloned();
-        let element =
-            entry.and_then(|(document, id)| Some(Element { document: document.upgrade()?, id, is_by_ref: true }));
+        let element = entry.and_then(|(document, id)| Some(Element { document: document.upgrade()?, id }));
         match element.filter(|element| !element.document.is_gone()) {
             Some(Element { document, .. }) if document.tab != *tab => {
                 Err(tabyard_page::in_another_tab(reference, &document.tab))

@@ -2,7 +2,6 @@
 
 import { elementAt, encloses, isShown, nearest, parentOf } from './dom.js';
 import { boundsOf, boxesInView, bringIntoView, centreOf, frameTransform } from './geometry.js';
-import { allowNewCaption } from './handles.js';
 import { controlOf, describe, labelsOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
@@ -54,10 +53,7 @@ export async function aim(element, { mustBeEnabled, alignment }) {
 
 /** @param {Element} element */
 export function requireEnabled(element) {
-  if (!isDisabled(controlOf(element))) return;
-  // A button that says "Saving" will say something else once it is enabled.
-  allowNewCaption(element);
-  throw new Refusal('disabled');
+  if (isDisabled(controlOf(element))) throw new Refusal('disabled');
 }
 
 /**

@@ -3,7 +3,6 @@
 import { requireEnabled, surfacesOf } from './aim.js';
 import { boxesOf, nearest } from './dom.js';
 import { checkedAround } from './gesture.js';
-import { allowNewCaption } from './handles.js';
 import { native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { nextTask } from './timing.js';
@@ -45,7 +44,6 @@ export async function imitateHover(element) {
  * @param {{ button: keyof typeof BUTTONS, count: number, modifiers: number }} click
  */
 export async function imitateClick(element, { button, count, modifiers }) {
-  allowNewCaption(element);
   const [altKey, ctrlKey, metaKey, shiftKey] = [1, 2, 4, 8].map((bit) => (modifiers & bit) !== 0);
   const [number, held] = BUTTONS[button];
   const focusable = nearest(element, (each) => each instanceof HTMLElement && native(each).tabIndex >= 0);

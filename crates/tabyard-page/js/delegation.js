@@ -36,7 +36,7 @@ export function isDelegatedRow(element, display) {
   if (display.startsWith('table-') || isMatch(element, `${LIST}, [role=none], [role=presentation]`)) return false;
   // Running text has look-alike spans too, but those carry no data.
   if (display === 'inline' && !attributeNamesOf(element).some((name) => name.startsWith('data-'))) return false;
-  return lookAlikesOf(element).length >= (native(element).hasAttributes() ? 1 : 2);
+  return lookAlikesOf(element, 2).length >= (native(element).hasAttributes() ? 1 : 2);
 }
 
 /** @param {string[]} attributes The names of an element's. */

@@ -7,6 +7,9 @@ import { attributeNamesOf, native } from './natives.js';
 export const MAX_DEPTH = 1000;
 export const UNRENDERED = new Set(['script', 'style', 'template', 'noscript', 'head', 'link', 'meta']);
 
+/** Common tags that can have no shadow root, and need not be asked for one. */
+const NEVER_HOSTS = new Set('a b button i img label li option strong td th tr'.split(' '));
+
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
 
@@ -54,18 +57,27 @@ export function childrenOf(element) {
  * @returns {(Element | string)[]}
  */
 export function contentOf(element, leftOut, tag = native(element).localName) {
-  const parent = shadowOf(element) ?? element;
+  const parent = (!NEVER_HOSTS.has(tag) && shadowOf(element)) || element;
   if (!native(parent).firstElementChild && tag !== 'slot') return [native(parent).textContent];
   /** @type {(Element | string)[]} */
   const content = [];
-  const add = (/** @type {Node} */ child) => {
-    if (leftOut?.has(child)) return;
-    if (native(child).nodeType === 1) content.push(/** @type {Element} */ (child));
-    else if (child instanceof Text) content.push(child.data);
-  };
-  if (tag === 'slot') childrenOf(element).forEach(add);
-  else for (let child = native(parent).firstChild; child; child = native(child).nextSibling) add(child);
+  if (tag === 'slot') for (const child of childrenOf(element)) addContent(content, child, leftOut);
+  else for (let child = native(parent).firstChild; child;) child = addContent(content, child, leftOut);
   return content;
+}
+
+/**
+ * Adds a node to the content, and gives its next sibling.
+ * @param {(Element | string)[]} content
+ * @param {Node} node
+ * @param {Set<Node> | undefined} leftOut
+ */
+function addContent(content, node, leftOut) {
+  const { nodeType, nextSibling } = native(node);
+  if (leftOut?.has(node)) return nextSibling;
+  if (nodeType === 1) content.push(/** @type {Element} */ (node));
+  else if (nodeType === 3 || nodeType === 4) content.push(/** @type {Text} */ (node).data);
+  return nextSibling;
 }
 
 /**

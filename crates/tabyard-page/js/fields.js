@@ -2,7 +2,6 @@
 
 import { collapse, encloses, focusedElement, isFrame, nearest, shadowOf, shorten } from './dom.js';
 import { isCodeEditor, isHiddenInput, offerClipboard } from './editors.js';
-import { allowNewCaption } from './handles.js';
 import { controlOf, describe, isSensitiveField, rawValueOf, shownValueOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
@@ -51,7 +50,6 @@ export function focus(element) {
     if (element === native(document).body) return native(/** @type {HTMLElement | null} */ (focusedElement()))?.blur();
     throw new Refusal('takesNoKeys', describe(element));
   }
-  allowNewCaption(element);
   notePasswordsAround(target);
   watchValidation(target);
   native(target).focus();

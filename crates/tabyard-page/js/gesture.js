@@ -1,8 +1,8 @@
-// Watches where real pointer events land, and stops a press that goes astray before the page hears of it.
+// Watches where real pointer events land, and keeps from the page a press that goes astray or meets another record.
 
+import { mayPress, mayRelease } from './actions.js';
 import { freePoint, reaches } from './aim.js';
 import { descend, elementAt, nearest } from './dom.js';
-import { allowNewCaption } from './handles.js';
 import { controlOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { checkedState } from './roles.js';
@@ -47,7 +47,6 @@ export function watchGesture(target) {
   gesture = { target, stage: observable ? 'unseen' : 'unobservable', expiry, dragStart: null, dropped: false };
   for (const type of WATCHED) addEventListener(type, observe, true);
   if (!target) return;
-  allowNewCaption(target);
   notePasswordsAround(target);
   watchValidation(target);
 }
@@ -67,8 +66,9 @@ function observe(event) {
   else if (event.type === 'drop') gesture.dropped = true;
   else if (event.type === 'pointermove') gesture.stage = stage === 'unseen' && lands() ? 'hovered' : stage;
   else if (event.type === 'pointerdown' && (stage === 'unseen' || stage === 'hovered'))
-    gesture.stage = lands() ? 'pressed' : 'missed';
-  else if (event.type === 'pointerup' && stage === 'following') gesture.stage = lands() ? 'released' : 'slipped';
+    gesture.stage = lands() && mayPress() ? 'pressed' : 'missed';
+  else if (event.type === 'pointerup' && stage === 'following')
+    gesture.stage = !lands() ? 'slipped' : mayRelease() ? 'released' : 'missed';
 
   if (event.type !== 'pointermove' && (gesture.stage === 'missed' || gesture.stage === 'slipped')) {
     event.preventDefault();

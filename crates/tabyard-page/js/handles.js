@@ -1,24 +1,21 @@
-// Numbers that stand for elements, and the check that an element still means what it meant.
+// Numbers that stand for elements. A ref's number stands for an element as part of one record.
 
-import { collapse, encloses, shorten } from './dom.js';
-import { isSameCaption, isSameRecord } from './identity.js';
+import { encloses } from './dom.js';
 import { native } from './natives.js';
+import { quoteRecord } from './quote.js';
+import { isCurrent, recordIn } from './records.js';
 import { Refusal } from './refusal.js';
-import { readRow, rowsAround } from './rows.js';
+import { scopesOf } from './scopes.js';
 
-/** @import { Row } from './rows.js' */
+/** @import { ShownRecord } from './records.js' */
 
-/**
- * @typedef {object} Handle
- * @property {number} id
- * @property {Row[]} rows The rows around the element when it was last shown.
- * @property {Element[]} own The elements inside it that held words of those rows.
- * @property {string | null} caption What the element itself said then, if that identifies it.
- */
+/** @typedef {{ id: number, records: ShownRecord[] }} Handle */
 
 const FEWEST_TO_SWEEP = 10_000;
 
-/** @type {WeakMap<Element, Handle>} */
+/** @type {WeakMap<Element, number>} */
+const plainIds = new WeakMap();
+/** Each element's latest ref. Its earlier ones are stale. @type {WeakMap<Element, Handle>} */
 const handles = new WeakMap();
 /** @type {Map<number, WeakRef<Element>>} */
 const elements = new Map();
@@ -27,23 +24,28 @@ let lastId = 0;
 let sweepAt = FEWEST_TO_SWEEP;
 
 /**
- * The element's number. One that a list has reused for another row gets a new number.
+ * A number that stands for the element whatever it shows.
  * @param {Element} element
  */
 export function idOf(element) {
-  return currentHandle(element).id;
+  const id = plainIds.get(element) ?? issue(element);
+  plainIds.set(element, id);
+  return id;
 }
 
 /**
- * The number of an element that a snapshot is about to show.
+ * The number for a ref. An element that has come to show another record gets a new one.
  * @param {Element} element
- * @param {boolean} namedByContent
+ * @param {boolean} isTold Whether the caller is about to read what is around the element too.
  */
-export function publish(element, namedByContent) {
-  const handle = currentHandle(element);
-  noteRows(element, handle);
-  handle.caption = namedByContent ? captionOf(element) : null;
-  return handle.id;
+export function refIdOf(element, isTold = false) {
+  const known = handles.get(element);
+  const records = scopesOf(element).map((scope) => recordIn(scope, isTold));
+  // What no longer looks like a row must still show the record that it showed as one.
+  const earlier = known?.records.filter((record) => !records.includes(record)) ?? [];
+  const id = known && holds(element, earlier) ? known.id : issue(element);
+  handles.set(element, { id, records: id === known?.id ? records.concat(earlier) : records });
+  return id;
 }
 
 /**
@@ -57,80 +59,52 @@ export function elementOf(id, reason = 'gone') {
 }
 
 /**
- * Refuses an element that now says something else than when it was shown.
+ * Whether the number is a ref's whose element has come to show another record.
  * @param {Element} element
+ * @param {number} id
  */
-export function confirmUnchanged(element) {
+export function isStale(element, id) {
   const handle = handles.get(element);
-  if (!handle) throw new Refusal('gone');
-  const row = reusedRow(element, handle);
-  if (row)
-    throw new Refusal('reused', `Its row read "${quoteRow(row)}" and now reads "${quoteRow(readRow(row.element))}".`);
-  if (handle.caption !== null && !isSameCaption(handle.caption, captionOf(element))) {
-    throw new Refusal('reused', `It read "${handle.caption}" and now reads "${captionOf(element)}".`);
-  }
+  return id !== plainIds.get(element) && !(handle?.id === id && holds(element, handle.records));
 }
 
 /**
- * Acting on an element may well change its caption, as Play becomes Pause.
+ * The records that a ref is for, and that have not been found to be gone.
  * @param {Element} element
+ * @param {number} id
  */
-export function allowNewCaption(element) {
+export function recordsOfRef(element, id) {
   const handle = handles.get(element);
-  if (handle) handle.caption = null;
+  return handle?.id === id ? handle.records.filter(({ isGone }) => !isGone) : [];
+}
+
+/**
+ * Refuses a stale ref, with what its element shows now and a number for that.
+ * @param {Element} element
+ * @param {number} id
+ */
+export function requireCurrent(element, id) {
+  if (!isStale(element, id)) return;
+  const gone = handles.get(element)?.records.find(({ isGone }) => isGone);
+  throw new Refusal('reused', quoteRecord(element, gone), refIdOf(element, true));
+}
+
+/**
+ * @param {Element} element
+ * @param {ShownRecord[]} records
+ */
+function holds(element, records) {
+  return records.every((record) => isCurrent(record) && encloses(record.scope.element, element));
 }
 
 /** @param {Element} element */
-function currentHandle(element) {
-  const known = handles.get(element);
-  if (known && !reusedRow(element, known)) return known;
-  if (known) elements.delete(known.id);
-  /** @type {Handle} */
-  const handle = { id: ++lastId, rows: [], own: [], caption: null };
-  noteRows(element, handle);
-  handles.set(element, handle);
-  elements.set(handle.id, new WeakRef(element));
+function issue(element) {
+  elements.set(++lastId, new WeakRef(element));
   if (elements.size >= sweepAt) dropCollected();
-  return handle;
+  return lastId;
 }
 
 function dropCollected() {
   for (const [id, element] of elements) if (!element.deref()) elements.delete(id);
   sweepAt = Math.max(FEWEST_TO_SWEEP, 2 * elements.size);
-}
-
-/** @param {Element} element */
-function captionOf(element) {
-  return shorten(collapse(native(element).getAttribute('aria-label') ?? native(element).textContent), 100);
-}
-
-/**
- * @param {Element} element
- * @param {Handle} handle
- */
-function noteRows(element, handle) {
-  const rows = rowsAround(element);
-  if (rows === handle.rows) return;
-  const texts = native(element).firstElementChild ? rows.flatMap((row) => row.texts) : [];
-  handle.own = texts.map(({ holder }) => holder).filter((holder) => native(element).contains(holder));
-  handle.rows = rows;
-}
-
-/**
- * A row that the element has left, or that now shows another record.
- * @param {Element} element
- * @param {Handle} handle
- */
-function reusedRow(element, { rows, own }) {
-  return rows.find((before) => {
-    const now = rowsAround(element).find((row) => row.element === before.element);
-    if (!now && !encloses(before.element, element)) return true;
-    const isOwn = (/** @type {Element} */ holder) => native(element).contains(holder) || own.includes(holder);
-    return !isSameRecord(before, now ?? readRow(before.element), isOwn);
-  });
-}
-
-/** @param {Row} row */
-function quoteRow({ texts }) {
-  return shorten(texts.map(({ words }) => collapse(words)).join(' | '), 200);
 }

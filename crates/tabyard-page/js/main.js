@@ -19,7 +19,7 @@ import {
 import { assignFiles, dropFiles, expectFiles, fileInputOf, receivedSizes, takesDrops } from './files.js';
 import { boundsOf, boxesInView, bringIntoView, frameTransform } from './geometry.js';
 import { endGesture, followPress, gestureState, watchGesture } from './gesture.js';
-import { confirmUnchanged, elementOf, idOf } from './handles.js';
+import { elementOf, idOf } from './handles.js';
 import { activatedLink, fetchLink, readLink, watchLinks } from './links.js';
 import { markdown } from './markdown.js';
 import { html } from './markup.js';
@@ -27,8 +27,9 @@ import { forgetLabels } from './names.js';
 import { native } from './natives.js';
 import { addPart, newFileInput, readPart } from './parts.js';
 import { isPresent, query } from './query.js';
+import { withRefChecks } from './ref-checks.js';
 import { Refusal } from './refusal.js';
-import { forgetRows } from './rows.js';
+import { forgetScopes } from './scopes.js';
 import { scroll } from './scroll.js';
 import { fillSecret, isSeen, listFields } from './secrets.js';
 import { endSections, enterSection } from './sections.js';
@@ -110,7 +111,8 @@ const DOCUMENT_METHODS = {
 
 /** @type {Record<string, (element: Element, args: any, nodes: Node[]) => unknown>} */
 const ELEMENT_METHODS = {
-  confirmUnchanged,
+  // The check that precedes it is all that it is for.
+  confirmUnchanged: () => {},
   isPresent,
   aim,
   aimThrough,
@@ -145,20 +147,21 @@ const ELEMENT_METHODS = {
 /** These may take the page away, so from them `gone` would pass for success. */
 const DEEDS = new Set(['selectOptions', 'imitateClick', 'imitateHover', 'dropFiles', 'fillSecret']);
 
-/** @typedef {{ method: string, element: number | null, args: unknown, ifUnchanged: boolean }} Call */
+/** @typedef {{ method: string, element: number | null, args: unknown }} Call */
 
 /**
  * Runs a call and gives its value as it is, for a caller that can hold on to nodes.
  * @param {Call} call
  * @param {Node[]} nodes
  */
-function run({ method, element, args, ifUnchanged }, ...nodes) {
+function run({ method, element, args }, ...nodes) {
   forgetLabels();
-  forgetRows();
-  if (element === null) return DOCUMENT_METHODS[method](null, args, nodes);
+  forgetScopes();
+  if (element === null) return withRefChecks(method, null, nodes[0], () => DOCUMENT_METHODS[method](null, args, nodes));
   const target = elementOf(element, DEEDS.has(method) ? 'replaced' : 'gone');
-  if (ifUnchanged) confirmUnchanged(target);
-  return (ELEMENT_METHODS[method] ?? DOCUMENT_METHODS[method])(target, args, nodes);
+  return withRefChecks(method, element, target, () =>
+    (ELEMENT_METHODS[method] ?? DOCUMENT_METHODS[method])(target, args, nodes),
+  );
 }
 
 /**

@@ -2,9 +2,10 @@
 
 import { boxesOf, collapse, withoutLogin } from './dom.js';
 import { frameTransform } from './geometry.js';
-import { publish } from './handles.js';
+import { idOf, refIdOf } from './handles.js';
 import { labelsOf } from './names.js';
 import { notate, STRUCK_OUT } from './notation.js';
+import { isRow } from './rows.js';
 
 /** @import { Notation } from './notation.js' */
 
@@ -177,7 +178,9 @@ export function flatten(roots, options) {
         add(child.children, depth, alerts);
         continue;
       }
-      const id = actionable || role === 'iframe' ? publish(element, child.namedByContent) : 0;
+      // What a pane shows changes as it is scrolled.
+      const isContainer = role === 'iframe' || (states.includes('scrollable') && !isRow(element, role));
+      const id = isContainer ? idOf(element) : actionable ? refIdOf(element, true) : 0;
       rows.push([depth, role, name, value, states, id, id ? extrasOf(child, options) : null]);
       add(child.children, depth + 1, alerts);
     }

@@ -1,7 +1,7 @@
 // Finding elements by CSS or by text.
 
 import { childrenOf, isFrame, isShown, MAX_DEPTH, nearest, parentOf, treeRoots, UNRENDERED } from './dom.js';
-import { idOf } from './handles.js';
+import { idOf, refIdOf } from './handles.js';
 import { describe, labelsOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
@@ -23,7 +23,7 @@ export function query({ css, text }) {
     exact,
     listed: (shown.length ? shown : elements)
       .slice(0, MOST_LISTED)
-      .map((element) => ({ id: idOf(element), description: describe(element) })),
+      .map((element) => ({ id: idOf(element), refId: refIdOf(element), description: describe(element) })),
     frames: frames.filter((frame) => isFrame(frame) && isShown(frame)).map(idOf),
   };
 }

@@ -194,7 +194,7 @@ export function statesOf(element, role, { tag, attributes }) {
   add('expanded', isSet('aria-expanded') || native(details)?.hasAttribute('open'));
   add('collapsed', valueOf('aria-expanded') === 'false' || native(details)?.hasAttribute('open') === false);
   add('current', (valueOf('aria-current') ?? 'false') !== 'false');
-  add('disabled', isSet('aria-disabled') || isMatch(element, ':disabled'));
+  add('disabled', isSet('aria-disabled') || (tag !== 'a' && isMatch(element, ':disabled')));
   if (role !== 'link' && role !== 'button') {
     add('required', isSet('aria-required') || attributes.includes('required'));
     add('readonly', isSet('aria-readonly') || attributes.includes('readonly'));

@@ -2,7 +2,7 @@
 
 import { boxesOf, childrenOf, collapse, focusedElement, isFrame, isShown, nearest, shorten } from './dom.js';
 import { announceChange, setValue } from './fields.js';
-import { idOf } from './handles.js';
+import { idOf, refIdOf } from './handles.js';
 import { controlOf, describe, givenName } from './names.js';
 import { native } from './natives.js';
 import { Refusal } from './refusal.js';
@@ -93,7 +93,7 @@ export function listFields(only) {
     holdsSecret: holdsSecret(elements),
     frames: elements.filter(isFrame).map((frame) => [idOf(frame), isSeen(frame)]),
     fields: fields.slice(0, MOST_FIELDS).map((field, at) => ({
-      id: idOf(field),
+      id: refIdOf(field),
       form: forms.indexOf(forms[at]),
       kind: field instanceof HTMLInputElement ? field.type : field.localName,
       autocomplete: words(field, 'autocomplete'),

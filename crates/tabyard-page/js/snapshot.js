@@ -23,6 +23,7 @@ import { hasPointerListener } from './unseen.js';
 /** Longer text stays a tree rather than becoming a name. */
 const LONGEST_CAPTION = 200;
 const LONGEST_VALUE = 5000;
+const FRAME_TAGS = new Set(['iframe', 'frame', 'object']);
 const MAY_BE_CONTROL = 'a[href], button, input, select, textarea, summary, [controls], [role]';
 
 /**
@@ -121,7 +122,7 @@ class Walk {
       here.visible && tag === 'label' && element instanceof HTMLLabelElement ? undrawnControlOf(element) : null;
     const subject = standsFor ?? element;
     const subjectStart = standsFor ? startTagOf(standsFor) : start;
-    let role = !here.visible ? '' : isFrame(element) ? 'iframe' : roleOf(subject, subjectStart);
+    let role = !here.visible ? '' : FRAME_TAGS.has(tag) && isFrame(element) ? 'iframe' : roleOf(subject, subjectStart);
     const isControl = CONTROL_ROLES.has(role) || role === 'listbox' || (role === 'group' && hasSections(element));
     const abilities = here.visible && role !== 'iframe' ? abilitiesOf(element, start, style, clips) : [];
     const mayBeClicked = here.visible && role !== 'iframe' && !here.inControl;

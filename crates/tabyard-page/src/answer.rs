@@ -93,10 +93,13 @@ pub struct Matches {
 
 /// One element that a selector matches.
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Match {
     /// The element.
     pub id: ElementId,
+    /// The element as part of its present record, for a ref.
+    pub ref_id: ElementId,
     /// Its role and name.
     pub description: String,
 }

@@ -21,12 +21,10 @@ pub struct ElementId(pub(crate) u64);
 ///
 /// A `Call<()>` whose description says that it gives a node is for the library's `run` method.
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Call<T> {
     method: &'static str,
     element: Option<ElementId>,
     args: Value,
-    if_unchanged: bool,
     #[serde(skip)]
     answer: PhantomData<fn() -> T>,
 }
@@ -38,12 +36,6 @@ impl<T> fmt::Debug for Call<T> {
 }
 
 impl<T: DeserializeOwned> Call<T> {
-    /// Whether it starts with [`confirm_unchanged`](Call::confirm_unchanged), which saves that a round trip.
-    #[must_use]
-    pub fn if_unchanged(self, if_unchanged: bool) -> Self {
-        Self { if_unchanged, ..self }
-    }
-
     /// Reads the text that the library's `answer` method gave.
     pub fn decode(&self, answer: String) -> serde_json::Result<Result<T, Refusal>> {
         let mut answer = answer.into_bytes();
@@ -57,7 +49,7 @@ macro_rules! calls {
         $(impl Call<$answer> {
             $(#[$doc])*
             pub fn $name($($parameter: $type),*) -> Self {
-                Self { method: $method, element: $element.into(), args: json!($args), if_unchanged: false, answer: PhantomData }
+                Self { method: $method, element: $element.into(), args: json!($args), answer: PhantomData }
             }
         })+
     };
@@ -86,7 +78,7 @@ calls! {
     query_css(css: &str) -> Matches = "query"(None, { "css": css });
     /// The innermost elements that have this text.
     query_text(text: &str) -> Matches = "query"(None, { "text": text });
-    /// Refuses an element that says something else than in the last snapshot.
+    /// Refuses a ref whose element has come to show another record. So does every call that aims or acts.
     confirm_unchanged(element: ElementId) -> () = "confirmUnchanged"(element, null);
     /// Whether a person sees the element.
     is_present(element: ElementId) -> bool = "isPresent"(element, null);

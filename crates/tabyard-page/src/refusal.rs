@@ -1,7 +1,9 @@
 //! Why an element cannot take an action, and how that is put to the caller.
 
 use serde::Deserialize;
-use tabyard_core::{Error, ErrorCode};
+use tabyard_core::{Error, ErrorCode, Ref};
+
+use crate::ElementId;
 
 /// A reason with the page's own words on it.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -9,11 +11,15 @@ pub struct Refusal {
     /// Why.
     pub reason: Reason,
     detail: String,
+    /// The number that takes the place of a stale ref's.
+    successor: Option<ElementId>,
+    #[serde(skip)]
+    new_ref: Option<Ref>,
 }
 
 impl From<Reason> for Refusal {
     fn from(reason: Reason) -> Self {
-        Self { reason, detail: String::new() }
+        Self { reason, detail: String::new(), successor: None, new_ref: None }
     }
 }
 
@@ -56,7 +62,7 @@ reasons! {
     Unfocused MayHelp NotActionable "does not get the focus" "Close whatever holds the focus, or click it first",
     ListClosed MayHelp NotActionable "shows no options" "Type into it to bring some up, or click it and take a snapshot",
     Uncommitted MayHelp NotActionable "does not show the option as chosen, although that was clicked" "Take a snapshot to see its state",
-    Reused IsUseless StaleRef "now stands for other content" "Take a new snapshot and use a ref from it",
+    Reused IsUseless StaleRef "is stale, since what is around its element has changed, and nothing was done" "Take a new snapshot and use a ref from it",
     InvalidSelector IsUseless InvalidArgument "is not valid CSS" "Give a ref from a snapshot (`@e5`), CSS (`#save`) or `text=Save`",
     TakesNoKeys IsUseless NotActionable "cannot have the focus" "Click it, then press the key without a selector",
     NotEditable IsUseless NotActionable "is not a text field" "Name a textbox; click a checkbox or button; select an option of a list",
@@ -79,7 +85,13 @@ reasons! {
 
 impl Refusal {
     pub(crate) fn with_detail(reason: Reason, detail: &str) -> Self {
-        Self { reason, detail: detail.to_owned() }
+        Self { detail: detail.to_owned(), ..reason.into() }
+    }
+
+    /// Issues the ref that takes the place of a stale one. A backend does so for every refusal from a document.
+    #[must_use]
+    pub fn with_new_ref(self, ref_of: impl FnOnce(ElementId) -> Ref) -> Self {
+        Self { new_ref: self.successor.map(ref_of), ..self }
     }
 
     /// Whether the page may change so that trying again works.
@@ -91,9 +103,13 @@ impl Refusal {
     pub fn explain(&self, subject: &str, effort: Option<&str>) -> Error {
         let (_, code, state, hint) = self.reason.facts();
         let message = format!("{subject} {state}{}", effort.map(|effort| format!(" ({effort})")).unwrap_or_default());
-        match self.reason {
+        match (self.reason, self.new_ref) {
+            (_, Some(new_ref)) => {
+                let hint = format!("If the element as it is now is the one that you mean, use @{new_ref}");
+                Error::new(code, message, hint).with_page_text(format!("@{new_ref} {}", self.detail))
+            }
             // This detail is the library's own wording, not the page's.
-            Reason::WrongFormat => Error::new(code, message, format!("{hint} {}", self.detail)),
+            (Reason::WrongFormat, _) => Error::new(code, message, format!("{hint} {}", self.detail)),
             _ => Error::new(code, message, hint).with_page_text(&self.detail),
         }
     }

@@ -37,7 +37,7 @@ pub fn sole_match<'a, D, S: Setback>(
     }
     let lines: Vec<_> = listed
         .take(MOST_LISTED)
-        .map(|(document, each)| format!("@{} {}", ref_of(document, each.id), each.description))
+        .map(|(document, each)| format!("@{} {}", ref_of(document, each.ref_id), each.description))
         .collect();
     let message = format!("`{selector}` matches {count} {} elements", if any_shown { "visible" } else { "hidden" });
     let error = Error::new(ErrorCode::Ambiguous, message, "Use one of their refs, or a narrower selector")

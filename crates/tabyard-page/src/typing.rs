@@ -21,7 +21,11 @@ impl Effort {
     ) -> Result<Option<Effect>, H::Setback> {
         self.deliver();
         let ending = match method {
-            TypingMethod::Code => return write_code(hands, typing).await,
+            TypingMethod::Code => {
+                let written = write_code(hands, typing).await;
+                // The library takes what has changed up to here for the text's own effect.
+                return hands.verify(Call::reaction()).await.and(written);
+            }
             TypingMethod::Assigned => hands.verify(Call::assign_value()).await.map(|_| Call::end_typing())?,
             TypingMethod::Sections(count) => {
                 for at in 0..count {

@@ -30,7 +30,15 @@ impl Turn<'_> {
         if *spare_secrets {
             self.effort.retry(Subject::Focus, |_| self.require_plain_focus()).await?;
         }
-        if lacks_key { self.send(Command::TypeKeys(chord.key.value.clone())).await } else { self.strike(chord).await }
+        let document = self.effort.retry(Subject::Focus, |_| self.focused()).await?.document;
+        self.send(if lacks_key { Command::TypeKeys(chord.key.value.clone()) } else { Command::Press(chord.clone()) })
+            .await?;
+        self.let_page_react(&document).await
+    }
+
+    async fn let_page_react(&self, document: &Document) -> Step<()> {
+        self.report(self.verify(document, Call::reaction()).await?.flatten().map(Effect::SubmitStopped));
+        Ok(())
     }
 
     async fn require_plain_focus(&self) -> Step<()> {
@@ -50,7 +58,7 @@ impl Turn<'_> {
         self.report(filled.map_err(|fault| subject.explain(fault))?);
         if typing.submit {
             self.strike(&"Enter".parse()?).await?;
-            self.report(self.verify(&document, Call::reaction()).await?.flatten().map(Effect::SubmitStopped));
+            self.let_page_react(&document).await?;
         }
         Ok(())
     }
@@ -85,7 +93,9 @@ impl Turn<'_> {
     }
 
     async fn fill(&self, document: &Document, text: &str) -> Step<()> {
-        let selector = self.call(document, Operation::mark_focus()).await?;
+        let Some(selector) = self.call(document, Operation::mark_focus()).await? else {
+            return self.change(document, Operation::insert_text(text)).await;
+        };
         let filled = self.send(Command::Fill { selector, text: text.to_owned() }).await;
         if matches!(filled, Ok(()) | Err(Fault::Rejected(_))) {
             self.verify(document, Operation::unmark()).await?;

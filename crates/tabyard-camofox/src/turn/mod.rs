@@ -125,7 +125,12 @@ impl<'a> Turn<'a> {
     }
 
     async fn call<T: DeserializeOwned>(&self, document: &Document, operation: impl Into<Operation<T>>) -> Step<T> {
-        self.session.host.ask(self.tab, document, operation.into()).await
+        self.session.host.ask(self.tab, document, operation.into()).await.map_err(|fault| match fault {
+            Fault::Refused(refusal) => {
+                Fault::Refused(refusal.with_new_ref(|id| self.ref_of(&Arc::new(document.clone()), id)))
+            }
+            fault => fault,
+        })
     }
 
     /// A call that changes the page, unless the library refuses it beforehand.

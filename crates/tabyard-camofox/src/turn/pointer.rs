@@ -1,6 +1,7 @@
 //! Clicking and hovering. The server moves the mouse, and the page library watches where it lands.
 
-use tabyard_core::{Error, ErrorCode, Selector};
+use tabyard_core::action::MouseButton;
+use tabyard_core::{Effect, Error, ErrorCode, Selector};
 use tabyard_page::{Call, Gesture, GestureStage, Reason};
 
 use super::Turn;
@@ -15,7 +16,14 @@ impl Turn<'_> {
 
     /// One try. A press that lands elsewhere is kept from the page, so it may be tried again.
     pub(super) async fn click_element(&self, element: Element, tries: u32) -> Step<()> {
-        let selector = self.aim(&element, true, tries).await?;
+        let Some(selector) = self.aim(&element, true, tries).await? else {
+            let checked =
+                self.change(&element.document, Call::imitate_click(element.id, MouseButton::Left, 1, 0)).await;
+            return match checked {
+                Err(Fault::Overtaken(_)) => Ok(()),
+                checked => checked.map(|checked| self.report(checked.map(Effect::Checked))),
+            };
+        };
         let rejection = self.point(Command::Click { selector }).await?;
         let Some(gesture) = self.end_gesture(&element).await? else {
             // The server fails a click whose navigation is slow. Unless it is in production, its log tells.
@@ -50,7 +58,9 @@ impl Turn<'_> {
 
     pub(super) async fn hover(&self, selector: &Selector) -> Step<()> {
         self.on_element(selector, |element, tries| async move {
-            let selector = self.aim(&element, false, tries).await?;
+            let Some(selector) = self.aim(&element, false, tries).await? else {
+                return self.change(&element.document, Call::imitate_hover(element.id)).await;
+            };
             let rejection = self.point(Command::Hover { selector }).await?;
             match self.end_gesture(&element).await? {
                 Some(Gesture { stage: GestureStage::Unseen, .. }) if rejection.is_some() => {
@@ -65,8 +75,8 @@ impl Turn<'_> {
     }
 
     /// Waits for a point at which the pointer reaches the element, starts the watch, and gives a
-    /// selector for that point.
-    async fn aim(&self, element: &Element, to_click: bool, tries: u32) -> Step<String> {
+    /// selector for that point. `None` if the events must be made by script.
+    async fn aim(&self, element: &Element, to_click: bool, tries: u32) -> Step<Option<String>> {
         let Element { document, id } = element;
         // A frame cannot see what covers it or that it is off screen, so later tries scroll regardless.
         let alignment = tries.checked_sub(1).filter(|_| document.owner.is_some());
@@ -75,12 +85,17 @@ impl Turn<'_> {
         for frame in document.frames() {
             point = self.call(&frame.document, Call::aim_through(frame.id, point)).await?;
         }
-        let selector = self.call(document, Operation::mark_point(*id, inner, to_click)).await?;
+        let Some(selector) = self.call(document, Operation::mark_point(*id, inner, to_click)).await? else {
+            return Ok(None);
+        };
+        if let Err(fault) = self.call(document, Call::watch_gesture(Some(*id))).await {
+            self.verify(document, Operation::unmark()).await?;
+            return Err(fault);
+        }
         for frame in document.frames() {
             self.call(&frame.document, Call::watch_gesture(None)).await?;
         }
-        self.call(document, Call::watch_gesture(Some(*id))).await?;
-        Ok(selector)
+        Ok(Some(selector))
     }
 
     /// Whether the server's complaint about the element is true is for the watch to say.

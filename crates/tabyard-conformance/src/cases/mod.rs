@@ -24,11 +24,13 @@ mod dialogs;
 mod files;
 mod forms;
 mod lifetime;
+mod named_elements;
 mod navigation;
 mod pictures;
 mod pointer;
 mod raw;
 mod reading;
+mod records;
 mod secrets;
 mod state;
 mod tabs;
@@ -68,6 +70,8 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Case> {
         pointer::CASES,
         forms::CASES,
         files::CASES,
+        named_elements::CASES,
+        records::CASES,
         dialogs::CASES,
         state::CASES,
         pictures::CASES,

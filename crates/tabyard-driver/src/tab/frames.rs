@@ -97,7 +97,7 @@ impl Tab {
         }
         let parent = owner.as_ref().map_or(&self.channel, |owner| &owner.document.channel);
         let channel = frames.remote.get(frame).unwrap_or(parent).clone();
-        let document = Arc::new(Document::new(self.id.clone(), frame.to_owned(), channel, owner, &self.shared));
+        let document = Document::new(self.id.clone(), frame.to_owned(), channel, owner, &self.shared);
         frames.documents.insert(frame.to_owned(), document.clone());
         document
     }

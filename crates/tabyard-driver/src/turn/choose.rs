@@ -11,7 +11,7 @@ use crate::fault::Step;
 impl Turn {
     pub(super) async fn select(&self, select: &SelectOption) -> Step<Vec<String>> {
         let natively = |control, _| self.select_natively(control, &select.options);
-        let (Element { document, id, .. }, chosen) = self.on_element(&select.selector, natively).await?;
+        let (Element { document, id }, chosen) = self.on_element(&select.selector, natively).await?;
         if let Some(labels) = chosen {
             return Ok(labels);
         }

@@ -101,7 +101,7 @@ impl Turn {
 
     async fn require_plain_focus(&self) -> Step<()> {
         loop {
-            let Element { document, id, .. } = self.focused().await?;
+            let Element { document, id } = self.focused().await?;
             // What is no field may be the host of one that is in a closed shadow root.
             if document.call(Call::spare_secret(id)).await? || !self.reveal(&document).await? {
                 return Ok(());
@@ -167,7 +167,7 @@ impl Turn {
             Some(selector) => self.find(selector).await?,
             None => self.focused().await?,
         };
-        let method = field.call(Call::begin_typing(field.id, typing.text.expose(), typing.clear)).await?;
+        let method = field.document.call(Call::begin_typing(field.id, typing.text.expose(), typing.clear)).await?;
         if !typing.clear && method == TypingMethod::Input && self.tab.shared.lacks(Gap::Layout) {
             field.document.call(Call::put_caret_last()).await?;
         }

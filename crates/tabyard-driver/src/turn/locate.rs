@@ -20,19 +20,19 @@ type Found = Vec<(Arc<Document>, Matches)>;
 impl Turn {
     pub(super) async fn locate(&self, selector: &Selector) -> Step<Element> {
         let element = self.find(selector).await?;
-        if element.is_by_ref {
+        if matches!(selector, Selector::Ref(_)) {
             element.document.call(Call::confirm_unchanged(element.id)).await?;
         }
         Ok(element)
     }
 
-    /// [`locate`](Self::locate) for a caller whose first step is an [`Element::call`].
+    /// [`locate`](Self::locate) for a caller whose first call aims or acts, and so checks a ref itself.
     pub(super) async fn find(&self, selector: &Selector) -> Step<Element> {
         if let Selector::Ref(reference) = selector {
             return Ok(self.tab.shared.refs.element(*reference, &self.tab.id)?.ok_or(Reason::Gone)?);
         }
         let found = self.search(self.tab.top_document(), selector).await?;
-        sole_match(selector, &found, Document::ref_of).map(|(document, id)| document.element(id))
+        sole_match(selector, &found, |document, id| document.ref_of(id)).map(|(document, id)| document.element(id))
     }
 
     /// Retries, finding the selector's element afresh for each try.
@@ -103,7 +103,7 @@ impl Turn {
             return Ok(Presence::among(&self.search(self.tab.top_document(), selector).await?));
         };
         match self.tab.shared.refs.element(*reference, &self.tab.id)? {
-            Some(Element { document, id, .. }) => Presence::of_element(document.call(Call::is_present(id)).await),
+            Some(Element { document, id }) => Presence::of_element(document.call(Call::is_present(id)).await),
             None => Ok(Presence::Absent),
         }
     }

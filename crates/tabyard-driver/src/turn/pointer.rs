@@ -164,11 +164,15 @@ impl Turn {
     /// A point at which the pointer reaches the element: in its own frame's viewport, and in the tab's.
     pub(super) async fn aim(&self, element: &Element, must_be_enabled: bool, tries: u32) -> Step<(Point, Point)> {
         if self.tab.shared.lacks(Gap::Layout) {
-            return element.call(Call::aim_blind(element.id, must_be_enabled)).await.map(|point| (point, point));
+            return element
+                .document
+                .call(Call::aim_blind(element.id, must_be_enabled))
+                .await
+                .map(|point| (point, point));
         }
         // A frame cannot see what covers it or that it is off screen, so later tries scroll regardless.
         let alignment = tries.checked_sub(1).filter(|_| element.document.owner.is_some());
-        let inner = element.call(Call::aim(element.id, must_be_enabled, alignment)).await?;
+        let inner = element.document.call(Call::aim(element.id, must_be_enabled, alignment)).await?;
         let mut point = inner;
         for frame in element.frames() {
             point = frame.document.call(Call::aim_through(frame.id, point)).await?;

@@ -30,7 +30,7 @@ impl Turn {
             }
             let _ = timeout_at(patience, self.tab.top_document().call(Call::changed())).await;
         };
-        let mut snapshot = outline.render(options, "could not be read in time", Document::ref_of);
+        let mut snapshot = outline.render(options, "could not be read in time", |document, id| document.ref_of(id));
         if !parsed {
             snapshot.notes.push("The page is still arriving.".to_owned());
         }

@@ -66,7 +66,7 @@ impl Turn {
         let _erase = options.annotate.then(|| Undo(|| top.post(Call::erase_marks())));
         if options.annotate {
             let (outline, _) = self.outline(&TakeSnapshot::new().interactive_only(true).boxes(true)).await?;
-            top.call(Call::draw_marks(&outline.marks(Document::ref_of))).await?;
+            top.call(Call::draw_marks(&outline.marks(|document, id| document.ref_of(id)))).await?;
         }
         self.effort.if_overdue(Error::new(
             ErrorCode::Timeout,

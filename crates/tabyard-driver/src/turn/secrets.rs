@@ -15,7 +15,7 @@ impl Turn {
         let Some(selector) = &find.selector else {
             return self.effort.retry(Subject::Page, |_| self.fields_within(self.tab.top_document())).await;
         };
-        self.on_element(selector, |Element { document, id, .. }, _| async move {
+        self.on_element(selector, |Element { document, id }, _| async move {
             let mut found = document.call(Call::list_fields(Some(id))).await?.into_fields(|id| document.ref_of(id));
             found.origin = origin_of(&self.tab.top_document().origin().await?);
             Ok(found)

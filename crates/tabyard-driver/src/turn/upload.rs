@@ -56,7 +56,7 @@ impl Turn {
         Ok(require_whole(files, &received, hint)?)
     }
 
-    async fn drop_on(&self, Element { document, id, .. }: &Element, files: &[File]) -> Step<()> {
+    async fn drop_on(&self, Element { document, id }: &Element, files: &[File]) -> Step<()> {
         carry(document, files).await?;
         self.change(document, Call::drop_files(*id, &InlineFile::list(files, PART_BYTES))).await?;
         self.report(Effect::FilesDropped);
