@@ -173,6 +173,14 @@ async fn a_ref_outlives_what_comes_and_goes_beside_its_record() {
     let reference = show(&agent, "<ul><li>Upload, <u id=sent>1</u> bytes GO</ul>", "Go").await;
     agent.js("sent.textContent++; void setInterval(() => sent.textContent++, 20)").await;
     assert!(click(&agent, &reference).await);
+
+    // This one starts to move only as the pointer arrives.
+    let reference = show(&agent, "<ul><li>Download, <u id=got>1</u> bytes GO</ul>", "Go").await;
+    agent
+        .js("void (it.onpointerover = () => { got.textContent = 50; setInterval(() => got.textContent++, 20) })")
+        .await;
+    agent.ok("hover", json!({ "selector": reference })).await;
+    assert!(click(&agent, &reference).await);
 }
 
 #[tokio::test]

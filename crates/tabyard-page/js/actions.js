@@ -2,7 +2,7 @@
 
 import { compareFacts } from './changes.js';
 import { encloses, focusedElement, parentOf } from './dom.js';
-import { isStale } from './handles.js';
+import { isStale, tickersToWatch } from './handles.js';
 import { controlOf } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
 import { isOwnEffect } from './own-effects.js';
@@ -10,6 +10,7 @@ import { changeOf, isCurrent, isHarmless, recordsOf, updateRecord } from './reco
 import { checkedState } from './roles.js';
 import { lookAlikesOf } from './rows.js';
 import { captionOf, forgetScopes, readScope } from './scopes.js';
+import { withoutPossibleTickers } from './tickers.js';
 
 /** @import { Change } from './changes.js' */
 /** @import { Fact } from './facts.js' */
@@ -84,7 +85,8 @@ export function mayPress() {
   if (!action) return true;
   const { element, id } = action;
   reviewAction();
-  if (id !== null && isStale(element, id)) return false;
+  // The next try watches a number that may be a ticker.
+  if (id !== null && (tickersToWatch(element, id).length > 0 || isStale(element, id))) return false;
   beginAction(element, id, meaningOfPress(element));
   return true;
 }
@@ -137,11 +139,14 @@ export function reviewAction(hasOnlyFocused = false) {
     const neighbours = new Set([...list.neighbours.values()].flat().map(({ value }) => value));
     const change = changeOf(record);
     record.wasActedOn = intent !== 'disposal';
-    const isSame = hasShifted(record, list)
-      ? intent !== 'disposal' && isHarmless(change, record)
-      : isOwnEffect(change, record, { intent, target, neighbours });
-    record.isGone = !isSame;
-    if (isSame) keepEffects(record, change);
+    const isShifted = hasShifted(record, list);
+    const isExplained = (/** @type {Change} */ part) =>
+      isShifted
+        ? intent !== 'disposal' && isHarmless(part, record)
+        : isOwnEffect(part, record, { intent, target, neighbours });
+    const explained = [change, withoutPossibleTickers(change)].find(isExplained);
+    record.isGone = !explained;
+    if (explained) keepEffects(record, change, explained);
     record.awaitsStep = intent === 'step' && !change.lost.length;
     if (record.awaitsStep) awaitingSteps.push(record);
   }
@@ -164,16 +169,22 @@ export function dropAction() {
 }
 
 /**
- * Takes in what has been replaced or entered. What has merely been added may go again, as a message does.
+ * Takes in what has been replaced or entered. What has merely been added may go again, as a message does. What
+ * the action does not explain stays as it was, for the next check to judge.
  * @param {ShownRecord} record
  * @param {Change} change
+ * @param {Change} explained
  */
-function keepEffects(record, { lost, gained }) {
+function keepEffects(record, change, { lost, gained }) {
+  const [isLost, isGained] = [new Set(lost), new Set(gained)];
+  const open = new Map(change.lost.filter((fact) => !isLost.has(fact)).map((fact) => [fact.holder, fact]));
+  const unexplained = new Set(change.gained.filter((fact) => !isGained.has(fact)));
   const replaced = new Set(lost.map(({ kind }) => kind));
   const added = new Set(gained.filter(({ kind }) => kind !== 'field' && !replaced.has(kind)));
+  const facts = readScope(record.scope).filter((fact) => !added.has(fact));
   updateRecord(
     record,
-    readScope(record.scope).filter((fact) => !added.has(fact)),
+    facts.map((fact) => (unexplained.has(fact) && open.get(fact.holder)) || fact),
   );
 }
 

@@ -3,9 +3,10 @@
 import { encloses } from './dom.js';
 import { native } from './natives.js';
 import { quoteRecord } from './quote.js';
-import { isCurrent, recordIn } from './records.js';
+import { changeOf, isCurrent, recordIn } from './records.js';
 import { Refusal } from './refusal.js';
 import { scopesOf } from './scopes.js';
+import { possibleTickers } from './tickers.js';
 
 /** @import { ShownRecord } from './records.js' */
 
@@ -69,13 +70,14 @@ export function isStale(element, id) {
 }
 
 /**
- * The records that a ref is for, and that have not been found to be gone.
+ * The elements whose numbers make a ref stale, unless they turn out to be tickers.
  * @param {Element} element
  * @param {number} id
  */
-export function recordsOfRef(element, id) {
+export function tickersToWatch(element, id) {
   const handle = handles.get(element);
-  return handle?.id === id ? handle.records.filter(({ isGone }) => !isGone) : [];
+  const records = handle?.id === id ? handle.records.filter(({ isGone }) => !isGone) : [];
+  return [...new Set(records.map(changeOf).flatMap(possibleTickers))];
 }
 
 /**

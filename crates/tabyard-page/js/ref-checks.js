@@ -1,10 +1,9 @@
 // When a ref is checked: in the same task as the call that acts on its element.
 
 import { actionEnder, beginAction, dropAction, meaningOfPress, reviewAction } from './actions.js';
-import { recordsOfRef, requireCurrent } from './handles.js';
-import { changeOf } from './records.js';
+import { requireCurrent, tickersToWatch } from './handles.js';
 import { forgetScopes } from './scopes.js';
-import { possibleTickers, watchForTicks } from './tickers.js';
+import { watchForTicks } from './tickers.js';
 
 /** @import { Intent } from './own-effects.js' */
 
@@ -47,35 +46,46 @@ const ENDINGS = new Set(
 export function withRefChecks(method, id, node, call) {
   const element = node instanceof Element ? node : null;
   const isChecked = element && id !== null && (BEGINNINGS.has(method) || PREPARATIONS.has(method));
-  const check = () => void (isChecked && requireCurrent(element, id));
-  const checkAndCall = () => {
-    check();
+  const ifCurrent = (/** @type {() => unknown} */ work) => (isChecked ? withCurrentRef(element, id, work) : work());
+  return ifCurrent(() => {
     const intentOf = BEGINNINGS.get(method);
     if (intentOf && element) beginAction(element, id, intentOf(element));
     if (ENDINGS.has(method)) return followedBy(call, actionEnder());
     if (!FOCUSING.has(method)) return call();
     return followedBy(call, () => {
       reviewAction(true);
-      check();
+      return ifCurrent(() => {});
     });
-  };
+  });
+}
 
-  const suspects = isChecked ? recordsOfRef(element, id).map(changeOf).flatMap(possibleTickers) : [];
-  if (!suspects.length) return checkAndCall();
-  return Promise.all([...new Set(suspects)].map(watchForTicks)).then(() => {
+/**
+ * Does the work in the task in which the ref is found to be current.
+ * @param {Element} element
+ * @param {number} id
+ * @param {() => unknown} work
+ */
+function withCurrentRef(element, id, work) {
+  const checkAndWork = () => {
+    requireCurrent(element, id);
+    return work();
+  };
+  const suspects = tickersToWatch(element, id);
+  if (!suspects.length) return checkAndWork();
+  return Promise.all(suspects.map(watchForTicks)).then(() => {
     forgetScopes();
-    return checkAndCall();
+    return checkAndWork();
   });
 }
 
 /**
  * @param {() => unknown} call
- * @param {() => void} review
+ * @param {() => unknown} review
  */
 async function followedBy(call, review) {
   try {
     const value = await call();
-    review();
+    await review();
     return value;
   } catch (refusal) {
     dropAction();

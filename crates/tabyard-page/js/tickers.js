@@ -27,17 +27,23 @@ export function withoutTickers(change) {
 }
 
 /**
- * The elements that may be tickers, if the change replaces nothing else. A price is part of its record, however often
- * it changes.
+ * The change less the numbers that may turn out to be tickers. A price is part of its record, however often it changes.
  * @param {Change} change
  */
-export function possibleTickers(change) {
-  const rest = withoutPairs(
+export function withoutPossibleTickers(change) {
+  return withoutPairs(
     change,
     withoutNumbers,
     (old, fresh) => old.kind === 'text' && old.holder === fresh.holder && !/\p{Sc}/u.test(old.value),
   );
-  return rest.lost.length ? [] : change.lost.map(({ holder }) => holder);
+}
+
+/**
+ * The elements that may be tickers, if the change replaces nothing else.
+ * @param {Change} change
+ */
+export function possibleTickers(change) {
+  return withoutPossibleTickers(change).lost.length ? [] : change.lost.map(({ holder }) => holder);
 }
 
 /**
