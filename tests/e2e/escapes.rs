@@ -94,7 +94,11 @@ async fn trap(route: &'static str, arrivals: Arrivals) -> u16 {
 
 /// Loads the page that tries them all.
 async fn try_every_route(config: Config) -> (Agent, Arrivals) {
-    let (agent, arrivals) = (Agent::with(config).await, Arrivals::default());
+    try_every_route_in(Agent::with(config).await).await
+}
+
+async fn try_every_route_in(agent: Agent) -> (Agent, Arrivals) {
+    let arrivals = Arrivals::default();
     let mut tries = Vec::new();
     for (number, (route, script)) in ROUTES.into_iter().enumerate() {
         let port = trap(route, arrivals.clone()).await;
@@ -124,11 +128,16 @@ async fn try_every_route(config: Config) -> (Agent, Arrivals) {
 async fn no_route_gets_past_the_gate_and_each_does_without_it() {
     let home = Home::new();
     let with_peers = |config: Config| config.set("local.chromium_args", [QUIET_SWITCH, LOOPBACK_PEERS].as_slice());
-    let gated = with_peers(quiet());
+    let (shell, full) = (with_peers(crate::support::on_the_shell().await), with_peers(quiet()));
+    let after_a_dev_server = async |config| {
+        let agent = Agent::with(config).await;
+        agent.open("Loopback is open now").await;
+        (try_every_route_in(agent).await, "127.0.0.3 is a private address, and no private page of this session")
+    };
     let guarded = [
-        try_every_route(with_peers(crate::support::on_the_shell().await)).await,
-        try_every_route(gated.clone()).await,
-        try_every_route(gated.set("local.user_data_dir", home.path("data").to_str())).await,
+        (try_every_route(shell.clone()).await, "127.0.0.3 is a private address that this session has not opened"),
+        after_a_dev_server(shell).await,
+        after_a_dev_server(full.set("local.user_data_dir", home.path("data").to_str())).await,
     ];
 
     let mut plain =
@@ -144,7 +153,7 @@ async fn no_route_gets_past_the_gate_and_each_does_without_it() {
         agent.site.release();
     }
 
-    for (agent, arrivals) in guarded {
+    for ((agent, arrivals), refusal) in guarded {
         agent.site.release();
         for number in 0..ROUTES.len() {
             agent.site.told(&number.to_string()).await;
@@ -158,7 +167,7 @@ async fn no_route_gets_past_the_gate_and_each_does_without_it() {
         };
         crate::support::eventually("the popups to try", has_stopped_both_popups).await;
         let events = agent.ok("events", json!({ "limit": 200 })).await;
-        assert_has(&events, "127.0.0.3 is a private address that this session has not opened");
+        assert_has(&events, refusal);
         assert_has(&events, r#"network = "any""#);
         assert_lacks(&events, "SOCKS");
         agent.browser.close().await.unwrap();

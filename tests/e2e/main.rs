@@ -42,6 +42,7 @@ mod records;
 mod refs;
 mod replies;
 mod secrets;
+mod senders;
 mod sessions;
 mod shared;
 mod shell;

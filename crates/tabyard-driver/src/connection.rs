@@ -96,6 +96,9 @@ impl Connection {
         if link.traits.jar != Jar::Borrowed {
             tokio::spawn(crate::janitor::keep_tidy(Arc::downgrade(&link)));
         }
+        if link.traits.is_gated() {
+            link.prepare_interception();
+        }
         // New pages wait for us, so that a popup's first request and first dialog are not missed.
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] });
         browser.send("Target.setAutoAttach", attach).await?;
@@ -143,6 +146,10 @@ impl Link {
 
     /// Hands a browser-wide event to the session that it concerns.
     fn route(self: &Arc<Self>, event: &Event<'_>) -> Option<()> {
+        if event.method == "Fetch.requestPaused" {
+            tokio::spawn(self.clone().judge_held_request(event.read()?));
+            return Some(());
+        }
         let sessions = self.sessions();
         if event.method != "Target.attachedToTarget" {
             let taken = sessions.iter().find_map(|session| session.notice(event));

@@ -22,6 +22,7 @@ mod diversion;
 mod document;
 mod fault;
 mod fronts;
+mod interception;
 mod janitor;
 mod pool;
 mod program;

@@ -143,6 +143,11 @@ impl Traits {
             .guard(GuardDepth::Requests)
     }
 
+    /// Whether all that a page loads has come through a gate.
+    pub(crate) fn is_gated(&self) -> bool {
+        self.egress.is_some() && !self.lacks(Gap::OwnCache)
+    }
+
     pub(crate) fn lacks(&self, gap: Gap) -> bool {
         self.gaps.contains(&gap)
     }

@@ -6,12 +6,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 use std::{fmt, io};
 
-use tabyard_core::policy::AddressClass;
+use tabyard_core::policy::{AddressClass, Place};
 use tabyard_core::{Error, ErrorCode, Policy, Result};
 use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, oneshot};
 use url::{Host, Url};
 
+use crate::opening::Opening;
+use crate::vouchers::{Server, Vouchers};
 use crate::{Network, Upstream, passage};
 
 /// Further connections wait. A browser opens far fewer through one proxy.
@@ -40,9 +42,10 @@ pub struct Gate {
 pub(crate) struct Shared {
     pub(crate) network: Arc<dyn Network>,
     pub(crate) upstream: Option<Upstream>,
+    pub(crate) vouchers: Vouchers,
     members: Mutex<Vec<Weak<Terms>>>,
     /// Newest first.
-    failures: Mutex<VecDeque<(Host, u16, Failure)>>,
+    failures: Mutex<VecDeque<(Server, Failure)>>,
 }
 
 struct Terms {
@@ -57,12 +60,13 @@ pub struct Member {
 }
 
 impl Gate {
-    /// Listens on a free port of 127.0.0.1. It lets nothing through until it has a member.
+    /// Listens on a free port of 127.0.0.1. It serves only this user's programs, and nothing until it has a member.
     pub fn start(network: Arc<dyn Network>, upstream: Option<Upstream>) -> io::Result<Self> {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        let shared = Arc::new(Shared { network, upstream, members: Mutex::default(), failures: Mutex::default() });
+        let (vouchers, members, failures) = Default::default();
+        let shared = Arc::new(Shared { network, upstream, vouchers, members, failures });
         let (running, stopped) = oneshot::channel();
         let serving = shared.clone();
         std::thread::Builder::new().name("tabyard-gate".to_owned()).spawn(move || -> io::Result<()> {
@@ -93,15 +97,23 @@ impl Gate {
 
     /// Why the latest connection to this URL's host and port failed, if it did.
     pub fn failure(&self, url: &Url) -> Option<Failure> {
-        let (host, port) = (url.host()?.to_owned(), url.port_or_known_default()?);
-        lock(&self.shared.failures).iter().find(|known| known.0 == host && known.1 == port).map(|known| known.2.clone())
+        let server = (url.host()?.to_owned(), url.port_or_known_default()?);
+        lock(&self.shared.failures).iter().find(|(known, _)| *known == server).map(|(_, failure)| failure.clone())
+    }
+
+    pub(crate) fn vouchers(&self) -> &Vouchers {
+        &self.shared.vouchers
     }
 }
 
 impl Shared {
+    fn members(&self) -> Vec<Arc<Terms>> {
+        lock(&self.members).iter().filter_map(Weak::upgrade).collect()
+    }
+
     /// Passes if `check` does for any member, and otherwise tells each of its own refusal.
     fn poll_members(&self, check: impl Fn(&Policy) -> Result<()>) -> Result<()> {
-        let members: Vec<_> = lock(&self.members).iter().filter_map(Weak::upgrade).collect();
+        let members = self.members();
         let Some(refusals) = members.iter().map(|member| check(&member.policy).err()).collect::<Option<Vec<_>>>()
         else {
             return Ok(());
@@ -122,18 +134,35 @@ impl Shared {
         self.poll_members(|policy| policy.check_connection(host, addresses))
     }
 
+    pub(crate) fn is_for_private_pages(&self, place: &Place) -> bool {
+        self.members().iter().any(|member| member.policy.is_for_private_pages(place))
+    }
+
+    /// Refuses a connection to a private server that no private page is known to want.
+    pub(crate) async fn judge_sender(&self, server: &Server, opening: &Opening) -> Result<()> {
+        let sender = opening.header("origin").or(opening.header("referer")).filter(|sender| *sender != "null");
+        let is_vouched = match sender {
+            _ if opening.is_for_requests() && self.vouchers.has_server(server) => true,
+            Some(_) => false,
+            None => !opening.is_for_requests() && self.vouchers.spend_socket(server).await,
+        };
+        self.poll_members(|policy| {
+            let is_private = is_vouched || sender.is_some_and(|sender| policy.is_private_page(sender));
+            if is_private { Ok(()) } else { Err(Policy::refuse_public_sender(&server.0)) }
+        })
+    }
+
     /// Whether it is this machine's own, which a proxy would take for its own.
     pub(crate) fn is_here(&self, address: IpAddr) -> bool {
         let is_public = |member: Arc<Terms>| member.policy.classify(address) == AddressClass::Public;
-        (address.to_canonical().is_loopback() || address.is_unspecified())
-            && !lock(&self.members).iter().filter_map(Weak::upgrade).any(is_public)
+        (address.to_canonical().is_loopback() || address.is_unspecified()) && !self.members().into_iter().any(is_public)
     }
 
-    pub(crate) fn note(&self, host: &Host, port: u16, failure: Option<Failure>) {
+    pub(crate) fn note(&self, server: &Server, failure: Option<Failure>) {
         let mut failures = lock(&self.failures);
-        failures.retain(|known| known.0 != *host || known.1 != port);
+        failures.retain(|(known, _)| known != server);
         failures.truncate(REMEMBERED_FAILURES);
-        failure.into_iter().for_each(|failure| failures.push_front((host.clone(), port, failure)));
+        failure.into_iter().for_each(|failure| failures.push_front((server.clone(), failure)));
     }
 }
 

@@ -72,6 +72,14 @@ impl Passage for Membership {
         self.is_own.then(|| format!("socks5://{}", self.gate.address()))
     }
 
+    fn expect_public_pages(&self) {
+        self.gate.vouchers().require();
+    }
+
+    fn vouch_for(&self, url: &Url) {
+        self.gate.vouchers().add(url);
+    }
+
     fn cause(&self, url: &Url) -> Option<Result<&'static str>> {
         match self.gate.failure(url)? {
             Failure::Network(code) => Some(Ok(code)),

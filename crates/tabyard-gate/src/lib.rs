@@ -21,11 +21,14 @@ mod config;
 mod gate;
 mod gates;
 mod network;
+mod opening;
 mod passage;
+mod peer;
 mod socks;
 #[cfg(test)]
 mod tests;
 mod upstream;
+mod vouchers;
 
 pub use gate::{Failure, Gate, Member};
 pub use gates::{Gates, Layout};

@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 use std::net::IpAddr;
 use std::time::Duration;
 
+use tabyard_core::policy::Place;
 use tokio::io::{AsyncWriteExt, BufReader, copy_buf};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -12,7 +13,10 @@ use url::Host;
 use crate::background::is_background;
 use crate::gate::Shared;
 use crate::network::dial_any;
+use crate::opening::Opening;
+use crate::peer::is_own_user;
 use crate::socks::{self, Reply};
+use crate::vouchers::Server;
 use crate::{Failure, Upstream};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
@@ -20,23 +24,85 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) const DIAL_TIMEOUT: Duration = Duration::from_secs(22);
 const BUFFER_BYTES: usize = 32 << 10;
 
+/// A connection whose address has passed the policy.
+struct Approved<'a> {
+    addresses: Vec<IpAddr>,
+    /// Whether it is to a private address, and a public page may be what wants it.
+    needs_voucher: bool,
+    /// `None` if not even a bare connection may be made before the sender is known.
+    outbound: Option<Outbound<'a>>,
+}
+
+/// A connection to a host, or to the proxy that serves it.
+struct Outbound<'a> {
+    stream: TcpStream,
+    upstream: Option<&'a Upstream>,
+}
+
 pub(crate) async fn serve(mut client: TcpStream, gate: &Shared) -> io::Result<()> {
-    client.set_nodelay(true)?;
-    let (host, port) = timeout(REQUEST_TIMEOUT, socks::read_request(&mut client)).await??;
-    if is_background(&host) {
-        return socks::reply(&mut client, Reply::Failed).await;
-    }
-    let connected = connect(gate, &host, port).await;
-    gate.note(&host, port, connected.as_ref().err().cloned());
-    let Ok((mut server, upstream)) = connected else { return socks::reply(&mut client, Reply::Failed).await };
-    socks::reply(&mut client, Reply::Connected).await?;
-    if let Some(upstream) = upstream
-        && let Err(refusal) = upstream.engage(&mut client, &mut server, &format!("{host}:{port}")).await
-    {
-        gate.note(&host, port, Some(Failure::Refused(refusal.quoting(&host))));
+    if !is_own_user(&client).await? {
         return Ok(());
     }
-    carry(client, server).await
+    client.set_nodelay(true)?;
+    let server = timeout(REQUEST_TIMEOUT, socks::read_request(&mut client)).await??;
+    if is_background(&server.0) {
+        return socks::reply(&mut client, Reply::Failed).await;
+    }
+    let approved = approve(gate, &server).await;
+    gate.note(&server, approved.as_ref().err().cloned());
+    let Ok(approved) = approved else { return socks::reply(&mut client, Reply::Failed).await };
+    socks::reply(&mut client, Reply::Connected).await?;
+    let stream = match approved {
+        Approved { needs_voucher: false, outbound: Some(Outbound { stream, upstream: None }), .. } => stream,
+        _ => match pass_on(&Opening::read(&mut client).await?, gate, &server, approved).await {
+            Ok(stream) => stream,
+            Err(failure) => {
+                gate.note(&server, Some(failure));
+                return Ok(());
+            }
+        },
+    };
+    carry(client, stream).await
+}
+
+/// Does all that can be done before the client has said anything of its own.
+async fn approve<'a>(gate: &'a Shared, server: &Server) -> Result<Approved<'a>, Failure> {
+    let (host, _) = server;
+    gate.judge_name(host).map_err(Failure::Refused)?;
+    let addresses = resolve(gate, host).await;
+    gate.judge(host, &addresses).map_err(Failure::Refused)?;
+    let is_private = gate.is_for_private_pages(&Place::new(host.clone(), &addresses));
+    let needs_voucher = is_private && gate.vouchers.are_needed();
+    if is_private && !needs_voucher {
+        gate.vouchers.add_server(server.clone());
+    }
+    let may_dial = !needs_voucher || gate.vouchers.has_server(server);
+    let outbound = if may_dial { Some(connect(gate, server, &addresses).await?) } else { None };
+    Ok(Approved { addresses, needs_voucher, outbound })
+}
+
+async fn pass_on(
+    opening: &Opening,
+    gate: &Shared,
+    server: &Server,
+    approved: Approved<'_>,
+) -> Result<TcpStream, Failure> {
+    if approved.needs_voucher {
+        gate.judge_sender(server, opening).await.map_err(Failure::Refused)?;
+    }
+    let Outbound { mut stream, upstream } = match approved.outbound {
+        Some(outbound) => outbound,
+        None => connect(gate, server, &approved.addresses).await?,
+    };
+    let (host, port) = server;
+    match upstream {
+        Some(upstream) => {
+            let engaged = upstream.engage(opening, &mut stream, &format!("{host}:{port}")).await;
+            engaged.map_err(|refusal| Failure::Refused(refusal.quoting(host)))?;
+        }
+        None => stream.write_all(opening.bytes()).await.map_err(|_| Failure::Network("net::ERR_CONNECTION_RESET"))?,
+    }
+    Ok(stream)
 }
 
 /// Ends when the browser hangs up. It never closes only one direction, and a server may never close its own.
@@ -55,22 +121,16 @@ async fn carry(mut client: TcpStream, mut server: TcpStream) -> io::Result<()> {
     }
 }
 
-/// A connection to the host, or to the proxy that serves it.
-async fn connect<'a>(gate: &'a Shared, host: &Host, port: u16) -> Result<(TcpStream, Option<&'a Upstream>), Failure> {
-    gate.judge_name(host).map_err(Failure::Refused)?;
-    let addresses = resolve(gate, host).await;
-    gate.judge(host, &addresses).map_err(Failure::Refused)?;
+async fn connect<'a>(gate: &'a Shared, (host, port): &Server, addresses: &[IpAddr]) -> Result<Outbound<'a>, Failure> {
     let is_here = addresses.iter().any(|address| gate.is_here(*address));
-    let Some(upstream) = gate.upstream.as_ref().filter(|upstream| !is_here && upstream.serves(host, &addresses, port))
-    else {
-        return Ok((dial(gate, &addresses, port).await.map_err(Failure::Network)?, None));
+    let upstream = gate.upstream.as_ref().filter(|upstream| !is_here && upstream.serves(host, addresses, *port));
+    let stream = match upstream {
+        None => dial(gate, addresses, *port).await.map_err(Failure::Network)?,
+        Some(proxy) => dial(gate, &resolve(gate, &proxy.host).await, proxy.port).await.map_err(|code| {
+            Failure::Refused(proxy.failure(format!("could not be reached: {code}"), "Check the setting `proxy`"))
+        })?,
     };
-    match dial(gate, &resolve(gate, &upstream.host).await, upstream.port).await {
-        Ok(proxy) => Ok((proxy, Some(upstream))),
-        Err(code) => Err(Failure::Refused(
-            upstream.failure(format!("could not be reached: {code}"), "Check the setting `proxy`"),
-        )),
-    }
+    Ok(Outbound { stream, upstream })
 }
 
 async fn resolve(gate: &Shared, host: &Host) -> Vec<IpAddr> {

@@ -219,3 +219,48 @@ async fn a_company_proxy_gets_tunnels_and_plain_requests_with_its_credentials() 
         Upstream::new(&"socks5://canary@proxy".into(), &[]).is_err_and(|error| !error.to_string().contains("canary"))
     );
 }
+
+/// A `ClientHello` that offers these protocols, behind a server name that spells `h2` too.
+fn client_hello(protocols: &[&str]) -> Vec<u8> {
+    let counted =
+        |width: usize, bytes: &[u8]| [&bytes.len().to_be_bytes()[size_of::<usize>() - width..], bytes].concat();
+    let list: Vec<_> = protocols.iter().flat_map(|name| counted(1, name.as_bytes())).collect();
+    let extensions = [&[0, 0][..], &counted(2, b"\x02h2"), &[0, 16], &counted(2, &counted(2, &list))].concat();
+    let hello = [&[1; 38][..], &counted(1, &[7; 32]), &counted(2, &[0x13, 1]), &[1, 0], &counted(2, &extensions)];
+    [&[0x16, 3, 1][..], &counted(2, &hello.concat())].concat()
+}
+
+#[tokio::test]
+async fn beside_a_public_page_a_private_server_gets_only_what_a_private_page_wants() {
+    let server = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let (address, network) = (server.local_addr().unwrap(), Arc::new(crate::System));
+    let (gate, policy) = (Gate::start(network, None).unwrap(), Arc::new(Policy::from_config(&Config::new()).unwrap()));
+    policy.admit(&"http://localhost:1".parse().unwrap()).await.unwrap();
+    let rig = Rig { member: Some(gate.admit(policy, |_| {})), gate, network: Arc::default() };
+    tokio::spawn(async move {
+        while let Ok((mut stream, _)) = server.accept().await {
+            tokio::spawn(async move {
+                stream.read_u8().await?;
+                stream.write_u8(1).await.and(stream.read_to_end(&mut Vec::new()).await)
+            });
+        }
+    });
+    let arrives = async |opening: &[u8]| {
+        let mut client = rig.connect("127.0.0.1", address.port(), &[]).await.0.unwrap();
+        client.write_all(opening).await.unwrap();
+        client.read_u8().await.is_ok()
+    };
+    let socket =
+        |origin: &str| format!("GET / HTTP/1.1\r\nUpgrade: websocket\r\nOrigin: {origin}\r\n\r\n").into_bytes();
+    let (request, secure, secure_socket) =
+        (b"GET / HTTP/1.1\r\n\r\n", client_hello(&["h2", "http/1.1"]), client_hello(&["http/1.1"]));
+    let vouch = |scheme| rig.gate.vouchers().add(&format!("{scheme}://{address}").parse().unwrap());
+
+    rig.gate.vouchers().require();
+    assert!(!arrives(request).await && !arrives(&secure).await && arrives(&socket("http://localhost:1")).await);
+    vouch("http");
+    assert!(arrives(request).await && arrives(&secure).await);
+    assert!(!arrives(&socket(&format!("http://{PUBLIC}"))).await && !arrives(&[0, 3]).await);
+    vouch("wss");
+    assert!(arrives(&secure_socket).await && !arrives(&secure_socket).await);
+}

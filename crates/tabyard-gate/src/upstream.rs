@@ -7,15 +7,13 @@ use std::net::IpAddr;
 use tabyard_core::action::Bytes;
 use tabyard_core::policy::HostPattern;
 use tabyard_core::{Error, ErrorCode, Result, Secret};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use url::{Host, Url};
 
+use crate::opening::{Opening, read_head};
 use crate::passage::DIAL_TIMEOUT;
-
-const LONGEST_HEAD: usize = 256 << 10;
-const TLS_HANDSHAKE: u8 = 0x16;
 
 /// An HTTP proxy, and the hosts that go round it. `Debug` shows no credentials.
 #[derive(Debug, Clone)]
@@ -58,14 +56,11 @@ impl Upstream {
         !self.exceptions.iter().any(excepts)
     }
 
-    /// Gets the proxy to carry what the client is about to say. Many allow tunnels only for TLS, so
+    /// Gets the proxy to carry what the client has begun to say. Many allow tunnels only for TLS, so
     /// plain HTTP goes as one request in the form that proxies take.
-    pub(crate) async fn engage(&self, client: &mut TcpStream, proxy: &mut TcpStream, place: &str) -> Result<()> {
+    pub(crate) async fn engage(&self, opening: &Opening, proxy: &mut TcpStream, place: &str) -> Result<()> {
         let broken = |error: io::Error| self.failure(format!("broke off: {error}"), "Try again");
-        let mut first = [0];
-        client.peek(&mut first).await.map_err(broken)?;
-        let head = if first == [TLS_HANDSHAKE] { String::new() } else { read_head(client).await.map_err(broken)? };
-        if let Some(request) = self.as_forwarded(&head, place) {
+        if let Some(request) = self.as_forwarded(opening, place) {
             proxy.write_all(request.as_bytes()).await.map_err(broken)?;
             return Ok(());
         }
@@ -73,7 +68,7 @@ impl Upstream {
         proxy.write_all(connect.as_bytes()).await.map_err(broken)?;
         let answer = timeout(DIAL_TIMEOUT, read_head(proxy)).await.map_err(io::Error::from).flatten();
         match answer.map_err(broken)?.split(' ').nth(1).and_then(|status| status.parse().ok()) {
-            Some(200..300) => proxy.write_all(head.as_bytes()).await.map_err(broken),
+            Some(200..300) => proxy.write_all(opening.bytes()).await.map_err(broken),
             Some(407) => Err(self.failure("wants other credentials", "Put user:password@ in the setting `proxy`")),
             status => Err(self.failure(
                 format!("would not connect to {place}, with status {}", status.unwrap_or(0_u16)),
@@ -83,12 +78,13 @@ impl Upstream {
     }
 
     /// `None` for what needs a tunnel: TLS, and a WebSocket's upgrade.
-    fn as_forwarded(&self, head: &str, place: &str) -> Option<String> {
+    fn as_forwarded(&self, opening: &Opening, place: &str) -> Option<String> {
+        let Opening::Http(head) = opening else { return None };
         let ((method, rest), headers) =
             head.split_once("\r\n").and_then(|(line, headers)| Some((line.split_once(' ')?, headers)))?;
         let is_named =
             |line: &str, name: &str| line.split_once(':').is_some_and(|(given, _)| given.eq_ignore_ascii_case(name));
-        if !rest.starts_with('/') || headers.lines().any(|line| is_named(line, "upgrade")) {
+        if !rest.starts_with('/') || !opening.is_for_requests() {
             return None;
         }
         // Later requests on this connection would reach the proxy unchanged, so there must be none.
@@ -110,19 +106,4 @@ fn exceptions_in(entry: &str) -> Vec<(HostPattern, Option<u16>)> {
     let (host, port) = with_port.unwrap_or((entry, None));
     let bare = host.trim_start_matches("*.").trim_start_matches('.');
     [bare.to_owned(), format!("*.{bare}")].iter().filter_map(|text| Some((text.parse().ok()?, port))).collect()
-}
-
-/// Reads up to the empty line, and not a byte further.
-async fn read_head(stream: &mut TcpStream) -> io::Result<String> {
-    let (mut head, mut waiting) = (Vec::new(), [0; 4096]);
-    while !head.ends_with(b"\r\n\r\n") {
-        let count = stream.peek(&mut waiting).await?;
-        let line = waiting[..count].iter().position(|byte| *byte == b'\n').map_or(count, |at| at + 1);
-        if line == 0 || head.len() > LONGEST_HEAD {
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
-        stream.read_exact(&mut waiting[..line]).await?;
-        head.extend_from_slice(&waiting[..line]);
-    }
-    Ok(String::from_utf8_lossy(&head).into_owned())
 }

@@ -39,8 +39,8 @@ impl Gateway {
         let destination = action.destination().or(raw.as_ref());
         let route = destination.map_or(Route::Auto, |to| to.route);
         let is_to_a_file = destination.is_some_and(|to| to.url.scheme() == "file");
-        let place = match destination {
-            Some(to) => caller.policy.approve(&to.url, route).await?,
+        let approved = match destination {
+            Some(to) => Some((to.url.clone(), caller.policy.approve(&to.url, route).await?)),
             None => None,
         };
         caller.policy.check_cookie_sites(&action).await?;
@@ -48,7 +48,7 @@ impl Gateway {
             if matches!(action, Action::Navigate(_) | Action::OpenTab(_)) { IfLost::Restart } else { IfLost::Fail };
         let attempt = async |request| {
             let lease = self.sessions.lease(caller, if_lost).await?;
-            lease.policy.open(place.as_ref());
+            approved.iter().for_each(|(url, place)| lease.policy.open(url, place.as_ref()));
             if is_to_a_file {
                 lease.policy.open_folders_of(caller.policy);
             }

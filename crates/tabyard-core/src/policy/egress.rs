@@ -21,6 +21,13 @@ pub trait Passage: Send + Sync {
     /// The proxy for its browser context, if it has one of its own.
     fn proxy(&self) -> Option<String>;
 
+    /// Says that a public page is about to load. From now on, a connection to a private address must be
+    /// [vouched for](Self::vouch_for), or name a private page as its sender.
+    fn expect_public_pages(&self);
+
+    /// Says that one of the session's private pages asks for this private URL.
+    fn vouch_for(&self, url: &Url);
+
     /// Why the latest connection for this URL failed, if it did: the browser's own code for such a
     /// failure, or a refusal.
     fn cause(&self, url: &Url) -> Option<Result<&'static str>>;

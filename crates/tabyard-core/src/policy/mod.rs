@@ -6,6 +6,7 @@ mod egress;
 mod hosts;
 mod openings;
 mod origin;
+mod pages;
 mod path;
 mod place;
 mod project;
@@ -27,8 +28,7 @@ pub use self::hosts::HostPattern;
 use self::openings::Openings;
 pub use self::origin::Origin;
 pub use self::path::real_path;
-use self::place::Place;
-pub use self::place::look_up;
+pub use self::place::{Place, look_up};
 use self::project::Homes;
 pub use self::project::ProjectFolder;
 use self::protected::AllowedFiles;
@@ -153,9 +153,7 @@ impl Policy {
     /// Whether a page or a redirect may load the URL as a document on this route. A name is judged by what
     /// it resolves to.
     pub async fn check_url(&self, url: &Url, route: Route) -> Result<()> {
-        let found = self.find_document(url, route, look_up).await;
-        let checked = found.and_then(|place| place.iter().try_for_each(|place| self.check_opened(place)));
-        checked.map_err(|refusal| network_host(url).iter().fold(refusal, Error::quoting))
+        self.check_page(url, route).await.map(drop)
     }
 
     /// Whether what a browser has already loaded from this address may be handed over. For a backend
@@ -172,7 +170,7 @@ impl Policy {
 
     /// Whether the caller itself may go to the URL. If so, its place is open to the session's pages from now on.
     pub async fn admit(&self, url: &Url) -> Result<()> {
-        self.approve(url, Route::Auto).await.map(|place| self.open(place.as_ref()))
+        self.approve(url, Route::Auto).await.map(|place| self.open(url, place.as_ref()))
     }
 
     /// The first half of [`admit`](Self::admit). One look-up serves both, since a second could give another answer.
@@ -180,9 +178,16 @@ impl Policy {
         self.find_document(url, route, look_up).await
     }
 
-    pub(crate) fn open(&self, place: Option<&Place>) {
+    pub(crate) fn open(&self, url: &Url, place: Option<&Place>) {
         let Some(place) = place else { return };
-        self.address_rules().filter(|rules| rules.is_wary).for_each(|rules| self.openings.open(place, rules));
+        self.wary_rules().for_each(|rules| self.openings.open(place, rules));
+        if self.is_for_private_pages(place) {
+            self.note_return_address(url);
+        }
+    }
+
+    fn wary_rules(&self) -> impl Iterator<Item = &AddressRules> {
+        self.address_rules().filter(|rules| rules.is_wary)
     }
 
     /// Whether a page may have this host looked up. [`check_connection`](Self::check_connection) includes this.
@@ -201,7 +206,7 @@ impl Policy {
     }
 
     fn check_opened(&self, place: &Place) -> Result<()> {
-        self.address_rules().filter(|rules| rules.is_wary).try_for_each(|rules| self.openings.check(place, rules))
+        self.wary_rules().try_for_each(|rules| self.openings.check(place, rules))
     }
 
     /// Holds a document's URL against all but what is opened, and gives its place if it is on a network.

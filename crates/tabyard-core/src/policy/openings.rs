@@ -5,11 +5,16 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use url::Host;
+
 use super::AddressClass;
 use super::address::canonical;
 use super::place::Place;
 use super::rules::AddressRules;
 use crate::{Error, ErrorCode, Result};
+
+/// Pages choose these names and servers, so there must be a limit. Past it, none is trusted anew.
+const MOST_NOTED: usize = 10_000;
 
 /// Clones share what is open.
 #[derive(Debug, Clone, Default)]
@@ -20,6 +25,10 @@ struct Opened {
     loopback: bool,
     addresses: HashSet<IpAddr>,
     names: HashSet<String>,
+    /// The names that have served a page from a public address.
+    public_names: HashSet<String>,
+    /// Where a public page may send its tab.
+    servers: HashSet<(Host, u16)>,
     folders: HashSet<PathBuf>,
 }
 
@@ -46,6 +55,12 @@ impl Sorted {
     }
 }
 
+impl AddressRules {
+    pub(super) fn is_mixed(&self, place: &Place) -> bool {
+        Sorted::of(place, self).is_mixed()
+    }
+}
+
 /// Dialling the unspecified address reaches this machine.
 fn is_loopback(address: &IpAddr) -> bool {
     address.is_loopback() || address.is_unspecified()
@@ -62,6 +77,35 @@ impl Openings {
 
     pub(super) fn open_folders(&self, folders: impl IntoIterator<Item = PathBuf>) {
         self.lock().folders.extend(folders);
+    }
+
+    pub(super) fn has_places(&self) -> bool {
+        let opened = self.lock();
+        opened.loopback || !opened.addresses.is_empty() || !opened.names.is_empty()
+    }
+
+    pub(super) fn note_name(&self, name: &str, is_private: bool) {
+        let opened = &mut *self.lock();
+        let names = if is_private { &mut opened.names } else { &mut opened.public_names };
+        if names.len() < MOST_NOTED {
+            names.insert(name.to_owned());
+        }
+    }
+
+    pub(super) fn has_only_private_pages(&self, name: &str) -> bool {
+        let Opened { names, public_names, .. } = &*self.lock();
+        names.contains(name) && !public_names.contains(name) && public_names.len() < MOST_NOTED
+    }
+
+    pub(super) fn note_server(&self, server: (Host, u16)) {
+        let servers = &mut self.lock().servers;
+        if servers.len() < MOST_NOTED {
+            servers.insert(server);
+        }
+    }
+
+    pub(super) fn has_server(&self, server: &(Host, u16)) -> bool {
+        self.lock().servers.contains(server)
     }
 
     pub(super) fn open(&self, place: &Place, rules: &AddressRules) {

@@ -11,14 +11,17 @@ use super::hosts::literal;
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub(crate) struct Place {
+/// A host with the addresses that one look-up gave it.
+#[derive(Debug)]
+pub struct Place {
     pub(super) host: Host,
     /// Empty for a name that does not resolve, and for `localhost`, whose name settles it.
     pub(super) addresses: Vec<IpAddr>,
 }
 
 impl Place {
-    pub(super) fn new(host: Host, resolved: &[IpAddr]) -> Self {
+    /// The place of a host that has resolved to these addresses.
+    pub fn new(host: Host, resolved: &[IpAddr]) -> Self {
         let addresses = match &host {
             Host::Domain(name) if is_localhost(name) => Vec::new(),
             Host::Domain(_) => resolved.to_vec(),
@@ -33,6 +36,11 @@ impl Place {
             _ => Vec::new(),
         };
         Self::new(host, &resolved)
+    }
+
+    /// Its host.
+    pub fn host(&self) -> &Host {
+        &self.host
     }
 
     pub(super) fn name(&self) -> Option<&str> {

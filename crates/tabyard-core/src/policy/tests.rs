@@ -113,7 +113,7 @@ async fn a_hosted_browser_is_kept_from_private_places_and_hybrid_is_named() {
 
 async fn visit(policy: &Policy, host: &str) {
     let place = policy.find_document(&format!("http://{host}").parse().unwrap(), Route::Auto, table).await;
-    policy.open(place.unwrap().as_ref());
+    policy.open(&url, place.unwrap().as_ref());
 }
 
 /// Those of some private hosts that a page may connect to.

@@ -9,20 +9,16 @@ use url::Url;
 
 use super::{Memory, Shared};
 use crate::connection::Link;
-use crate::{Gap, lock};
+use crate::lock;
 
 /// All that Chromium says of a connection that its SOCKS proxy did not make.
 const SOCKS_FAILURE: &str = "net::ERR_SOCKS_CONNECTION_FAILED";
 /// And all that Lightpanda says.
 const CURL_SOCKS_FAILURE: &str = "Proxy";
 
-/// A connection does not tell its tab, so a block is put down to the one last used.
 pub(super) fn pass(link: &Link, policy: &Arc<Policy>, memory: &Arc<Memory>) -> Result<Option<Box<dyn Passage>>> {
     let memory = memory.clone();
-    let on_block = move |refusal: &Error| {
-        let tab = lock(&memory.latest_tab).clone().unwrap_or_else(|| "".into());
-        memory.events.record(Event::new(tab, EventKind::RequestBlocked, words_of_block(refusal)));
-    };
+    let on_block = move |refusal: &Error| memory.record_block(refusal);
     link.traits.egress.as_ref().map(|egress| egress.admit(policy.clone(), Box::new(on_block))).transpose()
 }
 
@@ -31,10 +27,17 @@ pub(crate) fn words_of_block(refusal: &Error) -> String {
     [refusal.message(), refusal.hint()].into_iter().chain(refusal.page_text()).collect::<Vec<_>>().join(" ")
 }
 
+impl Memory {
+    /// A connection or a worker does not tell its tab, so its block is put down to the one last used.
+    pub(crate) fn record_block(&self, refusal: &Error) {
+        let tab = lock(&self.latest_tab).clone().unwrap_or_else(|| "".into());
+        self.events.record(Event::new(tab, EventKind::RequestBlocked, words_of_block(refusal)));
+    }
+}
+
 impl Shared {
-    /// Whether all that a page loads has come through a gate.
     pub(crate) fn is_gated(&self) -> bool {
-        self.passage.is_some() && !self.lacks(Gap::OwnCache)
+        self.link.traits.is_gated()
     }
 
     /// The browser's words on a failed request as they would be without a gate, or the gate's refusal.

@@ -9,11 +9,13 @@ mod ownership;
 mod popups;
 mod resources;
 mod roster;
+mod senders;
 mod state;
 mod tabs;
 
 pub(crate) use downloads::{Begun, Finished, Progressed, Stage};
 pub(crate) use gating::words_of_block;
+pub(crate) use senders::Sender;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicU64;
@@ -74,6 +76,7 @@ pub(crate) struct Shared {
     pub(crate) memory: Arc<Memory>,
     /// A page reads an uploaded file when it likes, so each stays until the session ends.
     pub(crate) uploads: Mutex<Vec<TempDir>>,
+    pub(crate) senders: senders::Senders,
     /// Its browser context, unless it uses the browser's own.
     context: Option<String>,
     passage: Option<Box<dyn Passage>>,
@@ -84,6 +87,10 @@ pub(crate) struct Shared {
 impl Shared {
     pub(crate) fn lacks(&self, gap: Gap) -> bool {
         self.link.traits.lacks(gap)
+    }
+
+    pub(crate) fn has_context(&self, id: Option<&str>) -> bool {
+        self.context.is_none() || self.context.as_deref() == id
     }
 
     /// A browser-wide command's parameters, aimed at this session's context.
@@ -147,6 +154,7 @@ impl Session {
             refs: Arc::new(Refs::new(spec.refs)),
             memory,
             uploads: Mutex::default(),
+            senders: senders::Senders::default(),
             context,
             passage,
             reported_until,
@@ -193,6 +201,8 @@ impl Session {
 
     async fn dispatch(&self, Request { tab: named, deadline, action, .. }: Request) -> Step<Outcome> {
         let named = named.as_ref();
+        // A kept profile may hold a public site's service worker, and a shared one another session's pages.
+        self.shared.separate_senders(self.shared.link.traits.jar == Jar::Profile).await;
         if self.shared.lacks(Gap::WaitingDialogs)
             && !matches!(action, Action::AnswerDialog(_) | Action::ReadEvents(_) | Action::ReadCdpEvents(_))
             && let Some((dialog, _)) = self.open_dialog()

@@ -47,8 +47,8 @@ impl Session {
             }
         }
         opener.iter().for_each(|opener| tell_opener(opener, info));
-        let opener_id = opener.as_ref().map(|opener| opener.id.clone());
-        let tab = Tab::start(self.shared.clone(), attached, opener_id, expected.unwrap_or(Tenure::Opened));
+
+        let tab = Tab::start(self.shared.clone(), attached, opener.as_deref(), expected.unwrap_or(Tenure::Opened));
         let admission = self.admit_tab(&tabs);
         if let Some(opener) = opener.filter(|_| link.traits.sharing.is_some() || admission.is_err()) {
             let is_guarded = attached.waiting_for_debugger || info.url == "about:blank";
@@ -143,6 +143,8 @@ impl Session {
         // Naming it is like navigating there, and opens a private address in the same way.
         if let Some(url) = shown_url(&page.url) {
             self.shared.policy.admit(&url).await?;
+            // Its frames were loaded unseen, and may be from anywhere.
+            self.shared.separate_senders(true).await;
         }
         let link = &self.shared.link;
         let claim = link.claims.take(id, Tenure::Adopted).ok_or_else(|| not_owner(id))?;

@@ -1,4 +1,4 @@
-//! Judging what a page loads, in a browser that has no gate.
+//! Judging what a page loads, before a gate does or where there is none.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -6,13 +6,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tabyard_core::Result;
-use tabyard_core::policy::look_up;
+use tabyard_core::policy::{Place, look_up};
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 use url::{Host, Url};
 
 use super::Shared;
 use crate::lock;
+use crate::tab::{Paused, Tab};
 
 /// A page asks one host for many things, and each would otherwise wait for a look-up of its own.
 const KEPT_FOR: Duration = Duration::from_secs(30);
@@ -36,10 +37,11 @@ impl Names {
 }
 
 impl Shared {
-    pub(crate) async fn check_resource(&self, url: &Url) -> Result<()> {
+    pub(crate) async fn check_resource(&self, tab: Option<&Tab>, request: &Paused, url: &Url) -> Result<()> {
         let Some(host) = url.host().map(|host| host.to_owned()) else { return Ok(()) };
         self.policy.check_name(&host)?;
         let addresses = if let Host::Domain(name) = &host { self.memory.names.resolve(name).await } else { Vec::new() };
-        self.policy.check_connection(&host, &addresses)
+        self.policy.check_connection(&host, &addresses)?;
+        self.check_sender(tab, request, url, &Place::new(host, &addresses)).await
     }
 }

@@ -219,7 +219,7 @@ impl Session {
     }
 
     /// The tab that a frame is in.
-    pub(super) fn tab_of_frame(&self, frame: &str) -> Option<Arc<Tab>> {
+    pub(crate) fn tab_of_frame(&self, frame: &str) -> Option<Arc<Tab>> {
         lock(&self.tabs).open.iter().find(|tab| tab.has_frame(frame)).cloned()
     }
 }

@@ -11,9 +11,8 @@ use tabyard_core::action::Bytes;
 use tabyard_core::outcome::DialogKind;
 use url::Url;
 
-use super::Tab;
 use super::dialogs::Opening;
-use super::guard::Paused;
+use super::{Paused, Tab};
 use crate::cdp::Channel;
 use crate::fault::Step;
 use crate::lock;

@@ -20,6 +20,8 @@ pub(super) struct Frames {
     documents: HashMap<String, Arc<Document>>,
     /// The frames that have a process, and so a CDP session, of their own.
     remote: HashMap<String, Channel>,
+    /// The channels, the tab's own among them, whose process shows a private page.
+    pub(super) private: Vec<Channel>,
     pub(super) attached: HashSet<String>,
     /// Where each inner frame's own scripts run.
     pub(super) worlds: HashMap<String, PageWorld>,
@@ -120,6 +122,11 @@ impl Tab {
         frame == self.id.as_str() || lock(&self.frames).attached.contains(frame)
     }
 
+    /// Whether this frame is the outermost of those that the channel serves.
+    pub(super) fn is_root_of(&self, frame: &str, channel: &Channel) -> bool {
+        frame == self.id.as_str() || lock(&self.frames).remote.get(frame) == Some(channel)
+    }
+
     /// The tab's own channel and those of its frames.
     pub(crate) fn channels(&self) -> Vec<Channel> {
         [self.channel.clone()].into_iter().chain(lock(&self.frames).remote.values().cloned()).collect()
@@ -139,12 +146,15 @@ impl Tab {
         let (frame, channel) = (attached.target_info.target_id.as_str(), parent.child(&attached.session_id));
         lock(&self.frames).remote.insert(frame.to_owned(), channel.clone());
         self.forget_documents(|document| document.frame == frame);
+        self.note_process(&channel, self.is_private(parent));
+        self.note_root_document(&channel, &attached.target_info.url);
         self.watch_over(&channel);
     }
 
     pub(super) fn on_child_detached(&self, child: &Channel) {
         lock(&self.frames).remote.retain(|_, channel| channel != child);
         lock(&self.frames).worlds.retain(|_, world| world.channel != *child);
+        self.note_process(child, false);
         self.forget_documents(|document| document.channel == *child);
         child.retire();
     }

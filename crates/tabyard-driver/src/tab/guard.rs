@@ -1,12 +1,13 @@
 //! Holds a tab's requests, redirects included, until the policy has judged them.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tabyard_core::event::EventKind;
 use tabyard_core::policy::{Route, displayed_url};
-use tabyard_core::{Effect, Error, ErrorCode};
+use tabyard_core::{Effect, Error, ErrorCode, Result};
 use url::Url;
 
 use super::{Navigation, Tab};
@@ -23,31 +24,60 @@ pub(super) fn patterns(is_gated: bool) -> Vec<Value> {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Paused {
-    pub(super) request_id: String,
+pub(crate) struct Paused {
+    pub(crate) request_id: String,
     pub(super) resource_type: String,
-    pub(super) request: Request,
-    frame_id: String,
+    pub(crate) request: Request,
+    /// For a shared or a service worker, the id of its target.
+    pub(crate) frame_id: String,
     /// Absent for the download of an `<a download>`, which looks like a navigation and is none.
-    network_id: Option<String>,
+    pub(crate) network_id: Option<String>,
+    /// The request that was answered with a redirect to this one.
+    pub(crate) redirected_request_id: Option<String>,
+    /// The address of the worker that has made it, once that is known.
+    #[serde(skip)]
+    pub(crate) worker: Option<String>,
 }
 
-#[derive(Deserialize)]
-pub(super) struct Request {
-    pub(super) url: String,
+#[derive(Clone, Deserialize)]
+pub(crate) struct Request {
+    pub(crate) url: String,
+    #[serde(default)]
+    headers: HashMap<String, String>,
+}
+
+impl Paused {
+    pub(crate) fn is_document(&self) -> bool {
+        self.resource_type == "Document"
+    }
+
+    /// The page or worker that has made it, if the request itself tells.
+    pub(crate) fn named_sender(&self) -> Option<&str> {
+        let header = |name: &str| {
+            let mut headers = self.request.headers.iter();
+            headers.find(|(given, value)| given.eq_ignore_ascii_case(name) && *value != "null").map(|(_, value)| value)
+        };
+        self.worker.as_ref().or_else(|| header("origin")).or_else(|| header("referer")).map(String::as_str)
+    }
+
+    pub(crate) fn release(&self, channel: &Channel, is_allowed: bool) {
+        if is_allowed {
+            return channel.post("Fetch.continueRequest", json!({ "requestId": self.request_id }));
+        }
+        // Unlike any other reason, this one leaves the present page in place.
+        channel.post("Fetch.failRequest", json!({ "requestId": self.request_id, "errorReason": "Aborted" }));
+    }
 }
 
 impl Tab {
     pub(super) fn judge_request(self: &Arc<Self>, channel: &Channel, paused: Paused) {
-        if self.shared.lacks(Gap::SecondPage) && paused.resource_type == "Document" && !self.has_frame(&paused.frame_id)
-        {
+        if self.shared.lacks(Gap::SecondPage) && paused.is_document() && !self.has_frame(&paused.frame_id) {
             return self.refuse_window(channel, &paused);
         }
-        let is_top = paused.frame_id == self.id.as_str() && paused.resource_type == "Document";
         let mut route = Route::Auto;
-        if is_top {
+        if self.is_for_top_page(&paused) {
             self.update(|state| {
                 if paused.network_id.is_some() {
                     state.navigation = Navigation::InFlight;
@@ -61,21 +91,39 @@ impl Tab {
             let verdict = match Url::parse(&paused.request.url) {
                 // The browser's own viewers are documents too, and pages cannot reach them.
                 Ok(url) if matches!(url.scheme(), "chrome-extension" | "chrome") => Ok(()),
-                Ok(url) if paused.resource_type != "Document" && url.scheme() != "file" => {
-                    tab.shared.check_resource(&url).await
+                Ok(url) if !paused.is_document() && url.scheme() != "file" => {
+                    tab.shared.check_resource(Some(&tab), &paused, &url).await
                 }
-                Ok(url) => tab.shared.policy.check_url(&url, route).await,
+                Ok(url) => tab.check_document(&paused, &url, route).await,
                 Err(_) => Err(Error::new(ErrorCode::Blocked, "The page asked for a malformed URL", "Use another link")),
             };
-            let Err(refusal) = verdict else {
-                return channel.post("Fetch.continueRequest", json!({ "requestId": paused.request_id }));
-            };
-            tab.log(EventKind::RequestBlocked, words_of_block(&refusal));
-            if is_top {
-                tab.update(|state| state.recent.blocked = Some(refusal));
-            }
-            abort(&channel, &paused);
+            paused.release(&channel, verdict.inspect_err(|refusal| tab.note_block(&paused, refusal)).is_ok());
         });
+    }
+
+    fn is_for_top_page(&self, paused: &Paused) -> bool {
+        paused.frame_id == self.id.as_str() && paused.is_document()
+    }
+
+    async fn check_document(&self, paused: &Paused, url: &Url, route: Route) -> Result<()> {
+        let (shared, policy) = (&self.shared, &self.shared.policy);
+        let Some(place) = policy.check_page(url, route).await? else { return Ok(()) };
+        shared.check_sender(Some(self), paused, url, &place).await?;
+        policy.note_page(&place);
+        let is_public = !policy.is_private_page(url.as_str());
+        if is_public && self.is_for_top_page(paused) {
+            // The page may run before its arrival is reported.
+            self.note_process(&self.channel, false);
+        }
+        shared.separate_senders(is_public).await;
+        Ok(())
+    }
+
+    pub(crate) fn note_block(&self, paused: &Paused, refusal: &Error) {
+        self.log(EventKind::RequestBlocked, words_of_block(refusal));
+        if self.is_for_top_page(paused) {
+            self.update(|state| state.recent.blocked = Some(refusal.clone()));
+        }
     }
 
     /// Loading it out of reach could use up a link that works only once.
@@ -89,11 +137,6 @@ impl Tab {
             state.report(Effect::Blocked(refusal));
             state.recent.loading_frames.remove(&paused.frame_id);
         });
-        abort(channel, paused);
+        paused.release(channel, false);
     }
-}
-
-/// Unlike any other reason, this one leaves the present page in place.
-fn abort(channel: &Channel, paused: &Paused) {
-    channel.post("Fetch.failRequest", json!({ "requestId": paused.request_id, "errorReason": "Aborted" }));
 }

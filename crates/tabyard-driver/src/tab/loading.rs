@@ -60,7 +60,7 @@ impl Tab {
         let fields: Fields = event.read()?;
         let opens_tab = matches!(fields.disposition.as_str(), "newTab" | "newWindow");
         match event.method {
-            "Page.frameNavigated" => self.on_commit(fields),
+            "Page.frameNavigated" => self.on_commit(channel, fields),
             "Page.frameAttached" => drop(lock(&self.frames).attached.insert(fields.frame_id)),
             "Page.frameDetached" => {
                 // A frame that moves to another process is detached only from the one that it leaves.
@@ -103,7 +103,10 @@ impl Tab {
         Ok(())
     }
 
-    fn on_commit(&self, Fields { frame, kind, .. }: Fields) {
+    fn on_commit(&self, channel: &Channel, Fields { frame, kind, .. }: Fields) {
+        if self.is_root_of(&frame.id, channel) {
+            self.note_root_document(channel, &frame.url);
+        }
         let is_top = frame.id == self.id.as_str();
         self.forget_documents(|document| is_top || document.frame == frame.id);
         if !is_top {

@@ -10,13 +10,15 @@ mod journal;
 mod loading;
 mod network;
 mod responses;
+mod processes;
 mod state;
 mod target;
 mod vetting;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 pub(crate) use frames::PageWorld;
+pub(crate) use guard::Paused;
 use serde::Deserialize;
 use serde_json::{Value, json};
 pub(crate) use state::{FileChooser, Health, Navigation, Recent, State};
@@ -48,6 +50,8 @@ pub(crate) struct Tab {
     /// Also the id of its top frame.
     pub(crate) id: TabId,
     pub(crate) opener: Option<TabId>,
+    /// Shared by the tabs that opened one another, whose scripts can hold each other's windows.
+    family: Arc<Mutex<Vec<Weak<Self>>>>,
     pub(crate) tenure: Tenure,
     pub(crate) channel: Channel,
     pub(crate) shared: Arc<Shared>,
@@ -65,10 +69,11 @@ pub(crate) struct Tab {
 
 impl Tab {
     /// Takes over a page that has just been attached. Commands keep their order, so none is awaited.
-    pub(crate) fn start(shared: Arc<Shared>, attached: &Attached, opener: Option<TabId>, tenure: Tenure) -> Arc<Self> {
+    pub(crate) fn start(shared: Arc<Shared>, attached: &Attached, opener: Option<&Self>, tenure: Tenure) -> Arc<Self> {
         let tab = Arc::new(Self {
             id: attached.target_info.target_id.clone(),
-            opener,
+            opener: opener.map(|opener| opener.id.clone()),
+            family: opener.map(|opener| opener.family.clone()).unwrap_or_default(),
             tenure,
             channel: shared.link.browser.child(&attached.session_id),
             shared,
@@ -80,7 +85,12 @@ impl Tab {
             console: console::Console::default(),
             bridged: Mutex::default(),
         });
-        // A tab that believes itself focused keeps drawing in the background.
+        lock(&tab.family).push(Arc::downgrade(&tab));
+        match opener {
+Some(opener) => tab.note_opener(opener, attached.target_info.opener_frame_id.as_deref()),
+None => tab.note_root_document(&tab.channel, &attached.target_info.url),
+}
+// A tab that believes itself focused keeps drawing in the background.
         tab.channel.post("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         if tenure == Tenure::Opened {
             let size = lock(&tab.shared.memory.viewports).get(&tab.id).copied();
@@ -104,6 +114,7 @@ impl Tab {
         if self.shared.lacks(Gap::LoadReports) {
             channel.post("Network.enable", json!({}));
         }
+        self.shared.hear_of_requests(channel);
         channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
         let mut patterns = guard::patterns(self.shared.is_gated());
         if self.shared.link.traits.bridges_dialogs {
@@ -144,6 +155,8 @@ impl Tab {
                     self.judge_request(channel, paused);
                 }
             }
+            "Network.requestWillBeSent" => self.on_request_announced(channel, event.read()?),
+            "Network.webSocketCreated" => self.on_socket_created(channel, event.read()?),
             // A caller may have switched these on, where `Page` and `Log` already tell all.
             method if method.starts_with("Network.") && !self.shared.lacks(Gap::LoadReports) => {}
             "Network.responseReceived" => self.on_response(&event.read()?),
@@ -187,6 +200,14 @@ impl Tab {
         }
         self.forget_documents(|document| document.channel == *channel);
         channel.fail_waiting();
+    }
+
+    /// The other open tabs of its family.
+    pub(crate) fn relatives(&self) -> Vec<Arc<Self>> {
+        let mut family = lock(&self.family);
+        family.retain(|tab| tab.strong_count() > 0);
+        let others = family.iter().filter_map(Weak::upgrade).filter(|tab| tab.id != self.id);
+        others.filter(|tab| tab.read(|state| state.health != Health::Closed)).collect()
     }
 
     /// Whether what happens in it now is a person's own doing: it is theirs, and no action is under way.

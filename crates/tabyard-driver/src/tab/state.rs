@@ -104,6 +104,8 @@ pub(crate) struct State {
     pub(crate) actions: usize,
     /// Whether it is a popup in a shared browser that has yet to be put in its place.
     pub(crate) is_arriving: bool,
+    /// Whether a public page has opened it.
+    pub(super) is_public_popup: bool,
     /// Whether it has told of a page since it was attached.
     pub(crate) has_page: bool,
     /// The origin of a page that the policy has yet to judge, empty if that is not known yet.
@@ -125,6 +127,7 @@ impl State {
             recent: Recent::default(),
             actions: 0,
             is_arriving: false,
+            is_public_popup: false,
             has_page: false,
             unvetted: None,
             unreported: Vec::new(),

@@ -1,0 +1,65 @@
+//! Holding the requests of a whole browser. Only this sees those of shared and service workers, and the first ones
+//! of a sandboxed frame.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+use tabyard_core::Result;
+use url::Url;
+
+use crate::connection::Link;
+use crate::session::Session;
+use crate::tab::{Paused, TargetInfo};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Described {
+    target_info: TargetInfo,
+}
+
+impl Link {
+    /// Holds nothing yet. A page that began without any pattern would be out of reach of a later one.
+    pub(crate) fn prepare_interception(&self) {
+        self.browser.post("Fetch.enable", json!({ "patterns": [{ "urlPattern": "tabyard:*" }] }));
+    }
+
+    pub(crate) async fn hold_all_requests(&self) {
+        // If this fails nothing is vouched for, and the gate refuses.
+        let _ = self.browser.send("Fetch.enable", json!({ "patterns": [{ "urlPattern": "http*" }] })).await;
+    }
+
+    pub(crate) async fn judge_held_request(self: Arc<Self>, request: Paused) {
+        let sessions = self.sessions();
+        let tab = sessions.iter().find_map(|session| session.tab_of_frame(&request.frame_id));
+        let verdict = match (&tab, Url::parse(&request.request.url)) {
+            (Some(tab), Ok(url)) if tab.shared.senders.are_judged() => tab
+                .shared
+                .check_resource(Some(tab), &request, &url)
+                .await
+                .inspect_err(|refusal| tab.note_block(&request, refusal)),
+            (None, Ok(url)) => self.check_without_tab(sessions, &request, &url).await,
+            _ => Ok(()),
+        };
+        request.release(&self.browser, verdict.is_ok());
+    }
+
+    /// The request of a worker that no tab owns, or of a frame that has not been announced yet.
+    async fn check_without_tab(&self, mut sessions: Vec<Arc<Session>>, request: &Paused, url: &Url) -> Result<()> {
+        let mut request = request.clone();
+        let described = self.browser.ask("Target.getTargetInfo", json!({ "targetId": request.frame_id })).await;
+        if let Ok(Described { target_info: target }) = described {
+            sessions.retain(|session| session.shared.has_context(target.browser_context_id.as_deref()));
+            request.worker = target.kind.ends_with("worker").then_some(target.url);
+        }
+        let mut verdict = Ok(());
+        for session in sessions.iter().filter(|session| session.shared.senders.are_judged()) {
+            verdict = session.shared.check_resource(None, &request, url).await;
+            match &verdict {
+                Ok(()) => break,
+                Err(refusal) => session.shared.memory.record_block(refusal),
+            }
+        }
+        verdict
+    }
+}

@@ -1,0 +1,92 @@
+//! Which of a tab's processes show only the session's private pages, and the requests that each announces.
+//!
+//! A browser gives each site a process of its own, and each process has its own channel.
+
+use serde::Deserialize;
+use url::Url;
+
+use super::{Tab, shown_url};
+use crate::cdp::Channel;
+use crate::lock;
+use crate::session::Sender;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Announced {
+    request_id: String,
+    #[serde(rename = "documentURL")]
+    document_url: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct SocketCreated {
+    url: Url,
+}
+
+impl Tab {
+    pub(super) fn note_process(&self, channel: &Channel, is_private: bool) {
+        let private = &mut lock(&self.frames).private;
+        private.retain(|known| known != channel);
+        private.extend(is_private.then(|| channel.clone()));
+    }
+
+    /// Notes the document that a process now begins with: the top one, or that of a frame from another site.
+    pub(super) fn note_root_document(&self, channel: &Channel, address: &str) {
+        let is_top = *channel == self.channel;
+        let is_private = match address {
+            // Only the caller can send a tab there.
+            _ if address.starts_with("data:") => is_top,
+            // It has the origin of whoever sent the tab there, and a tab that knows this one can write to it.
+            "about:blank" | "" => is_top && self.relatives().is_empty(),
+            // Its text is its parent's, so it stays as it was when it was attached.
+            "about:srcdoc" => return,
+            _ => self.shared.policy.is_private_page(address),
+        };
+        self.note_process(channel, is_private);
+    }
+
+    /// A popup's first, empty document is that of the frame that has opened it.
+pub(super) fn note_opener(&self, opener: &Self, frame: Option<&str>) {
+let is_private = match frame {
+Some(frame) if frame == opener.id.as_str() => opener.is_private(&opener.channel),
+Some(frame) if let Some(world) = opener.world_of(frame) => opener.is_private(&world.channel),
+_ => opener.are_processes_private(),
+};
+self.note_process(&self.channel, is_private);
+self.update(|state| state.is_public_popup = !is_private);
+}
+
+fn are_processes_private(&self) -> bool { self.channels().iter().all(|channel| self.is_private(channel)) }
+
+pub(super) fn is_private(&self, channel: &Channel) -> bool {
+        lock(&self.frames).private.contains(channel)
+    }
+
+    /// Whether nothing that can make this tab or its frames navigate is public.
+    pub(crate) fn has_only_private_pages(&self) -> bool {
+        self.are_processes_private() && self.relatives().iter().all(|tab| tab.are_processes_private())
+}
+
+/// Whether the caller or a private page has opened this tab.
+    pub(crate) fn is_from_private_side(&self) -> bool {
+        !self.read(|state| state.is_public_popup)
+    }
+
+    pub(crate) fn shows_origin_of(&self, url: &Url) -> bool {
+        self.read(|state| shown_url(&state.url)).is_some_and(|shown| shown.origin() == url.origin())
+    }
+
+    pub(super) fn on_request_announced(&self, channel: &Channel, Announced { request_id, document_url }: Announced) {
+        let is_private = match document_url.split(':').next() {
+            Some("about" | "data" | "") => self.is_private(channel),
+            _ => self.shared.policy.is_private_page(&document_url),
+        };
+        self.shared.senders.note(request_id, Sender::private_if(is_private));
+    }
+
+    pub(super) fn on_socket_created(&self, channel: &Channel, SocketCreated { url }: SocketCreated) {
+        if self.is_private(channel) {
+            self.shared.vouch_for(&url);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Which connections to private addresses are known to be for private pages.
+//!
+//! A connection does not say which page wants it. The driver holds each HTTP request and vouches for those of
+//! private pages. It cannot hold a WebSocket, which must name a private origin or have been announced.
+
+use std::collections::{HashSet, VecDeque};
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout};
+use url::{Host, Url};
+
+const MOST_SERVERS: usize = 10_000;
+const MOST_SOCKETS: usize = 256;
+/// A WebSocket's announcement and its connection take different ways here, so either may come first.
+const ANNOUNCEMENT_PATIENCE: Duration = Duration::from_secs(1);
+const ANNOUNCEMENT_LIFETIME: Duration = Duration::from_secs(5);
+
+pub(crate) type Server = (Host, u16);
+
+#[derive(Default)]
+pub(crate) struct Vouchers(watch::Sender<Vouched>);
+
+#[derive(Default)]
+struct Vouched {
+    are_needed: bool,
+    servers: HashSet<Server>,
+    /// Each is good for one connection. Oldest first.
+    sockets: VecDeque<(Server, Instant)>,
+}
+
+impl Vouchers {
+    pub(crate) fn require(&self) {
+        self.0.send_modify(|vouched| vouched.are_needed = true);
+    }
+
+    pub(crate) fn are_needed(&self) -> bool {
+        self.0.borrow().are_needed
+    }
+
+    pub(crate) fn add(&self, url: &Url) {
+        let Some(server) = url.host().map(|host| host.to_owned()).zip(url.port_or_known_default()) else { return };
+        if !matches!(url.scheme(), "ws" | "wss") {
+            return self.add_server(server);
+        }
+        self.0.send_modify(|Vouched { sockets, .. }| {
+            sockets.drain(..sockets.len().saturating_sub(MOST_SOCKETS));
+            sockets.push_back((server, Instant::now()));
+        });
+    }
+
+    pub(crate) fn add_server(&self, server: Server) {
+        self.0.send_if_modified(|Vouched { servers, .. }| servers.len() < MOST_SERVERS && servers.insert(server));
+    }
+
+    pub(crate) fn has_server(&self, server: &Server) -> bool {
+        self.0.borrow().servers.contains(server)
+    }
+
+    /// Uses up the announcement of one WebSocket, if there is one or one comes soon.
+    pub(crate) async fn spend_socket(&self, server: &Server) -> bool {
+        let spend = |Vouched { sockets, .. }: &mut Vouched| {
+            sockets.retain(|(_, since)| since.elapsed() < ANNOUNCEMENT_LIFETIME);
+            sockets.iter().position(|(announced, _)| announced == server).and_then(|at| sockets.remove(at)).is_some()
+        };
+        let mut changes = self.0.subscribe();
+        let spent = async { while !self.0.send_if_modified(spend) && changes.changed().await.is_ok() {} };
+        timeout(ANNOUNCEMENT_PATIENCE, spent).await.is_ok()
+    }
+}
