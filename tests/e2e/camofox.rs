@@ -79,6 +79,27 @@ async fn camofox_is_not_ready_without_an_address_and_follows_no_redirect() {
 }
 
 #[tokio::test]
+async fn camofox_keeps_work_and_secrets_as_the_other_backends_do() {
+    let server = Camofox::start(&[]).await;
+    let mut agent = Agent::with(server.config()).await;
+    crate::sleep::a_login_and_a_draft_outlast_sleep(&agent, async || server.saved_users() == 1).await;
+    crate::clipboard::each_session_pastes_only_its_own(&agent).await;
+
+    agent.site.serve("card", "<body style='background: red'><input autocomplete=cc-number value=4242>");
+    agent.open("<body style='margin: 0'><iframe src=$OTHER/card style='border: 0'></iframe>").await;
+    let picture = image::load_from_memory(&agent.browser.screenshot().await.unwrap().bytes).unwrap().to_rgb8();
+    assert_eq!(picture.get_pixel(200, 100).0, [128; 3]);
+
+    agent.open("<button onclick='confirm(`Sure?`)'>Delete</button><button>Other</button>").await;
+    assert_has(&agent.click("Delete").await, "confirm \"Sure?\"");
+    assert_lacks(&agent.click("Other").await, "dialog");
+
+    crate::vault::scripts::a_secret_and_a_script_never_meet(&mut agent).await;
+    agent.browser.close_all().await.unwrap();
+    assert_eq!(server.saved_users(), 0);
+}
+
+#[tokio::test]
 async fn camofox_reports_what_the_server_closes_and_leaves_nothing_on_it() {
     let mut server = Camofox::start(&[("MAX_TABS_GLOBAL", "2")]).await;
     a_session_that_outlives_its_runtime_is_erased(&server).await;

@@ -61,7 +61,7 @@ async fn a_frozen_browser_is_ended_and_the_navigation_that_finds_it_so_starts_an
 
     let url = agent.site.serve("back", "<title>Back</title>");
     let reply = agent.ok("navigate", json!({ "url": url, "timeoutMs": 90_000 })).await;
-    assert_has(&reply, "stopped answering, and its tabs, refs and state were lost. A new one was started.");
+    assert_has(&reply, "stopped answering, and its tabs and refs were lost. A new one was started.");
     assert_eq!(agent.site.hits("back"), 1);
     eventually("the frozen one to end", async || processes_with(&profile).iter().all(|each| !frozen.contains(each)))
         .await;
@@ -94,7 +94,7 @@ async fn a_socket_that_is_cut_or_falls_silent_loses_the_session_and_a_navigation
     agent.open("").await;
     for (is_silent, cause) in [(false, "was disconnected"), (true, "stopped answering")] {
         let error = struck_by(&agent, SessionLost, || faults.send_modify(|fault| *fault = is_silent)).await;
-        assert_has(&error, &format!("{cause}, and its tabs, refs and state were lost. {MAY_HAVE}"));
+        assert_has(&error, &format!("{cause}, and its tabs and refs were lost. {MAY_HAVE}"));
         assert_has(&agent.open("<title>Back</title>").await, "A new one was started.");
     }
 }

@@ -25,6 +25,7 @@ fn config(home: &Home) -> Config {
     Config::new()
         .with_home(tabyard::config::Home::at(home.path("tabyard")))
         .set("provider", "lightpanda")
+        .set("lightpanda.cache", true)
         .set("lightpanda.executable", PROGRAM.to_str().unwrap())
         .set("treat_as_public", "127.0.0.2")
 }
@@ -288,9 +289,8 @@ async fn a_browser_that_is_stuck_or_idle_is_ended() {
     agent.browser.close().await.unwrap();
     assert!(!is_running(&mark(&home)));
 
-    let agent = Agent::with(config(&home).set("idle_timeout", 1)).await;
-    agent.open("").await;
-    eventually("the idle browser to end", async || !is_running(&mark(&home))).await;
+    let agent = Agent::with(config(&home)).await;
+    crate::sleep::a_login_and_a_draft_outlast_sleep(&agent, async || !is_running(&mark(&home))).await;
 }
 
 #[tokio::test]

@@ -49,6 +49,12 @@ async fn a_dev_page_reaches_its_api_while_public_tabs_and_frames_beside_it_do_no
     }
     agent.ok("tab_open", json!({ "url": format!("{}/after", site.public) })).await;
     site.told("after").await;
+    // The browser lets all but the first of these pass without a pause.
+    site.serve("file", Page::redirect(&format!("{}/download", api.home)));
+    let links = "for (let n = 0; n < 5; n++) Object.assign(document.createElement('a'), { href: '/file', download: '' }).click()";
+    agent.js(links).await;
+    eventually("the downloads to be redirected", async || site.hits("file") == 5).await;
+    agent.ok("navigate", json!({ "url": "about:blank" })).await;
 
     assert_eq!(arrived(&api, "dev"), KINDS);
     assert_eq!(api.requests().iter().find(|request| !request.starts_with("dev-")), None);
@@ -80,8 +86,8 @@ async fn a_public_page_sends_only_its_own_tab_back_and_only_to_where_the_session
     assert_eq!((other.requests(), site.hits("by-popup"), site.hits("by-frame")), (Vec::new(), 0, 0));
 
     let popup = agent.browser.tabs().await.unwrap().remove(1);
-agent.ok("tab_close", json!({ "targetId": popup.id })).await;
-agent.open(Page::html(&format!("<a href={}/linked rel=noreferrer>On</a>", other.home))).await;
+    agent.ok("tab_close", json!({ "targetId": popup.id })).await;
+    agent.open(Page::html(&format!("<a href={}/linked rel=noreferrer>On</a>", other.home))).await;
     assert_has(&agent.click("On").await, "/linked");
 }
 

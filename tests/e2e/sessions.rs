@@ -1,7 +1,7 @@
 //! Sessions: what they keep apart, and how they end.
 
 use serde_json::json;
-use tabyard::ErrorCode::{InvalidArgument, SessionLost};
+use tabyard::ErrorCode::InvalidArgument;
 
 use crate::support::{Agent, assert_has, assert_lacks, eventually, is_running, processes_with, quiet};
 
@@ -51,15 +51,6 @@ async fn dropping_the_browser_ends_its_process() {
     assert!(is_running(&profile));
     drop(agent);
     eventually("the browser to end", async || !is_running(&profile)).await;
-}
-
-#[tokio::test]
-async fn an_idle_session_is_released_and_the_next_calls_say_so() {
-    let (agent, profile, _home) = Agent::traceable(quiet().set("idle_timeout", 0.2)).await;
-    agent.open("").await;
-    eventually("the browser to end", async || !is_running(&profile)).await;
-    assert_has(&agent.fails(SessionLost, "snapshot", json!({})).await, "released after 0.2 s without a call");
-    assert_has(&agent.open("").await, "A new one was started.");
 }
 
 #[tokio::test]

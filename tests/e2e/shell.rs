@@ -94,7 +94,9 @@ async fn other_settings_are_refused_for_a_running_session_and_serve_a_new_one() 
     assert_has(&shell.exits(1, &["open", &url, "--provider", "lcu"]).await, "[UNAVAILABLE]");
     shell.ok(&["open", &url, "--set", "dialog_policy=auto_accept"]).await;
 
-    for same in [["--set", "dialog_policy=AUTO-ACCEPT"], ["--provider", "local"], ["--set", "idle_timeout=120.0"]] {
+    for same in
+        [["--set", "dialog_policy=AUTO-ACCEPT"], ["--provider", "local"], ["--set", "local.launch_timeout=25.0"]]
+    {
         assert_eq!(shell.value(&[["eval", "confirm()"], same].concat()).await, true);
     }
     let refusal = shell.exits(2, &["open", &url, "--set", "network=public"]).await;
@@ -156,6 +158,20 @@ async fn the_host_is_private_holds_no_pipe_and_exits_when_idle() {
 }
 
 #[tokio::test]
+async fn the_host_stays_for_a_sleeping_session() {
+    let (shell, site) = (Shell::new(), Site::start().await);
+    site.serve("index", Page::html("<title>Cookies: $COOKIES</title>").header("set-cookie", "id=7"));
+    let brief = async |words: &[&str]| {
+        run(shell.command(words).env("TABYARD_IDLE_TIMEOUT", "0.1").env("TABYARD_HOST_IDLE_TIMEOUT", "0.05")).await.1
+    };
+    brief(&["open", &format!("{}/index", site.home)]).await;
+    eventually("the browser to end", async || !is_running(shell.0.path("tmp").to_str().unwrap())).await;
+    assert_has(&brief(&["status"]).await, "Session `default` is asleep.");
+    assert_has(&brief(&["snapshot"]).await, "Cookies: id=7");
+    assert_has(&brief(&["close"]).await, "Closed the session `default`.");
+}
+
+#[tokio::test]
 async fn after_a_killed_host_the_next_command_starts_one_and_tells_of_the_loss() {
     let (shell, site) = (Shell::new(), Site::start().await);
     let url = site.serve("index", "");
@@ -165,7 +181,7 @@ async fn after_a_killed_host_the_next_command_starts_one_and_tells_of_the_loss()
     eventually("the browser to end", async || !is_running(shell.0.path("tmp").to_str().unwrap())).await;
 
     assert_has(&shell.exits(1, &["snapshot", "--session", "a"]).await, "[SESSION_LOST]");
-    assert_has(&shell.ok(&["open", &url, "--session", "b"]).await, "was released when its host ended");
+    assert_has(&shell.ok(&["open", &url, "--session", "b"]).await, "when its host ended");
     assert_lacks(&shell.ok(&["open", &url, "--session", "a"]).await, "host ended");
     assert_ne!(host_of(&shell).await, killed);
 }

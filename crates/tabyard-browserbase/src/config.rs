@@ -44,10 +44,11 @@ pub(crate) static CONTEXT_PERSIST: Setting<bool> =
     Setting::new("browserbase.context_persist", "Saves a session's changes to that context.")
         .env(&["BROWSERBASE_CONTEXT_PERSIST"])
         .default_value("true");
-pub(crate) static RECORD_SESSION: Setting<bool> =
-    Setting::new("browserbase.record_session", "Lets Browserbase record pages for its replays.")
-        .env(&["BROWSERBASE_RECORD_SESSION"])
-        .default_value("true");
+pub(crate) static RECORD_SESSION: Setting<bool> = Setting::new(
+    "browserbase.record_session",
+    "Lets Browserbase record pages and log commands. By default it does, unless a vault is set up.",
+)
+.env(&["BROWSERBASE_RECORD_SESSION"]);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Region(&'static str);
@@ -83,9 +84,11 @@ pub(crate) struct Order {
 impl Order {
     pub(crate) fn read(config: &Config) -> Result<Self> {
         let lifetime: Duration = config.require(&SESSION_TIMEOUT)?.into();
+        // Its log holds every command, and so what is filled in.
+        let is_recorded = config.allows_recording(&RECORD_SESSION)?;
         let mut body = json!({
             "timeout": lifetime.as_secs(),
-            "browserSettings": { "recordSession": config.require(&RECORD_SESSION)? },
+            "browserSettings": { "recordSession": is_recorded, "logSession": is_recorded },
         });
         let (mut dispensable, mut insisted) = (Vec::new(), Vec::new());
         for (setting, field, name) in [(&KEEP_ALIVE, "keepAlive", "keep-alive"), (&PROXIES, "proxies", "proxies")] {

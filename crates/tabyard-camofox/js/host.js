@@ -3,6 +3,7 @@
 
 import { native } from '../../tabyard-page/js/natives.js';
 import { interceptChoosers } from './chooser.js';
+import { dismissedDialogs, watchDialogs } from './dialogs.js';
 import { centredOn, deferClosing, focusIn, isInMisleadingForm, mark, pinAt, unmark } from './marks.js';
 import { runScript, wordsOfThrown } from './script.js';
 
@@ -51,6 +52,7 @@ export function install({ key, id, library }, plainValue) {
     const followPress = (/** @type {PointerEvent} */ { isTrusted, x, y }) =>
       isTrusted && realm.library.run({ method: 'followPress', element: null, args: { x, y } });
     view.addEventListener('pointerup', followPress, true);
+    watchDialogs(view);
     return realm;
   };
   const top = enter(globalThis);
@@ -73,6 +75,7 @@ export function install({ key, id, library }, plainValue) {
         stage: native(document).readyState,
         departures,
         popups,
+        dialogs: dismissedDialogs,
         unreachable: ERROR_PAGE.test(native(document).documentURI) ? (loaded?.name ?? location.href) : null,
       });
     },

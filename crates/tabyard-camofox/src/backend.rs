@@ -1,5 +1,6 @@
 //! The backend itself.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tabyard_core::{
@@ -11,7 +12,7 @@ use tokio::time::timeout;
 use crate::api::Api;
 use crate::config::{ACCESS_KEY, API_KEY, MAX_TABS, URL};
 use crate::server::{Keys, Server};
-use crate::session::Session;
+use crate::session::{Session, User};
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -110,7 +111,12 @@ impl BrowserBackend for CamofoxBackend {
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        Ok(Box::new(Session::new(self.greet().await?, spec, self.max_tabs)?))
+        let api = self.greet().await?;
+        let user = spec.kept.get().unwrap_or_else(|| Arc::new(User::new(api)));
+        spec.kept.set(user.clone());
+        let session = Session::new(user, spec, self.max_tabs)?;
+        session.restore().await;
+        Ok(Box::new(session))
     }
 }
 

@@ -6,13 +6,14 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tabyard_core::Result;
-use tabyard_core::outcome::Point;
-use tabyard_page::{About, Call, ElementId, Reason, Refusal};
+use tabyard_core::outcome::{Dialog, Point};
+use tabyard_core::{Result, SessionSecrets};
+use tabyard_page::{About, Call, ElementId, Reason, read_answer};
 
 use crate::api::Command;
 use crate::fault::{Fault, Step};
 use crate::random_name;
+use crate::session::User;
 use crate::tab::Tab;
 
 /// The server takes 1 MB a request, and each of three layers of JSON may double a part.
@@ -25,6 +26,7 @@ static SOURCE: LazyLock<String> = LazyLock::new(|| {
     let modules = [
         tabyard_page::natives_source(),
         include_str!("../js/chooser.js"),
+        include_str!("../js/dialogs.js"),
         include_str!("../js/marks.js"),
         include_str!("../js/script.js"),
         include_str!("../js/host.js"),
@@ -71,6 +73,8 @@ pub(crate) struct State {
     pub(crate) departures: u64,
     /// How many links to a new tab have been followed in it.
     pub(crate) popups: u64,
+    /// The latest that the server has dismissed, numbered within this document.
+    pub(crate) dialogs: Vec<Dialog>,
     /// The address that did not load, if this is the browser's error page.
     pub(crate) unreachable: Option<String>,
 }
@@ -178,11 +182,13 @@ enum Reply {
 pub(crate) struct Host {
     /// The name that the script goes by in a page, and which no page can know beforehand.
     key: String,
+    secrets: SessionSecrets,
+    user: Arc<User>,
 }
 
 impl Host {
-    pub(crate) fn new() -> Result<Self> {
-        Ok(Self { key: random_name()? })
+    pub(crate) fn new(secrets: SessionSecrets, user: Arc<User>) -> Result<Self> {
+        Ok(Self { key: random_name()?, secrets, user })
     }
 
     /// Where the tab is. A document that lacks the script is given it.
@@ -225,13 +231,14 @@ impl Host {
         let call = format!("{guard}document[Symbol.for({})]?.({})", json!(self.key), json!(request));
         let reply = evaluate(tab, call).await?;
         let garbled = |_| Fault::Disturbed(String::new());
-        let mut answer = match serde_json::from_value(reply).map_err(garbled)? {
-            Some(Reply::Answer(answer)) => answer.into_bytes(),
+        let answer = match serde_json::from_value(reply).map_err(garbled)? {
+            Some(Reply::Answer(answer)) => answer,
             Some(Reply::Failure(words)) => return Err(Fault::Disturbed(words)),
             None => return Err(Reason::Gone.into()),
         };
-        tabyard_page::mend_surrogates(&mut answer);
-        serde_json::from_slice::<Result<T, Refusal>>(&answer).map_err(garbled)?.map_err(Fault::Refused)
+        let (result, news) = read_answer(answer);
+        news.tell(&self.secrets, &self.user.clipboard);
+        result.map_err(garbled)?.map_err(Fault::Refused)
     }
 }
 

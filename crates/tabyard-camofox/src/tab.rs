@@ -28,7 +28,7 @@ pub(crate) struct Tab {
     /// Held by an action that uses the mouse or the keyboard, or navigates.
     pub(crate) hands: Mutex<()>,
     api: Api,
-    is_popup: bool,
+    pub(crate) is_popup: bool,
     /// Held until the server has answered, even if the caller is gone. Waiting here rather than in
     /// the server's queue means that a command that was given up on never runs later.
     line: Arc<Mutex<()>>,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use tabyard_core::{
     ActionKind, BrowserBackend, BrowserSession, Capabilities, Config, Error, ErrorCode, Named, Readiness, Result,
@@ -83,12 +84,17 @@ impl BrowserBackend for ControllerBackend {
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        let scope = &spec.scope;
+        let (scope, kept) = (&spec.scope, spec.kept.clone());
+        if let Some(session) = kept.get::<RemoteSession>().filter(|session| session.is_online()) {
+            return Ok(Box::new(session));
+        }
         let (controller, profile) = (self.name.clone()?, scope.profile.clone().map_or(self.profile.clone(), Ok)?);
         let run = scope.run.as_deref().or(self.run.as_deref());
         let wanted = Wanted { controller: &controller, profile: &profile, session: &scope.session, run };
         let peer = self.hub().await?.find(&wanted)?;
-        Ok(Box::new(RemoteSession::open(peer, spec, self.demands).await?))
+        let session = Arc::new(RemoteSession::open(peer, spec, self.demands).await?);
+        kept.set(session.clone());
+        Ok(Box::new(session))
     }
 }
 

@@ -153,24 +153,15 @@ fn tabs_are_not_shared() -> Error {
     )
 }
 
-/// Opens a session, then reports its events until its browser is lost.
+/// Opens a session, then reports its events, over all of its browsers.
 async fn keep(session: Id, loan: Arc<Loan>, patience: Duration, events: Option<Events>, reports: Reports) {
     let opened = loan.open(patience).await;
     reports.answer(session, 0, opened).await;
-    let forward = async {
-        let (mut events, mut missed) = (events.unwrap_or_else(Events::none), 0_u64);
-        while let Some(delivery) = events.next().await {
-            match delivery {
-                Delivery::Item(event) => {
-                    reports.send(Report::Event { session, event, missed: take(&mut missed) }).await
-                }
-                Delivery::Missed(count) => missed = missed.saturating_add(count),
-            }
+    let (mut events, mut missed) = (events.unwrap_or_else(Events::none), 0_u64);
+    while let Some(delivery) = events.next().await {
+        match delivery {
+            Delivery::Item(event) => reports.send(Report::Event { session, event, missed: take(&mut missed) }).await,
+            Delivery::Missed(count) => missed = missed.saturating_add(count),
         }
-        std::future::pending().await
-    };
-    tokio::select! {
-        loss = loan.lost() => reports.send(Report::Lost { session, loss }).await,
-        () = forward => {}
     }
 }

@@ -8,7 +8,7 @@ use tokio_tungstenite::tungstenite::http::header::{AUTHORIZATION, ORIGIN, SEC_WE
 use tokio_tungstenite::tungstenite::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 
 /// The subprotocol, which names the version of everything in `wire` and `line`.
-const PROTOCOL: &str = "tabyard-controller.v1";
+const PROTOCOL: &str = "tabyard-controller.v2";
 const REFUSAL_HEADER: &str = "tabyard-refusal";
 
 /// Why a controller may not join.

@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use tabyard_core::Error;
 use tabyard_core::event::EventLog;
 use tokio::sync::{SetOnce, mpsc, oneshot};
 
@@ -19,15 +18,8 @@ pub(crate) struct Peer {
     orders: mpsc::UnboundedSender<Order>,
     ids: AtomicU64,
     waiting: Mutex<HashMap<Id, oneshot::Sender<Answer>>>,
-    inboxes: Mutex<HashMap<Id, Weak<Inbox>>>,
+    inboxes: Mutex<HashMap<Id, Weak<EventLog>>>,
     ending: SetOnce<Ending>,
-}
-
-/// What a controller reports of one session between calls.
-#[derive(Default)]
-pub(crate) struct Inbox {
-    pub(crate) events: EventLog,
-    pub(crate) loss: SetOnce<Error>,
 }
 
 impl Peer {
@@ -42,7 +34,7 @@ impl Peer {
         Id(self.ids.fetch_add(1, Ordering::Relaxed))
     }
 
-    pub(crate) fn inbox_for(&self, session: Id) -> Arc<Inbox> {
+    pub(crate) fn inbox_for(&self, session: Id) -> Arc<EventLog> {
         let (inbox, mut inboxes) = (Arc::default(), lock(&self.inboxes));
         inboxes.retain(|_, inbox| inbox.strong_count() > 0);
         inboxes.insert(session, Arc::downgrade(&inbox));
@@ -83,13 +75,8 @@ impl Peer {
             }
             Report::Event { session, event, missed } => {
                 if let Some(inbox) = inbox(session) {
-                    inbox.events.skip(missed);
-                    inbox.events.record(event);
-                }
-            }
-            Report::Lost { session, loss } => {
-                if let Some(inbox) = inbox(session) {
-                    let _ = inbox.loss.set(loss);
+                    inbox.skip(missed);
+                    inbox.record(event);
                 }
             }
         }

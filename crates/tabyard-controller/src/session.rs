@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tabyard_core::event::{EventFilter, Events};
+use tabyard_core::event::{EventFilter, EventLog, Events};
 use tabyard_core::{
     Borrower, BrowserSession, Error, ErrorCode, Outcome, RefCounter, Request, Result, SessionSpec, async_trait,
 };
 use tokio::time::{Instant, timeout};
 
 use crate::line::Ending;
-use crate::peer::{Inbox, Peer};
+use crate::peer::Peer;
 use crate::wire::{Demands, Id, Order, pack, unpack};
 
 /// How long a browser may go on starting after the call that needed it has given up.
@@ -19,7 +19,7 @@ const OPENING_GRACE: Duration = Duration::from_secs(60);
 pub(crate) struct RemoteSession {
     peer: Arc<Peer>,
     id: Id,
-    inbox: Arc<Inbox>,
+    inbox: Arc<EventLog>,
     refs: RefCounter,
 }
 
@@ -41,6 +41,10 @@ impl RemoteSession {
             Ok(Err(ending)) => Err(failed(ErrorCode::NotConnected, &format!("It {}", ending.deed()), REJOIN)),
             Err(_) => Err(failed(ErrorCode::Timeout, "It gave no answer in time", "Look at its machine")),
         }
+    }
+
+    pub(crate) fn is_online(&self) -> bool {
+        self.peer.is_online()
     }
 
     fn loss(&self, ending: Ending) -> Error {
@@ -65,14 +69,16 @@ impl BrowserSession for RemoteSession {
     }
 
     fn subscribe(&self, filter: EventFilter) -> Events {
-        self.inbox.events.subscribe(filter)
+        self.inbox.subscribe(filter)
     }
 
     async fn lost(&self) -> Error {
-        tokio::select! {
-            loss = self.inbox.loss.wait() => loss.clone(),
-            ending = self.peer.ended() => self.loss(ending),
-        }
+        self.loss(self.peer.ended().await)
+    }
+
+    /// The controller puts its own browser to sleep, and keeps the session's state until it is closed.
+    async fn suspend(&self) -> Result<()> {
+        Ok(())
     }
 
     async fn close(&self) -> Result<()> {

@@ -163,7 +163,7 @@ async fn a_web_page_or_another_version_cannot_spend_a_ticket() {
     let agent = Agent::with(Config::new()).await;
     let (ticket, address) = (agent.ticket(&laptop()), || agent.address.parse().unwrap());
     let from_a_page = handshake::request(address(), &ticket).with_header("Origin", "http://localhost");
-    let newer = ClientRequestBuilder::new(address()).with_sub_protocol("tabyard-controller.v2");
+    let newer = ClientRequestBuilder::new(address()).with_sub_protocol("tabyard-controller.v3");
     for (request, refusal) in [(from_a_page, Refusal::Origin), (newer, Refusal::Version)] {
         let Err(SocketError::Http(response)) = tokio_tungstenite::connect_async(request).await else { panic!() };
         assert_eq!(Refusal::in_headers(response.headers()), Some(refusal));
@@ -302,13 +302,11 @@ async fn every_event_of_a_flood_is_delivered_or_counted() {
 }
 
 #[tokio::test]
-async fn a_loss_is_reported_unasked_and_no_ref_repeats_after_it() {
+async fn a_loss_is_reported_and_no_ref_repeats_after_it() {
     let agent = Agent::with(Config::new()).await;
     let ((stage, serving), browser) = (agent.admit(&laptop()).await, &agent.browser);
     assert_eq!(browser.evaluate("ref").await.unwrap(), 1);
-    let mut events = browser.subscribe(EventFilter::new()).await.unwrap();
     stage.crash.notify_one();
-    assert_eq!(events.next().await, None);
     assert_fails(browser.evaluate("ref").await, ErrorCode::SessionLost, "browser crashed");
 
     browser.close().await.unwrap();

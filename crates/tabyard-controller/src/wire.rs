@@ -42,10 +42,6 @@ pub(crate) enum Report {
         #[serde(default)]
         missed: u64,
     },
-    Lost {
-        session: Id,
-        loss: Error,
-    },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::time::Instant;
 
+use crate::browser::Usage;
 use crate::event::{EventFilter, Events};
-use crate::{Action, Capabilities, Error, ErrorCode, Outcome, Policy, Ref, Result, Scope, Secret, TabId};
+use crate::{
+    Action, Capabilities, Error, ErrorCode, Kept, Outcome, Policy, Ref, Result, Scope, Secret, SessionSecrets, TabId,
+};
 
 /// A place where browsers come from.
 ///
@@ -131,8 +135,41 @@ pub trait BrowserSession: Send + Sync {
         Ok(None)
     }
 
+    /// Releases a browser that is idle or lost, in place of [`close`](Self::close). The session goes on: put into
+    /// [`SessionSpec::kept`] what its next browser should get back.
+    async fn suspend(&self) -> Result<()> {
+        self.close().await
+    }
+
     /// Releases what [`BrowserBackend::open`] and later actions acquired, and nothing else.
     async fn close(&self) -> Result<()>;
+}
+
+#[async_trait]
+impl<S: BrowserSession + ?Sized> BrowserSession for Arc<S> {
+    async fn perform(&self, request: Request) -> Result<Outcome> {
+        S::perform(self, request).await
+    }
+
+    fn subscribe(&self, filter: EventFilter) -> Events {
+        S::subscribe(self, filter)
+    }
+
+    async fn lost(&self) -> Error {
+        S::lost(self).await
+    }
+
+    async fn live_view(&self) -> Result<Option<Secret>> {
+        S::live_view(self).await
+    }
+
+    async fn suspend(&self) -> Result<()> {
+        S::suspend(self).await
+    }
+
+    async fn close(&self) -> Result<()> {
+        S::close(self).await
+    }
 }
 
 /// An action that has passed the capability check and the policy. Only [`Browser`](crate::Browser)
@@ -172,6 +209,12 @@ pub struct SessionSpec {
     pub dialogs: DialogPolicy,
     /// The source of its refs.
     pub refs: RefCounter,
+    /// What must stay out of its replies. A backend adds what it finds in sensitive fields.
+    pub secrets: SessionSecrets,
+    /// What its last browser has left for this one.
+    pub kept: Kept,
+    pub(crate) usage: Arc<Usage>,
+    pub(crate) idle_timeout: Option<Duration>,
     /// When the call that needs it gives up. Waiting for a free browser should end by then.
     pub deadline: Instant,
 }

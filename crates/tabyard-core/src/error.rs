@@ -40,7 +40,7 @@ named! {
         TargetNotFound = "TARGET_NOT_FOUND",
         /// The tab was closed or has crashed.
         TabDestroyed = "TAB_DESTROYED",
-        /// The browser is gone, and the session's state with it.
+        /// The browser is gone, and the session's tabs with it.
         SessionLost = "SESSION_LOST",
         /// The tab belongs to someone else.
         NotOwner = "NOT_OWNER",
@@ -89,7 +89,7 @@ impl Error {
 
     /// An [`ErrorCode::SessionLost`] for a browser that, say, "crashed" or "has expired".
     pub fn lost(fate: impl std::fmt::Display) -> Self {
-        let message = format!("This session's browser {fate}, and its tabs, refs and state were lost");
+        let message = format!("This session's browser {fate}, and its tabs and refs were lost");
         Self::new(ErrorCode::SessionLost, message, "Navigate to start a new one")
     }
 
@@ -109,6 +109,12 @@ impl Error {
     #[must_use]
     pub fn cut_short(self, may_have_happened: bool) -> Self {
         Self { may_have_happened: self.may_have_happened.or(Some(may_have_happened)), ..self }
+    }
+
+    /// Puts what a reply would have told as a notice ahead of the message.
+    #[must_use]
+    pub fn after(self, notice: &str) -> Self {
+        Self { message: format!("{notice} {}", self.message), ..self }
     }
 
     /// Attaches words that came from a page.
@@ -187,7 +193,9 @@ impl Error {
         self.code == ErrorCode::SessionLost && !self.partial
     }
 
-    pub(crate) fn map_text(self, change: impl Fn(&str) -> String) -> Self {
+    /// The same error with each of its texts changed.
+    #[must_use]
+    pub fn map_text(self, change: impl Fn(&str) -> String) -> Self {
         Self {
             message: change(&self.message),
             hint: change(&self.hint),

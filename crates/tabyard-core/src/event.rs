@@ -5,8 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::broadcast;
 
-use crate::TabId;
-use crate::scrub::Scrubber;
+use crate::{SessionSecrets, TabId};
 
 /// The most events that a session keeps, and that a subscriber may fall behind by.
 pub const MAX_EVENTS: usize = 512;
@@ -102,7 +101,7 @@ pub struct Events {
     /// Waits while the gap before it is reported.
     held: Option<Event>,
     filter: EventFilter,
-    scrubber: Scrubber,
+    secrets: SessionSecrets,
 }
 
 impl Events {
@@ -111,15 +110,15 @@ impl Events {
         EventLog::default().subscribe(EventFilter::new())
     }
 
-    pub(crate) fn scrubbed(self, scrubber: Scrubber) -> Self {
-        Self { scrubber, ..self }
+    pub(crate) fn scrubbed(self, secrets: SessionSecrets) -> Self {
+        Self { secrets, ..self }
     }
 
     /// Waits for the next delivery. `None` once the session is gone.
     pub async fn next(&mut self) -> Option<Delivery<Event>> {
         loop {
             if let Some(mut event) = self.held.take().filter(|event| self.filter.admits(event)) {
-                self.scrubber.clean(&mut event.text);
+                self.secrets.clean(&mut event.text);
                 return Some(Delivery::Item(event));
             }
             let Delivery::Item((number, event)) = self.feed.next().await? else { continue };
@@ -199,7 +198,7 @@ impl EventLog {
             last_number: kept.last_number,
             held: None,
             filter,
-            scrubber: Scrubber::default(),
+            secrets: SessionSecrets::default(),
         }
     }
 

@@ -25,6 +25,7 @@ pub mod config;
 mod error;
 pub mod event;
 mod hybrid;
+mod kept;
 mod named;
 pub mod outcome;
 pub mod policy;
@@ -44,11 +45,13 @@ pub use capability::{Capabilities, Detail, Feature, GuardDepth};
 pub use config::Config;
 pub use error::{Error, ErrorCode, Result};
 pub use hybrid::Hybrid;
+pub use kept::Kept;
 pub use named::{Named, nearest, suggest};
 pub use outcome::{Effect, Outcome, Output, TabId};
 pub use policy::Policy;
 pub use resolve::{BackendReport, Registration, Registry, Report};
 pub use scope::{Role, Scope};
+pub use scrub::{Provenance, SessionSecrets};
 pub use secret::Secret;
 
 #[doc(hidden)]

@@ -98,6 +98,8 @@ pub enum Output {
 pub enum Effect {
     /// The tab is at a new address, or has reloaded.
     Navigated(Page),
+    /// The page was loaded again, to end a script of the caller's before a secret is filled in.
+    Reloaded,
     /// A navigation began, and its server has not answered yet.
     NavigationPending,
     /// The tab tried to load this URL and shows an error page.

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -30,6 +31,7 @@ pub(crate) struct Link {
     pub(crate) browser: Channel,
     pub(crate) traits: Traits,
     pub(crate) is_mac: bool,
+    pub(crate) middle_click_pastes: bool,
     /// What tab lists call a shared browser.
     pub(crate) name: Option<String>,
     pub(crate) claims: Claims,
@@ -41,6 +43,8 @@ pub(crate) struct Link {
     /// The ids of the downloads there that a session has a use for.
     pub(crate) downloads: Mutex<HashSet<String>>,
     sessions: Mutex<Vec<Weak<Session>>>,
+    /// How many it has had, those that have ended included.
+    sessions_admitted: AtomicUsize,
 }
 
 /// A live connection to a browser. Dropping it disconnects, and blocks until that is done.
@@ -84,11 +88,13 @@ impl Connection {
             claims: Claims::new(state.as_ref().map(|state| state.join("tabs"))),
             browser: browser.clone(),
             is_mac: traits.is_mac.unwrap_or_else(|| version.user_agent.contains("Macintosh")),
+            middle_click_pastes: version.user_agent.contains("X11") && !traits.lacks_selection_clipboard,
             traits,
             staging: staging.path().into(),
             diversion: Diversion::new(state.map(|state| state.join("downloads"))),
             downloads: Mutex::default(),
             sessions: Mutex::default(),
+            sessions_admitted: AtomicUsize::new(0),
         });
         let listening = Arc::downgrade(&link);
         browser.listen(move |_, event| listening.upgrade()?.route(event));
@@ -134,7 +140,13 @@ impl Link {
         self.traits.sharing.as_ref().is_some_and(|sharing| sharing.warden == Warden::Peer)
     }
 
+    /// Whether all that its clipboard can hold is from its one session.
+    pub(crate) fn has_own_clipboard(&self) -> bool {
+        self.traits.has_own_clipboard && self.sessions_admitted.load(Ordering::Relaxed) == 1
+    }
+
     pub(crate) fn admit(&self, session: &Arc<Session>) {
+        self.sessions_admitted.fetch_add(1, Ordering::Relaxed);
         let mut sessions = lock(&self.sessions);
         sessions.retain(|session| session.strong_count() > 0);
         sessions.push(Arc::downgrade(session));

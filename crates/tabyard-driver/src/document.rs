@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tabyard_core::policy::Route;
-use tabyard_core::{Error, ErrorCode, Policy, Ref, TabId};
-use tabyard_page::{Call, ElementId, Reason};
+use tabyard_core::{Error, ErrorCode, Policy, Ref, SessionSecrets, TabId};
+use tabyard_page::{Call, ElementId, Reason, read_answer};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
@@ -18,7 +18,7 @@ use crate::cdp::Channel;
 use crate::fault::{Fault, Step};
 use crate::refs::Refs;
 use crate::remote::{Evaluated, Exception, Remote, RemoteObject};
-use crate::session::Shared;
+use crate::session::{Memory, Shared};
 use crate::tab::judge_shown;
 use crate::{Gap, lock, shelf};
 
@@ -58,6 +58,8 @@ pub(crate) struct Document {
     root: OnceCell<Remote>,
     gone: AtomicBool,
     itself: Weak<Self>,
+    secrets: SessionSecrets,
+    memory: Arc<Memory>,
     session_refs: Arc<Refs>,
     own_refs: Mutex<HashMap<ElementId, Ref>>,
 }
@@ -94,6 +96,8 @@ impl Document {
             root: OnceCell::new(),
             gone: AtomicBool::new(false),
             itself: itself.clone(),
+            secrets: shared.secrets.clone(),
+            memory: shared.memory.clone(),
             session_refs: shared.refs.clone(),
             own_refs: Mutex::default(),
         })
@@ -150,8 +154,10 @@ impl Document {
         let Value::String(answer) = self.invoke(params).await?.value else {
             return Err(Reason::Gone.into());
         };
-        let answer = call.decode(answer).map_err(|error| library_failed(error.to_string()))?;
-        answer.map_err(|refusal| Fault::Refused(refusal.with_new_ref(|id| self.ref_of(id))))
+        let (result, news) = read_answer(answer);
+        news.tell(&self.secrets, &self.memory.clipboard);
+        let result = result.map_err(|error| library_failed(error.to_string()))?;
+        result.map_err(|refusal| Fault::Refused(refusal.with_new_ref(|id| self.ref_of(id))))
     }
 
     /// Calls a method without waiting, as a cancelled call must.
@@ -282,7 +288,7 @@ impl Document {
                 return Ok(World { context, library });
             }
             let loaded = if self.is_isolated {
-                evaluate(tabyard_page::library_source()).await?
+                evaluate(&shelf::load()).await?
             } else {
                 // The isolated world only leads the way to this frame's own.
                 let document = evaluate("document").await?.result.object_id.ok_or(Reason::Gone)?;

@@ -44,13 +44,15 @@ impl Link {
         request.release(&self.browser, verdict.is_ok());
     }
 
-    /// The request of a worker that no tab owns, or of a frame that has not been announced yet.
+    /// The request of a worker that no tab owns, of a frame that has not been announced yet, or of a person's tab.
     async fn check_without_tab(&self, mut sessions: Vec<Arc<Session>>, request: &Paused, url: &Url) -> Result<()> {
         let mut request = request.clone();
         let described = self.browser.ask("Target.getTargetInfo", json!({ "targetId": request.frame_id })).await;
         if let Ok(Described { target_info: target }) = described {
             sessions.retain(|session| session.shared.has_context(target.browser_context_id.as_deref()));
-            request.worker = target.kind.ends_with("worker").then_some(target.url);
+            // A person's tab shows where it is going if they have typed that, and otherwise the page that asks.
+            let is_typed = target.kind == "page" && target.opener_id.is_none() && request.named_sender().is_none();
+            request.target_url = (is_typed || target.kind.ends_with("worker")).then_some(target.url);
         }
         let mut verdict = Ok(());
         for session in sessions.iter().filter(|session| session.shared.senders.are_judged()) {

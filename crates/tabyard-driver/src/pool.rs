@@ -5,14 +5,16 @@ use std::sync::{Arc, Mutex, Weak};
 use tabyard_core::event::{EventFilter, Events};
 use tabyard_core::{BrowserSession, Error, Outcome, Request, Result, SessionSpec, async_trait};
 
-use crate::session::Session;
-use crate::{Connection, lock};
+use crate::session::{Session, SiteData, Start};
+use crate::{Connection, Jar, lock};
 
 /// A backend's one browser, for as long as it has sessions.
 #[derive(Debug, Clone, Default)]
 pub struct Pool {
     /// Held while a browser starts or ends, so that two never overlap on one profile.
     current: Arc<tokio::sync::Mutex<Weak<Connection>>>,
+    /// The copy of a shared profile's data, for as long as a session is open or asleep.
+    site_data: Arc<Mutex<Weak<SiteData>>>,
 }
 
 impl Pool {
@@ -31,7 +33,13 @@ impl Pool {
             *current = Arc::downgrade(&connection);
             connection
         };
-        match Session::open(connection.link.clone(), spec, None).await {
+        let site_data = (connection.link.traits.jar == Jar::Profile).then(|| {
+            let mut shared = lock(&self.site_data);
+            let site_data = shared.upgrade().unwrap_or_default();
+            *shared = Arc::downgrade(&site_data);
+            site_data
+        });
+        match Session::open(connection.link.clone(), spec, Start::NewBrowser(site_data)).await {
             Ok(session) => {
                 Ok(Box::new(Member { session, connection: Mutex::new(Some(connection)), pool: self.clone() }))
             }
@@ -71,6 +79,11 @@ impl BrowserSession for Member {
         let browser = &self.session.shared.link.browser;
         browser.closed().await;
         browser.silence().into()
+    }
+
+    async fn suspend(&self) -> Result<()> {
+        self.session.save().await;
+        self.close().await
     }
 
     async fn close(&self) -> Result<()> {

@@ -7,6 +7,9 @@ use crate::cdp::Channel;
 /// An element's id could shadow a name, but not a symbol.
 const PLACE: &str = "self[Symbol.for('tabyard')]";
 
+/// A page that comes back from the cache must get the instance that knows its sensitive fields.
+const INSTANCE: &str = "self[Symbol.for('tabyard instance')]";
+
 /// Frames that shared a world would share wrappers, and `instanceof` fails on another's.
 pub(crate) fn world_name(frame: &str) -> String {
     format!("tabyard {frame}")
@@ -22,7 +25,12 @@ pub(crate) fn stock(channel: &Channel, top_frame: &str) {
     channel.post("Page.addScriptToEvaluateOnNewDocument", script);
 }
 
-/// An expression for a new instance of the library, or `undefined` in a document older than the stock.
+/// An expression for the document's instance of the library, or `undefined` in a document older than the stock.
 pub(crate) fn take() -> String {
-    format!("{PLACE}?.()")
+    format!("{INSTANCE} ??= {PLACE}?.()")
+}
+
+/// The same for any document, with the library's source in it.
+pub(crate) fn load() -> String {
+    format!("{INSTANCE} ??= {}", tabyard_page::library_source())
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use tabyard_core::event::{EventFilter, Events};
 use tabyard_core::{ErrorCode, Outcome, Request, Result, SessionSpec};
 
-use crate::session::Session;
+use crate::session::{Session, Start};
 use crate::{Connection, lock};
 
 /// The one session of a browser whose connections have [`Jar::Whole`](crate::Jar::Whole). It never
@@ -21,14 +21,15 @@ pub struct SoleSession {
 impl SoleSession {
     /// Takes over the browser's pages.
     pub async fn open(connection: Connection, spec: SessionSpec) -> Result<Self> {
-        let session = Session::open(connection.link.clone(), spec.clone(), None).await?;
+        let session = Session::open(connection.link.clone(), spec.clone(), Start::NewBrowser(None)).await?;
         Ok(Self { spec, session: session.into(), connection: Some(connection).into() })
     }
 
     /// Carries on over a new connection to the same browser, with its tabs, events and finished
     /// downloads. Its refs are stale.
     pub async fn resume(&self, connection: Connection) -> Result<()> {
-        let session = Session::open(connection.link.clone(), self.spec.clone(), Some(&self.current())).await?;
+        let session =
+            Session::open(connection.link.clone(), self.spec.clone(), Start::SameBrowser(&self.current())).await?;
         self.disconnect().await;
         (*lock(&self.session), *lock(&self.connection)) = (session, Some(connection));
         Ok(())
@@ -64,6 +65,11 @@ impl SoleSession {
     /// Resolves when the browser has answered a command that costs it nothing, or cannot any more.
     pub async fn ping(&self) {
         let _ = self.current().shared.link.browser.send("Browser.getVersion", json!({})).await;
+    }
+
+    /// Keeps the tabs, cookies and storage for the session's next browser. This one is then fit only to be ended.
+    pub async fn save(&self) {
+        self.current().save().await;
     }
 
     /// Ends the connection.

@@ -100,6 +100,10 @@ pub struct Traits {
     pub notice: Option<String>,
     /// Where the engine falls short of Chromium.
     pub gaps: &'static [Gap],
+    /// Whether no person or other program uses the browser's clipboard, as none does a headless browser's.
+    pub has_own_clipboard: bool,
+    /// Whether the browser was started without Linux's clipboard for the selection.
+    pub lacks_selection_clipboard: bool,
     /// Whether shortcuts are those of macOS, for a browser whose user agent does not tell.
     pub is_mac: Option<bool>,
 }
@@ -116,6 +120,8 @@ impl Traits {
             sharing: None,
             notice: None,
             gaps: &[],
+            has_own_clipboard: jar == Jar::Whole,
+            lacks_selection_clipboard: false,
             is_mac: None,
         }
     }

@@ -48,7 +48,7 @@ impl Vendor for Firecrawl {
         let mut order = json!({
             "ttl": lifetime.as_secs(),
             "activityTtl": lifetime.as_secs(),
-            "recordSession": config.require(&RECORD_SESSION)?,
+            "recordSession": config.allows_recording(&RECORD_SESSION)?,
         });
         let mut terms = Terms::new(crate::ID);
         terms.lifetime = Some((lifetime, "FIRECRAWL_BROWSER_TTL"));

@@ -26,7 +26,8 @@ pub(crate) static PROFILE_SAVE: Setting<bool> = Setting::new(
 )
 .env(&["FIRECRAWL_PROFILE_SAVE"])
 .default_value("true");
-pub(crate) static RECORD_SESSION: Setting<bool> =
-    Setting::new("firecrawl.record_session", "Lets Firecrawl record pages for its replays.")
-        .env(&["FIRECRAWL_RECORD_SESSION"])
-        .default_value("true");
+pub(crate) static RECORD_SESSION: Setting<bool> = Setting::new(
+    "firecrawl.record_session",
+    "Lets Firecrawl record pages for its replays. By default it does, unless a vault is set up.",
+)
+.env(&["FIRECRAWL_RECORD_SESSION"]);

@@ -1,10 +1,11 @@
 //! The tools for one set of settings, shared by the sessions that were opened with those.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde_json::Value;
 use tabyard_core::config::{Home, PROVIDER};
-use tabyard_core::{Browser, Config, Error, Registry, Result};
+use tabyard_core::{Browser, Config, Error, Registry, Result, Scope};
 use tabyard_tools::Toolbox;
 use tokio::sync::OnceCell;
 
@@ -36,12 +37,20 @@ impl Desk {
         self.ready_toolbox()?.browser()
     }
 
-    pub(crate) fn is_in_use(&self) -> bool {
+    /// Whether it has work, an open session, or one that has slept for less than this.
+    pub(crate) fn is_in_use(&self, longest_sleep: Duration) -> bool {
         self.ready_toolbox().is_some_and(|toolbox| toolbox.is_occupied() || !toolbox.open_sessions().is_empty())
+            || self.sleeping_sessions().iter().any(|(_, idle)| *idle < longest_sleep)
     }
 
-    pub(crate) fn has_open(&self, session: &str) -> bool {
+    pub(crate) fn sleeping_sessions(&self) -> Vec<(Scope, Duration)> {
+        self.browser().map(Browser::sleeping_sessions).unwrap_or_default()
+    }
+
+    /// Whether the session is open here, or asleep.
+    pub(crate) fn has(&self, session: &str) -> bool {
         self.browser().is_some_and(|browser| browser.session(session).is_open())
+            || self.sleeping_sessions().iter().any(|(scope, _)| scope.session == session)
     }
 
     /// Refuses a value that differs from the one in force here. A setting that is not given differs from none.

@@ -25,6 +25,9 @@ use crate::{Address, Call, Caller, Listener, Lookout, Request};
 const FRESH_STARTS: [&str; 6] =
     ["browser_navigate", "browser_tab_open", "browser_batch", "browser_exec", "browser_execute", "browser_agent"];
 
+/// How long a sleeping session keeps the host from exiting.
+const LONGEST_SLEEP: Duration = Duration::from_hours(24);
+
 /// Keeps sessions for callers who each bring their own folder and settings.
 pub struct Host {
     home: Home,
@@ -129,12 +132,12 @@ impl Host {
         let toolbox = seat.desk.toolbox().await?.in_folder(call.project.unwrap_or(call.caller.folder));
         let toolbox = if call.by_program { toolbox.for_programs() } else { toolbox };
         let was_lost = !seat.has_opened.load(Ordering::Relaxed) && self.traces.take(session);
-        let loss = was_lost.then(|| Error::lost("was released when its host ended"));
+        let loss = was_lost.then(|| Error::lost("was released, with its cookies and storage, when its host ended"));
         if let Some(loss) = loss.clone().filter(|_| !FRESH_STARTS.contains(&call.tool.as_str())) {
             return Err(loss);
         }
         let mut reply = toolbox.call(&call.tool, call.arguments).await;
-        if seat.desk.has_open(session) && !seat.has_opened.swap(true, Ordering::Relaxed) {
+        if seat.desk.has(session) && !seat.has_opened.swap(true, Ordering::Relaxed) {
             self.traces.leave(session);
         }
         loss.iter().for_each(|loss| reply.text += &format!("\n{}", loss.message()));
@@ -152,7 +155,7 @@ impl Host {
 
     async fn close_session(&self, session: &str) -> Result<Draft> {
         let desks = self.desks();
-        let was_open = desks.iter().any(|desk| desk.has_open(session));
+        let was_open = desks.iter().any(|desk| desk.has(session));
         self.state().seats.remove(session);
         self.traces.take(session);
         // Also where it was lost, so that its next call starts afresh without a word of that.
@@ -206,7 +209,7 @@ impl State {
     /// A session keeps its settings while it runs, and afterwards until a caller asks for others.
     fn seat(&mut self, session: &str, given: Given, home: &Home) -> Result<Arc<Seat>> {
         if let Some(seat) = self.seats.get(session) {
-            let is_running = Arc::strong_count(seat) > 1 || seat.desk.has_open(session);
+            let is_running = Arc::strong_count(seat) > 1 || seat.desk.has(session);
             match seat.desk.admit(session, &given) {
                 Ok(()) if is_running || seat.has_opened.load(Ordering::Relaxed) => return Ok(seat.clone()),
                 Err(conflict) if is_running => return Err(conflict),
@@ -214,7 +217,7 @@ impl State {
             }
         }
         // A step of another session's batch may have opened it.
-        let desk = match self.desks.iter().find(|desk| desk.has_open(session)) {
+        let desk = match self.desks.iter().find(|desk| desk.has(session)) {
             Some(desk) => desk.admit(session, &given).map(|()| desk.clone())?,
             None => self.desk_for(given, home),
         };
@@ -234,11 +237,11 @@ impl State {
 
     fn prune(&mut self) {
         self.seats.retain(|_, seat| Arc::strong_count(seat) > 1 || seat.has_opened.load(Ordering::Relaxed));
-        self.desks.retain(|desk| Arc::strong_count(desk) > 1 || desk.is_in_use());
+        self.desks.retain(|desk| Arc::strong_count(desk) > 1 || desk.is_in_use(Duration::MAX));
     }
 
     fn is_idle(&self) -> bool {
-        self.standing.is_none() && !self.desks.iter().any(|desk| desk.is_in_use())
+        self.standing.is_none() && !self.desks.iter().any(|desk| desk.is_in_use(LONGEST_SLEEP))
     }
 }
 

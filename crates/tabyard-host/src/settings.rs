@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use tabyard_core::config::{LOG, Setting};
 
-pub(crate) static IDLE_TIMEOUT: Setting<Duration> =
-    Setting::new("host.idle_timeout", "How long the host waits, with no session open and no call, before it exits.")
-        .env(&["TABYARD_HOST_IDLE_TIMEOUT"])
-        .default_value("60");
+pub(crate) static IDLE_TIMEOUT: Setting<Duration> = Setting::new(
+    "host.idle_timeout",
+    "How long the host waits, with no session open or asleep and no call, before it exits.",
+)
+.env(&["TABYARD_HOST_IDLE_TIMEOUT"])
+.default_value("60");
 
 /// The session of a caller who names none.
 pub static SESSION: Setting<String> =

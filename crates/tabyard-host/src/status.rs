@@ -81,6 +81,9 @@ impl Tally {
         if sessions.is_empty() {
             draft = draft.say("No session is open.");
         }
+        let sleeping: Vec<_> =
+            desks.iter().flat_map(|desk| desk.sleeping_sessions()).map(|(scope, _)| scope.session).collect();
+        draft = sleeping.iter().fold(draft, |draft, name| draft.say(format!("Session `{name}` is asleep.")));
         sessions.iter().fold(draft, tell).with_value(json!({
             "running": true,
             "process": process,
@@ -89,6 +92,7 @@ impl Tally {
             "failures": failures,
             "lastError": last_error.map(|(_, failure)| failure),
             "sessions": sessions,
+        "sleeping": sleeping,
         }))
     }
 }

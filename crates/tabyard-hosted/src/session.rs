@@ -157,6 +157,11 @@ impl BrowserSession for HostedSession {
         self.lease.vendor.live_view(&self.lease.id).await
     }
 
+    async fn suspend(&self) -> Result<()> {
+        self.driver.save().await;
+        self.close().await
+    }
+
     async fn close(&self) -> Result<()> {
         self.fate.send_modify(|loss| *loss = loss.take().or_else(|| Some(Error::lost("was closed"))));
         self.driver.disconnect().await;

@@ -14,10 +14,11 @@ pub(crate) static EXECUTABLE: Setting<Program> =
 
 pub(crate) static CACHE: Setting<bool> = Setting::new(
     "lightpanda.cache",
-    "Whether the sessions of one user and profile share an HTTP cache in tabyard's state folder.",
+    "Whether the sessions of one user and profile share an HTTP cache in tabyard's state folder. \
+     It can serve one login's pages to another.",
 )
 .env(&["TABYARD_LIGHTPANDA_CACHE"])
-.default_value("true");
+.default_value("false");
 
 pub(crate) static LAUNCH_TIMEOUT: Setting<Duration> =
     Setting::new("lightpanda.launch_timeout", "How long Lightpanda may take to start.")
@@ -65,7 +66,9 @@ mod tests {
 
     #[test]
     fn each_user_and_profile_has_a_cache_folder_of_its_own() {
-        let settings = Settings::read(&Config::new().with_home(Home::at("home"))).unwrap();
+        let config = Config::new().with_home(Home::at("home"));
+        let settings = Settings::read(&config.clone().set("lightpanda.cache", true)).unwrap();
+        assert_eq!(Settings::read(&config).unwrap().cache_folder(&Scope::default()), None);
         let names =
             [None, Some(""), Some("a"), Some("A"), Some("a,"), Some("../a")].map(|name| name.map(str::to_owned));
         let scope =

@@ -35,6 +35,11 @@ impl BrowserSession for Session {
         Error::lost("crashed or gave up on an endless script")
     }
 
+    async fn suspend(&self) -> Result<()> {
+        self.driver.save().await;
+        self.close().await
+    }
+
     async fn close(&self) -> Result<()> {
         let process = self.process.lock().unwrap_or_else(PoisonError::into_inner).take();
         let _ = tokio::task::spawn_blocking(|| drop(process)).await;

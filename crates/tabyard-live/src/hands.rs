@@ -97,7 +97,7 @@ impl Hands {
         let press = |key: Key, modifiers| {
             let mut chord = KeyChord::from(key);
             chord.modifiers = modifiers;
-            Action::from(Press::new(chord))
+            Action::from(Press::new(chord).by_person(true))
         };
         let action = match input {
             Input::Mouse { deed, at, button, count, modifiers, delta } => {
@@ -109,7 +109,7 @@ impl Hands {
                 UseMouse::new(deed, at).button(button).count(count).modifiers(modifiers).delta(delta).into()
             }
             Input::Key { key, modifiers } => press(key.parse()?, modifiers),
-            Input::Text { text } => Type::new(text).clear(false).into(),
+            Input::Text { text } => Type::new(text).clear(false).by_person(true).into(),
             Input::Dialog { accept, text } => AnswerDialog::new(accept).prompt_text(text).into(),
             Input::Tab { id } => return self.browser.tab(id).run(ActivateTab::new()).await.map(drop),
         };

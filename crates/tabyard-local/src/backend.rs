@@ -49,6 +49,8 @@ impl LocalBackend {
         let mut traits =
             Traits::new(if self.settings.has_profile() { Jar::Profile } else { Jar::PerSession }, Disk::Shared);
         traits.may_raise_tabs = true;
+        traits.has_own_clipboard = !(self.settings.headed && has_display()) && self.settings.cdp_port.is_none();
+        traits.lacks_selection_clipboard = true;
         traits.notice = (self.settings.headed && !has_display()).then(|| NO_DISPLAY.to_owned());
         traits
     }

@@ -39,6 +39,8 @@ const SWITCHES: &[&str] = &[
     "--disable-popup-blocking",
     // The headless shell would otherwise keep another site's frame in the page's process, where it can hang the page.
     "--site-per-process",
+    // The headless shell would load a page again on going back, and lose what was done in it.
+    "--enable-bfcache",
     // An error page that reloads itself would repeat a request.
     "--disable-auto-reload",
     // A container's /dev/shm is often too small for a page.
@@ -62,9 +64,7 @@ const DISABLED_FEATURES: &[&str] = &[
     "DeferRendererTasksAfterInput",
     // It keeps input from a new page until that has been drawn.
     "PaintHolding",
-    // With these, each navigation within a site builds a new frame, a quarter of its time. Going back loads the page again.
-    "BackForwardCache",
-    "ProactivelySwapBrowsingInstance",
+    // It builds a new frame even for a page that is not kept for going back.
     "RenderDocument",
     // Each window would load two hidden pages, at 40 MiB.
     "WebUIOmniboxAimPopup",
@@ -73,6 +73,13 @@ const DISABLED_FEATURES: &[&str] = &[
 
 /// A screenshot is taken a frame sooner.
 const ENABLED_FEATURES: &[&str] = &["CDPScreenshotNewSurface"];
+
+/// On Linux, selecting text would copy it, even a password, and a middle click in any session would paste it.
+const NO_SELECTION_CLIPBOARD: &[&str] = &["selectionClipboardBufferAvailable=false"];
+
+/// Without a real mouse, pages would be told that nothing can hover.
+const MOUSE: &[&str] =
+    &["primaryHoverType=2", "availableHoverTypes=2", "primaryPointerType=4", "availablePointerTypes=4"];
 
 /// What no switch turns off: fetching a dictionary, checking passwords for leaks, and keeping what is typed into forms.
 pub(crate) const PREFERENCES: &str = r#"{
@@ -85,13 +92,16 @@ pub(crate) const PREFERENCES: &str = r#"{
 
 pub(crate) fn arguments(settings: &Settings, folder: &Path, has_display: bool, is_root: bool) -> Vec<OsString> {
     let mut switches: Vec<String> = SWITCHES.iter().map(|&switch| switch.to_owned()).collect();
-    let mut lists = [("--disable-features=", DISABLED_FEATURES), ("--enable-features=", ENABLED_FEATURES)]
-        .map(|(name, features)| (name, features.join(",")));
-    if !(settings.headed && has_display) {
-        // Without a real mouse, pages would be told that nothing can hover.
-        let pointer =
-            "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4";
-        switches.extend(["--headless", "--hide-scrollbars", "--mute-audio", pointer].map(str::to_owned));
+    let is_headless = !(settings.headed && has_display);
+    let engine = [NO_SELECTION_CLIPBOARD, if is_headless { MOUSE } else { &[] }].concat();
+    let mut lists = [
+        ("--disable-features=", DISABLED_FEATURES),
+        ("--enable-features=", ENABLED_FEATURES),
+        ("--blink-settings=", &engine),
+    ]
+    .map(|(name, features)| (name, features.join(",")));
+    if is_headless {
+        switches.extend(["--headless", "--hide-scrollbars", "--mute-audio"].map(str::to_owned));
     }
     switches.extend((settings.no_sandbox || is_root).then(|| "--no-sandbox".to_owned()));
     switches.extend(cfg!(unix).then(|| "--remote-debugging-pipe".to_owned()));

@@ -2,6 +2,7 @@
 
 import { collapse, encloses, focusedElement, isFrame, nearest, shadowOf, shorten } from './dom.js';
 import { isCodeEditor, isHiddenInput, offerClipboard } from './editors.js';
+import { expectCallersText, expectKeys, isProtected, TEXT_FIELDS } from './entered.js';
 import { controlOf, describe, isSensitiveField, rawValueOf, shownValueOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
@@ -11,7 +12,7 @@ import { notePasswordsAround } from './sensitive.js';
 import { nextTask, painted } from './timing.js';
 import { watchValidation } from './validation.js';
 
-const MAY_BE_FIELD = 'input, textarea, [contenteditable], [role=textbox]';
+const MAY_BE_FIELD = TEXT_FIELDS;
 const TYPED_INPUTS = /^(text|search|email|password|tel|url|number)$/;
 /** Inputs made of segments or a thumb take no keystrokes as text, so their value is assigned. */
 const ASSIGNED_FORMATS = new Map([
@@ -59,10 +60,11 @@ export function focus(element) {
 /**
  * Focuses the field and selects what the text is to replace. Says how the text must be sent.
  * @param {Element} element
- * @param {{ text: string, clear: boolean }} options
+ * @param {{ text: string, clear: boolean, byPerson: boolean }} options
  * @returns {'input' | 'editor' | 'code' | 'assigned' | { sections: number }}
  */
-export function beginTyping(element, { text, clear }) {
+export function beginTyping(element, { text, clear, byPerson }) {
+  expectKeys(!byPerson);
   const sections = planSections(element, text);
   if (sections) return { sections };
   const field = fieldFor(element);
@@ -75,6 +77,7 @@ export function beginTyping(element, { text, clear }) {
   if (native(field).hasAttribute('readonly') || native(field).getAttribute('aria-readonly') === 'true')
     throw new Refusal('readOnly');
   typing = { field, before, wanted, received: before };
+  if (!byPerson && (clear || !isProtected(field))) expectCallersText(field, wanted);
   if (isCodeEditor(field)) return 'code';
   native(field).addEventListener('input', noteInput, true);
   if (assigned) return 'assigned';

@@ -4,8 +4,12 @@ import { aim, aimThrough } from './aim.js';
 import { drawMarks, eraseMarks } from './annotate.js';
 import { aimBlind, cornerOf, imitateClick, imitateHover } from './blind.js';
 import { confirmChoice, findOption, listState, selectOptions } from './choices.js';
-import { collapse, focusedElement, isFrame, isShown, shorten } from './dom.js';
 import { paceDownloads } from './download-bursts.js';
+import { paste, takeClipping } from './clipboard.js';
+import { restoreDrafts, saveDrafts } from './drafts.js';
+import { claimValues, enteredValues, expectKeys } from './entered.js';
+import { exposure, leaveWorkers } from './exposure.js';
+import { collapse, focusedElement, isFrame, isShown, nearest, shorten } from './dom.js';
 import {
   assignValue,
   beginTyping,
@@ -24,7 +28,7 @@ import { activatedLink, fetchLink, readLink, watchLinks } from './links.js';
 import { markdown } from './markdown.js';
 import { html } from './markup.js';
 import { forgetLabels } from './names.js';
-import { native } from './natives.js';
+import { isMatch, native } from './natives.js';
 import { addPart, newFileInput, readPart } from './parts.js';
 import { isPresent, query } from './query.js';
 import { withRefChecks } from './ref-checks.js';
@@ -34,6 +38,7 @@ import { scroll } from './scroll.js';
 import { fillSecret, isSeen, listFields } from './secrets.js';
 import { endSections, enterSection } from './sections.js';
 import { snapshot } from './snapshot.js';
+import { restoreArea, restoreDatabases, saveArea, saveStorage } from './storage.js';
 import { changed, nextTask, painted } from './timing.js';
 import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
 import { takeStoppedSubmit } from './validation.js';
@@ -83,6 +88,18 @@ const DOCUMENT_METHODS = {
   enterSection: (_, at) => enterSection(at),
   endSections,
   listFields,
+  expectKeys: (_, areCallers) => expectKeys(areCallers),
+  paste: (_, clipping) => paste(clipping),
+  exposure: (_, options) => exposure(options),
+  claimValues,
+  forgetRequests: () => performance.clearResourceTimings(),
+  leaveWorkers: (_, removeThem) => leaveWorkers(removeThem),
+  saveDrafts,
+  restoreDrafts: (_, saved) => restoreDrafts(saved),
+  saveSessionStorage: () => saveArea('sessionStorage'),
+  saveStorage: (_, mostBytes) => saveStorage(mostBytes),
+  restoreArea: (_, options) => restoreArea(options),
+  restoreDatabases: (_, saved) => restoreDatabases(saved),
   expectFiles: (_, count, [input]) => expectFiles(input, count),
   assignFiles: (_, files) => assignFiles(files),
   receivedSizes,
@@ -132,6 +149,7 @@ const ELEMENT_METHODS = {
   spareSecretsIn,
   isSeen,
   fillSecret,
+  isInALink: (element) => nearest(element, (each) => isMatch(each, 'a[href], area[href]')) !== null,
   selectOptions,
   findOption,
   confirmChoice,
@@ -146,6 +164,10 @@ const ELEMENT_METHODS = {
 
 /** These may take the page away, so from them `gone` would pass for success. */
 const DEEDS = new Set(['selectOptions', 'imitateClick', 'imitateHover', 'dropFiles', 'fillSecret']);
+
+/** Input begins with one of these calls, and ends with one of those. */
+const BEFORE_INPUT = new Set(['watchGesture', 'expectKeys', 'beginTyping']);
+const AFTER_INPUT = new Set(['endGesture', 'reaction', 'endTyping', 'endSections']);
 
 /** @typedef {{ method: string, element: number | null, args: unknown }} Call */
 
@@ -165,11 +187,25 @@ function run({ method, element, args }, ...nodes) {
 }
 
 /**
- * Runs a call and gives its value or refusal as JSON text, which crosses any protocol cheaply.
+ * Runs a call and gives its value or refusal as JSON text, which crosses any protocol cheaply. A second line
+ * has what the session must learn whichever call it made.
  * @param {Call} call
  * @param {Node[]} nodes
  */
 async function answer(call, ...nodes) {
+  // What was copied before the input is a person's.
+  if (BEFORE_INPUT.has(call.method)) takeClipping();
+  const result = await resultAsJson(call, nodes);
+  const news = { entered: enteredValues(), copied: AFTER_INPUT.has(call.method) ? takeClipping() : null };
+  if (AFTER_INPUT.has(call.method)) expectKeys(false);
+  return news.entered.length || news.copied ? `${result}\n${JSON.stringify(news)}` : result;
+}
+
+/**
+ * @param {Call} call
+ * @param {Node[]} nodes
+ */
+async function resultAsJson(call, nodes) {
   try {
     return JSON.stringify({ Ok: (await run(call, ...nodes)) ?? null });
   } catch (error) {

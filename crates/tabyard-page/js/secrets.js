@@ -1,13 +1,14 @@
 // Describing a document's fields, and giving them values that must not come back.
 
-import { boxesOf, childrenOf, collapse, focusedElement, isFrame, isShown, nearest, shorten } from './dom.js';
+import { boxesOf, childrenOf, collapse, focusedElement, isFrame, isShown, nearest, shorten, treeRoots } from './dom.js';
+import { bare, isProtected, TEXT_FIELDS } from './entered.js';
 import { announceChange, setValue } from './fields.js';
 import { idOf, refIdOf } from './handles.js';
 import { controlOf, describe, givenName } from './names.js';
 import { native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isDisabled } from './roles.js';
-import { isSensitive, remember } from './sensitive.js';
+import { isSensitive, latestSensitiveFields, remember } from './sensitive.js';
 
 const FILLED_INPUTS = /^(text|email|password|tel|url|number|month|search)$/;
 const MOST_FIELDS = 500;
@@ -19,7 +20,7 @@ const LEAST_SEEN_OPACITY = 0.2;
 /** @type {Set<string>} */
 const filledSecrets = new Set();
 
-function ownOrigin() {
+export function ownOrigin() {
   return self.origin ?? location.origin;
 }
 
@@ -66,13 +67,21 @@ export function isSeen(element) {
   return !nearest(element, hides);
 }
 
-export function holdsSecret(elements = everyElement()) {
-  return elements.some(
-    (field) =>
-      field instanceof HTMLInputElement &&
-      field.value !== '' &&
-      (filledSecrets.has(field.value) || (field.type !== 'hidden' && isSensitive(field, givenName(field)))),
-  );
+/** Whether any field holds a filled secret, or a sensitive one holds what the caller has not put there. */
+export function holdsSecret(roots = treeRoots()) {
+  const holdsOne = (/** @type {Element} */ field) =>
+    (field instanceof HTMLInputElement && filledSecrets.has(field.value)) || isProtected(field);
+  return roots.some((root) => [...native(root).querySelectorAll(TEXT_FIELDS)].some(holdsOne));
+}
+
+/** The page's own variables may still lead to a field that it has taken out. */
+export function emptyDetachedFields() {
+  for (const field of latestSensitiveFields()) if (!field.isConnected && isProtected(field)) setValue(field, '');
+}
+
+/** The back/forward cache would keep a filled secret for as long as it keeps the page. */
+function emptyFilledFields() {
+  for (const field of latestSensitiveFields()) if (filledSecrets.has(field.value)) setValue(field, '');
 }
 
 /** @param {Element | null} only */
@@ -90,7 +99,7 @@ export function listFields(only) {
     shorten(collapse(names.map((name) => native(field).getAttribute(name) ?? '').join(' ')), 200);
   return {
     origin: ownOrigin(),
-    holdsSecret: holdsSecret(elements),
+    holdsSecret: !only && holdsSecret(),
     frames: elements.filter(isFrame).map((frame) => [idOf(frame), isSeen(frame)]),
     fields: fields.slice(0, MOST_FIELDS).map((field, at) => ({
       id: refIdOf(field),
@@ -131,6 +140,7 @@ export function fillSecret(element, { origins, text, aliases, secrecy }) {
     remember(field);
     filledSecrets.add(text);
     for (const type of ['copy', 'cut', 'dragstart']) addEventListener(type, keepFromLeaving, true);
+    addEventListener('pagehide', emptyFilledFields);
   }
   if (field instanceof HTMLSelectElement) field.selectedIndex = optionFor(field, [text, ...aliases]);
   else setValue(field, text);
@@ -141,11 +151,6 @@ export function fillSecret(element, { origins, text, aliases, secrecy }) {
   // A page may add spaces or a slash, or take a code and move on at once.
   const isKept = field.type === 'password' ? field.value === text : bare(field.value) === bare(written);
   return field instanceof HTMLSelectElement ? isKept : !field.isConnected || (isKept && written !== '');
-}
-
-/** @param {string} value */
-function bare(value) {
-  return value.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
 }
 
 /**

@@ -25,7 +25,7 @@ const onceSensitive = new WeakSet();
 
 /**
  * The latest of them. A toggle may instead hide or remove the field, and show its value in another.
- * @type {HTMLInputElement[]}
+ * @type {(HTMLInputElement | HTMLTextAreaElement)[]}
  */
 const latest = [];
 const MOST_REMEMBERED = 20;
@@ -40,7 +40,12 @@ new MutationObserver((changes) => {
 export function remember(field) {
   if (onceSensitive.has(field)) return;
   onceSensitive.add(field);
-  if (field instanceof HTMLInputElement && latest.push(field) > MOST_REMEMBERED) latest.shift();
+  const holdsText = field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement;
+  if (holdsText && latest.push(field) > MOST_REMEMBERED) latest.shift();
+}
+
+export function latestSensitiveFields() {
+  return [...latest];
 }
 
 /**

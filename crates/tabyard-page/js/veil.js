@@ -2,6 +2,7 @@
 // the page's observers and its content security policy see nothing.
 
 import { encloses, isFrame, isShown, treeRoots } from './dom.js';
+import { TEXT_FIELDS } from './entered.js';
 import { idOf } from './handles.js';
 import { isSensitiveField, shownValueOf } from './names.js';
 import { native } from './natives.js';
@@ -36,7 +37,7 @@ function fieldsAndFrames() {
   const roots = treeRoots();
   const all = (/** @type {string} */ selector) => roots.flatMap((root) => [...native(root).querySelectorAll(selector)]);
   return {
-    fields: all('input, textarea, [contenteditable], [role=textbox]'),
+    fields: all(TEXT_FIELDS),
     embeds: all('embed').filter(
       (each) => !EMBEDDED_MEDIA.test(native(each).getAttribute('type') || native(each).getAttribute('src') || ''),
     ),

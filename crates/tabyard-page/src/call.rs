@@ -6,11 +6,16 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tabyard_core::action::{Bytes, FillSecret, MouseButton, ScrollMotion, TakeSnapshot};
+use tabyard_core::action::{Bytes, FillSecret, MouseButton, Press, ScrollMotion, TakeSnapshot, Type};
 use tabyard_core::outcome::Point;
+use tabyard_core::{Provenance, Secret, SessionSecrets};
 
 use crate::answer::*;
-use crate::{Area, Cover, DocumentFields, DocumentOutline, InlineFile, Refusal, Transform, Veil, mend_surrogates};
+use crate::saved::LeftDrafts;
+use crate::{
+    Area, Clipping, Cover, DocumentDrafts, DocumentFields, DocumentOutline, Exposure, InlineFile, Refusal, SiteStorage,
+    Transform, Veil,
+};
 
 /// The library's number for an element. It means something only in its own document.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -38,9 +43,7 @@ impl<T> fmt::Debug for Call<T> {
 impl<T: DeserializeOwned> Call<T> {
     /// Reads the text that the library's `answer` method gave.
     pub fn decode(&self, answer: String) -> serde_json::Result<Result<T, Refusal>> {
-        let mut answer = answer.into_bytes();
-        mend_surrogates(&mut answer);
-        serde_json::from_slice(&answer)
+        crate::read_answer(answer).0
     }
 }
 
@@ -131,8 +134,38 @@ calls! {
     /// Gives an element the focus.
     focus(element: ElementId) -> () = "focus"(element, null);
     /// Focuses a field and selects what the text is to replace.
-    begin_typing(element: ElementId, text: &str, clear: bool) -> TypingMethod =
-        "beginTyping"(element, { "text": text, "clear": clear });
+    begin_typing(element: ElementId, typing: &Type) -> TypingMethod =
+        "beginTyping"(element, { "text": typing.text, "clear": typing.clear, "byPerson": typing.by_person });
+    /// Says whose the keys are that come before the next [`reaction`](Call::reaction).
+    expect_keys(press: &Press) -> () = "expectKeys"(None, (!press.by_person));
+    /// Pastes at the focus, without the browser's clipboard.
+    paste(clipping: &Clipping) -> () = "paste"(None, clipping);
+    /// Whether a click on the element follows a link.
+    is_in_a_link(element: ElementId) -> bool = "isInALink"(element, null);
+
+    /// What a script could learn here. Addresses are left out unless the session has a secret to find in them.
+    exposure(secrets: &SessionSecrets) -> Exposure = "exposure"(None, { "withAddresses": secrets.has(Provenance::Found) });
+    /// Takes what the fields hold after a script as the caller's own.
+    claim_values() -> () = "claimValues"(None, null);
+    /// Clears the list of requests that scripts can read.
+    forget_requests() -> () = "forgetRequests"(None, null);
+    /// Whether a service worker has served the document. It can first remove the origin's workers and their caches.
+    leave_workers(remove_them: bool) -> bool = "leaveWorkers"(None, remove_them);
+
+    /// What has been typed and chosen.
+    save_drafts() -> DocumentDrafts = "saveDrafts"(None, null);
+    /// Enters the drafts whose controls are there.
+    restore_drafts(saved: &DocumentDrafts) -> LeftDrafts = "restoreDrafts"(None, saved);
+    /// The tab's session storage, if it holds anything.
+    save_session_storage() -> Option<Secret> = "saveSessionStorage"(None, null);
+    /// Puts that back.
+    restore_session_storage(saved: &Secret) -> () = "restoreArea"(None, { "area": "sessionStorage", "saved": saved });
+    /// The origin's local storage, and those of its databases that fit.
+    save_storage(most_bytes: usize) -> SiteStorage = "saveStorage"(None, most_bytes);
+    /// Puts back the keys that are missing.
+    restore_local_storage(saved: &Secret) -> () = "restoreArea"(None, { "area": "localStorage", "saved": saved });
+    /// Puts back the databases that are missing.
+    restore_databases(saved: &Secret) -> () = "restoreDatabases"(None, saved);
     /// Refuses an element that has the focus if it is, or may hide, a sensitive field. Says whether it is a field.
     spare_secret(focused: ElementId) -> bool = "spareSecret"(focused, null);
     /// Refuses an element that is or holds one.

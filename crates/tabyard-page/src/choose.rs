@@ -73,7 +73,7 @@ async fn search<H: Hands>(hands: &H, control: ElementId, wanted: &str, before: &
         }
     };
     let write = async |text: &str| {
-        hands.call(Call::begin_typing(control, text, true)).await?;
+        hands.call(Call::begin_typing(control, &Type::new(text.into()))).await?;
         hands.enter(&Type::new(text.into())).await
     };
     // This one lists what there is to choose from.

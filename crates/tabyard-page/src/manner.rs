@@ -23,6 +23,7 @@ impl Manner {
             Action::TakeSnapshot(_) | Action::ReadContent(_) | Action::WaitFor(_) | Action::Screenshot(_) => {
                 Self::Reads
             }
+            Action::FindFields(find) if find.for_secret => Self::Navigates,
             Action::FindFields(_) => Self::Reads,
             Action::Download(download) if download.selector.is_none() => Self::Reads,
             Action::Navigate(_) | Action::Traverse(_) => Self::Navigates,

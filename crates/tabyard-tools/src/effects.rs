@@ -15,7 +15,8 @@ pub fn with_effects<T>(mut draft: Draft, outcome: &Outcome<T>) -> Draft {
 fn tell(draft: Draft, effect: &Effect) -> Draft {
     match effect {
         Effect::Navigated(page) => draft.then(arrival("The tab moved to this page", page)),
-        Effect::NavigationPending => draft.say("A navigation began, and its server has not answered yet."),
+        Effect::Reloaded => draft.say("The page was loaded again, so that no script of yours can see the secret."),
+Effect::NavigationPending => draft.say("A navigation began, and its server has not answered yet."),
         Effect::NavigationFailed(url) => {
             draft.say("The tab shows an error page: this address did not load.").quote(url)
         }

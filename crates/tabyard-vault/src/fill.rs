@@ -41,6 +41,11 @@ impl<'a> Filling<'a> {
 
     pub(crate) async fn run(mut self, is_code: bool, named: Vec<(Part, Selector)>, submit: bool) -> Draft {
         let work = async {
+            if self.item.summary.kind != Kind::Address
+                && !named.iter().any(|(_, field)| matches!(field, Selector::Ref(_)))
+            {
+                self.look_with(FindFields::new().for_secret(true)).await?;
+            }
             match self.item.summary.kind {
                 _ if !named.is_empty() => self.fill_named(named).await?,
                 _ if is_code => self.fill_found("a one-time code", plan::for_code).await.map(drop)?,
@@ -196,7 +201,11 @@ impl<'a> Filling<'a> {
     }
 
     async fn look(&mut self, selector: Option<Selector>) -> Result<Fields> {
-        let outcome = self.browser().run(FindFields::new().selector(selector)).await?;
+        self.look_with(FindFields::new().selector(selector)).await
+    }
+
+    async fn look_with(&mut self, find: FindFields) -> Result<Fields> {
+        let outcome = self.browser().run(find).await?;
         self.browser = outcome.tab.iter().fold(self.browser.clone(), |browser, tab| browser.tab(tab.clone()));
         self.note(&outcome);
         Ok(outcome.value)

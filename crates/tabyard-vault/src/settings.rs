@@ -62,6 +62,8 @@ tabyard_core::register_settings!(
     ONEPASSWORD_TOKEN
 );
 
+tabyard_core::__private::inventory::submit! { tabyard_core::config::VaultCheck(name_a_vault) }
+
 pub(crate) fn name_a_vault(config: &Config) -> bool {
     config.is_set(&STORE)
         || config.is_set(&PASSPHRASE)

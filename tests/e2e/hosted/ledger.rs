@@ -1,7 +1,7 @@
 //! One browser for each scope, and its release on every path.
 
 use serde_json::json;
-use tabyard::ErrorCode::{NotConnected, SessionLost, Unavailable};
+use tabyard::ErrorCode::{NotConnected, Unavailable};
 use tabyard::Registry;
 use tokio::process::Command;
 use tokio::task::JoinSet;
@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 use super::browser;
 use crate::stand_in::Phase::{Released, Running};
 use crate::stand_in::{CANARY, Kind, Mishap, Service, json};
-use crate::support::{Server, assert_has, assert_lacks, eventually, run};
+use crate::support::{Agent, Page, Server, assert_has, assert_lacks, eventually, let_pass, run};
 
 fn tabyard(service: &Service, command: &str) -> Command {
     let mut tabyard = service.home.tabyard(&[command]);
@@ -121,12 +121,15 @@ async fn a_failed_release_stays_on_record_and_frees_the_seat_for_the_next_sessio
 }
 
 #[tokio::test]
-async fn an_idle_browser_is_released() {
+async fn an_idle_browser_is_released_after_two_minutes_and_the_next_is_signed_in() {
     let service = Service::start(Kind::BrowserUse).await;
-    let browser = browser(service.config().set("idle_timeout", 0.2)).await;
-    browser.evaluate("1").await.unwrap();
+    let agent = Agent::with(service.config()).await;
+    agent.site.serve("index", Page::html("<title>Cookies: $COOKIES</title>").header("set-cookie", "id=7"));
+    agent.ok("navigate", json!({ "url": format!("{}/index", agent.site.public) })).await;
+    let_pass(121).await;
     service.until_released().await;
-    assert_eq!(browser.snapshot().await.unwrap_err().code(), SessionLost);
+    assert_has(&agent.ok("snapshot", json!({})).await, "Cookies: id=7");
+    assert_eq!(service.phases(), [Released, Running]);
 }
 
 #[tokio::test]

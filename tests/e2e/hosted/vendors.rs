@@ -24,13 +24,21 @@ async fn order(kind: Kind, variables: &[(&str, &str)]) -> (Value, bool) {
 
 #[tokio::test]
 async fn every_order_has_a_timeout_by_default() {
-    let browserbase =
-        json!({ "timeout": 900, "keepAlive": true, "proxies": true, "browserSettings": { "recordSession": true } });
+    let browserbase = json!({ "timeout": 900, "keepAlive": true, "proxies": true, "browserSettings": { "recordSession": true, "logSession": true } });
     let browser_use = json!({ "timeout": 15, "proxyCountryCode": "us", "allowResizing": true });
     let firecrawl = json!({ "ttl": 600, "activityTtl": 600, "recordSession": true });
     for (kind, expected) in Kind::PAID.into_iter().zip([browserbase, browser_use, firecrawl]) {
         assert_eq!(order(kind, &[]).await, (expected, true));
     }
+}
+
+#[tokio::test]
+async fn with_a_vault_nothing_is_recorded_unless_the_user_says_so() {
+    let vault = ("TABYARD_VAULT_PASSPHRASE", "open sesame");
+    let (browserbase, _) = order(Kind::Browserbase, &[vault]).await;
+    assert_eq!(browserbase["browserSettings"], json!({ "recordSession": false, "logSession": false }));
+    assert_eq!(order(Kind::Firecrawl, &[vault]).await.0["recordSession"], false);
+    assert_eq!(order(Kind::Firecrawl, &[vault, ("FIRECRAWL_RECORD_SESSION", "on")]).await.0["recordSession"], true);
 }
 
 #[tokio::test]
@@ -51,7 +59,7 @@ async fn settings_reach_the_service_in_its_own_words_and_units() {
     ];
     let browserbase = json!({
         "projectId": "p1", "timeout": 21600, "keepAlive": true, "proxies": false, "region": "eu-central-1",
-        "browserSettings": { "recordSession": true, "verified": true, "context": { "id": "c1", "persist": true } },
+        "browserSettings": { "recordSession": true, "logSession": true, "verified": true, "context": { "id": "c1", "persist": true } },
     });
     let browser_use = json!({ "timeout": 2, "proxyCountryCode": "uk", "allowResizing": true, "profileId": PROFILE });
     let firecrawl = json!({ "ttl": 30, "activityTtl": 30, "recordSession": false, "profile": { "name": "shop", "saveChanges": true } });

@@ -41,7 +41,12 @@ fn create(service: &Service, order: &Value) -> Response {
     let settings = |settings: &Value| {
         conforms(
             settings,
-            &[("context", &context), ("verified", &Value::is_boolean), ("recordSession", &Value::is_boolean)],
+            &[
+                ("context", &context),
+                ("verified", &Value::is_boolean),
+                ("recordSession", &Value::is_boolean),
+                ("logSession", &Value::is_boolean),
+            ],
         )
     };
     let is_valid = conforms(

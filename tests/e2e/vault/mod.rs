@@ -5,6 +5,7 @@ mod filling;
 mod managers;
 mod prompts;
 mod refusals;
+pub(crate) mod scripts;
 mod signing_in;
 
 use serde_json::{Value, json};

@@ -17,7 +17,7 @@ type Posted = Form<HashMap<String, String>>;
 const ECHO: &str = r#"const basic = btoa(unescape(encodeURIComponent('ada:' + secret)));
     const spellings = [secret, encodeURIComponent(secret), JSON.stringify(secret), basic, new URLSearchParams({ secret })];
     document.title = secret;
-    history.replaceState(null, '', '?p=' + encodeURIComponent(secret));
+    remind.onclick = () => history.replaceState(null, '', '?p=' + encodeURIComponent(secret)) ?? alert(secret);
     document.cookie = 'last=' + encodeURIComponent(secret);
     echo.textContent = spellings.join(' ') + ' filler'.repeat(3000) + secret;
     console.log(...spellings);
@@ -44,7 +44,7 @@ async fn start_site() -> String {
         assert!(codes(CODE_KEY).contains(&code), "{code}");
         Html(format!(
             "<meta charset=utf-8><h1>Signed in with {code}</h1><a id=backup download=backup.txt>Backup</a><p id=echo></p>
-            <button onclick='alert(secret)'>Remind</button><script>var secret = {}; {ECHO}</script>",
+            <button id=remind>Remind</button><script>var secret = {}; {ECHO}</script>",
             json!(PASSWORD)
         ))
     };
@@ -113,6 +113,8 @@ async fn an_mcp_client_signs_in_and_the_secrets_are_in_no_output() {
         assert_has(&call(tool, arguments).await, "[redacted]");
     }
     call("dialog", json!({ "action": "accept" })).await;
+    assert_has(&call("tabs", json!({})).await, "?p=[redacted]");
+    assert_has(&call("evaluate", json!({ "expression": "[...location.search]" })).await, "BLOCKED");
     assert_has(&call("download", json!({ "selector": "#backup" })).await, "overwritten with `*`");
 
     output += &text_of_files(&home.path(".tabyard"));

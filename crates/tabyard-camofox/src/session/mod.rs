@@ -2,33 +2,38 @@
 
 mod downloads;
 mod roster;
+mod sleep;
 mod state;
 mod tabs;
+mod user;
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tabyard_core::{
-    Action, BrowserSession, Error, ErrorCode, Outcome, Output, Policy, Request, Result, SessionSpec, TabId, async_trait,
+    Action, BrowserSession, Error, ErrorCode, Outcome, Output, Policy, Request, Result, SessionSecrets, SessionSpec,
+    TabId, async_trait,
 };
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::time::{Instant, timeout_at};
+pub(crate) use user::User;
 
 use crate::api::Api;
 use crate::fault::Step;
 use crate::host::Host;
 use crate::lock;
 use crate::refs::Refs;
-use crate::turn::Turn;
+use crate::turn::{Scripted, Turn};
 
 /// The server collects a tab after five minutes without a request.
 const HEARTBEAT: Duration = Duration::from_secs(60);
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(30);
-/// How long a dropped session may hold up its thread.
-const DROP_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Session {
     pub(crate) api: Api,
+    pub(crate) user: Arc<User>,
+    pub(crate) secrets: SessionSecrets,
+    pub(crate) scripted: Mutex<Vec<Scripted>>,
+    /// Written to while a secret is filled in, and read while a script is admitted.
+    pub(crate) filling: tokio::sync::RwLock<()>,
     pub(crate) host: Host,
     pub(crate) refs: Refs,
     pub(crate) policy: Arc<Policy>,
@@ -39,14 +44,19 @@ pub(crate) struct Session {
     downloads: Mutex<downloads::Ledger>,
     /// What the next reply must say.
     notices: Mutex<Vec<String>>,
-    is_closed: AtomicBool,
+    /// What it must say of waking, even if it is an error.
+    restoration: Mutex<Option<String>>,
 }
 
 impl Session {
-    pub(crate) fn new(api: Api, spec: SessionSpec, max_tabs: usize) -> Result<Self> {
+    pub(crate) fn new(user: Arc<User>, spec: SessionSpec, max_tabs: usize) -> Result<Self> {
         Ok(Self {
-            api,
-            host: Host::new()?,
+            api: user.api.clone(),
+            host: Host::new(spec.secrets.clone(), user.clone())?,
+            user,
+            secrets: spec.secrets,
+            scripted: Mutex::default(),
+            filling: tokio::sync::RwLock::default(),
             refs: Refs::new(spec.refs),
             policy: spec.policy,
             max_tabs,
@@ -54,7 +64,7 @@ impl Session {
             bookkeeping: tokio::sync::Mutex::default(),
             downloads: Mutex::default(),
             notices: Mutex::default(),
-            is_closed: AtomicBool::new(false),
+            restoration: Mutex::default(),
         })
     }
 
@@ -88,7 +98,11 @@ impl BrowserSession for Session {
         if let Action::Glance(glance) = &action {
             return Ok(Outcome::new(Output::View(by(deadline, self.glance(tab.as_ref(), glance, deadline)).await?)));
         }
-        let mut outcome = self.dispatch(tab.as_ref(), action, deadline).await?;
+        let (result, restoration) =
+            (self.dispatch(tab.as_ref(), action, deadline).await, lock(&self.restoration).take());
+        let mut outcome =
+            result.map_err(|fault| restoration.iter().fold(fault.into(), |error: Error, words| error.after(words)))?;
+        outcome.notices.extend(restoration);
         outcome.notices.append(&mut lock(&self.notices));
         Ok(outcome)
     }
@@ -96,7 +110,7 @@ impl BrowserSession for Session {
     /// Also keeps the server from collecting the tabs in the background.
     async fn lost(&self) -> Error {
         loop {
-            sleep(HEARTBEAT).await;
+            tokio::time::sleep(HEARTBEAT).await;
             for tab in self.open_tabs() {
                 // The one request that counts as use and never touches the page.
                 let _ = self.api.downloads(&tab.remote).await;
@@ -108,27 +122,14 @@ impl BrowserSession for Session {
         }
     }
 
-    async fn close(&self) -> Result<()> {
-        let erased = timeout(CLOSE_TIMEOUT, state::erase(&self.api)).await;
-        self.is_closed.store(true, Ordering::Relaxed);
-        Ok(erased.map_err(|_| self.api.server().unreachable("it gave no answer"))??)
+    async fn suspend(&self) -> Result<()> {
+        // It fails if the server has already let the tabs go.
+        let _ = self.save().await;
+        Ok(self.api.close_user().await?)
     }
-}
 
-/// The runtime may be shutting down, so the user is erased on one of its own.
-impl Drop for Session {
-    fn drop(&mut self) {
-        if *self.is_closed.get_mut() {
-            return;
-        }
-        let erase = || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
-            let api = self.api.reconnected().ok()?;
-            let erased = runtime.block_on(async { timeout(DROP_TIMEOUT, state::erase(&api)).await });
-            runtime.shutdown_background();
-            erased.ok()
-        };
-        std::thread::scope(|scope| drop(std::thread::Builder::new().spawn_scoped(scope, erase)));
+    async fn close(&self) -> Result<()> {
+        self.user.erase().await
     }
 }
 

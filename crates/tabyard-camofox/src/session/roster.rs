@@ -16,6 +16,7 @@ pub(super) struct Roster {
     pub(super) open: Vec<Arc<Tab>>,
     /// The popups that no reply has told of.
     pub(super) unannounced: Vec<TabId>,
+    pub(super) popups_adopted: usize,
     /// The tabs that have been active, the present one last. It stays last after closing, until a
     /// reply has said so.
     activated: Vec<TabId>,
@@ -79,6 +80,7 @@ impl Roster {
             if self.open.iter().chain(&self.closed).all(|tab| tab.remote != *tab_id) {
                 self.put(popup(tab_id.clone()));
                 self.unannounced.push(tab_id.clone());
+                self.popups_adopted += 1;
             }
         }
     }

@@ -19,7 +19,13 @@ use crate::turn::Turn;
 const LISTING_POLL: Duration = Duration::from_millis(100);
 
 impl Session {
-    pub(super) fn open_tabs(&self) -> Vec<Arc<Tab>> {
+    /// How many popups it has had, and whether one is open.
+    pub(crate) fn popups(&self) -> (usize, bool) {
+        let roster = lock(&self.roster);
+        (roster.popups_adopted, roster.open.iter().any(|tab| tab.is_popup))
+    }
+
+    pub(crate) fn open_tabs(&self) -> Vec<Arc<Tab>> {
         lock(&self.roster).open.clone()
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::Subject;
+use tabyard_page::{Call, Subject};
 
 use super::Turn;
 use crate::fault::{Fault, Step};
@@ -14,6 +14,7 @@ impl Turn<'_> {
         let name = &random_name()?;
         // A page that has moved on by itself before the script reached it has not run it.
         let start = |_| async move {
+            self.admit_script().await?;
             let top = self.steady_look().await?.top();
             self.effort.deliver();
             self.effort.if_overdue(Error::new(
@@ -32,7 +33,9 @@ impl Turn<'_> {
         let (top, mut progress) = self.effort.retry(Subject::Page, start).await?;
         loop {
             match progress {
-                Ok(Some(ScriptEnding::Returned(value))) => return Ok(value),
+                Ok(Some(ScriptEnding::Returned(value))) => {
+                    return self.verify(&top, Call::claim_values()).await.map(|_| value);
+                }
                 Ok(Some(ScriptEnding::Threw(words))) => {
                     let error = Error::new(ErrorCode::ScriptError, "The script threw", "Correct it and run it again");
                     return Err(error.with_page_text(words).into());

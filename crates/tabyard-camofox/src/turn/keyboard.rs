@@ -2,7 +2,7 @@
 
 use tabyard_core::action::{KeyChord, Press, Type};
 use tabyard_core::{Effect, Error, ErrorCode};
-use tabyard_page::{Call, Subject, TypingMethod};
+use tabyard_page::{Call, Clipboard, Subject, TypingMethod};
 use tokio::time::sleep;
 
 use super::Turn;
@@ -17,7 +17,8 @@ const LONGEST_FILL: usize = 16_000;
 const KEYS_A_REQUEST: usize = 50;
 
 impl Turn<'_> {
-    pub(super) async fn press(&self, Press { chord, selector, spare_secrets, .. }: &Press) -> Step<()> {
+    pub(super) async fn press(&self, press: &Press) -> Step<()> {
+        let Press { chord, selector, spare_secrets, .. } = press;
         let lacks_key = chord.key.code.is_empty();
         if lacks_key && !chord.modifiers.is_empty() {
             let message = "The provider `camofox` holds modifiers only for the keys of a US keyboard";
@@ -30,9 +31,19 @@ impl Turn<'_> {
         if *spare_secrets {
             self.effort.retry(Subject::Focus, |_| self.require_plain_focus()).await?;
         }
-        let document = self.effort.retry(Subject::Focus, |_| self.focused()).await?.document;
-        self.send(if lacks_key { Command::TypeKeys(chord.key.value.clone()) } else { Command::Press(chord.clone()) })
-            .await?;
+        // Keys also reach a frame that no script can enter, and the page around it then hears nothing of them.
+        let document = match self.focused().await {
+            Ok(focused) => focused.document,
+            Err(_) => self.top().await?,
+        };
+        // The server's browser has one clipboard for all of its users.
+        if Clipboard::is_pasted_by(chord) {
+            self.change(&document, Call::paste(&self.session.user.clipboard.contents()?)).await?;
+        } else {
+            self.call(&document, Call::expect_keys(!press.by_person)).await?;
+            let keys = if lacks_key { Command::TypeKeys(chord.key.value.clone()) } else { Command::Press(chord.clone()) };
+            self.send(keys).await?;
+        }
         self.let_page_react(&document).await
     }
 
@@ -68,8 +79,7 @@ impl Turn<'_> {
             Some(selector) => self.locate(selector).await?,
             None => self.focused().await?,
         };
-        let method =
-            self.call(&field.document, Call::begin_typing(field.id, typing.text.expose(), typing.clear)).await?;
+        let method = self.call(&field.document, Call::begin_typing(field.id, typing)).await?;
         if typing.spare_secrets {
             self.require_plain_focus().await?;
         }

@@ -1,7 +1,9 @@
 //! One action on one tab, from its first check to the report of what it caused.
 
 mod choose;
+mod drafts;
 mod evaluate;
+mod exposure;
 mod files;
 mod hands;
 mod keyboard;
@@ -16,6 +18,7 @@ mod view;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+pub(crate) use exposure::Scripted;
 use serde::de::DeserializeOwned;
 use tabyard_core::action::{Aim, Click};
 use tabyard_core::policy::Route;

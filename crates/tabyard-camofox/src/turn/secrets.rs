@@ -1,6 +1,7 @@
 //! Finding fields, and filling them with secrets.
 
-use tabyard_core::action::{Fields, FillSecret, FindFields};
+use tabyard_core::Error;
+use tabyard_core::action::{Fields, FillSecret, FindFields, Secrecy};
 use tabyard_page::{Call, Reason, Subject, add_frame, require_origin};
 
 use super::Turn;
@@ -46,6 +47,12 @@ impl Turn<'_> {
             for frame in document.frames() {
                 self.call(&frame.document, Call::is_seen(frame.id)).await?.then_some(()).ok_or(Reason::Hidden)?;
                 point = self.call(&frame.document, Call::aim_through(frame.id, point)).await?;
+            }
+            let _no_script_meanwhile = self.session.filling.write().await;
+            if fill.secrecy != Secrecy::Plain
+                && let Some(watcher) = self.watcher(&origin).await?
+            {
+                return Err(Error::from(watcher).into());
             }
             let write = Operation::from(Call::fill_secret(id, fill)).only_at(origin);
             match self.change(&document, write).await {

@@ -93,9 +93,17 @@ impl Turn<'_> {
         let Some(before) = before else { return Ok(None) };
         let began = Instant::now();
         let mut news = None;
+        let mut last_dialog = before.dialogs.last().map_or(0, |dialog| dialog.id);
         let following = async {
             loop {
-                match self.unless_leaving(self.look()).await? {
+                let now = self.unless_leaving(self.look()).await?;
+                for dialog in now.iter().filter(|now| now.document == before.document).flat_map(|now| &now.dialogs) {
+                    if dialog.id > last_dialog {
+                        last_dialog = dialog.id;
+                        self.report([Effect::DialogDismissed(dialog.clone())]);
+                    }
+                }
+                match now {
                     None => news = Some(Effect::NavigationPending),
                     Some(now) if now.has_moved_from(before) => {
                         news = Some(Effect::Navigated(page_of(&now)));

@@ -99,12 +99,15 @@ impl Turn<'_> {
         Ok(stamps)
     }
 
-    /// Gives the documents that it has been in. A frame of another origin is out of reach.
+    /// Gives the documents that it has been in. A frame of another origin is veiled whole.
     async fn veil_secrets(&self, veil: Veil) -> Step<Vec<Arc<Document>>> {
         let (mut unvisited, mut veiled) = (vec![self.top().await?], Vec::new());
         while let Some(document) = unvisited.pop() {
             for frame in self.call(&document, Call::veil_secrets(veil)).await? {
-                unvisited.extend(self.enter(&document.element(frame)).await?);
+                match self.enter(&document.element(frame)).await? {
+                    Some(inner) => unvisited.push(inner),
+                    None => self.call(&document, Call::veil(frame, veil)).await?,
+                }
             }
             veiled.push(document);
         }

@@ -14,6 +14,8 @@ cases! {
 }
 
 async fn a_secret_goes_only_into_a_seen_field_of_its_origin(trial: &Trial<'_>) -> Checked {
+    // A tab that has taken a raw command is never filled.
+    trial.browser.close().await?;
     trial
         .open(
             "<input id=trap style='opacity: 0' oninput='tell(`trapped`)'>

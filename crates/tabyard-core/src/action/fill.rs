@@ -12,7 +12,10 @@ record! {
     with {
         /// Only this one, once it can be seen.
         selector: Option<Selector> = None,
-        /// As [`Navigate::local`](super::Navigate#structfield.local).
+        /// Whether a secret is to be filled in next. If a script of the caller's may be watching the page, and loading
+/// the page again would end that and lose nothing, it is loaded again.
+for_secret: bool = false,
+/// As [`Navigate::local`](super::Navigate#structfield.local).
         local: bool = false,
     }
 }
@@ -24,7 +27,7 @@ record! {
         origin: Option<Origin>,
         /// Each document's in reading order, at most 500 of them.
         fields: Vec<Field>,
-        /// Whether any sensitive field holds something, seen or not.
+        /// Whether any sensitive field, seen or not, holds something that the caller has not put there.
         holds_secret: bool,
     }
 }
@@ -60,8 +63,8 @@ named! {
     pub enum Secrecy {
         /// It is not. Only the rule on origins holds.
         Plain = "plain",
-        /// It is removed from all that its session gives back, and its field is masked. While a sensitive field
-        /// holds something, that tab takes no script and no raw command.
+        /// It is removed from all that its session gives back, and its field is masked. It is filled in only
+/// where no script of the caller's can be watching, and its origin takes none while a field or an address holds it.
         Hidden = "hidden",
         /// The same, and it goes only into a field that is meant for a secret.
         Password = "password",

@@ -68,7 +68,9 @@ record! {
         key_by_key: Option<Duration> = None,
         /// Whether to press Enter afterwards.
         submit: bool = false,
-        /// Whether to refuse a sensitive field, also one that the page moves the focus to between two keys.
+        /// Whether it is a person's input, so that what it puts into a sensitive field is a secret from the caller.
+by_person: bool = false,
+/// Whether to refuse a sensitive field, also one that the page moves the focus to between two keys.
         spare_secrets: bool = false,
     }
 }
@@ -88,7 +90,9 @@ record! {
     with {
         /// The element to focus first.
         selector: Option<Selector> = None,
-        /// Whether to refuse while a sensitive field has the focus.
+        /// Whether it is a person's input, so that what it puts into a sensitive field is a secret from the caller.
+by_person: bool = false,
+/// Whether to refuse while a sensitive field has the focus.
         spare_secrets: bool = false,
     }
 }

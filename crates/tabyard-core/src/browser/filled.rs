@@ -1,37 +1,19 @@
 //! What holds in a session once a secret has been filled in.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use super::lifetime::MOST_REMEMBERED;
 use super::{Browser, Caller};
 use crate::action::FindFields;
-use crate::scrub::Scrubber;
-use crate::{Action, Error, ErrorCode, Outcome, Output, Result, Scope};
-
-/// Each session's secrets. They outlast a lost browser, whose profile may show them again.
-#[derive(Default)]
-pub(super) struct Filled(Mutex<HashMap<Scope, Scrubber>>);
-
-impl Filled {
-    fn sessions(&self) -> MutexGuard<'_, HashMap<Scope, Scrubber>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+use crate::{Action, Error, ErrorCode, Outcome, Output, Provenance, Result, SessionSecrets};
 
 impl Browser {
-    pub(super) fn scrubber(&self) -> Scrubber {
-        let mut sessions = self.shared.filled.sessions();
-        if sessions.len() >= 2 * MOST_REMEMBERED {
-            sessions.retain(|scope, _| self.shared.gateway.sessions.remembers(scope));
-        }
-        sessions.entry(self.scope.identity()).or_default().clone()
+    pub(super) fn session_secrets(&self) -> SessionSecrets {
+        self.shared.gateway.sessions.secrets(&self.scope)
     }
 
-    /// Carries out a script or a raw command, unless that could read a secret in its tab.
+    /// Carries out a script or a raw command, unless its tab holds a filled secret. This holds on any backend; tabyard's
+    /// own also look at the origin's other tabs and at addresses.
     pub(super) async fn run_code(&self, caller: Caller<'_>, action: Action) -> Result<Outcome> {
         let gateway = &self.shared.gateway;
-        if self.scrubber().is_empty() {
+        if !self.session_secrets().has(Provenance::Filled) {
             return gateway.perform(caller, self.tab.clone(), action).await;
         }
         gateway.capabilities.admit(&action, &gateway.provider)?;

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::lifetime::{Caller, IfLost, Sessions, Standing, Terms};
-use crate::action::View;
+use crate::action::{Secrecy, View};
 use crate::policy::Route;
 use crate::{
-    Action, BrowserBackend, BrowserSession, Capabilities, Effect, Error, GuardDepth, Outcome, Output, Policy, Request,
-    Result, Scope, TabId,
+    Action, BrowserBackend, BrowserSession, Capabilities, Effect, Error, GuardDepth, Outcome, Output, Policy,
+    Provenance, Request, Result, Scope, TabId,
 };
 
 pub(crate) struct Gateway {
@@ -44,11 +44,19 @@ impl Gateway {
             None => None,
         };
         caller.policy.check_cookie_sites(&action).await?;
-        let if_lost =
-            if matches!(action, Action::Navigate(_) | Action::OpenTab(_)) { IfLost::Restart } else { IfLost::Fail };
-        let attempt = async |request| {
+        let if_lost = if matches!(action, Action::Navigate(_) | Action::OpenTab(_) | Action::ClearState(_)) {
+            IfLost::Restart
+        } else {
+            IfLost::Fail
+        };
+        let attempt = async |request: Request| {
             let lease = self.sessions.lease(caller, if_lost).await?;
             approved.iter().for_each(|(url, place)| lease.policy.open(url, place.as_ref()));
+            if let Action::FillSecret(fill) = &request.action
+                && fill.secrecy != Secrecy::Plain
+            {
+                lease.secrets.add(&fill.value, Provenance::Filled);
+            }
             if is_to_a_file {
                 lease.policy.open_folders_of(caller.policy);
             }
@@ -74,6 +82,10 @@ impl Gateway {
 
     pub(crate) fn standing(&self, scope: &Scope) -> Standing {
         self.sessions.standing(scope)
+    }
+
+    pub(crate) async fn suspend(&self) -> Result<()> {
+        self.sessions.suspend().await
     }
 
     pub(crate) async fn close(&self, only: Option<&Scope>) -> Result<()> {

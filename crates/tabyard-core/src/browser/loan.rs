@@ -63,7 +63,7 @@ impl Browser {
             gateway: Gateway::new(gateway.sessions.backend.clone(), terms),
             network: *network,
             secrets: secrets.clone(),
-            filled: Default::default(),
+
             progress: Reporter::default(),
         };
         let role = borrower.role.max(self.scope.role);
@@ -88,9 +88,9 @@ impl Loan {
         opened.map(drop).map_err(|error| self.scrubbed(error))
     }
 
-    /// Carries out an action within this time.
+    /// Carries out an action within this time. Losing the browser does not end the loan, which keeps its state.
     pub async fn perform(&self, tab: Option<TabId>, time: Duration, action: Action) -> Result<Outcome> {
-        Browser { tab, ..self.browser.with_timeout(time) }.perform(action).await
+        Browser { tab, ..self.browser.with_timeout(time) }.perform(action).await.map_err(Error::into_partial)
     }
 
     /// The source of its refs, to be kept in step with the borrower's.
@@ -101,11 +101,6 @@ impl Loan {
     /// What its pages report from now on.
     pub fn subscribe(&self) -> Events {
         self.whole.events.subscribe(EventFilter::new())
-    }
-
-    /// Resolves if the opened session's browser goes away by itself.
-    pub async fn lost(&self) -> Error {
-        self.scrubbed(self.browser.shared.gateway.sessions.lost(&self.browser.scope).await)
     }
 
     /// Ends the session and waits until its browser is released.

@@ -2,13 +2,14 @@
 
 mod filled;
 mod gateway;
+mod keeper;
 mod lifetime;
 mod loan;
 mod progress;
 mod raw;
 mod shortcuts;
 mod sparing;
-mod vigil;
+mod usage;
 
 use std::fmt;
 use std::sync::Arc;
@@ -20,9 +21,10 @@ pub use loan::{Borrower, Loan};
 pub use progress::{Progress, Stage};
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
-pub use vigil::Vigil;
+pub(crate) use usage::Usage;
+pub use usage::Vigil;
 
-use crate::action::{Command, Secrecy};
+use crate::action::Command;
 use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, MAX_SESSIONS, NETWORK, ROLE};
 use crate::event::{EventFilter, Events, Feed};
 use crate::policy::{Closure, Network};
@@ -34,8 +36,8 @@ use crate::{
 
 /// A handle on one session of one backend. Clones are cheap and share their sessions.
 ///
-/// A session opens on its first call. It is released when idle, on [`close`](Self::close), and when
-/// the last handle is dropped.
+/// A session opens on its first call, and sleeps without a browser while it is idle. It ends on
+/// [`close`](Self::close), and when the last handle is dropped.
 #[derive(Clone)]
 pub struct Browser {
     shared: Arc<Shared>,
@@ -50,7 +52,7 @@ struct Shared {
     gateway: Gateway,
     network: Network,
     secrets: Vec<Secret>,
-    filled: filled::Filled,
+
     progress: progress::Reporter,
 }
 
@@ -86,18 +88,12 @@ impl Browser {
         let is_hosted = network == Network::Auto && backend.capabilities().hosted;
         let policy = Policy::from_config(config)?.closed(is_hosted.then_some(Closure::Hosted));
         let terms = Terms {
-            idle_timeout: config.require(&IDLE_TIMEOUT)?,
+            idle_timeout: config.get(&IDLE_TIMEOUT)?,
             max_sessions: config.require(&MAX_SESSIONS)?.get().into(),
             dialogs: config.require(&DIALOG_POLICY)?,
             whole: None,
         };
-        let shared = Shared {
-            gateway: Gateway::new(backend, terms),
-            network,
-            secrets,
-            filled: Default::default(),
-            progress: Default::default(),
-        };
+        let shared = Shared { gateway: Gateway::new(backend, terms), network, secrets, progress: Default::default() };
         Ok(Self {
             shared: Arc::new(shared),
             scope,
@@ -170,19 +166,26 @@ impl Browser {
         open
     }
 
+    /// The sessions that have no browser but keep state for their next one, each with the time since its last call.
+    pub fn sleeping_sessions(&self) -> Vec<(Scope, Duration)> {
+        let mut sleeping = self.shared.gateway.sessions.sleeping();
+        sleeping.sort_by(|(one, _), (other, _)| one.session.cmp(&other.session));
+        sleeping
+    }
+
     /// Whether this session has a browser now.
     pub fn is_open(&self) -> bool {
         matches!(self.shared.gateway.standing(&self.scope), Standing::Live)
     }
 
-    /// Keeps this session from being released as idle, as while a model thinks or a person has control.
+    /// Keeps this session from going to sleep, as while a model thinks or a person has control.
     pub fn keep_open(&self) -> Vigil {
-        self.shared.gateway.sessions.vigils.begin(&self.scope)
+        self.shared.gateway.sessions.keep_open(&self.scope)
     }
 
-    /// The text without the values of secret settings, and without the secrets that this session has filled in.
+    /// The text without the values of secret settings, and without the secrets that this session has filled in or found.
     pub fn redact(&self, text: &str) -> String {
-        self.scrubber().cleaned(&scrub(text, &self.shared.secrets))
+        self.session_secrets().cleaned(&scrub(text, &self.shared.secrets))
     }
 
     /// The start and end of every later call, in any session.
@@ -193,7 +196,7 @@ impl Browser {
     /// What this session's pages report from now on. Opens the session.
     pub async fn subscribe(&self, filter: EventFilter) -> Result<Events> {
         let session = self.shared.gateway.session(self.caller(Instant::now() + self.timeout)).await?;
-        Ok(session.subscribe(filter).scrubbed(self.scrubber()))
+        Ok(session.subscribe(filter).scrubbed(self.session_secrets()))
     }
 
     /// Where a person can watch and control this session's browser, if it is open and has such a
@@ -258,20 +261,14 @@ impl Browser {
     }
 
     async fn dispatch(&self, action: Action, cutoff: Instant) -> Result<Outcome> {
-        let (action, caller, scrubber) = (self.spare(action)?, self.caller(cutoff), self.scrubber());
+        let (action, caller) = (self.spare(action)?, self.caller(cutoff));
         let reveals_cookies = matches!(&action, Action::GetCookies(get) if get.include_values);
-        if let Action::FillSecret(fill) = &action
-            && fill.secrecy != Secrecy::Plain
-        {
-            action.validate()?;
-            scrubber.add(&fill.value);
-        }
         let mut outcome = match action {
             Action::SendCdp(command) => self.send_cdp(caller, command).await?,
             Action::Evaluate(_) | Action::ReadCdpEvents(_) => self.run_code(caller, action).await?,
             _ => self.shared.gateway.perform(caller, self.tab.clone(), action).await?,
         };
-        scrubber.clean_outcome(&mut outcome);
+        self.session_secrets().clean_outcome(&mut outcome);
         if let Output::Cookies(cookies) = &mut outcome.value
             && !reveals_cookies
         {

@@ -17,6 +17,9 @@ const BLANK: &str = "about:blank";
 struct Counting {
     log: Arc<Mutex<Vec<&'static str>>>,
     refuses: bool,
+    is_hosted: bool,
+    /// Whether it keeps something, so that its sessions sleep.
+    keeps: bool,
 }
 
 impl Counting {
@@ -36,15 +39,18 @@ impl BrowserBackend for Counting {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::of([ActionKind::Navigate, ActionKind::Evaluate, ActionKind::GetCookies])
+        Capabilities::of([ActionKind::Navigate, ActionKind::Evaluate, ActionKind::GetCookies]).hosted(self.is_hosted)
     }
 
     async fn probe(&self) -> Readiness {
         Readiness::ready("")
     }
 
-    async fn open(&self, _: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        self.note("open");
+    async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
+        self.note(if spec.kept.get::<()>().is_some() { "wake" } else { "open" });
+        if self.keeps {
+            spec.kept.set(Arc::new(()));
+        }
         sleep(OPENING).await;
         if self.refuses { Err(Error::new(ErrorCode::Unavailable, "No", "")) } else { Ok(Box::new(self.clone())) }
     }
@@ -119,17 +125,72 @@ async fn a_caller_that_gives_up_does_not_abort_the_opening() {
 async fn an_idle_session_is_released_and_a_running_call_is_activity() {
     let (browser, backend) = counted();
     browser.with_timeout(Duration::from_secs(600)).evaluate("500").await.unwrap();
-    sleep(Duration::from_secs(119)).await;
+    sleep(Duration::from_secs(3599)).await;
     assert_eq!(backend.log(), "open");
     sleep(Duration::from_secs(2)).await;
     assert_eq!(backend.log(), "open close");
 
     let error = browser.evaluate("0").await.unwrap_err();
-    assert!(error.to_string().starts_with("[SESSION_LOST] This session's browser was released after 120 s"), "{error}");
+    assert!(
+        error.to_string().starts_with("[SESSION_LOST] This session's browser was released after `idle_timeout`"),
+        "{error}"
+    );
     let navigate = || browser.run(Navigate::new(BLANK.parse().unwrap()));
-    assert!(navigate().await.unwrap().notices[0].ends_with("A new one was started."));
+    assert!(navigate().await.unwrap().notices[0].ends_with("A new one was started, without its cookies and storage."));
     assert!(navigate().await.unwrap().notices.is_empty());
     assert_eq!(backend.log(), "open close open");
+}
+
+#[tokio::test(start_paused = true)]
+async fn any_call_wakes_a_session_until_it_is_closed() {
+    let backend = Counting { keeps: true, is_hosted: true, ..Counting::default() };
+    let browser = Browser::new(backend.clone());
+    let vigil = browser.keep_open();
+    browser.evaluate("0").await.unwrap();
+    sleep(Duration::from_secs(500)).await;
+    drop(vigil);
+    sleep(Duration::from_secs(119)).await;
+    assert_eq!(backend.log(), "open");
+    sleep(Duration::from_secs(2)).await;
+    assert_eq!(browser.sleeping_sessions(), [(browser.scope().identity(), Duration::from_secs(121))]);
+
+    browser.evaluate("0").await.unwrap();
+    sleep(Duration::from_secs(121)).await;
+    browser.close().await.unwrap();
+    assert_eq!(browser.sleeping_sessions(), []);
+    browser.evaluate("0").await.unwrap();
+    assert_eq!(backend.log(), "open close wake close open");
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_side_of_a_router_sleeps_after_its_own_time_of_the_wholes_idleness() {
+    let (local, public) = (
+        Counting { keeps: true, ..Counting::default() },
+        Counting { keeps: true, is_hosted: true, ..Counting::default() },
+    );
+    let browser = Browser::new(crate::Hybrid::new(local.clone(), public.clone()).unwrap());
+    browser.navigate("198.51.100.7").await.unwrap();
+    for _ in 0..3 {
+        browser.navigate("localhost").await.unwrap();
+        sleep(Duration::from_secs(100)).await;
+    }
+    let logs = || [local.log(), public.log()];
+    assert_eq!(logs(), ["open", "open"]);
+    sleep(Duration::from_secs(100)).await;
+    assert_eq!(logs(), ["open", "open close"]);
+    sleep(Duration::from_hours(1)).await;
+    browser.navigate("198.51.100.7").await.unwrap();
+    assert_eq!(logs(), ["open close", "open close wake"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn at_the_limit_a_session_that_has_been_idle_for_two_minutes_gives_way() {
+    let backend = Counting { keeps: true, ..Counting::default() };
+    let browser = Browser::with_config(backend, &Config::new().set("max_sessions", 1)).unwrap();
+    browser.navigate(BLANK).await.unwrap();
+    sleep(Duration::from_secs(120)).await;
+    browser.session("next").navigate(BLANK).await.unwrap();
+    assert_eq!(browser.sleeping_sessions().len(), 1);
 }
 
 #[tokio::test(start_paused = true)]

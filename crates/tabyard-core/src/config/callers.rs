@@ -31,7 +31,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::config::{IDLE_TIMEOUT, NETWORK, Program, Setting, SettingValue};
+    use crate::config::{MAX_SESSIONS, NETWORK, Program, Setting, SettingValue};
 
     fn plain<T: SettingValue>(raw: Value) -> Value {
         let setting = Setting::<T>::new("key", "");
@@ -51,9 +51,9 @@ mod tests {
 
     #[test]
     fn a_default_counts_as_the_value_but_not_as_given() {
-        let known = [IDLE_TIMEOUT.declaration(), NETWORK.declaration()];
-        let given = Config::new().set("idle_timeout", "120.0").set("network", "ANY").given(&known, Path::new(""));
-        assert!(Config::new().has_value(known[0], &given["idle_timeout"]));
+        let known = [MAX_SESSIONS.declaration(), NETWORK.declaration()];
+        let given = Config::new().set("max_sessions", "064").set("network", "ANY").given(&known, Path::new(""));
+        assert!(Config::new().has_value(known[0], &given["max_sessions"]));
         assert!(!Config::new().has_value(known[1], &given["network"]));
         assert!(Config::new().given(&known, Path::new("")).is_empty());
     }

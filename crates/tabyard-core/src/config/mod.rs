@@ -5,6 +5,7 @@ mod callers;
 mod file;
 mod setting;
 mod switches;
+mod vault;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -17,6 +18,7 @@ use ipnet::IpNet;
 use serde_json::Value;
 pub use setting::{Declaration, Program, Setting, SettingGroup, SettingValue};
 pub use switches::Switches;
+pub use vault::VaultCheck;
 
 use crate::policy::{HostPattern, Network};
 use crate::{DialogPolicy, Error, Result, Role};
@@ -32,9 +34,8 @@ pub static PROVIDER: Setting<String> = Setting::new(
 .default_value("auto");
 
 pub(crate) static IDLE_TIMEOUT: Setting<Duration> =
-    Setting::new("idle_timeout", "How long a session lives without a call.")
-        .env(&["TABYARD_IDLE_TIMEOUT"])
-        .default_value("120");
+    Setting::new("idle_timeout", "How long a session keeps its browser without a call, before it sleeps. By default an hour, or 120 on a hosted backend.")
+.env(&["TABYARD_IDLE_TIMEOUT"]);
 
 pub(crate) static MAX_SESSIONS: Setting<NonZeroU16> =
     Setting::new("max_sessions", "The most sessions that are open at once.")

@@ -239,6 +239,8 @@ impl Call<'_> {
             let wants_users = matches!(&action, Action::ListTabs(list) if list.scope == TabScope::All);
             let standing = match gateway.standing(&self.session.scope) {
                 Standing::Unopened if wants_users && self.session.may_have_users_tabs(side) => Standing::Live,
+                // What a lost side has kept for its next browser must be cleared too.
+                Standing::Lost(_) if action.kind() == ActionKind::ClearState => Standing::Live,
                 standing => standing,
             };
             match standing {
@@ -248,10 +250,10 @@ impl Call<'_> {
                 }
                 Standing::Unopened => {}
                 Standing::Lost(loss) => notices.push(format!("On `{provider}`: {}", loss.message())),
-                Standing::Live if !self.serves(side, action.kind()) => {
+                Standing::Live | Standing::Asleep if !self.serves(side, action.kind()) => {
                     notices.push(format!("`{provider}` cannot do `{}`, so its side is left out.", action.kind()));
                 }
-                Standing::Live => {
+                Standing::Live | Standing::Asleep => {
                     let outcome = self.send(side, None, action.clone()).await?;
                     notices.extend(outcome.notices);
                     match outcome.value {

@@ -129,7 +129,10 @@ impl BrowserBackend for Hybrid {
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        Ok(Box::new(session::HybridSession::new(self, spec)))
+        let kept = spec.kept.clone();
+        let session = kept.get().unwrap_or_else(|| Arc::new(session::HybridSession::new(self, spec)));
+        kept.set(session.clone());
+        Ok(Box::new(session))
     }
 
     async fn rentals(&self) -> Result<Vec<Rental>> {

@@ -1,7 +1,6 @@
 //! Which side each action goes to.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::time::Instant;
@@ -32,13 +31,9 @@ pub(super) struct Half {
 impl HybridSession {
     pub(super) fn new(sides: &Hybrid, spec: SessionSpec) -> Self {
         let events = Arc::<EventLog>::default();
-        // The session is idle as a whole: work on one side must not cost the other its state.
-        let terms = Terms {
-            idle_timeout: Duration::MAX,
-            max_sessions: 1,
-            dialogs: spec.dialogs,
-            whole: Some(Whole { refs: spec.refs, events: events.clone() }),
-        };
+        let whole = Whole { refs: spec.refs, secrets: spec.secrets, events: events.clone(), usage: spec.usage };
+        let terms =
+            Terms { idle_timeout: spec.idle_timeout, max_sessions: 1, dialogs: spec.dialogs, whole: Some(whole) };
         let public = Half {
             gateway: Gateway::new(sides.public.clone(), terms.clone()),
             policy: Arc::new(spec.policy.closed(match sides.routing {
@@ -58,8 +53,9 @@ impl HybridSession {
         self.tabs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Whether the side has its tabs, or would get them back on waking.
     pub(super) fn is_live(&self, side: Side) -> bool {
-        matches!(self.half(side).gateway.standing(&self.scope), Standing::Live)
+        matches!(self.half(side).gateway.standing(&self.scope), Standing::Live | Standing::Asleep)
     }
 
     pub(super) fn may_have_users_tabs(&self, side: Side) -> bool {
@@ -125,11 +121,16 @@ impl BrowserSession for HybridSession {
     }
 
     async fn live_view(&self) -> Result<Option<Secret>> {
-        if !self.is_live(Side::Public) {
+        if !matches!(self.public.gateway.standing(&self.scope), Standing::Live) {
             return Ok(None);
         }
         let call = Call { session: self, deadline: Instant::now() + Browser::DEFAULT_TIMEOUT };
         self.public.gateway.session(call.caller(Side::Public)).await?.live_view().await
+    }
+
+    async fn suspend(&self) -> Result<()> {
+        let (local, public) = tokio::join!(self.local.gateway.suspend(), self.public.gateway.suspend());
+        public.and(local)
     }
 
     async fn close(&self) -> Result<()> {

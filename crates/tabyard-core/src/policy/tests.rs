@@ -112,7 +112,8 @@ async fn a_hosted_browser_is_kept_from_private_places_and_hybrid_is_named() {
 }
 
 async fn visit(policy: &Policy, host: &str) {
-    let place = policy.find_document(&format!("http://{host}").parse().unwrap(), Route::Auto, table).await;
+    let url = format!("http://{host}").parse().unwrap();
+    let place = policy.find_document(&url, Route::Auto, table).await;
     policy.open(&url, place.unwrap().as_ref());
 }
 

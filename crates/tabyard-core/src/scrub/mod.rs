@@ -1,37 +1,111 @@
-//! Keeping the secrets that a session has filled in out of all that it gives back.
+//! Keeping the secrets that a session has filled in or found out of all that it gives back.
 
+mod address;
 mod spelling;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
+use serde::Deserialize;
 use serde_json::Value;
 
-use self::spelling::{Spellings, find};
+use self::address::is_in_an_address;
+use self::spelling::{Spellings, find, find_encoded, merged};
 use crate::action::File;
 use crate::outcome::Page;
 use crate::secret::REDACTED;
 use crate::{Effect, Outcome, Output, Secret};
 
 /// Each one-time code adds one.
-const MOST_SECRETS: usize = 1000;
+const MOST_FILLED: usize = 1000;
+/// Pages decide these, and each makes every reply cost more.
+const MOST_FOUND: usize = 100;
+const LONGEST_FOUND: usize = 300;
+/// One box of a code would otherwise hide `?page=2`.
+const SHORTEST_FOUND: usize = 3;
 /// A shorter value is as likely to be a file's own data, which must not be damaged.
 const SHORTEST_IN_A_FILE: usize = 8;
 
+/// How a session has come to know a secret, which decides where it is hidden. The weakest comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Provenance {
+    /// The caller has typed it into a sensitive field, and knows it. It is hidden in addresses, which get logged and shared.
+    Typed,
+    /// It was in a sensitive field, but could be ordinary words anywhere else. It is hidden in addresses.
+    Found,
+    /// A person or their browser has entered it. It is hidden everywhere.
+    Entered,
+    /// [`FillSecret`](crate::action::FillSecret) has entered it. It is hidden everywhere.
+    Filled,
+}
+
 /// One session's secrets. Clones share them.
 #[derive(Clone, Default)]
-pub(crate) struct Scrubber(Arc<RwLock<Vec<(Secret, Spellings)>>>);
+pub struct SessionSecrets(Arc<RwLock<Vec<Known>>>);
 
-impl Scrubber {
-    pub(crate) fn add(&self, secret: &Secret) {
+struct Known {
+    secret: Secret,
+    spellings: Spellings,
+    provenance: Provenance,
+}
+
+impl Known {
+    fn is_hidden_everywhere(&self) -> bool {
+        self.provenance >= Provenance::Entered
+    }
+}
+
+impl SessionSecrets {
+    /// Hides a value from now on.
+    pub fn add(&self, secret: &Secret, provenance: Provenance) {
+        let length = secret.expose().trim().chars().count();
+        if length == 0 || provenance < Provenance::Filled && !(SHORTEST_FOUND..=LONGEST_FOUND).contains(&length) {
+            return;
+        }
         let mut secrets = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        secrets.retain(|(known, _)| known != secret);
-        secrets.insert(0, (secret.clone(), Spellings::of(secret.expose())));
-        secrets.truncate(MOST_SECRETS);
+        // What the caller has typed is no news to it when a page shows it again.
+        let stands = |known: &Known| {
+            known.provenance >= provenance || (known.provenance == Provenance::Typed && provenance < Provenance::Filled)
+        };
+        if secrets.iter().any(|known| known.secret == *secret && stands(known)) {
+            return;
+        }
+        secrets.retain(|known| known.secret != *secret);
+        // Each kind has its own room, so that a page cannot push out what was filled in.
+        let most = if provenance == Provenance::Filled { MOST_FILLED } else { MOST_FOUND };
+        if secrets.iter().filter(|known| known.provenance == provenance).count() >= most {
+            secrets.iter().position(|known| known.provenance == provenance).map(|oldest| secrets.remove(oldest));
+        }
+        secrets.push(Known { secret: secret.clone(), spellings: Spellings::of(secret.expose()), provenance });
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.secrets().is_empty()
+    /// Stops hiding what has turned out to be only the start of a value.
+    pub fn remove_unless_filled(&self, secret: &Secret) {
+        let mut secrets = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        secrets.retain(|known| known.secret != *secret || known.provenance == Provenance::Filled);
+    }
+
+    /// Whether it knows a secret of this provenance or a stronger one.
+    pub fn has(&self, provenance: Provenance) -> bool {
+        self.secrets().iter().any(|known| known.provenance >= provenance)
+    }
+
+    /// Whether the text holds a secret of this provenance or a stronger one, where that would be hidden.
+    pub fn are_in(&self, text: &str, provenance: Provenance) -> bool {
+        !self.places(text, provenance).is_empty()
+    }
+
+    fn places(&self, text: &str, weakest: Provenance) -> Vec<Range<usize>> {
+        let (secrets, text) = (self.secrets(), text.as_bytes());
+        let (everywhere, in_addresses): (Vec<_>, Vec<_>) =
+            secrets.iter().filter(|known| known.provenance >= weakest).partition(|known| known.is_hidden_everywhere());
+        let search = |known: Vec<&Known>| find(text, &known.iter().map(|known| &known.spellings).collect::<Vec<_>>());
+        let mut places = search(everywhere);
+        places.extend(search(in_addresses).into_iter().filter(|place| is_in_an_address(text, place)));
+        merged(places)
     }
 
     pub(crate) fn cleaned(&self, text: &str) -> String {
@@ -41,12 +115,8 @@ impl Scrubber {
     }
 
     pub(crate) fn clean(&self, text: &mut String) {
-        let secrets = self.secrets();
-        if secrets.is_empty() {
-            return;
-        }
         let (mut kept, mut from) = (String::new(), 0);
-        for place in find(text.as_bytes(), &secrets.iter().map(|(_, value)| value).collect::<Vec<_>>()) {
+        for place in self.places(text, Provenance::Typed) {
             kept.extend([&text[from..place.start], REDACTED]);
             from = place.end;
         }
@@ -56,7 +126,7 @@ impl Scrubber {
     }
 
     pub(crate) fn clean_outcome(&self, Outcome { value, effects, notices, .. }: &mut Outcome) {
-        if self.is_empty() {
+        if self.secrets().is_empty() {
             return;
         }
         effects.iter_mut().for_each(|effect| self.clean_effect(effect));
@@ -120,7 +190,8 @@ impl Scrubber {
             | Effect::ValueAltered(text)
             | Effect::SubmitStopped(text)
             | Effect::RequestFailed(_, text) => self.clean(text),
-            Effect::NavigationPending
+            Effect::Reloaded
+            | Effect::NavigationPending
             | Effect::TabClosed
             | Effect::TabReleased
             | Effect::Checked(_)
@@ -160,21 +231,40 @@ impl Scrubber {
     fn clean_file(&self, file: &mut File) -> Option<String> {
         self.clean(&mut file.name);
         let secrets = self.secrets();
-        let long = secrets.iter().map(|(_, value)| value).filter(|value| value.len() >= SHORTEST_IN_A_FILE);
-        let places = Some(find(&file.bytes, &long.collect::<Vec<_>>())).filter(|places| !places.is_empty())?;
+        let is_long = |known: &&Known| known.is_hidden_everywhere() && known.spellings.len() >= SHORTEST_IN_A_FILE;
+        let long: Vec<_> = secrets.iter().filter(is_long).collect();
+        let mut places = find(&file.bytes, &long.iter().map(|known| &known.spellings).collect::<Vec<_>>());
+        places.extend(long.iter().flat_map(|known| find_encoded(&file.bytes, known.secret.expose())));
+        places.first()?;
         let mut bytes = file.bytes.to_vec();
         places.into_iter().for_each(|place| bytes[place].fill(b'*'));
         file.bytes = bytes.into();
         Some("The file held a filled secret, which is overwritten with `*`.".to_owned())
     }
 
-    fn secrets(&self) -> RwLockReadGuard<'_, Vec<(Secret, Spellings)>> {
+    fn secrets(&self) -> RwLockReadGuard<'_, Vec<Known>> {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl fmt::Debug for Scrubber {
+impl fmt::Debug for SessionSecrets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(REDACTED)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_loses_a_secret_in_any_encoding() {
+        let secrets = SessionSecrets::default();
+        secrets.add(&"grüß-canary".into(), Provenance::Filled);
+        let wide = "grüß-canary".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [b"gr\xfc\xdf-canary".to_vec(), wide] {
+            let mut file = File::new("export.csv".to_owned(), bytes.into());
+            assert!(secrets.clean_file(&mut file).is_some() && file.bytes.iter().all(|byte| *byte == b'*'));
+        }
     }
 }

@@ -1,10 +1,13 @@
 //! Finding a value in text, however it has been encoded on the way.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use encoding_rs::{Encoding, WINDOWS_1252};
+use memchr::memmem;
 
 /// A shorter value is also part of ordinary words and numbers, so it counts only where it stands alone.
 const SHORTEST_DISTINCT: usize = 6;
@@ -16,6 +19,12 @@ const CUT: &[u8] = "…".as_bytes();
 const SHORTEST_REMNANT: usize = 4;
 /// Between the groups of a card's number or of a code.
 const DIGIT_GAPS: [&str; 5] = [" ", "-", "+", "%20", "\u{a0}"];
+/// Each encoding of the Encoding Standard in which a form can be sent, but for UTF-8.
+const LEGACY_ENCODINGS: &str = "big5 euc-jp euc-kr gb18030 gbk ibm866 iso-2022-jp iso-8859-2 iso-8859-3 iso-8859-4 \
+    iso-8859-5 iso-8859-6 iso-8859-7 iso-8859-8 iso-8859-10 iso-8859-13 iso-8859-14 iso-8859-15 iso-8859-16 koi8-r \
+    koi8-u macintosh shift_jis windows-874 windows-1250 windows-1251 windows-1252 windows-1253 windows-1254 \
+    windows-1255 windows-1256 windows-1257 windows-1258 x-mac-cyrillic";
+
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
     GeneralPurposeConfig::new()
@@ -86,8 +95,15 @@ impl Spellings {
 
 /// Where the text holds any of the values, in order and apart. Base64 that holds one counts as a whole.
 pub(super) fn find(text: &[u8], values: &[&Spellings]) -> Vec<Range<usize>> {
+    if values.is_empty() {
+        return Vec::new();
+    }
     let mut places: Vec<_> = values.iter().flat_map(|value| value.places(text)).collect();
     places.extend(base64_runs(text).filter(|(_, digits)| encodes_any(digits, values)).map(|(place, _)| place));
+    merged(places)
+}
+
+pub(super) fn merged(mut places: Vec<Range<usize>>) -> Vec<Range<usize>> {
     places.sort_by_key(|place| place.start);
     places.dedup_by(|next, kept| {
         let overlaps = next.start < kept.end;
@@ -103,6 +119,9 @@ fn ways_to_write(character: char) -> Vec<String> {
     let units = |lead: &str| plain.encode_utf16().map(|unit| format!("{lead}u{unit:04x}")).collect::<String>();
     let mut ways = vec![bytes("%"), bytes("%25"), units("\\"), units("\\\\")];
     ways.extend([format!("&#{number};"), format!("&#{number:03};"), format!("&#x{number:x};")]);
+    if !character.is_ascii() {
+        ways.extend(in_other_encodings(&plain));
+    }
     let named: &[&str] = match character {
         '&' => &["&amp;"],
         '<' => &["&lt;"],
@@ -119,6 +138,37 @@ fn ways_to_write(character: char) -> Vec<String> {
         // JSON that is then put into a page or an address has its backslash before any of the above.
         let escaped = |lead| ways.iter().map(move |way| format!("{lead}{way}"));
         ways = ["", r"\", r"\\", r"\\\", "%5c"].into_iter().flat_map(escaped).collect();
+    }
+    ways
+}
+
+/// Where a file that is not in UTF-8 holds the value.
+pub(super) fn find_encoded(file: &[u8], value: &str) -> Vec<Range<usize>> {
+    let wide = [u16::to_le_bytes, u16::to_be_bytes].map(|order| value.encode_utf16().flat_map(order).collect());
+    let mut forms: BTreeSet<Vec<u8>> = legacy_encodings().map(|each| each.encode(value).0.into()).chain(wide).collect();
+    forms.remove(value.as_bytes());
+    let places = forms.iter().flat_map(|form| memmem::find_iter(file, form).map(|start| start..start + form.len()));
+    places.collect()
+}
+
+fn legacy_encodings() -> impl Iterator<Item = &'static Encoding> {
+    LEGACY_ENCODINGS.split(' ').filter_map(|label| Encoding::for_label(label.as_bytes()))
+}
+
+/// A form sends its page's own encoding, and a server may show the bytes as if they were in yet another.
+fn in_other_encodings(character: &str) -> BTreeSet<String> {
+    const SHIFT_IN: &str = "%1b%24B";
+    const SHIFT_OUT: &str = "%1b%28B";
+    let mut ways = BTreeSet::from([WINDOWS_1252.decode_without_bom_handling(character.as_bytes()).0.into_owned()]);
+    for encoding in legacy_encodings() {
+        // A character that the encoding lacks becomes `&#number;`, as in a browser.
+        let sent: String = url::form_urlencoded::byte_serialize(&encoding.encode(character).0).collect();
+        // ISO-2022-JP shifts only at the ends of a run of such characters.
+        let bare = sent.replace("%1B%24B", "").replace("%1B%28B", "");
+        if bare != sent {
+            ways.extend([format!("{SHIFT_IN}{bare}"), format!("{bare}{SHIFT_OUT}")]);
+        }
+        ways.extend([bare.replace('%', "%25"), bare, sent]);
     }
     ways
 }

@@ -1,5 +1,6 @@
 //! One scope's share of a browser: its tabs, its context and what they have gathered.
 
+mod aliases;
 mod downloads;
 mod gating;
 mod listing;
@@ -10,16 +11,19 @@ mod popups;
 mod resources;
 mod roster;
 mod senders;
+mod site_data;
+mod sleep;
 mod state;
 mod tabs;
 
 pub(crate) use downloads::{Begun, Finished, Progressed, Stage};
 pub(crate) use gating::words_of_block;
 pub(crate) use senders::Sender;
+pub(crate) use site_data::SiteData;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -31,9 +35,12 @@ use tabyard_core::event::{EventFilter, EventLog};
 use tabyard_core::outcome::Size;
 use tabyard_core::policy::Passage;
 use tabyard_core::{
-    Action, DialogPolicy, Effect, Error, ErrorCode, Outcome, Output, Policy, Request, Result, Role, SessionSpec, TabId,
+    Action, ActionKind, DialogPolicy, Effect, Error, ErrorCode, Feature, Outcome, Output, Policy, Request, Result,
+    Role, SessionSecrets, SessionSpec, TabId,
 };
+use tabyard_page::Clipboard;
 use tempfile::TempDir;
+use tokio::sync::{Notify, RwLock};
 use tokio::time::timeout;
 use url::Url;
 
@@ -43,7 +50,7 @@ use crate::cdp::Event;
 use crate::connection::Link;
 use crate::fault::{Fault, Step};
 use crate::refs::Refs;
-use crate::tab::{Health, Tenure};
+use crate::tab::{Health, Tab, Tenure};
 use crate::turn::{Turn, blocked_by};
 use crate::{Gap, Jar, lock};
 
@@ -51,7 +58,7 @@ use crate::{Gap, Jar, lock};
 const HOUSEKEEPING_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REMEMBERED_SITES: usize = 10_000;
 
-/// What a session has gathered that does not depend on its connection.
+/// What a session has gathered that does not depend on its browser.
 #[derive(Default)]
 pub(crate) struct Memory {
     pub(crate) events: EventLog,
@@ -65,6 +72,14 @@ pub(crate) struct Memory {
     names: resources::Names,
     downloads: downloads::Downloads,
     sites: Mutex<BTreeSet<Url>>,
+    /// Those of them that a tab has shown, the latest last.
+    top_sites: Mutex<Vec<Url>>,
+    pub(crate) aliases: aliases::Aliases,
+    pub(crate) clipboard: Clipboard,
+    /// Where a script of the caller's may have left a service worker.
+    pub(crate) scripted_origins: Mutex<BTreeSet<String>>,
+    site_data: OnceLock<Arc<SiteData>>,
+    saved_tabs: Mutex<Option<sleep::SavedTabs>>,
 }
 
 /// What a session's tabs have in common.
@@ -77,6 +92,10 @@ pub(crate) struct Shared {
     /// A page reads an uploaded file when it likes, so each stays until the session ends.
     pub(crate) uploads: Mutex<Vec<TempDir>>,
     pub(crate) senders: senders::Senders,
+    pub(crate) secrets: SessionSecrets,
+    /// Written to while a secret is filled in, and read while a script is admitted.
+    pub(crate) filling: RwLock<()>,
+
     /// Its browser context, unless it uses the browser's own.
     context: Option<String>,
     passage: Option<Box<dyn Passage>>,
@@ -87,6 +106,12 @@ pub(crate) struct Shared {
 impl Shared {
     pub(crate) fn lacks(&self, gap: Gap) -> bool {
         self.link.traits.lacks(gap)
+    }
+
+    /// Its own tabs, and those of the sessions that share its cookies and storage.
+    pub(crate) fn tabs_on_profile(&self) -> Vec<Arc<Tab>> {
+        let sessions = self.link.sessions().into_iter().filter(|session| session.shared.context == self.context);
+        sessions.flat_map(|session| session.own_tabs()).collect()
     }
 
     pub(crate) fn has_context(&self, id: Option<&str>) -> bool {
@@ -111,9 +136,14 @@ impl Shared {
     /// Remembers whose storage is this session's to clear. In a person's profile, a site that was
     /// only framed is not.
     pub(crate) fn note_visit(&self, origin: &str, is_top: bool) {
-        let mut sites = lock(&self.memory.sites);
+        let Some(site) = Url::parse(origin).ok().filter(Url::has_host) else { return };
+        let (mut sites, mut top_sites) = (lock(&self.memory.sites), lock(&self.memory.top_sites));
         if (is_top || self.link.traits.jar != Jar::Borrowed) && sites.len() < MAX_REMEMBERED_SITES {
-            sites.extend(Url::parse(origin).ok().filter(Url::has_host));
+            sites.insert(site.clone());
+        }
+        if is_top && sites.contains(&site) {
+            top_sites.retain(|known| *known != site);
+            top_sites.push(site);
         }
     }
 }
@@ -126,22 +156,58 @@ pub(crate) struct Session {
     first_tab: tokio::sync::Mutex<()>,
     /// What the next reply has to say.
     notices: Mutex<Vec<String>>,
+    /// What the next reply has to say of the state that an earlier browser has left, even if it is an error.
+    restoration: Mutex<Option<String>>,
+    site_data: Arc<SiteData>,
+    /// Is told of each action that may have changed cookies or storage.
+    acted: Arc<Notify>,
+}
+
+/// What a session begins with.
+pub(crate) enum Start<'a> {
+    /// A browser that is new to it, and on a shared profile the copy of that profile's data.
+    NewBrowser(Option<Arc<SiteData>>),
+    /// A new connection to the browser that this session had.
+    SameBrowser(&'a Session),
 }
 
 impl Session {
-    /// Opens a session, which carries on from `predecessor` if that was in the same browser.
-    pub(crate) async fn open(link: Arc<Link>, spec: SessionSpec, predecessor: Option<&Self>) -> Result<Arc<Self>> {
-        timeout(HOUSEKEEPING_TIMEOUT, Self::set_up(link, spec, predecessor)).await.unwrap_or_else(|_| {
-            Err(Error::new(
-                ErrorCode::Timeout,
-                "The browser did not make room for the session",
-                "Try again, or restart it",
-            ))
-        })
+    pub(crate) async fn open(link: Arc<Link>, spec: SessionSpec, start: Start<'_>) -> Result<Arc<Self>> {
+        let earlier = spec.kept.get::<Memory>();
+        let (has_had_a_browser, memory, kept) = (earlier.is_some(), earlier.unwrap_or_default(), spec.kept.clone());
+        let (predecessor, shared_data) = match start {
+            Start::NewBrowser(site_data) => (None, site_data),
+            Start::SameBrowser(predecessor) => (Some(predecessor), None),
+        };
+        memory.site_data.get_or_init(|| shared_data.unwrap_or_default());
+        let session = timeout(HOUSEKEEPING_TIMEOUT, Self::set_up(link, spec, memory.clone(), predecessor))
+            .await
+            .map_err(|_| {
+                Error::new(
+                    ErrorCode::Timeout,
+                    "The browser did not make room for the session",
+                    "Try again, or restart it",
+                )
+            })??;
+        kept.set(memory);
+        // A kept profile may hold a public site's service worker, and a shared one another session's pages.
+        session.shared.separate_senders(session.shared.link.traits.jar == Jar::Profile).await;
+        if predecessor.is_none() {
+            session.restore(has_had_a_browser).await;
+        }
+        if session.keeps_site_data() {
+            tokio::spawn(site_data::keep_copying(Arc::downgrade(&session), session.acted.clone()));
+        }
+        Ok(session)
     }
 
-    async fn set_up(link: Arc<Link>, spec: SessionSpec, predecessor: Option<&Self>) -> Result<Arc<Self>> {
-        let memory = predecessor.map(|session| session.shared.memory.clone()).unwrap_or_default();
+    async fn set_up(
+        link: Arc<Link>,
+        spec: SessionSpec,
+        memory: Arc<Memory>,
+        predecessor: Option<&Self>,
+    ) -> Result<Arc<Self>> {
+        let site_data = memory.site_data.get().cloned().unwrap_or_default();
         let passage = gating::pass(&link, &spec.policy, &memory)?;
         let proxy = passage.as_ref().and_then(|passage| passage.proxy());
         let context = if link.traits.jar == Jar::PerSession { Some(make_context(&link, proxy).await?) } else { None };
@@ -155,6 +221,9 @@ impl Session {
             memory,
             uploads: Mutex::default(),
             senders: senders::Senders::default(),
+            secrets: spec.secrets,
+            filling: RwLock::default(),
+
             context,
             passage,
             reported_until,
@@ -169,6 +238,9 @@ impl Session {
             tabs: Mutex::default(),
             first_tab: tokio::sync::Mutex::default(),
             notices: Mutex::new(link.traits.notice.iter().cloned().collect()),
+            restoration: Mutex::default(),
+            site_data,
+            acted: Arc::default(),
         });
         link.admit(&session);
         if link.traits.jar == Jar::Whole {
@@ -182,7 +254,24 @@ impl Session {
         Ok(session)
     }
 
-    pub(crate) async fn perform(&self, request: Request) -> Result<Outcome> {
+    pub(crate) async fn perform(&self, mut request: Request) -> Result<Outcome> {
+        let (aliases, kind) = (&self.shared.memory.aliases, request.action.kind());
+        request.tab = request.tab.map(|id| aliases.actual(id));
+        let result = self.carry_out(request).await;
+        if !matches!(kind.feature(), Feature::Inspect | Feature::Screenshot) {
+            self.acted.notify_one();
+        }
+        let restoration = lock(&self.restoration).take_if(|_| kind != ActionKind::Glance);
+        match result {
+            Ok(mut outcome) => {
+                outcome.notices.splice(0..0, restoration);
+                Ok(aliases.in_outcome(outcome))
+            }
+            Err(error) => Err(restoration.iter().fold(aliases.in_error(error), |error, words| error.after(words))),
+        }
+    }
+
+    async fn carry_out(&self, request: Request) -> Result<Outcome> {
         if let Action::Glance(glance) = &request.action {
             let view = self.glance(request.tab.as_ref(), glance, request.deadline).await?;
             return Ok(Outcome::new(Output::View(view)));
@@ -201,8 +290,7 @@ impl Session {
 
     async fn dispatch(&self, Request { tab: named, deadline, action, .. }: Request) -> Step<Outcome> {
         let named = named.as_ref();
-        // A kept profile may hold a public site's service worker, and a shared one another session's pages.
-        self.shared.separate_senders(self.shared.link.traits.jar == Jar::Profile).await;
+        self.shared.separate_senders(false).await;
         if self.shared.lacks(Gap::WaitingDialogs)
             && !matches!(action, Action::AnswerDialog(_) | Action::ReadEvents(_) | Action::ReadCdpEvents(_))
             && let Some((dialog, _)) = self.open_dialog()
@@ -214,13 +302,12 @@ impl Session {
             Action::ActivateTab(_) => return self.activate_tab(named).await,
             Action::CloseTab(_) => return self.close_tab(named).await,
             Action::OpenTab(open) => {
-                let blank = || Navigate::new(Url::parse("about:blank").expect("a valid URL"));
-                return self.open_tab(open.page.unwrap_or_else(blank), deadline).await;
+                return self.open_tab(open.page.unwrap_or_else(blank_page), deadline).await;
             }
             Action::ReadEvents(read) => {
                 self.catch_up(named).await?;
                 Output::Events(self.shared.memory.events.read(
-                    &EventFilter::new().tab(named.cloned()),
+                    &EventFilter::new().tab(named.map(|id| self.shared.memory.aliases.known(id))),
                     read.limit,
                     read.clear,
                 ))
@@ -228,7 +315,7 @@ impl Session {
             Action::ReadCdpEvents(read) => return self.cdp_events(named, &read, deadline).await,
             Action::GetCookies(get) => Output::Cookies(self.cookies(get.url.as_ref()).await?),
             Action::SetCookies(set) => self.set_cookies(&set.cookies).await.map(|()| Output::None)?,
-            Action::ClearState(clear) => return self.clear_state(&clear).await,
+            Action::ClearState(clear) => return self.clear_with_copy(&clear, self.clear_state(&clear)).await,
             action => {
                 let tab = match (named, &action) {
                     (None, Action::AnswerDialog(answer)) => self.tab_with_dialog(answer.dialog).await?,
@@ -237,6 +324,9 @@ impl Session {
                 tab.vet_if_adopted().await?;
                 let _under_way = popups::anticipate(&tab, action.kind()).await;
                 let destination = if let Action::Navigate(page) = &action { Some(page.clone()) } else { None };
+                if let Some(page) = &destination {
+                    self.copy_before_leaving(&tab, &page.url).await;
+                }
                 let taken = Turn::new(tab.clone(), deadline).take(action).await;
                 if let (Err(Fault::Hung), Some(page), None) = (&taken, destination, self.open_dialog()) {
                     return self.replace_tab(&tab, page, deadline).await;
@@ -294,6 +384,10 @@ impl Session {
             }
         }
     }
+}
+
+fn blank_page() -> Navigate {
+    Navigate::new(Url::parse("about:blank").expect("a valid URL"))
 }
 
 async fn make_context(link: &Link, proxy: Option<String>) -> Step<String> {

@@ -80,8 +80,8 @@ impl Shared {
         }
         let begin = async || {
             are_judged.store(true, Ordering::Release);
-            let ours = self.link.sessions().into_iter().filter(|session| std::ptr::eq(&*session.shared, self));
-            let channels = ours.flat_map(|session| session.own_tabs()).flat_map(|tab| tab.channels());
+            let ours = self.tabs_on_profile().into_iter().filter(|tab| std::ptr::eq(&*tab.shared, self));
+            let channels = ours.flat_map(|tab| tab.channels());
             channels.for_each(|channel| self.hear_of_requests(&channel));
             if self.is_gated() {
                 self.link.hold_all_requests().await;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tabyard_page::{Call, Reason};
 
-use super::{Attached, Tab};
+use super::{Attached, Tab, shown_url};
 use crate::cdp::Channel;
 use crate::document::{Document, Element};
 use crate::fault::Step;
@@ -116,6 +116,19 @@ impl Tab {
 
     pub(crate) fn world_of(&self, frame: &str) -> Option<PageWorld> {
         lock(&self.frames).worlds.get(frame).cloned()
+    }
+
+    /// Whether an inner frame may have one of these origins. One without an address of its own takes another's.
+    pub(crate) fn may_frame(&self, origins: &[&str]) -> bool {
+        let frames = lock(&self.frames);
+        let may_be = |world: &PageWorld| !world.origin.starts_with("http") || origins.contains(&world.origin.as_str());
+        frames.attached.iter().any(|frame| frames.worlds.get(frame).is_none_or(may_be))
+    }
+
+    /// [`may_frame`](Self::may_frame), or whether the top document may have one.
+    pub(crate) fn may_show(&self, origins: &[&str]) -> bool {
+        let top = self.read(|state| shown_url(&state.url)).map(|url| url.origin().ascii_serialization());
+        !origins.is_empty() && (top.is_none_or(|top| origins.contains(&top.as_str())) || self.may_frame(origins))
     }
 
     pub(crate) fn has_frame(&self, frame: &str) -> bool {

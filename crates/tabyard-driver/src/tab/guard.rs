@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tabyard_core::action::Bytes;
 use tabyard_core::event::EventKind;
 use tabyard_core::policy::{Route, displayed_url};
 use tabyard_core::{Effect, Error, ErrorCode, Result};
@@ -36,14 +37,16 @@ pub(crate) struct Paused {
     pub(crate) network_id: Option<String>,
     /// The request that was answered with a redirect to this one.
     pub(crate) redirected_request_id: Option<String>,
-    /// The address of the worker that has made it, once that is known.
+    /// The address of the worker, or of the tab that no session drives, that has made it.
     #[serde(skip)]
-    pub(crate) worker: Option<String>,
+    pub(crate) target_url: Option<String>,
 }
 
 #[derive(Clone, Deserialize)]
 pub(crate) struct Request {
     pub(crate) url: String,
+    #[serde(default)]
+    method: String,
     #[serde(default)]
     headers: HashMap<String, String>,
 }
@@ -59,7 +62,19 @@ impl Paused {
             let mut headers = self.request.headers.iter();
             headers.find(|(given, value)| given.eq_ignore_ascii_case(name) && *value != "null").map(|(_, value)| value)
         };
-        self.worker.as_ref().or_else(|| header("origin")).or_else(|| header("referer")).map(String::as_str)
+        self.target_url.as_ref().or_else(|| header("origin")).or_else(|| header("referer")).map(String::as_str)
+    }
+
+    fn answer_with_empty_page(&self, channel: &Channel) {
+        // Without an icon of its own, the browser would ask the server for one.
+        let body = Bytes::from(b"<!doctype html><link rel=icon href=data:,>".to_vec());
+        let headers = [
+            json!({ "name": "content-type", "value": "text/html" }),
+            json!({ "name": "cache-control", "value": "no-store" }),
+        ];
+        let response =
+            json!({ "requestId": self.request_id, "responseCode": 200, "responseHeaders": headers, "body": body });
+        channel.post("Fetch.fulfillRequest", response);
     }
 
     pub(crate) fn release(&self, channel: &Channel, is_allowed: bool) {
@@ -84,7 +99,15 @@ impl Tab {
                 }
                 state.recent.requested = true;
                 route = state.route;
+                if paused.request.method == "POST" {
+                    state.posted = Some(paused.request.url.clone());
+                } else {
+                    state.posted.take_if(|posted| *posted == paused.request.url);
+                }
             });
+            if self.read(|state| state.gets_empty_pages) {
+                return paused.answer_with_empty_page(channel);
+            }
         }
         let (tab, channel) = (self.clone(), channel.clone());
         tokio::spawn(async move {

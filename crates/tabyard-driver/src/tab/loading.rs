@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::action::WaitUntil;
+use tabyard_page::note_secrets_in;
 
 use super::network::Fetching;
 use super::state::Loaded;
@@ -59,6 +60,9 @@ impl Tab {
     pub(super) fn on_loading_event(&self, channel: &Channel, event: &Event<'_>) -> Option<()> {
         let fields: Fields = event.read()?;
         let opens_tab = matches!(fields.disposition.as_str(), "newTab" | "newWindow");
+        if fields.reason == "formSubmissionGet" {
+            note_secrets_in(&fields.url, &self.shared.secrets);
+        }
         match event.method {
             "Page.frameNavigated" => self.on_commit(channel, fields),
             "Page.frameAttached" => drop(lock(&self.frames).attached.insert(fields.frame_id)),
@@ -113,6 +117,8 @@ impl Tab {
             return self.shared.note_visit(&frame.security_origin, false);
         }
         self.unmute();
+        let is_from_cache = kind == "BackForwardCacheRestore";
+        self.inherit_scripts(is_from_cache);
         self.update(|state| {
             self.note_page(state, frame.security_origin);
             state.url = frame.unreachable_url.clone().unwrap_or(frame.url + &frame.url_fragment);
@@ -124,8 +130,8 @@ impl Tab {
                 }
             }
             // A page that comes back from the cache fires no load events.
-            if kind == "BackForwardCacheRestore" {
-                state.loaded.stage = WaitUntil::NetworkIdle;
+            if is_from_cache {
+                (state.loaded.stage, state.loaded.has_input) = (WaitUntil::NetworkIdle, true);
             }
             (state.navigation, state.health) = (Navigation::None, Health::Alive);
             state.recent.commits += 1;

@@ -9,8 +9,9 @@ mod hang;
 mod journal;
 mod loading;
 mod network;
-mod responses;
 mod processes;
+mod responses;
+mod scripts;
 mod state;
 mod target;
 mod vetting;
@@ -86,11 +87,12 @@ impl Tab {
             bridged: Mutex::default(),
         });
         lock(&tab.family).push(Arc::downgrade(&tab));
+        tab.inherit_scripts(false);
         match opener {
-Some(opener) => tab.note_opener(opener, attached.target_info.opener_frame_id.as_deref()),
-None => tab.note_root_document(&tab.channel, &attached.target_info.url),
-}
-// A tab that believes itself focused keeps drawing in the background.
+            Some(opener) => tab.note_opener(opener, attached.target_info.opener_frame_id.as_deref()),
+            None => tab.note_root_document(&tab.channel, &attached.target_info.url),
+        }
+        // A tab that believes itself focused keeps drawing in the background.
         tab.channel.post("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         if tenure == Tenure::Opened {
             let size = lock(&tab.shared.memory.viewports).get(&tab.id).copied();
@@ -265,7 +267,7 @@ None => tab.note_root_document(&tab.channel, &attached.target_info.url),
     }
 
     fn log(&self, kind: EventKind, text: String) {
-        self.shared.memory.events.record(PageEvent::new(self.id.clone(), kind, text));
+        self.shared.memory.events.record(PageEvent::new(self.shared.memory.aliases.known(&self.id), kind, text));
     }
 }
 

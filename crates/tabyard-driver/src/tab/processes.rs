@@ -46,28 +46,30 @@ impl Tab {
     }
 
     /// A popup's first, empty document is that of the frame that has opened it.
-pub(super) fn note_opener(&self, opener: &Self, frame: Option<&str>) {
-let is_private = match frame {
-Some(frame) if frame == opener.id.as_str() => opener.is_private(&opener.channel),
-Some(frame) if let Some(world) = opener.world_of(frame) => opener.is_private(&world.channel),
-_ => opener.are_processes_private(),
-};
-self.note_process(&self.channel, is_private);
-self.update(|state| state.is_public_popup = !is_private);
-}
+    pub(super) fn note_opener(&self, opener: &Self, frame: Option<&str>) {
+        let is_private = match frame {
+            Some(frame) if frame == opener.id.as_str() => opener.is_private(&opener.channel),
+            Some(frame) if let Some(world) = opener.world_of(frame) => opener.is_private(&world.channel),
+            _ => opener.are_processes_private(),
+        };
+        self.note_process(&self.channel, is_private);
+        self.update(|state| state.is_public_popup = !is_private);
+    }
 
-fn are_processes_private(&self) -> bool { self.channels().iter().all(|channel| self.is_private(channel)) }
+    fn are_processes_private(&self) -> bool {
+        self.channels().iter().all(|channel| self.is_private(channel))
+    }
 
-pub(super) fn is_private(&self, channel: &Channel) -> bool {
+    pub(super) fn is_private(&self, channel: &Channel) -> bool {
         lock(&self.frames).private.contains(channel)
     }
 
     /// Whether nothing that can make this tab or its frames navigate is public.
     pub(crate) fn has_only_private_pages(&self) -> bool {
         self.are_processes_private() && self.relatives().iter().all(|tab| tab.are_processes_private())
-}
+    }
 
-/// Whether the caller or a private page has opened this tab.
+    /// Whether the caller or a private page has opened this tab.
     pub(crate) fn is_from_private_side(&self) -> bool {
         !self.read(|state| state.is_public_popup)
     }

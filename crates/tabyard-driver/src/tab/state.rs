@@ -10,6 +10,7 @@ use tabyard_core::{Effect, Error};
 use tokio::time::Instant;
 
 use super::network::Fetching;
+use super::scripts::Scripted;
 use crate::document::BackendNode;
 
 /// A reply lists no more effects than this; the event log has the rest.
@@ -41,6 +42,8 @@ pub(crate) struct Loaded {
     pub(crate) unreachable: Option<String>,
     /// Its HTTP status, where the page itself cannot tell.
     pub(crate) status: Option<u16>,
+    /// Whether it has had a click, a key or the like.
+    pub(crate) has_input: bool,
     /// Whether a navigation away from it has run out of time.
     pub(crate) was_not_left: bool,
     /// Since when attempts to make it answer have failed.
@@ -55,6 +58,7 @@ impl Loaded {
             since: Instant::now(),
             unreachable: None,
             status: None,
+            has_input: false,
             was_not_left: false,
             hung_since: None,
         }
@@ -104,6 +108,11 @@ pub(crate) struct State {
     pub(crate) actions: usize,
     /// Whether it is a popup in a shared browser that has yet to be put in its place.
     pub(crate) is_arriving: bool,
+    /// The address of the top frame's latest POST, unless it has asked for that address in another way since.
+    pub(super) posted: Option<String>,
+    /// Whether its requests for pages are answered here, with nothing.
+    pub(crate) gets_empty_pages: bool,
+    pub(super) scripted: Scripted,
     /// Whether a public page has opened it.
     pub(super) is_public_popup: bool,
     /// Whether it has told of a page since it was attached.
@@ -127,6 +136,9 @@ impl State {
             recent: Recent::default(),
             actions: 0,
             is_arriving: false,
+            posted: None,
+            gets_empty_pages: false,
+            scripted: Scripted::default(),
             is_public_popup: false,
             has_page: false,
             unvetted: None,
@@ -151,6 +163,11 @@ impl State {
         let mut effects = std::mem::take(&mut self.unreported);
         effects.extend(self.recent.blocked.take().map(Effect::Blocked));
         effects
+    }
+
+    /// Whether its page is the answer to a POST.
+    pub(crate) fn was_posted(&self) -> bool {
+        self.posted.as_deref() == self.url.split('#').next()
     }
 
     /// Whether the document that the latest action began in is going or gone.

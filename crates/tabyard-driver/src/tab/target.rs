@@ -28,7 +28,7 @@ pub(crate) struct TargetInfo {
     pub(crate) title: String,
     pub(crate) opener_id: Option<TabId>,
     pub(super) opener_frame_id: Option<String>,
-pub(crate) browser_context_id: Option<String>,
+    pub(crate) browser_context_id: Option<String>,
     #[serde(default)]
     pub(crate) embedder_data: EmbedderData,
     /// Whether a relay knows it to be another program's.

@@ -2,17 +2,20 @@
 
 use serde_json::{Value, json};
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::Subject;
+use tabyard_page::Call;
 
-use super::Turn;
+use super::{Sight, Turn};
+use crate::Undo;
 use crate::fault::{Fault, Step};
 use crate::remote::{Evaluated, Exception, Remote, RemoteObject};
 use crate::tab::State;
 
 impl Turn {
     pub(super) async fn evaluate(&self, expression: &str) -> Step<Value> {
-        self.effort.retry(Subject::Page, |_| async { self.tab.top_document().vet().await }).await?;
+        self.admit_code(Sight::Origin).await?;
         let source = self.runnable_form(expression.trim()).await?;
+        let top = self.tab.top_document();
+        let _claim = Undo(|| top.post(Call::claim_values()));
         self.effort.deliver();
         self.effort.if_overdue(Error::new(
             ErrorCode::Timeout,

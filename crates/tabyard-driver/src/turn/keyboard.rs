@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tabyard_core::Named;
 use tabyard_core::action::{Key, KeyChord, Modifier, Press, Type};
-use tabyard_page::{Call, Reason, Subject, TypingMethod};
+use tabyard_page::{Call, Clipboard, Reason, Subject, TypingMethod};
 
 use super::Turn;
 use super::hands::InDocument;
@@ -94,8 +94,14 @@ impl Turn {
         if press.spare_secrets {
             self.effort.retry(Subject::Focus, |_| self.require_plain_focus()).await?;
         }
-        self.effort.deliver();
-        self.strike(&press.chord).await?;
+        let shared = &self.tab.shared;
+        if Clipboard::is_pasted_by(&press.chord) && !shared.link.has_own_clipboard() {
+            self.change(&document, Call::paste(&shared.memory.clipboard.contents()?)).await?;
+        } else {
+            self.verify(&document, Call::expect_keys(press)).await?;
+            self.effort.deliver();
+            self.strike(&press.chord).await?;
+        }
         self.let_page_react(&document).await
     }
 
@@ -167,7 +173,7 @@ impl Turn {
             Some(selector) => self.find(selector).await?,
             None => self.focused().await?,
         };
-        let method = field.document.call(Call::begin_typing(field.id, typing.text.expose(), typing.clear)).await?;
+        let method = field.document.call(Call::begin_typing(field.id, typing)).await?;
         if !typing.clear && method == TypingMethod::Input && self.tab.shared.lacks(Gap::Layout) {
             field.document.call(Call::put_caret_last()).await?;
         }

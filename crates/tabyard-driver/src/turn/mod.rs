@@ -3,8 +3,10 @@
 mod blind;
 mod choose;
 mod download;
+mod drafts;
 mod drag;
 mod evaluate;
+mod exposure;
 mod glance;
 mod hands;
 mod keyboard;
@@ -22,6 +24,8 @@ mod unseen;
 mod upload;
 
 use std::sync::Arc;
+
+pub(crate) use exposure::Sight;
 
 use tabyard_core::action::AnswerDialog;
 use tabyard_core::outcome::{Dialog, DialogKind};
@@ -45,7 +49,7 @@ impl Turn {
     }
 
     pub(crate) async fn take(self, action: Action) -> Step<Outcome> {
-        *crate::lock(&self.tab.shared.memory.latest_tab) = Some(self.tab.id.clone());
+        *crate::lock(&self.tab.shared.memory.latest_tab) = Some(self.tab.shared.memory.aliases.known(&self.tab.id));
         let (kind, manner) = (action.kind(), Manner::of(&action));
         let _hands = if manner.takes_turns() { Some(self.tab.hands.lock().await) } else { None };
         self.tab.update(|state| begin(state, &action, manner))?;
@@ -179,6 +183,7 @@ fn begin(state: &mut State, action: &Action, manner: Manner) -> Step<()> {
         }
         _ => {}
     }
+    state.loaded.has_input |= manner == Manner::Handles;
     if manner != Manner::Reads {
         state.recent.blocked.take().into_iter().for_each(|late| state.report(Effect::Blocked(late)));
         state.recent = Recent { is_input: action.kind().feature() == Feature::Interact, ..Recent::default() };

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use tabyard_core::action::{MouseButton, MouseDeed, UseMouse};
 use tabyard_core::outcome::Point;
+use tabyard_core::{Error, ErrorCode};
 
 use super::Turn;
 use super::keyboard::on_this_keyboard;
@@ -75,10 +76,24 @@ impl State {
 }
 
 impl Turn {
+    /// On Linux the middle button pastes what was selected last, in any tab or program.
+    pub(super) fn would_paste(&self, button: Option<MouseButton>) -> bool {
+        button == Some(MouseButton::Middle) && self.tab.shared.link.middle_click_pastes
+    }
+
+    pub(super) fn require_no_paste(&self, button: Option<MouseButton>) -> Step<()> {
+        if !self.would_paste(button) {
+            return Ok(());
+        }
+        let message = "In this browser the middle button would paste what someone else has selected";
+        Err(Error::new(ErrorCode::Blocked, message, "Name the element with a selector").into())
+    }
+
     pub(super) async fn use_mouse(
         &self,
         UseMouse { deed, at, button, count, modifiers, delta, .. }: &UseMouse,
     ) -> Step<()> {
+        self.require_no_paste(*button)?;
         let mask = modifiers.iter().fold(0, |mask, modifier| mask | on_this_keyboard(&self.tab, *modifier).1);
         let changed = button.or(Some(MouseButton::Left));
         let (kind, button, held, count) = match deed {

@@ -116,6 +116,14 @@ impl Turn {
         Ok(page)
     }
 
+    /// Loads the page again from its server, past any cache or service worker.
+    pub(super) async fn reload(&self) -> Step<Page> {
+        self.clear_the_way().await?;
+        self.tab.channel.send("Page.reload", json!({ "ignoreCache": true })).await?;
+        self.tab.until(|state| state.recent.commits > 0).await;
+        self.finish(None).await
+    }
+
     async fn finish(&self, wanted: Option<WaitUntil>) -> Step<Page> {
         let goal = wanted.map_or("come to rest".to_owned(), |stage| format!("reach `{stage}`"));
         self.effort.if_overdue(Error::new(

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use tabyard_core::action::{Aim, Click};
+use tabyard_core::action::{Aim, Click, Modifier, MouseButton};
 use tabyard_core::outcome::Point;
 use tabyard_core::{Error, ErrorCode, Selector};
 use tabyard_page::{Call, Gesture, GestureStage, Reason, Subject};
@@ -61,6 +61,7 @@ impl Turn {
     }
 
     async fn click_point(&self, point: Point, click: &Click) -> Step<()> {
+        self.require_no_paste(Some(click.button))?;
         self.require_in_viewport(point).await?;
         let keys = HeldKeys::press(&self.tab, &click.modifiers).await?;
         let mut mouse = Mouse::new(&self.tab.channel, keys.mask());
@@ -89,7 +90,12 @@ impl Turn {
 
     /// One try. A press that lands elsewhere is kept from the page, so it may be tried again.
     pub(super) async fn click_element(&self, element: Element, click: &Click, tries: u32) -> Step<()> {
-        if self.is_beyond_the_mouse(&element, &click.modifiers) {
+        let would_paste = self.would_paste(Some(click.button));
+        if would_paste && element.call(Call::is_in_a_link(element.id)).await? {
+            let for_new_tab = click.clone().button(MouseButton::Left).modifiers(vec![Modifier::ControlOrMeta]);
+            return Box::pin(self.click_element(element, &for_new_tab, tries)).await;
+        }
+        if would_paste || self.is_beyond_the_mouse(&element, &click.modifiers) {
             return self.imitate_click(&element, click).await;
         }
         let (inner, point) = self.aim(&element, true, tries).await?;

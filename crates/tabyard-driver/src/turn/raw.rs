@@ -1,13 +1,13 @@
 //! A caller's own CDP commands, which have passed the rules in core.
 
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tabyard_core::action::{CdpAnswer, SendCdp};
 use tabyard_core::policy::{Route, displayed_url};
 use tabyard_core::{Error, ErrorCode};
 use tabyard_page::Subject;
 
-use super::Turn;
+use super::{Sight, Turn};
 use crate::Disk;
 use crate::fault::Step;
 use crate::tab::{PageWorld, judge_shown};
@@ -24,6 +24,12 @@ impl Turn {
         if method == "Target.getTargets" {
             return Ok(CdpAnswer::new(json!({ "targetInfos": self.inner_frames().await })));
         }
+        self.require_own_clipboard(&method, &params)?;
+        // Input and the like read nothing, and leave nothing in the page.
+        if !["Browser.", "Emulation.", "Input."].iter().any(|domain| method.starts_with(domain)) {
+            let is_a_picture = method == "Page.captureScreenshot";
+            self.admit_code(if is_a_picture { Sight::TabOnce } else { Sight::Tab }).await?;
+        }
         let (mut params, mut channel) = (Value::Object(params), self.tab.channel.clone());
         if let Some(frame) = frame.filter(|frame| frame != self.tab.id.as_str()) {
             let world = self.enter(&frame).await?;
@@ -38,6 +44,25 @@ impl Turn {
             "Look at the page before repeating it, or allow more time",
         ));
         channel.pass_on(&method, &params).await
+    }
+
+    fn require_own_clipboard(&self, method: &str, params: &Map<String, Value>) -> Step<()> {
+        const V: u64 = 86;
+        const INSERT: u64 = 45;
+        const CONTROL_OR_META: u64 = 6;
+        const SHIFT: u64 = 8;
+        let (link, number) = (&self.tab.shared.link, |name| params.get(name).and_then(Value::as_u64).unwrap_or(0));
+        let is_chord = |key, modifiers| number("windowsVirtualKeyCode") == key && number("modifiers") & modifiers != 0;
+        let has_command =
+            params.get("commands").is_some_and(|commands| commands.to_string().to_lowercase().contains("paste"));
+        let by_keys =
+            (has_command || is_chord(V, CONTROL_OR_META) || is_chord(INSERT, SHIFT)) && !link.has_own_clipboard();
+        let by_mouse = params.get("button").is_some_and(|button| button == "middle") && link.middle_click_pastes;
+        if method.starts_with("Input.") && (by_keys || by_mouse) {
+            let message = "This would paste from a clipboard that is not this session's alone";
+            return Err(Error::new(ErrorCode::Blocked, message, "Use browser_press or browser_click").into());
+        }
+        Ok(())
     }
 
     async fn enter(&self, frame: &str) -> Step<PageWorld> {

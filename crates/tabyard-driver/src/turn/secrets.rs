@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use tabyard_core::action::{Fields, FillSecret, FindFields};
+use tabyard_core::Error;
+use tabyard_core::action::{Fields, FillSecret, FindFields, Secrecy};
 use tabyard_page::{Call, Reason, Subject, add_frame, origin_of, require_origin};
 
 use super::Turn;
@@ -12,6 +13,9 @@ use crate::fault::{Fault, Step};
 
 impl Turn {
     pub(super) async fn find_fields(&self, find: &FindFields) -> Step<Fields> {
+        if find.for_secret {
+            self.end_scripts().await?;
+        }
         let Some(selector) = &find.selector else {
             return self.effort.retry(Subject::Page, |_| self.fields_within(self.tab.top_document())).await;
         };
@@ -39,11 +43,18 @@ impl Turn {
     /// Every call goes to the document whose origin was read, and fails once that has gone.
     pub(super) async fn fill_secret(&self, fill: &FillSecret) -> Step<()> {
         self.on_element(&fill.selector, |field, tries| async move {
-            require_origin(fill, &field.document.origin().await?).map_err(Fault::Refused)?;
+            let origin = field.document.origin().await?;
+            require_origin(fill, &origin).map_err(Fault::Refused)?;
             for frame in field.frames() {
                 frame.document.call(Call::is_seen(frame.id)).await?.then_some(()).ok_or(Reason::Hidden)?;
             }
             self.aim(&field, true, tries).await?;
+            let _no_script_meanwhile = self.tab.shared.filling.write().await;
+            if fill.secrecy != Secrecy::Plain
+                && let Some(watcher) = self.watcher_of(&field.document, &origin).await?
+            {
+                return Err(Error::from(watcher).into());
+            }
             if self.change(&field.document, Call::fill_secret(field.id, fill)).await? == Some(false) {
                 return Err(Reason::NotKept.into());
             }

@@ -1,0 +1,255 @@
+//! A copy of a session's cookies and storage, so that its next browser is still signed in.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use tabyard_core::action::{ClearState, Navigate};
+use tabyard_page::{Call, SiteStorage};
+use tokio::sync::{Mutex, Notify};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+use url::Url;
+
+use super::{Session, blank_page};
+use crate::connection::Link;
+use crate::fault::Step;
+use crate::tab::{Health, Navigation, Tab};
+use crate::turn::Turn;
+use crate::{Gap, Jar, Undo, lock};
+
+/// After an action, a copy is made at each of these times, since a sign-in's answer comes later. The last repeats.
+const PAUSES: [Duration; 3] = [Duration::from_millis(400), Duration::from_secs(2), Duration::from_secs(30)];
+/// A quick series of actions has its cookies copied no more often than this.
+const COOKIE_PAUSE: Duration = Duration::from_millis(100);
+/// While pages are in use, a copy takes only small databases and passes over a busy page.
+const IN_USE: Allowance = Allowance { database_bytes: 1 << 20, time: Duration::from_secs(2) };
+const AT_REST: Allowance = Allowance { database_bytes: 16 << 20, time: Duration::from_secs(10) };
+const MOST_BYTES: usize = 64 << 20;
+/// Each costs a page load to read or to write.
+const MOST_ORIGINS: usize = 50;
+
+/// What reading one page's storage may take.
+#[derive(Clone, Copy)]
+struct Allowance {
+    database_bytes: usize,
+    time: Duration,
+}
+
+/// Sessions on one profile share it.
+#[derive(Default)]
+pub(crate) struct SiteData {
+    saved: Mutex<Saved>,
+}
+
+#[derive(Default)]
+struct Saved {
+    cookies: Vec<Map<String, Value>>,
+    /// The one read last comes first.
+    storage: Vec<SiteStorage>,
+    /// Whether some storage could not be kept.
+    is_partial: bool,
+    /// Whether the browser was left in good order, so that a profile on disk has all that it would keep.
+    is_flushed: bool,
+    /// The browser that holds all this now, for a profile that several sessions use.
+    holder: Weak<Link>,
+}
+
+#[derive(Deserialize)]
+struct Cookies {
+    cookies: Vec<Map<String, Value>>,
+}
+
+impl Saved {
+    fn keep(&mut self, mut read: SiteStorage) {
+        let earlier = self.storage.iter().position(|site| site.origin == read.origin).map(|at| self.storage.remove(at));
+        if !read.is_whole && read.databases.is_none() {
+            read.databases = earlier.and_then(|earlier| earlier.databases);
+        }
+        if read.local.is_some() || read.databases.is_some() || !read.is_whole {
+            self.storage.insert(0, read);
+        }
+        let size = |site: &SiteStorage| {
+            site.local.iter().chain(&site.databases).map(|text| text.expose().len()).sum::<usize>()
+        };
+        while self.storage.len() > MOST_ORIGINS || self.storage.iter().map(size).sum::<usize>() > MOST_BYTES {
+            self.storage.pop();
+            self.is_partial = true;
+        }
+    }
+}
+
+/// Copies what the session's actions may have changed, until the session ends.
+pub(super) async fn keep_copying(session: Weak<Session>, acted: Arc<Notify>) -> Option<()> {
+    let live = || session.upgrade().filter(|session| !lock(&session.tabs).has_ended);
+    let (mut round, mut due) = (PAUSES.len() - 1, Instant::now() + PAUSES[PAUSES.len() - 1]);
+    loop {
+        if timeout_at(due, acted.notified()).await.is_ok() && Instant::now() < due {
+            (round, due) = (0, due.min(Instant::now() + PAUSES[0]));
+            live()?.copy_site_data(&[], IN_USE).await;
+            sleep(COOKIE_PAUSE).await;
+        } else {
+            let session = live()?;
+            session.copy_site_data(&session.own_tabs(), IN_USE).await;
+            round = (round + 1).min(PAUSES.len() - 1);
+            due = Instant::now() + PAUSES[round];
+        }
+    }
+}
+
+impl Session {
+    /// A person's own profile keeps its data by itself.
+    pub(super) fn keeps_site_data(&self) -> bool {
+        self.shared.link.traits.jar != Jar::Borrowed
+    }
+
+    async fn copy_site_data(&self, tabs: &[Arc<Tab>], allowance: Allowance) {
+        // Held throughout, so that what was read before a clearing cannot be kept after it.
+        let mut saved = self.site_data.saved.lock().await;
+        let read = join_all(tabs.iter().map(|tab| read_storage(tab, allowance))).await;
+        read.into_iter().flatten().for_each(|site| saved.keep(site));
+        if let Ok(cookies) = self.all_cookies().await {
+            (saved.cookies, saved.is_flushed) = (cookies, false);
+        }
+    }
+
+    /// A page that has had input may hold a sign-in that no copy has yet.
+    pub(super) async fn copy_before_leaving(&self, tab: &Arc<Tab>, destination: &Url) {
+        if self.keeps_site_data() && tab.read(|state| state.loaded.has_input) && !tab.shows_origin_of(destination) {
+            let _ = timeout(COOKIE_PAUSE, self.copy_site_data(std::slice::from_ref(tab), IN_USE)).await;
+        }
+    }
+
+    async fn all_cookies(&self) -> Step<Vec<Map<String, Value>>> {
+        let jar: Cookies =
+            self.shared.link.browser.ask("Storage.getCookies", self.shared.in_context(json!({}))).await?;
+        Ok(jar.cookies)
+    }
+
+    pub(super) async fn clear_with_copy<T>(&self, clear: &ClearState, clearing: impl Future<Output = T>) -> T {
+        let mut saved = self.site_data.saved.lock().await;
+        if clear.cookies {
+            saved.cookies.clear();
+        }
+        if clear.storage {
+            (saved.storage, saved.is_partial) = (Vec::new(), false);
+        }
+        clearing.await
+    }
+
+    /// Makes the last copy. It visits each origin that a tab has shown, so the session's tabs must be done with.
+    pub(super) async fn save_site_data(&self, deadline: Instant) {
+        let mut saved = self.site_data.saved.lock().await;
+        let mut unread = lock(&self.shared.memory.top_sites).clone();
+        let read_all = async {
+            saved.cookies = self.all_cookies().await.ok()?;
+            for site in
+                join_all(self.own_tabs().iter().map(|tab| read_storage(tab, AT_REST))).await.into_iter().flatten()
+            {
+                unread.retain(|origin| origin.origin().ascii_serialization() != site.origin);
+                saved.keep(site);
+            }
+            if unread.is_empty() {
+                return Some(true);
+            }
+            let tab =
+                if self.shared.lacks(Gap::SecondPage) { self.tab(None).await } else { self.create_tab().await }.ok()?;
+            let mut has_all = unread.len() <= MOST_ORIGINS;
+            for origin in &unread[unread.len().saturating_sub(MOST_ORIGINS)..] {
+                let read =
+                    async { visit_empty(&tab, origin, deadline).await.ok().and(read_storage(&tab, AT_REST).await) };
+                has_all &= read.await.map(|site| saved.keep(site)).is_some();
+            }
+            Some(has_all)
+        };
+        let has_all = timeout_at(deadline, read_all).await == Ok(Some(true));
+        (saved.is_partial, saved.is_flushed) = (saved.is_partial || !has_all, true);
+    }
+
+    /// Gives a new browser what the last one held, and says how that went. Nothing if there is nothing to tell.
+    pub(super) async fn restore_site_data(&self, deadline: Instant) -> Option<&'static str> {
+        let (link, mut saved) = (&self.shared.link, self.site_data.saved.lock().await);
+        let holder = std::mem::replace(&mut saved.holder, Arc::downgrade(link));
+        if link.traits.jar == Jar::Profile && holder.ptr_eq(&saved.holder) {
+            return None;
+        }
+        let restore =
+            async { self.restore_cookies(&saved).await & self.restore_storage(&saved.storage, deadline).await };
+        let is_whole = timeout_at(deadline, restore).await == Ok(true);
+        Some(match is_whole && !saved.is_partial && saved.storage.iter().all(|site| site.is_whole) {
+            true => "Its cookies and storage are back.",
+            false => "Its cookies and storage are back but for some, so a site may ask to sign in again.",
+        })
+    }
+
+    async fn restore_cookies(&self, saved: &Saved) -> bool {
+        let identity = |cookie: &Map<String, Value>| {
+            json!(["name", "domain", "path", "partitionKey"].map(|key| cookie.get(key))).to_string()
+        };
+        // Another program may have used the profile since, and what it left is newer.
+        let present = if saved.is_flushed { self.all_cookies().await.unwrap_or_default() } else { Vec::new() };
+        let present: std::collections::HashSet<_> = present.iter().map(identity).collect();
+        let set = |cookie: &Map<String, Value>| {
+            let mut cookie = cookie.clone();
+            let lasts = cookie.get("expires").and_then(Value::as_f64) > Some(0.0);
+            cookie.retain(|key, _| !matches!(key.as_str(), "size" | "session") && (lasts || key != "expires"));
+            // One at a time, since the browser refuses a whole list for one.
+            self.shared.link.browser.send("Storage.setCookies", self.shared.in_context(json!({ "cookies": [cookie] })))
+        };
+        let missing = saved.cookies.iter().filter(|cookie| !present.contains(&identity(cookie)));
+        join_all(missing.map(set)).await.iter().all(Step::is_ok)
+    }
+
+    async fn restore_storage(&self, storage: &[SiteStorage], deadline: Instant) -> bool {
+        if storage.is_empty() {
+            return true;
+        }
+        // The tab stays, since a profile drops its session cookies with its last window.
+        let Ok(tab) = self.tab(None).await else { return false };
+        let mut is_whole = true;
+        for site in storage {
+            let restore = async {
+                visit_empty(&tab, &Url::parse(&site.origin).ok()?, deadline).await.ok()?;
+                let calls = site.local.iter().map(Call::restore_local_storage);
+                for call in calls.chain(site.databases.iter().map(Call::restore_databases)) {
+                    tab.top_document().call(call).await.ok()?;
+                }
+                Some(())
+            };
+            is_whole &= restore.await.is_some();
+        }
+        let _ = Turn::new(tab.clone(), deadline).take(blank_page().into()).await;
+        let _ = tab.channel.send("Page.resetNavigationHistory", json!({})).await;
+        is_whole
+    }
+}
+
+fn answers(tab: &Tab) -> bool {
+    tab.read(|state| state.health == Health::Alive && state.dialog.is_none() && state.navigation == Navigation::None)
+}
+
+async fn read_storage(tab: &Tab, Allowance { database_bytes, time }: Allowance) -> Option<SiteStorage> {
+    let is_a_site = tab.read(|state| state.url.starts_with("http") && state.loaded.unreachable.is_none());
+    (is_a_site && answers(tab)).then_some(())?;
+    let read = timeout(time, tab.top_document().call(Call::save_storage(database_bytes))).await.ok()?.ok()?;
+    // A sandboxed page has an origin of its own, and no storage.
+    Url::parse(&read.origin).is_ok().then_some(read)
+}
+
+/// Shows an empty page of this origin, without a request to its server or a word with its service worker.
+pub(super) async fn visit_empty(tab: &Arc<Tab>, origin: &Url, deadline: Instant) -> Step<()> {
+    let bypass_workers = |bypass: bool| tab.channel.post("Network.setBypassServiceWorker", json!({ "bypass": bypass }));
+    let _as_before = Undo(|| {
+        tab.update(|state| state.gets_empty_pages = false);
+        bypass_workers(false);
+    });
+    tab.update(|state| state.gets_empty_pages = true);
+    tab.channel.post("Network.enable", json!({}));
+    bypass_workers(true);
+    let mut root = origin.clone();
+    // Not the page's own address, or loading that next could be a move within this document.
+    root.set_path("/.tabyard");
+    root.set_query(None);
+    Turn::new(tab.clone(), deadline).take(Navigate::new(root).into()).await.map(drop)
+}

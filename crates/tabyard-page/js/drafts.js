@@ -1,0 +1,147 @@
+// What has been typed and chosen in a document, to be entered again once it has been loaded anew.
+
+import { collapse, isFrame, nearest, treeRoots } from './dom.js';
+import { isCodeEditor } from './editors.js';
+import { announceChange, setValue } from './fields.js';
+import { idOf } from './handles.js';
+import { givenName, isSensitiveField } from './names.js';
+import { isMatch, native } from './natives.js';
+
+const CONTROLS = 'input, textarea, select, [contenteditable]:not([contenteditable=false])';
+const WITHOUT_A_DRAFT = 'input:is([type=hidden], [type=submit], [type=button], [type=reset], [type=image])';
+const MOST_DRAFTS = 2000;
+const LONGEST_DRAFT = 2_000_000;
+
+/**
+ * @typedef {object} Draft
+ * @property {string} place What tells its control from the others.
+ * @property {string} original The control's state before it was first changed.
+ * @property {string} state
+ * @property {string} html An editor's markup.
+ */
+
+/** @type {WeakMap<Element, string>} */
+const originals = new WeakMap();
+
+// A framework copies each edit to the attribute that would otherwise tell the original.
+for (const type of ['focusin', 'beforeinput'])
+  addEventListener(type, (event) => noteOriginal(event.composedPath()[0]), true);
+
+/** @param {EventTarget} target */
+function noteOriginal(target) {
+  const control = target instanceof Element && nearest(target, (each) => isMatch(each, CONTROLS));
+  if (control && !originals.has(control) && !isToggle(control)) originals.set(control, stateOf(control));
+}
+
+/**
+ * @param {Element} control
+ * @returns {control is HTMLInputElement & { type: 'checkbox' | 'radio' }}
+ */
+function isToggle(control) {
+  return isMatch(control, 'input[type=checkbox], input[type=radio]');
+}
+
+/** @param {Element} control */
+function stateOf(control) {
+  if (isToggle(control)) return String(control.checked);
+  if (control instanceof HTMLSelectElement)
+    return JSON.stringify([...control.selectedOptions].map(({ value }) => value));
+  if (control instanceof HTMLInputElement || control instanceof HTMLTextAreaElement) return control.value;
+  return control instanceof HTMLElement ? native(control).innerText.trim() : '';
+}
+
+/** @param {Element} control */
+function originalOf(control) {
+  const noted = originals.get(control);
+  if (noted !== undefined || !isMatch(control, 'input, textarea, select')) return noted ?? stateOf(control);
+  // A copy in a form of its own shows what a reset would leave.
+  const form = native(document).createElement('form');
+  const copy = native(form).appendChild(/** @type {Element} */ (native(control).cloneNode(true)));
+  native(form).reset();
+  return stateOf(copy);
+}
+
+/** Each control with its place, which does not depend on controls of other names. */
+function controlsByPlace(roots = treeRoots()) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  const controls = roots.flatMap((root) => [...native(root).querySelectorAll(CONTROLS)]);
+  const placed = (/** @type {Element} */ control) => {
+    const attributes = ['type', 'name', isToggle(control) ? 'value' : 'placeholder'].map((name) =>
+      native(control).getAttribute(name),
+    );
+    const key = JSON.stringify([native(control).localName, ...attributes, collapse(givenName(control))]);
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    return /** @type {[string, Element]} */ ([`${key}${counts.get(key)}`, control]);
+  };
+  return new Map(controls.filter((control) => !isMatch(control, WITHOUT_A_DRAFT)).map(placed));
+}
+
+/** @param {(Document | ShadowRoot)[]} roots */
+function framesIn(roots) {
+  return roots
+    .flatMap((root) => [...native(root).querySelectorAll('iframe, frame')])
+    .filter(isFrame)
+    .map(idOf);
+}
+
+export function saveDrafts() {
+  const roots = treeRoots();
+  /** @type {Draft[]} */
+  const drafts = [];
+  let leftOut = 0;
+  for (const [place, control] of controlsByPlace(roots)) {
+    const [original, state] = [originalOf(control), stateOf(control)];
+    const isCode = originals.has(control) && isCodeEditor(control);
+    if (original === state && !isCode) continue;
+    const html = isMatch(control, 'input, textarea, select') ? '' : native(control).innerHTML;
+    const canBeKept = !isCode && !isMatch(control, 'input[type=file]') && !isSensitiveField(control);
+    const fits = drafts.length < MOST_DRAFTS && state.length + html.length <= LONGEST_DRAFT;
+    if (canBeKept && fits) drafts.push({ place, original, state, html });
+    else leftOut++;
+  }
+  return { address: location.href, drafts, leftOut, scroll: { x: scrollX, y: scrollY }, frames: framesIn(roots) };
+}
+
+/**
+ * Gives the drafts that have found no control yet. One that shows something other than it did, as it would for
+ * another record, is not theirs.
+ * @param {{ address: string, drafts: Draft[], scroll: { x: number, y: number } }} saved
+ */
+export function restoreDrafts({ address, drafts, scroll }) {
+  const roots = treeRoots();
+  if (location.href !== address) return { drafts, frames: [] };
+  const controls = controlsByPlace(roots);
+  const isLeft = (/** @type {Draft} */ draft) => {
+    const control = controls.get(draft.place);
+    if (!control) return true;
+    if (stateOf(control) === draft.original && !isSensitiveField(control)) enterDraft(control, draft);
+    return stateOf(control) !== draft.state;
+  };
+  const left = drafts.filter(isLeft);
+  scrollTo({ left: scroll.x, top: scroll.y, behavior: 'instant' });
+  return { drafts: left, frames: framesIn(roots) };
+}
+
+/**
+ * @param {Element} control
+ * @param {Draft} draft
+ */
+function enterDraft(control, { original, state, html }) {
+  if (isMatch(control, ':disabled, [readonly]')) return;
+  if (isToggle(control)) return control.click();
+  originals.set(control, original);
+  if (control instanceof HTMLSelectElement) {
+    const chosen = JSON.parse(state);
+    const values = [...control.options].map(({ value }) => value);
+    if (!chosen.every((/** @type {string} */ value) => values.includes(value))) return;
+    for (const option of control.options) option.selected = chosen.includes(option.value);
+  } else if (control instanceof HTMLInputElement || control instanceof HTMLTextAreaElement) {
+    setValue(control, state);
+  } else if (control instanceof HTMLElement) {
+    native(control).focus();
+    getSelection()?.selectAllChildren(control);
+    return void native(document).execCommand('insertHTML', false, html);
+  }
+  announceChange(control);
+}
