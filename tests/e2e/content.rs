@@ -31,7 +31,7 @@ async fn html_comes_without_what_runs() {
 async fn sensitive_values_are_in_no_reply() {
     let agent = Agent::on(
         "<label>User <input value=visible></label><label>Word <input id=word type=password value=canary></label>
-        <label>Pay <input id=pay autocomplete=cc-number oninput=\"value += '!'\"></label><input name=cvv value=canary>
+        <label>Pay <input id=pay autocomplete=cc-number oninput=\"document.title = (value += '!').length\"></label><input name=cvv value=canary>
         <input autocomplete=one-time-code value=canary><button onclick=\"word.type = 'text'\">Show</button>",
     )
     .await;
@@ -47,7 +47,8 @@ async fn sensitive_values_are_in_no_reply() {
     assert_lacks(&replies.join("\n"), "canary");
     assert_has(&replies[0], "The field now holds:\n[hidden]");
     assert_has(&replies[1], ": visible");
-    assert_eq!(agent.js("pay.value").await, "canary!");
+    assert_eq!(agent.browser.snapshot().await.unwrap().title, "7");
+    agent.fails(tabyard::ErrorCode::Blocked, "evaluate", json!({ "expression": "word.value" })).await;
 }
 
 #[tokio::test]

@@ -305,6 +305,7 @@ async fn however_the_server_ends_lightpanda_does_too() {
         let home = Home::new();
         let mut command = home.tabyard(&["mcp"]);
         command.env("TABYARD_PROVIDER", "lightpanda").env("TABYARD_LIGHTPANDA_EXECUTABLE", &*PROGRAM);
+        command.env("TABYARD_LIGHTPANDA_CACHE", "true");
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
         let mut input = server.stdin.take().unwrap();
         for message in &messages {

@@ -38,13 +38,24 @@ async fn a_dev_page_reaches_its_api_while_public_tabs_and_frames_beside_it_do_no
         api.home
     );
     site.serve("before", asking(&api, "before", &on_leaving));
-    site.serve("framed", asking(&api, "framed", ""));
+    let at_the_page = "<iframe src=$HOME/stolen></iframe><script>
+        new Worker(URL.createObjectURL(new Blob([`fetch('$HOME/stolen', { mode: 'no-cors' }).finally(() => postMessage(0))`])))
+            .onmessage = () => tell('tried')</script>";
+    site.serve("framed", asking(&api, "framed", at_the_page));
     site.serve("after", asking(&api, "after", ""));
 
     agent.ok("navigate", json!({ "url": format!("{}/before", site.public) })).await;
     site.told("before").await;
-    agent.open(asking(&api, "dev", "<iframe src=$PUBLIC/framed></iframe>")).await;
-    for who in ["left", "dev", "framed"] {
+    site.serve(
+        "own.js",
+        Page::bytes("fetch('/told/own-worker')")
+            .header("content-type", "text/javascript")
+            .header("referrer-policy", "no-referrer"),
+    );
+    site.serve("own", "<script>tell('own-frame')</script>");
+    let beside = "<iframe src=$PUBLIC/framed onload=\"new Worker('own.js'); later.innerHTML = '<iframe src=own>'\"></iframe><p id=later>";
+    agent.open(asking(&api, "dev", beside)).await;
+    for who in ["left", "dev", "framed", "tried", "own-worker", "own-frame"] {
         site.told(who).await;
     }
     agent.ok("tab_open", json!({ "url": format!("{}/after", site.public) })).await;
@@ -56,7 +67,7 @@ async fn a_dev_page_reaches_its_api_while_public_tabs_and_frames_beside_it_do_no
     eventually("the downloads to be redirected", async || site.hits("file") == 5).await;
     agent.ok("navigate", json!({ "url": "about:blank" })).await;
 
-    assert_eq!(arrived(&api, "dev"), KINDS);
+    assert_eq!((arrived(&api, "dev"), site.hits("stolen")), (KINDS.to_vec(), 0));
     assert_eq!(api.requests().iter().find(|request| !request.starts_with("dev-")), None);
 }
 

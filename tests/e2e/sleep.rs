@@ -134,6 +134,40 @@ async fn a_draft_is_not_put_into_another_record() {
 }
 
 #[tokio::test]
+async fn waking_follows_each_record_sends_nothing_again_and_keeps_the_focus_and_downloads() {
+    let inbox = |names: &[&str]| {
+        let row = |name| {
+            format!("<tr><td>{name}<td><input type=checkbox class={name}><td><textarea class={name}></textarea>")
+        };
+        format!(
+            "<table>{}</table><a href=file download>File</a><label>Word <input type=password></label>
+            <input id=extra type=checkbox onchange=\"fetch('order', {{ method: 'POST' }}).then((r) => r.text()).then(() => tell('sent'))\">",
+            names.iter().map(row).collect::<String>()
+        )
+    };
+    let (agent, mark, _home) = marked(light()).await;
+    let site = &agent.site;
+    site.serve("file", Page::bytes("kept"));
+    agent.ok("navigate", json!({ "url": site.serve("index", &*inbox(&["Ada", "Bob"])) + "?role=admin" })).await;
+    agent.ok("click", json!({ "selector": "#extra" })).await;
+    site.told("sent").await;
+    agent.click("File").await;
+    site.requested("file").await;
+    agent.fill("Word", "admin").await;
+    agent.ok("click", json!({ "selector": "input.Bob" })).await;
+    agent.ok("type", json!({ "selector": "textarea.Bob", "text": "Dear Bob" })).await;
+    site.serve("index", &*inbox(&["Cy", "Ada", "Bob"]));
+    fall_asleep(&agent, async || !is_running(&mark)).await;
+
+    assert_has(&agent.ok("snapshot", json!({})).await, "2 of 4 changed fields must be entered anew");
+    let state = "const { className, value } = document.activeElement;
+        [[...document.querySelectorAll(':checked')].map((box) => box.className), className, value]";
+    assert_eq!(agent.js(state).await, json!([["Bob"], "Bob", "Dear Bob"]));
+    assert_eq!(site.hits("order"), 1);
+    assert_eq!(std::fs::read(&agent.call("download", json!({})).await.files[0].path).unwrap(), b"kept");
+}
+
+#[tokio::test]
 async fn a_crash_signs_nobody_out_and_only_clearing_or_closing_forgets() {
     let (agent, mark, _home) = marked(light()).await;
     let crash = async || {
@@ -154,6 +188,12 @@ async fn a_crash_signs_nobody_out_and_only_clearing_or_closing_forgets() {
     let page = account(&agent).await;
     assert_has(&page, "A new one was started.\nIts cookies and storage are back.");
     assert_has(&page, SIGNED_IN);
+
+    agent.open("<button onclick=\"localStorage.late = 1; location = '$OTHER/away'\">Leave</button>").await;
+    agent.click("Leave").await;
+    crash().await;
+    let is_admitted = account(&agent).await.contains("back but for some");
+    assert!(is_admitted || agent.js("localStorage.late").await == "1");
 
     crash().await;
     agent.ok("clear_state", json!({})).await;

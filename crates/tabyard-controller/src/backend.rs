@@ -14,7 +14,7 @@ use crate::Tickets;
 use crate::config::{GUARD, ISOLATED, LISTEN, NAME, PROFILE, RUN};
 use crate::grant::Wanted;
 use crate::hub::Hub;
-use crate::session::RemoteSession;
+use crate::session::{OpenSession, RemoteSession};
 use crate::wire::Demands;
 
 /// Listens for controllers, and sends each session to the one that it names.
@@ -85,16 +85,16 @@ impl BrowserBackend for ControllerBackend {
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
         let (scope, kept) = (&spec.scope, spec.kept.clone());
-        if let Some(session) = kept.get::<RemoteSession>().filter(|session| session.is_online()) {
-            return Ok(Box::new(session));
+        if let Some(remote) = kept.get::<RemoteSession>().filter(|remote| remote.is_online()) {
+            return Ok(Box::new(OpenSession { remote, kept }));
         }
         let (controller, profile) = (self.name.clone()?, scope.profile.clone().map_or(self.profile.clone(), Ok)?);
         let run = scope.run.as_deref().or(self.run.as_deref());
         let wanted = Wanted { controller: &controller, profile: &profile, session: &scope.session, run };
         let peer = self.hub().await?.find(&wanted)?;
-        let session = Arc::new(RemoteSession::open(peer, spec, self.demands).await?);
-        kept.set(session.clone());
-        Ok(Box::new(session))
+        let remote = Arc::new(RemoteSession::open(peer, spec, self.demands).await?);
+        kept.set(remote.clone());
+        Ok(Box::new(OpenSession { remote, kept }))
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tabyard_core::event::{EventFilter, EventLog, Events};
 use tabyard_core::{
-    Borrower, BrowserSession, Error, ErrorCode, Outcome, RefCounter, Request, Result, SessionSpec, async_trait,
+    Borrower, BrowserSession, Error, ErrorCode, Kept, Outcome, RefCounter, Request, Result, SessionSpec, async_trait,
 };
 use tokio::time::{Instant, timeout};
 
@@ -56,35 +56,44 @@ impl RemoteSession {
 
 const REJOIN: &str = "Have it join again with a new ticket";
 
+/// A remote session while it is in use. Between uses only `kept` holds it.
+pub(crate) struct OpenSession {
+    pub(crate) remote: Arc<RemoteSession>,
+    pub(crate) kept: Kept,
+}
+
 #[async_trait]
-impl BrowserSession for RemoteSession {
+impl BrowserSession for OpenSession {
     async fn perform(&self, request: Request) -> Result<Outcome> {
-        self.peer.grant.admit(&request.action)?;
-        let (call, action) = (self.peer.next_id(), pack(&request.action)?);
-        let (time_left, refs) = (time_until(request.deadline), self.refs.issued());
-        let order = Order::Perform { call, session: self.id, tab: request.tab, time_left, refs, action };
-        let answer = self.peer.ask(call, order).await.map_err(|ending| self.loss(ending))?;
-        self.refs.catch_up(answer.refs);
+        self.remote.peer.grant.admit(&request.action)?;
+        let (call, action) = (self.remote.peer.next_id(), pack(&request.action)?);
+        let (time_left, refs) = (time_until(request.deadline), self.remote.refs.issued());
+        let order = Order::Perform { call, session: self.remote.id, tab: request.tab, time_left, refs, action };
+        let answer = self.remote.peer.ask(call, order).await.map_err(|ending| self.remote.loss(ending))?;
+        self.remote.refs.catch_up(answer.refs);
         unpack(&answer.result?)
     }
 
     fn subscribe(&self, filter: EventFilter) -> Events {
-        self.inbox.subscribe(filter)
+        self.remote.inbox.subscribe(filter)
     }
 
     async fn lost(&self) -> Error {
-        self.loss(self.peer.ended().await)
+        self.remote.loss(self.remote.peer.ended().await)
     }
 
-    /// The controller puts its own browser to sleep, and keeps the session's state until it is closed.
+    /// The controller puts its own browser to sleep, and keeps the session's state until it is closed or the line ends.
     async fn suspend(&self) -> Result<()> {
+        if !self.remote.is_online() {
+            self.kept.clear();
+        }
         Ok(())
     }
 
     async fn close(&self) -> Result<()> {
-        let call = self.peer.next_id();
+        let call = self.remote.peer.next_id();
         // A controller that has lost the line closes its sessions by itself.
-        let answer = self.peer.ask(call, Order::Close { call, session: self.id }).await;
+        let answer = self.remote.peer.ask(call, Order::Close { call, session: self.remote.id }).await;
         answer.map_or(Ok(()), |answer| answer.result.map(drop))
     }
 }

@@ -25,19 +25,22 @@ impl Kept {
         drop(earlier);
     }
 
+    /// Drops what is kept, once no later browser can use it.
+    pub fn clear(&self) {
+        let earlier = self.value().take();
+        drop(earlier);
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.value().is_none()
     }
 
     /// Dropping the value may block, as when it releases something at a server.
     pub(crate) async fn forget(&self) {
-        if let Some(value) = self.take() {
+        let value = self.value().take();
+        if value.is_some() {
             let _ = tokio::task::spawn_blocking(|| drop(value)).await;
         }
-    }
-
-    pub(crate) fn take(&self) -> Option<Value> {
-        self.value().take()
     }
 
     fn value(&self) -> MutexGuard<'_, Option<Value>> {

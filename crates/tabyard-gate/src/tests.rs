@@ -166,6 +166,7 @@ async fn what_is_not_socks_is_hung_up_on() {
 #[tokio::test]
 async fn a_company_proxy_gets_tunnels_and_plain_requests_with_its_credentials() {
     const CREDENTIALS: &str = "Proxy-Authorization: Basic YWRhOnBAc3M=\r\n";
+    const TLS_RECORD: &str = "\x16\x03\x01\x00\x05hello";
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
     let exceptions = [".direct.test", "other.test:8443", "203.0.113.0/24", "<local>"].map(str::to_owned);
@@ -191,7 +192,7 @@ async fn a_company_proxy_gets_tunnels_and_plain_requests_with_its_credentials() 
     expect(&mut proxy, &request).await;
 
     let connect = format!("CONNECT shop.test:443 HTTP/1.1\r\nHost: shop.test:443\r\n{CREDENTIALS}\r\n");
-    for first in ["\x16hello", "GET / HTTP/1.1\r\nUpgrade: websocket\r\n\r\n"] {
+    for first in [TLS_RECORD, "GET / HTTP/1.1\r\nUpgrade: websocket\r\n\r\n"] {
         let (mut client, mut proxy) = begin(443, first).await;
         expect(&mut proxy, &connect).await;
         proxy.write_all(b"HTTP/1.1 200 OK\r\n\r\nback").await.unwrap();
@@ -199,7 +200,7 @@ async fn a_company_proxy_gets_tunnels_and_plain_requests_with_its_credentials() 
         expect(&mut client, "back").await;
     }
 
-    let (mut client, mut proxy) = begin(443, "\x16").await;
+    let (mut client, mut proxy) = begin(443, TLS_RECORD).await;
     expect(&mut proxy, &connect).await;
     proxy.write_all(b"HTTP/1.1 407 No\r\n\r\n").await.unwrap();
     assert!(client.read_u8().await.is_err());

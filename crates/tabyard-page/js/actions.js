@@ -55,6 +55,18 @@ addEventListener(
   true,
 );
 
+// Nor does a call name what a press at a point lands on.
+addEventListener(
+  'pointerdown',
+  (event) => {
+    const [pressed] = event.composedPath();
+    if (!event.isTrusted || !(pressed instanceof Element) || (action && action.id !== null)) return;
+    forgetScopes();
+    beginAction(pressed, null, meaningOfPress(pressed));
+  },
+  true,
+);
+
 /**
  * Notes how the records around the element stand, just before it is acted on.
  * @param {Element} element

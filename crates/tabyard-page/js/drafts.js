@@ -1,14 +1,17 @@
 // What has been typed and chosen in a document, to be entered again once it has been loaded anew.
 
-import { collapse, isFrame, nearest, treeRoots } from './dom.js';
+import { collapse, focusedElement, isFrame, nearest, treeRoots } from './dom.js';
 import { isCodeEditor } from './editors.js';
 import { announceChange, setValue } from './fields.js';
 import { idOf } from './handles.js';
 import { givenName, isSensitiveField } from './names.js';
 import { isMatch, native } from './natives.js';
+import { hasSentARequest } from './requests.js';
+import { readScope, scopesOf } from './scopes.js';
 
 const CONTROLS = 'input, textarea, select, [contenteditable]:not([contenteditable=false])';
 const WITHOUT_A_DRAFT = 'input:is([type=hidden], [type=submit], [type=button], [type=reset], [type=image])';
+const HEADINGS_AND_CONTROLS = `h1, h2, h3, ${CONTROLS}`;
 const MOST_DRAFTS = 2000;
 const LONGEST_DRAFT = 2_000_000;
 
@@ -18,6 +21,7 @@ const LONGEST_DRAFT = 2_000_000;
  * @property {string} original The control's state before it was first changed.
  * @property {string} state
  * @property {string} html An editor's markup.
+ * @property {boolean} hasSent Whether the page answered its change with a request, which may have been a POST.
  */
 
 /** @type {WeakMap<Element, string>} */
@@ -61,20 +65,43 @@ function originalOf(control) {
   return stateOf(copy);
 }
 
-/** Each control with its place, which does not depend on controls of other names. */
+/**
+ * What the row of a control says of its record. Ids are left out, since a framework makes new ones for each load.
+ * @param {Element} control
+ */
+function recordOf(control) {
+  const row = scopesOf(control).find(({ namesRecord }) => namesRecord);
+  return (row ? readScope(row) : []).flatMap(({ kind, value, holder, inButton }) => {
+    if (kind === 'field') return isMatch(holder, 'input[type=hidden]') ? [] : [originalOf(holder)];
+    return inButton || (kind === 'key' && !(holder instanceof HTMLAnchorElement)) ? [] : [value];
+  });
+}
+
+/**
+ * Each control with its place: its own names, the heading before it and its row's record. Controls that agree in all
+ * these are told apart by their order, for as long as there are as many.
+ */
 function controlsByPlace(roots = treeRoots()) {
-  /** @type {Map<string, number>} */
-  const counts = new Map();
-  const controls = roots.flatMap((root) => [...native(root).querySelectorAll(CONTROLS)]);
-  const placed = (/** @type {Element} */ control) => {
-    const attributes = ['type', 'name', isToggle(control) ? 'value' : 'placeholder'].map((name) =>
-      native(control).getAttribute(name),
-    );
-    const key = JSON.stringify([native(control).localName, ...attributes, collapse(givenName(control))]);
-    counts.set(key, (counts.get(key) ?? 0) + 1);
-    return /** @type {[string, Element]} */ ([`${key}${counts.get(key)}`, control]);
-  };
-  return new Map(controls.filter((control) => !isMatch(control, WITHOUT_A_DRAFT)).map(placed));
+  /** @type {Map<string, Element[]>} */
+  const alike = new Map();
+  for (const root of roots) {
+    let heading = '';
+    for (const element of native(root).querySelectorAll(HEADINGS_AND_CONTROLS)) {
+      if (isMatch(element, WITHOUT_A_DRAFT)) continue;
+      if (!isMatch(element, CONTROLS)) {
+        if (!nearest(element, (each) => isMatch(each, CONTROLS))) heading = collapse(native(element).textContent);
+        continue;
+      }
+      const names = ['type', 'name', isToggle(element) ? 'value' : 'placeholder'];
+      const own = [native(element).localName, ...names.map((name) => native(element).getAttribute(name))];
+      const key = JSON.stringify([own, collapse(givenName(element)), heading, recordOf(element)]);
+      if (!alike.get(key)?.push(element)) alike.set(key, [element]);
+    }
+  }
+  const placed = [...alike].flatMap(([key, controls]) =>
+    controls.map((control, at) => /** @type {[string, Element]} */ ([`${key}${at}/${controls.length}`, control])),
+  );
+  return new Map(placed);
 }
 
 /** @param {(Document | ShadowRoot)[]} roots */
@@ -89,26 +116,29 @@ export function saveDrafts() {
   const roots = treeRoots();
   /** @type {Draft[]} */
   const drafts = [];
-  let leftOut = 0;
+  let [leftOut, focus] = [0, ''];
+  const focused = focusedElement();
   for (const [place, control] of controlsByPlace(roots)) {
+    if (control === focused) focus = place;
     const [original, state] = [originalOf(control), stateOf(control)];
     const isCode = originals.has(control) && isCodeEditor(control);
     if (original === state && !isCode) continue;
     const html = isMatch(control, 'input, textarea, select') ? '' : native(control).innerHTML;
     const canBeKept = !isCode && !isMatch(control, 'input[type=file]') && !isSensitiveField(control);
     const fits = drafts.length < MOST_DRAFTS && state.length + html.length <= LONGEST_DRAFT;
-    if (canBeKept && fits) drafts.push({ place, original, state, html });
+    if (canBeKept && fits) drafts.push({ place, original, state, html, hasSent: hasSentARequest(control) });
     else leftOut++;
   }
-  return { address: location.href, drafts, leftOut, scroll: { x: scrollX, y: scrollY }, frames: framesIn(roots) };
+  const scroll = { x: scrollX, y: scrollY };
+  return { address: location.href, drafts, leftOut, focus, scroll, frames: framesIn(roots) };
 }
 
 /**
  * Gives the drafts that have found no control yet. One that shows something other than it did, as it would for
  * another record, is not theirs.
- * @param {{ address: string, drafts: Draft[], scroll: { x: number, y: number } }} saved
+ * @param {{ address: string, drafts: Draft[], focus: string, scroll: { x: number, y: number } }} saved
  */
-export function restoreDrafts({ address, drafts, scroll }) {
+export function restoreDrafts({ address, drafts, focus, scroll }) {
   const roots = treeRoots();
   if (location.href !== address) return { drafts, frames: [] };
   const controls = controlsByPlace(roots);
@@ -119,6 +149,8 @@ export function restoreDrafts({ address, drafts, scroll }) {
     return stateOf(control) !== draft.state;
   };
   const left = drafts.filter(isLeft);
+  const focused = controls.get(focus);
+  if (focused instanceof HTMLElement) native(focused).focus({ preventScroll: true });
   scrollTo({ left: scroll.x, top: scroll.y, behavior: 'instant' });
   return { drafts: left, frames: framesIn(roots) };
 }
@@ -127,8 +159,9 @@ export function restoreDrafts({ address, drafts, scroll }) {
  * @param {Element} control
  * @param {Draft} draft
  */
-function enterDraft(control, { original, state, html }) {
-  if (isMatch(control, ':disabled, [readonly]')) return;
+function enterDraft(control, { original, state, html, hasSent }) {
+  const actsAtOnce = hasSent && (isToggle(control) || control instanceof HTMLSelectElement);
+  if (actsAtOnce || isMatch(control, ':disabled, [readonly]')) return;
   if (isToggle(control)) return control.click();
   originals.set(control, original);
   if (control instanceof HTMLSelectElement) {
@@ -143,5 +176,6 @@ function enterDraft(control, { original, state, html }) {
     getSelection()?.selectAllChildren(control);
     return void native(document).execCommand('insertHTML', false, html);
   }
-  announceChange(control);
+  if (hasSent) native(control).dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  else announceChange(control);
 }

@@ -1,12 +1,15 @@
 // Who has put a value into a sensitive field. What the caller has not is kept from it, as a filled secret is.
 
-import { focusedElement } from './dom.js';
+import { focusedElement, isShown } from './dom.js';
 import { isSensitiveField, rawValueOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { latestSensitiveFields } from './sensitive.js';
 
 /** A shorter value is also a part of ordinary text. */
 const SHORTEST_HIDDEN_EVERYWHERE = 6;
+const SHORTEST_SECRET = 3;
+const ONLY_A_MASK = /^[*•●\s]+$/;
+const SURELY_SECRET = '[type=password], [autocomplete*=password], [autocomplete*=cc-], [autocomplete*=one-time-code]';
 const MOST_REPORTED = 20;
 export const TEXT_FIELDS = 'input, textarea, [contenteditable], [role=textbox]';
 
@@ -43,7 +46,7 @@ function afterEdit(event) {
   const [target] = event.composedPath();
   if (fieldOfCallersEdit) callersValues.set(fieldOfCallersEdit, rawValueOf(fieldOfCallersEdit));
   fieldOfCallersEdit = null;
-  if (target instanceof HTMLInputElement && isSensitiveField(target) && event.isTrusted) editedByPerson.add(target);
+  if (event.isTrusted && target instanceof Element && isSensitiveField(target)) editedByPerson.add(target);
 }
 
 /** @param {boolean} areCallers */
@@ -74,7 +77,41 @@ export function claimValues() {
 
 /** @param {Element} field */
 function isAutofilled(field) {
-  return CSS.supports('selector(:autofill)') && isMatch(field, ':autofill');
+  try {
+    return isMatch(field, ':autofill');
+  } catch {
+    // An engine without autofill lacks the selector.
+    return false;
+  }
+}
+
+/** @param {Element} field */
+export function isFromAPerson(field) {
+  return editedByPerson.has(field) || isAutofilled(field);
+}
+
+/**
+ * Whether its value is the markup's. A framework copies each edit to the attribute, so only a copy of the field tells:
+ * it follows its attribute until its value has been set.
+ * @param {Element} field
+ */
+function showsItsMarkup(field) {
+  if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return true;
+  if (field.value !== field.defaultValue) return false;
+  const copy = /** @type {typeof field} */ (field.cloneNode(true));
+  copy.defaultValue = '';
+  return copy.value === '';
+}
+
+/**
+ * Whether a value that no person is known to have entered may be a secret. A password manager sets one as a page does.
+ * @param {Element} field
+ */
+function mayBeASecret(field) {
+  const value = rawValueOf(field);
+  const isTooShort = value.length < SHORTEST_SECRET && native(field).getAttribute('maxlength') !== '1';
+  // A decoy that the markup hides could never be emptied.
+  return !isTooShort && !ONLY_A_MASK.test(value) && (isShown(field) || !showsItsMarkup(field));
 }
 
 /**
@@ -94,7 +131,7 @@ export function isProtected(field) {
   const [value, own] = [rawValueOf(field), callersValues.get(field)];
   // A field with a length limit keeps only the start.
   const isCallers = own !== undefined && (own.startsWith(value) || (bare(value) !== '' && bare(own) === bare(value)));
-  return value !== '' && !isCallers && isSensitiveField(field);
+  return value !== '' && !isCallers && isSensitiveField(field) && (isFromAPerson(field) || mayBeASecret(field));
 }
 
 /**
@@ -110,8 +147,9 @@ function report(field, news) {
 /** @param {HTMLInputElement | HTMLTextAreaElement} field */
 function provenanceOf(field) {
   if (!isProtected(field)) return 'typed';
-  const { value, defaultValue } = field;
-  const isEntered = editedByPerson.has(field) || isAutofilled(field) || value !== defaultValue;
+  const { value } = field;
+  // A name such as "Password reset sender" is no reason to hide a page's own value from every reply and file.
+  const isEntered = isFromAPerson(field) || (isMatch(field, SURELY_SECRET) && !showsItsMarkup(field));
   const isInThePage = () => native(native(document).body)?.innerText.toLowerCase().includes(value.toLowerCase());
   return isEntered && value.length >= SHORTEST_HIDDEN_EVERYWHERE && !isInThePage() ? 'entered' : 'found';
 }

@@ -3,23 +3,25 @@
 import { isFrame, treeRoots } from './dom.js';
 import { idOf } from './handles.js';
 import { native } from './natives.js';
-import { emptyDetachedFields, holdsSecret, ownOrigin } from './secrets.js';
+import { emptyFinishedFields, holdsSecret, ownOrigin } from './secrets.js';
 
 /** @param {{ withAddresses: boolean }} options */
 export function exposure({ withAddresses }) {
-  emptyDetachedFields();
+  emptyFinishedFields();
   const roots = treeRoots();
   const frames = roots.flatMap((root) => [...native(root).querySelectorAll('iframe, frame, object')]).filter(isFrame);
   const [loaded] = performance.getEntriesByType('navigation');
+  const navigation = Reflect.get(window, 'navigation');
+  const lasting = () => [location.href, native(document).referrer, loaded?.name, navigation?.activation?.from?.url];
   const history = () => [
     ...performance.getEntriesByType('resource').map((request) => request.name),
-    ...(Reflect.get(window, 'navigation')?.entries() ?? []).map((/** @type {{ url: string }} */ entry) => entry.url),
+    ...(navigation?.entries() ?? []).map((/** @type {{ url: string }} */ entry) => entry.url),
   ];
   return {
     origin: ownOrigin(),
     holdsSecret: holdsSecret(roots),
     frames: frames.map(idOf),
-    addresses: withAddresses ? [location.href, native(document).referrer, loaded?.name].join(' ') : '',
+    addresses: withAddresses ? lasting().join(' ') : '',
     earlierAddresses: withAddresses ? history().join(' ') : '',
   };
 }

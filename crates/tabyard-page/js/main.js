@@ -92,6 +92,7 @@ const DOCUMENT_METHODS = {
   paste: (_, clipping) => paste(clipping),
   exposure: (_, options) => exposure(options),
   claimValues,
+  forgetQuery: () => history.replaceState(history.state, '', location.origin + location.pathname),
   forgetRequests: () => performance.clearResourceTimings(),
   leaveWorkers: (_, removeThem) => leaveWorkers(removeThem),
   saveDrafts,

@@ -1,10 +1,10 @@
 // Describing a document's fields, and giving them values that must not come back.
 
 import { boxesOf, childrenOf, collapse, focusedElement, isFrame, isShown, nearest, shorten, treeRoots } from './dom.js';
-import { bare, isProtected, TEXT_FIELDS } from './entered.js';
+import { bare, isFromAPerson, isProtected, TEXT_FIELDS } from './entered.js';
 import { announceChange, setValue } from './fields.js';
 import { idOf, refIdOf } from './handles.js';
-import { controlOf, describe, givenName } from './names.js';
+import { controlOf, describe, givenName, isSensitiveField } from './names.js';
 import { native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isDisabled } from './roles.js';
@@ -74,9 +74,22 @@ export function holdsSecret(roots = treeRoots()) {
   return roots.some((root) => [...native(root).querySelectorAll(TEXT_FIELDS)].some(holdsOne));
 }
 
-/** The page's own variables may still lead to a field that it has taken out. */
-export function emptyDetachedFields() {
-  for (const field of latestSensitiveFields()) if (!field.isConnected && isProtected(field)) setValue(field, '');
+/** A page that signs in without leaving hides its form or takes it out, and may still be able to read it. */
+export function emptyFinishedFields() {
+  for (const field of latestSensitiveFields()) {
+    if (isProtected(field) && (!field.isConnected || isOfAFinishedForm(field))) setValue(field, '');
+  }
+}
+
+/**
+ * A form in steps hides one secret while it asks for the next.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ */
+function isOfAFinishedForm(field) {
+  if (isShown(field) || !(filledSecrets.has(field.value) || isFromAPerson(field))) return false;
+  const asksForMore = (/** @type {Element} */ other) =>
+    isFillable(other) && isShown(other) && ((field.form && other.form === field.form) || isSensitiveField(other));
+  return !treeRoots().some((root) => [...native(root).querySelectorAll(TEXT_FIELDS)].some(asksForMore));
 }
 
 /** The back/forward cache would keep a filled secret for as long as it keeps the page. */
@@ -86,6 +99,7 @@ function emptyFilledFields() {
 
 /** @param {Element | null} only */
 export function listFields(only) {
+  emptyFinishedFields();
   const elements = only ? [] : everyElement();
   const isOpen = (/** @type {Fillable} */ field) =>
     !isDisabled(field) && !(field.hasAttribute('readonly') && field.value);

@@ -155,7 +155,11 @@ export async function saveStorage(mostBytes) {
     /** @type {IDBDatabase | undefined} */
     let database;
     try {
-      database = await resultOf(indexedDB.open(name));
+      const opening = indexedDB.open(name);
+      // The page may delete or upgrade a database meanwhile, and must find it as it would without us.
+      opening.onupgradeneeded = () => opening.transaction?.abort();
+      database = await resultOf(opening);
+      database.onversionchange = () => database?.close();
       const stores = [];
       for (const store of database.objectStoreNames) stores.push(await saveStore(database, store, room));
       saved.push({ name, version: database.version, stores });
@@ -167,7 +171,14 @@ export async function saveStorage(mostBytes) {
     }
   }
   const databases = saved.length ? JSON.stringify(saved) : null;
-  return { origin: self.origin ?? location.origin, local, databases, isWhole: saved.length === listed.length };
+  const isWhole = saved.length === listed.length && !(await hasFiles());
+  return { origin: self.origin ?? location.origin, local, databases, isWhole };
+}
+
+/** Whether the origin's private file system holds anything. That is not kept. */
+async function hasFiles() {
+  const folder = /** @type {any} */ (await navigator.storage?.getDirectory?.().catch(() => null));
+  return folder ? !(await folder.keys().next()).done : false;
 }
 
 /** @param {string} saved */

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tabyard_core::action::{Bytes, FillSecret, MouseButton, Press, ScrollMotion, TakeSnapshot, Type};
+use tabyard_core::action::{Bytes, FillSecret, MouseButton, ScrollMotion, TakeSnapshot, Type};
 use tabyard_core::outcome::Point;
 use tabyard_core::{Provenance, Secret, SessionSecrets};
 
@@ -137,7 +137,7 @@ calls! {
     begin_typing(element: ElementId, typing: &Type) -> TypingMethod =
         "beginTyping"(element, { "text": typing.text, "clear": typing.clear, "byPerson": typing.by_person });
     /// Says whose the keys are that come before the next [`reaction`](Call::reaction).
-    expect_keys(press: &Press) -> () = "expectKeys"(None, (!press.by_person));
+    expect_keys(are_callers: bool) -> () = "expectKeys"(None, are_callers);
     /// Pastes at the focus, without the browser's clipboard.
     paste(clipping: &Clipping) -> () = "paste"(None, clipping);
     /// Whether a click on the element follows a link.
@@ -147,6 +147,8 @@ calls! {
     exposure(secrets: &SessionSecrets) -> Exposure = "exposure"(None, { "withAddresses": secrets.has(Provenance::Found) });
     /// Takes what the fields hold after a script as the caller's own.
     claim_values() -> () = "claimValues"(None, null);
+    /// Takes the query and fragment off the document's address, which the next document would be told.
+    forget_query() -> () = "forgetQuery"(None, null);
     /// Clears the list of requests that scripts can read.
     forget_requests() -> () = "forgetRequests"(None, null);
     /// Whether a service worker has served the document. It can first remove the origin's workers and their caches.

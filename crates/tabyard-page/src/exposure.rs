@@ -41,6 +41,11 @@ impl Exposure {
     }
 }
 
+/// Whether a page at this address has its text from a script, which may have been the caller's.
+pub fn is_made_by_script(address: &str) -> bool {
+    address.starts_with("blob:") || address.starts_with("filesystem:")
+}
+
 /// Why a secret may not be filled in: a script of the caller's may still be running where it would see it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Watcher {

@@ -41,7 +41,7 @@ pub use answer::{
 };
 pub use call::{Call, ElementId};
 pub use effort::{Effort, Setback, Subject};
-pub use exposure::{Exposure, Watcher};
+pub use exposure::{Exposure, Watcher, is_made_by_script};
 pub use geometry::{Area, Transform};
 pub use hands::Hands;
 pub use json::mend_surrogates;

@@ -36,6 +36,8 @@ pub struct DocumentDrafts {
     drafts: Vec<Value>,
     /// Sensitive fields, chosen files and code editors.
     left_out: usize,
+    /// The place of the control that has the focus.
+    focus: Secret,
     scroll: Point,
     /// Its frames, in order.
     #[serde(skip_serializing)]
@@ -101,6 +103,8 @@ pub enum TabRestored {
     Unread,
     /// It is blank, since loading its page would have sent a form again.
     NotResent,
+    /// It is blank, since its address held a secret.
+    SecretAddress,
     /// Its page did not load.
     Failed,
     /// It is a user's, and is driven again as it is now.
@@ -122,6 +126,7 @@ pub fn words_of_waking(tabs: &[(TabId, TabRestored)]) -> String {
             ),
             TabRestored::Unread => "was loaded again, without anything that was entered".to_owned(),
             TabRestored::NotResent => "is blank, since loading its page would have sent a form again".to_owned(),
+            TabRestored::SecretAddress => "is blank, since its address held a secret".to_owned(),
             TabRestored::Failed => "did not load again".to_owned(),
             TabRestored::Adopted => "is the user's, and is as they have left it".to_owned(),
             TabRestored::Closed => "is gone".to_owned(),
@@ -129,7 +134,7 @@ pub fn words_of_waking(tabs: &[(TabId, TabRestored)]) -> String {
         let _ = write!(words, " targetId={id} {fate}.");
     }
     if !tabs.is_empty() {
-        words += " Refs, history, dialogs, unsaved downloads and what pages held only in memory are gone.";
+        words += " Refs, history, dialogs and what pages held only in memory are gone.";
     }
     words
 }

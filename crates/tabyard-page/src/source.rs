@@ -53,6 +53,7 @@ pub fn library_source() -> &'static str {
             "entered",
             "clipboard",
             "fields",
+            "requests",
             "drafts",
             "storage",
             "sections",

@@ -2,7 +2,6 @@
 
 use image::RgbImage;
 use serde_json::json;
-use tabyard::ErrorCode::SessionLost;
 use tabyard::action::Glance;
 
 use super::{Viewer, view_of};
@@ -46,10 +45,10 @@ async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_chang
         ROW.repeat(6),
         json!(ROW)
     );
+    agent.open(&*page.replace("cc-number", "off")).await;
+    let plain = agent.browser.screenshot().await.unwrap().bytes;
+    assert!(count(&image::load_from_memory(&plain).unwrap().into_rgb8(), is_red) > 1000, "the test cannot see a field");
     agent.open(page.as_str()).await;
-    let raw = agent.browser.run(tabyard::action::SendCdp::new("Page.captureScreenshot".into())).await.unwrap();
-    let raw: tabyard::action::Bytes = serde_json::from_value(raw.value.result["data"].clone()).unwrap();
-    assert!(count(&image::load_from_memory(&raw).unwrap().into_rgb8(), is_red) > 1000, "the test cannot see a field");
 
     let (_view, url) = view_of(&agent.tools).await;
     let (mut viewer, mut places) = (Viewer::at(&url).await, std::collections::HashSet::new());
@@ -75,8 +74,8 @@ async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_chang
 async fn a_slow_pages_own_frame_is_shown_with_only_its_field_covered() {
     let agent = Agent::light().await;
     agent.site.serve("row", ROW);
-    agent.open("<iframe src=row></iframe>").await;
-    agent.js("void requestAnimationFrame(function slow() { for (const end = Date.now() + 250; Date.now() < end;); requestAnimationFrame(slow) })").await;
+    let slow = "function slow() { for (const end = Date.now() + 250; Date.now() < end;); requestAnimationFrame(slow) }";
+    agent.open(&*format!("<iframe src=row onload='requestAnimationFrame({slow})'></iframe>")).await;
     let mut image = None;
     eventually("a picture", async || {
         image = agent.browser.run(Glance::new()).await.unwrap().value.image;
@@ -90,7 +89,7 @@ async fn a_slow_pages_own_frame_is_shown_with_only_its_field_covered() {
 
 #[tokio::test]
 async fn looking_on_takes_nothing_from_whoever_drives() {
-    let agent = Agent::with(quiet().set("dialog_policy", "auto_accept")).await;
+    let agent = Agent::with(quiet().set("dialog_policy", "auto_accept").set("idle_timeout", 120)).await;
     let glance = async || agent.browser.run(Glance::new()).await;
     assert!(glance().await.unwrap().value.tabs.is_empty() && !agent.browser.is_open());
 
@@ -116,5 +115,5 @@ async fn looking_on_takes_nothing_from_whoever_drives() {
     let _ = glance().await;
     let_pass(70).await;
     viewer.told(r#""isOpen":false"#).await;
-    assert_eq!(glance().await.unwrap_err().code(), SessionLost);
+    assert!(glance().await.unwrap().value.tabs.is_empty() && !agent.browser.is_open());
 }

@@ -31,10 +31,10 @@ pub(crate) async fn in_time<T>(what: &str, future: impl Future<Output = T>) -> T
 
 /// Waits for a state that announces itself to nobody, such as the end of another's process.
 pub(crate) async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
-    let mut ticks = tokio::time::interval(Duration::from_millis(20));
     in_time(what, async {
         while !holds().await {
-            ticks.tick().await;
+            // A whole pause each time, since a check that blocks would otherwise leave other tasks no time.
+            tokio::time::sleep(Duration::from_millis(20)).await;
         }
     })
     .await;

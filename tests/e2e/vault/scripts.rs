@@ -134,9 +134,44 @@ async fn what_a_person_has_entered_is_protected_and_what_the_caller_has_typed_st
     assert_eq!(agent.js("1 + 1").await, 2);
 
     // A frame of the page's origin is in a script's reach, and so is a field that is no `<input>`.
-    site.serve("framed", "<label>Passphrase <textarea>from the server</textarea></label>");
+    site.serve("framed", "<label>Passphrase <textarea id=t></textarea></label><script>t.value = 'managed'</script>");
     agent.open("<iframe src=$OTHER/framed></iframe>").await;
     assert_eq!(agent.js("1 + 1").await, 2);
     agent.open("<iframe src=/framed hidden></iframe>").await;
     agent.fails(Blocked, "evaluate", script("1 + 1")).await;
+}
+
+#[tokio::test]
+async fn a_script_neither_outlives_its_page_in_a_blob_nor_learns_where_its_tab_came_from() {
+    let agent = with_vault(light()).await;
+    let site = &agent.site;
+    site.serve("login", BY_GET);
+    agent.open("").await;
+    let page = format!("<iframe src={}/login></iframe>", site.home);
+    agent.js(&format!("void (location = URL.createObjectURL(new Blob([{page:?}], {{ type: 'text/html' }})))")).await;
+    agent.ok("click", json!({ "selector": "#pass" })).await;
+    assert_has(&agent.fails(Blocked, "vault", fill("login")).await, "may still be watching from this page");
+
+    agent.open(BY_GET).await;
+    agent.ok("vault", json!({ "action": "fill", "handle": "login", "submit": true })).await;
+    agent.open("").await;
+    assert_eq!(agent.js("new URL(navigation.activation.from.url).search").await, "");
+}
+
+#[tokio::test]
+async fn only_a_secret_stops_scripts_and_only_until_the_sign_in_is_over() {
+    let agent = with_vault(light()).await;
+    agent.open(&*BY_GET.replace("action=/done", "onsubmit='this.hidden = true; return false'")).await;
+    agent.ok("vault", json!({ "action": "fill", "handle": "login", "submit": true })).await;
+    assert_eq!(agent.js("pass.value").await, "");
+
+    let settings = "<input type=password hidden value=served><input id=mask type=password disabled>
+        <label>Minimum password length <input id=least></label><script>mask.value = '********'; least.value = 12</script>";
+    agent.open(settings).await;
+    assert_eq!(agent.js("least.value").await, "12");
+
+    agent.open("<label>Password reset sender <input id=e></label><script>e.value = 'help@shop.test'</script>").await;
+    agent.outline(json!({})).await;
+    agent.open("<p>Write to help@shop.test").await;
+    assert_has(&agent.outline(json!({})).await, "help@shop.test");
 }

@@ -16,8 +16,8 @@ use crate::turn::Turn;
 
 const SAVE_TIME: Duration = Duration::from_secs(20);
 const RESTORE_TIME: Duration = Duration::from_secs(25);
-const SITE_DATA: &str =
-    "Its cookies and local storage are back if the Camofox server saves them, as it does by default.";
+const SITE_DATA: &str = "Its cookies and local storage are back if the Camofox server saves them, as it does by default. \
+     Downloads that were not saved are gone.";
 
 pub(super) struct SavedTabs {
     tabs: Vec<SavedTab>,
@@ -67,8 +67,8 @@ impl Session {
             self.create(Some(&id)).await?
         };
         let Some(url) = url else { return Ok(TabRestored::Loaded { fields: 0, missing: 0 }) };
-        if self.secrets.are_in(url.as_str(), Provenance::Typed) {
-            return Ok(TabRestored::NotResent);
+        if self.secrets.are_in(url.as_str(), Provenance::Found) {
+            return Ok(TabRestored::SecretAddress);
         }
         self.policy.check_url(&url, Route::Auto).await?;
         Turn::new(self, &tab, deadline).take(Navigate::new(url).into()).await?;

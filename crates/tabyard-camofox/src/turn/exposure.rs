@@ -1,7 +1,7 @@
 //! Running no script where it could read a secret, and filling no secret where a script could be watching.
 
 use tabyard_core::TabId;
-use tabyard_page::{Call, Exposure, Watcher};
+use tabyard_page::{Call, Exposure, Watcher, is_made_by_script};
 
 use super::Turn;
 use super::locate::readable;
@@ -64,14 +64,15 @@ impl Turn<'_> {
         }
         let (popups, _) = session.popups();
         for tab in session.open_tabs() {
-            let top = Turn::new(session, &tab, self.deadline).top().await?;
+            let shown = Turn::new(session, &tab, self.deadline).steady_look().await?;
+            let (top, is_made) = (shown.top(), is_made_by_script(&shown.about.url));
             let (is_scripted, may_have_spread) = {
                 let scripted = lock(&session.scripted);
                 let mut here = scripted.iter().filter(|known| known.origin == origin);
                 // The server does not say whose a popup is, and a script can pass between it and its opener.
                 let has_met_a_popup = |known: &Scripted| known.popups.1 || known.popups.0 < popups;
                 (
-                    here.clone().any(|known| known.document == top.id),
+                    is_made || here.clone().any(|known| known.document == top.id),
                     here.any(|known| has_met_a_popup(known) && (known.tab == tab.id || tab.is_popup)),
                 )
             };
@@ -79,7 +80,7 @@ impl Turn<'_> {
             match (is_scripted, may_have_spread) {
                 (_, true) if is_own => return Ok(Some(Watcher::ThisTab)),
                 (true, _) | (_, true) if !is_own => return Ok(Some(Watcher::OtherTab(tab.id.clone()))),
-                _ if is_own && (self.call(&top, Call::leave_workers(true)).await? || is_scripted) => {
+                _ if is_own && (is_made || self.call(&top, Call::leave_workers(true)).await? || is_scripted) => {
                     return Ok(Some(Watcher::ThisPage));
                 }
                 _ => {}

@@ -41,7 +41,8 @@ impl Turn<'_> {
             self.change(&document, Call::paste(&self.session.user.clipboard.contents()?)).await?;
         } else {
             self.call(&document, Call::expect_keys(!press.by_person)).await?;
-            let keys = if lacks_key { Command::TypeKeys(chord.key.value.clone()) } else { Command::Press(chord.clone()) };
+            let keys =
+                if lacks_key { Command::TypeKeys(chord.key.value.clone()) } else { Command::Press(chord.clone()) };
             self.send(keys).await?;
         }
         self.let_page_react(&document).await

@@ -8,7 +8,7 @@ use crate::trial::{Checked, Trial, demand, same};
 
 cases! {
     screenshot_shows_the_viewport_or_the_whole_page: [Screenshot];
-    screenshot_shows_no_secret: [Screenshot, Evaluate];
+    screenshot_shows_no_secret: [Screenshot, Press];
     screenshot_takes_one_element_as_a_jpeg: [Screenshot] with ScreenshotOptions;
     resize_changes_what_the_page_measures: [Resize];
 }
@@ -41,10 +41,13 @@ async fn screenshot_shows_no_secret(trial: &Trial<'_>) -> Checked {
     let picture_of = async |secret: &str, plain: &str| {
         let fields =
             format!("<input name='password' value='{secret}'><input autocomplete='cc-number' value='{secret}'>");
-        trial.open(&format!("{fields}<input value='{plain}'><iframe srcdoc=\"{fields}\"></iframe>")).await?;
+        // No script may run beside a secret, so the page itself tells how the field looks.
+        let filter =
+            "<script>onkeydown = () => tell(getComputedStyle(document.querySelector('input')).filter)</script>";
+        trial.open(&format!("{fields}<input value='{plain}'><iframe srcdoc=\"{fields}\"></iframe>{filter}")).await?;
         let picture = trial.browser.screenshot().await?.bytes;
-        let filter = trial.browser.evaluate("getComputedStyle(document.querySelector('input')).filter").await?;
-        same("the field's filter afterwards", filter, "none").map(|()| picture)
+        trial.browser.press("a").await?;
+        trial.told("none").await.map(|()| picture)
     };
     let first = picture_of("1111", "a").await?;
     demand!(picture_of("2020 2020", "a").await? == first, "a picture changes with what sensitive fields hold");

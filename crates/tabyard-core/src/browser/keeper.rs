@@ -171,7 +171,7 @@ impl Drop for Keeper {
     fn drop(&mut self) {
         if self.life.advance(|| Some(Phase::Lost(Error::lost("was abandoned by its backend")))) {
             // There may be no runtime left to close the session on.
-            drop(self.kept.take());
+            self.kept.clear();
         }
         self.life.0.send_modify(|state| _ = state.released.get_or_insert(Ok(())));
     }

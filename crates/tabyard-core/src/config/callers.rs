@@ -52,7 +52,7 @@ mod tests {
     #[test]
     fn a_default_counts_as_the_value_but_not_as_given() {
         let known = [MAX_SESSIONS.declaration(), NETWORK.declaration()];
-        let given = Config::new().set("max_sessions", "064").set("network", "ANY").given(&known, Path::new(""));
+        let given = Config::new().set("max_sessions", 64).set("network", "ANY").given(&known, Path::new(""));
         assert!(Config::new().has_value(known[0], &given["max_sessions"]));
         assert!(!Config::new().has_value(known[1], &given["network"]));
         assert!(Config::new().given(&known, Path::new("")).is_empty());

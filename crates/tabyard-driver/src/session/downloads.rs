@@ -1,13 +1,13 @@
 //! Downloads, from the moment they begin until a caller takes the file.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::action::MAX_FILE_BYTES;
+use tabyard_core::action::{File, MAX_FILE_BYTES};
 use tabyard_core::{Effect, Error, ErrorCode};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
@@ -24,6 +24,8 @@ const MAX_UNPROMPTED: usize = 20;
 /// The same once the caller has started or asked for one, since a click may start a whole series.
 const MAX_UNCLAIMED: usize = 500;
 const MAX_UNCLAIMED_BYTES: u64 = 20 * MAX_FILE_BYTES;
+/// How much of them a sleeping session keeps in memory.
+const MAX_KEPT_BYTES: u64 = 2 * MAX_FILE_BYTES;
 /// Blink drops a frame's download, without a word, if this many began within the second before it.
 const BURST_SIZE: usize = 10;
 const BURST_TIME: Duration = Duration::from_millis(1050);
@@ -44,6 +46,10 @@ struct Ledger {
     /// When the last [`BURST_SIZE`] began, newest first.
     latest_starts: VecDeque<Instant>,
     media_types: MediaTypes,
+    /// The unclaimed files of earlier browsers, each with its number, oldest first.
+    kept: BTreeMap<u64, File>,
+    /// Whether an unclaimed one has ended with its browser.
+    has_lost_one: bool,
 }
 
 impl Ledger {
@@ -150,6 +156,19 @@ impl Finished<'_> {
         self.entry.path.clone().unwrap_or_else(|| format!("{}/{}", self.shared.download_folder(), self.entry.guid))
     }
 
+    /// Holds the file for a later browser of the session, if there is room.
+    pub(crate) fn keep(self, file: File) {
+        self.shared.memory.downloads.0.send_modify(|ledger| {
+            let size: usize = ledger.kept.values().chain([&file]).map(|file| file.bytes.len()).sum();
+            if size as u64 <= MAX_KEPT_BYTES {
+                ledger.kept.insert(self.entry.number, file);
+            } else {
+                ledger.has_lost_one = true;
+            }
+        });
+        self.settle();
+    }
+
     pub(crate) fn settle(mut self) {
         self.is_settled = true;
     }
@@ -168,6 +187,11 @@ impl Drop for Finished<'_> {
 }
 
 impl Downloads {
+    pub(super) fn take_loss(&self) -> bool {
+        let mut has_lost_one = false;
+        self.0.send_modify(|ledger| has_lost_one = std::mem::take(&mut ledger.has_lost_one));
+        has_lost_one
+    }
     /// A new connection hears nothing of the downloads that began under the last.
     pub(super) fn write_off_unfinished(&self) {
         self.0.send_modify(|ledger| {
@@ -306,6 +330,17 @@ impl Shared {
             .any(|entry| entry.number > count && entry.stage == Stage::InProgress)
     }
 
+    pub(crate) fn has_unclaimed_download(&self) -> bool {
+        !self.memory.downloads.0.borrow().unclaimed.is_empty()
+    }
+
+    /// The latest file that an earlier browser has downloaded.
+    pub(crate) fn take_kept_download(&self) -> Option<File> {
+        let mut latest = None;
+        self.memory.downloads.0.send_modify(|ledger| latest = ledger.kept.pop_last());
+        latest.map(|(_, file)| file)
+    }
+
     /// Waits for the latest unclaimed download that began after the first `count` to end.
     pub(crate) async fn claim_download(&self, count: u64) -> Finished<'_> {
         let is_ready = |ledger: &Ledger| {
@@ -335,7 +370,10 @@ impl Shared {
     }
 
     pub(super) fn discard_downloads(&self) {
-        self.memory.downloads.0.send_modify(|ledger| ledger.unclaimed.drain(..).for_each(|entry| self.discard(&entry)));
+        self.memory.downloads.0.send_modify(|ledger| {
+            ledger.has_lost_one |= !ledger.unclaimed.is_empty();
+            ledger.unclaimed.drain(..).for_each(|entry| self.discard(&entry));
+        });
     }
 
     fn discard(&self, entry: &Entry) {

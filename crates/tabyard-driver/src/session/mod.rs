@@ -327,6 +327,8 @@ impl Session {
                 if let Some(page) = &destination {
                     self.copy_before_leaving(&tab, &page.url).await;
                 }
+                let is_input = matches!(action.kind().feature(), Feature::Interact | Feature::Evaluate);
+                let _noted_afterwards = is_input.then(|| self.site_data.expect_input(&tab));
                 let taken = Turn::new(tab.clone(), deadline).take(action).await;
                 if let (Err(Fault::Hung), Some(page), None) = (&taken, destination, self.open_dialog()) {
                     return self.replace_tab(&tab, page, deadline).await;

@@ -150,6 +150,14 @@ impl Shared {
         if tab.has_only_private_pages() && (request.is_document() || tab.shows_origin_of(url)) {
             return Sender::Private;
         }
+        // A public frame can navigate the top one, but none of the page's other frames, and has workers of its own.
+        let is_own = match request.is_document() {
+            true => request.frame_id != tab.id.as_str(),
+            false => tab.shows_origin_of(url),
+        };
+        if is_own && tab.is_in_private_page(&request.frame_id).await {
+            return Sender::Private;
+        }
         match request.network_id.as_ref().filter(|_| !request.is_document()) {
             Some(id) => self.senders.once_announced(id).await.unwrap_or(Sender::Public),
             None => Sender::Public,

@@ -1,5 +1,6 @@
 //! A copy of a session's cookies and storage, so that its next browser is still signed in.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -41,6 +42,17 @@ struct Allowance {
 #[derive(Default)]
 pub(crate) struct SiteData {
     saved: Mutex<Saved>,
+    /// The origins that have had input since their storage was last read, each with the time of the latest.
+    uncopied: std::sync::Mutex<HashMap<String, Instant>>,
+}
+
+impl SiteData {
+    /// Once the guard is dropped, the storage of the page that the tab shows now counts as changed.
+    pub(super) fn expect_input(&self, tab: &Tab) -> impl Drop + use<'_> {
+        let shown = tab.read(|state| Url::parse(&state.url)).ok().filter(|url| url.scheme().starts_with("http"));
+        let origin = shown.map(|url| url.origin().ascii_serialization());
+        Undo(move || lock(&self.uncopied).extend(origin.clone().zip(Some(Instant::now()))))
+    }
 }
 
 #[derive(Default)]
@@ -107,9 +119,16 @@ impl Session {
     async fn copy_site_data(&self, tabs: &[Arc<Tab>], allowance: Allowance) {
         // Held throughout, so that what was read before a clearing cannot be kept after it.
         let mut saved = self.site_data.saved.lock().await;
+        let began = Instant::now();
         let read = join_all(tabs.iter().map(|tab| read_storage(tab, allowance))).await;
-        read.into_iter().flatten().for_each(|site| saved.keep(site));
-        if let Ok(cookies) = self.all_cookies().await {
+        for site in read.into_iter().flatten() {
+            lock(&self.site_data.uncopied).retain(|origin, input| *origin != site.origin || *input > began);
+            saved.keep(site);
+        }
+        // A profile drops its session cookies with its last tab, so what is read after the end is not the session's.
+        if let Ok(cookies) = self.all_cookies().await
+            && !lock(&self.tabs).has_ended
+        {
             (saved.cookies, saved.is_flushed) = (cookies, false);
         }
     }
@@ -134,6 +153,7 @@ impl Session {
         }
         if clear.storage {
             (saved.storage, saved.is_partial) = (Vec::new(), false);
+            lock(&self.site_data.uncopied).clear();
         }
         clearing.await
     }
@@ -165,6 +185,7 @@ impl Session {
         };
         let has_all = timeout_at(deadline, read_all).await == Ok(Some(true));
         (saved.is_partial, saved.is_flushed) = (saved.is_partial || !has_all, true);
+        lock(&self.site_data.uncopied).clear();
     }
 
     /// Gives a new browser what the last one held, and says how that went. Nothing if there is nothing to tell.
@@ -176,7 +197,8 @@ impl Session {
         }
         let restore =
             async { self.restore_cookies(&saved).await & self.restore_storage(&saved.storage, deadline).await };
-        let is_whole = timeout_at(deadline, restore).await == Ok(true);
+        let is_current = std::mem::take(&mut *lock(&self.site_data.uncopied)).is_empty();
+        let is_whole = timeout_at(deadline, restore).await == Ok(true) && is_current;
         Some(match is_whole && !saved.is_partial && saved.storage.iter().all(|site| site.is_whole) {
             true => "Its cookies and storage are back.",
             false => "Its cookies and storage are back but for some, so a site may ask to sign in again.",
@@ -189,7 +211,7 @@ impl Session {
         };
         // Another program may have used the profile since, and what it left is newer.
         let present = if saved.is_flushed { self.all_cookies().await.unwrap_or_default() } else { Vec::new() };
-        let present: std::collections::HashSet<_> = present.iter().map(identity).collect();
+        let present: HashSet<_> = present.iter().map(identity).collect();
         let set = |cookie: &Map<String, Value>| {
             let mut cookie = cookie.clone();
             let lasts = cookie.get("expires").and_then(Value::as_f64) > Some(0.0);

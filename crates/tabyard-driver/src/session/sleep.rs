@@ -27,6 +27,8 @@ const RESTORE_TIME: Duration = Duration::from_secs(13);
 /// A session has a minute to release its browser, and closing that may take ten seconds.
 const SAVE_TIME: Duration = Duration::from_secs(40);
 
+const DOWNLOAD_TIME: Duration = Duration::from_secs(10);
+
 /// A session's tabs, oldest first.
 pub(super) struct SavedTabs {
     tabs: Vec<SavedTab>,
@@ -41,14 +43,13 @@ struct SavedTab {
 }
 
 enum SavedPage {
-    Blank,
     Adopted,
-    /// It answered a POST, or its address holds a secret.
-    FromAForm,
+    /// The tab comes back blank, and this says why.
+    Blank(TabRestored),
     Loaded {
         url: Url,
         session_storage: Option<Secret>,
-        drafts: Option<Drafts>,
+        drafts: Option<Box<Drafts>>,
     },
 }
 
@@ -62,6 +63,9 @@ impl Session {
         let active = lock(&self.tabs).activated.last().map(|id| memory.aliases.known(id));
         let tabs = join_all(self.own_tabs().iter().map(save_tab)).await;
         *lock(&memory.saved_tabs) = Some(SavedTabs { tabs, active });
+        if let Some(tab) = self.own_tabs().pop() {
+            let _ = timeout(DOWNLOAD_TIME, Turn::new(tab, deadline).keep_downloads()).await;
+        }
         if self.keeps_site_data() {
             self.save_site_data(deadline).await;
         }
@@ -80,7 +84,8 @@ impl Session {
             Some(saved) => Some(words_of_waking(&self.restore_tabs(saved).await)),
             None => None,
         };
-        let words: Vec<_> = waking.as_deref().into_iter().chain(site_data).collect();
+        let downloads = memory.downloads.take_loss().then_some("Some downloads that were not saved are gone.");
+        let words: Vec<_> = waking.as_deref().into_iter().chain(site_data).chain(downloads).collect();
         *lock(&self.restoration) = Some(words.join(" ")).filter(|words| !words.is_empty());
     }
 
@@ -116,19 +121,20 @@ async fn save_tab(tab: &Arc<Tab>) -> SavedTab {
     let (url, was_posted) = tab.read(|state| (Url::parse(&state.url), state.was_posted()));
     let page = match url {
         _ if tab.tenure == Tenure::Adopted => SavedPage::Adopted,
-        Ok(url) if was_posted || secrets.are_in(url.as_str(), Provenance::Typed) => SavedPage::FromAForm,
+        _ if was_posted => SavedPage::Blank(TabRestored::NotResent),
+        Ok(url) if secrets.are_in(url.as_str(), Provenance::Found) => SavedPage::Blank(TabRestored::SecretAddress),
         Ok(url) if url.scheme() != "about" => {
             let read = async {
                 if let Some(dialog) = tab.read(|state| state.dialog.clone()) {
                     let _ = tab.answer_dialog(&dialog, false, None).await;
                 }
                 let drafts = Turn::new(tab.clone(), Instant::now() + PAGE_PATIENCE).save_drafts().await;
-                (tab.top_document().call(Call::save_session_storage()).await.ok().flatten(), drafts.ok())
+                (tab.top_document().call(Call::save_session_storage()).await.ok().flatten(), drafts.ok().map(Box::new))
             };
             let (session_storage, drafts) = timeout(PAGE_PATIENCE, read).await.unwrap_or_default();
             SavedPage::Loaded { url, session_storage, drafts }
         }
-        _ => SavedPage::Blank,
+        _ => SavedPage::Blank(TabRestored::Loaded { fields: 0, missing: 0 }),
     };
     SavedTab { id: memory.aliases.known(&tab.id), size: lock(&memory.viewports).get(&tab.id).copied(), page }
 }
@@ -139,9 +145,9 @@ async fn restore_tab(tab: &Arc<Tab>, SavedTab { size, page, .. }: SavedTab, dead
         let _ = turn().take(Resize::new(size).into()).await;
     }
     let (url, session_storage, drafts) = match page {
-        SavedPage::Blank => return Ok(TabRestored::Loaded { fields: 0, missing: 0 }),
+        SavedPage::Blank(fate) => return Ok(fate),
         SavedPage::Adopted => return Ok(TabRestored::Adopted),
-        SavedPage::FromAForm => return Ok(TabRestored::NotResent),
+
         SavedPage::Loaded { url, session_storage, drafts } => (url, session_storage, drafts),
     };
     tab.shared.policy.check_url(&url, Route::Auto).await?;
@@ -153,6 +159,6 @@ async fn restore_tab(tab: &Arc<Tab>, SavedTab { size, page, .. }: SavedTab, dead
     let _ = tab.channel.send("Page.resetNavigationHistory", json!({})).await;
     let Some(drafts) = drafts else { return Ok(TabRestored::Unread) };
     let changed = drafts.changed_fields();
-    let fields = timeout_at(deadline, turn().restore_drafts(drafts)).await.unwrap_or_default();
+    let fields = timeout_at(deadline, turn().restore_drafts(*drafts)).await.unwrap_or_default();
     Ok(TabRestored::Loaded { fields, missing: changed.saturating_sub(fields) })
 }

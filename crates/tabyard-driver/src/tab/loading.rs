@@ -119,6 +119,11 @@ impl Tab {
         self.unmute();
         let is_from_cache = kind == "BackForwardCacheRestore";
         self.inherit_scripts(is_from_cache);
+        if tabyard_page::is_made_by_script(&frame.url)
+            && lock(&self.shared.memory.scripted_origins).contains(&frame.security_origin)
+        {
+            self.note_script(&[&frame.security_origin], false);
+        }
         self.update(|state| {
             self.note_page(state, frame.security_origin);
             state.url = frame.unreachable_url.clone().unwrap_or(frame.url + &frame.url_fragment);
@@ -135,6 +140,13 @@ impl Tab {
             }
             (state.navigation, state.health) = (Navigation::None, Health::Alive);
             state.recent.commits += 1;
+            // What was refused before this page arrived was another navigation.
+            state
+                .recent
+                .blocked
+                .take()
+                .into_iter()
+                .for_each(|earlier| state.report(tabyard_core::Effect::Blocked(earlier)));
         });
     }
 }

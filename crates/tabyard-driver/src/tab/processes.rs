@@ -2,13 +2,19 @@
 //!
 //! A browser gives each site a process of its own, and each process has its own channel.
 
+use std::time::Duration;
+
 use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::timeout;
 use url::Url;
 
 use super::{Tab, shown_url};
 use crate::cdp::Channel;
 use crate::lock;
 use crate::session::Sender;
+
+const TREE_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -67,6 +73,25 @@ impl Tab {
     /// Whether nothing that can make this tab or its frames navigate is public.
     pub(crate) fn has_only_private_pages(&self) -> bool {
         self.are_processes_private() && self.relatives().iter().all(|tab| tab.are_processes_private())
+    }
+
+    /// Whether the top page is private, and its process has this frame. A new frame may not have been announced yet.
+    pub(crate) async fn is_in_private_page(&self, frame: &str) -> bool {
+        if !self.is_private(&self.channel) || frame == self.id.as_str() {
+            return self.is_private(&self.channel);
+        }
+        let Ok(Ok(tree)) = timeout(TREE_PATIENCE, self.channel.ask::<Value>("Page.getFrameTree", json!({}))).await
+        else {
+            return false;
+        };
+        let mut unvisited = vec![&tree["frameTree"]];
+        while let Some(tree) = unvisited.pop() {
+            if tree["frame"]["id"] == frame {
+                return true;
+            }
+            unvisited.extend(tree["childFrames"].as_array().into_iter().flatten());
+        }
+        false
     }
 
     /// Whether the caller or a private page has opened this tab.

@@ -25,6 +25,10 @@ impl Turn {
         shared.expect_download();
         if selector.is_some() {
             shared.end_of_burst().await;
+        } else if !shared.has_unclaimed_download()
+            && let Some(file) = shared.take_kept_download()
+        {
+            return Ok(file);
         }
         let _diversion = shared.divert_downloads().await?;
         let earlier = if selector.is_some() { shared.downloads_begun() } else { 0 };
@@ -55,10 +59,30 @@ impl Turn {
             }
         };
         self.effort.if_overdue(still("The download is done, but still on its way here"));
-        let file = whole(finished.name().to_owned(), self.collect(&finished, size).await?, size)?;
-        let file = file.media_type(finished.media_type());
+        let file = self.file_of(&finished, size).await?;
         finished.settle();
         Ok(file)
+    }
+
+    /// Takes the unclaimed downloads out of a browser that is about to be released.
+    pub(crate) async fn keep_downloads(self) -> Step<()> {
+        let shared = &self.tab.shared;
+        while shared.has_unclaimed_download() {
+            let finished = shared.claim_download(0).await;
+            match finished.size() {
+                Ok(size) => {
+                    let file = self.file_of(&finished, size).await?;
+                    finished.keep(file);
+                }
+                Err(_) => finished.settle(),
+            }
+        }
+        Ok(())
+    }
+
+    async fn file_of(&self, finished: &Finished<'_>, size: u64) -> Step<File> {
+        let file = whole(finished.name().to_owned(), self.collect(finished, size).await?, size)?;
+        Ok(file.media_type(finished.media_type()))
     }
 
     /// Clicks, and if that activates a link with `download` set, has the page fetch its file.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, join_all};
 use serde_json::json;
 use tabyard_core::{Error, ErrorCode, Provenance};
-use tabyard_page::{Call, Exposure, Subject, Watcher};
+use tabyard_page::{Call, Exposure, Subject, Watcher, is_made_by_script};
 use tokio::time::timeout;
 
 use super::Turn;
@@ -118,10 +118,20 @@ impl Turn {
         })
     }
 
+    /// The next page of an origin can read the address that its tab came from.
+    pub(super) async fn forget_secret_query(&self) {
+        let address = self.tab.read(|state| state.url.clone());
+        if self.tab.shared.secrets.are_in(&address, Provenance::Found) {
+            let _ = timeout(TAB_PATIENCE, self.tab.top_document().call(Call::forget_query())).await;
+            self.tab.update(|state| state.recent.moves = 0);
+        }
+    }
+
     /// What could see a secret that is filled into this document.
     pub(super) async fn watcher_of(&self, document: &Document, origin: &str) -> Step<Option<Watcher>> {
         let shared = &self.tab.shared;
-        if lock(&shared.memory.scripted_origins).contains(origin) {
+        let is_made_by_script = self.tab.read(|state| is_made_by_script(&state.url));
+        if !is_made_by_script && lock(&shared.memory.scripted_origins).contains(origin) {
             // A person's own workers may hold their subscriptions and offline work.
             let may_remove = shared.link.traits.jar != Jar::Borrowed;
             if document.call(Call::leave_workers(may_remove)).await? {
@@ -136,7 +146,8 @@ impl Turn {
 
     /// Loads the page again if that ends a script of the caller's, and loses nothing.
     pub(super) async fn end_scripts(&self) -> Step<()> {
-        let is_untouched = self.tab.read(|state| !state.loaded.has_input && !state.was_posted());
+        let is_untouched =
+            self.tab.read(|state| !state.loaded.has_input && !state.was_posted() && !is_made_by_script(&state.url));
         if !is_untouched
             || self.tab.tenure == Tenure::Adopted
             || lock(&self.tab.shared.memory.scripted_origins).is_empty()

@@ -98,7 +98,7 @@ impl Turn {
         if Clipboard::is_pasted_by(&press.chord) && !shared.link.has_own_clipboard() {
             self.change(&document, Call::paste(&shared.memory.clipboard.contents()?)).await?;
         } else {
-            self.verify(&document, Call::expect_keys(press)).await?;
+            self.verify(&document, Call::expect_keys(!press.by_person)).await?;
             self.effort.deliver();
             self.strike(&press.chord).await?;
         }

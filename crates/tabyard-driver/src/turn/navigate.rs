@@ -50,6 +50,7 @@ impl Turn {
             },
         );
         self.clear_the_way().await?;
+        self.forget_secret_query().await;
         let downloads = self.tab.shared.downloads_begun();
         self.effort.deliver();
         self.effort.if_overdue(Error::new(

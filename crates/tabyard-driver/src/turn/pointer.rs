@@ -91,7 +91,7 @@ impl Turn {
     /// One try. A press that lands elsewhere is kept from the page, so it may be tried again.
     pub(super) async fn click_element(&self, element: Element, click: &Click, tries: u32) -> Step<()> {
         let would_paste = self.would_paste(Some(click.button));
-        if would_paste && element.call(Call::is_in_a_link(element.id)).await? {
+        if would_paste && element.document.call(Call::is_in_a_link(element.id)).await? {
             let for_new_tab = click.clone().button(MouseButton::Left).modifiers(vec![Modifier::ControlOrMeta]);
             return Box::pin(self.click_element(element, &for_new_tab, tries)).await;
         }

@@ -5,12 +5,12 @@ use serde_json::{Map, Value, json};
 use tabyard_core::action::{CdpAnswer, SendCdp};
 use tabyard_core::policy::{Route, displayed_url};
 use tabyard_core::{Error, ErrorCode};
-use tabyard_page::Subject;
+use tabyard_page::{Call, Subject};
 
 use super::{Sight, Turn};
-use crate::Disk;
 use crate::fault::Step;
 use crate::tab::{PageWorld, judge_shown};
+use crate::{Disk, Undo};
 
 impl Turn {
     pub(super) async fn send_cdp(&self, command: SendCdp) -> Step<CdpAnswer> {
@@ -36,6 +36,12 @@ impl Turn {
             aim_at(&frame, &world, &method, &mut params);
             channel = world.channel;
         }
+        let is_typing = matches!(&*method, "Input.insertText" | "Input.dispatchKeyEvent" | "Input.imeSetComposition");
+        let typed_in = if is_typing { self.focused().await.ok().map(|field| field.document) } else { None };
+        if let Some(document) = &typed_in {
+            self.verify(document, Call::expect_keys(true)).await?;
+        }
+        let _keys_are_a_persons_again = Undo(|| typed_in.iter().for_each(|each| each.post(Call::expect_keys(false))));
         let _drawing = (method == "Page.captureScreenshot").then(|| self.keep_drawing());
         self.effort.deliver();
         self.effort.if_overdue(Error::new(
