@@ -217,6 +217,21 @@ async fn a_ref_outlives_what_the_caller_does_to_its_row() {
 }
 
 #[tokio::test]
+async fn a_ref_outlives_a_late_count_and_a_press_at_a_point_in_its_form() {
+    let agent = Agent::on(
+        "<body style=margin:0><input type=checkbox style='margin: 0; width: 40px; height: 40px'><p id=out>0 saved</p>
+        <button onclick='answer = () => (out.textContent = ++saved + ` saved`)'>Save</button><script>let saved = 0</script>",
+)
+    .await;
+    let save = agent.find("Save").await;
+    agent.ok("click", json!({ "x": 20, "y": 20 })).await;
+    for count in 1..=3 {
+        agent.ok("click", json!({ "selector": save })).await;
+        assert_eq!(agent.js("answer()").await, format!("{count} saved"));
+    }
+}
+
+#[tokio::test]
 async fn an_action_that_brings_up_the_next_record_ends_its_own_ref() {
     let agent = Agent::light().await;
     open(&agent).await;

@@ -159,7 +159,9 @@ export function reviewAction(hasOnlyFocused = false) {
     const explained = [change, withoutPossibleTickers(change)].find(isExplained);
     record.isGone = !explained;
     if (explained) keepEffects(record, change, explained);
-    record.awaitsStep = intent === 'step' && !change.lost.length;
+    // In a list, a late step may instead be the next record moving up.
+    const mayStepLater = intent === 'step' || (intent === 'press' && record.scope.kind === 'pane');
+    record.awaitsStep = mayStepLater && !change.lost.length;
     if (record.awaitsStep) awaitingSteps.push(record);
   }
 }
