@@ -34,6 +34,8 @@ enum Task {
         #[arg(long)]
         json: bool,
     },
+    /// Check formatting and lints, and run the crates' unit tests
+    Check,
     /// Install what the tests need, then run them
     Test {
         /// Run only the tests whose names contain this
@@ -105,6 +107,7 @@ fn main() -> Result<ExitCode> {
             cargo("test --workspace --locked --no-fail-fast").args(&filter).env("RUST_TEST_THREADS", threads).run()?;
             test_real_services(filter.as_deref())?;
         }
+        Task::Check => check()?,
         Task::Soak => soak()?,
         Task::Apps { filter } => apps::run(filter)?,
         Task::Bench { only, rounds, program } => bench::run(only, rounds, program)?,
@@ -172,9 +175,19 @@ fn doctor(features: Option<Vec<String>>, json: bool) -> Result<ExitCode> {
     command.args(["--", "doctor"]).args(json.then_some("--json")).hand_over()
 }
 
-fn lint() -> Result<()> {
+fn check() -> Result<()> {
+    lint_rust()?;
+    lint_javascript()?;
+    cargo("test --workspace --locked --lib --bins --no-fail-fast --quiet").run()
+}
+
+fn lint_rust() -> Result<()> {
     cargo("fmt --all --check").run()?;
-    cargo("clippy --workspace --all-targets --features tabyard-fuzz/targets --locked -- -D warnings").run()?;
+    cargo("clippy --workspace --all-targets --features tabyard-fuzz/targets --locked -- -D warnings").run()
+}
+
+fn lint() -> Result<()> {
+    lint_rust()?;
     cargo("clippy --package tabyard-cli --no-default-features --locked -- -D warnings").run()?;
     // With the examples, dependencies have the same features as above, so they are not checked again.
     cargo("doc --workspace --lib --bin xtask --examples --features tabyard-fuzz/targets --no-deps --locked")
@@ -185,7 +198,10 @@ fn lint() -> Result<()> {
     program(setup::cargo_deny()?, "check licenses bans sources").run()?;
 
     python::lint()?;
+    lint_javascript()
+}
 
+fn lint_javascript() -> Result<()> {
     let modules = setup::node_packages()?;
     program("node", "")
         .arg(modules.join("prettier/bin/prettier.cjs"))

@@ -9,10 +9,10 @@ use tabyard_tools::{Toolbox, within};
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
+use crate::agent_loop::{AgentLoop, Brief, Log};
 use crate::hold::Holds;
-use crate::pilot::{Brief, Log, Pilot};
+use crate::quota::{Quota, Ticket};
 use crate::report::Ending;
-use crate::roll::{Roll, Ticket};
 use crate::settings::{Limits, MODEL};
 use crate::tool::Delegate;
 use crate::{Model, OpenAi, Phase, Run, Status, StopReason, Task};
@@ -22,7 +22,7 @@ use crate::{Model, OpenAi, Phase, Run, Status, StopReason, Task};
 pub struct Agent {
     pub(crate) model: Arc<dyn Model>,
     pub(crate) limits: Limits,
-    pub(crate) roll: Roll,
+    pub(crate) quota: Quota,
     holds: Arc<Holds>,
 }
 
@@ -32,7 +32,7 @@ impl Agent {
         Ok(Self {
             model: Arc::new(model),
             limits: Limits::read(config)?,
-            roll: Roll::of(config)?,
+            quota: Quota::of(config)?,
             holds: Arc::default(),
         })
     }
@@ -64,12 +64,12 @@ impl Agent {
         };
         let own = root.session(&run.id);
         let browser = own.scoped(own.scope().clone().user(task.user.or_else(|| root.scope().user.clone())));
-        let ticket = self.roll.enqueue(user_of(&browser)).await?;
+        let ticket = self.quota.enqueue(user_of(&browser)).await?;
         run.browser = Some(browser.clone());
-        let pilot = Pilot::new(self.clone(), brief, toolbox, browser, log);
+        let agent_loop = AgentLoop::new(self.clone(), brief, toolbox, browser, log);
         let (agent, occupant, aborted) = (self.clone(), toolbox.occupy(), run.aborted.subscribe());
         tokio::spawn(async move {
-            agent.conduct(pilot, ticket, aborted).await;
+            agent.conduct(agent_loop, ticket, aborted).await;
             drop(occupant);
         });
         Ok(run)
@@ -84,35 +84,35 @@ impl Agent {
         Ok(Brief { words: task.words()?, url, model: task.model.clone(), steps })
     }
 
-    async fn conduct(&self, mut pilot: Pilot, ticket: Ticket, mut aborted: watch::Receiver<bool>) {
-        let (browser, activity) = (pilot.browser.clone(), pilot.activity.clone());
-        let _vigil = browser.keep_open();
+    async fn conduct(&self, mut agent_loop: AgentLoop, ticket: Ticket, mut aborted: watch::Receiver<bool>) {
+        let (browser, activity) = (agent_loop.browser.clone(), agent_loop.activity.clone());
+        let _kept_open = browser.keep_open();
         let Ending(reason, words) = tokio::select! {
             biased;
             _ = aborted.wait_for(|aborted| *aborted) => StopReason::Aborted.because("The run was aborted."),
-            ending = self.queue_and_fly(&mut pilot, &ticket) => ending,
+            ending = self.queue_and_fly(&mut agent_loop, &ticket) => ending,
         };
         let ending = reason.because(browser.redact(&words));
         activity.remark(&format!("{reason}: {}", ending.1));
-        pilot.note_address().await;
+        agent_loop.note_address().await;
         if activity.subscribe().borrow().viewers == 0 || !browser.is_open() {
             let _ = browser.close().await;
             drop(ticket);
-            return pilot.log.end(ending, Phase::Over);
+            return agent_loop.log.end(ending, Phase::Over);
         }
         drop(ticket);
         let hold = self.holds.begin(user_of(&browser), activity);
-        pilot.log.end(ending, Phase::Held);
+        agent_loop.log.end(ending, Phase::Held);
         hold.await;
         let _ = browser.close().await;
     }
 
-    async fn queue_and_fly(&self, pilot: &mut Pilot, ticket: &Ticket) -> Ending {
+    async fn queue_and_fly(&self, agent_loop: &mut AgentLoop, ticket: &Ticket) -> Ending {
         let queued = Instant::now();
-        if let Err(error) = ticket.turn(&self.limits, |ahead| pilot.log.enter(Phase::Queued(ahead))).await {
+        if let Err(error) = ticket.turn(&self.limits, |ahead| agent_loop.log.enter(Phase::Queued(ahead))).await {
             return StopReason::BrowserError.because(error);
         }
-        timeout(self.limits.time_left(queued.elapsed()), pilot.fly()).await.unwrap_or_else(|_| {
+        timeout(self.limits.time_left(queued.elapsed()), agent_loop.run()).await.unwrap_or_else(|_| {
             let seconds = self.limits.timeout.as_secs_f32();
             StopReason::Timeout
                 .because(format!("The run's {seconds} s are up. Split the task, or raise `agent.timeout`."))

@@ -18,15 +18,15 @@
 //! Linking this crate also adds `browser_agent` and `browser_analyze` to every toolbox whose settings name a model.
 
 mod agent;
+mod agent_loop;
 mod analyze;
 mod decision;
 mod hold;
 mod memory;
 mod model;
 mod openai;
-mod pilot;
+mod quota;
 mod report;
-mod roll;
 mod run;
 mod settings;
 mod task;

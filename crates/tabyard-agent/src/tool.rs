@@ -51,10 +51,10 @@ pub(crate) struct Delegate {
 
 /// The runs that the tool has started, newest first.
 #[derive(Default)]
-struct Started(Mutex<VecDeque<Errand>>);
+struct Started(Mutex<VecDeque<StartedRun>>);
 
 #[derive(Clone)]
-struct Errand {
+struct StartedRun {
     run: Run,
     owner: Scope,
     was_read: Arc<Notify>,
@@ -83,7 +83,8 @@ impl Tool for Delegate {
         }
         let patience = Duration::from_millis(within("waitMs", self.wait_ms.unwrap_or(25_000), 0, 120_000)?);
         Ok(Box::pin(async move {
-            let Errand { run, was_read, .. } = started.find(self.run_id.as_deref().unwrap_or_default(), &context)?;
+            let StartedRun { run, was_read, .. } =
+                started.find(self.run_id.as_deref().unwrap_or_default(), &context)?;
             if deed == Deed::Abort {
                 run.abort();
             }
@@ -107,23 +108,24 @@ impl Delegate {
 impl Started {
     async fn start(&self, agent: &Agent, task: Task, context: &Context) -> Result<Draft> {
         let (run, was_read) = (agent.start(context.toolbox(), task).await?, Arc::new(Notify::new()));
-        let errand = Errand { run: run.clone(), owner: context.browser().scope().identity(), was_read };
-        let (occupant, kept) = (context.toolbox().occupy(), errand.clone());
+        let started_run = StartedRun { run: run.clone(), owner: context.browser().scope().identity(), was_read };
+        let (occupant, kept) = (context.toolbox().occupy(), started_run.clone());
         tokio::spawn(async move {
             kept.run.finished().await;
             let _ = timeout(UNREAD_PATIENCE, kept.was_read.notified()).await;
             drop(occupant);
         });
         let mut all = lock(&self.0);
-        all.push_front(errand);
+        all.push_front(started_run);
         all.truncate(KEPT_RUNS);
         let line = format!("Started runId={}. Get its result with action=status.", run.id());
         Ok(Draft::new().say(line).with_value(json!({ "run_id": run.id(), "state": "running" })))
     }
 
-    fn find(&self, id: &str, context: &Context) -> Result<Errand> {
+    fn find(&self, id: &str, context: &Context) -> Result<StartedRun> {
         let (id, owner) = (id.trim().trim_start_matches("runId="), context.browser().scope().identity());
-        let is_meant = |errand: &&Errand| errand.owner == owner && (id.is_empty() || errand.run.id() == id);
+        let is_meant =
+            |started_run: &&StartedRun| started_run.owner == owner && (id.is_empty() || started_run.run.id() == id);
         lock(&self.0).iter().find(is_meant).cloned().ok_or_else(|| {
             Error::new(
                 ErrorCode::NotFound,

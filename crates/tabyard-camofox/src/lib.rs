@@ -15,6 +15,7 @@
 //! # }
 //! ```
 
+mod action;
 mod api;
 mod backend;
 mod config;
@@ -24,7 +25,6 @@ mod refs;
 mod server;
 mod session;
 mod tab;
-mod turn;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

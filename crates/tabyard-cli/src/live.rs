@@ -1,6 +1,6 @@
 //! The live view of a command that keeps sessions.
 
-use tabyard::host::Lookout;
+use tabyard::host::ViewOpener;
 use tabyard::tools::Toolbox;
 use tabyard::{Config, Result};
 
@@ -13,16 +13,16 @@ pub(crate) struct Flag {
 
 impl Flag {
     /// Opens the view if it is asked for. Standard output may be a protocol's or a result's.
-    pub(crate) async fn announce(&self, lookout: &impl Lookout, config: &Config) -> Result<()> {
+    pub(crate) async fn announce(&self, view_opener: &impl ViewOpener, config: &Config) -> Result<()> {
         if self.live {
-            crate::tell(&format!("Watch at {}", lookout.open(config, None).await?.expose()));
+            crate::tell(&format!("Watch at {}", view_opener.open(config, None).await?.expose()));
         }
         Ok(())
     }
 }
 
 #[cfg(feature = "live")]
-pub(crate) fn lookout(toolboxes: impl Fn() -> Vec<Toolbox> + Send + Sync + 'static) -> impl Lookout {
+pub(crate) fn view_opener(toolboxes: impl Fn() -> Vec<Toolbox> + Send + Sync + 'static) -> impl ViewOpener {
     use std::sync::Arc;
 
     use tabyard::live::{LiveView, Options};
@@ -31,7 +31,7 @@ pub(crate) fn lookout(toolboxes: impl Fn() -> Vec<Toolbox> + Send + Sync + 'stat
     struct OnDemand<F>(Arc<F>, tokio::sync::Mutex<Option<LiveView>>);
 
     #[tabyard::async_trait]
-    impl<F: Fn() -> Vec<Toolbox> + Send + Sync + 'static> Lookout for OnDemand<F> {
+    impl<F: Fn() -> Vec<Toolbox> + Send + Sync + 'static> ViewOpener for OnDemand<F> {
         async fn open(&self, config: &Config, session: Option<&str>) -> Result<tabyard::Secret> {
             let (options, toolboxes, mut running) =
                 (Options::from_config(config)?, self.0.clone(), self.1.lock().await);
@@ -54,4 +54,4 @@ pub(crate) fn lookout(toolboxes: impl Fn() -> Vec<Toolbox> + Send + Sync + 'stat
 }
 
 #[cfg(not(feature = "live"))]
-pub(crate) fn lookout(_: impl Fn() -> Vec<Toolbox>) -> impl Lookout {}
+pub(crate) fn view_opener(_: impl Fn() -> Vec<Toolbox>) -> impl ViewOpener {}

@@ -38,8 +38,8 @@ pub(crate) async fn run(options: Options, config: Config) -> Result<ExitCode> {
     let (task, agent) = (options.task()?, Agent::from_config(&config)?);
     let toolbox = Toolbox::from_config(config.clone()).await?;
     let shown = toolbox.clone();
-    let lookout = live::lookout(move || vec![shown.clone()]);
-    options.view.announce(&lookout, &config).await?;
+    let view_opener = live::view_opener(move || vec![shown.clone()]);
+    options.view.announce(&view_opener, &config).await?;
 
     let run = agent.start(&toolbox, task).await?;
     let is_told_to_end = tokio::select! {

@@ -63,8 +63,8 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
     crate::print(format!("MCP is served at {url}\nAuthorization: Bearer {shown}"));
 
     let shown = host.clone();
-    let lookout = live::lookout(move || shown.toolboxes());
-    options.view.announce(&lookout, &config).await?;
+    let view_opener = live::view_opener(move || shown.toolboxes());
+    options.view.announce(&view_opener, &config).await?;
 
     // No origin is listed, so that no web page gets in. The `Host` header must name loopback.
     let terms = StreamableHttpServerConfig::default()
@@ -75,7 +75,7 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
     let routes = axum::Router::new().route_service("/mcp", service).layer(from_fn(require_message)).layer(guard);
     let serving = async {
         tokio::select! {
-            () = host.serve(listener, &lookout) => {}
+            () = host.serve(listener, &view_opener) => {}
             _ = axum::serve(socket, routes).into_future() => {}
         }
     };

@@ -119,8 +119,9 @@ async fn accept(listener: TcpListener, roster: Arc<Roster>) {
 async fn attend(stream: TcpStream, roster: Arc<Roster>, turn: OwnedSemaphorePermit) {
     let _ = stream.set_nodelay(true);
     let mut seat = None;
-    let door = Door { roster: &roster, seat: &mut seat };
-    let upgraded = timeout(HANDSHAKE_TIMEOUT, accept_hdr_async_with_config(stream, door, Some(line::limits()))).await;
+    let admission = Admission { roster: &roster, seat: &mut seat };
+    let upgraded =
+        timeout(HANDSHAKE_TIMEOUT, accept_hdr_async_with_config(stream, admission, Some(line::limits()))).await;
     drop(turn);
     if let (Ok(Ok(socket)), Some(mut seat)) = (upgraded, seat) {
         tracing::info!(controller = seat.peer.grant.controller, "controller joined");
@@ -131,12 +132,12 @@ async fn attend(stream: TcpStream, roster: Arc<Roster>, turn: OwnedSemaphorePerm
 }
 
 /// Judges one upgrade, and leaves the seat of a controller that it lets in.
-struct Door<'a> {
+struct Admission<'a> {
     roster: &'a Roster,
     seat: &'a mut Option<Seat>,
 }
 
-impl Callback for Door<'_> {
+impl Callback for Admission<'_> {
     fn on_request(self, request: &Request, response: Response) -> Result<Response, ErrorResponse> {
         let admitted = self.roster.admit(request).inspect_err(|refusal| tracing::info!(?refusal, "controller refused"));
         *self.seat = Some(admitted.map_err(Refusal::response)?);

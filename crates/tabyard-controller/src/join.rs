@@ -15,7 +15,7 @@ use tokio_tungstenite::tungstenite::Error as SocketError;
 use tokio_tungstenite::{MaybeTlsStream, connect_async_with_config};
 use url::Url;
 
-use crate::desk::Desk;
+use crate::executor::Executor;
 use crate::handshake::{self, Refusal};
 use crate::line::{self, Ending, Reader, Writer};
 use crate::{Grant, ticket};
@@ -154,10 +154,10 @@ impl Joined {
         let Self { grant, shares_tabs, mut writer, mut reader } = self;
         let (reports, mut to_carry) = mpsc::channel(QUEUED_REPORTS);
         let role = if shares_tabs { Role::Main } else { Role::Child };
-        let mut desk = Desk::new(browser.scoped(browser.scope().clone().role(role)), grant, reports);
+        let mut executor = Executor::new(browser.scoped(browser.scope().clone().role(role)), grant, reports);
         let obey = async {
             loop {
-                desk.take(reader.receive().await?);
+                executor.take(reader.receive().await?);
             }
         };
         let Err::<Infallible, _>(ending) = tokio::select! {
@@ -166,7 +166,7 @@ impl Joined {
             () = stop => Err(Ending::HungUp),
         };
         drop((writer, reader, to_carry));
-        let closed = desk.close().await;
+        let closed = executor.close().await;
         if ending == Ending::HungUp { closed } else { Err(broken(ending)) }
     }
 }

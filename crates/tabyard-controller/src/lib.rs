@@ -28,7 +28,7 @@
 
 mod backend;
 mod config;
-mod desk;
+mod executor;
 mod grant;
 mod handshake;
 mod hub;

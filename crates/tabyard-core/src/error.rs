@@ -57,8 +57,8 @@ named! {
 
 /// A failure, shown as `[CODE] What happened. What to do next.`
 ///
-/// Words that came from a page are kept apart, in [`page_text`](Self::page_text), so that a front
-/// door can mark them as untrusted.
+/// Words that came from a page are kept apart, in [`page_text`](Self::page_text), so that an entry
+/// point can mark them as untrusted.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "camelCase")]
 #[error("{}{}", self.headline(), page_text.as_ref().map(|text| format!("\n{text}")).unwrap_or_default())]

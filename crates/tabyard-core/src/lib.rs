@@ -1,4 +1,4 @@
-//! The part of tabyard that every backend and front door shares.
+//! The part of tabyard that every backend and entry point shares.
 //!
 //! A [`Browser`] takes an [`Action`], applies the [`Policy`], a deadline and redaction, and hands it
 //! to a session of its [`BrowserBackend`]. Backends live in other crates, which announce themselves
@@ -40,7 +40,7 @@ pub use async_trait::async_trait;
 pub use backend::{
     BrowserBackend, BrowserSession, DialogPolicy, Readiness, RefCounter, Rental, Request, SessionSpec, Swept,
 };
-pub use browser::{Borrower, Browser, Loan, Progress, Stage, Vigil};
+pub use browser::{Borrower, Browser, KeepOpenGuard, LentSession, Progress, Stage};
 pub use capability::{Capabilities, Detail, Feature, GuardDepth};
 pub use config::Config;
 pub use error::{Error, ErrorCode, Result};

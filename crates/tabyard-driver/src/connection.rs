@@ -100,7 +100,7 @@ impl Connection {
         browser.listen(move |_, event| listening.upgrade()?.route(event));
         // In a person's profile, a download that is no session's is theirs.
         if link.traits.jar != Jar::Borrowed {
-            tokio::spawn(crate::janitor::keep_tidy(Arc::downgrade(&link)));
+            tokio::spawn(crate::stray_downloads::keep_removing(Arc::downgrade(&link)));
         }
         if link.traits.is_gated() {
             link.prepare_interception();

@@ -20,7 +20,7 @@ use crate::refs::Refs;
 use crate::remote::{Evaluated, Exception, Remote, RemoteObject};
 use crate::session::{Memory, Shared};
 use crate::tab::judge_shown;
-use crate::{Gap, lock, shelf};
+use crate::{Gap, lock, preload};
 
 const ANSWER: &str = "function (call, ...nodes) { return this.answer(JSON.parse(call), ...nodes) }";
 const RUN: &str = "function (call) { return this.run(JSON.parse(call)) }";
@@ -266,7 +266,7 @@ impl Document {
         }
 
         let load = async || {
-            let name = shelf::world_name(&self.frame);
+            let name = preload::world_name(&self.frame);
             let created: Created =
                 self.ask("Page.createIsolatedWorld", json!({ "frameId": self.frame, "worldName": name })).await?;
             let context = created.execution_context_id;
@@ -283,12 +283,12 @@ impl Document {
                     judge_shown(policy, &address, Route::Auto).await?;
                 }
             }
-            let is_stocked = self.is_isolated && self.owner.is_none();
-            if is_stocked && let Some(library) = library_in(evaluate(&shelf::take()).await?)? {
+            let is_preloaded = self.is_isolated && self.owner.is_none();
+            if is_preloaded && let Some(library) = library_in(evaluate(&preload::take()).await?)? {
                 return Ok(World { context, library });
             }
             let loaded = if self.is_isolated {
-                evaluate(&shelf::load()).await?
+                evaluate(&preload::load()).await?
             } else {
                 // The isolated world only leads the way to this frame's own.
                 let document = evaluate("document").await?.result.object_id.ok_or(Reason::Gone)?;

@@ -15,6 +15,7 @@
 //! }
 //! ```
 
+mod action;
 mod cdp;
 mod claims;
 mod connection;
@@ -23,19 +24,18 @@ mod document;
 mod fault;
 mod fronts;
 mod interception;
-mod janitor;
 mod pool;
+mod preload;
 mod program;
 mod refs;
 mod remote;
 mod scratch;
 mod session;
 mod sharing;
-mod shelf;
 mod sole;
+mod stray_downloads;
 mod tab;
 mod traits;
-mod turn;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -15,11 +15,11 @@ use tabyard_core::{Config, Error, Registry, Result};
 use tabyard_tools::{Draft, Reply, Toolbox};
 use tokio::time::sleep;
 
-use crate::desk::{Desk, Given};
 use crate::settings::{IDLE_TIMEOUT, SESSION, shapes_a_session};
 use crate::status::Tally;
+use crate::toolset::{Given, Toolset};
 use crate::traces::Traces;
-use crate::{Address, Call, Caller, Listener, Lookout, Request};
+use crate::{Address, Call, Caller, Listener, Request, ViewOpener};
 
 /// The tools that may start with a navigation, and so need nothing of a session's earlier state.
 const FRESH_STARTS: [&str; 6] =
@@ -38,17 +38,17 @@ pub struct Host {
 
 #[derive(Default)]
 struct State {
-    desks: Vec<Arc<Desk>>,
+    toolsets: Vec<Arc<Toolset>>,
     seats: HashMap<String, Arc<Seat>>,
     /// Stays whether or not it has sessions. While it is there, so does the host.
-    standing: Option<Arc<Desk>>,
+    standing: Option<Arc<Toolset>>,
     /// The latest caller's.
     idle_timeout: Option<Duration>,
 }
 
-/// A session's place at a desk. Each running call holds it too.
+/// A session's use of a toolset. Each running call holds it too.
 struct Seat {
-    desk: Arc<Desk>,
+    toolset: Arc<Toolset>,
     has_opened: AtomicBool,
 }
 
@@ -62,13 +62,13 @@ impl Host {
     /// list them; call them through [`call`](Self::call).
     pub async fn stand_by(&self, caller: &Caller) -> Result<Toolbox> {
         let given = self.read(caller)?.1;
-        let desk = self.state().desk_for(given, &self.home);
-        self.state().standing = Some(desk.clone());
-        desk.toolbox().await.cloned()
+        let toolset = self.state().toolset_for(given, &self.home);
+        self.state().standing = Some(toolset.clone());
+        toolset.toolbox().await.cloned()
     }
 
     /// Answers clients until one asks it to stop, or it has been idle. Call [`close`](Self::close) afterwards.
-    pub async fn serve(&self, listener: Listener, lookout: &impl Lookout) {
+    pub async fn serve(&self, listener: Listener, view_opener: &impl ViewOpener) {
         let (listener, mut running) = (&listener, FuturesUnordered::new());
         loop {
             let patience = self.state().idle_timeout.or_else(|| Config::new().require(&IDLE_TIMEOUT).ok());
@@ -77,28 +77,28 @@ impl Host {
                     let mut is_last = false;
                     connection.answer(|request| {
                         is_last = matches!(request, Request::Stop);
-                        self.answer(request, listener, lookout)
+                        self.answer(request, listener, view_opener)
                     }).await;
                     is_last
                 }),
                 Some(is_last) = running.next() => if is_last {
                     return;
                 },
-                () = sleep(patience.unwrap_or_default()), if running.is_empty() => if self.state().is_idle() && !lookout.is_watched() {
+                () = sleep(patience.unwrap_or_default()), if running.is_empty() => if self.state().is_idle() && !view_opener.is_watched() {
                     return;
                 },
             }
         }
     }
 
-    async fn answer(&self, request: Request, listener: &Listener, lookout: &impl Lookout) -> Reply {
+    async fn answer(&self, request: Request, listener: &Listener, view_opener: &impl ViewOpener) -> Reply {
         let draft = match request {
             Request::Call(call) => return self.call(call).await,
             Request::Watch { session, caller } => {
-                let url = async { lookout.open(&self.read(&caller)?.0, session.as_deref()).await }.await;
+                let url = async { view_opener.open(&self.read(&caller)?.0, session.as_deref()).await }.await;
                 url.map(|url| Draft::new().say(url.expose()).with_value(url))
             }
-            Request::Status => Ok(self.tally.report(&self.desks()).await),
+            Request::Status => Ok(self.tally.report(&self.toolsets()).await),
             Request::Close { session } => self.close_session(&session).await,
             Request::Stop => {
                 listener.withdraw();
@@ -129,7 +129,7 @@ impl Host {
 
     async fn call_in(&self, session: &str, given: Given, call: Call) -> Result<Reply> {
         let seat = self.state().seat(session, given, &self.home)?;
-        let toolbox = seat.desk.toolbox().await?.in_folder(call.project.unwrap_or(call.caller.folder));
+        let toolbox = seat.toolset.toolbox().await?.in_folder(call.project.unwrap_or(call.caller.folder));
         let toolbox = if call.by_program { toolbox.for_programs() } else { toolbox };
         let was_lost = !seat.has_opened.load(Ordering::Relaxed) && self.traces.take(session);
         let loss = was_lost.then(|| Error::lost("was released, with its cookies and storage, when its host ended"));
@@ -137,7 +137,7 @@ impl Host {
             return Err(loss);
         }
         let mut reply = toolbox.call(&call.tool, call.arguments).await;
-        if seat.desk.has(session) && !seat.has_opened.swap(true, Ordering::Relaxed) {
+        if seat.toolset.has(session) && !seat.has_opened.swap(true, Ordering::Relaxed) {
             self.traces.leave(session);
         }
         loss.iter().for_each(|loss| reply.text += &format!("\n{}", loss.message()));
@@ -154,17 +154,17 @@ impl Host {
     }
 
     async fn close_session(&self, session: &str) -> Result<Draft> {
-        let desks = self.desks();
-        let was_open = desks.iter().any(|desk| desk.has(session));
+        let toolsets = self.toolsets();
+        let was_open = toolsets.iter().any(|toolset| toolset.has(session));
         self.state().seats.remove(session);
         self.traces.take(session);
         // Also where it was lost, so that its next call starts afresh without a word of that.
-        for desk in &desks {
-            if let Some(browser) = desk.browser() {
+        for toolset in &toolsets {
+            if let Some(browser) = toolset.browser() {
                 browser.session(session).close().await?;
             }
         }
-        drop(desks);
+        drop(toolsets);
         self.state().prune();
         let line = if was_open {
             format!("Closed the session `{session}`.")
@@ -176,8 +176,8 @@ impl Host {
 
     /// Ends every session and waits until their browsers are released.
     pub async fn close(&self) -> Result<()> {
-        let desks = self.desks();
-        join_all(desks.iter().filter_map(|desk| desk.browser()).map(|browser| browser.close_all()))
+        let toolsets = self.toolsets();
+        join_all(toolsets.iter().filter_map(|toolset| toolset.browser()).map(|browser| browser.close_all()))
             .await
             .into_iter()
             .collect()
@@ -193,11 +193,11 @@ impl Host {
 
     /// The tools for each set of settings that is in use.
     pub fn toolboxes(&self) -> Vec<Toolbox> {
-        self.state().desks.iter().filter_map(|desk| desk.ready_toolbox().cloned()).collect()
+        self.state().toolsets.iter().filter_map(|toolset| toolset.ready_toolbox().cloned()).collect()
     }
 
-    fn desks(&self) -> Vec<Arc<Desk>> {
-        self.state().desks.clone()
+    fn toolsets(&self) -> Vec<Arc<Toolset>> {
+        self.state().toolsets.clone()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -209,39 +209,39 @@ impl State {
     /// A session keeps its settings while it runs, and afterwards until a caller asks for others.
     fn seat(&mut self, session: &str, given: Given, home: &Home) -> Result<Arc<Seat>> {
         if let Some(seat) = self.seats.get(session) {
-            let is_running = Arc::strong_count(seat) > 1 || seat.desk.has(session);
-            match seat.desk.admit(session, &given) {
+            let is_running = Arc::strong_count(seat) > 1 || seat.toolset.has(session);
+            match seat.toolset.admit(session, &given) {
                 Ok(()) if is_running || seat.has_opened.load(Ordering::Relaxed) => return Ok(seat.clone()),
                 Err(conflict) if is_running => return Err(conflict),
                 _ => {}
             }
         }
         // A step of another session's batch may have opened it.
-        let desk = match self.desks.iter().find(|desk| desk.has(session)) {
-            Some(desk) => desk.admit(session, &given).map(|()| desk.clone())?,
-            None => self.desk_for(given, home),
+        let toolset = match self.toolsets.iter().find(|toolset| toolset.has(session)) {
+            Some(toolset) => toolset.admit(session, &given).map(|()| toolset.clone())?,
+            None => self.toolset_for(given, home),
         };
-        let seat = Arc::new(Seat { desk, has_opened: AtomicBool::new(false) });
+        let seat = Arc::new(Seat { toolset, has_opened: AtomicBool::new(false) });
         self.seats.insert(session.to_owned(), seat.clone());
         self.prune();
         Ok(seat)
     }
 
-    fn desk_for(&mut self, given: Given, home: &Home) -> Arc<Desk> {
-        self.desks.iter().find(|desk| desk.given == given).cloned().unwrap_or_else(|| {
-            let desk = Arc::new(Desk::new(given, home.clone()));
-            self.desks.push(desk.clone());
-            desk
+    fn toolset_for(&mut self, given: Given, home: &Home) -> Arc<Toolset> {
+        self.toolsets.iter().find(|toolset| toolset.given == given).cloned().unwrap_or_else(|| {
+            let toolset = Arc::new(Toolset::new(given, home.clone()));
+            self.toolsets.push(toolset.clone());
+            toolset
         })
     }
 
     fn prune(&mut self) {
         self.seats.retain(|_, seat| Arc::strong_count(seat) > 1 || seat.has_opened.load(Ordering::Relaxed));
-        self.desks.retain(|desk| Arc::strong_count(desk) > 1 || desk.is_in_use(Duration::MAX));
+        self.toolsets.retain(|toolset| Arc::strong_count(toolset) > 1 || toolset.is_in_use(Duration::MAX));
     }
 
     fn is_idle(&self) -> bool {
-        self.standing.is_none() && !self.desks.iter().any(|desk| desk.is_in_use(LONGEST_SLEEP))
+        self.standing.is_none() && !self.toolsets.iter().any(|toolset| toolset.is_in_use(LONGEST_SLEEP))
     }
 }
 

@@ -18,20 +18,20 @@
 
 mod address;
 mod client;
-mod desk;
 mod host;
 mod listener;
-mod lookout;
 mod settings;
 mod status;
 mod system;
+mod toolset;
 mod traces;
+mod view_opener;
 mod wire;
 
 pub use address::Address;
 pub use client::Client;
 pub use host::Host;
 pub use listener::{Connection, Listener};
-pub use lookout::Lookout;
 pub use settings::SESSION;
+pub use view_opener::ViewOpener;
 pub use wire::{Call, Caller, Request};

@@ -10,7 +10,7 @@ use tabyard_core::outcome::Tab;
 use tabyard_core::{Browser, ErrorCode};
 use tabyard_tools::{Draft, Reply};
 
-use crate::desk::Desk;
+use crate::toolset::Toolset;
 
 /// A browser that hangs must not hold up the report that would show it.
 const LISTING_PATIENCE: Duration = Duration::from_secs(2);
@@ -62,9 +62,9 @@ impl Tally {
         }
     }
 
-    pub(crate) async fn report(&self, desks: &[Arc<Desk>]) -> Draft {
+    pub(crate) async fn report(&self, toolsets: &[Arc<Toolset>]) -> Draft {
         let mut listings = Vec::new();
-        for browser in desks.iter().filter_map(|desk| desk.browser()) {
+        for browser in toolsets.iter().filter_map(|toolset| toolset.browser()) {
             listings.extend(browser.open_sessions().into_iter().map(|scope| describe(browser.session(scope.session))));
         }
         let mut sessions = join_all(listings).await;
@@ -82,7 +82,7 @@ impl Tally {
             draft = draft.say("No session is open.");
         }
         let sleeping: Vec<_> =
-            desks.iter().flat_map(|desk| desk.sleeping_sessions()).map(|(scope, _)| scope.session).collect();
+            toolsets.iter().flat_map(|toolset| toolset.sleeping_sessions()).map(|(scope, _)| scope.session).collect();
         draft = sleeping.iter().fold(draft, |draft, name| draft.say(format!("Session `{name}` is asleep.")));
         sessions.iter().fold(draft, tell).with_value(json!({
             "running": true,

@@ -7,7 +7,7 @@ use tabyard_core::action::{Glance, View};
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use crate::studio::Session;
+use crate::state::Session;
 use crate::wire::{Channel, News};
 
 const PATIENCE: Duration = Duration::from_secs(5);

@@ -6,24 +6,24 @@ use tabyard_tools::Situation;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{sleep, timeout};
 
-use crate::studio::{POLL, Session, Studio};
+use crate::state::{POLL, Session, ViewState};
 use crate::wire::{Channel, News, Wish};
 use crate::{camera, hands};
 
 const PENDING_WISHES: usize = 256;
 
 struct Connection<'a> {
-    studio: &'a Studio,
+    state: &'a ViewState,
     /// The session that the viewer has asked for, if not any.
     wanted: Option<String>,
     outbox: mpsc::Sender<Message>,
     is_drawn: Notify,
 }
 
-pub(crate) async fn serve(socket: WebSocket, studio: &Studio, wanted: Option<String>) {
-    let ((mut sink, mut stream), mut has_ended) = (socket.split(), studio.has_ended.subscribe());
+pub(crate) async fn serve(socket: WebSocket, state: &ViewState, wanted: Option<String>) {
+    let ((mut sink, mut stream), mut has_ended) = (socket.split(), state.has_ended.subscribe());
     let ((outbox, mut outgoing), (inbox, wishes)) = (mpsc::channel(1), mpsc::channel(PENDING_WISHES));
-    let connection = Connection { studio, wanted, outbox, is_drawn: Notify::new() };
+    let connection = Connection { state, wanted, outbox, is_drawn: Notify::new() };
     let write = async {
         while let Some(message) = outgoing.recv().await
             && sink.send(message).await.is_ok()
@@ -61,14 +61,14 @@ impl Connection<'_> {
             tokio::select! {
                 () = self.narrate(&session, &mut channel) => {}
                 () = camera::film(&session, &self.outbox, &self.is_drawn) => {}
-                () = hands::serve(&session, &viewer, self.studio.options, &mut wishes, &self.outbox) => {}
+                () = hands::serve(&session, &viewer, self.state.options, &mut wishes, &self.outbox) => {}
             }
         }
     }
 
     fn choose(&self) -> Option<Session> {
         let is_wanted = |session: &Session| self.wanted.as_ref().is_none_or(|name| name == session.name());
-        self.studio.open_sessions().into_iter().find(is_wanted)
+        self.state.open_sessions().into_iter().find(is_wanted)
     }
 
     /// Resolves once the session has closed and there is another to show. Until then its steps stay.
@@ -87,7 +87,7 @@ impl Connection<'_> {
             session.iter().for_each(|session| *text = session.browser.redact(text));
         }
         News::Activity {
-            sessions: self.studio.open_sessions().iter().map(|open| open.name().to_owned()).collect(),
+            sessions: self.state.open_sessions().iter().map(|open| open.name().to_owned()).collect(),
             session: session.map(|session| session.name().to_owned()).or_else(|| self.wanted.clone()),
             is_open: session.is_some_and(|session| session.browser.is_open()),
             control,

@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 
 use crate::Options;
-use crate::studio::{POLL, Session};
+use crate::state::{POLL, Session};
 use crate::wire::{Channel, Input, News, Wish};
 
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -55,7 +55,8 @@ pub(crate) async fn serve(
 
 /// Control outlasts the connection, so that a reload does not set the agent going.
 fn take_control(session: &Session, viewer: &Viewer) {
-    let (activity, browser, vigil) = (session.activity.clone(), session.browser.clone(), session.browser.keep_open());
+    let (activity, browser, kept_open) =
+        (session.activity.clone(), session.browser.clone(), session.browser.keep_open());
     let is_taken_already = activity.subscribe().borrow().control() != Control::Agent;
     viewer.take_control();
     if !is_taken_already {
@@ -65,7 +66,7 @@ fn take_control(session: &Session, viewer: &Viewer) {
                     activity.forget_control();
                 }
             }
-            drop(vigil);
+            drop(kept_open);
         });
     }
 }

@@ -15,10 +15,10 @@
 
 mod camera;
 mod connection;
-mod door;
 mod hands;
 mod options;
-mod studio;
+mod routes;
+mod state;
 mod view;
 mod wire;
 

@@ -9,13 +9,13 @@ use tabyard_tools::Toolbox;
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
-use crate::studio::Studio;
-use crate::{Options, door};
+use crate::state::ViewState;
+use crate::{Options, routes};
 
 /// A running view. It takes no picture while nobody watches, and ends when it is dropped.
 pub struct LiveView {
     address: SocketAddr,
-    studio: Arc<Studio>,
+    state: Arc<ViewState>,
     server: JoinHandle<()>,
 }
 
@@ -36,27 +36,27 @@ impl LiveView {
             Error::new(ErrorCode::Unavailable, message, "Give another `live.port`, or 0 for any")
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await.map_err(taken)?;
-        let (address, studio) =
-            (listener.local_addr().map_err(taken)?, Arc::new(Studio::new(Box::new(toolboxes), options)?));
-        let serving = axum::serve(listener, door::routes(studio.clone()));
-        Ok(Self { address, studio, server: tokio::spawn(async move { drop(serving.await) }) })
+        let (address, state) =
+            (listener.local_addr().map_err(taken)?, Arc::new(ViewState::new(Box::new(toolboxes), options)?));
+        let serving = axum::serve(listener, routes::routes(state.clone()));
+        Ok(Self { address, state, server: tokio::spawn(async move { drop(serving.await) }) })
     }
 
     /// The page's address, for the session of this name or else any. Show it to the person, never to a model.
     pub fn url(&self, session: Option<&str>) -> Secret {
         let name = session.map(|name| url::form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>());
         let query = name.map(|name| format!("?session={name}")).unwrap_or_default();
-        format!("http://{}/{}/{query}", self.address, self.studio.token.expose()).into()
+        format!("http://{}/{}/{query}", self.address, self.state.token.expose()).into()
     }
 
     /// What it was started with.
     pub fn options(&self) -> Options {
-        self.studio.options
+        self.state.options
     }
 
     /// Whether anyone has the page open.
     pub fn is_watched(&self) -> bool {
-        self.studio.has_viewers()
+        self.state.has_viewers()
     }
 
     /// Ends it, and waits until its port is free.
@@ -69,7 +69,7 @@ impl LiveView {
 impl Drop for LiveView {
     fn drop(&mut self) {
         self.server.abort();
-        self.studio.has_ended.send_replace(true);
+        self.state.has_ended.send_replace(true);
     }
 }
 

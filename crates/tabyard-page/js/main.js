@@ -42,7 +42,7 @@ import { restoreArea, restoreDatabases, saveArea, saveStorage } from './storage.
 import { changed, nextTask, painted } from './timing.js';
 import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
 import { takeStoppedSubmit } from './validation.js';
-import { cover, coverSecrets, spareSecretsIn, unveil, veil, veilSecrets } from './veil.js';
+import { cover, coverSecrets, spareSecretsIn, unmask, mask, maskSecrets } from './mask.js';
 
 /**
  * Methods on the document, or on an element if one is named.
@@ -113,8 +113,8 @@ const DOCUMENT_METHODS = {
   readLink: (_, range) => readLink(range),
   drawMarks: (_, marks) => drawMarks(marks),
   eraseMarks,
-  veilSecrets: (_, key) => veilSecrets(key),
-  unveil: (_, key) => unveil(key),
+  maskSecrets: (_, key) => maskSecrets(key),
+  unmask: (_, key) => unmask(key),
   coverSecrets,
   nextTask,
   reaction: () => nextTask().then(takeStoppedSubmit),
@@ -158,7 +158,7 @@ const ELEMENT_METHODS = {
   fileInputOf,
   takesDrops,
   dropFiles,
-  veil: (element, key) => veil([element], key),
+  mask: (element, key) => mask([element], key),
   cover: (element) => cover([element]),
   element: (element) => element,
 };

@@ -13,8 +13,8 @@ use tabyard_core::{Provenance, Secret, SessionSecrets};
 use crate::answer::*;
 use crate::saved::LeftDrafts;
 use crate::{
-    Area, Clipping, Cover, DocumentDrafts, DocumentFields, DocumentOutline, Exposure, InlineFile, Refusal, SiteStorage,
-    Transform, Veil,
+    Area, Clipping, Cover, DocumentDrafts, DocumentFields, DocumentOutline, Exposure, InlineFile, Mask, Refusal,
+    SiteStorage, Transform,
 };
 
 /// The library's number for an element. It means something only in its own document.
@@ -226,11 +226,11 @@ calls! {
     /// Removes them.
     erase_marks() -> () = "eraseMarks"(None, null);
     /// Greys out the sensitive fields that hold something, and gives the frames that may have more.
-    veil_secrets(veil: Veil) -> Vec<ElementId> = "veilSecrets"(None, veil);
+    mask_secrets(mask: Mask) -> Vec<ElementId> = "maskSecrets"(None, mask);
     /// Greys out one element, such as a frame that cannot be looked into.
-    veil(element: ElementId, veil: Veil) -> () = "veil"(Some(element), veil);
-    /// Shows again what this veil covers.
-    unveil(veil: Veil) -> () = "unveil"(None, veil);
+    mask(element: ElementId, mask: Mask) -> () = "mask"(Some(element), mask);
+    /// Shows again what this mask covers.
+    unmask(mask: Mask) -> () = "unmask"(None, mask);
     /// Greys out every sensitive field for the next few seconds.
     cover_secrets() -> Cover = "coverSecrets"(None, null);
     /// Greys out one element for as long.

@@ -5,14 +5,14 @@ use std::time::Duration;
 use tabyard_core::action::{SelectOption, Type};
 use tokio::time::Instant;
 
-use crate::{Call, Effort, ElementId, Hands, ListState, Reason, Setback, Subject};
+use crate::{ActionProgress, Call, ElementId, Hands, ListState, Reason, Setback, Subject};
 
 /// How long a list gets to open before it is searched, which would hide an option that is named by its value.
 const OPENING_PATIENCE: Duration = Duration::from_millis(500);
 /// How long a control gets to bring up what has been typed into it.
 const SEARCH_PATIENCE: Duration = Duration::from_secs(4);
 
-impl Effort {
+impl ActionProgress {
     /// Clicks each option, after opening or searching the control if need be, and gives their labels.
     pub async fn choose_by_clicking<H: Hands>(
         &self,

@@ -15,15 +15,16 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
+mod action_class;
+mod action_progress;
 mod answer;
 mod call;
 mod choose;
-mod effort;
 mod exposure;
 mod geometry;
 mod hands;
 mod json;
-mod manner;
+mod mask;
 mod news;
 mod outline;
 mod refusal;
@@ -33,19 +34,19 @@ mod secrets;
 mod source;
 mod typing;
 mod upload;
-mod veil;
 
+pub use action_class::ActionClass;
+pub use action_progress::{ActionProgress, Setback, Subject};
 pub use answer::{
     About, Focused, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, Match, Matches, Piece,
     ScrollResult, TypingMethod, Viewport,
 };
 pub use call::{Call, ElementId};
-pub use effort::{Effort, Setback, Subject};
 pub use exposure::{Exposure, Watcher, is_made_by_script};
 pub use geometry::{Area, Transform};
 pub use hands::Hands;
 pub use json::mend_surrogates;
-pub use manner::Manner;
+pub use mask::{Cover, Mask, Stamp};
 pub use news::{Clipboard, Clipping, News, note_secrets_in, read_answer};
 pub use outline::{DocumentOutline, Outline};
 pub use refusal::{Reason, Refusal};
@@ -54,4 +55,3 @@ pub use search::{Presence, in_another_tab, sole_match};
 pub use secrets::{DocumentFields, add_frame, origin_of, require_origin};
 pub use source::{dialog_bridge_source, library_source, natives_source, plain_value_source};
 pub use upload::{CHOOSER_TIMEOUT, DROP_ZONE_AFTER, InlineFile, no_chooser, require_whole};
-pub use veil::{Cover, Stamp, Veil};

@@ -68,7 +68,7 @@ pub fn library_source() -> &'static str {
             "markdown",
             "markup",
             "annotate",
-            "veil",
+            "mask",
             "main",
         ];
         // In a strict block, a name that two modules declare is a syntax error rather than a surprise.

@@ -5,13 +5,13 @@ use std::time::Duration;
 use tabyard_core::Effect;
 use tabyard_core::action::Type;
 
-use crate::{Call, Effort, Hands, Reason, TypingMethod};
+use crate::{ActionProgress, Call, Hands, Reason, TypingMethod};
 
 /// How often an editor is read before its text counts as final, since some take a paste in steps.
 const READINGS: usize = 3;
 const LONGEST_QUOTE: usize = 500;
 
-impl Effort {
+impl ActionProgress {
     /// Sends the text in the way that [`Call::begin_typing`] has named. Gives what there is to say of it.
     pub async fn fill<H: Hands>(
         &self,

@@ -62,8 +62,8 @@ export async function fetch(address, { method = 'GET', headers: given, body, red
   if (redirect !== 'follow') throw new TypeError('Redirects are always followed here. Leave out `redirect`.');
   const failure = new TypeError();
   const headers = new Headers(given);
-  const errand = { kind: 'fetch', url: new URL(address), method: method.toUpperCase(), ...encode(body, headers) };
-  const answer = await ask({ ...errand, headers: [...headers] });
+  const request = { kind: 'fetch', url: new URL(address), method: method.toUpperCase(), ...encode(body, headers) };
+  const answer = await ask({ ...request, headers: [...headers] });
   if (answer.failure) throw Object.assign(failure, { message: answer.failure.message, code: answer.failure.code });
 
   const { url, status, statusText, body: base64 } = answer.value;

@@ -1,15 +1,15 @@
-// The event loop: timers, and errands that wait for their answer. Rust asks how long to wait, then gives a turn.
+// The event loop: timers, and requests that wait for their answer. Rust asks how long to wait, then gives a turn.
 
 import { post } from './natives.js';
 
-const MOST_ERRANDS = 1000;
+const MOST_REQUESTS = 1000;
 
 /** @typedef {{ code: number | string, message: string, data: unknown }} Failure */
 /** @typedef {{ value: any, failure?: undefined } | { failure: Failure }} Answer */
 /** @typedef {{ id: number, due: number, interval: number | null, run: () => void }} Timer */
 
 /** @type {Map<number, (answer: Answer) => void>} */
-const errands = new Map();
+const requests = new Map();
 /**
  * The next to run is last.
  * @type {Timer[]}
@@ -20,19 +20,19 @@ const liveTimers = new Set();
 let lastId = 0;
 
 /**
- * @param {object} errand
+ * @param {object} request
  * @returns {Promise<Answer>}
  */
-export function ask(errand) {
-  requireRoom(errands);
+export function ask(request) {
+  requireRoom(requests);
   const id = ++lastId;
-  post({ kind: 'ask', id, errand });
-  return new Promise((resolve) => errands.set(id, resolve));
+  post({ kind: 'ask', id, request });
+  return new Promise((resolve) => requests.set(id, resolve));
 }
 
 /** @param {{ size: number }} calls */
 export function requireRoom(calls) {
-  if (calls.size >= MOST_ERRANDS) throw new RangeError(`${MOST_ERRANDS} calls are under way. Await some first.`);
+  if (calls.size >= MOST_REQUESTS) throw new RangeError(`${MOST_REQUESTS} calls are under way. Await some first.`);
 }
 
 /** @param {boolean} repeats */
@@ -79,15 +79,15 @@ function nextTimer() {
 /** The milliseconds until there is something to do without an answer, or `null` if nothing can happen any more. */
 export function patience() {
   const next = nextTimer();
-  return next ? Math.max(next.due - performance.now(), 0) : errands.size ? Infinity : null;
+  return next ? Math.max(next.due - performance.now(), 0) : requests.size ? Infinity : null;
 }
 
-/** @param {string | undefined} delivery An errand's answer. Without one, a timer is due. */
+/** @param {string | undefined} delivery A request's answer. Without one, a timer is due. */
 export function takeTurn(delivery) {
   if (delivery) {
     const { id, answer } = JSON.parse(delivery);
-    errands.get(id)?.(answer);
-    return void errands.delete(id);
+    requests.get(id)?.(answer);
+    return void requests.delete(id);
   }
   const timer = nextTimer();
   if (!timer || timer.due > performance.now()) return;

@@ -35,11 +35,11 @@ const given = new Map();
 export const unfinished = new Set();
 
 /**
- * @param {object} errand
+ * @param {object} request
  * @param {CdpError} failure Made before the first `await`, while the stack still has the script's line.
  */
-async function demand(errand, failure) {
-  const answer = await ask(errand);
+async function demand(request, failure) {
+  const answer = await ask(request);
   if (answer.failure) throw Object.assign(failure, answer.failure, { data: answer.failure.data ?? undefined });
   return answer.value;
 }
@@ -54,10 +54,10 @@ function send(method, params) {
   const failure = new CdpError();
   if (typeof (params ?? {}) !== 'object' || Array.isArray(params)) throw new TypeError(`${method} takes an object.`);
   const { tab, frame } = target;
-  const errand = { kind: 'command', tab, frame, method, params: JSON.parse(JSON.stringify(params ?? {})) };
+  const request = { kind: 'command', tab, frame, method, params: JSON.parse(JSON.stringify(params ?? {})) };
   const mark = method === 'Target.createTarget' ? Promise.resolve(NO_MARK) : demand({ kind: 'mark', tab }, failure);
   latestStart = mark.catch(() => NO_MARK);
-  const answer = (FRESH_STARTS.has(method) ? latestStart : mark).then(() => demand(errand, failure));
+  const answer = (FRESH_STARTS.has(method) ? latestStart : mark).then(() => demand(request, failure));
   const forget = () => unfinished.delete(answer);
   unfinished.add(answer);
   answer.then(forget, forget);

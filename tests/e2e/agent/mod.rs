@@ -1,7 +1,7 @@
 //! Runs in a real browser, with a scripted model. They test the loop, and say nothing of how well a model does.
 
 mod analyze;
-mod doors;
+mod entry_points;
 mod llama;
 mod steps;
 mod stopping;

@@ -17,12 +17,12 @@ use tabyard_core::{
 use tokio::time::{Instant, timeout_at};
 pub(crate) use user::User;
 
+use crate::action::{ActionRun, Scripted};
 use crate::api::Api;
 use crate::fault::Step;
 use crate::host::Host;
 use crate::lock;
 use crate::refs::Refs;
-use crate::turn::{Scripted, Turn};
 
 /// The server collects a tab after five minutes without a request.
 const HEARTBEAT: Duration = Duration::from_secs(60);
@@ -79,7 +79,7 @@ impl Session {
             Action::ClearState(clear) => by(deadline, self.clear_state(&clear)).await.map(done),
             action => {
                 let tab = by(deadline, self.usable_tab(named, &action)).await?;
-                match Turn::new(self, &tab, deadline).take(action).await {
+                match ActionRun::new(self, &tab, deadline).take(action).await {
                     Err(fault) => Err(self.account_for(fault, &tab, deadline).await),
                     outcome => outcome,
                 }

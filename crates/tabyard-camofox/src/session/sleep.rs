@@ -10,9 +10,9 @@ use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 use super::{Session, by};
+use crate::action::ActionRun;
 use crate::fault::Step;
 use crate::lock;
-use crate::turn::Turn;
 
 const SAVE_TIME: Duration = Duration::from_secs(20);
 const RESTORE_TIME: Duration = Duration::from_secs(25);
@@ -39,7 +39,7 @@ impl Session {
         for listed in listed {
             let url = Url::parse(&listed.url).ok().filter(Url::has_host);
             let tab = lock(&self.roster).get(&listed.id)?;
-            let drafts = by(deadline, Turn::new(self, &tab, deadline).save_drafts()).await.ok();
+            let drafts = by(deadline, ActionRun::new(self, &tab, deadline).save_drafts()).await.ok();
             tabs.push(SavedTab { id: listed.id, url, drafts });
         }
         *lock(&self.user.saved_tabs) = Some(SavedTabs { tabs, active });
@@ -71,10 +71,10 @@ impl Session {
             return Ok(TabRestored::SecretAddress);
         }
         self.policy.check_url(&url, Route::Auto).await?;
-        Turn::new(self, &tab, deadline).take(Navigate::new(url).into()).await?;
+        ActionRun::new(self, &tab, deadline).take(Navigate::new(url).into()).await?;
         let Some(drafts) = drafts else { return Ok(TabRestored::Unread) };
         let changed = drafts.changed_fields();
-        let fields = timeout_at(deadline, Turn::new(self, &tab, deadline).restore_drafts(drafts)).await;
+        let fields = timeout_at(deadline, ActionRun::new(self, &tab, deadline).restore_drafts(drafts)).await;
         let fields = fields.ok().and_then(Step::ok).unwrap_or_default();
         Ok(TabRestored::Loaded { fields, missing: changed.saturating_sub(fields) })
     }

@@ -10,11 +10,11 @@ use tabyard_core::{Action, Error, ErrorCode, Outcome, Output, TabId};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{Session, by};
+use crate::action::ActionRun;
 use crate::api::ListedTab;
 use crate::fault::{Fault, Step};
 use crate::lock;
 use crate::tab::Tab;
-use crate::turn::Turn;
 
 const LISTING_POLL: Duration = Duration::from_millis(100);
 
@@ -75,7 +75,7 @@ impl Session {
     pub(super) async fn open_tab(&self, page: Option<Navigate>, deadline: Instant) -> Step<Outcome> {
         let tab = by(deadline, self.add_tab()).await?;
         let outcome = match page {
-            Some(page) => Turn::new(self, &tab, deadline).take(page.into()).await,
+            Some(page) => ActionRun::new(self, &tab, deadline).take(page.into()).await,
             None => Ok(arrived_at(&tab, "about:blank", String::new())),
         };
         if outcome.is_ok() {
@@ -158,7 +158,7 @@ impl Session {
         if !glance.picture {
             return Ok(view);
         }
-        match Turn::new(self, &shown, deadline).glance().await {
+        match ActionRun::new(self, &shown, deadline).glance().await {
             Err(Fault::Final(error)) => Err(error.into()),
             image => Ok(view.image(image.ok().flatten())),
         }

@@ -38,8 +38,8 @@ pub(crate) async fn serve(config: Config, Options { folder, view }: Options) -> 
         toolbox = toolbox.in_folder(folder.clone());
     }
     let shown = toolbox.clone();
-    let lookout = live::lookout(move || vec![shown.clone()]);
-    view.announce(&lookout, &config).await?;
+    let view_opener = live::view_opener(move || vec![shown.clone()]);
+    view.announce(&view_opener, &config).await?;
     let serving = async {
         // A client that leaves before the handshake is no failure of ours.
         if let Ok(service) = Server::new(toolbox.clone(), None, folder).serve(Stdio::open()).await {

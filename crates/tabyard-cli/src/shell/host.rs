@@ -28,6 +28,6 @@ pub(crate) async fn start(config: &Config) -> Result<(Address, Client)> {
 pub(crate) async fn be(config: Config) -> Result<()> {
     let (listener, host) = (Listener::inherit()?, Arc::new(Host::new(&Address::of(&config)?)));
     let shown = host.clone();
-    let lookout = crate::live::lookout(move || shown.toolboxes());
-    until_told_to_end(config, host.serve(listener, &lookout), host.close()).await
+    let view_opener = crate::live::view_opener(move || shown.toolboxes());
+    until_told_to_end(config, host.serve(listener, &view_opener), host.close()).await
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::keeper::{Keeper, Life, Phase};
-use super::usage::{InUse, Usage, Usages, Vigil};
+use super::usage::{InUse, KeepOpenGuard, Usage, Usages};
 use crate::event::EventLog;
 use crate::{
     BrowserBackend, BrowserSession, DialogPolicy, Error, ErrorCode, Kept, Outcome, Policy, RefCounter, Request, Result,
@@ -138,7 +138,7 @@ impl Sessions {
         self.slot(scope).map(|slot| slot.secrets).unwrap_or_default()
     }
 
-    pub(super) fn keep_open(&self, scope: &Scope) -> Vigil {
+    pub(super) fn keep_open(&self, scope: &Scope) -> KeepOpenGuard {
         self.usage(scope).keep_open()
     }
 

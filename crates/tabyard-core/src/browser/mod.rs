@@ -3,8 +3,8 @@
 mod filled;
 mod gateway;
 mod keeper;
+mod lent_session;
 mod lifetime;
-mod loan;
 mod progress;
 mod raw;
 mod shortcuts;
@@ -16,13 +16,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use gateway::Gateway;
+pub use lent_session::{Borrower, LentSession};
 pub(crate) use lifetime::{Caller, Standing, Terms, Whole};
-pub use loan::{Borrower, Loan};
 pub use progress::{Progress, Stage};
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
+pub use usage::KeepOpenGuard;
 pub(crate) use usage::Usage;
-pub use usage::Vigil;
 
 use crate::action::Command;
 use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, MAX_SESSIONS, NETWORK, ROLE};
@@ -179,7 +179,7 @@ impl Browser {
     }
 
     /// Keeps this session from going to sleep, as while a model thinks or a person has control.
-    pub fn keep_open(&self) -> Vigil {
+    pub fn keep_open(&self) -> KeepOpenGuard {
         self.shared.gateway.sessions.keep_open(&self.scope)
     }
 

@@ -145,10 +145,10 @@ async fn an_idle_session_is_released_and_a_running_call_is_activity() {
 async fn any_call_wakes_a_session_until_it_is_closed() {
     let backend = Counting { keeps: true, is_hosted: true, ..Counting::default() };
     let browser = Browser::new(backend.clone());
-    let vigil = browser.keep_open();
+    let kept_open = browser.keep_open();
     browser.evaluate("0").await.unwrap();
     sleep(Duration::from_secs(500)).await;
-    drop(vigil);
+    drop(kept_open);
     sleep(Duration::from_secs(119)).await;
     assert_eq!(backend.log(), "open");
     sleep(Duration::from_secs(2)).await;
@@ -271,8 +271,8 @@ async fn a_borrower_without_rules_gets_no_file_either() {
     let lawless = serde_json::json!({ "session": "a", "role": "main", "dialogs": "must_respond", "rules": [] });
     let file = Navigate::new(url::Url::from_file_path(std::path::absolute("Cargo.toml").unwrap()).unwrap());
     browser.run(file.clone()).await.unwrap();
-    let loan = browser.lend(serde_json::from_value(lawless).unwrap());
-    let refusal = loan.perform(None, Browser::DEFAULT_TIMEOUT, file.into()).await.unwrap_err();
+    let lent = browser.lend(serde_json::from_value(lawless).unwrap());
+    let refusal = lent.perform(None, Browser::DEFAULT_TIMEOUT, file.into()).await.unwrap_err();
     assert!(refusal.message().contains("files stay closed"), "{refusal}");
 }
 

@@ -12,7 +12,7 @@ use crate::Scope;
 /// Keeps a session from being idle, until it is dropped.
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Vigil {
+pub struct KeepOpenGuard {
     _in_use: Arc<InUse>,
 }
 
@@ -40,8 +40,8 @@ impl Usage {
         InUse(self.clone())
     }
 
-    pub(super) fn keep_open(self: &Arc<Self>) -> Vigil {
-        Vigil { _in_use: Arc::new(self.begin()) }
+    pub(super) fn keep_open(self: &Arc<Self>) -> KeepOpenGuard {
+        KeepOpenGuard { _in_use: Arc::new(self.begin()) }
     }
 
     /// Zero while it is in use.

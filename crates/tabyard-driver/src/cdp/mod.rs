@@ -5,7 +5,7 @@
 
 mod envelope;
 mod framing;
-mod pulse;
+mod liveness;
 mod transport;
 
 use std::collections::HashMap;
@@ -26,7 +26,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 pub use transport::Transport;
 
 use self::envelope::{Failure, Message, Refusal, Reply};
-use self::pulse::Pulse;
+use self::liveness::Liveness;
 use crate::fault::{Fault, Step};
 use crate::lock;
 
@@ -48,7 +48,7 @@ struct Client {
     outgoing: mpsc::UnboundedSender<String>,
     routes: Mutex<Routes>,
     open: watch::Sender<bool>,
-    pulse: Arc<Pulse>,
+    liveness: Arc<Liveness>,
 }
 
 #[derive(Default)]
@@ -90,9 +90,9 @@ impl Event<'_> {
 impl Channel {
     /// The browser's channel, and the future that carries its messages until either side stops.
     pub(crate) fn start(transport: Transport) -> (Self, impl Future<Output = ()>) {
-        let Transport { mut incoming, outgoing: mut sink, pulse, patience } = transport;
+        let Transport { mut incoming, outgoing: mut sink, liveness, patience } = transport;
         let (outgoing, mut queue) = mpsc::unbounded_channel();
-        let client = Client { outgoing, routes: Mutex::default(), open: watch::Sender::new(true), pulse };
+        let client = Client { outgoing, routes: Mutex::default(), open: watch::Sender::new(true), liveness };
         let browser = Self { client: Arc::new(client), session: None };
 
         let this = browser.clone();
@@ -115,7 +115,7 @@ impl Channel {
             let is_awaited = || !lock(&this.client.routes).waiting.is_empty();
             tokio::select! {
                 () = read => {}
-                () = this.client.pulse.stopped(patience, is_awaited, ping) => {}
+                () = this.client.liveness.stopped(patience, is_awaited, ping) => {}
                 None::<()> = write => {}
             }
         };
@@ -124,7 +124,7 @@ impl Channel {
 
     /// From now on, the connection ends if the browser leaves a ping unanswered for long.
     pub(crate) fn expect_answers(&self) {
-        self.client.pulse.watch();
+        self.client.liveness.watch();
     }
 
     /// The channel of a session that was attached with `flatten`.
@@ -228,7 +228,7 @@ impl Channel {
     }
 
     fn receive(&self, message: Vec<u8>) {
-        self.client.pulse.beat();
+        self.client.liveness.note_traffic();
         let text = envelope::text_of(message);
         match Message::parse(&text) {
             Some(Message::Answer { id, reply }) => {
@@ -261,7 +261,7 @@ impl Client {
     fn silence(&self) -> Fault {
         match *self.open.borrow() {
             true => Fault::Detached,
-            false if self.pulse.has_stopped() => Error::lost("stopped answering").into(),
+            false if self.liveness.has_stopped() => Error::lost("stopped answering").into(),
             false => Error::lost("crashed or was disconnected").into(),
         }
     }

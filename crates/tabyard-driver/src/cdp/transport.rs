@@ -10,7 +10,7 @@ use futures_util::{Sink, StreamExt, sink, stream};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 
 use super::framing::{self, Limits};
-use super::pulse::Pulse;
+use super::liveness::Liveness;
 
 /// How long a browser on this machine may leave a ping unanswered.
 const NEAR_PATIENCE: Duration = Duration::from_secs(15);
@@ -19,7 +19,7 @@ const NEAR_PATIENCE: Duration = Duration::from_secs(15);
 pub struct Transport {
     pub(super) incoming: BoxStream<'static, Vec<u8>>,
     pub(super) outgoing: Pin<Box<dyn Sink<String, Error = io::Error> + Send>>,
-    pub(super) pulse: Arc<Pulse>,
+    pub(super) liveness: Arc<Liveness>,
     pub(super) patience: Duration,
 }
 
@@ -29,16 +29,16 @@ impl Transport {
         from_browser: impl AsyncRead + Send + Unpin + 'static,
         to_browser: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Self {
-        let pulse = Arc::<Pulse>::default();
+        let liveness = Arc::<Liveness>::default();
         let reader = BufReader::with_capacity(1 << 16, from_browser);
-        let incoming = stream::unfold((reader, pulse.clone()), |(mut reader, pulse)| async move {
-            Some((framing::read(&mut reader, Limits::USUAL, || pulse.beat()).await?, (reader, pulse)))
+        let incoming = stream::unfold((reader, liveness.clone()), |(mut reader, liveness)| async move {
+            Some((framing::read(&mut reader, Limits::USUAL, || liveness.note_traffic()).await?, (reader, liveness)))
         });
         let outgoing = sink::unfold(to_browser, |mut writer, mut message: String| async move {
             message.push('\0');
             writer.write_all(message.as_bytes()).await.map(|()| writer)
         });
-        Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing), pulse, patience: NEAR_PATIENCE }
+        Self { incoming: incoming.boxed(), outgoing: Box::pin(outgoing), liveness, patience: NEAR_PATIENCE }
     }
 }
 
@@ -87,7 +87,7 @@ mod websocket {
             Self {
                 incoming: incoming.boxed(),
                 outgoing: Box::pin(outgoing),
-                pulse: Arc::default(),
+                liveness: Arc::default(),
                 patience: NEAR_PATIENCE,
             }
         }

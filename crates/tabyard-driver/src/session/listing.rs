@@ -8,10 +8,10 @@ use tabyard_core::{TabId, outcome};
 use tokio::time::Instant;
 
 use super::Session;
+use crate::action::ActionRun;
 use crate::fault::Step;
 use crate::lock;
 use crate::tab::{TargetInfo, Tenure, targets};
-use crate::turn::Turn;
 
 /// Is kept back from a picture that does not come.
 const LISTING_TIME: Duration = Duration::from_millis(500);
@@ -31,7 +31,7 @@ impl Session {
         let Some(shown) = shown else { return Ok(View::new(Vec::new())) };
         let mut image = None;
         if glance.picture {
-            image = Turn::new(shown.clone(), deadline - LISTING_TIME).glance().await?;
+            image = ActionRun::new(shown.clone(), deadline - LISTING_TIME).glance().await?;
         }
         // A person's tab may have gone to a page that the session must not see.
         for tab in self.own_tabs().iter().filter(|tab| tab.tenure == Tenure::Adopted) {

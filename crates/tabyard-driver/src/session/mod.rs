@@ -46,12 +46,12 @@ use url::Url;
 
 use self::ownership::blame_sleep;
 use self::popups::Offered;
+use crate::action::{ActionRun, blocked_by};
 use crate::cdp::Event;
 use crate::connection::Link;
 use crate::fault::{Fault, Step};
 use crate::refs::Refs;
 use crate::tab::{Health, Tab, Tenure};
-use crate::turn::{Turn, blocked_by};
 use crate::{Gap, Jar, lock};
 
 /// How long the browser gets to make a session's context, and to remove it.
@@ -329,7 +329,7 @@ impl Session {
                 }
                 let is_input = matches!(action.kind().feature(), Feature::Interact | Feature::Evaluate);
                 let _noted_afterwards = is_input.then(|| self.site_data.expect_input(&tab));
-                let taken = Turn::new(tab.clone(), deadline).take(action).await;
+                let taken = ActionRun::new(tab.clone(), deadline).take(action).await;
                 if let (Err(Fault::Hung), Some(page), None) = (&taken, destination, self.open_dialog()) {
                     return self.replace_tab(&tab, page, deadline).await;
                 }

@@ -14,10 +14,10 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 use url::Url;
 
 use super::{Session, blank_page};
+use crate::action::ActionRun;
 use crate::connection::Link;
 use crate::fault::Step;
 use crate::tab::{Health, Navigation, Tab};
-use crate::turn::Turn;
 use crate::{Gap, Jar, Undo, lock};
 
 /// After an action, a copy is made at each of these times, since a sign-in's answer comes later. The last repeats.
@@ -241,7 +241,7 @@ impl Session {
             };
             is_whole &= restore.await.is_some();
         }
-        let _ = Turn::new(tab.clone(), deadline).take(blank_page().into()).await;
+        let _ = ActionRun::new(tab.clone(), deadline).take(blank_page().into()).await;
         let _ = tab.channel.send("Page.resetNavigationHistory", json!({})).await;
         is_whole
     }
@@ -273,5 +273,5 @@ pub(super) async fn visit_empty(tab: &Arc<Tab>, origin: &Url, deadline: Instant)
     // Not the page's own address, or loading that next could be a move within this document.
     root.set_path("/.tabyard");
     root.set_query(None);
-    Turn::new(tab.clone(), deadline).take(Navigate::new(root).into()).await.map(drop)
+    ActionRun::new(tab.clone(), deadline).take(Navigate::new(root).into()).await.map(drop)
 }

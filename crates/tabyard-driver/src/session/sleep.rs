@@ -15,10 +15,10 @@ use url::Url;
 
 use super::Session;
 use super::site_data::visit_empty;
+use crate::action::ActionRun;
 use crate::fault::Step;
 use crate::lock;
 use crate::tab::{Tab, Tenure};
-use crate::turn::Turn;
 
 /// A page that is stuck keeps only its address.
 const PAGE_PATIENCE: Duration = Duration::from_secs(15);
@@ -64,7 +64,7 @@ impl Session {
         let tabs = join_all(self.own_tabs().iter().map(save_tab)).await;
         *lock(&memory.saved_tabs) = Some(SavedTabs { tabs, active });
         if let Some(tab) = self.own_tabs().pop() {
-            let _ = timeout(DOWNLOAD_TIME, Turn::new(tab, deadline).keep_downloads()).await;
+            let _ = timeout(DOWNLOAD_TIME, ActionRun::new(tab, deadline).keep_downloads()).await;
         }
         if self.keeps_site_data() {
             self.save_site_data(deadline).await;
@@ -128,7 +128,7 @@ async fn save_tab(tab: &Arc<Tab>) -> SavedTab {
                 if let Some(dialog) = tab.read(|state| state.dialog.clone()) {
                     let _ = tab.answer_dialog(&dialog, false, None).await;
                 }
-                let drafts = Turn::new(tab.clone(), Instant::now() + PAGE_PATIENCE).save_drafts().await;
+                let drafts = ActionRun::new(tab.clone(), Instant::now() + PAGE_PATIENCE).save_drafts().await;
                 (tab.top_document().call(Call::save_session_storage()).await.ok().flatten(), drafts.ok().map(Box::new))
             };
             let (session_storage, drafts) = timeout(PAGE_PATIENCE, read).await.unwrap_or_default();
@@ -140,9 +140,9 @@ async fn save_tab(tab: &Arc<Tab>) -> SavedTab {
 }
 
 async fn restore_tab(tab: &Arc<Tab>, SavedTab { size, page, .. }: SavedTab, deadline: Instant) -> Step<TabRestored> {
-    let turn = || Turn::new(tab.clone(), deadline);
+    let run = || ActionRun::new(tab.clone(), deadline);
     if let Some(size) = size {
-        let _ = turn().take(Resize::new(size).into()).await;
+        let _ = run().take(Resize::new(size).into()).await;
     }
     let (url, session_storage, drafts) = match page {
         SavedPage::Blank(fate) => return Ok(fate),
@@ -155,10 +155,10 @@ async fn restore_tab(tab: &Arc<Tab>, SavedTab { size, page, .. }: SavedTab, dead
         visit_empty(tab, &url, deadline).await?;
         tab.top_document().call(Call::restore_session_storage(&saved)).await?;
     }
-    turn().take(Navigate::new(url).into()).await?;
+    run().take(Navigate::new(url).into()).await?;
     let _ = tab.channel.send("Page.resetNavigationHistory", json!({})).await;
     let Some(drafts) = drafts else { return Ok(TabRestored::Unread) };
     let changed = drafts.changed_fields();
-    let fields = timeout_at(deadline, turn().restore_drafts(*drafts)).await.unwrap_or_default();
+    let fields = timeout_at(deadline, run().restore_drafts(*drafts)).await.unwrap_or_default();
     Ok(TabRestored::Loaded { fields, missing: changed.saturating_sub(fields) })
 }

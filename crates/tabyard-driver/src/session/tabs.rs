@@ -12,9 +12,9 @@ use tabyard_core::{Effect, Error, ErrorCode, Outcome, Output, TabId};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Session;
+use crate::action::ActionRun;
 use crate::fault::{Fault, Step};
 use crate::tab::{Detached, Health, Tab, Tenure};
-use crate::turn::Turn;
 use crate::{Gap, Jar, lock};
 
 /// A busy page must not hold up the reading of events that may explain why it is busy.
@@ -118,7 +118,7 @@ impl Session {
     /// A tab whose page cannot be loaded is closed again, so that a failed call changes nothing.
     pub(super) async fn open_tab(&self, page: Navigate, deadline: Instant) -> Step<Outcome> {
         let tab = self.create_tab().await?;
-        let outcome = Turn::new(tab.clone(), deadline).take(page.into()).await;
+        let outcome = ActionRun::new(tab.clone(), deadline).take(page.into()).await;
         match outcome {
             Ok(_) => lock(&self.tabs).activate(&tab.id),
             Err(_) => drop(self.remove(&tab).await),
@@ -139,7 +139,7 @@ impl Session {
             hung.id, tab.id
         );
         lock(&self.notices).push(notice);
-        Turn::new(tab, deadline).take(page.into()).await
+        ActionRun::new(tab, deadline).take(page.into()).await
     }
 
     pub(super) async fn activate_tab(&self, named: Option<&TabId>) -> Step<Outcome> {

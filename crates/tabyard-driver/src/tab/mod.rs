@@ -34,7 +34,7 @@ use crate::cdp::{Channel, Event};
 use crate::document::BackendNode;
 use crate::fault::Step;
 use crate::session::Shared;
-use crate::{Gap, Jar, lock, shelf};
+use crate::{Gap, Jar, lock, preload};
 
 const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
 
@@ -100,7 +100,7 @@ impl Tab {
             tab.channel.post("Emulation.setDeviceMetricsOverride", viewport(size));
         }
         if !tab.shared.lacks(Gap::Isolation) {
-            shelf::stock(&tab.channel, tab.id.as_str());
+            preload::register(&tab.channel, tab.id.as_str());
         }
         tab.watch_over(&tab.channel);
         tab

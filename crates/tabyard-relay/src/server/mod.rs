@@ -1,7 +1,7 @@
 //! The server between one browser's extension and any number of clients.
 
+mod auth;
 mod commands;
-mod door;
 mod downloads;
 mod guard;
 mod hub;
@@ -23,7 +23,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 pub(crate) use wire::Welcome;
 
-use self::door::Door;
+use self::auth::Auth;
 use self::hub::{Hub, SharedHub};
 use crate::pairing::Pairing;
 
@@ -55,7 +55,7 @@ impl Relay {
         pairing.port = port;
         let (hub, browser) = Hub::shared();
         let mut serving = JoinSet::new();
-        serving.spawn(accept(listener, Arc::new(Door::new(pairing)), hub));
+        serving.spawn(accept(listener, Arc::new(Auth::new(pairing)), hub));
         Ok(Self { port, browser, _serving: serving })
     }
 
@@ -76,11 +76,11 @@ impl Relay {
     }
 }
 
-async fn accept(listener: TcpListener, door: Arc<Door>, hub: SharedHub) {
+async fn accept(listener: TcpListener, auth: Arc<Auth>, hub: SharedHub) {
     let mut connections = JoinSet::new();
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(connections.spawn(sockets::serve(stream, door.clone(), hub.clone()))),
+            Ok((stream, _)) => drop(connections.spawn(sockets::serve(stream, auth.clone(), hub.clone()))),
             Err(_) => tokio::time::sleep(PAUSE_AFTER_FAILURE).await,
         }
         while connections.try_join_next().is_some() {}

@@ -9,7 +9,7 @@ use tokio::time::{interval, sleep};
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::CloseCode;
 
-use super::door::{Door, Visitor};
+use super::auth::{Auth, Visitor};
 use super::hub::SharedHub;
 use super::mailbox::Inbox;
 use super::wire::{Hello, Welcome};
@@ -20,8 +20,8 @@ const HEARTBEAT: Duration = Duration::from_secs(20);
 /// A stopped worker is started by its tabs' next event, or else by an alarm every 30 seconds.
 const WORKER_PATIENCE: Duration = Duration::from_secs(35);
 
-pub(super) async fn serve(stream: TcpStream, door: Arc<Door>, hub: SharedHub) {
-    match door.admit(stream).await {
+pub(super) async fn serve(stream: TcpStream, auth: Arc<Auth>, hub: SharedHub) {
+    match auth.admit(stream).await {
         Some((socket, Visitor::Extension(hello))) => serve_extension(socket, hello, &hub).await,
         Some((socket, Visitor::Client)) => serve_client(socket, &hub).await,
         None => {}

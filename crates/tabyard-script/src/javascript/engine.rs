@@ -12,9 +12,9 @@ use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::{Error, ErrorCode, Result};
 
-use super::errands::{Answer, Errand};
 use super::modules::{ENTRY, Modules, OURS, SCRIPT_NAME};
 use super::natives::natives;
+use super::requests::{Answer, Request};
 
 pub(super) const MEMORY_LIMIT: usize = 256 << 20;
 const SCRIPT_STACK: usize = 2 << 20;
@@ -27,7 +27,7 @@ const BACKLOG: usize = 16;
 #[serde(tag = "kind", rename_all = "camelCase")]
 pub(super) enum Message {
     Print { text: String },
-    Ask { id: u64, errand: Errand },
+    Ask { id: u64, request: Request },
     Returned,
     Threw { text: String },
     Stuck,

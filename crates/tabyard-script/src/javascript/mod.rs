@@ -4,10 +4,10 @@
 //! in whatever way, the script's access ends with it.
 
 mod engine;
-mod errands;
 mod fetch;
 mod modules;
 mod natives;
+mod requests;
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ use tabyard_tools::{Context, DEVELOPER_MODE, Draft, Job, Reach, Tool, within};
 use tokio::time::timeout;
 
 use self::engine::{Engine, MEMORY_LIMIT, Message};
-use self::errands::Errands;
+use self::requests::RequestHandler;
 use crate::transcript::Transcript;
 use crate::workspace;
 
@@ -54,16 +54,16 @@ impl Tool for Execute {
 
 async fn run(context: &Context, code: String, time: Duration) -> Result<Draft> {
     let workspace = workspace::open(context.browser())?;
-    let (engine, errands) = (Engine::start(code, workspace.clone())?, Errands::new(context, time));
+    let (engine, requests) = (Engine::start(code, workspace.clone())?, RequestHandler::new(context, time));
     let mut transcript = Transcript::default();
-    let ended = timeout(time, attend(engine, &errands, &mut transcript)).await.unwrap_or_else(|_| {
+    let ended = timeout(time, attend(engine, &requests, &mut transcript)).await.unwrap_or_else(|_| {
         let message = format!("The script did not finish within {} ms, and was ended", time.as_millis());
         Err(Error::new(ErrorCode::Timeout, message, "What it did stays done. Go on from there, or raise `timeoutMs`"))
     });
-    Ok(transcript.into_draft(context, ended.err(), &workspace).await.then(errands.into_news()))
+    Ok(transcript.into_draft(context, ended.err(), &workspace).await.then(requests.into_news()))
 }
 
-async fn attend(mut engine: Engine, errands: &Errands<'_>, transcript: &mut Transcript) -> Result<()> {
+async fn attend(mut engine: Engine, requests: &RequestHandler<'_>, transcript: &mut Transcript) -> Result<()> {
     let failed = |message: String| {
         Error::new(ErrorCode::ScriptError, message, "What it did stays done. Correct it and go on from there")
     };
@@ -77,7 +77,7 @@ async fn attend(mut engine: Engine, errands: &Errands<'_>, transcript: &mut Tran
             }
             message = engine.next() => match message {
                 Message::Print { text } => transcript.print(text.as_bytes()),
-                Message::Ask { id, errand } => running.push(async move { (id, errands.run(errand).await) }),
+                Message::Ask { id, request } => running.push(async move { (id, requests.run(request).await) }),
                 Message::Returned => return Ok(()),
                 Message::Threw { text } => return Err(failed("The script threw".to_owned()).with_page_text(text)),
                 Message::Stuck => return Err(failed("The script waits for a promise that nothing is left to settle".to_owned())),

@@ -1,0 +1,241 @@
+//! The loop: look at the page, ask the model, do what it says.
+
+mod log;
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+pub(crate) use log::Log;
+use serde_json::json;
+use tabyard_core::outcome::Tab;
+use tabyard_core::{Browser, ErrorCode};
+use tabyard_tools::{Activity, Control, Draft, Reply, Step, Toolbox, start_of};
+use url::Url;
+
+use crate::agent::user_of;
+use crate::decision::{Decision, WITHHELD, offers};
+use crate::memory::{Memory, shorten};
+use crate::report::Ending;
+use crate::{Agent, Answer, Entry, Message, Phase, Prompt, StopReason, Usage};
+
+const MOST_REPAIRS: usize = 3;
+/// A step that has gone the same way on the same page this often is pointed out, and later ends the run.
+const SUSPICIOUS_REPEATS: usize = 2;
+const HOPELESS_REPEATS: usize = 5;
+const LISTING_PATIENCE: Duration = Duration::from_secs(2);
+/// For a reply's own words around the page's.
+const WRAPPING_CHARS: usize = 1000;
+const BYTES_A_TOKEN: u64 = 4;
+
+/// A task that has been checked.
+pub(crate) struct Brief {
+    pub(crate) words: String,
+    pub(crate) url: Option<Url>,
+    pub(crate) model: Option<String>,
+    pub(crate) steps: u32,
+}
+
+pub(crate) struct AgentLoop {
+    agent: Agent,
+    brief: Brief,
+    toolbox: Toolbox,
+    pub(crate) browser: Browser,
+    pub(crate) activity: Activity,
+    pub(crate) log: Log,
+    memory: Memory,
+    /// What the model is told along with the next page.
+    news: Vec<&'static str>,
+}
+
+impl AgentLoop {
+    pub(crate) fn new(agent: Agent, brief: Brief, toolbox: &Toolbox, browser: Browser, log: Log) -> Self {
+        let (activity, toolbox) = (toolbox.activity(&browser), toolbox.confined_to(browser.sparing_secrets()));
+        let (toolbox, memory) = (toolbox.without(WITHHELD), Memory::default());
+        Self { agent, brief, toolbox, browser, activity, log, memory, news: Vec::new() }
+    }
+
+    pub(crate) async fn run(&mut self) -> Ending {
+        let Err(ending) = self.steps().await;
+        ending
+    }
+
+    async fn steps(&mut self) -> Result<Infallible, Ending> {
+        self.log.enter(Phase::Running);
+        self.activity.remark(&self.brief.words);
+        let opened = match &self.brief.url {
+            Some(url) => self.toolbox.for_programs().call("browser_navigate", json!({ "url": url })).await,
+            None => self.look().await,
+        };
+        if opened.error.is_some() {
+            return Err(StopReason::BrowserError.because(opened.text));
+        }
+        let mut prompt = Prompt {
+            model: self.brief.model.clone(),
+            instructions: include_str!("instructions.txt").trim_end().to_owned(),
+            tools: offers(&self.toolbox),
+            ..Prompt::default()
+        };
+        loop {
+            self.step(&mut prompt).await?;
+        }
+    }
+
+    async fn step(&mut self, prompt: &mut Prompt) -> Result<(), Ending> {
+        let (number, most) = (self.log.steps() + 1, self.brief.steps);
+        if number > most {
+            return Err(
+                StopReason::MaxSteps.because(format!("The task is not done after {most} steps, the most allowed."))
+            );
+        }
+        self.require_tokens()?;
+        self.wait_for_person().await;
+        self.require_browser(None)?;
+        let page = self.look().await;
+        self.require_browser(Some(&page))?;
+        let tabs = self.note_address().await;
+        prompt.messages = self.memory.messages(&self.brief.words, &self.log.history().history);
+        prompt.messages.push(Message::Text(self.present(number, &page, &tabs)));
+
+        let charged = self.agent.quota.charge(user_of(&self.browser), self.agent.limits.daily_steps).await;
+        charged.map_err(|error| StopReason::BudgetExhausted.because(error))?;
+        let decision = self.decide(prompt).await?;
+        if self.wait_for_person().await {
+            // It was chosen for the page as it was before them.
+            return Ok(());
+        }
+        self.act(number, decision, &page).await
+    }
+
+    fn require_tokens(&self) -> Result<(), Ending> {
+        let (used, most) = (self.log.usage.total(), self.agent.limits.tokens);
+        if used < most {
+            return Ok(());
+        }
+        let hint = "Split the task, or raise `agent.max_tokens`";
+        Err(StopReason::BudgetExhausted.because(format!("The run has used {used} of its {most} tokens. {hint}.")))
+    }
+
+    /// Says whether a person has had control.
+    async fn wait_for_person(&mut self) -> bool {
+        if self.activity.subscribe().borrow().control() != Control::Agent {
+            self.log.enter(Phase::Paused);
+        }
+        let was_taken = self.activity.turn().await;
+        self.log.enter(Phase::Running);
+        self.news
+            .extend(was_taken.then_some("A person has just used the browser, and may have done part of the task."));
+        was_taken
+    }
+
+    /// Is no step of the session's feed, which would otherwise be half snapshots.
+    async fn look(&self) -> Reply {
+        let arguments = json!({ "maxChars": self.agent.limits.page_chars });
+        self.toolbox.for_programs().unannounced().call("browser_snapshot", arguments).await
+    }
+
+    /// A new browser would have none of the state that the steps so far have built.
+    fn require_browser(&self, reply: Option<&Reply>) -> Result<(), Ending> {
+        let is_fatal = |code| matches!(code, ErrorCode::SessionLost | ErrorCode::NotConnected);
+        match reply.filter(|reply| reply.error.is_some_and(is_fatal)) {
+            Some(reply) => Err(StopReason::BrowserError.because(&reply.text)),
+            None if self.browser.is_open() => Ok(()),
+            None => Err(StopReason::BrowserError.because("The run's browser has crashed, expired or been closed.")),
+        }
+    }
+
+    /// Gives the session's tabs, as far as they can be had.
+    pub(crate) async fn note_address(&mut self) -> Vec<Tab> {
+        if !self.browser.is_open() {
+            return Vec::new();
+        }
+        let tabs = self.browser.with_timeout(LISTING_PATIENCE).tabs().await.unwrap_or_default();
+        tabs.iter().filter(|tab| tab.active).for_each(|tab| self.log.visit(&tab.url));
+        tabs
+    }
+
+    fn present(&mut self, number: u32, page: &Reply, tabs: &[Tab]) -> String {
+        let others = match tabs.len() {
+            0 | 1 => String::new(),
+            count => format!(" {count} tabs are open."),
+        };
+        let news: String = self.news.drain(..).map(|line| format!("{line}\n")).collect();
+        format!("{news}Step {number} of at most {}.{others} The page now:\n{}", self.brief.steps, page.text)
+    }
+
+    /// Asks until the answer can be used.
+    async fn decide(&mut self, prompt: &mut Prompt) -> Result<Decision, Ending> {
+        let mut repairs = 0;
+        loop {
+            let answer =
+                self.agent.model.answer(prompt).await.map_err(|error| StopReason::ModelError.because(error))?;
+            self.log.usage.add(answer.usage.unwrap_or_else(|| estimate(prompt, &answer)));
+            let problem = match Decision::read(&answer, &prompt.tools) {
+                Ok(decision) => return Ok(decision),
+                Err(problem) => problem,
+            };
+            if repairs == MOST_REPAIRS {
+                let hint = "Try another model, or another `agent.tool_calls`";
+                let words =
+                    format!("The model gave {} unusable answers in a row. The last: {problem}. {hint}.", repairs + 1);
+                return Err(StopReason::ModelError.because(words));
+            }
+            self.require_tokens()?;
+            repairs += 1;
+            prompt.messages.push(Message::Said(start_of(&in_words(&answer), WRAPPING_CHARS)));
+            prompt.messages.push(Message::Text(format!("{problem}. Answer again, with exactly one tool call.")));
+        }
+    }
+
+    async fn act(&mut self, number: u32, mut decision: Decision, page: &Reply) -> Result<(), Ending> {
+        let step = Step::of(&decision.call.name, &decision.call.arguments).numbered(number.into());
+        let mut entry = Entry { step, note: self.browser.redact(&decision.note) };
+        if !entry.note.is_empty() {
+            self.activity.remark(&entry.note);
+        }
+        if let Some(ending) = decision.ending.take() {
+            entry.step.end(&Draft::new().say(ending.0.to_string()).finish());
+            self.log.write(&entry);
+            return Err(ending);
+        }
+        self.log.write(&entry);
+        self.require_browser(None)?;
+        let reply = self.toolbox.call(&decision.call.name, decision.call.arguments.clone()).await;
+        entry.step.end(&reply);
+        self.log.write(&entry);
+        self.log.files.extend(reply.files.iter().map(|file| file.path.clone()));
+        self.require_browser(Some(&reply))?;
+
+        let repeats = self.memory.count(page, &decision.call, &reply);
+        // A key may scroll or move a caret, which no snapshot shows.
+        if repeats >= HOPELESS_REPEATS && (decision.call.name != "browser_press" || reply.error.is_some()) {
+            let words = format!("The model made the same {} call {repeats} times, to no effect.", decision.call.name);
+            return Err(StopReason::GaveUp.because(words));
+        }
+        let repeated = "You have made that call on this same page before, with the same result. Do something else.";
+        self.news.extend((repeats >= SUSPICIOUS_REPEATS).then_some(repeated));
+        self.news.extend(decision.has_further_calls.then_some("Only the first of your calls was made."));
+        self.memory.add(decision.with_note(), shorten(&reply.text, self.agent.limits.page_chars + WRAPPING_CHARS));
+        Ok(())
+    }
+}
+
+fn in_words(answer: &Answer) -> String {
+    let calls = answer.calls.iter().map(|call| format!("\n{}({})", call.name, call.arguments));
+    let words = answer.text.clone() + &calls.collect::<String>();
+    // Servers refuse an empty message.
+    if words.trim().is_empty() { "(nothing)".to_owned() } else { words }
+}
+
+/// So that the cap on tokens also holds for a server that counts none.
+fn estimate(prompt: &Prompt, answer: &Answer) -> Usage {
+    let length = |message: &Message| match message {
+        Message::Text(text) | Message::Said(text) => text.len(),
+        Message::Called(call, reply) => call.arguments.to_string().len() + reply.len(),
+        Message::Picture(..) => 0,
+    };
+    let input = prompt.instructions.len() + json!(prompt.tools).to_string().len();
+    let input = input + prompt.messages.iter().map(length).sum::<usize>();
+    let [input_tokens, output_tokens] =
+        [input, in_words(answer).len()].map(|bytes| (bytes as u64).div_ceil(BYTES_A_TOKEN));
+    Usage { input_tokens, output_tokens, estimated: true }
+}

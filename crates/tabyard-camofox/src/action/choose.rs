@@ -1,0 +1,30 @@
+//! Choosing among a control's options.
+
+use tabyard_core::action::SelectOption;
+use tabyard_page::Call;
+
+use super::ActionRun;
+use super::hands::InDocument;
+use crate::fault::{Fault, Step};
+use crate::host::Element;
+
+impl ActionRun<'_> {
+    pub(super) async fn select(&self, select: &SelectOption) -> Step<Vec<String>> {
+        let natively = |control, _| self.select_natively(control, &select.options);
+        let (Element { document, id }, chosen) = self.on_element(&select.selector, natively).await?;
+        if let Some(labels) = chosen {
+            return Ok(labels);
+        }
+        self.progress.choose_by_clicking(&InDocument(self, &document), select, id).await
+    }
+
+    /// A `<select>`'s list is drawn by the system, out of the pointer's reach, so it is set by script.
+    async fn select_natively(&self, control: Element, options: &[String]) -> Step<(Element, Option<Vec<String>>)> {
+        let chosen = match self.change(&control.document, Call::select_options(control.id, options)).await {
+            // The choice has taken the page away.
+            Err(Fault::Overtaken(_)) => Some(options.to_vec()),
+            chosen => chosen?,
+        };
+        Ok((control, chosen))
+    }
+}

@@ -1,0 +1,71 @@
+//! The routes, and who may use them.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Query, Request, State, WebSocketUpgrade};
+use axum::http::{HeaderName, StatusCode, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use serde::Deserialize;
+
+use crate::connection;
+use crate::state::{MOST_VIEWERS, ViewState};
+
+const MAX_MESSAGE_BYTES: usize = 1 << 20;
+const FILES: [(&str, &str, &str); 4] = [
+    ("", "text/html; charset=utf-8", include_str!("../page/index.html")),
+    ("style.css", "text/css; charset=utf-8", include_str!("../page/style.css")),
+    ("view.js", "text/javascript; charset=utf-8", include_str!("../page/view.js")),
+    ("input.js", "text/javascript; charset=utf-8", include_str!("../page/input.js")),
+];
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
+    base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+const HEADERS: [(HeaderName, &str); 4] = [
+    (header::CONTENT_SECURITY_POLICY, POLICY),
+    (header::CACHE_CONTROL, "no-store"),
+    (header::REFERRER_POLICY, "no-referrer"),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+];
+
+#[derive(Deserialize)]
+struct Wish {
+    session: Option<String>,
+}
+
+pub(crate) fn routes(state: Arc<ViewState>) -> Router {
+    let add_file = |routes: Router<_>, (name, kind, text): (&str, &'static str, &'static str)| {
+        routes.route(&format!("/{{token}}/{name}"), get((HEADERS, [(header::CONTENT_TYPE, kind)], text)))
+    };
+    let routes = FILES.into_iter().fold(Router::new().route("/{token}/socket", get(connect)), add_file);
+    routes.layer(from_fn_with_state(state.clone(), admit)).with_state(state)
+}
+
+async fn admit(State(state): State<Arc<ViewState>>, request: Request, next: Next) -> Response {
+    if is_welcome(&request, &state) {
+        return next.run(request).await;
+    }
+    (StatusCode::FORBIDDEN, "Open the whole address that tabyard printed last.\n").into_response()
+}
+
+/// The port is not checked, since a tunnel may change it.
+fn is_welcome(request: &Request, state: &ViewState) -> bool {
+    let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
+    let host = header(header::HOST).unwrap_or_default();
+    // Another name for this address is a site that has pointed its name here.
+    let is_loopback = matches!(host.rsplit_once(':').map_or(host, |(name, _)| name), "127.0.0.1" | "localhost");
+    let is_our_page = header(header::ORIGIN).is_none_or(|origin| origin.strip_prefix("http://") == Some(host));
+    let has_token = state.token.matches(request.uri().path().split('/').nth(1).unwrap_or_default());
+    is_loopback && is_our_page && has_token && !*state.has_ended.borrow()
+}
+
+async fn connect(State(state): State<Arc<ViewState>>, Query(wish): Query<Wish>, upgrade: WebSocketUpgrade) -> Response {
+    let Some(seat) = state.seat() else {
+        return (StatusCode::TOO_MANY_REQUESTS, format!("{MOST_VIEWERS} viewers are the most.\n")).into_response();
+    };
+    upgrade.max_message_size(MAX_MESSAGE_BYTES).on_upgrade(async move |socket| {
+        connection::serve(socket, &state, wish.session).await;
+        drop(seat);
+    })
+}

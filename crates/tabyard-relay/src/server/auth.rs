@@ -1,0 +1,104 @@
+//! Who gets in: a request for our own host, from the right origin, by someone with the token.
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use tabyard_driver::Transport;
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+use tokio_tungstenite::tungstenite::Error;
+use tokio_tungstenite::tungstenite::handshake::server::{ErrorResponse, Request};
+use tokio_tungstenite::tungstenite::http::{StatusCode, header};
+use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
+
+use super::wire::Hello;
+use crate::handshake::{self, Endpoint, Failure, Socket};
+use crate::pairing::Pairing;
+
+/// The manifest's `key` fixes this id.
+const EXTENSION_ORIGIN: &str = "chrome-extension://ofjkabdepmpcapphbcjekcclejjajknl";
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// Nobody gets to fill our memory before they have shown the token.
+const MAX_GREETING_BYTES: usize = 256 << 10;
+const NOT_A_SOCKET: &[u8] = b"HTTP/1.1 401 Unauthorized\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
+
+pub(super) struct Auth {
+    pairing: Pairing,
+}
+
+pub(super) enum Visitor {
+    Extension(Hello),
+    Client,
+}
+
+impl Auth {
+    pub(super) fn new(pairing: Pairing) -> Self {
+        Self { pairing }
+    }
+
+    pub(super) async fn admit(&self, stream: TcpStream) -> Option<(Socket, Visitor)> {
+        timeout(HANDSHAKE_TIMEOUT, self.greet(stream)).await.ok()?
+    }
+
+    async fn greet(&self, mut stream: TcpStream) -> Option<(Socket, Visitor)> {
+        let _ = stream.set_nodelay(true);
+        let endpoint = self.upgrade(&mut stream).await?;
+        let limit = Some(MAX_GREETING_BYTES);
+        let small = WebSocketConfig::default().max_frame_size(limit).max_message_size(limit);
+        let mut socket = Socket::from_raw_socket(stream, Role::Server, Some(small)).await;
+        let visitor = match endpoint {
+            Endpoint::Extension => Visitor::Extension(self.hear_out(&mut socket, endpoint).await?),
+            Endpoint::Cdp => self.hear_out(&mut socket, endpoint).await.map(|()| Visitor::Client)?,
+        };
+        // The visitor now waits for us, so nothing is left unread in the old buffer.
+        Some((
+            Socket::from_raw_socket(socket.into_inner(), Role::Server, Some(Transport::websocket_limits())).await,
+            visitor,
+        ))
+    }
+
+    async fn upgrade(&self, stream: &mut TcpStream) -> Option<Endpoint> {
+        let mut verdict = None;
+        let judge = |request: &Request, response| match verdict.insert(self.judge(request)) {
+            Ok(_) => Ok(response),
+            Err(status) => {
+                tracing::warn!(status = status.as_u16(), "the relay refused a request for its host, origin or path");
+                let mut refusal = ErrorResponse::new(None);
+                *refusal.status_mut() = *status;
+                Err(refusal)
+            }
+        };
+        match tokio_tungstenite::accept_hdr_async(&mut *stream, judge).await.map(drop) {
+            Ok(()) => verdict?.ok(),
+            Err(Error::Protocol(_)) => stream.write_all(NOT_A_SOCKET).await.ok().and(None),
+            Err(_) => None,
+        }
+    }
+
+    /// A page can dial loopback, or rebind its own name to it, but cannot forge these two headers.
+    fn judge(&self, request: &Request) -> Result<Endpoint, StatusCode> {
+        let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
+        let is_us = |name| header(header::HOST) == Some(&format!("{name}:{}", self.pairing.port));
+        let endpoint =
+            [Endpoint::Extension, Endpoint::Cdp].into_iter().find(|each| each.path() == request.uri().path());
+        let origin = (endpoint == Some(Endpoint::Extension)).then_some(EXTENSION_ORIGIN);
+        if !(is_us("127.0.0.1") || is_us("localhost")) || header(header::ORIGIN) != origin {
+            return Err(StatusCode::FORBIDDEN);
+        }
+        endpoint.ok_or(StatusCode::NOT_FOUND)
+    }
+
+    /// Checks the token, and gives what the visitor says of itself once it has checked ours.
+    async fn hear_out<T: DeserializeOwned>(&self, socket: &mut Socket, endpoint: Endpoint) -> Option<T> {
+        if let Err(failure) = handshake::challenge(socket, &self.pairing, endpoint).await {
+            if failure == Failure::WrongToken {
+                tracing::warn!(endpoint = endpoint.path(), "the relay refused a wrong token");
+            }
+            handshake::refuse(socket, "The relay has another token. Restart it, or correct the token in the options.")
+                .await;
+            return None;
+        }
+        handshake::hear(socket).await.ok()
+    }
+}
