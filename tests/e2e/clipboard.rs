@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tabyard::ErrorCode::{Blocked, NotFound};
 
 use crate::stand_in::chromium::Chromium;
-use crate::support::{Agent, Home, assert_has, assert_lacks, quiet};
+use crate::support::{Agent, Home, assert_has, assert_lacks, light, quiet};
 
 const PAGE: &str = "<input id=source><textarea id=target></textarea><script>
     addEventListener('paste', (event) => tell('pasted-' + event.clipboardData.getData('text')), true);
@@ -43,7 +43,7 @@ async fn the_middle_button_pastes_nothing(agent: &Agent) {
 
 #[tokio::test]
 async fn sessions_of_a_launched_browser_share_no_clipboard() {
-    for agent in [Agent::light().await, Agent::new().await] {
+    for agent in [Agent::with(light()).await, Agent::with(quiet()).await] {
         each_session_pastes_only_its_own(&agent).await;
         the_middle_button_pastes_nothing(&agent).await;
         let read =
@@ -66,11 +66,13 @@ async fn an_attached_browsers_clipboard_is_never_pasted() {
 
 #[tokio::test]
 async fn a_session_alone_pastes_what_a_page_has_copied_but_never_a_secret() {
-    let agent = Agent::in_full_on(&format!(
-        "{PAGE}<button onclick=\"navigator.clipboard.writeText('link').then(() => tell('copied'))\">Copy</button>
+    let agent = Agent::with(quiet()).await;
+    agent
+        .open(&*format!(
+            "{PAGE}<button onclick=\"navigator.clipboard.writeText('link').then(() => tell('copied'))\">Copy</button>
         <input id=card autocomplete=cc-number value=4242424242424242>"
-    ))
-    .await;
+        ))
+        .await;
     agent.click("Copy").await;
     agent.site.told("copied").await;
     for (selector, key) in [("#card", "Control+a"), ("#card", "Control+c"), ("#target", "Control+v")] {

@@ -43,6 +43,7 @@ async fn the_guides_programs_work_with_core_and_local_alone() {
             .arg("--offline")
             .current_dir(home.path(""))
             .env("CARGO_TARGET_DIR", target)
+            .env_remove("RUSTC_WORKSPACE_WRAPPER")
             .output()
             .await
             .unwrap()

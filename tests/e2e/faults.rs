@@ -116,7 +116,7 @@ async fn hang(agent: &Agent, script: &str) {
 
 #[tokio::test]
 async fn a_page_in_an_endless_loop_is_left_in_its_own_tab() {
-    let agent = Agent::new().await;
+    let agent = Agent::with(quiet()).await;
     hang(&agent, "hung(); for (;;);").await;
     assert_has(&agent.gives_up(Timeout, "snapshot", json!({})).await, "nothing was done");
     assert_lacks(&agent.open("<title>Again</title>").await, "takes its place");
@@ -125,7 +125,7 @@ async fn a_page_in_an_endless_loop_is_left_in_its_own_tab() {
 
 #[tokio::test]
 async fn a_page_that_cannot_be_stopped_gives_way_to_a_new_tab() {
-    let agent = Agent::new().await;
+    let agent = Agent::with(quiet()).await;
     agent.site.serve("held", Page::bytes("").held());
     for script in ["setInterval(() => { hung(); for (;;); })", "hung(); ask('held')"] {
         hang(&agent, script).await;
@@ -137,7 +137,7 @@ async fn a_page_that_cannot_be_stopped_gives_way_to_a_new_tab() {
 
 #[tokio::test]
 async fn navigations_with_short_deadlines_get_past_such_a_page_too() {
-    let agent = Agent::new().await;
+    let agent = Agent::with(quiet()).await;
     hang(&agent, "setInterval(() => { hung(); for (;;); })").await;
     let brief = json!({ "url": agent.site.serve("next", ""), "timeoutMs": 4000 });
     eventually("a navigation to work", async || agent.call("navigate", brief.clone()).await.error.is_none()).await;
@@ -145,7 +145,7 @@ async fn navigations_with_short_deadlines_get_past_such_a_page_too() {
 
 #[tokio::test]
 async fn a_page_that_loops_as_it_is_left_holds_up_one_navigation_at_most() {
-    let agent = Agent::new().await;
+    let agent = Agent::with(quiet()).await;
     let url = agent.site.serve("next", "<title>Next</title>");
     for event in ["beforeunload", "pagehide"] {
         agent.open(&*format!("<script>on{event} = () => {{ for (;;); }}</script>")).await;

@@ -58,7 +58,7 @@ async fn a_launched_browser_inherits_no_secret_setting() {
         assert_has(&inherited, "ORDINARY=kept");
         assert_lacks(&inherited, "canary");
     }
-    let for_a_person = tabyard::private::command_with_proxy("browser");
+    let for_a_person = tabyard_system::command_with_proxy("browser");
     let withholds = |name: &str| for_a_person.get_envs().any(|(other, value)| other == name && value.is_none());
     assert_eq!(["TABYARD_VAULT_PASSPHRASE", "HTTPS_PROXY", "https_proxy"].map(withholds), [true, false, false]);
 }

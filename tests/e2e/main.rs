@@ -34,6 +34,7 @@ mod lightpanda;
 mod live;
 mod mcp;
 mod navigation;
+mod page_library;
 mod pointer;
 mod policy;
 mod python;

@@ -158,7 +158,7 @@ async fn the_host_is_private_holds_no_pipe_and_exits_when_idle() {
 }
 
 #[tokio::test]
-async fn the_host_stays_for_a_sleeping_session() {
+async fn the_host_stays_for_a_sleeping_session_and_the_next_command_wakes_it() {
     let (shell, site) = (Shell::new(), Site::start().await);
     site.serve("index", Page::html("<title>Cookies: $COOKIES</title>").header("set-cookie", "id=7"));
     let brief = async |words: &[&str]| {
@@ -166,9 +166,22 @@ async fn the_host_stays_for_a_sleeping_session() {
     };
     brief(&["open", &format!("{}/index", site.home)]).await;
     eventually("the browser to end", async || !is_running(shell.0.path("tmp").to_str().unwrap())).await;
+    let socket = std::path::PathBuf::from(brief(&["host"]).await.trim_end());
+
+    // The exit of a host with no session and four times the patience shows that the idle time has passed.
+    let other = Shell::new();
+    run(other.command(&["eval", "1"]).env("TABYARD_HOST_IDLE_TIMEOUT", "0.2")).await;
+    let other_socket = std::path::PathBuf::from(other.ok(&["host"]).await);
+    assert!(other_socket.exists());
+    other.ok(&["close"]).await;
+    eventually("the other host to exit", async || !other_socket.exists()).await;
+
     assert_has(&brief(&["status"]).await, "Session `default` is asleep.");
-    assert_has(&brief(&["snapshot"]).await, "Cookies: id=7");
+    let woken = brief(&["snapshot"]).await;
+    assert_has(&woken, "has woken");
+    assert_has(&woken, "Cookies: id=7");
     assert_has(&brief(&["close"]).await, "Closed the session `default`.");
+    eventually("the host to exit", async || !socket.exists()).await;
 }
 
 #[tokio::test]

@@ -168,6 +168,43 @@ async fn waking_follows_each_record_sends_nothing_again_and_keeps_the_focus_and_
 }
 
 #[tokio::test]
+async fn a_page_that_answered_a_post_comes_back_with_its_drafts_and_without_a_request() {
+    let (agent, mark, _home) = marked(light()).await;
+    agent.site.serve("address", "<h1>Step 2 of 3</h1><label>Street <input></label>");
+    agent.open("<form method=post action=address><input name=item value=7><button>Next</button></form>").await;
+    agent.click("Next").await;
+    agent.fill("Street", "Harbour Lane").await;
+    fall_asleep(&agent, async || !is_running(&mark)).await;
+
+    let page = agent.ok("snapshot", json!({})).await;
+    for part in ["with what was entered", "Step 2 of 3", "Harbour Lane"] {
+        assert_has(&page, part);
+    }
+    assert_eq!(agent.site.hits("address"), 1);
+}
+
+#[tokio::test]
+async fn waking_repeats_no_autosave_and_keeps_a_text_that_was_only_looked_up() {
+    let (agent, mark, _home) = marked(light()).await;
+    agent
+        .open(
+            "<label>Note <input oninput=\"fetch('save', { method: 'POST', body: this.value })\"></label>
+            <label>City <input oninput=\"fetch('suggest?q=' + this.value)\"></label>",
+        )
+        .await;
+    agent.fill("City", "Bergen").await;
+    agent.fill("Note", "call back").await;
+    agent.site.requested("save").await;
+    fall_asleep(&agent, async || !is_running(&mark)).await;
+
+    let page = agent.ok("snapshot", json!({})).await;
+    assert_has(&page, "1 of 2 changed fields must be entered anew");
+    assert_has(&page, "Bergen");
+    assert_lacks(&page, "call back");
+    assert_eq!(agent.site.hits("save"), 1);
+}
+
+#[tokio::test]
 async fn a_crash_signs_nobody_out_and_only_clearing_or_closing_forgets() {
     let (agent, mark, _home) = marked(light()).await;
     let crash = async || {

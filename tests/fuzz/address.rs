@@ -5,7 +5,8 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::LazyLock;
 
-use tabyard_core::policy::{HostPattern, displayed_url, parse_url};
+use tabyard_core::internal::HostPattern;
+use tabyard_core::policy::{displayed_url, parse_url};
 use tabyard_core::{Config, Policy};
 use url::{Host, Url};
 

@@ -10,7 +10,17 @@ export default [
   {
     files: ['crates/tabyard-{page,camofox}/js/*.js'],
     plugins: { tabyard: { rules: { 'native-members': nativeMembers } } },
-    rules: { 'tabyard/native-members': 'error' },
+    rules: {
+      'tabyard/native-members': 'error',
+      'no-multi-str': 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: String.raw`TemplateElement[value.raw=/\n *(\n|\x2f[\x2f*]|import |export )/]`,
+          message: 'The bundler would drop this line of the template.',
+        },
+      ],
+    },
   },
   { files: ['crates/*/extension/*.js'], languageOptions: { globals: globals.webextensions } },
   { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },

@@ -1,5 +1,5 @@
-//! Prints the ids that are registered. It depends on nothing but tabyard, so no other crate can lend
-//! a backend a feature that it forgot to ask for.
+//! Prints the ids that are registered. It asks for no feature that the workspace does not give to every crate,
+//! so it cannot lend a backend one that it forgot to ask for.
 
 fn main() {
     println!("{}", tabyard::Registry::linked().ids().join(" "));

@@ -4,8 +4,8 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
-use crate::shell::{Run, cargo, program, root};
-use crate::{npm, setup};
+use crate::shell::{Run, program, root};
+use crate::{npm, setup, tests};
 
 const GITEA: &str = "gitea=1.25.5";
 const JUPYTER: &str = "jupyterlab==4.7.0";
@@ -23,7 +23,7 @@ pub(crate) fn run(filter: Option<String>) -> Result<()> {
     }
     bundle_widgets()?;
     let filter = format!("apps::{}", filter.unwrap_or_default());
-    cargo("test --workspace --locked --test e2e -- --ignored --test-threads 1").arg(filter).run()
+    tests::cargo_test("--test e2e -- --ignored --test-threads 1").arg(filter).run()
 }
 
 fn bundle_widgets() -> Result<()> {

@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail};
-use tabyard_core::Config;
-use tabyard_local::LocalBackend;
+use anyhow::{Context, Result};
 
 use crate::shell::{Run, cargo, program, root};
 
@@ -48,25 +46,35 @@ fn install(packages: fn(&PackageManager) -> &'static str) -> Result<()> {
 
 /// The system's packages come first, since they bring the libraries that a browser needs.
 pub(crate) fn browser() -> Result<PathBuf> {
-    let config = Config::from_env()?;
-    let backend = LocalBackend::from_config(&config)?;
-    let missing = match backend.executable() {
-        Ok(found) => return Ok(found),
-        Err(missing) => missing,
-    };
-    if backend.has_configured_executable() {
-        bail!(missing);
+    if let Some(found) = find_browser()? {
+        return Ok(found);
     }
+    let found = || find_browser()?.context("no browser was found");
     // Some systems' `chromium` is only a stub for a snap, so it has to be seen to run.
-    let runs = |()| program(backend.executable()?, "--version").read();
+    let runs = |()| program(found()?, "--version").read();
     if let Err(error) = install(|manager| manager.chromium).and_then(runs) {
         eprintln!("The system's packages gave no browser ({error:#}), so one is downloaded.");
         cargo("run --quiet --package tabyard-cli -- install").run()?;
     }
-    Ok(backend.executable()?)
+    found()
 }
 
-pub(crate) fn headless_shell() -> Result<()> {
+fn find_browser() -> Result<Option<PathBuf>> {
+    let found = cargo("run --quiet --package xtask-find-browser").read()?;
+    Ok((!found.is_empty()).then(|| found.into()))
+}
+
+/// Both of the browsers that the tests use. Nothing is compiled to look for them where the system's packages have them.
+pub(crate) fn browsers_for_tests() -> Result<()> {
+    let is_there = || which::which("chromium").is_ok_and(|found| program(found, "--version").read().is_ok());
+    let is_chosen = std::env::var_os("TABYARD_EXECUTABLE").is_some();
+    if !(is_chosen || is_there() || (install(|manager| manager.chromium).is_ok() && is_there())) {
+        browser()?;
+    }
+    headless_shell()
+}
+
+fn headless_shell() -> Result<()> {
     if which::which("chromium-headless-shell").is_err() {
         install(|_| "chromium-headless-shell").context("the tests need `chromium-headless-shell` on the PATH")?;
     }

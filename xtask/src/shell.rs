@@ -1,6 +1,7 @@
 //! Running other programs from the workspace's root.
 
 use std::ffi::OsStr;
+use std::io::{self, Seek};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
@@ -31,6 +32,8 @@ pub(crate) fn cargo(words: &str) -> Command {
 pub(crate) trait Run {
     /// Shows the command, runs it, and fails if it does.
     fn run(&mut self) -> Result<()>;
+    /// [`run`](Self::run) beside another command: what it prints is held back until its end.
+    fn run_in_background(&mut self) -> Result<()>;
     /// Runs it and gives what it prints.
     fn read(&mut self) -> Result<String>;
     /// Runs it and makes its exit code ours.
@@ -42,6 +45,15 @@ impl Run for Command {
         let line = line(self);
         eprintln!("$ {line}");
         ensure!(self.status().with_context(|| format!("could not start `{line}`"))?.success(), "`{line}` failed");
+        Ok(())
+    }
+
+    fn run_in_background(&mut self) -> Result<()> {
+        let (line, mut log) = (line(self), tempfile::tempfile()?);
+        let status = self.stdout(log.try_clone()?).stderr(log.try_clone()?).status()?;
+        log.rewind()?;
+        eprint!("$ {line}\n{}", io::read_to_string(log)?);
+        ensure!(status.success(), "`{line}` failed");
         Ok(())
     }
 

@@ -3,26 +3,25 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tabyard_core::policy::parse_url;
-use tabyard_core::{Browser, Config, Error, Result, Secret};
-use tabyard_tools::{Toolbox, within};
+use tabyard_core::{Config, Result, Secret};
+use tabyard_tools::Toolbox;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
-use crate::agent_loop::{AgentLoop, Brief, Log};
+use crate::agent_loop::{AgentLoop, Log};
 use crate::hold::Holds;
-use crate::quota::{Quota, Ticket};
-use crate::report::Ending;
+use crate::openai::OpenAi;
+use crate::quota::{QueueSlot, Quota, user_of};
+use crate::report::RunEnd;
 use crate::settings::{Limits, MODEL};
-use crate::tool::Delegate;
-use crate::{Model, OpenAi, Phase, Run, Status, StopReason, Task};
+use crate::{Model, Phase, Run, Status, StopReason, Task};
 
 /// A model, and the limits on its runs. Clones share their held pages.
 #[derive(Clone)]
 pub struct Agent {
-    pub(crate) model: Arc<dyn Model>,
+    model: Arc<dyn Model>,
     pub(crate) limits: Limits,
-    pub(crate) quota: Quota,
+    quota: Quota,
     holds: Arc<Holds>,
 }
 
@@ -43,15 +42,10 @@ impl Agent {
         Self::new(OpenAi::from_config(config)?, config)
     }
 
-    /// Gives the toolbox `browser_agent`, with this agent.
-    pub fn install(self, toolbox: Toolbox) -> Toolbox {
-        toolbox.with_service(self).with_tool::<Delegate>()
-    }
-
     /// Queues a run with these tools, in a session of its own. Only a wrong task or a full queue is an error:
     /// whatever goes wrong later is in the run's report.
     pub async fn start(&self, toolbox: &Toolbox, task: Task) -> Result<Run> {
-        let (brief, id) = (self.brief(&task)?, format!("run-{}", &Secret::random()?.expose()[..8]));
+        let (checked, id) = (task.check(self.limits.steps)?, format!("run-{}", &Secret::random()?.expose()[..8]));
         let (status, aborted) = (watch::Sender::new(Status::default()), watch::Sender::new(false));
         let mut run = Run { id, browser: None, status: status.subscribe(), aborted };
         let mut log = Log::new(status, self.limits);
@@ -64,52 +58,43 @@ impl Agent {
         };
         let own = root.session(&run.id);
         let browser = own.scoped(own.scope().clone().user(task.user.or_else(|| root.scope().user.clone())));
-        let ticket = self.quota.enqueue(user_of(&browser)).await?;
+        let slot = self.quota.enqueue(user_of(&browser)).await?;
         run.browser = Some(browser.clone());
-        let agent_loop = AgentLoop::new(self.clone(), brief, toolbox, browser, log);
-        let (agent, occupant, aborted) = (self.clone(), toolbox.occupy(), run.aborted.subscribe());
+        let agent_loop = AgentLoop::new(self.model.clone(), self.quota.clone(), checked, toolbox, browser, log);
+        let (agent, busy, aborted) = (self.clone(), toolbox.mark_busy(), run.aborted.subscribe());
         tokio::spawn(async move {
-            agent.conduct(agent_loop, ticket, aborted).await;
-            drop(occupant);
+            agent.supervise(agent_loop, slot, aborted).await;
+            drop(busy);
         });
         Ok(run)
     }
 
-    pub(crate) fn brief(&self, task: &Task) -> Result<Brief> {
-        let most = self.limits.steps;
-        let steps = within("maxSteps", task.max_steps.unwrap_or(most), 1, most).map_err(|error| {
-            Error::invalid(error.message(), format!("Give 1 to {most}, or raise `agent.max_steps`"))
-        })?;
-        let url = task.url.as_deref().map(parse_url).transpose()?;
-        Ok(Brief { words: task.words()?, url, model: task.model.clone(), steps })
-    }
-
-    async fn conduct(&self, mut agent_loop: AgentLoop, ticket: Ticket, mut aborted: watch::Receiver<bool>) {
+    async fn supervise(&self, mut agent_loop: AgentLoop, slot: QueueSlot, mut aborted: watch::Receiver<bool>) {
         let (browser, activity) = (agent_loop.browser.clone(), agent_loop.activity.clone());
         let _kept_open = browser.keep_open();
-        let Ending(reason, words) = tokio::select! {
+        let RunEnd(reason, words) = tokio::select! {
             biased;
             _ = aborted.wait_for(|aborted| *aborted) => StopReason::Aborted.because("The run was aborted."),
-            ending = self.queue_and_fly(&mut agent_loop, &ticket) => ending,
+            ending = self.queue_and_run(&mut agent_loop, &slot) => ending,
         };
         let ending = reason.because(browser.redact(&words));
         activity.remark(&format!("{reason}: {}", ending.1));
         agent_loop.note_address().await;
         if activity.subscribe().borrow().viewers == 0 || !browser.is_open() {
             let _ = browser.close().await;
-            drop(ticket);
+            drop(slot);
             return agent_loop.log.end(ending, Phase::Over);
         }
-        drop(ticket);
+        drop(slot);
         let hold = self.holds.begin(user_of(&browser), activity);
         agent_loop.log.end(ending, Phase::Held);
         hold.await;
         let _ = browser.close().await;
     }
 
-    async fn queue_and_fly(&self, agent_loop: &mut AgentLoop, ticket: &Ticket) -> Ending {
+    async fn queue_and_run(&self, agent_loop: &mut AgentLoop, slot: &QueueSlot) -> RunEnd {
         let queued = Instant::now();
-        if let Err(error) = ticket.turn(&self.limits, |ahead| agent_loop.log.enter(Phase::Queued(ahead))).await {
+        if let Err(error) = slot.wait_for_turn(&self.limits, |ahead| agent_loop.log.enter(Phase::Queued(ahead))).await {
             return StopReason::BrowserError.because(error);
         }
         timeout(self.limits.time_left(queued.elapsed()), agent_loop.run()).await.unwrap_or_else(|_| {
@@ -118,10 +103,6 @@ impl Agent {
                 .because(format!("The run's {seconds} s are up. Split the task, or raise `agent.timeout`."))
         })
     }
-}
-
-pub(crate) fn user_of(browser: &Browser) -> &str {
-    browser.scope().user.as_deref().unwrap_or_default()
 }
 
 impl fmt::Debug for Agent {

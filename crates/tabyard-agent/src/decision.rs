@@ -1,10 +1,11 @@
 //! What the model may choose from, and reading its choice.
 
 use serde_json::{Map, Value, json};
-use tabyard_core::nearest;
-use tabyard_tools::{Toolbox, start_of};
+use tabyard_core::internal::nearest;
+use tabyard_tools::Toolbox;
+use tabyard_tools::internal::start_of;
 
-use crate::report::Ending;
+use crate::report::RunEnd;
 use crate::{Answer, Offer, StopReason, ToolCall};
 
 pub(crate) const FINISH: &str = "finish";
@@ -36,7 +37,7 @@ pub(crate) struct Decision {
     pub(crate) call: ToolCall,
     pub(crate) note: String,
     /// Set if the call is to finish.
-    pub(crate) ending: Option<Ending>,
+    pub(crate) ending: Option<RunEnd>,
     pub(crate) has_further_calls: bool,
 }
 
@@ -122,7 +123,7 @@ fn object_of(arguments: Value) -> Result<Map<String, Value>, String> {
     .map_err(|error| format!("The arguments are not a JSON object: {error}"))
 }
 
-fn ending_of(arguments: &Map<String, Value>) -> Result<Ending, String> {
+fn ending_of(arguments: &Map<String, Value>) -> Result<RunEnd, String> {
     let named = arguments.get("outcome").and_then(Value::as_str).unwrap_or_default();
     let (_, reason) = OUTCOMES
         .into_iter()

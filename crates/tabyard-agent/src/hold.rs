@@ -4,11 +4,10 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use tabyard_core::internal::lock;
 use tabyard_tools::Activity;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
-
-use crate::lock;
 
 const AFTER_THE_LAST_VIEWER: Duration = Duration::from_secs(20);
 const WITHOUT_INPUT: Duration = Duration::from_mins(5);

@@ -1,6 +1,6 @@
 //! Gives a task to a model, which does it in a browser with tabyard's tools.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_agent::{Agent, Task};
 //! use tabyard_core::Config;
 //! use tabyard_tools::Toolbox;
@@ -34,12 +34,6 @@ mod tool;
 
 pub use agent::Agent;
 pub use model::{Answer, Fidelity, Message, Model, Offer, Prompt, ToolCall};
-pub use openai::{OpenAi, ToolCalls};
 pub use report::{Entry, Report, StopReason, Usage};
 pub use run::{Phase, Run, Status};
 pub use task::Task;
-
-/// No critical section here leaves its data half changed, so a poisoned lock is still good.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 
-use tabyard_tools::{Reply, start_of};
+use tabyard_tools::Reply;
+use tabyard_tools::internal::start_of;
 
 use crate::{Entry, Message, ToolCall};
 
@@ -20,17 +21,17 @@ const LINE_CHARS: usize = 600;
 pub(crate) struct Memory {
     recent: VecDeque<(ToolCall, String)>,
     /// A hash of each of the latest calls, with its page and its result.
-    occasions: VecDeque<u64>,
+    fingerprints: VecDeque<u64>,
     hasher: RandomState,
 }
 
 impl Memory {
     /// Counts a call that was made on this page, and says how often it has lately gone just so.
     pub(crate) fn count(&mut self, page: &Reply, call: &ToolCall, reply: &Reply) -> usize {
-        let occasion = self.hasher.hash_one((&page.value, &call.name, &call.arguments, &reply.value, reply.error));
-        self.occasions.push_front(occasion);
-        self.occasions.truncate(REPEAT_WINDOW);
-        self.occasions.iter().filter(|earlier| **earlier == occasion).count()
+        let fingerprint = self.hasher.hash_one((&page.value, &call.name, &call.arguments, &reply.value, reply.error));
+        self.fingerprints.push_front(fingerprint);
+        self.fingerprints.truncate(REPEAT_WINDOW);
+        self.fingerprints.iter().filter(|earlier| **earlier == fingerprint).count()
     }
 
     pub(crate) fn add(&mut self, call: ToolCall, reply: String) {

@@ -95,10 +95,10 @@ impl Usage {
 
 /// A reason to stop, with its words.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Ending(pub(crate) StopReason, pub(crate) String);
+pub(crate) struct RunEnd(pub(crate) StopReason, pub(crate) String);
 
 impl StopReason {
-    pub(crate) fn because(self, words: impl ToString) -> Ending {
-        Ending(self, words.to_string())
+    pub(crate) fn because(self, words: impl ToString) -> RunEnd {
+        RunEnd(self, words.to_string())
     }
 }

@@ -5,11 +5,29 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tabyard_core::config::{Setting, SettingValue};
-use tabyard_core::{Config, Result, Secret};
+use tabyard_core::{Config, Result, Secret, named};
 use url::Url;
 
-use crate::analyze::Provider;
-use crate::{ToolCalls, Usage};
+use crate::Usage;
+
+named! {
+    /// How a model says which tool it calls.
+    pub(crate) enum ToolCalls {
+        /// Through the API's own tool calls.
+        Native = "native",
+        /// As JSON that the server holds to the tools' schemas. Small local models need this.
+        Schema = "schema",
+        /// As JSON in plain text, which any server passes on.
+        Text = "text",
+    }
+}
+
+named! {
+    pub(crate) enum VisionProvider {
+        OpenAi = "openai_vision",
+        Local = "local_vision",
+    }
+}
 
 pub(crate) static MODEL: Setting<String> = Setting::new(
     "agent.model",
@@ -65,7 +83,7 @@ static INPUT_PRICE: Setting<Price> =
 static OUTPUT_PRICE: Setting<Price> =
     Setting::new("agent.output_price", "What a million tokens of output cost.").env(&["TABYARD_AGENT_OUTPUT_PRICE"]);
 
-pub(crate) static VISION_PROVIDER: Setting<Provider> = Setting::new(
+pub(crate) static VISION_PROVIDER: Setting<VisionProvider> = Setting::new(
     "vision.provider",
     "Where `browser_analyze` asks unless a call says. By default `local_vision` if that has an address, else the agent's API.",
 )

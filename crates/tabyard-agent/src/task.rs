@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use regex_lite::Regex;
+use tabyard_core::policy::parse_url;
 use tabyard_core::{Error, Result};
+use tabyard_tools::within;
+use url::Url;
 
 const MAX_BYTES: usize = 20_000;
 
@@ -16,6 +19,14 @@ pub struct Task {
     pub(crate) model: Option<String>,
     pub(crate) max_steps: Option<u32>,
     pub(crate) user: Option<String>,
+}
+
+/// A task whose options are valid, and whose variables are filled in.
+pub(crate) struct CheckedTask {
+    pub(crate) words: String,
+    pub(crate) url: Option<Url>,
+    pub(crate) model: Option<String>,
+    pub(crate) steps: u32,
 }
 
 impl Task {
@@ -55,8 +66,17 @@ impl Task {
         Self { user: Some(name.into()), ..self }
     }
 
+    /// `most` is the number of steps that the settings allow.
+    pub(crate) fn check(&self, most: u32) -> Result<CheckedTask> {
+        let steps = within("maxSteps", self.max_steps.unwrap_or(most), 1, most).map_err(|error| {
+            Error::invalid(error.message(), format!("Give 1 to {most}, or raise `agent.max_steps`"))
+        })?;
+        let url = self.url.as_deref().map(parse_url).transpose()?;
+        Ok(CheckedTask { words: self.words()?, url, model: self.model.clone(), steps })
+    }
+
     /// The text with its values, which are not searched for further names.
-    pub(crate) fn words(&self) -> Result<String> {
+    fn words(&self) -> Result<String> {
         let too_long = || Error::invalid(format!("The task is longer than {MAX_BYTES} bytes"), "Shorten it");
         if self.text.trim().is_empty() {
             return Err(Error::invalid("The task is empty", "Say in words what is to be done"));
@@ -64,12 +84,12 @@ impl Task {
         let text = Some(&self.text).filter(|text| text.len() <= MAX_BYTES).ok_or_else(too_long)?;
         let (mut words, mut from) = (String::new(), 0);
         for blank in Regex::new(r"\{\{\s*([^\s{}\x22]+)\s*\}\}").expect("a valid pattern").captures_iter(text) {
-            let (name, place) = (&blank[1], blank.get(0).map_or(0..0, |whole| whole.range()));
+            let (name, range) = (&blank[1], blank.get(0).map_or(0..0, |whole| whole.range()));
             let value = self.vars.get(name).ok_or_else(|| {
                 Error::invalid(format!("The task's `{{{{{name}}}}}` has no value"), format!("Give a variable `{name}`"))
             })?;
-            words.extend([&text[from..place.start], value]);
-            from = place.end;
+            words.extend([&text[from..range.start], value]);
+            from = range.end;
             if words.len() + text.len() - from > MAX_BYTES {
                 return Err(too_long());
             }

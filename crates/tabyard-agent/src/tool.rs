@@ -7,15 +7,16 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
+use tabyard_core::internal::lock;
 use tabyard_core::{ActionKind, Config, Error, ErrorCode, Result, Scope, named};
-use tabyard_tools::{Choice, Context, DEFAULT_LIMIT, Draft, Job, Reach, Tool, within};
+use tabyard_tools::{Choice, Context, DEFAULT_LIMIT, Draft, Job, Reach, Tool, Toolbox, within};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
 use crate::settings::MODEL;
-use crate::{Agent, Phase, Report, Run, Status, Task, lock};
+use crate::{Agent, Phase, Report, Run, Status, Task};
 
-tabyard_tools::register_tools!(Delegate);
+tabyard_tools::register_tools!(AgentTool);
 
 /// More than can be queued, so that no run is forgotten before its end.
 const KEPT_RUNS: usize = 200;
@@ -23,7 +24,7 @@ const KEPT_RUNS: usize = 200;
 const UNREAD_PATIENCE: Duration = Duration::from_mins(30);
 
 named! {
-    enum Deed {
+    enum AgentAction {
         Start = "start",
         Status = "status",
         Abort = "abort",
@@ -34,8 +35,8 @@ named! {
 /// for its result.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Delegate {
-    action: Choice<Deed>,
+struct AgentTool {
+    action: Choice<AgentAction>,
     /// What to do, and what to report. {{name}} takes one of `vars`.
     task: Option<String>,
     /// The page to begin on.
@@ -60,7 +61,7 @@ struct StartedRun {
     was_read: Arc<Notify>,
 }
 
-impl Tool for Delegate {
+impl Tool for AgentTool {
     const NAME: &str = "browser_agent";
     const NEEDS: &[ActionKind] = &[ActionKind::Navigate, ActionKind::TakeSnapshot];
     const REACH: Reach = Reach::Aside;
@@ -72,20 +73,20 @@ impl Tool for Delegate {
     }
 
     fn plan(self, context: Context) -> Result<Job> {
-        let (Choice(deed), started) = (self.action, context.toolbox().service(|_| Ok(Started::default()))?);
-        if deed == Deed::Start {
+        let (Choice(action), started) = (self.action, context.toolbox().service(|_| Ok(Started::default()))?);
+        if action == AgentAction::Start {
             let (agent, task) = (context.toolbox().service(Agent::from_config)?, self.into_task());
-            agent.brief(&task)?;
+            task.check(agent.limits.steps)?;
             return Ok(Box::pin(async move { started.start(&agent, task, &context).await }));
         }
         if self.task.is_some_and(|task| !task.is_empty()) {
-            return Err(Error::invalid(format!("`{deed}` takes no `task`"), "Name the run with `runId`"));
+            return Err(Error::invalid(format!("`{action}` takes no `task`"), "Name the run with `runId`"));
         }
         let patience = Duration::from_millis(within("waitMs", self.wait_ms.unwrap_or(25_000), 0, 120_000)?);
         Ok(Box::pin(async move {
             let StartedRun { run, was_read, .. } =
                 started.find(self.run_id.as_deref().unwrap_or_default(), &context)?;
-            if deed == Deed::Abort {
+            if action == AgentAction::Abort {
                 run.abort();
             }
             let Ok(report) = timeout(patience, run.finished()).await else { return Ok(unfinished(&run)) };
@@ -95,7 +96,14 @@ impl Tool for Delegate {
     }
 }
 
-impl Delegate {
+impl Agent {
+    /// Gives the toolbox `browser_agent`, with this agent.
+    pub fn install(self, toolbox: Toolbox) -> Toolbox {
+        toolbox.with_service(self).with_tool::<AgentTool>()
+    }
+}
+
+impl AgentTool {
     fn into_task(self) -> Task {
         let task = Task::new(self.task.unwrap_or_default());
         let mut task = self.vars.into_iter().flatten().fold(task, |task, (name, value)| task.var(name, value));
@@ -109,11 +117,11 @@ impl Started {
     async fn start(&self, agent: &Agent, task: Task, context: &Context) -> Result<Draft> {
         let (run, was_read) = (agent.start(context.toolbox(), task).await?, Arc::new(Notify::new()));
         let started_run = StartedRun { run: run.clone(), owner: context.browser().scope().identity(), was_read };
-        let (occupant, kept) = (context.toolbox().occupy(), started_run.clone());
+        let (busy, kept) = (context.toolbox().mark_busy(), started_run.clone());
         tokio::spawn(async move {
             kept.run.finished().await;
             let _ = timeout(UNREAD_PATIENCE, kept.was_read.notified()).await;
-            drop(occupant);
+            drop(busy);
         });
         let mut all = lock(&self.0);
         all.push_front(started_run);
@@ -156,12 +164,12 @@ async fn finished(run: &Run, report: Report, context: &Context) -> Draft {
         format!("runId={} has ended: stop_reason={stop_reason} steps={steps} tokens={}{cost}", run.id(), usage.total());
     let mut value = json!(report);
     (value["run_id"], value["state"]) = (run.id().into(), "ended".into());
-    let places = format!(
+    let pages = format!(
         "final_url: {}\npages_visited: {}",
         report.final_url.unwrap_or_default(),
         report.pages_visited.join(" ")
     );
     let files = report.files.iter().map(|file| format!("\nfile: {}", file.display())).collect::<String>();
-    let words = format!("final_result: {}\n{places}{files}", report.final_result);
+    let words = format!("final_result: {}\n{pages}{files}", report.final_result);
     Draft::new().say(line).with_value(value).then(context.quote_within(words, DEFAULT_LIMIT).await)
 }

@@ -1,6 +1,6 @@
 //! The `browser_use` backend: rents a browser from Browser Use Cloud for each session.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_browser_use::BrowserUseBackend;
 //! use tabyard_core::{Browser, Config};
 //!

@@ -9,7 +9,7 @@ use tabyard_core::{Config, Error, ErrorCode, Result, Secret, async_trait};
 use tabyard_hosted::{Api, Credential, Disk, Method, Rented, Reply, Status, Terms, Vendor};
 use tokio::time::Instant;
 
-use crate::config::{API_KEY, BASE_URL, Order};
+use crate::config::{API_KEY, BASE_URL, SessionRequest};
 use crate::downloads::Downloads;
 
 const CREATE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -18,7 +18,7 @@ const CREATE_TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Debug)]
 pub struct Browserbase {
     api: Result<Api>,
-    order: Order,
+    order: SessionRequest,
 }
 
 #[derive(Deserialize)]
@@ -41,7 +41,7 @@ impl Vendor for Browserbase {
         let base = config.require(&BASE_URL)?;
         let key = config.require(&API_KEY).and_then(|key| Credential::new("x-bb-api-key", "", key, &API_KEY));
         let api = key.map(|key| Api::new("Browserbase", base, "BROWSERBASE_BASE_URL", Some(key)));
-        Ok(Self { api, order: Order::read(config)? })
+        Ok(Self { api, order: SessionRequest::read(config)? })
     }
 
     fn terms(&self) -> Terms {

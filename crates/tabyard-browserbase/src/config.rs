@@ -71,7 +71,7 @@ pub(crate) struct Extra {
 
 /// What each browser is asked for with.
 #[derive(Debug)]
-pub(crate) struct Order {
+pub(crate) struct SessionRequest {
     pub(crate) body: Value,
     pub(crate) lifetime: Duration,
     pub(crate) has_context: bool,
@@ -81,7 +81,7 @@ pub(crate) struct Order {
     pub(crate) insisted: Vec<&'static str>,
 }
 
-impl Order {
+impl SessionRequest {
     pub(crate) fn read(config: &Config) -> Result<Self> {
         let lifetime: Duration = config.require(&SESSION_TIMEOUT)?.into();
         // Its log holds every command, and so what is filled in.

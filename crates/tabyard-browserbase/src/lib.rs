@@ -1,6 +1,6 @@
 //! The `browserbase` backend: rents a browser from Browserbase for each session.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_browserbase::BrowserbaseBackend;
 //! use tabyard_core::{Browser, Config};
 //!

@@ -9,7 +9,7 @@ import { runScript, wordsOfThrown } from './script.js';
 
 /**
  * @typedef {{ method: string, element: number | null, args: unknown }} Call
- * @typedef {{ run(call: Call): any, answer(call: Call, ...nodes: unknown[]): Promise<string> }} Library
+ * @typedef {{ run(call: Call, ...nodes: unknown[]): any, answer(call: Call): Promise<string> }} Library
  * @typedef {{ id: string, view: typeof globalThis, document: Document, library: Library }} Realm
  * @typedef {{ key: string, id: string, library: string }} Setup
  */
@@ -30,8 +30,7 @@ export function install({ key, id, library }, plainValue) {
   const scripts = new Map();
   /** @type {Map<string, string>} */
   const parts = new Map();
-  /** @type {HTMLInputElement | null} */
-  let fileInput = null;
+  let hasChooser = false;
   let stopIntercepting = () => {};
   let [entered, departures, popups] = [0, 0, 0];
   addEventListener('beforeunload', () => void departures++);
@@ -62,9 +61,14 @@ export function install({ key, id, library }, plainValue) {
     realm.library.run({ method, element, args: null });
   const marked = (/** @type {Element} */ element) => ok(mark(element, `data-${key}`));
 
-  /** @type {Record<string, (realm: Realm, args: any) => string | Promise<string>>} */
+  /** @type {Record<string, (realm: Realm, args: any) => string | null | Promise<string>>} */
   const operations = {
-    call: (realm, call) => realm.library.answer(call),
+    async call(realm, json) {
+      const call = JSON.parse(json);
+      const answer = await realm.library.answer(call);
+      if (call.method === 'endGesture') unmark();
+      return answer;
+    },
     async state() {
       await run(top, 'nextTask');
       const [loaded] = performance.getEntriesByType('navigation');
@@ -104,14 +108,16 @@ export function install({ key, id, library }, plainValue) {
 
     insertText: (realm, text) => ok(void native(realm.document).execCommand('insertText', false, text)),
 
-    findFileInput(realm, element) {
+    interceptChoosers({ view, library }) {
       stopIntercepting();
-      fileInput = run(realm, 'fileInputOf', element);
-      if (!fileInput) stopIntercepting = interceptChoosers(realm.view, (input) => (fileInput = input));
-      return ok(fileInput !== null);
+      hasChooser = false;
+      stopIntercepting = interceptChoosers(view, (input) => {
+        library.run({ method: 'noteFileInput', element: null, args: null }, input);
+        hasChooser = true;
+      });
+      return ok(null);
     },
-    hasFileInput: () => ok(fileInput !== null),
-    callWithFileInput: (realm, call) => realm.library.answer(call, fileInput),
+    hasChooser: () => ok(hasChooser),
     stopIntercepting: () => ok(stopIntercepting()),
 
     startScript(realm, { name, text }) {
@@ -141,8 +147,7 @@ export function install({ key, id, library }, plainValue) {
   function dispatch(request) {
     const { operation, document, args } = JSON.parse(request);
     const realm = realms.get(document ?? top.id);
-    if (!realm || !isLive(realm)) return JSON.stringify({ Err: { reason: 'gone', detail: '' } });
-    return operations[operation](realm, args);
+    return realm && isLive(realm) ? operations[operation](realm, args) : null;
   }
 
   /**

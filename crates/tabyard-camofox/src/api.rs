@@ -8,15 +8,17 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 use tabyard_core::action::{Bytes, KeyChord};
+use tabyard_core::internal::lock;
 use tabyard_core::outcome::Size;
 use tabyard_core::{Result, TabId};
+use tabyard_engine::Attempt;
 use tokio::task::AbortHandle;
 use tokio::time::timeout;
 use url::Url;
 
-use crate::fault::{Step, joined, unintelligible};
+use crate::fault::{joined, unintelligible};
+use crate::random_name;
 use crate::server::{Guard, Route, Server};
-use crate::{lock, random_name};
 
 const LISTING_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -59,7 +61,7 @@ impl ListedTab {
 /// A download that has ended. The server lists none before.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Download {
+pub(crate) struct ListedDownload {
     pub(crate) id: String,
     pub(crate) url: String,
     pub(crate) suggested_filename: String,
@@ -83,7 +85,7 @@ impl Api {
         &self.server
     }
 
-    pub(crate) async fn tabs(&self) -> Step<Vec<ListedTab>> {
+    pub(crate) async fn tabs(&self) -> Attempt<Vec<ListedTab>> {
         #[derive(Deserialize)]
         struct Listed {
             tabs: Vec<ListedTab>,
@@ -93,7 +95,7 @@ impl Api {
 
     /// Listing asks every tab for its title, so a busy page holds it up. Until one that was slow has
     /// ended, no other is waited for.
-    pub(crate) async fn tabs_if_prompt(&self) -> Step<Option<Vec<ListedTab>>> {
+    pub(crate) async fn tabs_if_prompt(&self) -> Attempt<Option<Vec<ListedTab>>> {
         if lock(&self.slow_listing).as_ref().is_some_and(|listing| !listing.is_finished()) {
             return Ok(None);
         }
@@ -107,7 +109,7 @@ impl Api {
     }
 
     /// Opens a blank tab. At a limit, the server closes another to make room.
-    pub(crate) async fn create_tab(&self) -> Step<TabId> {
+    pub(crate) async fn create_tab(&self) -> Attempt<TabId> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Created {
@@ -116,12 +118,12 @@ impl Api {
         Ok(self.post::<Created>(&["tabs"], json!({ "sessionKey": "tabyard" })).await?.tab_id)
     }
 
-    pub(crate) async fn close_tab(&self, tab: &TabId) -> Step<()> {
+    pub(crate) async fn close_tab(&self, tab: &TabId) -> Attempt<()> {
         self.ask(Method::DELETE, &["tabs", tab.as_str()], &[]).await.map(drop)
     }
 
     /// Gives the value of an expression, and null for any other command.
-    pub(crate) async fn run(&self, tab: &TabId, command: Command) -> Step<Value> {
+    pub(crate) async fn run(&self, tab: &TabId, command: Command) -> Attempt<Value> {
         #[derive(Deserialize)]
         struct Ran {
             #[serde(default)]
@@ -145,7 +147,7 @@ impl Api {
     }
 
     /// Waits for the document, and perhaps for a quiet network. False if it is not parsed in time, or has closed.
-    pub(crate) async fn wait(&self, tab: &TabId, patience: Duration, for_network: bool) -> Step<bool> {
+    pub(crate) async fn wait(&self, tab: &TabId, patience: Duration, for_network: bool) -> Attempt<bool> {
         #[derive(Deserialize)]
         struct Waited {
             ready: bool,
@@ -155,30 +157,30 @@ impl Api {
     }
 
     /// A PNG.
-    pub(crate) async fn screenshot(&self, tab: &TabId, full_page: bool) -> Step<Vec<u8>> {
+    pub(crate) async fn screenshot(&self, tab: &TabId, full_page: bool) -> Attempt<Vec<u8>> {
         self.ask(Method::GET, &["tabs", tab.as_str(), "screenshot"], &[("fullPage", &full_page.to_string())]).await
     }
 
     /// The tab's last twenty downloads, without their contents.
-    pub(crate) async fn downloads(&self, tab: &TabId) -> Step<Vec<Download>> {
+    pub(crate) async fn downloads(&self, tab: &TabId) -> Attempt<Vec<ListedDownload>> {
         self.list_downloads(tab, &[]).await
     }
 
     /// The same with the contents of all up to a size. `consume` then erases them on the server.
-    pub(crate) async fn fetch_downloads(&self, tab: &TabId, up_to: u64, consume: bool) -> Step<Vec<Download>> {
+    pub(crate) async fn fetch_downloads(&self, tab: &TabId, up_to: u64, consume: bool) -> Attempt<Vec<ListedDownload>> {
         let (up_to, consume) = (up_to.max(1).to_string(), consume.to_string());
         self.list_downloads(tab, &[("includeData", "true"), ("maxBytes", &up_to), ("consume", &consume)]).await
     }
 
-    async fn list_downloads(&self, tab: &TabId, query: &[(&str, &str)]) -> Step<Vec<Download>> {
+    async fn list_downloads(&self, tab: &TabId, query: &[(&str, &str)]) -> Attempt<Vec<ListedDownload>> {
         #[derive(Deserialize)]
         struct Listed {
-            downloads: Vec<Download>,
+            downloads: Vec<ListedDownload>,
         }
         Ok(decode::<Listed>(self.ask(Method::GET, &["tabs", tab.as_str(), "downloads"], query).await?)?.downloads)
     }
 
-    pub(crate) async fn add_cookies(&self, cookies: &[Value]) -> Step<()> {
+    pub(crate) async fn add_cookies(&self, cookies: &[Value]) -> Attempt<()> {
         let (path, body) = (&["sessions", &self.user, "cookies"], Some(json!({ "cookies": cookies })));
         let route = Route { method: Method::POST, path, query: &[], body, guard: Guard::Api };
         decode::<IgnoredAny>(self.server.send(route).await?).map(drop)
@@ -186,28 +188,28 @@ impl Api {
 
     /// Closes the user's tabs, and erases its cookies and storage from the server's disk too.
     /// The route is a plugin's, as is the saving.
-    pub(crate) async fn erase_user(&self) -> Step<()> {
+    pub(crate) async fn erase_user(&self) -> Attempt<()> {
         self.ask(Method::DELETE, &["sessions", &self.user, "storage_state"], &[]).await.map(drop)
     }
 
     /// Closes the user's tabs. A server that saves cookies does so now.
-    pub(crate) async fn close_user(&self) -> Step<()> {
+    pub(crate) async fn close_user(&self) -> Attempt<()> {
         self.ask(Method::DELETE, &["sessions", &self.user], &[]).await.map(drop)
     }
 
-    async fn ask(&self, method: Method, path: &[&str], query: &[(&str, &str)]) -> Step<Vec<u8>> {
+    async fn ask(&self, method: Method, path: &[&str], query: &[(&str, &str)]) -> Attempt<Vec<u8>> {
         let query = &[&[("userId", self.user.as_str())], query].concat();
         self.server.send(Route { method, path, query, body: None, guard: Guard::Access }).await
     }
 
-    async fn post<T: DeserializeOwned>(&self, path: &[&str], mut body: Value) -> Step<T> {
+    async fn post<T: DeserializeOwned>(&self, path: &[&str], mut body: Value) -> Attempt<T> {
         body["userId"] = self.user.as_str().into();
         let route = Route { method: Method::POST, path, query: &[], body: Some(body), guard: Guard::Access };
         decode(self.server.send(route).await?)
     }
 }
 
-fn decode<T: DeserializeOwned>(mut json: Vec<u8>) -> Step<T> {
+fn decode<T: DeserializeOwned>(mut json: Vec<u8>) -> Attempt<T> {
     tabyard_page::mend_surrogates(&mut json);
     serde_json::from_slice(&json).map_err(|_| unintelligible().into())
 }

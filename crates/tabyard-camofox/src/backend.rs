@@ -114,9 +114,7 @@ impl BrowserBackend for CamofoxBackend {
         let api = self.greet().await?;
         let user = spec.kept.get().unwrap_or_else(|| Arc::new(User::new(api)));
         spec.kept.set(user.clone());
-        let session = Session::new(user, spec, self.max_tabs)?;
-        session.restore().await;
-        Ok(Box::new(session))
+        Session::open(user, &spec, self.max_tabs).await
     }
 }
 

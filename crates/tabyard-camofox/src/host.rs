@@ -1,20 +1,19 @@
 //! The script that keeps the page library in a tab, and the operations that it offers.
 
 use std::marker::PhantomData;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tabyard_core::outcome::{Dialog, Point};
-use tabyard_core::{Result, SessionSecrets};
-use tabyard_page::{About, Call, ElementId, Reason, read_answer};
+use tabyard_core::outcome::{DialogKind, Point};
+use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_engine::{Attempt, Fault};
+use tabyard_page::{About, ElementId, Reason, Refusal};
 
 use crate::api::Command;
-use crate::fault::{Fault, Step};
 use crate::random_name;
-use crate::session::User;
-use crate::tab::Tab;
+use crate::remote::RemoteTab;
 
 /// The server takes 1 MB a request, and each of three layers of JSON may double a part.
 const LONGEST_PART: usize = 120_000;
@@ -23,74 +22,56 @@ const ORIGIN: &str = "location.origin";
 
 /// The body of a function in which `install` is defined. The files keep to the page library's rules.
 static SOURCE: LazyLock<String> = LazyLock::new(|| {
-    let modules = [
+    tabyard_page::bundle(&[
         tabyard_page::natives_source(),
         include_str!("../js/chooser.js"),
         include_str!("../js/dialogs.js"),
         include_str!("../js/marks.js"),
         include_str!("../js/script.js"),
         include_str!("../js/host.js"),
-    ];
-    let code = modules.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
-    code.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
+    ])
 });
 
-/// One document of a tab or of one of its frames. No other ever has its id.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Document {
+/// A document in the host's terms.
+#[derive(Clone)]
+pub(crate) struct Realm {
+    /// No other document ever has it.
     pub(crate) id: String,
-    /// The frame that shows it.
-    pub(crate) owner: Option<Element>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Element {
-    pub(crate) document: Arc<Document>,
-    pub(crate) id: ElementId,
-}
-
-impl Document {
-    pub(crate) fn element(self: &Arc<Self>, id: ElementId) -> Element {
-        Element { document: self.clone(), id }
-    }
-
-    /// The frames around it, from the inside out.
-    pub(crate) fn frames(&self) -> Vec<&Element> {
-        std::iter::successors(self.owner.as_ref(), |frame| frame.document.owner.as_ref()).collect()
-    }
+    /// The origin of the only pages that may see its requests. The server evaluates in whichever page the tab shows
+    /// by then, where any function may be that page's.
+    pub(crate) origin: Option<String>,
 }
 
 /// Where a tab is.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct State {
+pub(crate) struct PageState {
     pub(crate) about: About,
     pub(crate) document: String,
     /// Its place in the tab's history, if the browser tells.
-    entry: Option<String>,
+    pub(crate) entry: Option<String>,
     pub(crate) stage: Stage,
     /// How many navigations have set out from this document.
     pub(crate) departures: u64,
     /// How many links to a new tab have been followed in it.
     pub(crate) popups: u64,
     /// The latest that the server has dismissed, numbered within this document.
-    pub(crate) dialogs: Vec<Dialog>,
+    pub(crate) dialogs: Vec<DismissedDialog>,
     /// The address that did not load, if this is the browser's error page.
     pub(crate) unreachable: Option<String>,
 }
 
-impl State {
-    pub(crate) fn top(&self) -> Arc<Document> {
-        Arc::new(Document { id: self.document.clone(), owner: None })
-    }
-
-    pub(crate) fn has_moved_from(&self, before: &Self) -> bool {
-        (&self.document, &self.entry, &self.about.url) != (&before.document, &before.entry, &before.about.url)
-    }
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct DismissedDialog {
+    pub(crate) id: u64,
+    pub(crate) kind: DialogKind,
+    pub(crate) message: String,
+    pub(crate) default_text: String,
 }
 
 /// `document.readyState`.
-#[derive(Clone, Copy, PartialEq, PartialOrd, Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Stage {
     Loading,
@@ -105,28 +86,29 @@ pub(crate) enum ScriptEnding {
     Threw(String),
 }
 
-/// One operation of the host, which answers with a `T`. Any call of the page library is one.
+/// One operation of the host, which answers with a `T`.
 pub(crate) struct Operation<T> {
     name: &'static str,
     args: Value,
-    /// The origin of the only pages that may see it.
-    origin: Option<String>,
     answer: PhantomData<fn() -> T>,
 }
 
-impl<T> Operation<T> {
-    /// The server evaluates in whichever page the tab shows by then, where any function may be that page's.
-    pub(crate) fn only_at(self, origin: String) -> Self {
-        Self { origin: Some(origin), ..self }
+impl<T: DeserializeOwned> Operation<T> {
+    pub(crate) fn decode(answer: &str) -> Attempt<T> {
+        let result: Result<T, Refusal> = serde_json::from_str(answer).map_err(|_| disturbed(String::new()))?;
+        result.map_err(Fault::Refused)
     }
 }
+
+/// The page library's answer, which only the engine reads.
+pub(crate) enum LibraryAnswer {}
 
 macro_rules! operations {
     ($($(#[$doc:meta])* $name:ident($($parameter:ident: $type:ty),*) -> $answer:ty = $operation:literal($args:tt);)+) => {
         $(impl Operation<$answer> {
             $(#[$doc])*
             pub(crate) fn $name($($parameter: $type),*) -> Self {
-                Self { name: $operation, args: json!($args), origin: None, answer: PhantomData }
+                Self { name: $operation, args: json!($args), answer: PhantomData }
             }
         })+
     };
@@ -134,7 +116,9 @@ macro_rules! operations {
 
 operations! {
     /// Where the tab is, once what its page has queued has run.
-    state() -> State = "state"(null);
+    state() -> PageState = "state"(null);
+    /// A call of the page library, as JSON.
+    call(call: &str) -> LibraryAnswer = "call"(call);
     /// The id of a frame's document, unless that is of another origin.
     enter(frame: ElementId) -> Option<String> = "enter"(frame);
 
@@ -144,18 +128,16 @@ operations! {
         "markPoint"({ "element": element, "point": point, "toClick": to_click });
     /// A selector for the focused element, or `None` likewise.
     mark_focus() -> Option<String> = "markFocus"(null);
-    /// Takes the marks behind those selectors out of the page.
+    /// Takes the marks behind those selectors out of the page, as the end of a gesture does too.
     unmark() -> () = "unmark"(null);
 
     /// Replaces the selection, as an edit of the browser's own.
     insert_text(text: &str) -> () = "insertText"(text);
 
-    /// Whether the element is or labels a file input. If not, the next chooser's input is taken.
-    find_file_input(element: ElementId) -> bool = "findFileInput"(element);
-    /// Whether an input has been found.
-    has_file_input() -> bool = "hasFileInput"(null);
-    /// A call that is passed that input.
-    with_file_input(call: Call<()>) -> () = "callWithFileInput"(call);
+    /// Has the page library note the input of any chooser, which then does not open.
+    intercept_choosers() -> () = "interceptChoosers"(null);
+    /// Whether one has been intercepted.
+    has_chooser() -> bool = "hasChooser"(null);
     /// Lets choosers open again.
     stop_intercepting() -> () = "stopIntercepting"(null);
 
@@ -165,54 +147,47 @@ operations! {
     await_script(name: &str) -> Option<ScriptEnding> = "awaitScript"(name);
 }
 
-impl<T> From<Call<T>> for Operation<T> {
-    fn from(call: Call<T>) -> Self {
-        Self { name: "call", args: json!(call), origin: None, answer: PhantomData }
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Reply {
-    Answer(String),
+    /// `None` if the document has gone.
+    Answer(Option<String>),
     Failure(String),
 }
 
 /// A session's way into its pages.
+#[derive(Clone)]
 pub(crate) struct Host {
     /// The name that the script goes by in a page, and which no page can know beforehand.
     key: String,
-    secrets: SessionSecrets,
-    user: Arc<User>,
 }
 
 impl Host {
-    pub(crate) fn new(secrets: SessionSecrets, user: Arc<User>) -> Result<Self> {
-        Ok(Self { key: random_name()?, secrets, user })
+    pub(crate) fn new() -> Result<Self> {
+        Ok(Self { key: random_name()? })
     }
 
     /// Where the tab is. A document that lacks the script is given it.
-    pub(crate) async fn look(&self, tab: &Tab) -> Step<State> {
+    pub(crate) async fn look(&self, tab: &RemoteTab) -> Attempt<PageState> {
         let request = request(None, Operation::state());
-        match self.exchange(tab, None, &request).await {
-            Err(fault) if fault.is_gone() => {}
-            state => return state,
+        let mut answer = self.exchange(tab, None, &request).await?;
+        if answer.is_none() {
+            let setup = json!({ "key": self.key, "id": random_name()?, "library": tabyard_page::library_source() });
+            let (source, plain_value) = (&*SOURCE, tabyard_page::plain_value_source());
+            evaluate(tab, format!("(() => {{ 'use strict';\n{source}\ninstall({setup}, {plain_value}); }})()")).await?;
+            answer = self.exchange(tab, None, &request).await?;
         }
-        let setup = json!({ "key": self.key, "id": random_name()?, "library": tabyard_page::library_source() });
-        let (source, plain_value) = (&*SOURCE, tabyard_page::plain_value_source());
-        evaluate(tab, format!("(() => {{ 'use strict';\n{source}\ninstall({setup}, {plain_value}); }})()")).await?;
-        self.exchange(tab, None, &request).await
+        Operation::decode(&answer.ok_or(Reason::Gone)?)
     }
 
-    /// Runs an operation in a document, which may be [gone](Fault::is_gone).
-    pub(crate) async fn ask<T: DeserializeOwned>(
+    /// Runs an operation in a document. `None` if that has gone.
+    pub(crate) async fn send<T>(
         &self,
-        tab: &Tab,
-        document: &Document,
+        tab: &RemoteTab,
+        realm: &Realm,
         operation: Operation<T>,
-    ) -> Step<T> {
-        let (origin, request) = (operation.origin.clone(), request(Some(document), operation));
-        let origin = origin.as_deref();
+    ) -> Attempt<Option<String>> {
+        let (origin, request) = (realm.origin.as_deref(), request(Some(realm), operation));
         if request.len() <= LONGEST_PART {
             return self.exchange(tab, origin, &request).await;
         }
@@ -221,41 +196,43 @@ impl Host {
             let text;
             (text, rest) = rest.split_at(rest.floor_char_boundary(LONGEST_PART));
             let part = json!({ "operation": "keepPart", "args": { "name": name, "text": text } });
-            self.exchange::<()>(tab, origin, &part.to_string()).await?;
+            if self.exchange(tab, origin, &part.to_string()).await?.is_none() {
+                return Ok(None);
+            }
         }
         self.exchange(tab, origin, &json!({ "operation": "joinParts", "args": name }).to_string()).await
     }
 
-    async fn exchange<T: DeserializeOwned>(&self, tab: &Tab, origin: Option<&str>, request: &str) -> Step<T> {
+    async fn exchange(&self, tab: &RemoteTab, origin: Option<&str>, request: &str) -> Attempt<Option<String>> {
         let guard = origin.map(|origin| format!("{ORIGIN} !== {} ? null : ", json!(origin))).unwrap_or_default();
         let call = format!("{guard}document[Symbol.for({})]?.({})", json!(self.key), json!(request));
-        let reply = evaluate(tab, call).await?;
-        let garbled = |_| Fault::Disturbed(String::new());
-        let answer = match serde_json::from_value(reply).map_err(garbled)? {
-            Some(Reply::Answer(answer)) => answer,
-            Some(Reply::Failure(words)) => return Err(Fault::Disturbed(words)),
-            None => return Err(Reason::Gone.into()),
-        };
-        let (result, news) = read_answer(answer);
-        news.tell(&self.secrets, &self.user.clipboard);
-        result.map_err(garbled)?.map_err(Fault::Refused)
+        match serde_json::from_value(evaluate(tab, call).await?).map_err(|_| disturbed(String::new()))? {
+            Some(Reply::Answer(answer)) => Ok(answer),
+            Some(Reply::Failure(words)) => Err(disturbed(words)),
+            None => Ok(None),
+        }
     }
 }
 
 /// The origin of the page that the tab shows.
-pub(crate) async fn origin(tab: &Tab) -> Step<String> {
+pub(crate) async fn origin(tab: &RemoteTab) -> Attempt<String> {
     Ok(evaluate(tab, ORIGIN.to_owned()).await?.as_str().unwrap_or_default().to_owned())
 }
 
-fn request<T>(document: Option<&Document>, Operation { name, args, .. }: Operation<T>) -> String {
-    json!({ "operation": name, "document": document.map(|document| &document.id), "args": args }).to_string()
+fn request<T>(realm: Option<&Realm>, Operation { name, args, .. }: Operation<T>) -> String {
+    json!({ "operation": name, "document": realm.map(|realm| &realm.id), "args": args }).to_string()
 }
 
-async fn evaluate(tab: &Tab, expression: String) -> Step<Value> {
-    match tab.run(Command::Evaluate(expression), || {}).await {
-        Err(Fault::Rejected(rejection)) if rejection.code == "navigation_race" => {
-            Err(Fault::Overtaken(Reason::Gone.into()))
-        }
+async fn evaluate(tab: &RemoteTab, expression: String) -> Attempt<Value> {
+    match tab.run(Command::Evaluate(expression)).await {
+        Err(Fault::Rejected(rejection)) if rejection.code == "navigation_race" => Err(Fault::Overtaken),
         value => value,
     }
+}
+
+/// The script shares the page's world, so the page can break it.
+fn disturbed(words: String) -> Fault {
+    let message = "tabyard's script failed in this page, which may have replaced parts of JavaScript";
+    let hint = "Navigate afresh, or use another provider for this site";
+    Error::new(ErrorCode::ProviderError, message, hint).with_page_text(words).into()
 }

@@ -4,7 +4,7 @@
 //! Pages are read by tabyard's own page library, through the server's `evaluate` route, so snapshots,
 //! refs and masking are those of every other backend. The server's routes supply real input.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_camofox::CamofoxBackend;
 //! use tabyard_core::Browser;
 //!
@@ -15,18 +15,15 @@
 //! # }
 //! ```
 
-mod action;
 mod api;
 mod backend;
 mod config;
 mod fault;
 mod host;
-mod refs;
+mod remote;
 mod server;
 mod session;
 mod tab;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::CamofoxBackend;
 
@@ -36,11 +33,6 @@ tabyard_core::register_backend! {
     id: ID,
     settings: [config::URL, config::ACCESS_KEY, config::API_KEY, config::MAX_TABS],
     build: CamofoxBackend::from_config,
-}
-
-/// No critical section here leaves its data half changed, so a poisoned lock is still good.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// One that no page or other client of the server can guess.

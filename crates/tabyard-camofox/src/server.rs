@@ -8,9 +8,10 @@ use reqwest::{Client, Method, Response, StatusCode};
 use serde_json::Value;
 use tabyard_core::policy::is_loopback;
 use tabyard_core::{Error, ErrorCode, Result, Secret};
+use tabyard_engine::Attempt;
 use url::Url;
 
-use crate::fault::{Fault, Step};
+use crate::fault::fault_of_response;
 
 /// Enough for the largest download in base64.
 const LONGEST_ANSWER: usize = 192 << 20;
@@ -108,7 +109,7 @@ impl Server {
     }
 
     /// Sends the request once, and gives the body of a successful response.
-    pub(crate) async fn send(&self, route: Route<'_>) -> Step<Vec<u8>> {
+    pub(crate) async fn send(&self, route: Route<'_>) -> Attempt<Vec<u8>> {
         let mut url = self.url.clone();
         if let Ok(mut path) = url.path_segments_mut() {
             path.pop_if_empty().extend(route.path);
@@ -131,18 +132,12 @@ impl Server {
             StatusCode::FORBIDDEN => Err(self.locked_out(Guard::Api).into()),
             status => {
                 let body = self.read(response, LONGEST_ERROR).await?;
-                Err(match Fault::of_response(status, &String::from_utf8_lossy(&body)) {
-                    Fault::Rejected(mut rejection) => {
-                        rejection.text = self.keys.scrub(rejection.text);
-                        Fault::Rejected(rejection)
-                    }
-                    fault => fault,
-                })
+                Err(fault_of_response(status, &String::from_utf8_lossy(&body), |text| self.keys.scrub(text)))
             }
         }
     }
 
-    async fn read(&self, mut response: Response, limit: usize) -> Step<Vec<u8>> {
+    async fn read(&self, mut response: Response, limit: usize) -> Attempt<Vec<u8>> {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|error| self.failed(error))? {
             if body.len() + chunk.len() > limit {

@@ -60,7 +60,7 @@ impl BrowserBackend for CdpBackend {
     }
 
     async fn probe(&self) -> Readiness {
-        let answer = timeout(PROBE_TIMEOUT, self.endpoint.knock())
+        let answer = timeout(PROBE_TIMEOUT, self.endpoint.check_reachable())
             .await
             .unwrap_or_else(|_| Err(self.endpoint.unreachable("it gave no answer")));
         answer.map_or_else(Readiness::from, |()| Readiness::ready(format!("{} takes connections.", self.endpoint)))

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use futures_util::future::join_all;
 
 use crate::active_port::ActivePort;
-use crate::version::Answer;
+use crate::version::VersionReply;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -77,9 +77,11 @@ async fn on_port(port: u16, socket_path: Option<&str>) -> Option<Found> {
     // Plain HTTP needs no certificates, which are slow to load.
     let client = client.tls_certs_only([]).timeout(ANSWER_TIMEOUT).build().ok()?;
     let response = client.get(format!("{endpoint}/json/version")).send().await.ok()?;
-    let product = match Answer::read(response).await.ok()? {
-        Answer::Open(version) if socket_path.is_none_or(|path| path == version.socket.path()) => Some(version.product),
-        Answer::AsksFirst => None,
+    let product = match VersionReply::read(response).await.ok()? {
+        VersionReply::Open(version) if socket_path.is_none_or(|path| path == version.socket.path()) => {
+            Some(version.product)
+        }
+        VersionReply::AsksFirst => None,
         _ => return None,
     };
     Some(Found { endpoint, port, folder: None, product, since: None })

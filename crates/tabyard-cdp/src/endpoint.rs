@@ -11,7 +11,7 @@ use tabyard_driver::Transport;
 use url::Url;
 
 use crate::active_port::{ActivePort, BROWSER_PATH};
-use crate::version::{Answer, Version};
+use crate::version::{Version, VersionReply};
 
 /// Where a browser is to be found.
 #[derive(Debug, Clone)]
@@ -29,8 +29,8 @@ impl Endpoint {
         }
     }
 
-    pub(crate) async fn knock(&self) -> Result<()> {
-        self.address()?.knock().await.map_err(|error| self.reword(error))
+    pub(crate) async fn check_reachable(&self) -> Result<()> {
+        self.address()?.check_reachable().await.map_err(|error| self.reword(error))
     }
 
     pub(crate) async fn dial(self) -> Result<Transport> {
@@ -113,7 +113,7 @@ impl Address {
     }
 
     /// Only opens a TCP connection: at some endpoints, any request starts a browser that is billed.
-    async fn knock(&self) -> Result<()> {
+    async fn check_reachable(&self) -> Result<()> {
         let place = format!(
             "{}:{}",
             self.url.host_str().unwrap_or_default(),
@@ -141,20 +141,20 @@ impl Address {
                 .headers
                 .iter()
                 .fold(client.get(address), |request, (name, value)| request.header(name, value.expose()));
-            Answer::read(request.send().await?).await
+            VersionReply::read(request.send().await?).await
         };
         match ask.await {
-            Ok(Answer::Open(Version { socket, .. })) => Ok(self.socket_at(&socket)),
-            Ok(Answer::AsksFirst) => {
+            Ok(VersionReply::Open(Version { socket, .. })) => Ok(self.socket_at(&socket)),
+            Ok(VersionReply::AsksFirst) => {
                 let mut unnamed = self.url.clone();
                 unnamed.set_path(BROWSER_PATH);
                 Ok(self.socket_at(&unnamed))
             }
-            Ok(Answer::Refused(status)) if status.is_server_error() && self.url.domain().is_some() => Err(self.unreachable(format!(
+            Ok(VersionReply::Refused(status)) if status.is_server_error() && self.url.domain().is_some() => Err(self.unreachable(format!(
                 "/json/version answered {status}, as Chromium does unless it is called by IP address or as localhost"
             ))),
-            Ok(Answer::Refused(status)) => Err(self.unreachable(format!("/json/version answered {status}"))),
-            Ok(Answer::Foreign) => Err(self.unreachable("/json/version names no DevTools socket")),
+            Ok(VersionReply::Refused(status)) => Err(self.unreachable(format!("/json/version answered {status}"))),
+            Ok(VersionReply::Foreign) => Err(self.unreachable("/json/version names no DevTools socket")),
             Err(error) => {
                 let error = error.without_url();
                 let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());

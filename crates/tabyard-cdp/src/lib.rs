@@ -3,7 +3,7 @@
 //! It never launches a browser and never closes one. A session opens tabs of its own, in the
 //! background, and closes only those. A main session adopts one of the user's by naming it.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_cdp::CdpBackend;
 //! use tabyard_core::Browser;
 //!

@@ -14,7 +14,7 @@ pub(crate) struct Version {
     pub(crate) socket: Url,
 }
 
-pub(crate) enum Answer {
+pub(crate) enum VersionReply {
     Open(Version),
     /// It tells nothing. Since a person approves each connection, it takes its socket's path without an id.
     AsksFirst,
@@ -22,7 +22,7 @@ pub(crate) enum Answer {
     Foreign,
 }
 
-impl Answer {
+impl VersionReply {
     pub(crate) async fn read(mut response: Response) -> reqwest::Result<Self> {
         match (response.status(), response.content_length()) {
             (StatusCode::NOT_FOUND, Some(0)) => return Ok(Self::AsksFirst),
@@ -50,9 +50,9 @@ mod tests {
     async fn only_a_short_answer_is_read() {
         let padded = async |spaces| {
             let body = format!(r#"{{"webSocketDebuggerUrl": "ws://a/b"{}}}"#, " ".repeat(spaces));
-            Answer::read(http::Response::new(body).into()).await.unwrap()
+            VersionReply::read(http::Response::new(body).into()).await.unwrap()
         };
-        assert!(matches!(padded(1).await, Answer::Open(version) if version.socket.path() == "/b"));
-        assert!(matches!(padded(LONGEST_ANSWER).await, Answer::Foreign));
+        assert!(matches!(padded(1).await, VersionReply::Open(version) if version.socket.path() == "/b"));
+        assert!(matches!(padded(LONGEST_ANSWER).await, VersionReply::Foreign));
     }
 }

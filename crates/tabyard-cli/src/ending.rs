@@ -1,4 +1,4 @@
-//! How a server's life ends.
+//! Shutting a server down.
 
 use std::time::Duration;
 

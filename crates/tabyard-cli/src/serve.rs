@@ -67,10 +67,10 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
     options.view.announce(&view_opener, &config).await?;
 
     // No origin is listed, so that no web page gets in. The `Host` header must name loopback.
-    let terms = StreamableHttpServerConfig::default()
+    let http_config = StreamableHttpServerConfig::default()
         .enforce_origin_validation()
         .with_max_request_body_bytes(MAX_MESSAGE_BYTES);
-    let service = StreamableHttpService::new(server, Arc::new(LocalSessionManager::default()), terms);
+    let service = StreamableHttpService::new(server, Arc::new(LocalSessionManager::default()), http_config);
     let guard = from_fn(move |request, next| require_token(token.clone(), request, next));
     let routes = axum::Router::new().route_service("/mcp", service).layer(from_fn(require_message)).layer(guard);
     let serving = async {

@@ -15,7 +15,7 @@ pub(crate) enum Command {
     /// Save a login, or update the one with this first origin and username
     Add {
         #[command(flatten)]
-        place: Place,
+        options: ItemOptions,
         /// The name or email address to sign in with
         #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
         username: String,
@@ -29,7 +29,7 @@ pub(crate) enum Command {
     /// Save a card
     AddCard {
         #[command(flatten)]
-        place: Place,
+        options: ItemOptions,
         /// The name on it
         #[arg(long)]
         name: Option<String>,
@@ -43,7 +43,7 @@ pub(crate) enum Command {
     /// Save an address
     AddAddress {
         #[command(flatten)]
-        place: Place,
+        options: ItemOptions,
         #[command(flatten)]
         address: Box<Address>,
     },
@@ -62,7 +62,7 @@ pub(crate) enum Command {
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Place {
+pub(crate) struct ItemOptions {
     /// A site where it may be filled in. Repeat it for a payment frame or a single-sign-on host
     #[arg(long = "origin", value_name = "URL", required = true)]
     origins: Vec<String>,
@@ -104,8 +104,8 @@ impl Command {
             Self::List => return list(config).await,
             Self::Remove { handle } => return Ok(format!("Removed {}", open(config).await?.remove(&handle).await?)),
             Self::Import { file } => return import(&file, config).await,
-            Self::Add { place, username, password_stdin, totp_stdin } => {
-                let login = place.item(Kind::Login)?.with(Part::Username, username);
+            Self::Add { options, username, password_stdin, totp_stdin } => {
+                let login = options.item(Kind::Login)?.with(Part::Username, username);
                 let piped = [password_stdin.then_some(Part::Password), totp_stdin.then_some(Part::Code)];
                 match piped.into_iter().flatten().collect::<Vec<_>>() {
                     parts if !parts.is_empty() => read_lines(login, &parts, parts.len())?,
@@ -115,23 +115,23 @@ impl Command {
                     }
                 }
             }
-            Self::AddCard { place, name, expiry, number_stdin } => {
+            Self::AddCard { options, name, expiry, number_stdin } => {
                 let card =
-                    place.item(Kind::Card)?.with(Part::Name, name.unwrap_or_default()).with(Part::Expiry, expiry);
+                    options.item(Kind::Card)?.with(Part::Name, name.unwrap_or_default()).with(Part::Expiry, expiry);
                 if number_stdin {
                     read_lines(card, &[Part::Number, Part::SecurityCode], 1)?
                 } else {
                     ask(card, [(Part::Number, "Number"), (Part::SecurityCode, "Security code (optional)")]).await?
                 }
             }
-            Self::AddAddress { place, address } => address.complete(place.item(Kind::Address)?),
+            Self::AddAddress { options, address } => address.complete(options.item(Kind::Address)?),
         };
         item.validate()?;
         Ok(format!("Saved {}", open(config).await?.save(item).await?))
     }
 }
 
-impl Place {
+impl ItemOptions {
     fn item(self, kind: Kind) -> Result<Item> {
         let origins = self.origins.iter().map(|text| text.parse()).collect::<Result<Vec<Origin>>>()?;
         Ok(Item::new(kind, &self.label.unwrap_or_default(), origins))
@@ -191,7 +191,7 @@ async fn open(config: &Config) -> Result<FileStore> {
     Ok(store)
 }
 
-/// The first of the two must be given.
+/// Asks for two parts of an item, of which the second may be left empty.
 async fn ask(item: Item, [(needed, first), (optional, second)]: [(Part, &'static str); 2]) -> Result<Item> {
     require_person(&format!("The {needed} was not given"), &format!("Pipe it in, with --{needed}-stdin"))?;
     let question = Question::new(format!("New {} for {}", item.summary.kind, item.summary.origins[0]));

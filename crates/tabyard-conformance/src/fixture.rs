@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::io;
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::extract::{Query, Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
+use tabyard_core::internal::lock;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -20,7 +21,7 @@ function tell(fact) { fetch('/told?fact=' + encodeURIComponent(fact)); }
 function when(holds, fact) { holds() ? tell(fact) : setTimeout(when, 20, holds, fact); }
 </script>"#;
 
-type Answer = Box<dyn Fn() -> Response + Send>;
+type Responder = Box<dyn Fn() -> Response + Send>;
 
 /// What the server has seen.
 #[derive(Default)]
@@ -35,7 +36,7 @@ pub(crate) struct Heard {
 
 #[derive(Default)]
 struct Site {
-    answers: Mutex<HashMap<String, Answer>>,
+    answers: Mutex<HashMap<String, Responder>>,
     heard: watch::Sender<Heard>,
 }
 
@@ -63,7 +64,7 @@ impl Fixture {
 
     /// Serves a response at a path of its own, and gives that path.
     pub(crate) fn serve(&self, response: impl IntoResponse + Clone + Send + 'static) -> String {
-        let mut answers = self.site.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answers = lock(&self.site.answers);
         let path = format!("/{}", answers.len() + 1);
         answers.insert(path.clone(), Box::new(move || response.clone().into_response()));
         path
@@ -102,7 +103,7 @@ async fn page(State(site): State<Arc<Site>>, headers: HeaderMap, request: Reques
     let cookies = headers.get(header::COOKIE).and_then(|cookies| cookies.to_str().ok()).unwrap_or_default();
     let cookies = cookies.split("; ").filter(|cookie| !cookie.is_empty()).map(|cookie| format!("Cookie {cookie}"));
     site.heard.send_modify(|heard| heard.facts.extend(cookies.chain([format!("GET {}", request.uri())])));
-    let answers = site.answers.lock().unwrap_or_else(PoisonError::into_inner);
+    let answers = lock(&site.answers);
     answers
         .get(request.uri().path())
         .map_or_else(|| (StatusCode::NOT_FOUND, "Not here").into_response(), |answer| answer())

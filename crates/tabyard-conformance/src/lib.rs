@@ -4,7 +4,7 @@
 //! be refused before it is asked. Effects are observed at a web server that the suite runs, so a
 //! backend's own word is never the evidence.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! # async fn conforms(backend: impl tabyard_core::BrowserBackend) {
 //! tabyard_conformance::Suite::new(backend).run().await.assert_passed();
 //! # }

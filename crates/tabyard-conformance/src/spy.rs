@@ -1,10 +1,11 @@
 //! Stands between `Browser` and the backend, to tell the backend's doing from `Browser`'s.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tabyard_core::event::{EventFilter, Events};
+use tabyard_core::internal::lock;
 use tabyard_core::{
     BrowserBackend, BrowserSession, Capabilities, Error, Outcome, Readiness, Request, Result, SessionSpec, async_trait,
 };
@@ -15,11 +16,11 @@ pub(crate) const HURRIED: Duration = Duration::from_secs(2);
 
 pub(crate) struct Spy {
     backend: Box<dyn BrowserBackend>,
-    tally: Arc<Tally>,
+    counts: Arc<CallCounts>,
 }
 
 #[derive(Default)]
-struct Tally {
+struct CallCounts {
     asked: AtomicUsize,
     answered: AtomicUsize,
     next_time: Mutex<Option<Duration>>,
@@ -27,22 +28,22 @@ struct Tally {
 
 impl Spy {
     pub(crate) fn on(backend: impl BrowserBackend) -> Self {
-        Self { backend: Box::new(backend), tally: Arc::default() }
+        Self { backend: Box::new(backend), counts: Arc::default() }
     }
 
     /// How many openings and requests have reached the backend.
     pub(crate) fn asked(&self) -> usize {
-        self.tally.asked.load(Ordering::SeqCst)
+        self.counts.asked.load(Ordering::SeqCst)
     }
 
     /// How many requests the backend has ended by itself, rather than being cut off.
     pub(crate) fn answered(&self) -> usize {
-        self.tally.answered.load(Ordering::SeqCst)
+        self.counts.answered.load(Ordering::SeqCst)
     }
 
     /// Gives the next request a deadline well before `Browser` would cut it off.
     pub(crate) fn hurry_next(&self, time: Duration) {
-        *self.tally.next_time.lock().unwrap_or_else(PoisonError::into_inner) = Some(time);
+        *lock(&self.counts.next_time) = Some(time);
     }
 }
 
@@ -61,25 +62,25 @@ impl BrowserBackend for Spy {
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        self.tally.asked.fetch_add(1, Ordering::SeqCst);
-        Ok(Box::new(Watched { session: self.backend.open(spec).await?, tally: self.tally.clone() }))
+        self.counts.asked.fetch_add(1, Ordering::SeqCst);
+        Ok(Box::new(Watched { session: self.backend.open(spec).await?, counts: self.counts.clone() }))
     }
 }
 
 struct Watched {
     session: Box<dyn BrowserSession>,
-    tally: Arc<Tally>,
+    counts: Arc<CallCounts>,
 }
 
 #[async_trait]
 impl BrowserSession for Watched {
     async fn perform(&self, mut request: Request) -> Result<Outcome> {
-        self.tally.asked.fetch_add(1, Ordering::SeqCst);
-        if let Some(time) = self.tally.next_time.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        self.counts.asked.fetch_add(1, Ordering::SeqCst);
+        if let Some(time) = lock(&self.counts.next_time).take() {
             request.deadline = Instant::now() + time;
         }
         let result = self.session.perform(request).await;
-        self.tally.answered.fetch_add(1, Ordering::SeqCst);
+        self.counts.answered.fetch_add(1, Ordering::SeqCst);
         result
     }
 

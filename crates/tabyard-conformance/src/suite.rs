@@ -31,7 +31,7 @@ pub struct Suite {
     pub(crate) holdings: Box<dyn Fn() -> usize + Send + Sync>,
     pub(crate) address: IpAddr,
     pub(crate) patience: Duration,
-    filter: String,
+    filters: Vec<String>,
 }
 
 impl Suite {
@@ -44,7 +44,7 @@ impl Suite {
             holdings: Box::new(|| 0),
             address: Ipv4Addr::LOCALHOST.into(),
             patience: Browser::DEFAULT_TIMEOUT,
-            filter: String::new(),
+            filters: Vec::new(),
         }
     }
 
@@ -71,9 +71,10 @@ impl Suite {
         Self { patience, ..self }
     }
 
-    /// Runs only the cases whose names contain this.
-    pub fn only(self, filter: impl Into<String>) -> Self {
-        Self { filter: filter.into(), ..self }
+    /// Runs only the cases whose names contain this, or the text of an earlier call.
+    pub fn only(mut self, filter: impl Into<String>) -> Self {
+        self.filters.push(filter.into());
+        self
     }
 
     /// Runs the cases, one after another in one session.
@@ -88,7 +89,8 @@ impl Suite {
 
     async fn run_cases(&self, trial: &Trial<'_>) -> Vec<(&'static str, Verdict)> {
         let mut verdicts = Vec::new();
-        for case in cases::all().filter(|case| case.name.contains(&self.filter)) {
+        let is_chosen = |name: &str| self.filters.is_empty() || self.filters.iter().any(|part| name.contains(part));
+        for case in cases::all().filter(|case| is_chosen(case.name)) {
             let verdict = if !case.applies_to(trial.browser.capabilities()) {
                 Verdict::NotApplicable
             } else if let Err(Failure(why)) = (case.run)(trial).await {

@@ -1,4 +1,4 @@
-//! Where a controller carries out orders. It holds them to the grant itself, whatever the agent's
+//! Carries out the agent's orders on the controller. Each is checked against the grant here, whatever the agent's
 //! side has checked.
 
 use std::collections::HashMap;
@@ -9,12 +9,13 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde::Serialize;
 use tabyard_core::event::{Delivery, Events};
-use tabyard_core::{Borrower, Browser, Error, ErrorCode, Feature, LentSession, Result, Role};
+use tabyard_core::{Browser, Error, ErrorCode, Feature, Result, Role};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
 use crate::Grant;
-use crate::wire::{Answer, Demands, Id, Order, Report, pack, unpack};
+use crate::lent_session::{Borrower, LentSession};
+use crate::wire::{CallResult, Demands, FromController, Id, ToController, pack, unpack};
 
 const MAX_SESSIONS: usize = 32;
 const MAX_CALLS: usize = 256;
@@ -29,34 +30,34 @@ pub(crate) struct Executor {
     sessions: HashMap<Id, (Arc<LentSession>, AbortHandle)>,
     calls: HashMap<Id, AbortHandle>,
     work: JoinSet<()>,
-    /// Apart from `work`, since these run to their end even when the line has gone.
+    /// Apart from `work`, since these run to their end even when the connection has gone.
     closing: JoinSet<()>,
     /// The answers to orders that started no work.
     refusing: JoinSet<()>,
 }
 
 #[derive(Clone)]
-struct Reports(mpsc::Sender<Report>);
+struct Reports(mpsc::Sender<FromController>);
 
 impl Reports {
-    async fn send(&self, report: Report) {
+    async fn send(&self, report: FromController) {
         let _ = self.0.send(report).await;
     }
 
     async fn answer(&self, call: Id, refs: u64, result: Result<impl Serialize>) {
-        let answer = Answer { refs, result: result.and_then(|value| pack(&value)) };
-        self.send(Report::Answer { call, answer }).await;
+        let answer = CallResult { refs, result: result.and_then(|value| pack(&value)) };
+        self.send(FromController::Answer { call, answer }).await;
     }
 }
 
 impl Executor {
-    pub(crate) fn new(browser: Browser, grant: Grant, reports: mpsc::Sender<Report>) -> Self {
+    pub(crate) fn new(browser: Browser, grant: Grant, reports: mpsc::Sender<FromController>) -> Self {
         let (sessions, calls, work, closing, refusing) = Default::default();
         Self { browser, grant, reports: Reports(reports), sessions, calls, work, closing, refusing }
     }
 
-    /// Starts on an order. It never waits, or a line that is full would keep silence from being noticed.
-    pub(crate) fn take(&mut self, order: Order) {
+    /// Starts on an order. It never waits, or a connection that is full would keep silence from being noticed.
+    pub(crate) fn take(&mut self, order: ToController) {
         for tasks in [&mut self.work, &mut self.closing, &mut self.refusing] {
             while tasks.try_join_next().is_some() {}
         }
@@ -78,16 +79,16 @@ impl Executor {
     }
 
     /// The error is the answer to an order that has no task to give one.
-    fn start(&mut self, order: Order) -> Result<(), (Id, Result<()>)> {
+    fn start(&mut self, order: ToController) -> Result<(), (Id, Result<()>)> {
         let reports = self.reports.clone();
         match order {
-            Order::Open { call, borrower, demands, time_left } => {
+            ToController::Open { call, borrower, demands, time_left } => {
                 let lent = self.lend(call, borrower, demands).map_err(|error| (call, Err(error)))?;
                 let events = self.grant.capabilities.contains(&Feature::Inspect).then(|| lent.subscribe());
-                let task = self.work.spawn(keep(call, lent.clone(), time_left, events, reports));
+                let task = self.work.spawn(open_and_report_events(call, lent.clone(), time_left, events, reports));
                 self.sessions.insert(call, (lent, task));
             }
-            Order::Perform { call, session, tab, time_left, refs, action } => {
+            ToController::Perform { call, session, tab, time_left, refs, action } => {
                 let admitted = self.session_for_call(session).and_then(|lent| {
                     let action = unpack(&action)?;
                     self.grant.admit(&action).map(|()| (lent, action))
@@ -104,8 +105,8 @@ impl Executor {
                 });
                 self.calls.insert(call, task);
             }
-            Order::Cancel { call } => self.calls.remove(&call).iter().for_each(AbortHandle::abort),
-            Order::Close { call, session } => {
+            ToController::Cancel { call } => self.calls.remove(&call).iter().for_each(AbortHandle::abort),
+            ToController::Close { call, session } => {
                 let (lent, task) = self.sessions.remove(&session).ok_or((call, Ok(())))?;
                 task.abort();
                 self.closing.spawn(async move { reports.answer(call, 0, lent.close().await).await });
@@ -120,8 +121,8 @@ impl Executor {
             let message = format!("Its provider `{provider}` {how}, and the agent's `{setting}` asks for more");
             Err(Error::new(ErrorCode::Unsupported, message, "Join with another provider"))
         };
-        if !self.grant.has_session(borrower.session()) || self.sessions.contains_key(&id) {
-            let message = format!("It has not joined to open the session {:?}", borrower.session());
+        if !self.grant.has_session(&borrower.session) || self.sessions.contains_key(&id) {
+            let message = format!("It has not joined to open the session {:?}", borrower.session);
             Err(Error::new(ErrorCode::Blocked, message, "Join with a ticket for that session"))
         } else if self.sessions.len() + self.closing.len() >= MAX_SESSIONS {
             let message = format!("It keeps at most {MAX_SESSIONS} sessions");
@@ -131,7 +132,7 @@ impl Executor {
         } else if demands.isolated_cookies && !offered.isolated_cookies {
             falls_short("shares cookies between sessions", "controller.isolated")
         } else {
-            Ok(Arc::new(self.browser.lend(borrower)))
+            Ok(Arc::new(LentSession::new(&self.browser, borrower)))
         }
     }
 
@@ -154,13 +155,21 @@ fn tabs_are_not_shared() -> Error {
 }
 
 /// Opens a session, then reports its events, over all of its browsers.
-async fn keep(session: Id, lent: Arc<LentSession>, patience: Duration, events: Option<Events>, reports: Reports) {
+async fn open_and_report_events(
+    session: Id,
+    lent: Arc<LentSession>,
+    patience: Duration,
+    events: Option<Events>,
+    reports: Reports,
+) {
     let opened = lent.open(patience).await;
     reports.answer(session, 0, opened).await;
     let (mut events, mut missed) = (events.unwrap_or_else(Events::none), 0_u64);
     while let Some(delivery) = events.next().await {
         match delivery {
-            Delivery::Item(event) => reports.send(Report::Event { session, event, missed: take(&mut missed) }).await,
+            Delivery::Item(event) => {
+                reports.send(FromController::Event { session, event, missed: take(&mut missed) }).await
+            }
             Delivery::Missed(count) => missed = missed.saturating_add(count),
         }
     }

@@ -7,7 +7,7 @@ use tokio_tungstenite::tungstenite::handshake::server::{ErrorResponse, Request, 
 use tokio_tungstenite::tungstenite::http::header::{AUTHORIZATION, ORIGIN, SEC_WEBSOCKET_PROTOCOL};
 use tokio_tungstenite::tungstenite::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 
-/// The subprotocol, which names the version of everything in `wire` and `line`.
+/// The subprotocol, which names the version of everything in `wire` and `framing`.
 const PROTOCOL: &str = "tabyard-controller.v2";
 const REFUSAL_HEADER: &str = "tabyard-refusal";
 

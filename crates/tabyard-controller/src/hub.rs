@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use tabyard_core::internal::lock;
 use tabyard_core::{Error, ErrorCode, Result};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
@@ -16,12 +17,12 @@ use tokio::time::{sleep, timeout};
 use tokio_tungstenite::tungstenite::handshake::server::{Callback, ErrorResponse, Request, Response};
 use tokio_tungstenite::{WebSocketStream, accept_hdr_async_with_config};
 
+use crate::Tickets;
+use crate::framing::{self, Disconnect};
 use crate::grant::Wanted;
 use crate::handshake::{self, Refusal};
-use crate::line::{self, Ending};
 use crate::peer::Peer;
-use crate::wire::Order;
-use crate::{Tickets, lock};
+use crate::wire::ToController;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Strangers can hold no more of this process's descriptors than this.
@@ -32,31 +33,31 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// Dropping it stops listening and hangs up on every controller.
 pub(crate) struct Hub {
     pub(crate) address: SocketAddr,
-    roster: Arc<Roster>,
+    joined: Arc<Peers>,
     task: AbortHandle,
 }
 
-struct Roster {
+struct Peers {
     tickets: Tickets,
     peers: Mutex<Vec<Arc<Peer>>>,
 }
 
-/// A controller's place on the roster, which it loses however its task ends.
-struct Seat {
+/// A controller that has joined. Dropping this marks it offline.
+struct JoinedPeer {
     peer: Arc<Peer>,
-    orders: mpsc::UnboundedReceiver<Order>,
+    orders: mpsc::UnboundedReceiver<ToController>,
 }
 
 impl Hub {
     pub(crate) async fn listen(address: SocketAddr, tickets: Tickets) -> io::Result<Self> {
         let listener = TcpListener::bind(address).await?;
-        let (address, roster) = (listener.local_addr()?, Arc::new(Roster { tickets, peers: Mutex::default() }));
-        Ok(Self { address, task: tokio::spawn(accept(listener, roster.clone())).abort_handle(), roster })
+        let (address, joined) = (listener.local_addr()?, Arc::new(Peers { tickets, peers: Mutex::default() }));
+        Ok(Self { address, task: tokio::spawn(accept(listener, joined.clone())).abort_handle(), joined })
     }
 
     /// The controller that matches in every part. No other is ever taken in its place.
     pub(crate) fn find(&self, wanted: &Wanted<'_>) -> Result<Arc<Peer>> {
-        let (name, peers) = (wanted.controller, lock(&self.roster.peers));
+        let (name, peers) = (wanted.controller, lock(&self.joined.peers));
         let mut mismatch = None;
         for peer in peers.iter().filter(|peer| peer.is_online() && peer.grant.controller == name) {
             match peer.grant.mismatch(wanted) {
@@ -89,9 +90,9 @@ impl Drop for Hub {
     }
 }
 
-impl Roster {
-    /// The roster stays locked throughout, so that two tickets cannot take one place.
-    fn admit(&self, request: &Request) -> Result<Seat, Refusal> {
+impl Peers {
+    /// The list stays locked throughout, so that two overlapping tickets cannot both be admitted.
+    fn admit(&self, request: &Request) -> Result<JoinedPeer, Refusal> {
         let ticket = self.tickets.check(handshake::ticket_in(request)?)?;
         let mut peers = lock(&self.peers);
         peers.retain(|peer| peer.is_online());
@@ -101,57 +102,57 @@ impl Roster {
         let (peer, orders) = Peer::new(ticket.spend()?);
         let peer = Arc::new(peer);
         peers.push(peer.clone());
-        Ok(Seat { peer, orders })
+        Ok(JoinedPeer { peer, orders })
     }
 }
 
-async fn accept(listener: TcpListener, roster: Arc<Roster>) {
-    let (mut lines, turns) = (JoinSet::new(), Arc::new(Semaphore::new(MAX_HANDSHAKES)));
-    while let Ok(turn) = turns.clone().acquire_owned().await {
+async fn accept(listener: TcpListener, joined: Arc<Peers>) {
+    let (mut connections, permits) = (JoinSet::new(), Arc::new(Semaphore::new(MAX_HANDSHAKES)));
+    while let Ok(permit) = permits.clone().acquire_owned().await {
         match listener.accept().await {
-            Ok((stream, _)) => drop(lines.spawn(attend(stream, roster.clone(), turn))),
+            Ok((stream, _)) => drop(connections.spawn(serve_controller(stream, joined.clone(), permit))),
             Err(_) => sleep(ACCEPT_PAUSE).await,
         }
-        while lines.try_join_next().is_some() {}
+        while connections.try_join_next().is_some() {}
     }
 }
 
-async fn attend(stream: TcpStream, roster: Arc<Roster>, turn: OwnedSemaphorePermit) {
+async fn serve_controller(stream: TcpStream, joined: Arc<Peers>, permit: OwnedSemaphorePermit) {
     let _ = stream.set_nodelay(true);
-    let mut seat = None;
-    let admission = Admission { roster: &roster, seat: &mut seat };
+    let mut member = None;
+    let admission = Admission { joined: &joined, member: &mut member };
     let upgraded =
-        timeout(HANDSHAKE_TIMEOUT, accept_hdr_async_with_config(stream, admission, Some(line::limits()))).await;
-    drop(turn);
-    if let (Ok(Ok(socket)), Some(mut seat)) = (upgraded, seat) {
-        tracing::info!(controller = seat.peer.grant.controller, "controller joined");
-        let Err(ending) = seat.talk(socket).await;
-        tracing::info!(controller = seat.peer.grant.controller, ?ending, "controller left");
-        seat.peer.end(ending);
+        timeout(HANDSHAKE_TIMEOUT, accept_hdr_async_with_config(stream, admission, Some(framing::limits()))).await;
+    drop(permit);
+    if let (Ok(Ok(socket)), Some(mut member)) = (upgraded, member) {
+        tracing::info!(controller = member.peer.grant.controller, "controller joined");
+        let Err(disconnect) = member.talk(socket).await;
+        tracing::info!(controller = member.peer.grant.controller, ending = ?disconnect, "controller left");
+        member.peer.end(disconnect);
     }
 }
 
-/// Judges one upgrade, and leaves the seat of a controller that it lets in.
+/// Judges one upgrade, and hands over the controller that it lets in.
 struct Admission<'a> {
-    roster: &'a Roster,
-    seat: &'a mut Option<Seat>,
+    joined: &'a Peers,
+    member: &'a mut Option<JoinedPeer>,
 }
 
 impl Callback for Admission<'_> {
     fn on_request(self, request: &Request, response: Response) -> Result<Response, ErrorResponse> {
-        let admitted = self.roster.admit(request).inspect_err(|refusal| tracing::info!(?refusal, "controller refused"));
-        *self.seat = Some(admitted.map_err(Refusal::response)?);
+        let admitted = self.joined.admit(request).inspect_err(|refusal| tracing::info!(?refusal, "controller refused"));
+        *self.member = Some(admitted.map_err(Refusal::response)?);
         Ok(handshake::acceptance(response))
     }
 }
 
-impl Seat {
-    async fn talk(&mut self, socket: WebSocketStream<TcpStream>) -> Result<Infallible, Ending> {
-        let (mut writer, mut reader) = line::split(socket);
+impl JoinedPeer {
+    async fn talk(&mut self, socket: WebSocketStream<TcpStream>) -> Result<Infallible, Disconnect> {
+        let (mut writer, mut reader) = framing::split(socket);
         writer.send(&self.peer.grant).await?;
         let listen = async {
             loop {
-                self.peer.hear(reader.receive().await?);
+                self.peer.receive(reader.receive().await?);
             }
         };
         let orders = stream::poll_fn(|context| self.orders.poll_recv(context));
@@ -162,8 +163,8 @@ impl Seat {
     }
 }
 
-impl Drop for Seat {
+impl Drop for JoinedPeer {
     fn drop(&mut self) {
-        self.peer.end(Ending::HungUp);
+        self.peer.end(Disconnect::HungUp);
     }
 }

@@ -1,4 +1,4 @@
-//! The controller's side: dialling in, and serving until the line ends.
+//! The controller's side: dialling in, and serving until the connection ends.
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
@@ -16,8 +16,8 @@ use tokio_tungstenite::{MaybeTlsStream, connect_async_with_config};
 use url::Url;
 
 use crate::executor::Executor;
+use crate::framing::{self, Disconnect, Reader, Writer};
 use crate::handshake::{self, Refusal};
-use crate::line::{self, Ending, Reader, Writer};
 use crate::{Grant, ticket};
 
 const DIAL_TIMEOUT: Duration = Duration::from_secs(20);
@@ -94,7 +94,7 @@ impl Join {
 
     async fn redeem(&self, ticket: &Secret) -> Result<Joined> {
         let address = self.url.as_str().parse().map_err(|error| self.unreachable(error))?;
-        let dial = connect_async_with_config(handshake::request(address, ticket), Some(line::limits()), true);
+        let dial = connect_async_with_config(handshake::request(address, ticket), Some(framing::limits()), true);
         let (socket, _) = dial.await.map_err(|error| match error {
             SocketError::Http(response) => Refusal::in_headers(response.headers())
                 .map_or_else(|| self.unreachable(format!("it answered {}", response.status())), Error::from),
@@ -102,7 +102,7 @@ impl Join {
             SocketError::Io(error) => self.unreachable(error),
             error => self.unreachable(error),
         })?;
-        let (writer, mut reader) = line::split(socket);
+        let (writer, mut reader) = framing::split(socket);
         let mut grant: Grant = reader.receive().await.map_err(broken)?;
         grant.validate()?;
         if grant.capabilities.is_disjoint(&self.capabilities) {
@@ -149,7 +149,7 @@ impl Joined {
     }
 
     /// Carries out the agent's actions in new sessions of this browser's backend, until the agent
-    /// hangs up or `stop` resolves. It then closes those sessions. A line that fails is an error.
+    /// hangs up or `stop` resolves. It then closes those sessions. A connection that fails is an error.
     pub async fn serve(self, browser: &Browser, stop: impl Future<Output = ()>) -> Result<()> {
         let Self { grant, shares_tabs, mut writer, mut reader } = self;
         let (reports, mut to_carry) = mpsc::channel(QUEUED_REPORTS);
@@ -160,19 +160,23 @@ impl Joined {
                 executor.take(reader.receive().await?);
             }
         };
-        let Err::<Infallible, _>(ending) = tokio::select! {
+        let Err::<Infallible, _>(disconnect) = tokio::select! {
             ended = obey => ended,
             ended = writer.carry(stream::poll_fn(|context| to_carry.poll_recv(context))) => ended,
-            () = stop => Err(Ending::HungUp),
+            () = stop => Err(Disconnect::HungUp),
         };
         drop((writer, reader, to_carry));
         let closed = executor.close().await;
-        if ending == Ending::HungUp { closed } else { Err(broken(ending)) }
+        if disconnect == Disconnect::HungUp { closed } else { Err(broken(disconnect)) }
     }
 }
 
-fn broken(ending: Ending) -> Error {
-    Error::new(ErrorCode::NotConnected, format!("The agent's side {}", ending.deed()), "Join again with a new ticket")
+fn broken(disconnect: Disconnect) -> Error {
+    Error::new(
+        ErrorCode::NotConnected,
+        format!("The agent's side {}", disconnect.describe()),
+        "Join again with a new ticket",
+    )
 }
 
 impl fmt::Debug for Join {

@@ -2,7 +2,7 @@
 //!
 //! The agent's side issues a ticket and listens:
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_controller::{ControllerBackend, Grant, Tickets};
 //! use tabyard_core::{Browser, Config};
 //!
@@ -18,7 +18,7 @@
 //!
 //! The other machine redeems it, and serves with any backend that it has:
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! # use tabyard_core::{Browser, Secret};
 //! # async fn join(ticket: Secret) -> tabyard_core::Result<()> {
 //! let joined = tabyard_controller::Join::new("wss://agent.example.com")?.connect(&ticket).await?;
@@ -29,17 +29,16 @@
 mod backend;
 mod config;
 mod executor;
+mod framing;
 mod grant;
 mod handshake;
 mod hub;
 mod join;
-mod line;
+mod lent_session;
 mod peer;
 mod session;
 mod ticket;
 mod wire;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::ControllerBackend;
 pub use grant::Grant;
@@ -52,11 +51,6 @@ tabyard_core::register_backend! {
     id: ID,
     settings: [config::NAME, config::PROFILE, config::RUN, config::LISTEN, config::GUARD, config::ISOLATED],
     build: ControllerBackend::from_config,
-}
-
-/// No critical section here leaves its data half changed, so a poisoned lock is still good.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -7,27 +7,28 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use tabyard_core::event::EventLog;
+use tabyard_core::internal::lock;
 use tokio::sync::{SetOnce, mpsc, oneshot};
 
-use crate::line::Ending;
-use crate::wire::{Answer, Id, Order, Report};
-use crate::{Grant, lock};
+use crate::Grant;
+use crate::framing::Disconnect;
+use crate::wire::{CallResult, FromController, Id, ToController};
 
 pub(crate) struct Peer {
     pub(crate) grant: Grant,
-    orders: mpsc::UnboundedSender<Order>,
+    orders: mpsc::UnboundedSender<ToController>,
     ids: AtomicU64,
-    waiting: Mutex<HashMap<Id, oneshot::Sender<Answer>>>,
+    waiting: Mutex<HashMap<Id, oneshot::Sender<CallResult>>>,
     inboxes: Mutex<HashMap<Id, Weak<EventLog>>>,
-    ending: SetOnce<Ending>,
+    disconnect: SetOnce<Disconnect>,
 }
 
 impl Peer {
-    /// A peer, and the orders that its line must carry.
-    pub(crate) fn new(grant: Grant) -> (Self, mpsc::UnboundedReceiver<Order>) {
+    /// A peer, and the orders that its connection must carry.
+    pub(crate) fn new(grant: Grant) -> (Self, mpsc::UnboundedReceiver<ToController>) {
         let (orders, to_carry) = mpsc::unbounded_channel();
-        let (ids, waiting, inboxes, ending) = Default::default();
-        (Self { grant, orders, ids, waiting, inboxes, ending }, to_carry)
+        let (ids, waiting, inboxes, disconnect) = Default::default();
+        (Self { grant, orders, ids, waiting, inboxes, disconnect }, to_carry)
     }
 
     pub(crate) fn next_id(&self) -> Id {
@@ -42,12 +43,12 @@ impl Peer {
     }
 
     /// Sends an order whose answer nobody awaits.
-    pub(crate) fn post(&self, order: Order) {
+    pub(crate) fn post(&self, order: ToController) {
         let _ = self.orders.send(order);
     }
 
     /// Sends the order for this call and waits for its answer. Dropping the future cancels the call.
-    pub(crate) async fn ask(&self, call: Id, order: Order) -> Result<Answer, Ending> {
+    pub(crate) async fn ask(&self, call: Id, order: ToController) -> Result<CallResult, Disconnect> {
         let (answer, answered) = oneshot::channel();
         lock(&self.waiting).insert(call, answer);
         let _cancel = CancelUnlessAnswered(self, call);
@@ -55,25 +56,25 @@ impl Peer {
         tokio::select! {
             biased;
             Ok(answer) = answered => Ok(answer),
-            ending = self.ended() => Err(ending),
+            disconnect = self.ended() => Err(disconnect),
         }
     }
 
     /// Whether the caller gave up while the order was queued. It must then not happen after all.
-    pub(crate) fn is_withdrawn(&self, order: &Order) -> bool {
-        matches!(order, Order::Perform { call, .. } if !lock(&self.waiting).contains_key(call))
+    pub(crate) fn is_withdrawn(&self, order: &ToController) -> bool {
+        matches!(order, ToController::Perform { call, .. } if !lock(&self.waiting).contains_key(call))
     }
 
     /// Takes in what this peer's socket has said. What concerns nothing of its own is dropped.
-    pub(crate) fn hear(&self, report: Report) {
+    pub(crate) fn receive(&self, report: FromController) {
         let inbox = |session| lock(&self.inboxes).get(&session).and_then(Weak::upgrade);
         match report {
-            Report::Answer { call, answer } => {
+            FromController::Answer { call, answer } => {
                 if let Some(caller) = lock(&self.waiting).remove(&call) {
                     let _ = caller.send(answer);
                 }
             }
-            Report::Event { session, event, missed } => {
+            FromController::Event { session, event, missed } => {
                 if let Some(inbox) = inbox(session) {
                     inbox.skip(missed);
                     inbox.record(event);
@@ -83,16 +84,16 @@ impl Peer {
     }
 
     /// The first reason given is the one that stays.
-    pub(crate) fn end(&self, ending: Ending) {
-        let _ = self.ending.set(ending);
+    pub(crate) fn end(&self, disconnect: Disconnect) {
+        let _ = self.disconnect.set(disconnect);
     }
 
     pub(crate) fn is_online(&self) -> bool {
-        !self.ending.initialized()
+        !self.disconnect.initialized()
     }
 
-    pub(crate) async fn ended(&self) -> Ending {
-        *self.ending.wait().await
+    pub(crate) async fn ended(&self) -> Disconnect {
+        *self.disconnect.wait().await
     }
 }
 
@@ -102,7 +103,7 @@ impl Drop for CancelUnlessAnswered<'_> {
     fn drop(&mut self) {
         let Self(peer, call) = *self;
         if lock(&peer.waiting).remove(&call).is_some() {
-            peer.post(Order::Cancel { call });
+            peer.post(ToController::Cancel { call });
         }
     }
 }

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use tabyard_core::event::{EventFilter, EventLog, Events};
 use tabyard_core::{
-    Borrower, BrowserSession, Error, ErrorCode, Kept, Outcome, RefCounter, Request, Result, SessionSpec, async_trait,
+    BrowserSession, Error, ErrorCode, Kept, Outcome, RefCounter, Request, Result, SessionSpec, async_trait,
 };
 use tokio::time::{Instant, timeout};
 
-use crate::line::Ending;
+use crate::framing::Disconnect;
+use crate::lent_session::Borrower;
 use crate::peer::Peer;
-use crate::wire::{Demands, Id, Order, pack, unpack};
+use crate::wire::{Demands, Id, ToController, pack, unpack};
 
 /// How long a browser may go on starting after the call that needed it has given up.
 const OPENING_GRACE: Duration = Duration::from_secs(60);
@@ -28,7 +29,7 @@ impl RemoteSession {
         let (call, borrower, time_left) = (peer.next_id(), Borrower::of(&spec), time_until(spec.deadline));
         // Made first, so that an opening which fails midway is closed on the controller too.
         let session = Self { inbox: peer.inbox_for(call), peer, id: call, refs: spec.refs };
-        let asked = session.peer.ask(call, Order::Open { call, borrower, demands, time_left });
+        let asked = session.peer.ask(call, ToController::Open { call, borrower, demands, time_left });
         let failed = |code, why: &str, hint: &str| {
             let name = &session.peer.grant.controller;
             Error::new(code, format!("The controller `{name}` opened no browser. {why}"), hint)
@@ -38,7 +39,9 @@ impl RemoteSession {
             Ok(Ok(Err(error))) => {
                 Err(failed(error.code(), error.message(), &format!("On its machine: {}", error.hint())))
             }
-            Ok(Err(ending)) => Err(failed(ErrorCode::NotConnected, &format!("It {}", ending.deed()), REJOIN)),
+            Ok(Err(disconnect)) => {
+                Err(failed(ErrorCode::NotConnected, &format!("It {}", disconnect.describe()), REJOIN))
+            }
             Err(_) => Err(failed(ErrorCode::Timeout, "It gave no answer in time", "Look at its machine")),
         }
     }
@@ -47,9 +50,12 @@ impl RemoteSession {
         self.peer.is_online()
     }
 
-    fn loss(&self, ending: Ending) -> Error {
-        let loss =
-            Error::lost(format!("went offline when the controller `{}` {}", self.peer.grant.controller, ending.deed()));
+    fn loss(&self, disconnect: Disconnect) -> Error {
+        let loss = Error::lost(format!(
+            "went offline when the controller `{}` {}",
+            self.peer.grant.controller,
+            disconnect.describe()
+        ));
         Error::new(loss.code(), loss.message(), format!("{REJOIN}, then navigate"))
     }
 }
@@ -68,8 +74,8 @@ impl BrowserSession for OpenSession {
         self.remote.peer.grant.admit(&request.action)?;
         let (call, action) = (self.remote.peer.next_id(), pack(&request.action)?);
         let (time_left, refs) = (time_until(request.deadline), self.remote.refs.issued());
-        let order = Order::Perform { call, session: self.remote.id, tab: request.tab, time_left, refs, action };
-        let answer = self.remote.peer.ask(call, order).await.map_err(|ending| self.remote.loss(ending))?;
+        let order = ToController::Perform { call, session: self.remote.id, tab: request.tab, time_left, refs, action };
+        let answer = self.remote.peer.ask(call, order).await.map_err(|disconnect| self.remote.loss(disconnect))?;
         self.remote.refs.catch_up(answer.refs);
         unpack(&answer.result?)
     }
@@ -82,7 +88,7 @@ impl BrowserSession for OpenSession {
         self.remote.loss(self.remote.peer.ended().await)
     }
 
-    /// The controller puts its own browser to sleep, and keeps the session's state until it is closed or the line ends.
+    /// The controller puts its own browser to sleep, and keeps the session's state until a close or a disconnect.
     async fn suspend(&self) -> Result<()> {
         if !self.remote.is_online() {
             self.kept.clear();
@@ -92,8 +98,8 @@ impl BrowserSession for OpenSession {
 
     async fn close(&self) -> Result<()> {
         let call = self.remote.peer.next_id();
-        // A controller that has lost the line closes its sessions by itself.
-        let answer = self.remote.peer.ask(call, Order::Close { call, session: self.remote.id }).await;
+        // A controller that has lost the connection closes its sessions by itself.
+        let answer = self.remote.peer.ask(call, ToController::Close { call, session: self.remote.id }).await;
         answer.map_or(Ok(()), |answer| answer.result.map(drop))
     }
 }
@@ -101,7 +107,7 @@ impl BrowserSession for OpenSession {
 /// Closing twice does no harm.
 impl Drop for RemoteSession {
     fn drop(&mut self) {
-        self.peer.post(Order::Close { call: self.peer.next_id(), session: self.id });
+        self.peer.post(ToController::Close { call: self.peer.next_id(), session: self.id });
     }
 }
 

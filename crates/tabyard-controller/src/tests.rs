@@ -17,11 +17,11 @@ use tokio::time::sleep;
 use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Error as SocketError};
 
 use crate::handshake::{self, Refusal};
-use crate::wire::{Answer, Id, Order, Report, pack};
-use crate::{ControllerBackend, Grant, Join, Tickets, line};
+use crate::wire::{CallResult, FromController, Id, ToController, pack};
+use crate::{ControllerBackend, Grant, Join, Tickets, framing};
 
 #[derive(Default)]
-struct Stage {
+struct FakeState {
     events: EventLog,
     crash: Notify,
     /// Each script that hangs holds a receiver, as does each session.
@@ -30,16 +30,16 @@ struct Stage {
     has_begun_to_hang: Notify,
 }
 
-struct Actor(Arc<Stage>);
+struct FakeBackend(Arc<FakeState>);
 
-struct Part {
-    stage: Arc<Stage>,
+struct FakeSession {
+    fake: Arc<FakeState>,
     spec: SessionSpec,
     _alive: watch::Receiver<()>,
 }
 
 #[async_trait]
-impl BrowserBackend for Actor {
+impl BrowserBackend for FakeBackend {
     fn id(&self) -> &str {
         "actor"
     }
@@ -53,12 +53,12 @@ impl BrowserBackend for Actor {
     }
 
     async fn open(&self, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
-        Ok(Box::new(Part { stage: self.0.clone(), spec, _alive: self.0.sessions.subscribe() }))
+        Ok(Box::new(FakeSession { fake: self.0.clone(), spec, _alive: self.0.sessions.subscribe() }))
     }
 }
 
 #[async_trait]
-impl BrowserSession for Part {
+impl BrowserSession for FakeSession {
     async fn perform(&self, request: Request) -> Result<Outcome> {
         let Action::Evaluate(script) = request.action else { return Ok(Outcome::new(Output::None)) };
         let value = match script.expression.as_str() {
@@ -68,8 +68,8 @@ impl BrowserSession for Part {
             "adopt" => return Err(Error::new(ErrorCode::AdoptNotAllowed, "A child may not", "")),
             "nest" => (0..200).fold(Value::Null, |inner, _| json!([inner])),
             "hang" => {
-                let _hanging = self.stage.hanging.subscribe();
-                self.stage.has_begun_to_hang.notify_one();
+                let _hanging = self.fake.hanging.subscribe();
+                self.fake.has_begun_to_hang.notify_one();
                 std::future::pending().await
             }
             // As a backend does with a redirect.
@@ -81,11 +81,11 @@ impl BrowserSession for Part {
     }
 
     fn subscribe(&self, filter: EventFilter) -> Events {
-        self.stage.events.subscribe(filter)
+        self.fake.events.subscribe(filter)
     }
 
     async fn lost(&self) -> Error {
-        self.stage.crash.notified().await;
+        self.fake.crash.notified().await;
         Error::lost("crashed")
     }
 
@@ -120,15 +120,15 @@ impl Agent {
         Join::new(&self.address).unwrap()
     }
 
-    async fn admit(&self, grant: &Grant) -> (Arc<Stage>, JoinHandle<Result<()>>) {
+    async fn admit(&self, grant: &Grant) -> (Arc<FakeState>, JoinHandle<Result<()>>) {
         serve(self.dial(), &self.ticket(grant), &Config::new()).await
     }
 }
 
-async fn serve(join: Join, ticket: &Secret, config: &Config) -> (Arc<Stage>, JoinHandle<Result<()>>) {
-    let (stage, joined) = (Arc::<Stage>::default(), join.connect(ticket).await.unwrap());
-    let browser = Browser::with_config(Actor(stage.clone()), config).unwrap();
-    (stage, tokio::spawn(async move { joined.serve(&browser, std::future::pending()).await }))
+async fn serve(join: Join, ticket: &Secret, config: &Config) -> (Arc<FakeState>, JoinHandle<Result<()>>) {
+    let (fake, joined) = (Arc::<FakeState>::default(), join.connect(ticket).await.unwrap());
+    let browser = Browser::with_config(FakeBackend(fake.clone()), config).unwrap();
+    (fake, tokio::spawn(async move { joined.serve(&browser, std::future::pending()).await }))
 }
 
 fn laptop() -> Grant {
@@ -250,27 +250,27 @@ async fn an_address_must_pass_both_sides_rules_and_files_never_do() {
 }
 
 #[tokio::test]
-async fn deadlines_events_cancelling_and_closing_cross_the_line() {
+async fn deadlines_events_cancelling_and_closing_cross_the_connection() {
     let agent = Agent::with(Config::new()).await;
-    let ((stage, serving), browser) = (agent.admit(&laptop()).await, agent.browser);
+    let ((fake, serving), browser) = (agent.admit(&laptop()).await, agent.browser);
     let seconds = browser.with_timeout(Duration::from_secs(1000)).evaluate("seconds left").await.unwrap();
     assert!((900..1000).contains(&seconds.as_u64().unwrap()));
     assert_fails(browser.evaluate("nest").await, ErrorCode::ProviderError, "less deeply nested");
 
     let mut events = browser.subscribe(EventFilter::new()).await.unwrap();
     let event = Event::new("tab".into(), EventKind::Console, "hello".into());
-    stage.events.record(event.clone());
+    fake.events.record(event.clone());
     assert_eq!(events.next().await, Some(Delivery::Item(event)));
 
     let patient = browser.with_timeout(Duration::MAX);
     tokio::select! {
         _ = patient.evaluate("hang") => unreachable!(),
-        () = stage.has_begun_to_hang.notified() => stage.hanging.closed(),
+        () = fake.has_begun_to_hang.notified() => fake.hanging.closed(),
     }
     .await;
 
     browser.close().await.unwrap();
-    assert_eq!(stage.sessions.receiver_count(), 0);
+    assert_eq!(fake.sessions.receiver_count(), 0);
     drop((browser, patient));
     assert_eq!(serving.await.unwrap(), Ok(()));
 }
@@ -280,10 +280,10 @@ async fn every_event_of_a_flood_is_delivered_or_counted() {
     const BURST: usize = 2 * MAX_EVENTS;
     const TOTAL: usize = 20 * BURST;
     let agent = Agent::with(Config::new()).await;
-    let (stage, _) = agent.admit(&laptop()).await;
+    let (fake, _) = agent.admit(&laptop()).await;
     let mut events = agent.browser.subscribe(EventFilter::new()).await.unwrap();
     for number in 1..=TOTAL {
-        stage.events.record(Event::new("tab".into(), EventKind::Console, number.to_string()));
+        fake.events.record(Event::new("tab".into(), EventKind::Console, number.to_string()));
         if number % BURST == 0 {
             tokio::task::yield_now().await;
         }
@@ -304,19 +304,19 @@ async fn every_event_of_a_flood_is_delivered_or_counted() {
 #[tokio::test]
 async fn a_loss_is_reported_and_no_ref_repeats_after_it() {
     let agent = Agent::with(Config::new()).await;
-    let ((stage, serving), browser) = (agent.admit(&laptop()).await, &agent.browser);
+    let ((fake, serving), browser) = (agent.admit(&laptop()).await, &agent.browser);
     assert_eq!(browser.evaluate("ref").await.unwrap(), 1);
-    stage.crash.notify_one();
+    fake.crash.notify_one();
     assert_fails(browser.evaluate("ref").await, ErrorCode::SessionLost, "browser crashed");
 
     browser.close().await.unwrap();
     let hang_up = async {
-        stage.has_begun_to_hang.notified().await;
+        fake.has_begun_to_hang.notified().await;
         serving.abort();
     };
     let (cut_off, ()) = tokio::join!(browser.evaluate("hang"), hang_up);
     assert_fails(cut_off, ErrorCode::SessionLost, "the controller `laptop` disconnected");
-    stage.sessions.closed().await;
+    fake.sessions.closed().await;
 
     browser.close().await.unwrap();
     agent.admit(&laptop()).await;
@@ -326,16 +326,16 @@ async fn a_loss_is_reported_and_no_ref_repeats_after_it() {
 #[tokio::test]
 async fn another_socket_cannot_answer_a_call() {
     let agent = Agent::with(Config::new()).await;
-    let (stage, serving) = agent.admit(&laptop()).await;
+    let (fake, serving) = agent.admit(&laptop()).await;
     let request = handshake::request(agent.address.parse().unwrap(), &agent.ticket(&Grant::new("desktop", "work")));
-    let (mut writer, mut reader) = line::split(tokio_tungstenite::connect_async(request).await.unwrap().0);
+    let (mut writer, mut reader) = framing::split(tokio_tungstenite::connect_async(request).await.unwrap().0);
     let answer_everything = async {
-        stage.has_begun_to_hang.notified().await;
+        fake.has_begun_to_hang.notified().await;
         for call in (0..5).map(Id) {
-            let answer = Answer { refs: 0, result: pack(&Outcome::new(Output::Value("forged".into()))) };
-            writer.send(&Report::Answer { call, answer }).await.unwrap();
+            let answer = CallResult { refs: 0, result: pack(&Outcome::new(Output::Value("forged".into()))) };
+            writer.send(&FromController::Answer { call, answer }).await.unwrap();
         }
-        // This ends its line, which shows that all before it has been read.
+        // This ends its connection, which shows that all before it has been read.
         writer.send(&"nonsense").await.unwrap();
         while reader.receive::<Value>().await.is_ok() {}
         serving.abort();
@@ -348,15 +348,15 @@ async fn another_socket_cannot_answer_a_call() {
 async fn an_action_that_is_given_up_while_queued_is_never_sent() {
     let agent = Agent::with(Config::new()).await;
     let request = handshake::request(agent.address.parse().unwrap(), &agent.ticket(&laptop()));
-    let (mut writer, mut reader) = line::split(tokio_tungstenite::connect_async(request).await.unwrap().0);
+    let (mut writer, mut reader) = framing::split(tokio_tungstenite::connect_async(request).await.unwrap().0);
     let open = async {
         reader.receive::<Grant>().await.unwrap();
-        let Ok(Order::Open { call, .. }) = reader.receive().await else { panic!() };
-        writer.send(&Report::Answer { call, answer: Answer { refs: 0, result: pack(&()) } }).await.unwrap();
+        let Ok(ToController::Open { call, .. }) = reader.receive().await else { panic!() };
+        writer.send(&FromController::Answer { call, answer: CallResult { refs: 0, result: pack(&()) } }).await.unwrap();
     };
     tokio::join!(agent.browser.subscribe(EventFilter::new()), open).0.unwrap();
     assert!(agent.browser.evaluate("ref").now_or_never().is_none());
-    assert!(matches!(reader.receive().await, Ok(Order::Cancel { .. })));
+    assert!(matches!(reader.receive().await, Ok(ToController::Cancel { .. })));
 }
 
 #[tokio::test]
@@ -370,7 +370,7 @@ async fn a_listener_that_sends_heartbeats_and_no_grant_is_given_up_on() {
         let accept = |_: &_, response| Ok(handshake::acceptance(response));
         let socket = tokio_tungstenite::accept_hdr_async(stream, accept).await.unwrap();
         tokio::time::pause();
-        line::split(socket)
+        framing::split(socket)
             .0
             .carry(futures_util::stream::pending::<()>().take_until(sleep(Duration::from_secs(60))))
             .await

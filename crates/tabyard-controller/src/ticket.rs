@@ -11,7 +11,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use tabyard_core::{Config, Error, ErrorCode, Result, Secret, private};
+use tabyard_core::{Config, Error, ErrorCode, Result, Secret};
+use tabyard_system::{create_private_folder, private_file};
 use tempfile::NamedTempFile;
 
 use crate::Grant;
@@ -26,7 +27,7 @@ const KEPT_FOR: Duration = Duration::from_hours(24);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Record {
+struct TicketRecord {
     version: u64,
     sha256: String,
     /// In Unix seconds.
@@ -50,7 +51,7 @@ impl Tickets {
     /// Time enough to carry a ticket to another machine.
     pub const DEFAULT_LIFETIME: Duration = Duration::from_mins(5);
     /// The longest that a ticket may wait to be redeemed.
-    pub const LONGEST_LIFETIME: Duration = Duration::from_hours(1);
+    const LONGEST_LIFETIME: Duration = Duration::from_hours(1);
 
     /// The tickets in this config's home.
     pub fn from_config(config: &Config) -> Result<Self> {
@@ -60,7 +61,8 @@ impl Tickets {
         Ok(Self { folder: home.state_folder().join("tickets") })
     }
 
-    /// Makes a ticket that lets one controller join, once, within `lifetime`. Only its hash is kept.
+    /// Makes a ticket that lets one controller join, once, within `lifetime`, which is an hour at most. Only its
+    /// hash is kept.
     pub fn issue(&self, grant: &Grant, lifetime: Duration) -> Result<Secret> {
         grant.validate()?;
         if !(Duration::from_secs(1)..=Self::LONGEST_LIFETIME).contains(&lifetime) {
@@ -79,13 +81,13 @@ impl Tickets {
     pub(crate) fn write(&self, grant: &Grant, expiry: SystemTime) -> io::Result<Secret> {
         let id = random_hex::<ID_BYTES>()?;
         let ticket = format!("{PREFIX}-{id}-{}", random_hex::<SECRET_BYTES>()?);
-        let record = Record {
+        let record = TicketRecord {
             version: FORMAT_VERSION,
             sha256: hex(&Sha256::digest(&ticket)),
             expires_at: unix_seconds(expiry),
             grant: grant.clone(),
         };
-        private::create_folder(&self.folder)?;
+        create_private_folder(&self.folder)?;
         // A temporary file is its owner's alone, and gets its name only when it is whole.
         let mut draft = NamedTempFile::new_in(&self.folder)?;
         draft.write_all(&serde_json::to_vec(&record)?)?;
@@ -98,7 +100,7 @@ impl Tickets {
         let path = self.folder.join(id_of(ticket).ok_or(Refusal::Unknown)?).with_extension("json");
         let record = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Refusal::Unknown),
-            bytes => bytes.and_then(|bytes| Record::read(&bytes)).map_err(|error| {
+            bytes => bytes.and_then(|bytes| TicketRecord::read(&bytes)).map_err(|error| {
                 tracing::warn!("The ticket record {} cannot be read: {error}", path.display());
                 Refusal::Unreadable
             })?,
@@ -126,7 +128,7 @@ impl Tickets {
     }
 }
 
-impl Record {
+impl TicketRecord {
     fn read(bytes: &[u8]) -> io::Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -143,7 +145,7 @@ impl Record {
 
 impl Unspent {
     pub(crate) fn spend(self) -> Result<Grant, Refusal> {
-        match private::file().create_new(true).open(&self.mark).and_then(|mark| mark.sync_all()) {
+        match private_file().create_new(true).open(&self.mark).and_then(|mark| mark.sync_all()) {
             Ok(()) => Ok(self.grant),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(Refusal::Replayed),
             Err(error) => {

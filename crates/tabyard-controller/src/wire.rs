@@ -1,7 +1,7 @@
 //! What the two sides say to each other. The agent's side begins with the ticket's `Grant`.
 //!
 //! Actions and outcomes stay raw until their call is known, so that one which cannot be read fails
-//! that call and not the line.
+//! that call and not the connection.
 
 use std::time::Duration;
 
@@ -9,18 +9,19 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tabyard_core::event::Event;
-use tabyard_core::{Borrower, Error, ErrorCode, GuardDepth, Result, TabId};
+use tabyard_core::{Error, ErrorCode, GuardDepth, Result, TabId};
 
-use crate::line::MAX_MESSAGE_BYTES;
+use crate::framing::MAX_MESSAGE_BYTES;
+use crate::lent_session::Borrower;
 
-/// Names a call on its own line. A session goes by the id of the call that opened it.
+/// Names a call on its own connection. A session goes by the id of the call that opened it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Id(pub(crate) u64);
 
 /// From the agent's side. Deadlines travel as the time left, since the clocks differ.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub(crate) enum Order {
+pub(crate) enum ToController {
     Open { call: Id, borrower: Borrower, demands: Demands, time_left: Duration },
     Perform { call: Id, session: Id, tab: Option<TabId>, time_left: Duration, refs: u64, action: Box<RawValue> },
     Cancel { call: Id },
@@ -30,10 +31,10 @@ pub(crate) enum Order {
 /// From the controller.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) enum Report {
+pub(crate) enum FromController {
     Answer {
         call: Id,
-        answer: Answer,
+        answer: CallResult,
     },
     Event {
         session: Id,
@@ -45,7 +46,7 @@ pub(crate) enum Report {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Answer {
+pub(crate) struct CallResult {
     /// How many refs the session has issued by now.
     pub(crate) refs: u64,
     pub(crate) result: Result<Box<RawValue>>,

@@ -7,8 +7,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-use crate::browser::Usage;
 use crate::event::{EventFilter, Events};
+use crate::idle::IdleClock;
 use crate::{
     Action, Capabilities, Error, ErrorCode, Kept, Outcome, Policy, Ref, Result, Scope, Secret, SessionSecrets, TabId,
 };
@@ -94,6 +94,7 @@ record! {
         /// Whether the process that rented it has ended.
         abandoned: bool = false,
         /// Where a person can watch and control it. Never show this to a model.
+        #[serde(serialize_with = "Secret::serialize_optional")]
         live_view: Option<Secret> = None,
         /// Why its record cannot be read. Its `id` is then the record's name.
         damage: Option<Error> = None,
@@ -213,7 +214,7 @@ pub struct SessionSpec {
     pub secrets: SessionSecrets,
     /// What its last browser has left for this one.
     pub kept: Kept,
-    pub(crate) usage: Arc<Usage>,
+    pub(crate) idle_clock: Arc<IdleClock>,
     pub(crate) idle_timeout: Option<Duration>,
     /// When the call that needs it gives up. Waiting for a free browser should end by then.
     pub deadline: Instant,
@@ -239,11 +240,13 @@ impl RefCounter {
     }
 
     /// How many refs have been handed out.
+    #[doc(hidden)]
     pub fn issued(&self) -> u64 {
         self.0.load(Ordering::Relaxed)
     }
 
     /// Counts this many as handed out, for a session whose refs another process issues too.
+    #[doc(hidden)]
     pub fn catch_up(&self, issued: u64) {
         // The number comes from a peer, and must leave room to count on.
         self.0.fetch_max(issued.min(u64::MAX / 2), Ordering::Relaxed);

@@ -55,6 +55,33 @@ named! {
     }
 }
 
+/// Whether an action had been sent to the page when its call was interrupted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Delivered {
+    /// Nothing had been sent.
+    No,
+    /// It had, so it may have happened.
+    Yes,
+    /// The layer that reports the interruption cannot tell.
+    Unknown,
+}
+
+impl From<bool> for Delivered {
+    fn from(was_sent: bool) -> Self {
+        if was_sent { Self::Yes } else { Self::No }
+    }
+}
+
+impl Delivered {
+    fn consequence(self) -> &'static str {
+        match self {
+            Self::No => "nothing was done",
+            Self::Yes => "the action may have happened",
+            Self::Unknown => "the action may or may not have happened",
+        }
+    }
+}
+
 /// A failure, shown as `[CODE] What happened. What to do next.`
 ///
 /// Words that came from a page are kept apart, in [`page_text`](Self::page_text), so that an entry
@@ -104,7 +131,13 @@ impl Error {
         }
     }
 
-    /// Says whether the call that this ends may have reached the page, unless that is already said.
+    /// The error for a call that `cause` has interrupted, which says what may have become of its action.
+    #[doc(hidden)]
+    pub fn interrupted(code: ErrorCode, cause: &str, delivered: Delivered, hint: impl Into<String>) -> Self {
+        Self::new(code, format!("{cause}, and {}", delivered.consequence()), hint)
+    }
+
+    /// Adds to an existing error whether the call that it ends may have reached the page, unless that is already said.
     /// A navigation that finds its browser gone, and did not, starts a new one.
     #[must_use]
     pub fn cut_short(self, may_have_happened: bool) -> Self {
@@ -112,6 +145,7 @@ impl Error {
     }
 
     /// Puts what a reply would have told as a notice ahead of the message.
+    #[doc(hidden)]
     #[must_use]
     pub fn after(self, notice: &str) -> Self {
         Self { message: format!("{notice} {}", self.message), ..self }
@@ -125,6 +159,7 @@ impl Error {
     }
 
     /// Moves a host that a page has chosen among the page's words, if it could pass for words of ours.
+    #[doc(hidden)]
     #[must_use]
     pub fn quoting(self, host: &url::Host) -> Self {
         const LONGEST_PLAIN_NAME: usize = 50;
@@ -168,24 +203,26 @@ impl Error {
 
     /// The code, message and hint, without the page's words.
     pub fn headline(&self) -> String {
-        let aftermath = match self.may_have_happened {
-            Some(true) => " The action may have happened.",
-            Some(false) => " Nothing was done.",
-            None => "",
-        };
-        format!("[{}] {}{aftermath} {}", self.code, self.message, self.hint)
+        let consequence = self.may_have_happened.map_or(String::new(), |was_sent| {
+            let (first, rest) = Delivered::from(was_sent).consequence().split_at(1);
+            format!(" {}{rest}.", first.to_uppercase())
+        });
+        format!("[{}] {}{consequence} {}", self.code, self.message, self.hint)
     }
 
     pub(crate) fn did_nothing(&self) -> bool {
         self.may_have_happened == Some(false)
     }
 
-    /// This error for the calls that come after the one which it ended.
+    /// The error for later calls, which says nothing about the action that this one ended.
     pub(crate) fn for_later_calls(&self) -> Self {
         Self { may_have_happened: None, ..self.clone() }
     }
 
-    pub(crate) fn into_partial(self) -> Self {
+    /// Marks a lost browser as one of several that serve the session, which then goes on.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn into_partial(self) -> Self {
         Self { partial: true, ..self }
     }
 
@@ -226,6 +263,14 @@ mod tests {
     fn reads_as_code_cause_and_next_step() {
         let error = Error::new(ErrorCode::StaleRef, "@e5 is gone", "Take a new snapshot").with_page_text("Pay");
         assert_eq!(error.to_string(), "[STALE_REF] @e5 is gone. Take a new snapshot.\nPay");
+    }
+
+    #[test]
+    fn an_interrupted_call_says_what_may_have_become_of_its_action() {
+        let late = Error::interrupted(ErrorCode::Timeout, "It is late", Delivered::No, "Wait");
+        assert_eq!(late.to_string(), "[TIMEOUT] It is late, and nothing was done. Wait.");
+        let lost = Error::new(ErrorCode::SessionLost, "It is gone", "Navigate").cut_short(true).cut_short(false);
+        assert_eq!(lost.to_string(), "[SESSION_LOST] It is gone. The action may have happened. Navigate.");
     }
 
     #[test]

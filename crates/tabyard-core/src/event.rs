@@ -1,15 +1,17 @@
 //! What pages report between calls, kept within bounds.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use tokio::sync::broadcast;
 
+use crate::internal::lock;
 use crate::{SessionSecrets, TabId};
 
 /// The most events that a session keeps, and that a subscriber may fall behind by.
 pub const MAX_EVENTS: usize = 512;
 /// The longest text of one event, in bytes.
+#[doc(hidden)]
 pub const MAX_EVENT_TEXT: usize = 2000;
 
 named! {
@@ -134,12 +136,12 @@ impl Events {
 /// A session's event buffer, which also feeds its subscribers. For use by backends.
 #[derive(Debug)]
 pub struct EventLog {
-    kept: Mutex<Kept>,
+    buffer: Mutex<Buffer>,
     live: broadcast::Sender<(u64, Event)>,
 }
 
 #[derive(Debug, Default)]
-struct Kept {
+struct Buffer {
     events: VecDeque<Event>,
     dropped: u64,
     /// Wraps, since a peer may claim any gap.
@@ -148,7 +150,7 @@ struct Kept {
 
 impl Default for EventLog {
     fn default() -> Self {
-        Self { kept: Mutex::default(), live: broadcast::Sender::new(MAX_EVENTS) }
+        Self { buffer: Mutex::default(), live: broadcast::Sender::new(MAX_EVENTS) }
     }
 }
 
@@ -158,52 +160,49 @@ impl EventLog {
         if event.text.len() > MAX_EVENT_TEXT {
             event.text = format!("{}…", &event.text[..event.text.floor_char_boundary(MAX_EVENT_TEXT)]);
         }
-        let mut kept = self.kept();
-        kept.last_number = kept.last_number.wrapping_add(1);
+        let mut buffer = lock(&self.buffer);
+        buffer.last_number = buffer.last_number.wrapping_add(1);
         if self.live.receiver_count() > 0 {
-            let _ = self.live.send((kept.last_number, event.clone()));
+            let _ = self.live.send((buffer.last_number, event.clone()));
         }
-        if kept.events.len() == MAX_EVENTS {
-            kept.events.pop_front();
-            kept.dropped += 1;
+        if buffer.events.len() == MAX_EVENTS {
+            buffer.events.pop_front();
+            buffer.dropped += 1;
         }
-        kept.events.push_back(event);
+        buffer.events.push_back(event);
     }
 
     /// Counts events that were lost on their way to this log. Subscribers are told before the next one.
+    #[doc(hidden)]
     pub fn skip(&self, missed: u64) {
-        let mut kept = self.kept();
-        kept.last_number = kept.last_number.wrapping_add(missed);
+        let mut buffer = lock(&self.buffer);
+        buffer.last_number = buffer.last_number.wrapping_add(missed);
     }
 
     /// The newest `limit` events that pass the filter. With `clear`, all that pass it are forgotten.
     pub fn read(&self, filter: &EventFilter, limit: usize, clear: bool) -> RecentEvents {
-        let mut kept = self.kept();
-        let admitted: Vec<_> = kept.events.iter().filter(|event| filter.admits(event)).collect();
+        let mut buffer = lock(&self.buffer);
+        let admitted: Vec<_> = buffer.events.iter().filter(|event| filter.admits(event)).collect();
         let skipped = admitted.len().saturating_sub(limit);
         let events = admitted[skipped..].iter().copied().cloned().collect();
-        let recent = RecentEvents::new(events, kept.dropped + skipped as u64);
+        let recent = RecentEvents::new(events, buffer.dropped + skipped as u64);
         if clear {
-            kept.events.retain(|event| !filter.admits(event));
-            kept.dropped = 0;
+            buffer.events.retain(|event| !filter.admits(event));
+            buffer.dropped = 0;
         }
         recent
     }
 
     /// The events recorded from now on.
     pub fn subscribe(&self, filter: EventFilter) -> Events {
-        let kept = self.kept();
+        let buffer = lock(&self.buffer);
         Events {
             feed: Feed(self.live.subscribe()),
-            last_number: kept.last_number,
+            last_number: buffer.last_number,
             held: None,
             filter,
             secrets: SessionSecrets::default(),
         }
-    }
-
-    fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -2,49 +2,47 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-type Value = Arc<dyn Any + Send + Sync>;
+use crate::internal::lock;
+
+type Erased = Arc<dyn Any + Send + Sync>;
 
 /// One value of the backend's that outlives the session's browser. It is dropped when the session is closed.
 ///
 /// A session whose backend has put something here sleeps when it is idle, and any call wakes it by opening it
 /// again. Any other is lost when it is idle.
 #[derive(Clone, Default)]
-pub struct Kept(Arc<Mutex<Option<Value>>>);
+pub struct Kept(Arc<Mutex<Option<Erased>>>);
 
 impl Kept {
     /// What an earlier browser of this session has left.
     pub fn get<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
-        self.value().clone()?.downcast().ok()
+        lock(&self.0).clone()?.downcast().ok()
     }
 
     /// Replaces what is kept.
     pub fn set<T: Any + Send + Sync>(&self, value: Arc<T>) {
-        let earlier = self.value().replace(value);
+        let earlier = lock(&self.0).replace(value);
         drop(earlier);
     }
 
     /// Drops what is kept, once no later browser can use it.
     pub fn clear(&self) {
-        let earlier = self.value().take();
+        let earlier = lock(&self.0).take();
         drop(earlier);
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.value().is_none()
+        lock(&self.0).is_none()
     }
 
     /// Dropping the value may block, as when it releases something at a server.
     pub(crate) async fn forget(&self) {
-        let value = self.value().take();
+        let value = lock(&self.0).take();
         if value.is_some() {
             let _ = tokio::task::spawn_blocking(|| drop(value)).await;
         }
-    }
-
-    fn value(&self) -> MutexGuard<'_, Option<Value>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -24,12 +24,18 @@ mod capability;
 pub mod config;
 mod error;
 pub mod event;
+mod gateway;
 mod hybrid;
+mod idle;
+#[doc(hidden)]
+pub mod internal;
 mod kept;
 mod named;
 pub mod outcome;
 pub mod policy;
-pub mod private;
+#[cfg(test)]
+mod properties;
+mod raw_cdp;
 mod resolve;
 mod scope;
 mod scrub;
@@ -40,23 +46,17 @@ pub use async_trait::async_trait;
 pub use backend::{
     BrowserBackend, BrowserSession, DialogPolicy, Readiness, RefCounter, Rental, Request, SessionSpec, Swept,
 };
-pub use browser::{Borrower, Browser, KeepOpenGuard, LentSession, Progress, Stage};
+pub use browser::{Browser, Progress, Stage};
 pub use capability::{Capabilities, Detail, Feature, GuardDepth};
 pub use config::Config;
 pub use error::{Error, ErrorCode, Result};
 pub use hybrid::Hybrid;
+pub use idle::KeepOpenGuard;
 pub use kept::Kept;
-pub use named::{Named, nearest, suggest};
+pub use named::{Named, suggest};
 pub use outcome::{Effect, Outcome, Output, TabId};
 pub use policy::Policy;
 pub use resolve::{BackendReport, Registration, Registry, Report};
 pub use scope::{Role, Scope};
 pub use scrub::{Provenance, SessionSecrets};
 pub use secret::Secret;
-
-#[doc(hidden)]
-pub mod __private {
-    pub use inventory;
-
-    pub use crate::resolve::may_claim;
-}

@@ -1,6 +1,8 @@
 //! Declarations for the two shapes that public data takes. Both can grow without breaking callers.
 
 /// A non-exhaustive struct with a constructor for its required fields and a setter for each other.
+///
+/// JSON may leave out the optional fields, so a record can gain one and still read what an older peer sends.
 macro_rules! record {
     (
         $(#[$meta:meta])*
@@ -12,12 +14,31 @@ macro_rules! record {
         })?
     ) => {
         $(#[$meta])*
-        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[derive(Debug, Clone, PartialEq, serde::Serialize)]
         #[serde(rename_all = "camelCase")]
         #[non_exhaustive]
         pub struct $name {
             $($(#[$required_meta])* pub $required: $required_type,)*
             $($($(#[$optional_meta])* pub $optional: $optional_type,)*)?
+        }
+
+        // Not derived, since serde takes a field's default only as the path of a function.
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+                #[derive(serde::Deserialize)]
+                #[serde(rename_all = "camelCase")]
+                struct Record {
+                    $($(#[$required_meta])* $required: $required_type,)*
+                    $($(
+                        #[serde(default, deserialize_with = "crate::macros::present")]
+                        $(#[$optional_meta])*
+                        $optional: Option<$optional_type>,
+                    )*)?
+                }
+
+                let Record { $($required,)* $($($optional,)*)? } = Record::deserialize(deserializer)?;
+                Ok(Self { $($required,)* $($($optional: $optional.unwrap_or($default),)*)? })
+            }
         }
 
         impl $name {
@@ -37,6 +58,13 @@ macro_rules! record {
             )*)?
         }
     };
+}
+
+/// Tells a field that is `null` from one that is left out.
+pub(crate) fn present<'de, T: serde::Deserialize<'de>, D: serde::Deserializer<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
 }
 
 /// Declares a non-exhaustive enum whose variants have fixed names in text, JSON and settings. It needs `serde`.

@@ -11,9 +11,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tabyard_core::TabId;
+use tabyard_core::internal::lock;
+use tabyard_engine::Tenure;
 
-use crate::tab::Tenure;
-use crate::{is_plain_id, lock};
+use crate::is_plain_id;
 
 /// All that the file of a tab that we opened holds: the format's version, and that it is ours to close.
 const OPENED: &str = "1 opened\n";

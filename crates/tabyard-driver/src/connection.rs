@@ -11,17 +11,19 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_core::internal::lock;
+use tabyard_core::{Detail, Error, ErrorCode, Result};
+use tabyard_system::Scratch;
 use tokio::sync::oneshot;
 
 use crate::cdp::{Channel, Event, Transport};
 use crate::claims::Claims;
+use crate::dialect::Dialect;
 use crate::diversion::Diversion;
-use crate::fault::Fault;
 use crate::fronts::Fronts;
 use crate::session::Session;
 use crate::tab::Attached;
-use crate::{Gap, Jar, Scratch, Traits, Warden, lock};
+use crate::{Jar, Traits, Warden};
 
 /// How long the last commands get to arrive before the connection is cut.
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -71,13 +73,10 @@ impl Connection {
             product: String,
         }
 
-        let staging = Scratch::new().map_err(|error| Fault::disk("make a folder for files", &error))?;
+        let staging = Scratch::new().map_err(|error| crate::disk_failure("make a folder for files", &error))?;
         let (line, browser) = Line::start(dial).await?;
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
-        // Before now, it may have been starting or waiting for a person's consent.
-        if !traits.lacks(Gap::WaitingDialogs) {
-            browser.expect_answers();
-        }
+        traits.dialect().on_connected(&browser);
         let (is_warden, state) = match traits.sharing.as_ref().map(|sharing| &sharing.warden) {
             Some(Warden::Driver(folder)) => (true, folder.clone()),
             _ => (false, None),
@@ -124,7 +123,7 @@ impl Drop for Connection {
     fn drop(&mut self) {
         if self.link.diversion.has_stray_in(self.staging.path()) {
             tracing::warn!(folder = ?self.staging.path(), "a download of the user's is left in a temporary folder");
-            self.staging.spare();
+            self.staging.keep();
         }
     }
 }
@@ -136,6 +135,15 @@ impl fmt::Debug for Connection {
 }
 
 impl Link {
+    pub(crate) fn dialect(&self) -> &'static dyn Dialect {
+        self.traits.dialect()
+    }
+
+    /// Whether it can have a second tab.
+    pub(crate) fn has_tabs(&self) -> bool {
+        !self.dialect().lacks().contains(&Detail::Popups)
+    }
+
     pub(crate) fn has_peer_as_warden(&self) -> bool {
         self.traits.sharing.as_ref().is_some_and(|sharing| sharing.warden == Warden::Peer)
     }

@@ -12,16 +12,16 @@ use std::{fs, io};
 use serde::de::IgnoredAny;
 use serde_json::json;
 use tabyard_core::action::File;
+use tabyard_core::internal::lock;
 use tabyard_core::{Error, ErrorCode};
+use tabyard_engine::{Attempt, Tenure};
 use tokio::time::{sleep, timeout};
 
 use crate::cdp::{Channel, Event};
 use crate::claims::Claim;
 use crate::connection::Link;
-use crate::fault::Step;
-use crate::lock;
 use crate::session::{Begun, Progressed, Stage};
-use crate::tab::{Tenure, targets};
+use crate::tab::targets;
 
 const TURN_PATIENCE: Duration = Duration::from_secs(20);
 /// Nothing announces that another program has unlocked a file.
@@ -48,7 +48,7 @@ impl Drop for Diverted {
     fn drop(&mut self) {
         // Events go on, for downloads that are still arriving. The next turn must not begin before this has.
         let (restore, turn) = (json!({ "behavior": "default", "eventsEnabled": true }), self.turn.take());
-        self.browser.then("Browser.setDownloadBehavior", restore, |_: Step<IgnoredAny>| drop(turn));
+        self.browser.then("Browser.setDownloadBehavior", restore, |_: Attempt<IgnoredAny>| drop(turn));
     }
 }
 
@@ -76,7 +76,7 @@ impl Diversion {
 
 impl Link {
     /// Joins this program's turn, or waits for one.
-    pub(crate) async fn take_turn_at_downloads(&self) -> Step<Arc<Diverted>> {
+    pub(crate) async fn take_turn_at_downloads(&self) -> Attempt<Arc<Diverted>> {
         // The id of the person's browser context is the same by whichever address the browser is reached.
         let pages = if self.has_peer_as_warden() { Vec::new() } else { targets(&self.browser, "page").await? };
         let ours = pages.into_iter().find(|page| self.sessions().iter().any(|each| each.has_tab(&page.target_id)));

@@ -8,9 +8,9 @@ use std::sync::{Arc, Mutex};
 use futures_util::future::join_all;
 use serde_json::json;
 use tabyard_core::TabId;
+use tabyard_core::internal::lock;
 
 use crate::cdp::Channel;
-use crate::lock;
 use crate::tab::{Attached, Detached, targets};
 
 #[derive(Default)]
@@ -77,7 +77,7 @@ async fn page_in(browser: &Channel, tab: &TabId) -> Option<TabId> {
     let Detached { session_id, .. } =
         browser.ask("Target.attachToTarget", json!({ "targetId": tab, "flatten": true })).await.ok()?;
     let (channel, page) = (browser.child(&session_id), Arc::new(Mutex::new(None)));
-    let _leave = crate::Undo(|| {
+    let _leave = tabyard_engine::OnDrop(|| {
         channel.retire();
         browser.post("Target.detachFromTarget", json!({ "sessionId": session_id }));
     });

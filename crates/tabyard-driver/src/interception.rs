@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::connection::Link;
 use crate::session::Session;
-use crate::tab::{Paused, TargetInfo};
+use crate::tab::{HeldRequest, TargetInfo, Verdict};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,10 +29,10 @@ impl Link {
         let _ = self.browser.send("Fetch.enable", json!({ "patterns": [{ "urlPattern": "http*" }] })).await;
     }
 
-    pub(crate) async fn judge_held_request(self: Arc<Self>, request: Paused) {
+    pub(crate) async fn judge_held_request(self: Arc<Self>, request: HeldRequest) {
         let sessions = self.sessions();
         let tab = sessions.iter().find_map(|session| session.tab_of_frame(&request.frame_id));
-        let verdict = match (&tab, Url::parse(&request.request.url)) {
+        let verdict = match (&tab, Url::parse(request.url())) {
             (Some(tab), Ok(url)) if tab.shared.senders.are_judged() => tab
                 .shared
                 .check_resource(Some(tab), &request, &url)
@@ -41,11 +41,11 @@ impl Link {
             (None, Ok(url)) => self.check_without_tab(sessions, &request, &url).await,
             _ => Ok(()),
         };
-        request.release(&self.browser, verdict.is_ok());
+        request.conclude(&self.browser, if verdict.is_ok() { Verdict::Continue } else { Verdict::Fail });
     }
 
     /// The request of a worker that no tab owns, of a frame that has not been announced yet, or of a person's tab.
-    async fn check_without_tab(&self, mut sessions: Vec<Arc<Session>>, request: &Paused, url: &Url) -> Result<()> {
+    async fn check_without_tab(&self, mut sessions: Vec<Arc<Session>>, request: &HeldRequest, url: &Url) -> Result<()> {
         let mut request = request.clone();
         let described = self.browser.ask("Target.getTargetInfo", json!({ "targetId": request.frame_id })).await;
         if let Ok(Described { target_info: target }) = described {

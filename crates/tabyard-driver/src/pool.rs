@@ -3,10 +3,11 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use tabyard_core::event::{EventFilter, Events};
+use tabyard_core::internal::lock;
 use tabyard_core::{BrowserSession, Error, Outcome, Request, Result, SessionSpec, async_trait};
 
 use crate::session::{Session, SiteData, Start};
-use crate::{Connection, Jar, lock};
+use crate::{Connection, Jar};
 
 /// A backend's one browser, for as long as it has sessions.
 #[derive(Debug, Clone, Default)]
@@ -72,7 +73,7 @@ impl BrowserSession for Member {
     }
 
     fn subscribe(&self, filter: EventFilter) -> Events {
-        self.session.shared.memory.events.subscribe(filter)
+        self.session.shared.memory.engine.events.subscribe(filter)
     }
 
     async fn lost(&self) -> Error {

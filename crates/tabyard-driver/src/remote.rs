@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tabyard_engine::{Attempt, Document};
 
 use crate::cdp::Channel;
 
@@ -47,6 +48,13 @@ pub(crate) struct RemoteObject {
 pub(crate) struct Exception {
     text: String,
     pub(crate) exception: Option<RemoteObject>,
+}
+
+impl Evaluated {
+    /// The id of the object that a script of ours has given, if it gave one.
+    pub(crate) fn into_object(self) -> Attempt<Option<String>> {
+        self.exception_details.map_or(Ok(self.result.object_id), |thrown| Err(Document::library_failed(thrown.words())))
+    }
 }
 
 impl RemoteObject {

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 use tabyard_core::event::{EventFilter, Events};
+use tabyard_core::internal::lock;
 use tabyard_core::{ErrorCode, Outcome, Request, Result, SessionSpec};
 
+use crate::Connection;
 use crate::session::{Session, Start};
-use crate::{Connection, lock};
 
 /// The one session of a browser whose connections have [`Jar::Whole`](crate::Jar::Whole). It never
 /// closes the browser or, when it ends, any tab: whoever obtained the browser ends it.
@@ -49,7 +50,7 @@ impl SoleSession {
 
     /// What its pages report from now on, over this and later connections.
     pub fn subscribe(&self, filter: EventFilter) -> Events {
-        self.current().shared.memory.events.subscribe(filter)
+        self.current().shared.memory.engine.events.subscribe(filter)
     }
 
     /// Whether the connection is open, which does not show that anyone is at its other end.

@@ -7,9 +7,9 @@ use std::sync::Weak;
 use std::time::Duration;
 
 use serde_json::json;
+use tabyard_core::internal::lock;
 
 use crate::connection::Link;
-use crate::lock;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 

@@ -1,12 +1,53 @@
 //! The ways in which a backend varies the driver.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use tabyard_core::policy::Egress;
-use tabyard_core::{ActionKind, Capabilities, Detail, GuardDepth, Named, Result, async_trait};
+use tabyard_core::internal::Egress;
+use tabyard_core::{ActionKind, Capabilities, Detail, GuardDepth, Result, async_trait};
 
 use crate::Sharing;
+use crate::dialect::{Chromium, Dialect, Lightpanda};
+
+/// Named one by one, so that a new kind is not declared before it is served.
+const ACTIONS: [ActionKind; 32] = {
+    use ActionKind::*;
+    [
+        Navigate,
+        Traverse,
+        ListTabs,
+        OpenTab,
+        ActivateTab,
+        CloseTab,
+        TakeSnapshot,
+        ReadContent,
+        WaitFor,
+        ReadEvents,
+        Click,
+        Type,
+        Press,
+        Hover,
+        Drag,
+        SelectOption,
+        Scroll,
+        UseMouse,
+        FindFields,
+        FillSecret,
+        Upload,
+        Download,
+        Evaluate,
+        AnswerDialog,
+        GetCookies,
+        SetCookies,
+        ClearState,
+        Screenshot,
+        Glance,
+        Resize,
+        SendCdp,
+        ReadCdpEvents,
+    ]
+};
 
 /// Whose cookies and storage a session works with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,34 +90,14 @@ pub trait DownloadStore: fmt::Debug + Send + Sync {
     async fn fetch(&self, name: &str, earlier: usize) -> Result<Vec<u8>>;
 }
 
-/// Something that Chromium has, and another engine or an extension may not. The driver works around it where it can,
-/// and declares less where it cannot.
+/// The program at the other end, which decides the dialect of CDP.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Gap {
-    /// Its boxes are made up. They lead the pointer to an element of the top document, and no further.
-    Layout,
-    /// It has one page at a time. A window that the page opens could not be driven, so it is not loaded.
-    SecondPage,
-    /// It dismisses its own dialogs as they open, and answers no command while a bridged one is open.
-    WaitingDialogs,
-    /// An event that an isolated world causes runs the page's handlers in that world, so the page
-    /// library has to share the page's.
-    Isolation,
-    /// It does not point out listeners and closed shadow roots.
-    Inspection,
-    /// Only its `Network` events tell a document's status, and that a navigation has failed.
-    LoadReports,
-    /// It forgets what sites stored only together with its page. For [`Jar::Whole`].
-    StorageClearing,
-    /// It ignores a link that has `download` set.
-    DownloadLinks,
-    /// Its mouse events carry no modifier keys.
-    MouseModifiers,
-    /// Its cache is shared with other sessions, and what comes from there passes no gate.
-    OwnCache,
-    /// It takes our navigations for a page's own, which may not lead to `data:`.
-    DataUrls,
+pub enum Product {
+    /// Chromium, or a browser that is built on it.
+    Chromium,
+    /// Lightpanda, which has one page and no layout. For [`Jar::Whole`].
+    Lightpanda,
 }
 
 /// The ways in which a backend varies the driver.
@@ -98,8 +119,10 @@ pub struct Traits {
     pub sharing: Option<Sharing>,
     /// Something for each session's first reply to say.
     pub notice: Option<String>,
-    /// Where the engine falls short of Chromium.
-    pub gaps: &'static [Gap],
+    /// Which browser it is.
+    pub product: Product,
+    /// Whether it loads `data:` URLs, which an extension's debugger may not.
+    pub loads_data_urls: bool,
     /// Whether no person or other program uses the browser's clipboard, as none does a headless browser's.
     pub has_own_clipboard: bool,
     /// Whether the browser was started without Linux's clipboard for the selection.
@@ -109,7 +132,7 @@ pub struct Traits {
 }
 
 impl Traits {
-    /// Traits that keep tabs in the background, leave dialogs native and have no notice or gap.
+    /// The traits of a Chromium that keeps tabs in the background and leaves dialogs native.
     pub fn new(jar: Jar, disk: Disk) -> Self {
         Self {
             jar,
@@ -119,7 +142,8 @@ impl Traits {
             egress: None,
             sharing: None,
             notice: None,
-            gaps: &[],
+            product: Product::Chromium,
+            loads_data_urls: true,
             has_own_clipboard: jar == Jar::Whole,
             lacks_selection_clipboard: false,
             is_mac: None,
@@ -128,33 +152,23 @@ impl Traits {
 
     /// What the driver can do on such a browser.
     pub fn capabilities(&self) -> Capabilities {
-        let is_served = |kind: &ActionKind| match kind {
-            ActionKind::Screenshot | ActionKind::Glance | ActionKind::Drag | ActionKind::UseMouse => {
-                !self.lacks(Gap::Layout)
-            }
-            ActionKind::OpenTab | ActionKind::ActivateTab => !self.lacks(Gap::SecondPage),
-            ActionKind::AnswerDialog => self.bridges_dialogs || !self.lacks(Gap::WaitingDialogs),
-            _ => true,
-        };
-        let lost_to = |gap: &Gap| match gap {
-            Gap::Layout => [Detail::Layout, Detail::Points].as_slice(),
-            Gap::SecondPage => &[Detail::Popups],
-            Gap::DataUrls => &[Detail::DataUrls],
-            Gap::Inspection => &[Detail::ClosedShadowRoots],
-            _ => &[],
-        };
-        Capabilities::of(ActionKind::ALL.iter().copied().filter(is_served))
-            .lacks(self.gaps.iter().flat_map(lost_to).copied().collect())
+        let mut lacks: BTreeSet<_> = self.dialect().lacks().iter().copied().collect();
+        lacks.extend((!self.loads_data_urls).then_some(Detail::DataUrls));
+        Capabilities::of(ACTIONS.into_iter().filter(|kind| kind.needs().iter().all(|detail| !lacks.contains(detail))))
+            .lacks(lacks)
             .isolated_cookies(matches!(self.jar, Jar::PerSession | Jar::Whole))
             .guard(GuardDepth::Requests)
     }
 
     /// Whether all that a page loads has come through a gate.
     pub(crate) fn is_gated(&self) -> bool {
-        self.egress.is_some() && !self.lacks(Gap::OwnCache)
+        self.egress.is_some() && self.dialect().cache_passes_gate()
     }
 
-    pub(crate) fn lacks(&self, gap: Gap) -> bool {
-        self.gaps.contains(&gap)
+    pub(crate) fn dialect(&self) -> &'static dyn Dialect {
+        match self.product {
+            Product::Chromium => &Chromium,
+            Product::Lightpanda => &Lightpanda,
+        }
     }
 }

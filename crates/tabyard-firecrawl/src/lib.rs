@@ -1,6 +1,6 @@
 //! The `firecrawl` backend: rents a browser from Firecrawl for each session.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_firecrawl::FirecrawlBackend;
 //! use tabyard_core::{Browser, Config};
 //!

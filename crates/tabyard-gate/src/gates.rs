@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use tabyard_core::policy::{Egress, OnBlock, Passage};
+use tabyard_core::internal::{Egress, OnBlock, SessionEgress};
 use tabyard_core::{Error, ErrorCode, Policy, Result};
 use url::Url;
 
@@ -58,7 +58,7 @@ fn start(upstream: Option<Upstream>) -> Result<Arc<Gate>> {
 }
 
 impl Egress for Gates {
-    fn admit(&self, policy: Arc<Policy>, on_block: OnBlock) -> Result<Box<dyn Passage>> {
+    fn admit(&self, policy: Arc<Policy>, on_block: OnBlock) -> Result<Box<dyn SessionEgress>> {
         let is_own = self.layout != Layout::Shared;
         let gate = if is_own { start(self.upstream.clone())? } else { self.process.clone() };
         let mut members = vec![gate.admit(policy.clone(), on_block)];
@@ -67,17 +67,17 @@ impl Egress for Gates {
     }
 }
 
-impl Passage for Membership {
+impl SessionEgress for Membership {
     fn proxy(&self) -> Option<String> {
         self.is_own.then(|| format!("socks5://{}", self.gate.address()))
     }
 
     fn expect_public_pages(&self) {
-        self.gate.vouchers().require();
+        self.gate.private_requests().require();
     }
 
-    fn vouch_for(&self, url: &Url) {
-        self.gate.vouchers().add(url);
+    fn announce_private_request(&self, url: &Url) {
+        self.gate.private_requests().add(url);
     }
 
     fn cause(&self, url: &Url) -> Option<Result<&'static str>> {

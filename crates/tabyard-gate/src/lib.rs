@@ -3,7 +3,7 @@
 //! For each, the [`Gate`] resolves the name once, holds every address against the
 //! [`Policy`](tabyard_core::Policy), and dials only what it has checked.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use std::sync::Arc;
 //!
 //! use tabyard_gate::{Gate, System};
@@ -18,19 +18,21 @@
 
 mod background;
 mod config;
+mod connection;
+mod first_message;
 mod gate;
 mod gates;
 mod network;
-mod opening;
-mod passage;
 mod peer;
+mod private_requests;
 mod socks;
+mod state;
 #[cfg(test)]
 mod tests;
 mod upstream;
-mod vouchers;
 
-pub use gate::{Failure, Gate, Member};
+pub use gate::{Gate, Member};
 pub use gates::{Gates, Layout};
 pub use network::{Network, System};
+pub use state::Failure;
 pub use upstream::Upstream;

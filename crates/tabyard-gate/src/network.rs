@@ -10,6 +10,8 @@ use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+/// Below the 30 seconds after which the browser gives up, so that the reason is known.
+pub(crate) const DIAL_TIMEOUT: Duration = Duration::from_secs(22);
 /// How long an address gets before the next is tried beside it, since a network may swallow IPv6.
 const HEAD_START: Duration = Duration::from_millis(250);
 
@@ -30,7 +32,7 @@ pub struct System;
 #[async_trait]
 impl Network for System {
     async fn resolve(&self, name: &str) -> Vec<IpAddr> {
-        tabyard_core::policy::look_up(name).await
+        tabyard_core::internal::look_up(name).await
     }
 
     async fn dial(&self, address: SocketAddr) -> io::Result<TcpStream> {

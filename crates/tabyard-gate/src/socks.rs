@@ -15,7 +15,7 @@ const NAME: u8 = 3;
 const IPV6: u8 = 4;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Reply {
+pub(crate) enum SocksReply {
     Connected = 0,
     Failed = 1,
 }
@@ -40,7 +40,7 @@ pub(crate) async fn read_request(client: &mut TcpStream) -> io::Result<(Host, u1
     Ok((host, client.read_u16().await?))
 }
 
-pub(crate) async fn reply(client: &mut TcpStream, reply: Reply) -> io::Result<()> {
+pub(crate) async fn reply(client: &mut TcpStream, reply: SocksReply) -> io::Result<()> {
     client.write_all(&[VERSION, reply as u8, 0, IPV4, 0, 0, 0, 0, 0, 0]).await
 }
 

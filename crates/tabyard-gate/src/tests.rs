@@ -246,18 +246,18 @@ async fn beside_a_public_page_a_private_server_gets_only_what_a_private_page_wan
             });
         }
     });
-    let arrives = async |opening: &[u8]| {
+    let arrives = async |first_message: &[u8]| {
         let mut client = rig.connect("127.0.0.1", address.port(), &[]).await.0.unwrap();
-        client.write_all(opening).await.unwrap();
+        client.write_all(first_message).await.unwrap();
         client.read_u8().await.is_ok()
     };
     let socket =
         |origin: &str| format!("GET / HTTP/1.1\r\nUpgrade: websocket\r\nOrigin: {origin}\r\n\r\n").into_bytes();
     let (request, secure, secure_socket) =
         (b"GET / HTTP/1.1\r\n\r\n", client_hello(&["h2", "http/1.1"]), client_hello(&["http/1.1"]));
-    let vouch = |scheme| rig.gate.vouchers().add(&format!("{scheme}://{address}").parse().unwrap());
+    let vouch = |scheme| rig.gate.private_requests().add(&format!("{scheme}://{address}").parse().unwrap());
 
-    rig.gate.vouchers().require();
+    rig.gate.private_requests().require();
     assert!(!arrives(request).await && !arrives(&secure).await && arrives(&socket("http://localhost:1")).await);
     vouch("http");
     assert!(arrives(request).await && arrives(&secure).await);

@@ -5,15 +5,15 @@ use std::io;
 use std::net::IpAddr;
 
 use tabyard_core::action::Bytes;
-use tabyard_core::policy::HostPattern;
+use tabyard_core::internal::HostPattern;
 use tabyard_core::{Error, ErrorCode, Result, Secret};
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use url::{Host, Url};
 
-use crate::opening::{Opening, read_head};
-use crate::passage::DIAL_TIMEOUT;
+use crate::first_message::{FirstMessage, read_head};
+use crate::network::DIAL_TIMEOUT;
 
 /// An HTTP proxy, and the hosts that go round it. `Debug` shows no credentials.
 #[derive(Debug, Clone)]
@@ -58,9 +58,9 @@ impl Upstream {
 
     /// Gets the proxy to carry what the client has begun to say. Many allow tunnels only for TLS, so
     /// plain HTTP goes as one request in the form that proxies take.
-    pub(crate) async fn engage(&self, opening: &Opening, proxy: &mut TcpStream, place: &str) -> Result<()> {
+    pub(crate) async fn engage(&self, first_message: &FirstMessage, proxy: &mut TcpStream, place: &str) -> Result<()> {
         let broken = |error: io::Error| self.failure(format!("broke off: {error}"), "Try again");
-        if let Some(request) = self.as_forwarded(opening, place) {
+        if let Some(request) = self.as_forwarded(first_message, place) {
             proxy.write_all(request.as_bytes()).await.map_err(broken)?;
             return Ok(());
         }
@@ -68,7 +68,7 @@ impl Upstream {
         proxy.write_all(connect.as_bytes()).await.map_err(broken)?;
         let answer = timeout(DIAL_TIMEOUT, read_head(proxy)).await.map_err(io::Error::from).flatten();
         match answer.map_err(broken)?.split(' ').nth(1).and_then(|status| status.parse().ok()) {
-            Some(200..300) => proxy.write_all(opening.bytes()).await.map_err(broken),
+            Some(200..300) => proxy.write_all(first_message.bytes()).await.map_err(broken),
             Some(407) => Err(self.failure("wants other credentials", "Put user:password@ in the setting `proxy`")),
             status => Err(self.failure(
                 format!("would not connect to {place}, with status {}", status.unwrap_or(0_u16)),
@@ -78,13 +78,13 @@ impl Upstream {
     }
 
     /// `None` for what needs a tunnel: TLS, and a WebSocket's upgrade.
-    fn as_forwarded(&self, opening: &Opening, place: &str) -> Option<String> {
-        let Opening::Http(head) = opening else { return None };
+    fn as_forwarded(&self, first_message: &FirstMessage, place: &str) -> Option<String> {
+        let FirstMessage::Http(head) = first_message else { return None };
         let ((method, rest), headers) =
             head.split_once("\r\n").and_then(|(line, headers)| Some((line.split_once(' ')?, headers)))?;
         let is_named =
             |line: &str, name: &str| line.split_once(':').is_some_and(|(given, _)| given.eq_ignore_ascii_case(name));
-        if !rest.starts_with('/') || !opening.is_for_requests() {
+        if !rest.starts_with('/') || !first_message.is_for_requests() {
             return None;
         }
         // Later requests on this connection would reach the proxy unchanged, so there must be none.

@@ -8,7 +8,7 @@ use tabyard_hosted::{Api, Credential, Disk, Method, Rented, Reply, Status, Terms
 use tokio::time::Instant;
 use url::Url;
 
-use crate::config::{CREDENTIALS, Order, URL};
+use crate::config::{CREDENTIALS, SessionRequest, URL};
 
 const QUEUE_HINT: &str =
     "Close a session, add a node or allow more time; check that a node matches `grid.capabilities`";
@@ -17,7 +17,7 @@ const QUEUE_HINT: &str =
 #[derive(Debug)]
 pub struct Grid {
     hub: Result<Hub>,
-    order: Order,
+    order: SessionRequest,
 }
 
 struct Hub {
@@ -98,7 +98,7 @@ impl Grid {
 #[async_trait]
 impl Vendor for Grid {
     fn from_config(config: &Config) -> Result<Self> {
-        Ok(Self { hub: Hub::read(config), order: Order::read(config)? })
+        Ok(Self { hub: Hub::read(config), order: SessionRequest::read(config)? })
     }
 
     fn terms(&self) -> Terms {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use tabyard_core::config::{Setting, Switches};
+use tabyard_core::config::Setting;
+use tabyard_core::internal::Switches;
 use tabyard_core::{Config, Result, Secret};
 use url::Url;
 
@@ -34,9 +35,9 @@ const SWITCHES: [&str; 5] = [
 ];
 
 /// The body of the request for a session. Its switches may hold a proxy's password.
-pub(crate) struct Order(pub(crate) Value);
+pub(crate) struct SessionRequest(pub(crate) Value);
 
-impl Order {
+impl SessionRequest {
     pub(crate) fn read(config: &Config) -> Result<Self> {
         let mut switches = SWITCHES.map(str::to_owned).to_vec();
         switches.extend((!config.require(&HEADED)?).then(|| "--headless".to_owned()));
@@ -52,7 +53,7 @@ impl Order {
     }
 }
 
-impl std::fmt::Debug for Order {
+impl std::fmt::Debug for SessionRequest {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Order").finish_non_exhaustive()
     }

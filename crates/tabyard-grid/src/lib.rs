@@ -1,6 +1,6 @@
 //! The `grid` backend: takes a Chromium from a Selenium Grid 4 for each session.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_grid::GridBackend;
 //! use tabyard_core::{Browser, Config};
 //!

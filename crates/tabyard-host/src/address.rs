@@ -22,7 +22,7 @@ pub struct Address {
 }
 
 impl Address {
-    /// That of these settings' home. Its folder is made, for this user alone.
+    /// The address for the home that these settings name. Its folder is made, for this user alone.
     pub fn of(config: &Config) -> Result<Self> {
         let home = config.home().ok_or_else(|| {
             Error::new(ErrorCode::Unavailable, "This user has no home folder for the host", "Set TABYARD_HOME")

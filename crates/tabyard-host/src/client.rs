@@ -8,7 +8,7 @@ use tabyard_core::{Error, ErrorCode, Result};
 use tabyard_tools::Reply;
 use tokio::time::timeout;
 
-use crate::wire::{Greeting, Line, MAX_REQUEST_BYTES, VERSION};
+use crate::wire::{Greeting, JsonLines, MAX_REQUEST_BYTES, VERSION};
 use crate::{Address, Request, system};
 
 const GREETING_PATIENCE: Duration = Duration::from_secs(30);
@@ -18,14 +18,14 @@ const STARTS: usize = 3;
 /// A connection to a host that has greeted us.
 #[derive(Debug)]
 pub struct Client {
-    line: Line,
+    line: JsonLines,
     version: u32,
 }
 
 impl Client {
     /// Connects to the host, if one is running.
     pub async fn connect(address: &Address) -> Result<Option<Self>> {
-        let Ok(mut line) = system::connect(address.socket()).await.map(Line::new) else { return Ok(None) };
+        let Ok(mut line) = system::connect(address.socket()).await.map(JsonLines::new) else { return Ok(None) };
         match timeout(GREETING_PATIENCE, line.read(MAX_REQUEST_BYTES)).await {
             Ok(greeting) => Ok(greeting.ok().map(|Greeting { version }| Self { line, version })),
             Err(_) => Err(Error::new(

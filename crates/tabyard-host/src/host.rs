@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -11,14 +11,15 @@ use futures_util::future::join_all;
 use futures_util::stream::FuturesUnordered;
 use serde_json::Value;
 use tabyard_core::config::Home;
+use tabyard_core::internal::lock;
 use tabyard_core::{Config, Error, Registry, Result};
 use tabyard_tools::{Draft, Reply, Toolbox};
 use tokio::time::sleep;
 
+use crate::session_markers::SessionMarkers;
 use crate::settings::{IDLE_TIMEOUT, SESSION, shapes_a_session};
-use crate::status::Tally;
+use crate::status::Counters;
 use crate::toolset::{Given, Toolset};
-use crate::traces::Traces;
 use crate::{Address, Call, Caller, Listener, Request, ViewOpener};
 
 /// The tools that may start with a navigation, and so need nothing of a session's earlier state.
@@ -31,23 +32,23 @@ const LONGEST_SLEEP: Duration = Duration::from_hours(24);
 /// Keeps sessions for callers who each bring their own folder and settings.
 pub struct Host {
     home: Home,
-    traces: Traces,
-    tally: Tally,
+    session_markers: SessionMarkers,
+    counters: Counters,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
     toolsets: Vec<Arc<Toolset>>,
-    seats: HashMap<String, Arc<Seat>>,
-    /// Stays whether or not it has sessions. While it is there, so does the host.
-    standing: Option<Arc<Toolset>>,
-    /// The latest caller's.
+    assignments: HashMap<String, Arc<SessionToolset>>,
+    /// A toolset that stays even without sessions, and keeps the host from exiting.
+    permanent: Option<Arc<Toolset>>,
+    /// The idle timeout of the latest caller.
     idle_timeout: Option<Duration>,
 }
 
 /// A session's use of a toolset. Each running call holds it too.
-struct Seat {
+struct SessionToolset {
     toolset: Arc<Toolset>,
     has_opened: AtomicBool,
 }
@@ -55,15 +56,20 @@ struct Seat {
 impl Host {
     /// A host with no session yet.
     pub fn new(address: &Address) -> Self {
-        Self { home: address.home.clone(), traces: Traces::of(address), tally: Tally::new(), state: Mutex::default() }
+        Self {
+            home: address.home.clone(),
+            session_markers: SessionMarkers::of(address),
+            counters: Counters::new(),
+            state: Mutex::default(),
+        }
     }
 
     /// Readies this caller's provider now, and keeps the host from exiting when idle. Gives the caller's tools, to
     /// list them; call them through [`call`](Self::call).
     pub async fn stand_by(&self, caller: &Caller) -> Result<Toolbox> {
         let given = self.read(caller)?.1;
-        let toolset = self.state().toolset_for(given, &self.home);
-        self.state().standing = Some(toolset.clone());
+        let toolset = lock(&self.state).toolset_for(given, &self.home);
+        lock(&self.state).permanent = Some(toolset.clone());
         toolset.toolbox().await.cloned()
     }
 
@@ -71,7 +77,7 @@ impl Host {
     pub async fn serve(&self, listener: Listener, view_opener: &impl ViewOpener) {
         let (listener, mut running) = (&listener, FuturesUnordered::new());
         loop {
-            let patience = self.state().idle_timeout.or_else(|| Config::new().require(&IDLE_TIMEOUT).ok());
+            let patience = lock(&self.state).idle_timeout.or_else(|| Config::new().require(&IDLE_TIMEOUT).ok());
             tokio::select! {
                 connection = listener.accept() => running.push(async move {
                     let mut is_last = false;
@@ -84,7 +90,7 @@ impl Host {
                 Some(is_last) = running.next() => if is_last {
                     return;
                 },
-                () = sleep(patience.unwrap_or_default()), if running.is_empty() => if self.state().is_idle() && !view_opener.is_watched() {
+                () = sleep(patience.unwrap_or_default()), if running.is_empty() => if lock(&self.state).is_idle() && !view_opener.is_watched() {
                     return;
                 },
             }
@@ -96,13 +102,13 @@ impl Host {
             Request::Call(call) => return self.call(call).await,
             Request::Watch { session, caller } => {
                 let url = async { view_opener.open(&self.read(&caller)?.0, session.as_deref()).await }.await;
-                url.map(|url| Draft::new().say(url.expose()).with_value(url))
+                url.map(|url| Draft::new().say(url.expose()).with_value(url.expose()))
             }
-            Request::Status => Ok(self.tally.report(&self.toolsets()).await),
+            Request::Status => Ok(self.counters.report(&self.toolsets()).await),
             Request::Close { session } => self.close_session(&session).await,
             Request::Stop => {
                 listener.withdraw();
-                self.traces.clear();
+                self.session_markers.clear();
                 self.close().await.map(|()| Draft::new().say("The host has stopped, and its sessions are closed."))
             }
         };
@@ -123,22 +129,22 @@ impl Host {
         let tool = call.tool.clone();
         let replied = async { self.call_in(&session, settings?.1, call).await };
         let reply = replied.await.unwrap_or_else(|error| Draft::failure(&error).finish());
-        self.tally.count(&session, &tool, &reply);
+        self.counters.count(&session, &tool, &reply);
         reply
     }
 
     async fn call_in(&self, session: &str, given: Given, call: Call) -> Result<Reply> {
-        let seat = self.state().seat(session, given, &self.home)?;
-        let toolbox = seat.toolset.toolbox().await?.in_folder(call.project.unwrap_or(call.caller.folder));
+        let assign = lock(&self.state).assign(session, given, &self.home)?;
+        let toolbox = assign.toolset.toolbox().await?.in_folder(call.project.unwrap_or(call.caller.folder));
         let toolbox = if call.by_program { toolbox.for_programs() } else { toolbox };
-        let was_lost = !seat.has_opened.load(Ordering::Relaxed) && self.traces.take(session);
+        let was_lost = !assign.has_opened.load(Ordering::Relaxed) && self.session_markers.take(session);
         let loss = was_lost.then(|| Error::lost("was released, with its cookies and storage, when its host ended"));
         if let Some(loss) = loss.clone().filter(|_| !FRESH_STARTS.contains(&call.tool.as_str())) {
             return Err(loss);
         }
         let mut reply = toolbox.call(&call.tool, call.arguments).await;
-        if seat.toolset.has(session) && !seat.has_opened.swap(true, Ordering::Relaxed) {
-            self.traces.leave(session);
+        if assign.toolset.has(session) && !assign.has_opened.swap(true, Ordering::Relaxed) {
+            self.session_markers.leave(session);
         }
         loss.iter().for_each(|loss| reply.text += &format!("\n{}", loss.message()));
         Ok(reply)
@@ -147,7 +153,7 @@ impl Host {
     fn read(&self, caller: &Caller) -> Result<(Config, Given)> {
         let (config, registry) = (caller.config(&self.home)?, Registry::linked());
         registry.check(&config)?;
-        self.state().idle_timeout = Some(config.require(&IDLE_TIMEOUT)?);
+        lock(&self.state).idle_timeout = Some(config.require(&IDLE_TIMEOUT)?);
         let mut given = config.given(&registry.settings(), &caller.folder);
         given.retain(|key, _| shapes_a_session(key));
         Ok((config, given))
@@ -156,16 +162,16 @@ impl Host {
     async fn close_session(&self, session: &str) -> Result<Draft> {
         let toolsets = self.toolsets();
         let was_open = toolsets.iter().any(|toolset| toolset.has(session));
-        self.state().seats.remove(session);
-        self.traces.take(session);
-        // Also where it was lost, so that its next call starts afresh without a word of that.
+        lock(&self.state).assignments.remove(session);
+        self.session_markers.take(session);
+        // A lost session is closed too, so that its next call does not report the loss.
         for toolset in &toolsets {
             if let Some(browser) = toolset.browser() {
                 browser.session(session).close().await?;
             }
         }
         drop(toolsets);
-        self.state().prune();
+        lock(&self.state).prune();
         let line = if was_open {
             format!("Closed the session `{session}`.")
         } else {
@@ -186,32 +192,28 @@ impl Host {
     /// What [`Request::Close`] and [`Request::Stop`] come to when no host is running.
     pub fn forget(address: &Address, session: Option<&str>) {
         match session {
-            Some(session) => drop(Traces::of(address).take(session)),
-            None => Traces::of(address).clear(),
+            Some(session) => drop(SessionMarkers::of(address).take(session)),
+            None => SessionMarkers::of(address).clear(),
         }
     }
 
     /// The tools for each set of settings that is in use.
     pub fn toolboxes(&self) -> Vec<Toolbox> {
-        self.state().toolsets.iter().filter_map(|toolset| toolset.ready_toolbox().cloned()).collect()
+        lock(&self.state).toolsets.iter().filter_map(|toolset| toolset.ready_toolbox().cloned()).collect()
     }
 
     fn toolsets(&self) -> Vec<Arc<Toolset>> {
-        self.state().toolsets.clone()
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state).toolsets.clone()
     }
 }
 
 impl State {
     /// A session keeps its settings while it runs, and afterwards until a caller asks for others.
-    fn seat(&mut self, session: &str, given: Given, home: &Home) -> Result<Arc<Seat>> {
-        if let Some(seat) = self.seats.get(session) {
-            let is_running = Arc::strong_count(seat) > 1 || seat.toolset.has(session);
-            match seat.toolset.admit(session, &given) {
-                Ok(()) if is_running || seat.has_opened.load(Ordering::Relaxed) => return Ok(seat.clone()),
+    fn assign(&mut self, session: &str, given: Given, home: &Home) -> Result<Arc<SessionToolset>> {
+        if let Some(assign) = self.assignments.get(session) {
+            let is_running = Arc::strong_count(assign) > 1 || assign.toolset.has(session);
+            match assign.toolset.admit(session, &given) {
+                Ok(()) if is_running || assign.has_opened.load(Ordering::Relaxed) => return Ok(assign.clone()),
                 Err(conflict) if is_running => return Err(conflict),
                 _ => {}
             }
@@ -221,10 +223,10 @@ impl State {
             Some(toolset) => toolset.admit(session, &given).map(|()| toolset.clone())?,
             None => self.toolset_for(given, home),
         };
-        let seat = Arc::new(Seat { toolset, has_opened: AtomicBool::new(false) });
-        self.seats.insert(session.to_owned(), seat.clone());
+        let assign = Arc::new(SessionToolset { toolset, has_opened: AtomicBool::new(false) });
+        self.assignments.insert(session.to_owned(), assign.clone());
         self.prune();
-        Ok(seat)
+        Ok(assign)
     }
 
     fn toolset_for(&mut self, given: Given, home: &Home) -> Arc<Toolset> {
@@ -236,12 +238,12 @@ impl State {
     }
 
     fn prune(&mut self) {
-        self.seats.retain(|_, seat| Arc::strong_count(seat) > 1 || seat.has_opened.load(Ordering::Relaxed));
+        self.assignments.retain(|_, assign| Arc::strong_count(assign) > 1 || assign.has_opened.load(Ordering::Relaxed));
         self.toolsets.retain(|toolset| Arc::strong_count(toolset) > 1 || toolset.is_in_use(Duration::MAX));
     }
 
     fn is_idle(&self) -> bool {
-        self.standing.is_none() && !self.toolsets.iter().any(|toolset| toolset.is_in_use(LONGEST_SLEEP))
+        self.permanent.is_none() && !self.toolsets.iter().any(|toolset| toolset.is_in_use(LONGEST_SLEEP))
     }
 }
 

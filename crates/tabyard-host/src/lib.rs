@@ -3,7 +3,7 @@
 //! A [`Host`] answers on a socket that only its user can open. A [`Client`] finds it by its [`Address`], starts it if
 //! need be, and sends one [`Request`]:
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_host::{Address, Call, Caller, Client, Request};
 //!
 //! # async fn ask() -> tabyard_core::Result<()> {
@@ -20,11 +20,11 @@ mod address;
 mod client;
 mod host;
 mod listener;
+mod session_markers;
 mod settings;
 mod status;
 mod system;
 mod toolset;
-mod traces;
 mod view_opener;
 mod wire;
 

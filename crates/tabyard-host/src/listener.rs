@@ -8,7 +8,7 @@ use tabyard_core::{Error, ErrorCode, Result};
 use tabyard_tools::{Draft, Reply};
 use tokio::time::{sleep, timeout};
 
-use crate::wire::{Greeting, Line, VERSION};
+use crate::wire::{Greeting, JsonLines, VERSION};
 use crate::{Address, Request, system};
 
 /// A client that says nothing must not keep the host from exiting.
@@ -26,7 +26,7 @@ pub struct Listener {
 
 /// One client, who makes one request.
 #[derive(Debug)]
-pub struct Connection(Line);
+pub struct Connection(JsonLines);
 
 impl Listener {
     /// Listens at a home's address, unless a host already does.
@@ -66,7 +66,7 @@ impl Listener {
     pub async fn accept(&self) -> Connection {
         loop {
             match self.socket.accept().await {
-                Ok((stream, _)) => return Connection(Line::new(stream)),
+                Ok((stream, _)) => return Connection(JsonLines::new(stream)),
                 Err(_) => sleep(PAUSE_AFTER_FAILURE).await,
             }
         }

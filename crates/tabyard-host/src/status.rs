@@ -1,11 +1,12 @@
 //! What the host has done and holds, without anything that could be a secret.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use serde::Serialize;
 use serde_json::json;
+use tabyard_core::internal::lock;
 use tabyard_core::outcome::Tab;
 use tabyard_core::{Browser, ErrorCode};
 use tabyard_tools::{Draft, Reply};
@@ -16,7 +17,7 @@ use crate::toolset::Toolset;
 const LISTING_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
-pub(crate) struct Tally {
+pub(crate) struct Counters {
     started: Instant,
     counts: Mutex<Counts>,
 }
@@ -25,11 +26,11 @@ pub(crate) struct Tally {
 struct Counts {
     calls: u64,
     failures: u64,
-    last_error: Option<(Instant, Failure)>,
+    last_error: Option<(Instant, LastError)>,
 }
 
 #[derive(Debug, Clone, Serialize)]
-struct Failure {
+struct LastError {
     session: String,
     tool: String,
     code: ErrorCode,
@@ -38,27 +39,27 @@ struct Failure {
 }
 
 #[derive(Serialize)]
-struct Session {
+struct SessionReport {
     name: String,
     provider: String,
     /// `None` if its browser does not answer.
     tabs: Option<Vec<Tab>>,
 }
 
-impl Tally {
+impl Counters {
     pub(crate) fn new() -> Self {
         Self { started: Instant::now(), counts: Mutex::default() }
     }
 
     pub(crate) fn count(&self, session: &str, tool: &str, reply: &Reply) {
-        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counts = lock(&self.counts);
         counts.calls += 1;
         if let Some(code) = reply.error {
             let short = |name: &str| name.chars().take(100).collect();
             let message = reply.text.lines().next().unwrap_or_default().to_owned();
             counts.failures += 1;
             counts.last_error =
-                Some((Instant::now(), Failure { session: short(session), tool: short(tool), code, message }));
+                Some((Instant::now(), LastError { session: short(session), tool: short(tool), code, message }));
         }
     }
 
@@ -69,12 +70,12 @@ impl Tally {
         }
         let mut sessions = join_all(listings).await;
         sessions.sort_by(|one, other| one.name.cmp(&other.name));
-        let Counts { calls, failures, last_error } = self.counts.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let Counts { calls, failures, last_error } = lock(&self.counts).clone();
         let (process, uptime) = (std::process::id(), self.started.elapsed().as_secs());
 
         let mut draft = Draft::new()
             .say(format!("The host is process {process}, up for {uptime} s: {calls} calls, {failures} failed."));
-        if let Some((at, Failure { session, tool, message, .. })) = &last_error {
+        if let Some((at, LastError { session, tool, message, .. })) = &last_error {
             draft = draft
                 .say(format!("Last error, {} s ago, from {tool} in `{session}`: {message}", at.elapsed().as_secs()));
         }
@@ -97,7 +98,7 @@ impl Tally {
     }
 }
 
-async fn describe(browser: Browser) -> Session {
+async fn describe(browser: Browser) -> SessionReport {
     let mut tabs = browser.with_timeout(LISTING_PATIENCE).tabs().await.ok();
     for tab in tabs.iter_mut().flatten() {
         // A query may be a signed link's key, and a page without a title is titled by its address.
@@ -106,10 +107,10 @@ async fn describe(browser: Browser) -> Session {
         let title = tab.title.split(['?', '#']).next().filter(|title| !title.starts_with("data:")).unwrap_or_default();
         (tab.title, tab.url) = (browser.redact(&title.replace(char::is_control, " ")), browser.redact(&bare));
     }
-    Session { name: browser.scope().session.clone(), provider: browser.provider().to_owned(), tabs }
+    SessionReport { name: browser.scope().session.clone(), provider: browser.provider().to_owned(), tabs }
 }
 
-fn tell(draft: Draft, Session { name, provider, tabs }: &Session) -> Draft {
+fn tell(draft: Draft, SessionReport { name, provider, tabs }: &SessionReport) -> Draft {
     let lead = format!("Session `{name}`, on the provider `{provider}`");
     let line = |tab: &Tab| {
         format!("targetId={}{} {} | {}", tab.id, if tab.active { " [active]" } else { "" }, tab.title, tab.url)

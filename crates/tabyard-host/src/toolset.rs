@@ -39,7 +39,7 @@ impl Toolset {
 
     /// Whether it has work, an open session, or one that has slept for less than this.
     pub(crate) fn is_in_use(&self, longest_sleep: Duration) -> bool {
-        self.ready_toolbox().is_some_and(|toolbox| toolbox.is_occupied() || !toolbox.open_sessions().is_empty())
+        self.ready_toolbox().is_some_and(|toolbox| toolbox.is_busy() || !toolbox.open_sessions().is_empty())
             || self.sleeping_sessions().iter().any(|(_, idle)| *idle < longest_sleep)
     }
 

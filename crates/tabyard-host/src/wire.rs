@@ -18,7 +18,7 @@ use crate::system::Stream;
 pub(crate) const VERSION: u32 = 1;
 pub(crate) const MAX_REQUEST_BYTES: u64 = 64 << 20;
 
-/// A client that has not had one knows that nothing was done, and may try again.
+/// The host's first line. A client that has not received it knows that nothing was done, and may try again.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Greeting {
     pub(crate) version: u32,
@@ -138,9 +138,9 @@ impl fmt::Debug for Caller {
 }
 
 #[derive(Debug)]
-pub(crate) struct Line(BufReader<Stream>);
+pub(crate) struct JsonLines(BufReader<Stream>);
 
-impl Line {
+impl JsonLines {
     pub(crate) fn new(stream: Stream) -> Self {
         Self(BufReader::new(stream))
     }

@@ -120,7 +120,7 @@ pub struct Call<'a> {
 }
 
 /// Why a request got no whole reply.
-enum Silence {
+enum NoReply {
     NotSent(String),
     MayHaveArrived(String),
 }
@@ -156,7 +156,7 @@ impl<'a> Call<'a> {
                 Some(pause) => sleep(pause).await,
                 None => {
                     return result
-                        .map_err(|(Silence::NotSent(why) | Silence::MayHaveArrived(why))| self.api.unreachable(&why));
+                        .map_err(|(NoReply::NotSent(why) | NoReply::MayHaveArrived(why))| self.api.unreachable(&why));
                 }
             }
         }
@@ -171,8 +171,8 @@ impl<'a> Call<'a> {
             let (pause, result) = match self.attempt(give_up).await? {
                 Ok(reply) if reply.status() == 429 => (retries.next(reply.asked_wait()), Ok(reply)),
                 Ok(reply) => return Ok(reply),
-                Err(Silence::NotSent(why)) => (retries.next(None), Err(self.api.unreachable(&why))),
-                Err(Silence::MayHaveArrived(why)) => return Err(self.unanswered_create(&why, give_up)),
+                Err(NoReply::NotSent(why)) => (retries.next(None), Err(self.api.unreachable(&why))),
+                Err(NoReply::MayHaveArrived(why)) => return Err(self.unanswered_create(&why, give_up)),
             };
             match pause {
                 Some(pause) => sleep(pause).await,
@@ -189,7 +189,7 @@ impl<'a> Call<'a> {
         )
     }
 
-    async fn attempt(&self, give_up: Instant) -> Result<Result<Reply<'a>, Silence>> {
+    async fn attempt(&self, give_up: Instant) -> Result<Result<Reply<'a>, NoReply>> {
         let mut request = self.api.client()?.request(self.method.clone(), self.url.clone()).header(ACCEPT, self.accept);
         if let Some(Credential { header, value, .. }) = &self.api.credential {
             request = request.header(*header, value);
@@ -203,8 +203,8 @@ impl<'a> Call<'a> {
                 let message = format!("{} sent more than {} MiB in one reply", self.api.name, self.most_bytes >> 20);
                 Err(Error::new(ErrorCode::QuotaExceeded, message, "Start a new session"))
             }
-            Err(error) if error.is_connect() => Ok(Err(Silence::NotSent(root_cause(error)))),
-            Err(error) => Ok(Err(Silence::MayHaveArrived(root_cause(error)))),
+            Err(error) if error.is_connect() => Ok(Err(NoReply::NotSent(root_cause(error)))),
+            Err(error) => Ok(Err(NoReply::MayHaveArrived(root_cause(error)))),
         }
     }
 

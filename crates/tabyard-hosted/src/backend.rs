@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout};
 
 use crate::dial::{self, Dial};
 use crate::lease::{self, Lease, RentedWith};
-use crate::ledger::{Entry, Found, Ledger, Record, is_id};
+use crate::ledger::{LeaseRecord, Ledger, ListedRecord, LockedRecord, is_id};
 use crate::session::HostedSession;
 use crate::{Rented, Vendor};
 
@@ -41,21 +41,21 @@ impl<V: Vendor> Hosted<V> {
         ledger.ok_or_else(|| Error::new(ErrorCode::Unavailable, "This user has no home folder", "Set TABYARD_HOME"))
     }
 
-    fn survey(&self) -> Result<Vec<Found>> {
+    fn survey(&self) -> Result<Vec<ListedRecord>> {
         self.ledger().map_or(Ok(Vec::new()), |ledger| ledger.survey())
     }
 
     /// Everything between the create call and a session that works.
-    async fn move_in(&self, lease: &Lease, rented: Rented, spec: SessionSpec) -> Result<(SoleSession, Dial)> {
+    async fn connect_session(&self, lease: &Lease, rented: Rented, spec: SessionSpec) -> Result<(SoleSession, Dial)> {
         let (api, terms) = (self.vendor.api()?, self.vendor.terms());
         let lifetime = terms.lifetime.map_or(ASSUMED_LIFETIME, |(lifetime, _)| lifetime);
-        let record = Record::new(api.address(), rented.id.clone(), spec.scope.session.clone(), lifetime);
+        let record = LeaseRecord::new(api.address(), rented.id.clone(), spec.scope.session.clone(), lifetime);
         lease.recorded_as(self.ledger()?.enter(&record)?);
         let dial = Dial::new(api, &terms, rented).await?;
         Ok((SoleSession::open(dial.connect().await?, spec).await?, dial))
     }
 
-    fn describe(&self, found: &Found) -> Rental {
+    fn describe(&self, found: &ListedRecord) -> Rental {
         let (id, session) = match &found.record {
             Ok(record) => (record.id.clone(), record.session.clone()),
             Err(_) => (found.path.file_name().unwrap_or_default().to_string_lossy().into_owned(), String::new()),
@@ -66,7 +66,7 @@ impl<V: Vendor> Hosted<V> {
     }
 
     /// The key goes only to the API that the settings name, whatever a file says.
-    fn check_service(&self, record: &Record) -> Result<()> {
+    fn check_service(&self, record: &LeaseRecord) -> Result<()> {
         let api = self.vendor.api()?;
         if api.address() == record.service {
             return Ok(());
@@ -75,13 +75,13 @@ impl<V: Vendor> Hosted<V> {
         Err(Error::new(ErrorCode::Unavailable, format!("It was rented at {}", record.service), hint))
     }
 
-    async fn release_abandoned(&self, record: Record, entry: Entry) -> Result<()> {
+    async fn release_abandoned(&self, record: LeaseRecord, entry: LockedRecord) -> Result<()> {
         let released = async {
             self.check_service(&record)?;
             lease::release(&*self.vendor, &record.id, RentedWith::SomeKey).await
         };
         released.await.or_else(|error| if record.has_lapsed() { Ok(()) } else { Err(error) })?;
-        entry.strike();
+        entry.remove();
         Ok(())
     }
 }
@@ -127,7 +127,7 @@ impl<V: Vendor> BrowserBackend for Hosted<V> {
             ));
         }
         let lease = Lease::new(self.vendor.clone(), rented.id.clone());
-        match self.move_in(&lease, rented, spec).await {
+        match self.connect_session(&lease, rented, spec).await {
             Ok((driver, dial)) => Ok(Box::new(HostedSession::new(driver, dial, lease, asked))),
             Err(error) => Err(match lease.release().await {
                 Ok(()) => error,
@@ -139,7 +139,7 @@ impl<V: Vendor> BrowserBackend for Hosted<V> {
     async fn rentals(&self) -> Result<Vec<Rental>> {
         // The locks are let go before any request, so that looking holds up no sweep.
         let listed: Vec<_> = self.survey()?.into_iter().map(|found| (self.describe(&found), found.record)).collect();
-        let with_view = async |(rental, record): (Rental, Result<Record>)| {
+        let with_view = async |(rental, record): (Rental, Result<LeaseRecord>)| {
             if record.and_then(|record| self.check_service(&record)).is_err() {
                 return rental;
             }
@@ -150,7 +150,7 @@ impl<V: Vendor> BrowserBackend for Hosted<V> {
     }
 
     async fn sweep(&self) -> Result<Vec<Swept>> {
-        let sweep = async |found: Found| {
+        let sweep = async |found: ListedRecord| {
             let (rental, entry) = (self.describe(&found), found.abandoned?);
             let result = async { self.release_abandoned(found.record?, entry).await }.await;
             tracing::debug!(provider = self.id(), error = ?result.as_ref().err().map(Error::code), "swept a rental");

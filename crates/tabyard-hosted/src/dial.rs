@@ -50,7 +50,7 @@ impl Dial {
         }
     }
 
-    /// From now on, connections greet the caller with this.
+    /// The first reply over each later connection carries this notice.
     pub(crate) fn with_notice(mut self, notice: &str) -> Self {
         self.traits.notice = Some(notice.to_owned());
         self

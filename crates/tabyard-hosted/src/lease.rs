@@ -1,65 +1,62 @@
 //! One rented browser, from the create call until its release.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use tabyard_core::internal::lock;
 use tabyard_core::{Error, ErrorCode, Result};
 use tokio::time::timeout;
 
-use crate::ledger::Entry;
+use crate::ledger::LockedRecord;
 use crate::{Status, Vendor};
 
 /// How long an ending process waits for a release. What is left is for the next sweep.
-const LAST_CHANCE: Duration = Duration::from_secs(10);
+const RELEASE_ON_DROP_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Releases its browser when dropped, unless that has been tried.
 pub(crate) struct Lease {
     pub(crate) vendor: Arc<dyn Vendor>,
     pub(crate) id: String,
-    duty: Mutex<Option<Duty>>,
+    pending_release: Mutex<Option<PendingRelease>>,
 }
 
-/// The duty to release, with the ledger's entry once there is one.
-struct Duty(Option<Entry>);
+/// A release that has not been tried yet, with the ledger's record once there is one.
+struct PendingRelease(Option<LockedRecord>);
 
 impl Lease {
     pub(crate) fn new(vendor: Arc<dyn Vendor>, id: String) -> Self {
-        Self { vendor, id, duty: Mutex::new(Some(Duty(None))) }
+        Self { vendor, id, pending_release: Mutex::new(Some(PendingRelease(None))) }
     }
 
-    pub(crate) fn recorded_as(&self, entry: Entry) {
-        *self.duty() = Some(Duty(Some(entry)));
+    pub(crate) fn recorded_as(&self, entry: LockedRecord) {
+        *lock(&self.pending_release) = Some(PendingRelease(Some(entry)));
     }
 
     /// If this fails, the ledger's entry stays for a sweep.
     pub(crate) async fn release(&self) -> Result<()> {
-        if self.duty().is_none() {
+        if lock(&self.pending_release).is_none() {
             return Ok(());
         }
         let result = release(&*self.vendor, &self.id, RentedWith::ThisKey).await;
-        if let (Some(Duty(Some(entry))), Ok(())) = (self.duty().take(), &result) {
-            entry.strike();
+        if let (Some(PendingRelease(Some(entry))), Ok(())) = (lock(&self.pending_release).take(), &result) {
+            entry.remove();
         }
         result.map_err(|error| {
             let message = format!("The rented browser {} was not released. {}", self.id, error.message());
             Error::new(error.code(), message, "Run `tabyard sweep` later; the next start does so too")
         })
     }
-
-    fn duty(&self) -> MutexGuard<'_, Option<Duty>> {
-        self.duty.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if self.duty().is_none() {
+        if lock(&self.pending_release).is_none() {
             return;
         }
         // The runtime that this is dropped on may be shutting down, and cannot be blocked on anyway.
         let release = || {
             if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() {
-                let _ = runtime.block_on(async { timeout(LAST_CHANCE, self.release()).await });
+                let _ = runtime.block_on(async { timeout(RELEASE_ON_DROP_TIMEOUT, self.release()).await });
                 runtime.shutdown_background();
             }
         };

@@ -20,7 +20,7 @@ const LARGEST_RECORD: u64 = 64 << 10;
 /// One rental as it is stored. It holds no key and no signed URL.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Record {
+pub(crate) struct LeaseRecord {
     version: u64,
     /// The address of the API that rented it.
     pub(crate) service: String,
@@ -30,7 +30,7 @@ pub(crate) struct Record {
     ends_by: u64,
 }
 
-impl Record {
+impl LeaseRecord {
     pub(crate) fn new(service: String, id: String, session: String, lifetime: Duration) -> Self {
         Self { version: FORMAT_VERSION, service, id, session, ends_by: unix_seconds(SystemTime::now() + lifetime) }
     }
@@ -70,17 +70,17 @@ pub(crate) struct Ledger(PathBuf);
 
 /// A record's file with our lock on it. Dropping it leaves the rental to a sweep.
 #[derive(Debug)]
-pub(crate) struct Entry {
+pub(crate) struct LockedRecord {
     path: PathBuf,
     file: File,
 }
 
 /// A record as it was found.
-pub(crate) struct Found {
+pub(crate) struct ListedRecord {
     pub(crate) path: PathBuf,
-    pub(crate) record: Result<Record>,
+    pub(crate) record: Result<LeaseRecord>,
     /// `None` while a live process holds it.
-    pub(crate) abandoned: Option<Entry>,
+    pub(crate) abandoned: Option<LockedRecord>,
 }
 
 impl Ledger {
@@ -97,7 +97,7 @@ impl Ledger {
     }
 
     /// The file gets its name only when it is whole and locked.
-    pub(crate) fn enter(&self, record: &Record) -> Result<Entry> {
+    pub(crate) fn enter(&self, record: &LeaseRecord) -> Result<LockedRecord> {
         let write = || {
             let mut draft = NamedTempFile::with_prefix_in("lease-", &self.0)?;
             draft.write_all(&serde_json::to_vec(record)?)?;
@@ -105,13 +105,13 @@ impl Ledger {
             // Shared, since on Windows an exclusive lock would keep others from reading.
             draft.as_file().lock_shared()?;
             let path = draft.path().with_extension(EXTENSION);
-            Ok(Entry { file: draft.persist_noclobber(&path)?, path })
+            Ok(LockedRecord { file: draft.persist_noclobber(&path)?, path })
         };
         write().map_err(|error| self.failed(&error))
     }
 
     /// Every record, with the abandoned ones locked so that no other sweep takes them too.
-    pub(crate) fn survey(&self) -> Result<Vec<Found>> {
+    pub(crate) fn survey(&self) -> Result<Vec<ListedRecord>> {
         let listed = match fs::read_dir(&self.0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             listed => listed.map_err(|error| self.failed(&error))?,
@@ -128,8 +128,8 @@ impl Ledger {
     }
 }
 
-/// `None` if the record has been struck since it was listed.
-fn examine(path: &Path) -> io::Result<Option<Found>> {
+/// `None` if the record has been removed since it was listed.
+fn examine(path: &Path) -> io::Result<Option<ListedRecord>> {
     let damage = |why: String| {
         let hint = "Upgrade tabyard, or end that browser at its service and delete the file";
         Error::new(ErrorCode::ProviderError, format!("{} cannot be read: {why}", path.display()), hint)
@@ -139,26 +139,30 @@ fn examine(path: &Path) -> io::Result<Option<Found>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         // Such as one that root wrote. Nothing shows that its process has ended.
         Err(error) => {
-            return Ok(Some(Found { path: path.to_owned(), record: Err(damage(error.to_string())), abandoned: None }));
+            return Ok(Some(ListedRecord {
+                path: path.to_owned(),
+                record: Err(damage(error.to_string())),
+                abandoned: None,
+            }));
         }
     };
-    let record = Record::read(&file).map_err(damage);
+    let record = LeaseRecord::read(&file).map_err(damage);
     let abandoned = match file.try_lock() {
-        Ok(()) => Some(Entry { path: path.to_owned(), file }),
+        Ok(()) => Some(LockedRecord { path: path.to_owned(), file }),
         Err(TryLockError::WouldBlock) => None,
         Err(TryLockError::Error(error)) => return Err(error),
     };
-    Ok(path.exists().then(|| Found { path: path.to_owned(), record, abandoned }))
+    Ok(path.exists().then(|| ListedRecord { path: path.to_owned(), record, abandoned }))
 }
 
-impl Entry {
+impl LockedRecord {
     /// Forgets a rental that has ended.
-    pub(crate) fn strike(self) {
+    pub(crate) fn remove(self) {
         let _ = fs::remove_file(&self.path);
     }
 }
 
-impl Drop for Entry {
+impl Drop for LockedRecord {
     fn drop(&mut self) {
         // Closing is not enough while a child that is being started has a copy of the descriptor.
         let _ = self.file.unlock();
@@ -179,14 +183,15 @@ mod tests {
     #[test]
     fn a_record_is_abandoned_once_nobody_holds_it_and_then_has_one_taker() {
         let (ledger, _home) = ledger();
-        let record = Record::new("https://api.test".into(), "1".into(), "default".into(), Duration::from_secs(600));
+        let record =
+            LeaseRecord::new("https://api.test".into(), "1".into(), "default".into(), Duration::from_secs(600));
         let entry = ledger.enter(&record).unwrap();
         assert!(ledger.survey().unwrap()[0].abandoned.is_none());
         drop(entry);
 
         let found = ledger.survey().unwrap().remove(0);
         assert!(found.record == Ok(record) && ledger.survey().unwrap()[0].abandoned.is_none());
-        found.abandoned.unwrap().strike();
+        found.abandoned.unwrap().remove();
         assert_eq!(fs::read_dir(&ledger.0).unwrap().count(), 0);
     }
 

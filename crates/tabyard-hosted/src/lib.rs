@@ -4,7 +4,7 @@
 //! backend of that: it rents one browser for each session, records it in a ledger on disk, keeps it
 //! connected, and releases it on every path, if need be from a later process.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_core::{Browser, Config, Result};
 //! use tabyard_hosted::{Hosted, Vendor};
 //!

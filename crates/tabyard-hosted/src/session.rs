@@ -1,8 +1,10 @@
 //! A session on a rented browser: noticing that its connection has failed, and finding out what that means.
 
+use std::convert::Infallible;
 use std::time::Duration;
 
 use tabyard_core::event::{EventFilter, Events};
+use tabyard_core::internal::Delivered;
 use tabyard_core::{
     Action, ActionKind, BrowserSession, Error, ErrorCode, Outcome, Request, Result, Secret, async_trait,
 };
@@ -15,10 +17,8 @@ use crate::dial::Dial;
 use crate::lease::Lease;
 use crate::retry::Retries;
 
-/// Pings keep a quiet socket open, and show one that stays open with nobody behind it.
+/// Pings keep a quiet socket open. One that goes unanswered for as long has the service asked about the browser.
 const PING_INTERVAL: Duration = Duration::from_secs(4);
-/// After so many unanswered intervals, a socket to a browser that runs is replaced.
-const MOST_SILENCES: u32 = 10;
 const RECONNECT_PATIENCE: Duration = Duration::from_secs(30);
 /// A connection that ends sooner than this counts as a failed try.
 const STEADY_AFTER: Duration = Duration::from_secs(30);
@@ -34,35 +34,30 @@ pub(crate) struct HostedSession {
     dial: Dial,
     asked: Instant,
     /// Notifies of each new connection, and holds the loss once there will be no other.
-    fate: watch::Sender<Option<Error>>,
+    final_loss: watch::Sender<Option<Error>>,
 }
 
 impl HostedSession {
     pub(crate) fn new(driver: SoleSession, dial: Dial, lease: Lease, asked: Instant) -> Self {
-        Self { driver, lease, dial: dial.with_notice(RESUMED), asked, fate: watch::Sender::new(None) }
+        Self { driver, lease, dial: dial.with_notice(RESUMED), asked, final_loss: watch::Sender::new(None) }
     }
 
     /// Resolves once there is a connection, or will be none.
     async fn connected(&self, deadline: Instant) -> Result<()> {
-        let mut fate = self.fate.subscribe();
-        match timeout_at(deadline, fate.wait_for(|loss| loss.is_some() || self.driver.is_connected())).await {
+        let mut final_loss = self.final_loss.subscribe();
+        match timeout_at(deadline, final_loss.wait_for(|loss| loss.is_some() || self.driver.is_connected())).await {
             Ok(loss) => loss.ok().and_then(|loss| loss.clone()).map_or(Ok(()), Err),
             Err(_) => Err(Error::new(ErrorCode::NotConnected, "The connection to the browser is down", "Try again")),
         }
     }
 
-    /// Gives the loss, or nothing when only the connection has failed.
-    async fn until_failure(&self) -> Result<()> {
+    /// Fails once the service says that a silent browser has ended. If it still runs, the driver gives up on the socket.
+    async fn watch_for_end(&self) -> Result<Infallible> {
         loop {
             sleep(PING_INTERVAL).await;
             let mut ping = std::pin::pin!(self.driver.ping());
-            let mut silences = 0;
             while timeout(PING_INTERVAL, &mut ping).await.is_err() {
                 self.check_running().await?;
-                silences += 1;
-                if silences == MOST_SILENCES {
-                    return Ok(());
-                }
             }
         }
     }
@@ -80,13 +75,13 @@ impl HostedSession {
         }
     }
 
-    async fn stay_connected(&self) -> Result<std::convert::Infallible> {
+    async fn stay_connected(&self) -> Result<Infallible> {
         let mut brief_connections = 0;
         loop {
             let since = Instant::now();
             tokio::select! {
                 () = self.driver.disconnected() => {}
-                failure = self.until_failure() => failure?,
+                ended = self.watch_for_end() => return ended,
             }
             brief_connections = if since.elapsed() < STEADY_AFTER { brief_connections + 1 } else { 0 };
             if brief_connections > MOST_BRIEF_CONNECTIONS {
@@ -94,7 +89,7 @@ impl HostedSession {
             }
             self.reconnect().await?;
             tracing::debug!(provider = self.lease.vendor.terms().id, "reconnected");
-            self.fate.send_replace(None);
+            self.final_loss.send_replace(None);
         }
     }
 
@@ -136,8 +131,9 @@ impl BrowserSession for HostedSession {
                     return Err(error.cut_short(repeat.is_none()));
                 }
                 _ => {
-                    let message = "The connection to the browser dropped, and the action may or may not have happened";
-                    return Err(Error::new(ErrorCode::NotConnected, message, "Take a snapshot before repeating it"));
+                    let (cause, hint) =
+                        ("The connection to the browser dropped", "Take a snapshot before repeating it");
+                    return Err(Error::interrupted(ErrorCode::NotConnected, cause, Delivered::Unknown, hint));
                 }
             };
         }
@@ -149,7 +145,7 @@ impl BrowserSession for HostedSession {
 
     async fn lost(&self) -> Error {
         let Err(loss) = self.stay_connected().await;
-        self.fate.send_replace(Some(loss.clone()));
+        self.final_loss.send_replace(Some(loss.clone()));
         loss
     }
 
@@ -163,7 +159,7 @@ impl BrowserSession for HostedSession {
     }
 
     async fn close(&self) -> Result<()> {
-        self.fate.send_modify(|loss| *loss = loss.take().or_else(|| Some(Error::lost("was closed"))));
+        self.final_loss.send_modify(|loss| *loss = loss.take().or_else(|| Some(Error::lost("was closed"))));
         self.driver.disconnect().await;
         self.lease.release().await
     }

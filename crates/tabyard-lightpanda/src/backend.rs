@@ -6,22 +6,9 @@ use tabyard_core::{
     BrowserBackend, BrowserSession, Capabilities, Config, Error, ErrorCode, GuardDepth, Readiness, Result, SessionSpec,
     async_trait,
 };
-use tabyard_driver::{Disk, Gap, Jar, Traits};
+use tabyard_driver::{Disk, Jar, Product, Traits};
 
 use crate::config::Settings;
-
-const GAPS: &[Gap] = &[
-    Gap::Layout,
-    Gap::SecondPage,
-    Gap::WaitingDialogs,
-    Gap::Isolation,
-    Gap::Inspection,
-    Gap::LoadReports,
-    Gap::StorageClearing,
-    Gap::DownloadLinks,
-    Gap::MouseModifiers,
-    Gap::OwnCache,
-];
 
 /// Launches a Lightpanda on this machine for each session.
 #[derive(Debug)]
@@ -53,7 +40,7 @@ impl LightpandaBackend {
 
 fn traits() -> Traits {
     let mut traits = Traits::new(Jar::Whole, Disk::Shared);
-    traits.gaps = GAPS;
+    traits.product = Product::Lightpanda;
     traits.bridges_dialogs = true;
     // On every system it claims to be Chrome on macOS.
     traits.is_mac = Some(cfg!(target_os = "macos"));

@@ -1,15 +1,14 @@
 //! Starting `lightpanda serve`, and saying why if it does not start.
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tabyard_core::{Error, ErrorCode, Result, Scope, private};
-use tabyard_driver::{Connection, Scratch, Traits, Transport};
+use tabyard_core::{Error, ErrorCode, Result, Scope};
+use tabyard_driver::{Connection, Traits, Transport};
 use tabyard_gate::{Gates, Layout};
+use tabyard_system::{Scratch, create_private_folder};
 use tokio::net::UnixStream;
 use tokio::time::{Instant, interval, timeout_at};
 
@@ -67,7 +66,7 @@ pub(crate) async fn launch(
     traits.egress = Some(Arc::new(gates));
     serve.args(OPTIONS.into_iter().filter(|(option, _)| offers(option)).flat_map(<[&str; 2]>::from));
     if let Some(cache) = settings.cache_folder(scope).filter(|_| offers(CACHE_OPTION)) {
-        DirBuilder::new().recursive(true).mode(0o700).create(&cache).map_err(|error| {
+        create_private_folder(&cache).map_err(|error| {
             failed(&format!("{}: {error}", cache.display()), "Check that folder, or turn off `lightpanda.cache`")
         })?;
         serve.arg(CACHE_OPTION).arg(cache);
@@ -84,7 +83,7 @@ pub(crate) async fn launch(
 }
 
 fn command(program: &Path) -> Command {
-    let mut command = private::command(program);
+    let mut command = tabyard_system::command(program);
     command.env("LIGHTPANDA_DISABLE_TELEMETRY", "true");
     command
 }

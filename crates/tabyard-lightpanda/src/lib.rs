@@ -1,6 +1,6 @@
 //! The `lightpanda` backend: launches Lightpanda, a small browser that runs scripts and draws nothing.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_core::{Browser, Config};
 //! use tabyard_lightpanda::LightpandaBackend;
 //!

@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use tabyard_driver::Scratch;
+use tabyard_system::Scratch;
 
 /// Waits for the end of its input, which only we hold open, and then kills its own process group.
 const WATCHER: &str = "trap '' TERM; read -r _; kill -s KILL 0";
@@ -18,7 +18,7 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(1);
 pub(crate) struct Process {
     child: Child,
     /// The end of its output, sent once it and whatever it started have all ended.
-    last_words: mpsc::Receiver<String>,
+    output_tail: mpsc::Receiver<String>,
     group: Group,
     _folder: Scratch,
 }
@@ -27,14 +27,14 @@ impl Process {
     /// Starts the program. `folder` is kept until it has ended.
     pub(crate) fn spawn(mut command: Command, folder: Scratch) -> io::Result<Self> {
         let group = Group::start()?;
-        let ((output, writer), (finish, last_words)) = (io::pipe()?, mpsc::channel());
+        let ((output, writer), (finish, output_tail)) = (io::pipe()?, mpsc::channel());
         std::thread::Builder::new()
             .name("tabyard-output".to_owned())
-            .spawn(move || finish.send(tabyard_driver::last_words(output, |_| true)))?;
+            .spawn(move || finish.send(tabyard_system::output_tail(output, |_| true)))?;
         command.process_group(group.id().as_raw_pid()).stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         let child = command.spawn()?;
-        folder.lend_to(child.id());
-        Ok(Self { child, last_words, group, _folder: folder })
+        folder.note_process(child.id());
+        Ok(Self { child, output_tail, group, _folder: folder })
     }
 
     pub(crate) fn has_ended(&mut self) -> bool {
@@ -44,14 +44,14 @@ impl Process {
     /// Ends a program that did not start properly, and gives the last that it said.
     pub(crate) fn abort(self) -> String {
         self.group.signal(Signal::KILL);
-        self.last_words.recv_timeout(EXIT_PATIENCE).unwrap_or_default()
+        self.output_tail.recv_timeout(EXIT_PATIENCE).unwrap_or_default()
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
         self.group.signal(Signal::TERM);
-        let _ = self.last_words.recv_timeout(EXIT_PATIENCE);
+        let _ = self.output_tail.recv_timeout(EXIT_PATIENCE);
         self.group.signal(Signal::KILL);
         // It may have left the group.
         let _ = self.child.kill();

@@ -1,8 +1,9 @@
 //! A session and the process that is its alone.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use tabyard_core::event::{EventFilter, Events};
+use tabyard_core::internal::lock;
 use tabyard_core::{BrowserSession, Error, Outcome, Request, Result, SessionSpec, async_trait};
 use tabyard_driver::{Connection, SoleSession};
 
@@ -41,7 +42,7 @@ impl BrowserSession for Session {
     }
 
     async fn close(&self) -> Result<()> {
-        let process = self.process.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let process = lock(&self.process).take();
         let _ = tokio::task::spawn_blocking(|| drop(process)).await;
         self.driver.disconnect().await;
         Ok(())

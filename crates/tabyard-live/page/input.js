@@ -31,11 +31,11 @@ export function passInput({ canvas, keys, send, viewport, leave }) {
   let isPressed = false;
 
   /**
-   * @param {string} deed
+   * @param {string} kind
    * @param {MouseEvent} event
-   * @param {object} particulars
+   * @param {object} details
    */
-  function passMouse(deed, event, particulars) {
+  function passMouse(kind, event, details) {
     if (keys.disabled) return;
     event.preventDefault();
     const box = canvas.getBoundingClientRect();
@@ -44,7 +44,7 @@ export function passInput({ canvas, keys, send, viewport, leave }) {
       y: ((event.clientY - box.y) / box.height) * viewport().height,
     };
     const count = Math.min(Math.max(event.detail, 1), 3);
-    send({ type: 'mouse', deed, at, count, modifiers: modifiersOf(event), delta: { x: 0, y: 0 }, ...particulars });
+    send({ type: 'mouse', kind, at, count, modifiers: modifiersOf(event), delta: { x: 0, y: 0 }, ...details });
   }
 
   canvas.onmousedown = (event) => {

@@ -2,15 +2,15 @@
 
 use axum::extract::ws::{Message, WebSocket};
 use futures_util::{SinkExt, StreamExt};
-use tabyard_tools::Situation;
+use tabyard_tools::ActivityState;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{sleep, timeout};
 
-use crate::state::{POLL, Session, ViewState};
-use crate::wire::{Channel, News, Wish};
-use crate::{camera, hands};
+use crate::state::{POLL, ViewState, WatchedSession};
+use crate::wire::{ChangeSender, FromViewer, ToViewer};
+use crate::{input, pictures};
 
-const PENDING_WISHES: usize = 256;
+const PENDING_REQUESTS: usize = 256;
 
 struct Connection<'a> {
     state: &'a ViewState,
@@ -22,7 +22,7 @@ struct Connection<'a> {
 
 pub(crate) async fn serve(socket: WebSocket, state: &ViewState, wanted: Option<String>) {
     let ((mut sink, mut stream), mut has_ended) = (socket.split(), state.has_ended.subscribe());
-    let ((outbox, mut outgoing), (inbox, wishes)) = (mpsc::channel(1), mpsc::channel(PENDING_WISHES));
+    let ((outbox, mut outgoing), (inbox, requests)) = (mpsc::channel(1), mpsc::channel(PENDING_REQUESTS));
     let connection = Connection { state, wanted, outbox, is_drawn: Notify::new() };
     let write = async {
         while let Some(message) = outgoing.recv().await
@@ -32,8 +32,8 @@ pub(crate) async fn serve(socket: WebSocket, state: &ViewState, wanted: Option<S
     let read = async {
         while let Some(Ok(message)) = stream.next().await {
             match message.to_text().map(serde_json::from_str) {
-                Ok(Ok(Wish::Next)) => connection.is_drawn.notify_one(),
-                Ok(Ok(wish)) => drop(inbox.send(wish).await),
+                Ok(Ok(FromViewer::Next)) => connection.is_drawn.notify_one(),
+                Ok(Ok(request)) => drop(inbox.send(request).await),
                 _ => {}
             }
         }
@@ -41,52 +41,52 @@ pub(crate) async fn serve(socket: WebSocket, state: &ViewState, wanted: Option<S
     tokio::select! {
         () = write => {}
         () = read => {}
-        () = connection.show_sessions(wishes) => {}
+        () = connection.show_sessions(requests) => {}
         _ = has_ended.wait_for(|has_ended| *has_ended) => {}
     }
 }
 
 impl Connection<'_> {
-    async fn show_sessions(&self, mut wishes: mpsc::Receiver<Wish>) {
-        let mut channel = Channel::new(&self.outbox);
+    async fn show_sessions(&self, mut requests: mpsc::Receiver<FromViewer>) {
+        let mut sender = ChangeSender::new(&self.outbox);
         loop {
             // What was meant for another session, or for none, must not reach this one.
-            while wishes.try_recv().is_ok() {}
+            while requests.try_recv().is_ok() {}
             let Some(session) = self.choose() else {
-                channel.tell(self.news(None, Situation::default())).await;
+                sender.send(self.message(None, ActivityState::default())).await;
                 sleep(POLL).await;
                 continue;
             };
             let viewer = session.activity.attend();
             tokio::select! {
-                () = self.narrate(&session, &mut channel) => {}
-                () = camera::film(&session, &self.outbox, &self.is_drawn) => {}
-                () = hands::serve(&session, &viewer, self.state.options, &mut wishes, &self.outbox) => {}
+                () = self.send_activity(&session, &mut sender) => {}
+                () = pictures::stream(&session, &self.outbox, &self.is_drawn) => {}
+                () = input::serve(&session, &viewer, self.state.options, &mut requests, &self.outbox) => {}
             }
         }
     }
 
-    fn choose(&self) -> Option<Session> {
-        let is_wanted = |session: &Session| self.wanted.as_ref().is_none_or(|name| name == session.name());
+    fn choose(&self) -> Option<WatchedSession> {
+        let is_wanted = |session: &WatchedSession| self.wanted.as_ref().is_none_or(|name| name == session.name());
         self.state.open_sessions().into_iter().find(is_wanted)
     }
 
     /// Resolves once the session has closed and there is another to show. Until then its steps stay.
-    async fn narrate(&self, session: &Session, channel: &mut Channel<'_>) {
+    async fn send_activity(&self, session: &WatchedSession, sender: &mut ChangeSender<'_>) {
         let mut changes = session.activity.subscribe();
         while session.browser.is_open() || self.choose().is_none() {
             let now = changes.borrow_and_update().clone();
-            channel.tell(self.news(Some(session), now)).await;
+            sender.send(self.message(Some(session), now)).await;
             let _ = timeout(POLL, changes.changed()).await;
         }
     }
 
-    fn news(&self, session: Option<&Session>, now: Situation) -> News {
+    fn message(&self, session: Option<&WatchedSession>, now: ActivityState) -> ToViewer {
         let (control, mut steps) = (now.control(), now.steps);
         for text in steps.iter_mut().flat_map(|step| step.subject.iter_mut().chain(&mut step.outcome)) {
             session.iter().for_each(|session| *text = session.browser.redact(text));
         }
-        News::Activity {
+        ToViewer::Activity {
             sessions: self.state.open_sessions().iter().map(|open| open.name().to_owned()).collect(),
             session: session.map(|session| session.name().to_owned()).or_else(|| self.wanted.clone()),
             is_open: session.is_some_and(|session| session.browser.is_open()),

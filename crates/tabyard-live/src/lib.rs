@@ -1,6 +1,6 @@
 //! A loopback page on which a person watches a toolbox's sessions, and takes control of one.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_live::{LiveView, Options};
 //!
 //! # async fn show(toolbox: tabyard_tools::Toolbox) -> tabyard_core::Result<()> {
@@ -13,10 +13,10 @@
 //! The address gives control of every session that the toolbox reaches. To show one user only their own, start a view
 //! of a [confined](tabyard_tools::Toolbox::confined_to) toolbox.
 
-mod camera;
 mod connection;
-mod hands;
+mod input;
 mod options;
+mod pictures;
 mod routes;
 mod state;
 mod view;

@@ -30,7 +30,7 @@ const HEADERS: [(HeaderName, &str); 4] = [
 ];
 
 #[derive(Deserialize)]
-struct Wish {
+struct SocketQuery {
     session: Option<String>,
 }
 
@@ -60,12 +60,16 @@ fn is_welcome(request: &Request, state: &ViewState) -> bool {
     is_loopback && is_our_page && has_token && !*state.has_ended.borrow()
 }
 
-async fn connect(State(state): State<Arc<ViewState>>, Query(wish): Query<Wish>, upgrade: WebSocketUpgrade) -> Response {
-    let Some(seat) = state.seat() else {
+async fn connect(
+    State(state): State<Arc<ViewState>>,
+    Query(query): Query<SocketQuery>,
+    upgrade: WebSocketUpgrade,
+) -> Response {
+    let Some(permit) = state.permit() else {
         return (StatusCode::TOO_MANY_REQUESTS, format!("{MOST_VIEWERS} viewers are the most.\n")).into_response();
     };
     upgrade.max_message_size(MAX_MESSAGE_BYTES).on_upgrade(async move |socket| {
-        connection::serve(socket, &state, wish.session).await;
-        drop(seat);
+        connection::serve(socket, &state, query.session).await;
+        drop(permit);
     })
 }

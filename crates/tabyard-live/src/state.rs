@@ -20,41 +20,41 @@ pub(crate) struct ViewState {
     pub(crate) options: Options,
     pub(crate) has_ended: watch::Sender<bool>,
     toolboxes: Toolboxes,
-    seats: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
 }
 
 /// A session that can be watched.
-pub(crate) struct Session {
+pub(crate) struct WatchedSession {
     pub(crate) browser: Browser,
     pub(crate) activity: Activity,
 }
 
 impl ViewState {
     pub(crate) fn new(toolboxes: Toolboxes, options: Options) -> Result<Self> {
-        let seats = Arc::new(Semaphore::new(MOST_VIEWERS));
-        Ok(Self { token: Secret::random()?, options, has_ended: watch::Sender::new(false), toolboxes, seats })
+        let permits = Arc::new(Semaphore::new(MOST_VIEWERS));
+        Ok(Self { token: Secret::random()?, options, has_ended: watch::Sender::new(false), toolboxes, permits })
     }
 
-    pub(crate) fn seat(&self) -> Option<OwnedSemaphorePermit> {
-        self.seats.clone().try_acquire_owned().ok()
+    pub(crate) fn permit(&self) -> Option<OwnedSemaphorePermit> {
+        self.permits.clone().try_acquire_owned().ok()
     }
 
     pub(crate) fn has_viewers(&self) -> bool {
-        self.seats.available_permits() < MOST_VIEWERS
+        self.permits.available_permits() < MOST_VIEWERS
     }
 
-    pub(crate) fn open_sessions(&self) -> Vec<Session> {
+    pub(crate) fn open_sessions(&self) -> Vec<WatchedSession> {
         let sessions_of = |toolbox: Toolbox| {
             toolbox
                 .open_sessions()
                 .into_iter()
-                .map(move |browser| Session { activity: toolbox.activity(&browser), browser })
+                .map(move |browser| WatchedSession { activity: toolbox.activity(&browser), browser })
         };
         (self.toolboxes)().into_iter().flat_map(sessions_of).collect()
     }
 }
 
-impl Session {
+impl WatchedSession {
     pub(crate) fn name(&self) -> &str {
         &self.browser.scope().session
     }

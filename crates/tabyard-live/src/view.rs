@@ -1,4 +1,4 @@
-//! The server's life.
+//! Starting and stopping the server.
 
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};

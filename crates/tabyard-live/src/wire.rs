@@ -1,10 +1,10 @@
-//! What crosses the socket: JSON, and each picture as one binary message. Only the page that comes with it speaks it.
+//! What crosses the socket: JSON, and each picture as one binary message. Only the bundled page uses it.
 
 use std::collections::VecDeque;
 
 use axum::extract::ws::Message;
 use serde::{Deserialize, Serialize};
-use tabyard_core::action::{Modifier, MouseButton, MouseDeed};
+use tabyard_core::action::{Modifier, MouseButton, MouseEvent};
 use tabyard_core::outcome::{Dialog, Point, Size, Tab};
 use tabyard_core::{Secret, TabId};
 use tabyard_tools::{Control, Step};
@@ -12,7 +12,7 @@ use tokio::sync::mpsc;
 
 #[derive(Serialize, PartialEq)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub(crate) enum News {
+pub(crate) enum ToViewer {
     /// Which sessions there are, and what goes on in the one that is shown.
     Activity { sessions: Vec<String>, session: Option<String>, is_open: bool, control: Control, steps: VecDeque<Step> },
     /// What its browser shows, beside the picture.
@@ -25,7 +25,7 @@ pub(crate) enum News {
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
-pub(crate) enum Wish {
+pub(crate) enum FromViewer {
     /// The last picture has been drawn.
     Next,
     Take,
@@ -38,7 +38,7 @@ pub(crate) enum Wish {
 #[serde(tag = "type", rename_all = "camelCase")]
 pub(crate) enum Input {
     Mouse {
-        deed: MouseDeed,
+        kind: MouseEvent,
         at: Point,
         button: Option<MouseButton>,
         count: u32,
@@ -61,21 +61,21 @@ pub(crate) enum Input {
     },
 }
 
-/// One kind of news, which is sent only when it has changed. Sending waits for a slow viewer.
-pub(crate) struct Channel<'a> {
+/// Sends a message only if it differs from the last one. Sending waits for a slow viewer.
+pub(crate) struct ChangeSender<'a> {
     outbox: &'a mpsc::Sender<Message>,
-    last: Option<News>,
+    last: Option<ToViewer>,
 }
 
-impl<'a> Channel<'a> {
+impl<'a> ChangeSender<'a> {
     pub(crate) fn new(outbox: &'a mpsc::Sender<Message>) -> Self {
         Self { outbox, last: None }
     }
 
-    pub(crate) async fn tell(&mut self, news: News) {
-        if self.last.as_ref() != Some(&news) {
-            let _ = self.outbox.send(serde_json::json!(news).to_string().into()).await;
-            self.last = Some(news);
+    pub(crate) async fn send(&mut self, message: ToViewer) {
+        if self.last.as_ref() != Some(&message) {
+            let _ = self.outbox.send(serde_json::json!(message).to_string().into()).await;
+            self.last = Some(message);
         }
     }
 }

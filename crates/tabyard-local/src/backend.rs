@@ -6,13 +6,14 @@ use tabyard_core::{
     BrowserBackend, BrowserSession, Capabilities, Config, Error, GuardDepth, Readiness, Result, SessionSpec, Swept,
     async_trait,
 };
-use tabyard_driver::{Connection, Disk, Jar, Pool, Scratch, Traits};
+use tabyard_driver::{Connection, Disk, Jar, Pool, Traits};
+use tabyard_system::Scratch;
 
 use crate::VisibleBrowser;
 use crate::config::Settings;
 use crate::discover::{find_browser, find_headless_shell};
 use crate::launch::{Data, has_display, launch};
-use crate::real::Offer;
+use crate::real::ProfileChoice;
 
 const NO_DISPLAY: &str = "There is no display, so the browser runs headless although `headed` is set.";
 
@@ -69,19 +70,19 @@ impl LocalBackend {
     async fn intent(&self) -> Result<String> {
         self.check_one_profile()?;
         let notice = match self.settings.real_profile.survey().await? {
-            Offer::Profile(description) => return Ok(description),
-            Offer::Instead(notice) => notice,
+            ProfileChoice::Profile(description) => return Ok(description),
+            ProfileChoice::Instead(notice) => notice,
         };
         Ok(join([Some(format!("Found {}.", self.preflight()?.display())), notice]).unwrap_or_default())
     }
 
     async fn connect(&self) -> Result<Connection> {
-        // A browser that a killed process has left may still hold the profile.
+        // What a killed process has left may be a browser that holds the profile, or a copy of the person's own.
         Scratch::sweep().await;
         self.check_one_profile()?;
         let (program, data, notice) = match self.settings.real_profile.copy().await? {
-            Offer::Profile(copy) => (copy.program, copy.data, Some(copy.notice)),
-            Offer::Instead(notice) => (self.preflight()?, Data::Configured, notice),
+            ProfileChoice::Profile(copy) => (copy.program, copy.data, Some(copy.notice)),
+            ProfileChoice::Instead(notice) => (self.preflight()?, Data::Configured, notice),
         };
         let mut traits = self.traits();
         traits.notice = join([notice, traits.notice]);

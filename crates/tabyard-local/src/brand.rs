@@ -100,7 +100,7 @@ pub struct DataFolder {
 }
 
 impl DataFolder {
-    /// Those of this user, for every brand and channel.
+    /// The data folders of this user, for every brand and channel.
     pub fn usual() -> Vec<Self> {
         Self::usual_on(OS, folder_in_environment)
     }

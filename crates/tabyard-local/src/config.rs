@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tabyard_core::config::{Home, Program, Setting, Switches};
+use tabyard_core::config::{Home, Program, Setting};
+use tabyard_core::internal::Switches;
 use tabyard_core::{Config, Error, Result};
 use tabyard_gate::Upstream;
 

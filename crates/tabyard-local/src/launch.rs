@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use tabyard_core::{Error, ErrorCode, Result, private};
-use tabyard_driver::{Connection, Jar, Scratch, Traits};
+use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_driver::{Connection, Jar, Traits};
 use tabyard_gate::{Gates, Layout};
+use tabyard_system::Scratch;
 
 use crate::config::Settings;
 use crate::process::Process;
@@ -50,7 +51,7 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     let profile = settings.profile.as_ref().map_or(DEFAULT_DIRECTORY, Profile::directory_name);
     seed_new_profile(&folder.join(profile))
         .map_err(|error| failed(format!("{}: {error}", folder.display()), "Check that folder's permissions"))?;
-    let mut command = private::command(program);
+    let mut command = tabyard_system::command(program);
     command.args(data_switches).args(arguments(settings, &folder, has_display(), crate::process::is_root()));
     let layout = match (traits.jar, settings.cdp_port) {
         (Jar::PerSession, None) => Layout::PerSession,
@@ -72,7 +73,7 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     command.arg(switch("--tabyard-owner=", temporary.path()));
     let (process, dial) =
         Process::spawn(command, throwaway).map_err(|error| failed(error.to_string(), "Check `local.executable`"))?;
-    temporary.lend_to(process.id());
+    temporary.note_process(process.id());
 
     let why = match tokio::time::timeout(settings.launch_timeout, Connection::open(dial, traits)).await {
         Ok(Ok(connection)) => return Ok(connection.owning((process, temporary))),

@@ -1,6 +1,6 @@
 //! The `local` backend: launches Chromium, Chrome, Edge or Brave on this machine.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_core::Browser;
 //! use tabyard_local::LocalBackend;
 //!

@@ -6,6 +6,7 @@ use tabyard_core::policy::real_path;
 use tabyard_core::{Error, ErrorCode, Result};
 
 use crate::brand::DataFolder;
+use crate::process::lock_holder;
 
 pub(crate) const DEFAULT_DIRECTORY: &str = "Default";
 
@@ -83,35 +84,6 @@ fn follow(path: &Path) -> Result<PathBuf> {
             "Correct `local.user_data_dir`",
         )
     })
-}
-
-/// Chromium's lock is a symlink to `host-pid`.
-#[cfg(unix)]
-pub(crate) fn lock_holder(folder: &Path) -> Option<String> {
-    use rustix::process::{Pid, test_kill_process};
-
-    let lock = std::fs::read_link(folder.join("SingletonLock")).ok()?;
-    let (host, pid) = lock.to_str()?.rsplit_once('-')?;
-    if rustix::system::uname().nodename().to_str() != Ok(host) {
-        return Some(format!("process {pid} on the host {host}"));
-    }
-    let is_running =
-        test_kill_process(Pid::from_raw(pid.parse::<u32>().ok()?.try_into().ok()?)?) != Err(rustix::io::Errno::SRCH);
-    // After a crash the number may belong to anything, but nobody listens on the lock's socket.
-    if !is_running
-        || std::os::unix::net::UnixStream::connect(std::fs::read_link(folder.join("SingletonSocket")).ok()?).is_err()
-    {
-        return None;
-    }
-    let name = std::fs::read_to_string(format!("/proc/{pid}/comm")).map(|name| format!(" ({})", name.trim()));
-    Some(format!("process {pid}{}", name.unwrap_or_default()))
-}
-
-/// Chromium holds this file open, unshared, and does not record who it is.
-#[cfg(not(unix))]
-pub(crate) fn lock_holder(folder: &Path) -> Option<String> {
-    let refusal = std::fs::OpenOptions::new().write(true).open(folder.join("lockfile")).err()?;
-    (refusal.kind() != std::io::ErrorKind::NotFound).then(|| "another browser".to_owned())
 }
 
 #[cfg(test)]

@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use tabyard_core::{Error, ErrorCode, Result, private};
+use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_system::{create_private_folder, start_own_group};
 
 use crate::config::Settings;
 use crate::launch::has_display;
@@ -31,7 +32,7 @@ impl VisibleBrowser {
             return Err(failed(&"there is no display for its window", "Run this in a desktop session"));
         }
         Profile::new(Some(folder.to_owned()), None)?.iter().try_for_each(Profile::check)?;
-        let mut command = private::command_with_proxy(program);
+        let mut command = tabyard_system::command_with_proxy(program);
         // On a port of its own choosing, it writes that port into the folder.
         command.args(["--remote-debugging-port=0", "--no-first-run", "--no-default-browser-check"]);
         command.args((settings.no_sandbox || is_root()).then_some("--no-sandbox"));
@@ -41,9 +42,8 @@ impl VisibleBrowser {
 
     /// It gets no pipe or process group of ours, so that nothing waits for it or ends it with us.
     fn spawn(mut command: Command, folder: &Path) -> io::Result<Self> {
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        private::create_folder(folder)?;
+        start_own_group(&mut command);
+        create_private_folder(folder)?;
         let log = folder.join(LOG);
         let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?;
         Ok(Self { child, log })

@@ -41,10 +41,12 @@ export async function imitateHover(element) {
 
 /**
  * @param {Element} element
- * @param {{ button: keyof typeof BUTTONS, count: number, modifiers: number }} click
+ * @param {{ button: keyof typeof BUTTONS, count: number, modifiers: string[] }} click
  */
 export async function imitateClick(element, { button, count, modifiers }) {
-  const [altKey, ctrlKey, metaKey, shiftKey] = [1, 2, 4, 8].map((bit) => (modifiers & bit) !== 0);
+  const [altKey, ctrlKey, metaKey, shiftKey] = ['Alt', 'Control', 'Meta', 'Shift'].map((key) =>
+    modifiers.includes(key),
+  );
   const [number, held] = BUTTONS[button];
   const focusable = nearest(element, (each) => each instanceof HTMLElement && native(each).tabIndex >= 0);
   await imitateHover(element);

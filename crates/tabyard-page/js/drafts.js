@@ -6,7 +6,7 @@ import { announceChange, setValue } from './fields.js';
 import { idOf } from './handles.js';
 import { givenName, isSensitiveField } from './names.js';
 import { isMatch, native } from './natives.js';
-import { hasSentARequest } from './requests.js';
+import { changedMsAgo, hasSentARequest } from './requests.js';
 import { readScope, scopesOf } from './scopes.js';
 
 const CONTROLS = 'input, textarea, select, [contenteditable]:not([contenteditable=false])';
@@ -21,7 +21,10 @@ const LONGEST_DRAFT = 2_000_000;
  * @property {string} original The control's state before it was first changed.
  * @property {string} state
  * @property {string} html An editor's markup.
- * @property {boolean} hasSent Whether the page answered its change with a request, which may have been a POST.
+ * @property {boolean} isText Whether it is a text rather than a box or a list.
+ * @property {number | null} changedMsAgo
+ * @property {boolean} hasSent Whether the page answered its `change` event with a request, which may have been a POST.
+ * @property {boolean} wouldBeResent Whether entering it would make the page repeat a request.
  */
 
 /** @type {WeakMap<Element, string>} */
@@ -112,6 +115,15 @@ function framesIn(roots) {
     .map(idOf);
 }
 
+/**
+ * A text can be entered without a `change` event, but a box or a list cannot.
+ * @param {Element} control
+ */
+function requestsOf(control) {
+  const [isText, hasSent] = [!isToggle(control) && !(control instanceof HTMLSelectElement), hasSentARequest(control)];
+  return { isText, hasSent, changedMsAgo: changedMsAgo(control), wouldBeResent: hasSent && !isText };
+}
+
 export function saveDrafts() {
   const roots = treeRoots();
   /** @type {Draft[]} */
@@ -126,7 +138,7 @@ export function saveDrafts() {
     const html = isMatch(control, 'input, textarea, select') ? '' : native(control).innerHTML;
     const canBeKept = !isCode && !isMatch(control, 'input[type=file]') && !isSensitiveField(control);
     const fits = drafts.length < MOST_DRAFTS && state.length + html.length <= LONGEST_DRAFT;
-    if (canBeKept && fits) drafts.push({ place, original, state, html, hasSent: hasSentARequest(control) });
+    if (canBeKept && fits) drafts.push({ place, original, state, html, ...requestsOf(control) });
     else leftOut++;
   }
   const scroll = { x: scrollX, y: scrollY };
@@ -159,9 +171,8 @@ export function restoreDrafts({ address, drafts, focus, scroll }) {
  * @param {Element} control
  * @param {Draft} draft
  */
-function enterDraft(control, { original, state, html, hasSent }) {
-  const actsAtOnce = hasSent && (isToggle(control) || control instanceof HTMLSelectElement);
-  if (actsAtOnce || isMatch(control, ':disabled, [readonly]')) return;
+function enterDraft(control, { original, state, html, hasSent, wouldBeResent }) {
+  if (wouldBeResent || isMatch(control, ':disabled, [readonly]')) return;
   if (isToggle(control)) return control.click();
   originals.set(control, original);
   if (control instanceof HTMLSelectElement) {

@@ -13,22 +13,34 @@ import { nextTask } from './timing.js';
 
 /** @type {{ input: HTMLInputElement, sizes: number[] | null } | null} */
 let upload = null;
+/** The input that the next files are for. @type {Node | undefined} */
+let notedInput;
 
 /**
- * The file input that the element is or labels.
+ * Notes the file input that the element is or labels, and says whether there is one.
  * @param {Element} element
  */
-export function fileInputOf(element) {
+export function noteFileInputOf(element) {
   const control = controlOf(element);
-  return control instanceof HTMLInputElement && control.type === 'file' ? control : null;
+  notedInput = control instanceof HTMLInputElement && control.type === 'file' ? control : undefined;
+  return notedInput !== undefined;
+}
+
+/** @param {Node} input */
+export function noteFileInput(input) {
+  notedInput = input;
+}
+
+export function notedFileInput() {
+  return notedInput;
 }
 
 /**
- * Starts to watch an input, since a page may read and empty it in its own handler.
- * @param {Node} input
+ * Starts to watch the noted input, since a page may read and empty it in its own handler.
  * @param {number} count
  */
-export function expectFiles(input, count) {
+export function expectFiles(count) {
+  const input = notedInput;
   if (!(input instanceof HTMLInputElement) || input.type !== 'file') throw new Refusal('gone');
   if (isMatch(input, ':disabled')) throw new Refusal('disabled');
   if (input.webkitdirectory) throw new Refusal('takesFolder');

@@ -20,7 +20,16 @@ import {
   putCaretLast,
   spareSecret,
 } from './fields.js';
-import { assignFiles, dropFiles, expectFiles, fileInputOf, receivedSizes, takesDrops } from './files.js';
+import {
+  assignFiles,
+  dropFiles,
+  expectFiles,
+  notedFileInput,
+  noteFileInput,
+  noteFileInputOf,
+  receivedSizes,
+  takesDrops,
+} from './files.js';
 import { boundsOf, boxesInView, bringIntoView, frameTransform } from './geometry.js';
 import { endGesture, followPress, gestureState, watchGesture } from './gesture.js';
 import { elementOf, idOf } from './handles.js';
@@ -101,7 +110,9 @@ const DOCUMENT_METHODS = {
   saveStorage: (_, mostBytes) => saveStorage(mostBytes),
   restoreArea: (_, options) => restoreArea(options),
   restoreDatabases: (_, saved) => restoreDatabases(saved),
-  expectFiles: (_, count, [input]) => expectFiles(input, count),
+  noteFileInput: (_, __, [input]) => noteFileInput(input),
+  fileInput: notedFileInput,
+  expectFiles: (_, count) => expectFiles(count),
   assignFiles: (_, files) => assignFiles(files),
   receivedSizes,
   addPart: (_, part) => addPart(part),
@@ -155,7 +166,7 @@ const ELEMENT_METHODS = {
   findOption,
   confirmChoice,
   listState,
-  fileInputOf,
+  noteFileInputOf,
   takesDrops,
   dropFiles,
   mask: (element, key) => mask([element], key),
@@ -164,7 +175,7 @@ const ELEMENT_METHODS = {
 };
 
 /** These may take the page away, so from them `gone` would pass for success. */
-const DEEDS = new Set(['selectOptions', 'imitateClick', 'imitateHover', 'dropFiles', 'fillSecret']);
+const CHANGES = new Set(['selectOptions', 'imitateClick', 'imitateHover', 'dropFiles', 'fillSecret']);
 
 /** Input begins with one of these calls, and ends with one of those. */
 const BEFORE_INPUT = new Set(['watchGesture', 'expectKeys', 'beginTyping']);
@@ -180,8 +191,11 @@ const AFTER_INPUT = new Set(['endGesture', 'reaction', 'endTyping', 'endSections
 function run({ method, element, args }, ...nodes) {
   forgetLabels();
   forgetScopes();
-  if (element === null) return withRefChecks(method, null, nodes[0], () => DOCUMENT_METHODS[method](null, args, nodes));
-  const target = elementOf(element, DEEDS.has(method) ? 'replaced' : 'gone');
+  if (element === null) {
+    const subject = method === 'expectFiles' ? notedFileInput() : undefined;
+    return withRefChecks(method, null, subject, () => DOCUMENT_METHODS[method](null, args, nodes));
+  }
+  const target = elementOf(element, CHANGES.has(method) ? 'replaced' : 'gone');
   return withRefChecks(method, element, target, () =>
     (ELEMENT_METHODS[method] ?? DOCUMENT_METHODS[method])(target, args, nodes),
   );

@@ -38,3 +38,9 @@ export function hasSentARequest(control) {
   requestWatch?.takeRecords().forEach(noteRequest);
   return senders.has(control);
 }
+
+/** @param {Element} control */
+export function changedMsAgo(control) {
+  const change = changes.findLast((each) => each.control === control);
+  return change ? performance.now() - change.at : null;
+}

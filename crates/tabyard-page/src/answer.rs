@@ -164,7 +164,6 @@ pub enum GestureStage {
 /// How text must be sent to a field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub enum TypingMethod {
     /// As keyboard input.
     Input,

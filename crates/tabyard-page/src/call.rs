@@ -6,15 +6,15 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tabyard_core::action::{Bytes, FillSecret, MouseButton, ScrollMotion, TakeSnapshot, Type};
+use tabyard_core::action::{Bytes, FillSecret, Modifier, MouseButton, ScrollMotion, TakeSnapshot, Type};
 use tabyard_core::outcome::Point;
-use tabyard_core::{Provenance, Secret, SessionSecrets};
+use tabyard_core::{Secret, Selector};
 
 use crate::answer::*;
 use crate::saved::LeftDrafts;
 use crate::{
-    Area, Clipping, Cover, DocumentDrafts, DocumentFields, DocumentOutline, Exposure, InlineFile, Mask, Refusal,
-    SiteStorage, Transform,
+    Area, Clipping, Cover, DocumentDrafts, DocumentFields, DocumentOutline, Exposure, InlineFile, Mask, Reason,
+    Refusal, SiteStorage, Transform,
 };
 
 /// The library's number for an element. It means something only in its own document.
@@ -40,16 +40,37 @@ impl<T> fmt::Debug for Call<T> {
     }
 }
 
+impl<T> Call<T> {
+    /// The argument of the library's `answer` method, as JSON.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+}
+
+impl Call<Matches> {
+    /// The elements that match a selector other than a ref.
+    pub fn query(selector: &Selector) -> Result<Self, Reason> {
+        match selector {
+            Selector::Css(css) => Ok(Self::query_css(css)),
+            Selector::Text(text) => Ok(Self::query_text(text)),
+            _ => Err(Reason::InvalidSelector),
+        }
+    }
+}
+
 impl<T: DeserializeOwned> Call<T> {
     /// Reads the text that the library's `answer` method gave.
     pub fn decode(&self, answer: String) -> serde_json::Result<Result<T, Refusal>> {
-        crate::read_answer(answer).0
+        let mut answer = answer.into_bytes();
+        answer.truncate(answer.iter().position(|byte| *byte == b'\n').unwrap_or(answer.len()));
+        crate::mend_surrogates(&mut answer);
+        serde_json::from_slice(&answer)
     }
 }
 
 macro_rules! calls {
-    ($($(#[$doc:meta])* $name:ident($($parameter:ident: $type:ty),*) -> $answer:ty = $method:literal($element:expr, $args:tt);)+) => {
-        $(impl Call<$answer> {
+    (#[$shown:meta] { $($(#[$doc:meta])* $name:ident($($parameter:ident: $type:ty),*) -> $answer:ty = $method:literal($element:expr, $args:tt);)+ }) => {
+        $(#[$shown] impl Call<$answer> {
             $(#[$doc])*
             pub fn $name($($parameter: $type),*) -> Self {
                 Self { method: $method, element: $element.into(), args: json!($args), answer: PhantomData }
@@ -58,29 +79,33 @@ macro_rules! calls {
     };
 }
 
-calls! {
-    /// The document's title, address and HTTP status.
-    about() -> About = "about"(None, null);
-    /// What part of the page shows.
-    viewport() -> Viewport = "viewport"(None, null);
-    /// The element that has the focus.
-    focused() -> Option<Focused> = "focused"(None, null);
-    /// The outline of the document, or of one element.
-    snapshot(scope: Option<ElementId>, options: &TakeSnapshot) -> DocumentOutline = "snapshot"(scope, {
-        "maxNodes": options.max_nodes,
-        "interactiveOnly": options.interactive_only,
-        "includeText": options.include_text.unwrap_or(!options.interactive_only),
-        "boxes": options.boxes,
-        "urls": options.urls,
-    });
-    /// The rendered text as Markdown.
-    markdown(scope: Option<ElementId>) -> Vec<Piece> = "markdown"(scope, null);
-    /// The sanitized markup.
-    html(scope: Option<ElementId>) -> String = "html"(scope, null);
-    /// The elements that match a CSS selector.
-    query_css(css: &str) -> Matches = "query"(None, { "css": css });
-    /// The innermost elements that have this text.
-    query_text(text: &str) -> Matches = "query"(None, { "text": text });
+calls! { #[doc = "Reading."] {
+/// The document's title, address and HTTP status.
+about() -> About = "about"(None, null);
+/// What part of the page shows.
+viewport() -> Viewport = "viewport"(None, null);
+/// The element that has the focus.
+focused() -> Option<Focused> = "focused"(None, null);
+/// The outline of the document, or of one element.
+snapshot(scope: Option<ElementId>, options: &TakeSnapshot) -> DocumentOutline = "snapshot"(scope, {
+    "maxNodes": options.max_nodes,
+    "interactiveOnly": options.interactive_only,
+    "includeText": options.include_text.unwrap_or(!options.interactive_only),
+    "boxes": options.boxes,
+    "urls": options.urls,
+});
+/// The rendered text as Markdown.
+markdown(scope: Option<ElementId>) -> Vec<Piece> = "markdown"(scope, null);
+/// The sanitized markup.
+html(scope: Option<ElementId>) -> String = "html"(scope, null);
+/// The elements that match a CSS selector.
+query_css(css: &str) -> Matches = "query"(None, { "css": css });
+/// The innermost elements that have this text.
+query_text(text: &str) -> Matches = "query"(None, { "text": text });
+} }
+
+// The steps of actions, which only `tabyard-engine` and its adapters take.
+calls! { #[doc(hidden)] {
     /// Refuses a ref whose element has come to show another record. So does every call that aims or acts.
     confirm_unchanged(element: ElementId) -> () = "confirmUnchanged"(element, null);
     /// Whether a person sees the element.
@@ -116,8 +141,8 @@ calls! {
     follow_press_blind(point: Point) -> Point = "followPressBlind"(None, point);
     /// Moves the caret behind the text of the field that is ready for typing, in an engine without layout.
     put_caret_last() -> () = "putCaretLast"(None, null);
-    /// Dispatches a click's events, with CDP's mask of modifiers. Says whether a box is then checked.
-    imitate_click(element: ElementId, button: MouseButton, count: u32, modifiers: u8) -> Option<bool> =
+    /// Dispatches a click's events, with these keys held. Says whether a box is then checked.
+    imitate_click(element: ElementId, button: MouseButton, count: u32, modifiers: &[Modifier]) -> Option<bool> =
         "imitateClick"(element, { "button": button, "count": count, "modifiers": modifiers });
     /// Dispatches the events of the pointer's arrival.
     imitate_hover(element: ElementId) -> () = "imitateHover"(element, null);
@@ -135,7 +160,7 @@ calls! {
     focus(element: ElementId) -> () = "focus"(element, null);
     /// Focuses a field and selects what the text is to replace.
     begin_typing(element: ElementId, typing: &Type) -> TypingMethod =
-        "beginTyping"(element, { "text": typing.text, "clear": typing.clear, "byPerson": typing.by_person });
+        "beginTyping"(element, { "text": typing.text.expose(), "clear": typing.clear, "byPerson": typing.by_person });
     /// Says whose the keys are that come before the next [`reaction`](Call::reaction).
     expect_keys(are_callers: bool) -> () = "expectKeys"(None, are_callers);
     /// Pastes at the focus, without the browser's clipboard.
@@ -143,8 +168,8 @@ calls! {
     /// Whether a click on the element follows a link.
     is_in_a_link(element: ElementId) -> bool = "isInALink"(element, null);
 
-    /// What a script could learn here. Addresses are left out unless the session has a secret to find in them.
-    exposure(secrets: &SessionSecrets) -> Exposure = "exposure"(None, { "withAddresses": secrets.has(Provenance::Found) });
+    /// What a script could learn here. Addresses are of use only to a session that has a secret to find in them.
+    exposure(with_addresses: bool) -> Exposure = "exposure"(None, { "withAddresses": with_addresses });
     /// Takes what the fields hold after a script as the caller's own.
     claim_values() -> () = "claimValues"(None, null);
     /// Takes the query and fragment off the document's address, which the next document would be told.
@@ -161,13 +186,13 @@ calls! {
     /// The tab's session storage, if it holds anything.
     save_session_storage() -> Option<Secret> = "saveSessionStorage"(None, null);
     /// Puts that back.
-    restore_session_storage(saved: &Secret) -> () = "restoreArea"(None, { "area": "sessionStorage", "saved": saved });
+    restore_session_storage(saved: &Secret) -> () = "restoreArea"(None, { "area": "sessionStorage", "saved": saved.expose() });
     /// The origin's local storage, and those of its databases that fit.
     save_storage(most_bytes: usize) -> SiteStorage = "saveStorage"(None, most_bytes);
     /// Puts back the keys that are missing.
-    restore_local_storage(saved: &Secret) -> () = "restoreArea"(None, { "area": "localStorage", "saved": saved });
+    restore_local_storage(saved: &Secret) -> () = "restoreArea"(None, { "area": "localStorage", "saved": saved.expose() });
     /// Puts back the databases that are missing.
-    restore_databases(saved: &Secret) -> () = "restoreDatabases"(None, saved);
+    restore_databases(saved: &Secret) -> () = "restoreDatabases"(None, (saved.expose()));
     /// Refuses an element that has the focus if it is, or may hide, a sensitive field. Says whether it is a field.
     spare_secret(focused: ElementId) -> bool = "spareSecret"(focused, null);
     /// Refuses an element that is or holds one.
@@ -192,7 +217,7 @@ calls! {
     fill_secret(element: ElementId, fill: &FillSecret) -> bool = "fillSecret"(element, {
         "origins": fill.origins,
         "text": fill.text(),
-        "aliases": fill.aliases,
+        "aliases": fill.aliases.iter().map(Secret::expose).collect::<Vec<_>>(),
         "secrecy": fill.secrecy,
     });
     /// Chooses in a `<select>` and gives the labels. `None` for an ARIA control, which must be clicked.
@@ -204,7 +229,13 @@ calls! {
     /// How an ARIA control's list stands.
     list_state(control: ElementId) -> ListState = "listState"(control, null);
 
-    /// Starts to watch the file input that is passed as a node.
+    /// Notes the file input that an element is or labels, and says whether there is one.
+    note_file_input_of(element: ElementId) -> bool = "noteFileInputOf"(element, null);
+    /// Notes the file input that is passed as a node.
+    note_file_input() -> () = "noteFileInput"(None, null);
+    /// Gives the noted file input as a node.
+    file_input() -> () = "fileInput"(None, null);
+    /// Starts to watch the noted file input.
     expect_files(count: usize) -> () = "expectFiles"(None, count);
     /// Takes one part of the bytes of one of the files to come.
     add_part(file: usize, index: usize, bytes: &Bytes) -> () = "addPart"(None, { "file": file, "index": index, "base64": bytes });
@@ -257,6 +288,4 @@ calls! {
     document() -> () = "document"(None, null);
     /// Gives an element as a node.
     element(element: ElementId) -> () = "element"(element, null);
-    /// Gives as a node the file input that an element is or labels, if any.
-    file_input_of(element: ElementId) -> () = "fileInputOf"(element, null);
-}
+} }

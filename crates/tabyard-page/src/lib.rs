@@ -1,8 +1,8 @@
 //! The scripts that tabyard runs inside a page, and the snapshot model.
 //!
 //! A backend needs only a way to evaluate: it runs [`library_source`] once in a document, keeps the
-//! object that results, and passes each [`Call`] to that object's `answer` method as a value. What
-//! follows from the answers is here too, so that every backend waits, picks and explains alike.
+//! object that results, and passes each [`Call`] to that object's `answer` method as a value.
+//! `tabyard-engine` builds the actions on these calls.
 //!
 //! ```
 //! use tabyard_page::Call;
@@ -15,43 +15,43 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
-mod action_class;
-mod action_progress;
 mod answer;
+mod bundle;
 mod call;
-mod choose;
 mod exposure;
 mod geometry;
-mod hands;
 mod json;
 mod mask;
 mod news;
 mod outline;
 mod refusal;
 mod saved;
-mod search;
 mod secrets;
 mod source;
-mod typing;
 mod upload;
 
-pub use action_class::ActionClass;
-pub use action_progress::{ActionProgress, Setback, Subject};
-pub use answer::{
-    About, Focused, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, Match, Matches, Piece,
-    ScrollResult, TypingMethod, Viewport,
-};
+pub use answer::{About, Focused, Match, Matches, Piece, Viewport};
+#[doc(hidden)]
+pub use answer::{FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, ScrollResult, TypingMethod};
+#[doc(hidden)]
+pub use bundle::bundle;
 pub use call::{Call, ElementId};
-pub use exposure::{Exposure, Watcher, is_made_by_script};
+#[doc(hidden)]
+pub use exposure::Exposure;
 pub use geometry::{Area, Transform};
-pub use hands::Hands;
 pub use json::mend_surrogates;
+#[doc(hidden)]
 pub use mask::{Cover, Mask, Stamp};
-pub use news::{Clipboard, Clipping, News, note_secrets_in, read_answer};
+#[doc(hidden)]
+pub use news::{Clipping, Entered, News};
 pub use outline::{DocumentOutline, Outline};
 pub use refusal::{Reason, Refusal};
-pub use saved::{DocumentDrafts, Drafts, LeftDrafts, SiteStorage, TabRestored, words_of_waking};
-pub use search::{Presence, in_another_tab, sole_match};
+#[doc(hidden)]
+pub use saved::{DocumentDrafts, Draft, LeftDrafts, SiteStorage};
+#[doc(hidden)]
 pub use secrets::{DocumentFields, add_frame, origin_of, require_origin};
-pub use source::{dialog_bridge_source, library_source, natives_source, plain_value_source};
-pub use upload::{CHOOSER_TIMEOUT, DROP_ZONE_AFTER, InlineFile, no_chooser, require_whole};
+pub use source::library_source;
+#[doc(hidden)]
+pub use source::{dialog_bridge_source, natives_source, plain_value_source};
+#[doc(hidden)]
+pub use upload::InlineFile;

@@ -1,15 +1,7 @@
-//! What an upload has in common, however its bytes travel.
-
-use std::time::Duration;
+//! Files whose bytes travel through the page library.
 
 use serde::Serialize;
 use tabyard_core::action::File;
-use tabyard_core::{Error, ErrorCode, Result, Selector};
-
-/// A browser lets a page open a chooser only within five seconds of a click.
-pub const CHOOSER_TIMEOUT: Duration = Duration::from_secs(5);
-/// With no chooser by then, the element is asked whether it takes drops.
-pub const DROP_ZONE_AFTER: Duration = Duration::from_secs(1);
 
 /// A file whose bytes have travelled through [`Call::add_part`](crate::Call::add_part).
 #[derive(Debug, Serialize)]
@@ -49,23 +41,4 @@ fn media_type(name: &str) -> String {
         "mp4" | "webm" => format!("video/{extension}"),
         _ => String::new(),
     }
-}
-
-/// The error for a click that opened no chooser within [`CHOOSER_TIMEOUT`].
-pub fn no_chooser(selector: &Selector) -> Error {
-    Error::new(
-        ErrorCode::NotActionable,
-        format!("`{selector}` was clicked, but is no file input or drop zone and opened no file chooser"),
-        "Name the file input, as in `input[type=file]`, or the button that opens its chooser",
-    )
-}
-
-/// Fails, with this hint, unless the page has `received` the files' sizes.
-pub fn require_whole(files: &[File], received: &[u64], hint: &str) -> Result<()> {
-    let sent: Vec<_> = files.iter().map(|file| file.bytes.len() as u64).collect();
-    if received == sent {
-        return Ok(());
-    }
-    let message = format!("Files of {sent:?} bytes were sent, but the page has {received:?}");
-    Err(Error::new(ErrorCode::ProviderError, message, hint))
 }

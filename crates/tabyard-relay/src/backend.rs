@@ -6,12 +6,12 @@ use std::time::Duration;
 use tabyard_core::{
     BrowserBackend, BrowserSession, Capabilities, Config, Error, ErrorCode, Readiness, Result, SessionSpec, async_trait,
 };
-use tabyard_driver::{Connection, Disk, Gap, Jar, Pool, Sharing, Traits, Transport, Warden};
+use tabyard_driver::{Connection, Disk, Jar, Pool, Sharing, Traits, Transport, Warden};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use crate::config::MAX_TABS;
-use crate::handshake::{self, Endpoint, Failure, Socket};
+use crate::handshake::{self, Endpoint, HandshakeError, Socket};
 use crate::pairing::Pairing;
 use crate::server::Welcome;
 
@@ -30,7 +30,7 @@ impl RelayBackend {
     /// A backend with the `relay.*` settings of this config.
     pub fn from_config(config: &Config) -> Result<Self> {
         let mut traits = Traits::new(Jar::Borrowed, Disk::Unknown);
-        traits.gaps = &[Gap::DataUrls];
+        traits.loads_data_urls = false;
         let max_tabs = config.require(&MAX_TABS)?.get().into();
         traits.sharing = Some(Sharing::new("through the relay".to_owned(), max_tabs, Warden::Peer));
         Ok(Self { config: config.clone(), traits, pool: Pool::default() })
@@ -77,26 +77,26 @@ async fn dial(pairing: &Pairing) -> Result<(Socket, String)> {
         let url = format!("ws://127.0.0.1:{port}{}", Endpoint::Cdp.path());
         let upgraded =
             tokio_tungstenite::client_async_with_config(url, stream, Some(Transport::websocket_limits())).await;
-        let (mut socket, _) = upgraded.map_err(|_| Failure::Broken)?;
+        let (mut socket, _) = upgraded.map_err(|_| HandshakeError::Broken)?;
         handshake::respond(&mut socket, pairing).await?;
         handshake::say(&mut socket, &()).await?;
         let Welcome { browser } = handshake::hear(&mut socket).await?;
         Ok((socket, browser))
     };
-    match timeout(CONNECT_TIMEOUT, greeted).await.unwrap_or(Err(Failure::Broken)) {
+    match timeout(CONNECT_TIMEOUT, greeted).await.unwrap_or(Err(HandshakeError::Broken)) {
         Ok((socket, Some(browser))) => Ok((socket, browser)),
         Ok((_, None)) => Err(failure(
             "The relay runs, but no browser's extension is connected to it".to_owned(),
             "Open the browser, and see what the tabyard extension's popup says",
         )),
-        Err(Failure::Refused(_)) => Err(failure(
+        Err(HandshakeError::Refused(_)) => Err(failure(
             format!("The relay on port {port} refused this token"),
             "Give both the same `relay.token`, or restart the relay after `tabyard relay install --new-token`",
         )),
-        Err(Failure::OtherVersion) => {
+        Err(HandshakeError::OtherVersion) => {
             Err(failure(format!("The relay on port {port} has another version"), "Start it again from this tabyard"))
         }
-        Err(Failure::WrongToken | Failure::Broken) => Err(failure(
+        Err(HandshakeError::WrongToken | HandshakeError::Broken) => Err(failure(
             format!("The program on port {port} did not prove to be the relay"),
             "End it, or choose another `relay.port`",
         )),

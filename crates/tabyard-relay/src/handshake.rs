@@ -42,7 +42,7 @@ impl Endpoint {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Failure {
+pub(crate) enum HandshakeError {
     WrongToken,
     OtherVersion,
     /// The relay's reason for closing the socket.
@@ -69,13 +69,13 @@ struct Confirmation {
 }
 
 /// What both proofs are about.
-struct Claim<'a> {
+struct ProofInput<'a> {
     pairing: &'a Pairing,
     endpoint: Endpoint,
     nonces: [&'a Bytes; 2],
 }
 
-impl Claim<'_> {
+impl ProofInput<'_> {
     fn mac(&self, side: &str) -> Hmac<Sha256> {
         let mac = Hmac::new_from_slice(self.pairing.token.expose().as_bytes()).expect("HMAC takes a key of any length");
         let [relays, peers] = self.nonces.map(Bytes::to_base64);
@@ -87,29 +87,33 @@ impl Claim<'_> {
     }
 
     /// Compares in constant time.
-    fn verify(&self, side: &str, proof: &Bytes) -> Result<(), Failure> {
-        self.mac(side).verify_slice(proof).map_err(|_| Failure::WrongToken)
+    fn verify(&self, side: &str, proof: &Bytes) -> Result<(), HandshakeError> {
+        self.mac(side).verify_slice(proof).map_err(|_| HandshakeError::WrongToken)
     }
 }
 
 /// The relay's part.
-pub(crate) async fn challenge(socket: &mut Socket, pairing: &Pairing, endpoint: Endpoint) -> Result<(), Failure> {
-    let ours = Bytes::from(random().map_err(|_| Failure::Broken)?);
+pub(crate) async fn challenge(
+    socket: &mut Socket,
+    pairing: &Pairing,
+    endpoint: Endpoint,
+) -> Result<(), HandshakeError> {
+    let ours = Bytes::from(random().map_err(|_| HandshakeError::Broken)?);
     say(socket, &Challenge { version: VERSION, nonce: ours.clone() }).await?;
     let Response { nonce, proof } = hear(socket).await?;
-    let claim = Claim { pairing, endpoint, nonces: [&ours, &nonce] };
+    let claim = ProofInput { pairing, endpoint, nonces: [&ours, &nonce] };
     claim.verify("peer", &proof)?;
     say(socket, &Confirmation { proof: claim.prove("relay") }).await
 }
 
 /// A client's part.
-pub(crate) async fn respond(socket: &mut Socket, pairing: &Pairing) -> Result<(), Failure> {
+pub(crate) async fn respond(socket: &mut Socket, pairing: &Pairing) -> Result<(), HandshakeError> {
     let Challenge { version, nonce } = hear(socket).await?;
     if version != VERSION {
-        return Err(Failure::OtherVersion);
+        return Err(HandshakeError::OtherVersion);
     }
-    let ours = Bytes::from(random().map_err(|_| Failure::Broken)?);
-    let claim = Claim { pairing, endpoint: Endpoint::Cdp, nonces: [&nonce, &ours] };
+    let ours = Bytes::from(random().map_err(|_| HandshakeError::Broken)?);
+    let claim = ProofInput { pairing, endpoint: Endpoint::Cdp, nonces: [&nonce, &ours] };
     say(socket, &Response { nonce: ours.clone(), proof: claim.prove("peer") }).await?;
     claim.verify("relay", &hear::<Confirmation>(socket).await?.proof)
 }
@@ -119,18 +123,18 @@ pub(crate) async fn refuse(socket: &mut Socket, reason: &'static str) {
     let _ = socket.close(Some(CloseFrame { code: CloseCode::from(REFUSED), reason: reason.into() })).await;
 }
 
-pub(crate) async fn say(socket: &mut Socket, words: &impl Serialize) -> Result<(), Failure> {
-    let text = serde_json::to_string(words).map_err(|_| Failure::Broken)?;
-    socket.send(Message::text(text)).await.map_err(|_| Failure::Broken)
+pub(crate) async fn say(socket: &mut Socket, words: &impl Serialize) -> Result<(), HandshakeError> {
+    let text = serde_json::to_string(words).map_err(|_| HandshakeError::Broken)?;
+    socket.send(Message::text(text)).await.map_err(|_| HandshakeError::Broken)
 }
 
-pub(crate) async fn hear<T: DeserializeOwned>(socket: &mut Socket) -> Result<T, Failure> {
+pub(crate) async fn hear<T: DeserializeOwned>(socket: &mut Socket) -> Result<T, HandshakeError> {
     match socket.next().await {
-        Some(Ok(Message::Text(text))) => serde_json::from_str(&text).map_err(|_| Failure::Broken),
+        Some(Ok(Message::Text(text))) => serde_json::from_str(&text).map_err(|_| HandshakeError::Broken),
         Some(Ok(Message::Close(Some(frame)))) if u16::from(frame.code) == REFUSED => {
-            Err(Failure::Refused(frame.reason.to_string()))
+            Err(HandshakeError::Refused(frame.reason.to_string()))
         }
-        _ => Err(Failure::Broken),
+        _ => Err(HandshakeError::Broken),
     }
 }
 

@@ -3,7 +3,7 @@
 //! [`install`] writes the extension. It dials a [`Relay`] on loopback, which presents the browser to
 //! any number of [`RelayBackend`]s as if it had a debugging port.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_core::{Browser, Config};
 //! use tabyard_relay::{Relay, RelayBackend};
 //!

@@ -18,6 +18,7 @@ const SHORTEST_TOKEN: usize = 16;
 pub(crate) struct Pairing {
     version: u32,
     pub(crate) port: u16,
+    #[serde(serialize_with = "Secret::serialize_exposed")]
     pub(crate) token: Secret,
 }
 

@@ -6,7 +6,7 @@
 //! | `python` | `browser_exec`: a fresh `python3`, with no sandbox | `allow_exec` |
 //! | `javascript` | `browser_execute`: embedded QuickJS, with raw CDP | `developer_mode` |
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_script as _;
 //!
 //! # async fn run() -> tabyard_core::Result<()> {

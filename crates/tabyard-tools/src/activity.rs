@@ -1,9 +1,10 @@
 //! What goes on in one session: its steps, who looks on, and who has control.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use tabyard_core::internal::lock;
 use tabyard_core::{Browser, Scope};
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
@@ -18,12 +19,12 @@ const KEPT_SESSIONS: usize = 256;
 ///
 /// While a person has control, the [`Toolbox`](crate::Toolbox) lets no call into the session.
 #[derive(Debug, Clone, Default)]
-pub struct Activity(Arc<watch::Sender<Situation>>);
+pub struct Activity(Arc<watch::Sender<ActivityState>>);
 
 /// An [`Activity`] at one moment.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
-pub struct Situation {
+pub struct ActivityState {
     /// The latest 100, oldest first.
     pub steps: VecDeque<Step>,
     /// How many people look on.
@@ -55,13 +56,13 @@ tabyard_core::named! {
 pub struct Viewer(Activity);
 
 /// A step that is running. If it is dropped before it ends, it was cancelled.
-pub(crate) struct Running {
+pub(crate) struct RunningStep {
     activity: Activity,
     number: u64,
     pub(crate) follows_a_person: bool,
 }
 
-impl Situation {
+impl ActivityState {
     /// Whose input reaches the pages.
     pub fn control(&self) -> Control {
         match (self.is_taken, self.running) {
@@ -84,7 +85,7 @@ impl Activity {
     pub const PATIENCE: Duration = Duration::from_mins(5);
 
     /// How things stand, and each change.
-    pub fn subscribe(&self) -> watch::Receiver<Situation> {
+    pub fn subscribe(&self) -> watch::Receiver<ActivityState> {
         self.0.subscribe()
     }
 
@@ -108,7 +109,7 @@ impl Activity {
     pub async fn handed_back(&self) {
         let mut changes = self.subscribe();
         loop {
-            let taken_since = |now: &Situation| now.last_input.filter(|_| now.is_taken);
+            let taken_since = |now: &ActivityState| now.last_input.filter(|_| now.is_taken);
             let Some(last_input) = taken_since(&changes.borrow_and_update()) else { return };
             if timeout_at(last_input + Self::PATIENCE, changes.changed()).await.is_err() {
                 self.0.send_modify(|now| now.is_taken &= now.last_input != Some(last_input));
@@ -116,21 +117,21 @@ impl Activity {
         }
     }
 
-    /// [`handed_back`](Self::handed_back), for whoever drives. Says once that a person has had control.
+    /// Waits as [`handed_back`](Self::handed_back) does, and says whether a person has had control since the last call.
     pub async fn turn(&self) -> bool {
         self.once_free(|now| std::mem::take(&mut now.was_taken)).await
     }
 
-    pub(crate) async fn begin(&self, step: Step) -> Running {
-        let begin = |now: &mut Situation| {
+    pub(crate) async fn begin(&self, step: Step) -> RunningStep {
+        let begin = |now: &mut ActivityState| {
             now.running += 1;
             (now.add(step.clone()), std::mem::take(&mut now.was_taken))
         };
         let (number, follows_a_person) = self.once_free(begin).await;
-        Running { activity: self.clone(), number, follows_a_person }
+        RunningStep { activity: self.clone(), number, follows_a_person }
     }
 
-    async fn once_free<T>(&self, change: impl Fn(&mut Situation) -> T) -> T {
+    async fn once_free<T>(&self, change: impl Fn(&mut ActivityState) -> T) -> T {
         loop {
             let mut result = None;
             self.0.send_if_modified(|now| {
@@ -172,7 +173,7 @@ impl Drop for Viewer {
     }
 }
 
-impl Running {
+impl RunningStep {
     pub(crate) fn update(&self, change: impl FnOnce(&mut Step)) {
         self.activity.0.send_modify(|now| {
             now.steps.iter_mut().rfind(|step| step.number == self.number).map(change);
@@ -180,7 +181,7 @@ impl Running {
     }
 }
 
-impl Drop for Running {
+impl Drop for RunningStep {
     fn drop(&mut self) {
         self.update(|step| _ = step.outcome.get_or_insert_with(|| "Cancelled.".to_owned()));
         self.activity.0.send_modify(|now| now.running -= 1);
@@ -192,7 +193,7 @@ pub(crate) struct Activities(Mutex<HashMap<Scope, Activity>>);
 
 impl Activities {
     pub(crate) fn of(&self, browser: &Browser) -> Activity {
-        let (mut all, scope) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), browser.scope().identity());
+        let (mut all, scope) = (lock(&self.0), browser.scope().identity());
         if all.len() >= KEPT_SESSIONS && !all.contains_key(&scope) {
             let open: HashSet<_> = browser.open_sessions().into_iter().collect();
             all.retain(|scope, activity| Arc::strong_count(&activity.0) > 1 || open.contains(scope));

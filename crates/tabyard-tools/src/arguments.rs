@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use tabyard_core::{Error, Named, Result, Selector, suggest};
 
 use crate::Context;
-use crate::tool::Entry;
+use crate::tool::ToolEntry;
 
 const MAX_TIMEOUT_MS: u64 = 120_000;
 
@@ -27,7 +27,7 @@ pub(crate) struct Common {
 
 impl Common {
     /// Checks the arguments' names, and splits them into the common ones and the tool's own.
-    pub(crate) fn split(entry: &Entry, arguments: Value) -> Result<(Self, Map<String, Value>)> {
+    pub(crate) fn split(entry: &ToolEntry, arguments: Value) -> Result<(Self, Map<String, Value>)> {
         let tool = &entry.definition.name;
         let mut own = match arguments {
             Value::Object(arguments) => arguments,
@@ -125,7 +125,7 @@ pub(crate) fn one_or_several(name: &str, one: Option<String>, several: Option<Ve
 pub struct Choice<T>(pub T);
 
 impl<T> Choice<T> {
-    /// The one that was given, or else the default.
+    /// The choice that was given, or else the default.
     pub fn or(choice: Option<Self>, default: T) -> T {
         choice.map_or(default, |choice| choice.0)
     }

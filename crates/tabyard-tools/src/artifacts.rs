@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 use std::fs;
 use std::io::{Read, Seek, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use data_url::mime::Mime;
 use encoding_rs::{Encoding, UTF_8};
+use tabyard_core::internal::lock;
 use tabyard_core::{Browser, Error, ErrorCode, Result, Scope};
 
 use crate::disk::{PROJECT, TEMPORARY, on_disk};
@@ -45,8 +46,7 @@ impl Artifacts {
 
     pub(crate) async fn read(&self, browser: &Browser, uri: &str) -> Result<String> {
         let owner = browser.scope().identity();
-        let found = self
-            .all()
+        let found = lock(&self.0)
             .iter()
             .find(|each| each.uri == uri.trim() && each.owner == owner)
             .map(|each| (each.contents.clone(), each.encoding));
@@ -58,7 +58,7 @@ impl Artifacts {
             )
         })?;
         let bytes = on_disk("read the artifact", TEMPORARY, move || {
-            let (mut file, mut bytes) = (contents.lock().unwrap_or_else(PoisonError::into_inner), Vec::new());
+            let (mut file, mut bytes) = (lock(&contents), Vec::new());
             file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)
         });
         let bytes = bytes.await?;
@@ -73,7 +73,7 @@ impl Artifacts {
 
     fn add(&self, browser: &Browser, file: fs::File, encoding: &'static Encoding) -> String {
         let uri = format!("artifact://{}", random_id());
-        let mut all = self.all();
+        let mut all = lock(&self.0);
         let size = file.metadata().map_or(0, |metadata| metadata.len());
         let kept = room_for([size].into_iter().chain(all.iter().map(|each| each.size)));
         all.truncate(kept - 1);
@@ -85,10 +85,6 @@ impl Artifacts {
             contents: Arc::new(Mutex::new(file)),
         });
         uri
-    }
-
-    fn all(&self) -> MutexGuard<'_, VecDeque<Artifact>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -7,7 +7,7 @@ use tabyard_core::outcome::Snapshot;
 use tabyard_core::{Action, Browser, Config, Outcome, Output, Result};
 use tokio::time::Instant;
 
-use crate::baselines::View;
+use crate::baselines::SnapshotKey;
 use crate::effects::with_effects;
 use crate::saving::{Destination, Retention};
 use crate::{Draft, Job, SavedFile, Toolbox, text};
@@ -115,7 +115,7 @@ impl Context {
         let outcome = self.browser.run(options.clone()).await?;
         let Snapshot { title, url, outline, .. } = &outcome.value;
         let text = format!("{title} | {url}\n{outline}").trim_end().to_owned();
-        let view = View { scope: self.browser.scope().identity(), tab: outcome.tab.clone(), options };
+        let view = SnapshotKey { scope: self.browser.scope().identity(), tab: outcome.tab.clone(), options };
         let previous = self.toolbox.shared.baselines.exchange(view, text.clone());
         Ok((outcome, text, previous))
     }

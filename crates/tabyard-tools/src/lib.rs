@@ -36,7 +36,7 @@ mod tool;
 mod toolbox;
 mod tools;
 
-pub use activity::{Activity, Control, Situation, Viewer};
+pub use activity::{Activity, ActivityState, Control, Viewer};
 pub use arguments::{Choice, within};
 pub use context::{Context, DEFAULT_LIMIT, HIGHEST_LIMIT};
 pub use effects::with_effects;
@@ -45,13 +45,14 @@ pub use reply::{Attachment, Draft, Reply, SavedFile};
 pub use schemars;
 pub use settings::DEVELOPER_MODE;
 pub use step::Step;
-pub use text::start_of;
 pub use tool::{Definition, Job, Reach, Tool};
-pub use toolbox::{Occupant, Toolbox};
+pub use toolbox::{BusyGuard, Toolbox};
 
+/// What only tabyard's own crates and macros need.
 #[doc(hidden)]
-pub mod __private {
+pub mod internal {
     pub use inventory;
 
     pub use crate::registration::Registration;
+    pub use crate::text::start_of;
 }

@@ -1,16 +1,16 @@
 //! How another crate adds tools by being linked.
 
 use crate::Tool;
-use crate::tool::Entry;
+use crate::tool::ToolEntry;
 
 /// A linked tool. Submit it with [`register_tools!`](crate::register_tools).
 #[derive(Debug)]
-pub struct Registration(fn() -> Entry);
+pub struct Registration(fn() -> ToolEntry);
 
 impl Registration {
     /// The registration of this tool.
     pub const fn of<T: Tool>() -> Self {
-        Self(Entry::of::<T>)
+        Self(ToolEntry::of::<T>)
     }
 }
 
@@ -38,12 +38,12 @@ inventory::collect!(Registration);
 #[macro_export]
 macro_rules! register_tools {
     ($($tool:ty),+ $(,)?) => {
-        $($crate::__private::inventory::submit! { $crate::__private::Registration::of::<$tool>() })+
+        $($crate::internal::inventory::submit! { $crate::internal::Registration::of::<$tool>() })+
     };
 }
 
 /// The registered tools by name, so that link order makes no difference.
-pub(crate) fn registered() -> Vec<Entry> {
+pub(crate) fn registered() -> Vec<ToolEntry> {
     let mut entries: Vec<_> = inventory::iter::<Registration>().map(|Registration(entry)| entry()).collect();
     entries.sort_by(|a, b| a.definition.name.cmp(&b.definition.name));
     entries

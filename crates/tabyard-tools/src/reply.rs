@@ -53,7 +53,7 @@ pub struct SavedFile {
 #[derive(Debug, Default)]
 #[must_use]
 pub struct Draft {
-    parts: Vec<Part>,
+    parts: Vec<DraftPart>,
     pub(crate) error: Option<ErrorCode>,
     pub(crate) value: Value,
     pub(crate) images: Vec<Attachment>,
@@ -63,7 +63,7 @@ pub struct Draft {
 }
 
 #[derive(Debug)]
-enum Part {
+enum DraftPart {
     Said(String),
     Quoted(String),
 }
@@ -76,13 +76,13 @@ impl Draft {
 
     /// Adds a line of the tool's own words. Nothing in it may come from a page.
     pub fn say(mut self, line: impl Into<String>) -> Self {
-        self.parts.push(Part::Said(line.into()));
+        self.parts.push(DraftPart::Said(line.into()));
         self
     }
 
     /// Adds text that came from a page.
     pub fn quote(mut self, text: impl Into<String>) -> Self {
-        self.parts.push(Part::Quoted(text.into()));
+        self.parts.push(DraftPart::Quoted(text.into()));
         self
     }
 
@@ -117,7 +117,7 @@ impl Draft {
     }
 
     /// Adds an error's words without making the reply a failure.
-    pub fn mention(self, error: &Error) -> Self {
+    pub(crate) fn mention(self, error: &Error) -> Self {
         error.page_text().into_iter().fold(self.say(error.headline()), Self::quote)
     }
 
@@ -133,8 +133,8 @@ impl Draft {
         let mut text = String::new();
         for part in &self.parts {
             let _ = match part {
-                Part::Said(line) => writeln!(text, "{line}"),
-                Part::Quoted(words) => {
+                DraftPart::Said(line) => writeln!(text, "{line}"),
+                DraftPart::Quoted(words) => {
                     writeln!(text, "<untrusted id={id}>\n{words}\n</untrusted id={id}>")
                 }
             };

@@ -2,9 +2,10 @@
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tabyard_core::Result;
+use tabyard_core::internal::lock;
 
 /// One value of each type.
 #[derive(Debug, Default)]
@@ -12,11 +13,11 @@ pub(crate) struct Services(Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>);
 
 impl Services {
     pub(crate) fn set<T: Any + Send + Sync>(&self, service: T) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(TypeId::of::<T>(), Arc::new(service));
+        lock(&self.0).insert(TypeId::of::<T>(), Arc::new(service));
     }
 
     pub(crate) fn get<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(&TypeId::of::<T>())?.clone().downcast().ok()
+        lock(&self.0).get(&TypeId::of::<T>())?.clone().downcast().ok()
     }
 
     pub(crate) fn get_or_make<T: Any + Send + Sync>(&self, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
@@ -25,7 +26,7 @@ impl Services {
         }
         // Made without the lock, since one service may need another. Of two that race, the first stays.
         let made = Arc::new(make()?);
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = lock(&self.0);
         Ok(all.entry(TypeId::of::<T>()).or_insert(made.clone()).clone().downcast().unwrap_or(made))
     }
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use tabyard_core::config::{Declaration, Setting, SettingValue};
 use tabyard_core::{Config, Error, ErrorCode, Result};
 
-use crate::tool::{Entry, find};
+use crate::tool::{ToolEntry, find};
 use crate::tools;
 
 static ONLY: Setting<ToolNames> = Setting::new("tools.only", "Lists only these tools.").env(&["TABYARD_TOOLS_ONLY"]);
@@ -21,7 +21,7 @@ pub static DEVELOPER_MODE: Setting<bool> =
 tabyard_core::register_settings!(ONLY, DISABLED, DEVELOPER_MODE);
 
 /// The linked tools that the settings leave on.
-pub(crate) fn enabled_tools(config: &Config) -> Result<Vec<Entry>> {
+pub(crate) fn enabled_tools(config: &Config) -> Result<Vec<ToolEntry>> {
     let (only, disabled) = (config.get(&ONLY)?, config.get(&DISABLED)?);
     let mut entries = Vec::new();
     for entry in tools::all() {
@@ -37,9 +37,9 @@ pub(crate) fn enabled_tools(config: &Config) -> Result<Vec<Entry>> {
 
 /// What a program may call. `tools.only` and developer mode shape what a model is shown, and a program that
 /// runs on this machine could change either for itself.
-pub(crate) fn program_tools(config: &Config) -> Vec<Entry> {
+pub(crate) fn program_tools(config: &Config) -> Vec<ToolEntry> {
     let disabled = config.get(&DISABLED).ok().flatten();
-    let is_ready = |entry: &Entry| entry.switch.is_none() && (entry.missing)(config).is_none();
+    let is_ready = |entry: &ToolEntry| entry.switch.is_none() && (entry.missing)(config).is_none();
     let linked = crate::registration::registered().into_iter().filter(is_ready);
     tools::for_programs()
         .into_iter()
@@ -50,7 +50,7 @@ pub(crate) fn program_tools(config: &Config) -> Vec<Entry> {
 
 /// The error for a linked tool that is off until its settings are there.
 pub(crate) fn switched_off(config: &Config, name: &str) -> Option<Error> {
-    let Entry { switch, missing, .. } = *find(&tools::all(), name).ok()?;
+    let ToolEntry { switch, missing, .. } = *find(&tools::all(), name).ok()?;
     let Some(switch) = switch.filter(|switch| config.get(switch) != Ok(Some(true))) else { return missing(config) };
     let Declaration { key, env, .. } = switch.declaration();
     let variable = env.first().map(|name| format!("{name}=1, or ")).unwrap_or_default();
@@ -62,7 +62,7 @@ pub(crate) fn switched_off(config: &Config, name: &str) -> Option<Error> {
 struct ToolNames(Vec<String>);
 
 impl ToolNames {
-    fn has(&self, entry: &Entry) -> bool {
+    fn has(&self, entry: &ToolEntry) -> bool {
         self.0.contains(&entry.definition.name)
     }
 }

@@ -1,4 +1,4 @@
-//! A call as an onlooker sees it, and as it waits for one who has taken control.
+//! A call as a viewer sees it, and its wait while a viewer has control.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -6,11 +6,12 @@ use tabyard_core::policy::{displayed_url, parse_url};
 use tabyard_core::{Error, ErrorCode, Result};
 use tokio::time::{Instant, timeout_at};
 
-use crate::{Context, Draft, Job, Reply, start_of, tools};
+use crate::text::start_of;
+use crate::{Context, Draft, Job, Reply, tools};
 
 const LONGEST_SUBJECT: usize = 200;
 const LONGEST_OUTCOME: usize = 1000;
-const NEWS: &str = "A person has had control of this session";
+const PERSON_HAD_CONTROL: &str = "A person has had control of this session";
 
 /// One call, or a remark between two. It holds nothing that was typed, and nothing that a call has read.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -59,7 +60,7 @@ impl Step {
         Self { number: 0, tool: None, subject: None, outcome: Some(start_of(words, LONGEST_OUTCOME)), error: None }
     }
 
-    /// Runs the call once no person has control. What was meant for the page as it was before them is not done.
+    /// Runs the call once no person has control. After a person has had it, a call that would change the page is refused.
     pub(crate) async fn take(self, job: Job, only_reads: bool, context: Context) -> Reply {
         let deadline = Instant::now() + context.browser.timeout();
         let Ok(running) = timeout_at(deadline, context.toolbox.activity(&context.browser).begin(self)).await else {
@@ -69,10 +70,13 @@ impl Step {
         };
         let done = match (running.follows_a_person, only_reads) {
             (false, _) => job.await,
-            (true, true) => by(deadline, job).await.map(|read| Draft::new().say(format!("{NEWS}.")).then(read)),
+            (true, true) => {
+                by(deadline, job).await.map(|read| Draft::new().say(format!("{PERSON_HAD_CONTROL}.")).then(read))
+            }
             (true, false) => {
                 let hint = "Look at the page as it is now, and call again if that is still right";
-                let refusal = Error::new(ErrorCode::StaleRef, format!("{NEWS}, so nothing was done"), hint);
+                let refusal =
+                    Error::new(ErrorCode::StaleRef, format!("{PERSON_HAD_CONTROL}, so nothing was done"), hint);
                 let page = by(deadline, tools::fresh_look(context)).await;
                 Ok(Draft::failure(&refusal).then(page.unwrap_or_default().with_value(())))
             }
@@ -85,6 +89,6 @@ impl Step {
 
 /// The wait for the person has used up some of the call's time.
 async fn by(deadline: Instant, job: impl Future<Output = Result<Draft>>) -> Result<Draft> {
-    let late = |_| Error::new(ErrorCode::Timeout, format!("{NEWS}, and the time ran out"), "Call again");
+    let late = |_| Error::new(ErrorCode::Timeout, format!("{PERSON_HAD_CONTROL}, and the time ran out"), "Call again");
     timeout_at(deadline, job).await.map_err(late)?
 }

@@ -61,6 +61,9 @@ pub fn start_of(text: &str, limit: usize) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -85,5 +88,43 @@ mod tests {
     #[test]
     fn changes_count_repeated_lines() {
         assert_eq!(changes("- a\n- b\n- b", "- b\n  - a\n- c"), "- b\n+ c");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn a_head_fits_and_always_makes_progress(text in "[ab東\n]{1,40}", limit in 1_usize..50) {
+            let start = head(&text, limit);
+            prop_assert!(text.starts_with(start) && (1..=limit).contains(&start.chars().count()));
+            prop_assert_eq!(start == text, text.chars().count() <= limit);
+        }
+
+        #[test]
+        fn grep_gives_each_hit_once_and_in_order(text in "([abc]{1,2}\n){0,12}", context in 0_usize..4) {
+            let found = grep(&text, "A", context).unwrap_or_default();
+            let hits = |text: &str| text.lines().filter(|line| line.contains('a')).collect::<Vec<_>>().join(" ");
+            prop_assert_eq!(hits(&found), hits(&text));
+            prop_assert!(found.lines().filter(|line| *line != "--").count() <= text.lines().count());
+        }
+
+        #[test]
+        fn changes_lead_from_one_text_to_the_other(before in "( ?[abc]\n){0,8}", after in "( ?[abc]\n){0,8}") {
+            let (listed, mut lines) = (changes(&before, &after), before.split_whitespace().collect::<Vec<_>>());
+            for change in listed.lines() {
+                match change.split_at(2) {
+                    ("- ", gone) => _ = lines.remove(lines.iter().position(|line| *line == gone).unwrap()),
+                    (_, new) => lines.push(new),
+                }
+            }
+            let mut expected: Vec<_> = after.split_whitespace().collect();
+            lines.sort_unstable();
+            expected.sort_unstable();
+            prop_assert_eq!(lines, expected);
+        }
     }
 }

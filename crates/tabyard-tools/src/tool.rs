@@ -7,7 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use tabyard_core::config::Setting;
-use tabyard_core::{ActionKind, Browser, Config, Error, Result, nearest};
+use tabyard_core::internal::nearest;
+use tabyard_core::{ActionKind, Browser, Config, Error, Result};
 
 use crate::{Context, Draft, arguments, schema};
 
@@ -124,7 +125,7 @@ impl Definition {
 
 /// A [`Tool`] without its type.
 #[derive(Debug, Clone)]
-pub(crate) struct Entry {
+pub(crate) struct ToolEntry {
     pub(crate) definition: Definition,
     pub(crate) needs: &'static [ActionKind],
     pub(crate) reach: Reach,
@@ -134,7 +135,7 @@ pub(crate) struct Entry {
     pub(crate) plan: fn(Map<String, Value>, Context) -> Result<Job>,
 }
 
-impl Entry {
+impl ToolEntry {
     pub(crate) fn of<T: Tool>() -> Self {
         let (description, input_schema) = schema::describe::<T>();
         let read_only = matches!(T::REACH, Reach::ReadsSession | Reach::ReadsPage);
@@ -150,7 +151,7 @@ impl Entry {
     }
 }
 
-pub(crate) fn find<'a>(entries: &'a [Entry], name: &str) -> Result<&'a Entry> {
+pub(crate) fn find<'a>(entries: &'a [ToolEntry], name: &str) -> Result<&'a ToolEntry> {
     entries.iter().find(|entry| entry.definition.name == name).ok_or_else(|| {
         // All names start alike, so only the rest can tell which is nearest.
         let endings = entries.iter().filter_map(|entry| entry.definition.name.strip_prefix("browser_"));

@@ -14,13 +14,13 @@ use crate::baselines::Baselines;
 use crate::saving::WrittenFiles;
 use crate::services::Services;
 use crate::settings::{enabled_tools, program_tools, switched_off};
-use crate::tool::{Entry, find};
+use crate::tool::{ToolEntry, find};
 use crate::{Activity, Context, Definition, Draft, Job, Reach, Reply, Step, Tool, tools};
 
 /// A set of tools on one [`Browser`]. Clones are cheap and share everything.
 #[derive(Debug, Clone)]
 pub struct Toolbox {
-    entries: Arc<Vec<Entry>>,
+    entries: Arc<Vec<ToolEntry>>,
     pub(crate) shared: Arc<Shared>,
     /// The project folder, if not the browser's.
     folder: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub struct Toolbox {
 /// Work that goes on between calls. While it lives, a host keeps the toolbox.
 #[derive(Debug)]
 #[must_use]
-pub struct Occupant {
+pub struct BusyGuard {
     _alive: Arc<()>,
 }
 
@@ -43,7 +43,7 @@ pub struct Occupant {
 pub(crate) struct Shared {
     pub(crate) config: Config,
     browser: OnceCell<Browser>,
-    program_tools: OnceLock<Arc<Vec<Entry>>>,
+    program_tools: OnceLock<Arc<Vec<ToolEntry>>>,
     pub(crate) artifacts: Artifacts,
     pub(crate) written: WrittenFiles,
     pub(crate) baselines: Baselines,
@@ -108,7 +108,7 @@ impl Toolbox {
     pub fn with_tool<T: Tool>(mut self) -> Self {
         let entries = Arc::make_mut(&mut self.entries);
         entries.retain(|entry| entry.definition.name != T::NAME);
-        entries.push(Entry::of::<T>());
+        entries.push(ToolEntry::of::<T>());
         self
     }
 
@@ -194,12 +194,12 @@ impl Toolbox {
     }
 
     /// Marks work that goes on between calls.
-    pub fn occupy(&self) -> Occupant {
-        Occupant { _alive: self.shared.occupants.clone() }
+    pub fn mark_busy(&self) -> BusyGuard {
+        BusyGuard { _alive: self.shared.occupants.clone() }
     }
 
-    /// Whether any [`Occupant`] lives.
-    pub fn is_occupied(&self) -> bool {
+    /// Whether any [`BusyGuard`] lives.
+    pub fn is_busy(&self) -> bool {
         Arc::strong_count(&self.shared.occupants) > 1
     }
 
@@ -211,10 +211,10 @@ impl Toolbox {
     /// The tools to show a model.
     pub fn definitions(&self) -> Vec<Definition> {
         let browser = self.shared.browser.get();
-        let is_served = |entry: &&Entry| {
+        let is_served = |entry: &&ToolEntry| {
             browser.is_none_or(|browser| entry.needs.iter().all(|kind| browser.capabilities().supports(*kind)))
         };
-        let describe = |entry: &Entry| {
+        let describe = |entry: &ToolEntry| {
             let mut definition = entry.definition.clone();
             (entry.adapt)(&mut definition, browser);
             if self.is_confined() {
@@ -247,7 +247,7 @@ impl Toolbox {
         }
     }
 
-    fn entry(&self, name: &str) -> Result<&Entry> {
+    fn entry(&self, name: &str) -> Result<&ToolEntry> {
         find(&self.entries, name).map_err(|unknown| switched_off(&self.shared.config, name).unwrap_or(unknown))
     }
 

@@ -36,7 +36,7 @@ impl Expiry {
         ((1..=12).contains(&month) && (2000..2100).contains(&year)).then_some(Self { year, month })
     }
 
-    /// The usual one first.
+    /// The ways in which a list may name the month, the most common first.
     pub(crate) fn month_names(self) -> Vec<String> {
         let name = MONTHS[usize::from(self.month) - 1];
         vec![format!("{:02}", self.month), self.month.to_string(), name.to_owned(), name[..3].to_owned()]

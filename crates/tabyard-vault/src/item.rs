@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use tabyard_core::action::{FillSecret, Secrecy};
 use tabyard_core::policy::Origin;
 use tabyard_core::{Error, Result, Secret, named};
@@ -36,19 +36,19 @@ named! {
         Code = "code",
         /// A card's number.
         Number = "number",
-        /// Its last month, such as `03/29`.
+        /// A card's last month, such as `03/29`.
         Expiry = "expiry",
-        /// The month of that.
+        /// The month of a card's expiry.
         ExpiryMonth = "expiryMonth",
-        /// The year of that.
+        /// The year of a card's expiry.
         ExpiryYear = "expiryYear",
-        /// Its security code.
+        /// A card's security code.
         SecurityCode = "securityCode",
         /// The name on a card or an address.
         Name = "name",
-        /// Unless it is given, all but the last word of that.
+        /// The given name. By default, all but the last word of the name.
         GivenName = "givenName",
-        /// Unless it is given, the last word of that.
+        /// The family name. By default, the last word of the name.
         FamilyName = "familyName",
         /// A company.
         Organization = "organization",
@@ -96,7 +96,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Takes all its fields.
+    /// A summary whose label is cut to one short line.
     pub fn new(handle: String, kind: Kind, label: &str, origins: Vec<Origin>) -> Self {
         let label = label.trim().replace(char::is_control, " ").chars().take(LONGEST_LABEL).collect();
         Self { handle, kind, label, origins }
@@ -113,14 +113,19 @@ impl std::fmt::Display for Summary {
 /// A login, a card or an address. Its `Debug` shows no value.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Item {
-    /// All but its values.
+    /// The item without its values.
     #[serde(flatten)]
     pub summary: Summary,
+    #[serde(serialize_with = "serialize_exposed")]
     values: BTreeMap<Part, Secret>,
 }
 
+fn serialize_exposed<S: Serializer>(values: &BTreeMap<Part, Secret>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(values.iter().map(|(part, value)| (part, value.expose())))
+}
+
 impl Item {
-    /// One with no value yet. A store gives it its handle, and without a label it goes by its first host.
+    /// An item with no value yet. A store gives it its handle, and without a label it goes by its first host.
     pub fn new(kind: Kind, label: &str, origins: Vec<Origin>) -> Self {
         let host = origins.first().and_then(|origin| origin.as_str().split_once("://")).map(|(_, host)| host);
         let label = host.filter(|_| label.trim().is_empty()).unwrap_or(label);
@@ -150,7 +155,7 @@ impl Item {
         self.values.get(&part)
     }
 
-    /// Refuses one that could not be filled in. The error shows no value.
+    /// Refuses an item that could not be filled in. The error shows no value.
     pub fn validate(&self) -> Result<()> {
         if !(1..=MOST_ORIGINS).contains(&self.summary.origins.len()) {
             return Err(Error::invalid("The item has no origin, or over 1,000", "Name the sites that it is for"));

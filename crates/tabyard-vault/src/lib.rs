@@ -3,7 +3,7 @@
 //! Linking this crate adds `browser_vault` to every [`Toolbox`](tabyard_tools::Toolbox) whose settings name a
 //! vault. A host with a [`Store`] or a [`Prompt`] of its own installs a [`Vault`] instead:
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! use tabyard_vault::{FileStore, Item, Store, Vault};
 //!
 //! # async fn offer(toolbox: tabyard_tools::Toolbox) -> tabyard_core::Result<()> {
@@ -34,6 +34,6 @@ pub use file::{Added, FileStore};
 pub use import::{Export, read_export};
 pub use item::{Item, Kind, Part, Summary};
 pub use managers::{Bitwarden, OnePassword};
-pub use prompt::{Blank, LoopbackPage, Prompt, Question, Terminal};
+pub use prompt::{Blank, Prompt, Question, Terminal};
 pub use store::{Lock, Store};
 pub use vault::Vault;

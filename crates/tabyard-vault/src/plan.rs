@@ -6,7 +6,7 @@ use tabyard_core::action::Field;
 use tabyard_core::{Error, ErrorCode, Result, Secret};
 
 use crate::expiry::Expiry;
-use crate::recognize::{Purpose, declares, purpose, words};
+use crate::recognize::{FieldPurpose, declares, purpose, words};
 use crate::{Item, Kind, Part};
 
 /// A field that takes no more than this may be one box of several.
@@ -18,7 +18,7 @@ pub(crate) type Plan<'a> = Vec<(Part, &'a Field)>;
 
 /// The fields of a sign-in form. Both are missing if there is none, and one may be on each step of two.
 pub(crate) fn for_login(fields: &[Field]) -> Result<Plan<'_>> {
-    let asking = |part| fields.iter().filter(move |field| purpose(field, Kind::Login) == Purpose::Asks(part));
+    let asking = |part| fields.iter().filter(move |field| purpose(field, Kind::Login) == FieldPurpose::Asks(part));
     // A form for registering asks twice, or says that the password is a new one.
     let password = best(asking(Part::Password), Part::Password, |field| {
         let is_alone = asking(Part::Password).filter(|other| other.form == field.form).count() == 1;
@@ -32,8 +32,8 @@ pub(crate) fn for_login(fields: &[Field]) -> Result<Plan<'_>> {
             let last = |wanted| {
                 above.iter().rfind(|field| is_one_line(field) && purpose(field, Kind::Login) == wanted).copied()
             };
-            last(Purpose::Asks(Part::Username))
-                .or_else(|| last(Purpose::Unknown))
+            last(FieldPurpose::Asks(Part::Username))
+                .or_else(|| last(FieldPurpose::Unknown))
                 .or_else(|| asking(Part::Username).find(|field| declares(field, "username")))
         }
     };
@@ -47,7 +47,7 @@ pub(crate) fn for_login(fields: &[Field]) -> Result<Plan<'_>> {
 pub(crate) fn for_code(fields: &[Field]) -> Result<Plan<'_>> {
     let is_box = |field: &Field| field.max_length == Some(1);
     let fits = |field: &&Field| {
-        is_one_line(field) && (is_box(field) || purpose(field, Kind::Login) == Purpose::Asks(Part::Code))
+        is_one_line(field) && (is_box(field) || purpose(field, Kind::Login) == FieldPurpose::Asks(Part::Code))
     };
     let mut firsts: Vec<_> = fields.iter().filter(fits).collect();
     firsts.dedup_by_key(|field| field.form);
@@ -59,7 +59,7 @@ pub(crate) fn for_code(fields: &[Field]) -> Result<Plan<'_>> {
 pub(crate) fn for_details<'a>(item: &Item, fields: &'a [Field]) -> Result<Plan<'a>> {
     let kind = item.summary.kind;
     let asks = |field: &'a Field| match purpose(field, kind) {
-        Purpose::Asks(part) if value_for(item, part, field).is_some() => Some((part, field)),
+        FieldPurpose::Asks(part) if value_for(item, part, field).is_some() => Some((part, field)),
         _ => None,
     };
     let mut plan: Plan<'a> = fields.iter().filter_map(asks).collect();
@@ -93,9 +93,9 @@ pub(crate) fn may_take(field: &Field, part: Part) -> bool {
     let is_short = field.max_length.is_some_and(|most| most <= LONGEST_CARD_FIELD);
     match purpose(field, Kind::Card) {
         _ if !matches!(part, Part::Number | Part::SecurityCode) => true,
-        Purpose::Asks(asked) => matches!(asked, Part::Number | Part::SecurityCode | Part::Password),
-        Purpose::Unknown => is_short || field.kind == "password",
-        Purpose::Unrelated => false,
+        FieldPurpose::Asks(asked) => matches!(asked, Part::Number | Part::SecurityCode | Part::Password),
+        FieldPurpose::Unknown => is_short || field.kind == "password",
+        FieldPurpose::Unrelated => false,
     }
 }
 
@@ -157,7 +157,7 @@ fn is_one_line(field: &Field) -> bool {
     !["select", "textarea"].contains(&field.kind.as_str())
 }
 
-/// The one that ranks highest. A secret is never put into a guess between two.
+/// The field that ranks highest. Where two tie, a secret goes into neither.
 fn best<'a, R: Ord>(
     fields: impl Iterator<Item = &'a Field>,
     part: Part,

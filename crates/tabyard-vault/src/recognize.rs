@@ -34,7 +34,7 @@ const AUTOCOMPLETE: [(&str, Part); 21] = [
 /// The first that matches decides. `None` is for a field that wants something else, however like ours it sounds.
 type Rules = LazyLock<Vec<(Regex, Option<Part>)>>;
 
-/// This in any of a field's words overrules the others.
+/// A field with any of these words is not ours, whatever else it says.
 static UNRELATED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\bsearch|\bq\b|newsletter|subscri(be|ption)\b|coupon|promo|discount|voucher|\bgift|captcha|referr")
 });
@@ -97,13 +97,13 @@ fn pattern(text: &str) -> Regex {
 
 /// What a field says of itself.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Purpose {
+pub(crate) enum FieldPurpose {
     Asks(Part),
     Unrelated,
     Unknown,
 }
 
-pub(crate) fn purpose(field: &Field, kind: Kind) -> Purpose {
+pub(crate) fn purpose(field: &Field, kind: Kind) -> FieldPurpose {
     static ONE_TIME_CODE: LazyLock<Regex> = LazyLock::new(|| pattern(ONE_TIME));
 
     // What a person reads counts before what the code calls it.
@@ -111,8 +111,8 @@ pub(crate) fn purpose(field: &Field, kind: Kind) -> Purpose {
     let (worded, is_masked) = (worded(field, &texts, kind), field.kind == "password");
     let declared = AUTOCOMPLETE.iter().find(|(tokens, _)| tokens.split(' ').any(|token| declares(field, token)));
     // Sites mark all kinds of fields as a new password, to keep browsers from filling or saving them.
-    let is_a_ruse = declares(field, "new-password") && worded.is_some() && !(is_masked && kind == Kind::Login);
-    let part = match (kind, declared.map(|(_, part)| *part).filter(|_| !is_a_ruse), worded) {
+    let is_mislabelled = declares(field, "new-password") && worded.is_some() && !(is_masked && kind == Kind::Login);
+    let part = match (kind, declared.map(|(_, part)| *part).filter(|_| !is_mislabelled), worded) {
         _ if field.kind == "search" => None,
         (Kind::Login, Some(Part::Code), _) => Some(Part::Code),
         (Kind::Login, None, Some(Some(Part::Code))) if texts.iter().any(|text| ONE_TIME_CODE.is_match(text)) => {
@@ -126,9 +126,9 @@ pub(crate) fn purpose(field: &Field, kind: Kind) -> Purpose {
         (_, None, Some(None)) => None,
         (Kind::Login, ..) if field.kind == "email" => Some(Part::Username),
         (Kind::Address, ..) if field.kind == "email" => Some(Part::Email),
-        _ => return Purpose::Unknown,
+        _ => return FieldPurpose::Unknown,
     };
-    part.map_or(Purpose::Unrelated, Purpose::Asks)
+    part.map_or(FieldPurpose::Unrelated, FieldPurpose::Asks)
 }
 
 /// What the first rule that matches says, if any does.
@@ -210,11 +210,15 @@ mod tests {
             (Address, "text", "shipping_address_first_name", "", Some(Part::GivenName)),
         ] {
             let field = Field::new(Ref::new(1), kind.into()).name(name.into()).label(label.into());
-            assert_eq!(purpose(&field, item), part.map_or(Purpose::Unrelated, Purpose::Asks), "{name} {label}");
+            assert_eq!(
+                purpose(&field, item),
+                part.map_or(FieldPurpose::Unrelated, FieldPurpose::Asks),
+                "{name} {label}"
+            );
         }
         let field = Field::new(Ref::new(1), "text".into()).autocomplete("new-password".into());
-        assert_eq!(purpose(&field.clone().name("username".into()), Login), Purpose::Asks(Part::Username));
+        assert_eq!(purpose(&field.clone().name("username".into()), Login), FieldPurpose::Asks(Part::Username));
         let street = field.label("Address".into()).placeholder("Your name for it, or a suite".into());
-        assert_eq!(purpose(&street, Address), Purpose::Asks(Part::Street));
+        assert_eq!(purpose(&street, Address), FieldPurpose::Asks(Part::Street));
     }
 }

@@ -62,7 +62,7 @@ tabyard_core::register_settings!(
     ONEPASSWORD_TOKEN
 );
 
-tabyard_core::__private::inventory::submit! { tabyard_core::config::VaultCheck(name_a_vault) }
+tabyard_core::internal::inventory::submit! { tabyard_core::internal::VaultCheck(name_a_vault) }
 
 pub(crate) fn name_a_vault(config: &Config) -> bool {
     config.is_set(&STORE)

@@ -56,7 +56,7 @@ pub(crate) fn read_only() -> Error {
     Error::new(ErrorCode::Unsupported, "tabyard only reads this store", "Ask the user to save the login there")
 }
 
-/// `variable` opens it without a prompt.
+/// The error for a locked store, which `variable` would open without a prompt.
 pub(crate) fn locked(store: &str, variable: &str) -> Error {
     let hint = format!("Call browser_vault with action=unlock, or have the user set {variable}");
     Error::new(ErrorCode::Unavailable, format!("{store} is locked"), hint)

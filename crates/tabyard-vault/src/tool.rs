@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tabyard_core::action::FindFields;
 use tabyard_core::{ActionKind, Config, Error, ErrorCode, Named, Result, Selector, named, suggest};
-use tabyard_tools::{Choice, Context, DEFAULT_LIMIT, Draft, Job, Reach, Tool};
+use tabyard_tools::{Choice, Context, DEFAULT_LIMIT, Draft, Job, Reach, Tool, Toolbox};
 
 use crate::fill::{Filling, lacks};
 use crate::{Part, Vault, plan, settings};
@@ -14,7 +14,7 @@ use crate::{Part, Vault, plan, settings};
 tabyard_tools::register_tools!(UseVault);
 
 named! {
-    enum Deed {
+    enum VaultAction {
         List = "list",
         Fill = "fill",
         EnterCode = "enter_code",
@@ -27,8 +27,8 @@ named! {
 /// the fields itself, and goes on from a username to the password's step. `enter_code` enters a login's one-time code.
 /// `save_login` (for this page) and `unlock` ask the user directly, so never ask for a password yourself.
 #[derive(Deserialize, JsonSchema)]
-pub(crate) struct UseVault {
-    action: Choice<Deed>,
+struct UseVault {
+    action: Choice<VaultAction>,
     handle: Option<String>,
     /// Only if the fields are not found, such as {"username": "@e3", "password": "@e4"}.
     selectors: Option<BTreeMap<String, String>>,
@@ -36,6 +36,13 @@ pub(crate) struct UseVault {
     submit: Option<bool>,
     /// For `list`, only the lines that hold this text. For `save_login`, its name.
     label: Option<String>,
+}
+
+impl Vault {
+    /// Gives the toolbox `browser_vault`, on this vault.
+    pub fn install(self, toolbox: Toolbox) -> Toolbox {
+        toolbox.with_service(self).with_tool::<UseVault>()
+    }
 }
 
 impl Tool for UseVault {
@@ -50,24 +57,24 @@ impl Tool for UseVault {
     }
 
     fn plan(self, context: Context) -> Result<Job> {
-        let (Choice(deed), label) = (self.action, self.label.unwrap_or_default());
+        let (Choice(action), label) = (self.action, self.label.unwrap_or_default());
         let handle = self.handle.unwrap_or_default().trim().trim_start_matches("handle=").to_owned();
-        if handle.is_empty() && matches!(deed, Deed::Fill | Deed::EnterCode) {
-            return Err(Error::invalid(format!("`{deed}` needs a `handle`"), "Use one from action=list"));
+        if handle.is_empty() && matches!(action, VaultAction::Fill | VaultAction::EnterCode) {
+            return Err(Error::invalid(format!("`{action}` needs a `handle`"), "Use one from action=list"));
         }
         let named = named_fields(self.selectors.unwrap_or_default())?;
-        if deed == Deed::EnterCode && named.iter().any(|(part, _)| *part != Part::Code) {
+        if action == VaultAction::EnterCode && named.iter().any(|(part, _)| *part != Part::Code) {
             return Err(Error::invalid("`enter_code` fills only `code`", "Give only that in `selectors`"));
         }
         Ok(Box::pin(async move {
             settings::check_key_file(context.config(), context.browser().policy())?;
             let vault = context.toolbox().service(Vault::from_config)?;
-            match deed {
-                Deed::List => list(&context, &vault, &label).await,
-                Deed::Unlock => vault.unlock().await.map(|()| Draft::new().say("The vault is open.")),
-                Deed::SaveLogin => save_login(&context, &vault, &label).await,
-                Deed::Fill | Deed::EnterCode => {
-                    let (item, is_code) = (vault.item(&handle).await?, deed == Deed::EnterCode);
+            match action {
+                VaultAction::List => list(&context, &vault, &label).await,
+                VaultAction::Unlock => vault.unlock().await.map(|()| Draft::new().say("The vault is open.")),
+                VaultAction::SaveLogin => save_login(&context, &vault, &label).await,
+                VaultAction::Fill | VaultAction::EnterCode => {
+                    let (item, is_code) = (vault.item(&handle).await?, action == VaultAction::EnterCode);
                     if (is_code || named.iter().any(|(part, _)| *part == Part::Code)) && item.get(Part::Code).is_none()
                     {
                         return Err(lacks(&item, Part::Code));

@@ -7,7 +7,7 @@ use totp_rs::{Algorithm, Builder, Totp};
 use url::Url;
 
 /// A code with less time left could lapse before the site has it.
-const LEAST_LIFE: Duration = Duration::from_secs(3);
+const LEAST_VALIDITY: Duration = Duration::from_secs(3);
 const SHORTEST_KEY_BYTES: usize = 10;
 
 pub(crate) struct Generator(Totp);
@@ -49,7 +49,7 @@ impl Generator {
 
     fn usable_at(&self, now: Duration) -> (Duration, Secret) {
         let left = Duration::from_secs(self.0.next_step(now.as_secs())) - now;
-        let wait = if left < LEAST_LIFE { left } else { Duration::ZERO };
+        let wait = if left < LEAST_VALIDITY { left } else { Duration::ZERO };
         (wait, self.0.generate((now + wait).as_secs()).to_string().into())
     }
 }

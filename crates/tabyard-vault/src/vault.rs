@@ -1,19 +1,15 @@
-//! A store together with the way to its person.
+//! A store, with the prompt that asks its owner.
 
 use std::fmt;
 use std::time::Duration;
 
 use tabyard_core::policy::Origin;
 use tabyard_core::{Config, Error, ErrorCode, Result, Secret};
-use tabyard_tools::Toolbox;
 
-use crate::prompt::nobody_to_ask;
+use crate::prompt::{LoopbackPage, nobody_to_ask};
 use crate::settings::{OPENER, PROMPT, PromptName, STORE, StoreName};
 use crate::store::read_only;
-use crate::tool::UseVault;
-use crate::{
-    Bitwarden, FileStore, Item, Kind, Lock, LoopbackPage, OnePassword, Part, Prompt, Question, Store, Summary, Terminal,
-};
+use crate::{Bitwarden, FileStore, Item, Kind, Lock, OnePassword, Part, Prompt, Question, Store, Summary, Terminal};
 
 const PERSONS_TIME: Duration = Duration::from_secs(120);
 
@@ -24,7 +20,7 @@ pub struct Vault {
 }
 
 impl Vault {
-    /// One with nobody to ask.
+    /// A vault without a prompt, so that it can ask nobody.
     pub fn new(store: impl Store) -> Self {
         Self { store: Box::new(store), prompt: None }
     }
@@ -53,11 +49,6 @@ impl Vault {
     /// Where its items are.
     pub fn store(&self) -> &dyn Store {
         &*self.store
-    }
-
-    /// Gives the toolbox `browser_vault`, on this vault.
-    pub fn install(self, toolbox: Toolbox) -> Toolbox {
-        toolbox.with_service(self).with_tool::<UseVault>()
     }
 
     /// Asks for the store's passphrase, unless it is open.

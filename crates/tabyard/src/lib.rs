@@ -1,6 +1,6 @@
 //! A browser for AI agents, through one interface, wherever that browser runs.
 //!
-//! ```no_run
+//! ```no_run,standalone_crate
 //! # async fn visit() -> tabyard::Result<()> {
 //! let browser = tabyard::Browser::from_env().await?;
 //! browser.navigate("localhost:3000").await?;

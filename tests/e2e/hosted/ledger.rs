@@ -133,6 +133,36 @@ async fn an_idle_browser_is_released_after_two_minutes_and_the_next_is_signed_in
 }
 
 #[tokio::test]
+async fn a_rented_browser_sleeps_is_released_and_wakes_with_its_cookies_and_tabs() {
+    let service = Service::start(Kind::Firecrawl).await;
+    let agent = Agent::with(service.config()).await;
+    let url = |name| json!({ "url": format!("{}/{name}", agent.site.public) });
+    agent.site.serve("login", Page::html("<title>Login</title>").header("set-cookie", "id=7; HttpOnly"));
+    agent.site.serve("account", "<title>Account</title><h1>Cookies: $COOKIES</h1><input aria-label=Note>");
+    agent.ok("navigate", url("login")).await;
+    agent.ok("tab_open", url("account")).await;
+    agent.fill("Note", "half a thought").await;
+    let tabs = async || {
+        let tabs = agent.browser.tabs().await.unwrap().into_iter();
+        tabs.map(|tab| (tab.id, tab.url, tab.active)).collect::<Vec<_>>()
+    };
+    let before = tabs().await;
+    // From here on, only what was kept can supply the cookie.
+    agent.site.serve("login", "<title>Login</title><h1>First tab: $COOKIES</h1>");
+
+    let_pass(121).await;
+    service.until_released().await;
+    eventually("the lease to be struck off", async || service.ledger().is_empty()).await;
+    assert_eq!((agent.browser.is_open(), service.phases()), (false, vec![Released]));
+
+    let page = agent.ok("snapshot", json!({})).await;
+    ["has woken", "Cookies: id=7", "half a thought"].iter().for_each(|part| assert_has(&page, part));
+    assert_eq!(agent.site.hits("account"), 2);
+    assert_has(&agent.ok("snapshot", json!({ "targetId": before[0].0 })).await, "First tab: id=7");
+    assert_eq!((tabs().await, service.phases(), service.ledger().len()), (before, vec![Released, Running], 1));
+}
+
+#[tokio::test]
 async fn a_program_that_exits_without_closing_releases_its_browser() {
     let service = Service::start(Kind::Firecrawl).await;
     let config = service.config();

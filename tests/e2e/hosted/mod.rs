@@ -33,29 +33,49 @@ async fn agent_on(kind: Kind, html: &str) -> (Agent, Arc<Service>) {
     (agent, service)
 }
 
-async fn conforms(kind: Kind) {
+/// Parts of the names of the cases that a service can bear on: what is declared, how files and dialogs travel, large
+/// messages, further tabs and browsers, and the release. All else is the same code for every service.
+const PARTICULAR: [&str; 10] = [
+    "declare",
+    "is_ready",
+    "upload",
+    "download",
+    "dialog",
+    "screenshot_shows_the_viewport",
+    "popup",
+    "sessions_share",
+    "deadline",
+    "releases",
+];
+
+/// With no parts of names, it runs every case.
+async fn conforms(kind: Kind, parts: &[&str]) {
     let service = Service::start(kind).await;
     let backend = Registry::linked().backend(kind.facts()[0], &service.config()).unwrap();
-    let suite = Suite::new(backend).at_least(all_that_local_declares());
-    suite.holdings(move || service.running().max(service.ledger().len())).run().await.assert_passed();
-}
-
-#[tokio::test]
-async fn browserbase_conforms() {
-    conforms(Kind::Browserbase).await;
+    let suite = parts.iter().copied().fold(Suite::new(backend), Suite::only).at_least(all_that_local_declares());
+    let report = suite.holdings(move || service.running().max(service.ledger().len())).run().await;
+    report.assert_passed();
+    for part in parts {
+        assert!(report.verdicts().iter().any(|(name, _)| name.contains(part)), "no case's name has {part:?}");
+    }
 }
 
 #[tokio::test]
 async fn browser_use_conforms() {
-    conforms(Kind::BrowserUse).await;
+    conforms(Kind::BrowserUse, &[]).await;
+}
+
+#[tokio::test]
+async fn browserbase_conforms() {
+    conforms(Kind::Browserbase, &PARTICULAR).await;
 }
 
 #[tokio::test]
 async fn firecrawl_conforms() {
-    conforms(Kind::Firecrawl).await;
+    conforms(Kind::Firecrawl, &PARTICULAR).await;
 }
 
 #[tokio::test]
 async fn grid_conforms() {
-    conforms(Kind::Grid).await;
+    conforms(Kind::Grid, &PARTICULAR).await;
 }

@@ -8,7 +8,7 @@ use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 
 use super::{Viewer, socket_of, view_of};
 use crate::agent::{Bench, ends};
-use crate::support::{Agent, Shell, Site, assert_has, assert_lacks, in_time, let_pass};
+use crate::support::{Agent, Shell, Site, assert_has, assert_lacks, in_time, let_pass, light};
 
 #[tokio::test]
 async fn other_origins_hosts_and_tokens_are_refused() {
@@ -36,8 +36,8 @@ async fn other_origins_hosts_and_tokens_are_refused() {
 
 #[tokio::test]
 async fn calls_wait_while_a_person_has_control_and_a_stale_one_is_not_made() {
-    let agent =
-        Agent::on("<input id=name autofocus oninput='tell(value)'><button onclick='tell(`paid`)'>Pay</button>").await;
+    let agent = Agent::with(light()).await;
+    agent.open("<input id=name autofocus oninput='tell(value)'><button onclick='tell(`paid`)'>Pay</button>").await;
     agent.ok("type", json!({ "selector": "#name", "text": "canary" })).await;
     let (_view, url) = view_of(&agent.tools).await;
     let mut viewer = Viewer::at(&url).await;
@@ -57,6 +57,8 @@ async fn calls_wait_while_a_person_has_control_and_a_stale_one_is_not_made() {
     assert_has(&refusal, "]: canary!");
     assert_eq!(agent.site.hits("told/paid"), 0);
 
+    // Unread news of the first taking would pass for that of the second.
+    viewer.told(r#""control":"agent""#).await;
     viewer.take_control().await;
     drop(viewer);
     let_pass(200).await;

@@ -59,7 +59,7 @@ async fn a_second_browser_takes_control_types_and_resumes() {
     person.ok("press", json!({ "key": "7" })).await;
     sees("#refusal").await;
     let wheel =
-        tabyard::action::UseMouse::new(tabyard::action::MouseDeed::Wheel, tabyard::outcome::Point::new(400.0, 300.0));
+        tabyard::action::UseMouse::new(tabyard::action::MouseEvent::Wheel, tabyard::outcome::Point::new(400.0, 300.0));
     person.browser.run(wheel.delta(tabyard::outcome::Point::new(0.0, 200.0))).await.unwrap();
     site.told("scrolled").await;
 

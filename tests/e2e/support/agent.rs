@@ -7,6 +7,7 @@ use tabyard::tools::{Reply, Toolbox};
 use tabyard::{Browser, Config, ErrorCode, Scope};
 use tempfile::TempDir;
 
+use super::common_browser::{CommonBrowser, FULL, SHELL};
 use super::{Home, Page, Site, value_of};
 
 /// Makes sure that no test's browser looks up a name.
@@ -51,18 +52,28 @@ pub(crate) struct Agent {
 }
 
 impl Agent {
+    /// One in the full browser that the tests have in common.
     pub(crate) async fn new() -> Self {
-        Self::with(quiet()).await
+        Self::in_common(&FULL).await
     }
 
+    /// One in the headless shell that the tests have in common.
     pub(crate) async fn light() -> Self {
-        Self::with(light()).await
+        Self::in_common(&SHELL).await
     }
 
+    async fn in_common(common: &CommonBrowser) -> Self {
+        Self::of(common.join().await, (common.config)()).await
+    }
+
+    /// One with a browser of its own, which a test needs to harm it, to be alone in it or to move the clock.
     pub(crate) async fn with(config: Config) -> Self {
+        Self::of(Browser::from_config(&config).await.unwrap(), config).await
+    }
+
+    async fn of(browser: Browser, config: Config) -> Self {
         let project = tempfile::tempdir().unwrap();
-        let browser =
-            Browser::from_config(&config).await.unwrap().scoped(Scope::default().folder(project.path().into()));
+        let browser = browser.scoped(Scope::default().folder(project.path().into()));
         Self {
             site: Site::start().await,
             tools: Toolbox::with_config(browser.clone(), config).unwrap(),
@@ -79,16 +90,17 @@ impl Agent {
     }
 
     pub(crate) async fn on(html: &str) -> Self {
-        let agent = Self::light().await;
-        agent.open(html).await;
-        agent
+        Self::light().await.showing(html).await
     }
 
     /// [`on`](Self::on) for a test of tabs, dialogs or files, in which the full browser differs most from the shell.
     pub(crate) async fn in_full_on(html: &str) -> Self {
-        let agent = Self::new().await;
-        agent.open(html).await;
-        agent
+        Self::new().await.showing(html).await
+    }
+
+    async fn showing(self, html: &str) -> Self {
+        self.open(html).await;
+        self
     }
 
     pub(crate) async fn open(&self, page: impl Into<Page>) -> String {

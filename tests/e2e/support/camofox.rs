@@ -1,11 +1,10 @@
-//! The real Camofox server, driving Chromium through `tests/camofox/preload.mjs`.
+//! The real Camofox server, driving Chromium's headless shell through `tests/camofox/preload.mjs`.
 
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use tabyard::Config;
-use tabyard::local::LocalBackend;
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 
@@ -61,6 +60,14 @@ impl Drop for Camofox {
     }
 }
 
+/// Playwright takes only a whole path.
+fn headless_shell() -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap();
+    let found =
+        std::env::split_paths(&path).map(|folder| folder.join("chromium-headless-shell")).find(|at| at.exists());
+    found.expect("the headless shell is not installed: run `cargo xtask test camofox`")
+}
+
 async fn launch(home: &TempDir, port: u16, variables: &[(&str, &str)]) -> (Child, u16) {
     let (tools, pinned) = (workspace().join("target/tools"), workspace().join("tests/camofox"));
     let installed = std::fs::read(tools.join("camofox/node_modules/.installed-lock")).ok();
@@ -77,7 +84,7 @@ async fn launch(home: &TempDir, port: u16, variables: &[(&str, &str)]) -> (Child
         .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
         .envs([("HOME", home.path()), ("TMPDIR", home.path())])
         .envs([("CAMOFOX_BIND_HOST", HOST), ("CAMOFOX_PORT", &port.to_string())])
-        .env("SHIM_CHROMIUM", LocalBackend::from_config(&quiet()).unwrap().executable().unwrap())
+        .env("SHIM_CHROMIUM", headless_shell())
         .envs(variables.iter().copied())
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

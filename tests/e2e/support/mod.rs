@@ -2,6 +2,7 @@
 
 mod agent;
 pub(crate) mod camofox;
+mod common_browser;
 mod model;
 mod person;
 mod program;

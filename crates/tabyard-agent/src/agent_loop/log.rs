@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use tokio::sync::watch;
 
-use crate::report::Ending;
+use crate::report::RunEnd;
 use crate::settings::Limits;
 use crate::{Entry, Phase, Report, Status, StopReason, Usage};
 
 pub(crate) struct Log {
     status: watch::Sender<Status>,
-    limits: Limits,
+    pub(super) limits: Limits,
     pub(super) usage: Usage,
     pub(super) files: Vec<PathBuf>,
     pages: Vec<String>,
@@ -49,7 +49,7 @@ impl Log {
         self.address = Some(address.to_owned());
     }
 
-    pub(crate) fn end(&mut self, Ending(stop_reason, final_result): Ending, phase: Phase) {
+    pub(crate) fn end(&mut self, RunEnd(stop_reason, final_result): RunEnd, phase: Phase) {
         let steps = self.steps();
         self.status.send_modify(|status| {
             status.phase = phase;

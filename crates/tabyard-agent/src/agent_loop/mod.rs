@@ -3,20 +3,22 @@
 mod log;
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use log::Log;
 use serde_json::json;
 use tabyard_core::outcome::Tab;
 use tabyard_core::{Browser, ErrorCode};
-use tabyard_tools::{Activity, Control, Draft, Reply, Step, Toolbox, start_of};
-use url::Url;
+use tabyard_tools::internal::start_of;
+use tabyard_tools::{Activity, Control, Draft, Reply, Step, Toolbox};
 
-use crate::agent::user_of;
 use crate::decision::{Decision, WITHHELD, offers};
 use crate::memory::{Memory, shorten};
-use crate::report::Ending;
-use crate::{Agent, Answer, Entry, Message, Phase, Prompt, StopReason, Usage};
+use crate::quota::{Quota, user_of};
+use crate::report::RunEnd;
+use crate::task::CheckedTask;
+use crate::{Answer, Entry, Message, Model, Phase, Prompt, StopReason, Usage};
 
 const MOST_REPAIRS: usize = 3;
 /// A step that has gone the same way on the same page this often is pointed out, and later ends the run.
@@ -27,42 +29,42 @@ const LISTING_PATIENCE: Duration = Duration::from_secs(2);
 const WRAPPING_CHARS: usize = 1000;
 const BYTES_A_TOKEN: u64 = 4;
 
-/// A task that has been checked.
-pub(crate) struct Brief {
-    pub(crate) words: String,
-    pub(crate) url: Option<Url>,
-    pub(crate) model: Option<String>,
-    pub(crate) steps: u32,
-}
-
 pub(crate) struct AgentLoop {
-    agent: Agent,
-    brief: Brief,
+    model: Arc<dyn Model>,
+    quota: Quota,
+    task: CheckedTask,
     toolbox: Toolbox,
     pub(crate) browser: Browser,
     pub(crate) activity: Activity,
     pub(crate) log: Log,
     memory: Memory,
     /// What the model is told along with the next page.
-    news: Vec<&'static str>,
+    notices: Vec<&'static str>,
 }
 
 impl AgentLoop {
-    pub(crate) fn new(agent: Agent, brief: Brief, toolbox: &Toolbox, browser: Browser, log: Log) -> Self {
+    pub(crate) fn new(
+        model: Arc<dyn Model>,
+        quota: Quota,
+        task: CheckedTask,
+        toolbox: &Toolbox,
+        browser: Browser,
+        log: Log,
+    ) -> Self {
         let (activity, toolbox) = (toolbox.activity(&browser), toolbox.confined_to(browser.sparing_secrets()));
         let (toolbox, memory) = (toolbox.without(WITHHELD), Memory::default());
-        Self { agent, brief, toolbox, browser, activity, log, memory, news: Vec::new() }
+        Self { model, quota, task, toolbox, browser, activity, log, memory, notices: Vec::new() }
     }
 
-    pub(crate) async fn run(&mut self) -> Ending {
+    pub(crate) async fn run(&mut self) -> RunEnd {
         let Err(ending) = self.steps().await;
         ending
     }
 
-    async fn steps(&mut self) -> Result<Infallible, Ending> {
+    async fn steps(&mut self) -> Result<Infallible, RunEnd> {
         self.log.enter(Phase::Running);
-        self.activity.remark(&self.brief.words);
-        let opened = match &self.brief.url {
+        self.activity.remark(&self.task.words);
+        let opened = match &self.task.url {
             Some(url) => self.toolbox.for_programs().call("browser_navigate", json!({ "url": url })).await,
             None => self.look().await,
         };
@@ -70,7 +72,7 @@ impl AgentLoop {
             return Err(StopReason::BrowserError.because(opened.text));
         }
         let mut prompt = Prompt {
-            model: self.brief.model.clone(),
+            model: self.task.model.clone(),
             instructions: include_str!("instructions.txt").trim_end().to_owned(),
             tools: offers(&self.toolbox),
             ..Prompt::default()
@@ -80,8 +82,8 @@ impl AgentLoop {
         }
     }
 
-    async fn step(&mut self, prompt: &mut Prompt) -> Result<(), Ending> {
-        let (number, most) = (self.log.steps() + 1, self.brief.steps);
+    async fn step(&mut self, prompt: &mut Prompt) -> Result<(), RunEnd> {
+        let (number, most) = (self.log.steps() + 1, self.task.steps);
         if number > most {
             return Err(
                 StopReason::MaxSteps.because(format!("The task is not done after {most} steps, the most allowed."))
@@ -93,21 +95,21 @@ impl AgentLoop {
         let page = self.look().await;
         self.require_browser(Some(&page))?;
         let tabs = self.note_address().await;
-        prompt.messages = self.memory.messages(&self.brief.words, &self.log.history().history);
+        prompt.messages = self.memory.messages(&self.task.words, &self.log.history().history);
         prompt.messages.push(Message::Text(self.present(number, &page, &tabs)));
 
-        let charged = self.agent.quota.charge(user_of(&self.browser), self.agent.limits.daily_steps).await;
+        let charged = self.quota.charge(user_of(&self.browser), self.log.limits.daily_steps).await;
         charged.map_err(|error| StopReason::BudgetExhausted.because(error))?;
         let decision = self.decide(prompt).await?;
         if self.wait_for_person().await {
-            // It was chosen for the page as it was before them.
+            // The decision was made for the page as it was before the person took control.
             return Ok(());
         }
         self.act(number, decision, &page).await
     }
 
-    fn require_tokens(&self) -> Result<(), Ending> {
-        let (used, most) = (self.log.usage.total(), self.agent.limits.tokens);
+    fn require_tokens(&self) -> Result<(), RunEnd> {
+        let (used, most) = (self.log.usage.total(), self.log.limits.tokens);
         if used < most {
             return Ok(());
         }
@@ -122,19 +124,19 @@ impl AgentLoop {
         }
         let was_taken = self.activity.turn().await;
         self.log.enter(Phase::Running);
-        self.news
+        self.notices
             .extend(was_taken.then_some("A person has just used the browser, and may have done part of the task."));
         was_taken
     }
 
-    /// Is no step of the session's feed, which would otherwise be half snapshots.
+    /// Takes a snapshot without listing it as a step, or half of the session's feed would be snapshots.
     async fn look(&self) -> Reply {
-        let arguments = json!({ "maxChars": self.agent.limits.page_chars });
+        let arguments = json!({ "maxChars": self.log.limits.page_chars });
         self.toolbox.for_programs().unannounced().call("browser_snapshot", arguments).await
     }
 
     /// A new browser would have none of the state that the steps so far have built.
-    fn require_browser(&self, reply: Option<&Reply>) -> Result<(), Ending> {
+    fn require_browser(&self, reply: Option<&Reply>) -> Result<(), RunEnd> {
         let is_fatal = |code| matches!(code, ErrorCode::SessionLost | ErrorCode::NotConnected);
         match reply.filter(|reply| reply.error.is_some_and(is_fatal)) {
             Some(reply) => Err(StopReason::BrowserError.because(&reply.text)),
@@ -158,16 +160,15 @@ impl AgentLoop {
             0 | 1 => String::new(),
             count => format!(" {count} tabs are open."),
         };
-        let news: String = self.news.drain(..).map(|line| format!("{line}\n")).collect();
-        format!("{news}Step {number} of at most {}.{others} The page now:\n{}", self.brief.steps, page.text)
+        let notices: String = self.notices.drain(..).map(|line| format!("{line}\n")).collect();
+        format!("{notices}Step {number} of at most {}.{others} The page now:\n{}", self.task.steps, page.text)
     }
 
     /// Asks until the answer can be used.
-    async fn decide(&mut self, prompt: &mut Prompt) -> Result<Decision, Ending> {
+    async fn decide(&mut self, prompt: &mut Prompt) -> Result<Decision, RunEnd> {
         let mut repairs = 0;
         loop {
-            let answer =
-                self.agent.model.answer(prompt).await.map_err(|error| StopReason::ModelError.because(error))?;
+            let answer = self.model.answer(prompt).await.map_err(|error| StopReason::ModelError.because(error))?;
             self.log.usage.add(answer.usage.unwrap_or_else(|| estimate(prompt, &answer)));
             let problem = match Decision::read(&answer, &prompt.tools) {
                 Ok(decision) => return Ok(decision),
@@ -186,7 +187,7 @@ impl AgentLoop {
         }
     }
 
-    async fn act(&mut self, number: u32, mut decision: Decision, page: &Reply) -> Result<(), Ending> {
+    async fn act(&mut self, number: u32, mut decision: Decision, page: &Reply) -> Result<(), RunEnd> {
         let step = Step::of(&decision.call.name, &decision.call.arguments).numbered(number.into());
         let mut entry = Entry { step, note: self.browser.redact(&decision.note) };
         if !entry.note.is_empty() {
@@ -212,9 +213,9 @@ impl AgentLoop {
             return Err(StopReason::GaveUp.because(words));
         }
         let repeated = "You have made that call on this same page before, with the same result. Do something else.";
-        self.news.extend((repeats >= SUSPICIOUS_REPEATS).then_some(repeated));
-        self.news.extend(decision.has_further_calls.then_some("Only the first of your calls was made."));
-        self.memory.add(decision.with_note(), shorten(&reply.text, self.agent.limits.page_chars + WRAPPING_CHARS));
+        self.notices.extend((repeats >= SUSPICIOUS_REPEATS).then_some(repeated));
+        self.notices.extend(decision.has_further_calls.then_some("Only the first of your calls was made."));
+        self.memory.add(decision.with_note(), shorten(&reply.text, self.log.limits.page_chars + WRAPPING_CHARS));
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ use reqwest::{Client, Response, StatusCode};
 use serde_json::Value;
 use tabyard_core::policy::is_loopback;
 use tabyard_core::{Config, Error, ErrorCode, Result, Secret, async_trait};
-use tabyard_tools::start_of;
+use tabyard_tools::internal::start_of;
 use url::Url;
 
 use crate::settings::{ANSWER_TOKENS, API_KEY, BASE_URL, MODEL, TOOL_CALLS};
@@ -21,30 +21,18 @@ const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 const MAX_REPLY_BYTES: usize = 8 << 20;
 
-tabyard_core::named! {
-    /// How a model says which tool it calls.
-    pub enum ToolCalls {
-        /// Through the API's own tool calls.
-        Native = "native",
-        /// As JSON that the server holds to the tools' schemas. Small local models need this.
-        Schema = "schema",
-        /// As JSON in plain text, which any server passes on.
-        Text = "text",
-    }
-}
-
 /// A server that speaks OpenAI's chat completions.
 #[derive(Debug, Clone)]
-pub struct OpenAi {
+pub(crate) struct OpenAi {
     client: Client,
     endpoint: Url,
     key: Option<Secret>,
-    terms: wire::Terms,
+    options: wire::RequestOptions,
     retries: u32,
 }
 
 /// Why one try gave no answer.
-struct Failure {
+struct FailedRequest {
     error: Error,
     may_pass: bool,
     asked_pause: Option<Duration>,
@@ -52,7 +40,7 @@ struct Failure {
 
 impl OpenAi {
     /// The server, key and model that the `agent.*` settings name.
-    pub fn from_config(config: &Config) -> Result<Self> {
+    pub(crate) fn from_config(config: &Config) -> Result<Self> {
         Self::at(config.require(&BASE_URL)?, config.get(&API_KEY)?, config)
     }
 
@@ -66,22 +54,23 @@ impl OpenAi {
         let builder = if is_loopback(&endpoint) { builder.no_proxy() } else { builder };
         let client =
             builder.connect_timeout(CONNECT_TIMEOUT).build().map_err(|error| unreachable(&endpoint, &error))?;
-        let terms = wire::Terms {
+        let options = wire::RequestOptions {
             model: config.get(&MODEL)?,
             tool_calls: config.require(&TOOL_CALLS)?,
             answer_tokens: config.require(&ANSWER_TOKENS)?.get(),
         };
-        Ok(Self { client, endpoint, key, terms, retries: 5 })
+        Ok(Self { client, endpoint, key, options, retries: 5 })
     }
 
     /// How often a rate limit, a server's failure or a broken connection is tried again. By default, 5 times.
     #[must_use]
-    pub fn with_retries(self, retries: u32) -> Self {
+    pub(crate) fn with_retries(self, retries: u32) -> Self {
         Self { retries, ..self }
     }
 
-    async fn try_once(&self, request: &Value) -> Result<Answer, Failure> {
-        let passing = |error| Failure { error: unreachable(&self.endpoint, &error), may_pass: true, asked_pause: None };
+    async fn try_once(&self, request: &Value) -> Result<Answer, FailedRequest> {
+        let passing =
+            |error| FailedRequest { error: unreachable(&self.endpoint, &error), may_pass: true, asked_pause: None };
         let mut response = self.client.post(self.endpoint.clone()).json(request).send().await.map_err(passing)?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(passing)?.filter(|_| body.len() <= MAX_REPLY_BYTES) {
@@ -93,7 +82,7 @@ impl OpenAi {
             let words =
                 self.key.iter().fold(words.into_owned(), |words, key| words.replace(key.expose(), "[redacted]"));
             let is_passing = matches!(status.as_u16(), 408 | 429 | 500 | 502..=504 | 529);
-            Failure {
+            FailedRequest {
                 error: refusal(status).with_page_text(start_of(words.trim(), 500)),
                 may_pass: is_passing && reply["error"]["code"] != "insufficient_quota",
                 asked_pause: asked_pause(&response),
@@ -105,9 +94,9 @@ impl OpenAi {
 #[async_trait]
 impl Model for OpenAi {
     async fn answer(&self, prompt: &Prompt) -> Result<Answer> {
-        let (request, mut retries) = (self.terms.request(prompt), 0);
+        let (request, mut retries) = (self.options.request(prompt), 0);
         loop {
-            let Failure { error, may_pass, asked_pause } = match self.try_once(&request).await {
+            let FailedRequest { error, may_pass, asked_pause } = match self.try_once(&request).await {
                 Ok(answer) => return Ok(answer),
                 Err(failure) => failure,
             };

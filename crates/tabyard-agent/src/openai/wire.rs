@@ -2,17 +2,18 @@
 
 use serde_json::{Value, json};
 
-use crate::{Answer, Message, Offer, Prompt, ToolCall, ToolCalls, Usage};
+use crate::settings::ToolCalls;
+use crate::{Answer, Message, Offer, Prompt, ToolCall, Usage};
 
 /// What holds for all of a client's requests.
 #[derive(Debug, Clone)]
-pub(super) struct Terms {
+pub(super) struct RequestOptions {
     pub(super) model: Option<String>,
     pub(super) tool_calls: ToolCalls,
     pub(super) answer_tokens: u32,
 }
 
-impl Terms {
+impl RequestOptions {
     pub(super) fn request(&self, prompt: &Prompt) -> Value {
         let mut instructions = prompt.instructions.clone();
         let mut request = json!({ "max_completion_tokens": self.answer_tokens });

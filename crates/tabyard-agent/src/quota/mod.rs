@@ -7,8 +7,9 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub(crate) use queue::Ticket;
-use tabyard_core::{Config, Error, ErrorCode, Result, private};
+pub(crate) use queue::QueueSlot;
+use tabyard_core::{Browser, Config, Error, ErrorCode, Result};
+use tabyard_system::create_private_folder;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Quota {
@@ -27,7 +28,7 @@ impl Quota {
     async fn locked<T: Send + 'static>(&self, work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static) -> Result<T> {
         let folder = self.folder.clone();
         let alone = move || {
-            private::create_folder(&folder)?;
+            create_private_folder(&folder)?;
             let lock = File::create(folder.join("lock"))?;
             lock.lock()?;
             work(&folder)
@@ -35,4 +36,9 @@ impl Quota {
         let done = tokio::task::spawn_blocking(alone).await.unwrap_or_else(|stopped| Err(io::Error::other(stopped)));
         done.map_err(|error| Error::disk("count this run", &self.folder.display().to_string(), &error))
     }
+}
+
+/// The user whose limits a session counts against.
+pub(crate) fn user_of(browser: &Browser) -> &str {
+    browser.scope().user.as_deref().unwrap_or_default()
 }

@@ -18,34 +18,34 @@ const LONGEST_USER: usize = 100;
 const POLL: Duration = Duration::from_millis(200);
 
 /// A run's place, until it is dropped.
-pub(crate) struct Ticket {
+pub(crate) struct QueueSlot {
     quota: Quota,
-    place: Place,
+    position: Position,
     path: PathBuf,
     _lock: File,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct Position {
     number: u64,
     user: String,
 }
 
 impl Quota {
-    pub(crate) async fn enqueue(&self, user: &str) -> Result<Ticket> {
+    pub(crate) async fn enqueue(&self, user: &str) -> Result<QueueSlot> {
         if user.len() > LONGEST_USER {
             return Err(Error::invalid(format!("The user's name is over {LONGEST_USER} bytes"), "Give a shorter one"));
         }
         let (quota, user) = (self.clone(), user.bytes().map(|byte| format!("{byte:02x}")).collect::<String>());
         let join = move |folder: &Path| {
-            let places = places_in(folder)?;
-            if places.len() >= LONGEST_QUEUE {
+            let positions = positions_in(folder)?;
+            if positions.len() >= LONGEST_QUEUE {
                 return Ok(None);
             }
-            let number = places.last().map_or(0, |last| last.number.saturating_add(1));
+            let number = positions.last().map_or(0, |last| last.number.saturating_add(1));
             let path = folder.join(format!("{number}.{user}.run"));
             let lock = File::create_new(&path)?;
-            lock.lock().map(|()| Some(Ticket { quota, place: Place { number, user }, path, _lock: lock }))
+            lock.lock().map(|()| Some(QueueSlot { quota, position: Position { number, user }, path, _lock: lock }))
         };
         self.locked(join).await?.ok_or_else(|| {
             Error::new(ErrorCode::QuotaExceeded, format!("{LONGEST_QUEUE} runs are queued"), "Wait for some to end")
@@ -53,13 +53,13 @@ impl Quota {
     }
 }
 
-impl Ticket {
+impl QueueSlot {
     /// Waits until the run may begin, and meanwhile tells how many are ahead of it.
-    pub(crate) async fn turn(&self, limits: &Limits, tell: impl Fn(usize)) -> Result<()> {
+    pub(crate) async fn wait_for_turn(&self, limits: &Limits, tell: impl Fn(usize)) -> Result<()> {
         loop {
-            let mut ahead = self.quota.locked(places_in).await?;
-            ahead.retain(|other| *other < self.place);
-            if may_begin(&ahead, &self.place.user, limits) {
+            let mut ahead = self.quota.locked(positions_in).await?;
+            ahead.retain(|other| *other < self.position);
+            if may_begin(&ahead, &self.position.user, limits) {
                 return Ok(());
             }
             tell(ahead.len());
@@ -68,35 +68,36 @@ impl Ticket {
     }
 }
 
-impl Drop for Ticket {
+impl Drop for QueueSlot {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
     }
 }
 
 /// A run that only waits for its own user's holds up nobody else's.
-fn may_begin(ahead: &[Place], user: &str, limits: &Limits) -> bool {
+fn may_begin(ahead: &[Position], user: &str, limits: &Limits) -> bool {
     let mut by_user = HashMap::<&str, usize>::new();
-    ahead.iter().for_each(|place| *by_user.entry(&place.user).or_default() += 1);
+    ahead.iter().for_each(|position| *by_user.entry(&position.user).or_default() += 1);
     let running: usize = by_user.values().map(|runs| limits.runs_per_user.min(*runs)).sum();
     running < limits.runs && by_user.get(user).is_none_or(|runs| *runs < limits.runs_per_user)
 }
 
 /// In order.
-fn places_in(folder: &Path) -> io::Result<Vec<Place>> {
-    let mut places = Vec::new();
+fn positions_in(folder: &Path) -> io::Result<Vec<Position>> {
+    let mut positions = Vec::new();
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".run")?.split_once('.'));
-        let place = name.and_then(|(number, user)| Some(Place { number: number.parse().ok()?, user: user.to_owned() }));
-        match place.zip(File::open(&path).ok()) {
+        let position =
+            name.and_then(|(number, user)| Some(Position { number: number.parse().ok()?, user: user.to_owned() }));
+        match position.zip(File::open(&path).ok()) {
             Some((_, file)) if file.try_lock().is_ok() => drop(fs::remove_file(&path)),
-            Some((place, _)) => places.push(place),
+            Some((position, _)) => positions.push(position),
             None => {}
         }
     }
-    places.sort();
-    Ok(places)
+    positions.sort();
+    Ok(positions)
 }
 
 #[cfg(test)]
@@ -117,8 +118,8 @@ mod tests {
         }
         for expected in [&[true, false, true, false][..], &[true, true, false], &[true, true]] {
             let mut begun = Vec::new();
-            for ticket in &tickets {
-                begun.push(tokio::time::timeout(POLL * 3, ticket.turn(&limits, drop)).await.is_ok());
+            for slot in &tickets {
+                begun.push(tokio::time::timeout(POLL * 3, slot.wait_for_turn(&limits, drop)).await.is_ok());
             }
             assert_eq!(begun, expected);
             tickets.remove(0);

@@ -13,7 +13,7 @@ use super::Quota;
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct Tally {
+struct DailySteps {
     version: u32,
     day: u64,
     steps: BTreeMap<String, u32>,
@@ -29,7 +29,7 @@ impl Quota {
 
 fn charge(path: &Path, user: String, day: u64, most: u32) -> io::Result<Result<()>> {
     let refuse = |message: String, hint: &str| Ok(Err(Error::new(ErrorCode::QuotaExceeded, message, hint)));
-    let mut steps = match fs::read(path).map(|bytes| serde_json::from_slice::<Tally>(&bytes)) {
+    let mut steps = match fs::read(path).map(|bytes| serde_json::from_slice::<DailySteps>(&bytes)) {
         Ok(Ok(tally)) if tally.version == VERSION && tally.day == day => tally.steps,
         Ok(Ok(tally)) if tally.version == VERSION => BTreeMap::new(),
         Ok(_) => {
@@ -46,7 +46,7 @@ fn charge(path: &Path, user: String, day: u64, most: u32) -> io::Result<Result<(
     }
     *taken += 1;
     let draft = path.with_extension("new");
-    fs::write(&draft, serde_json::to_vec(&Tally { version: VERSION, day, steps })?)?;
+    fs::write(&draft, serde_json::to_vec(&DailySteps { version: VERSION, day, steps })?)?;
     fs::rename(draft, path).map(Ok)
 }
 

@@ -1,47 +1,42 @@
-//! One scope's user of the server: its tabs, refs and downloads, and erasing it at the end.
+//! One scope's user of the server: its tabs and downloads, and erasing it at the end.
 
 mod downloads;
-mod roster;
+mod listing;
 mod sleep;
 mod state;
 mod tabs;
 mod user;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use tabyard_core::internal::{ActionClass, lock};
 use tabyard_core::{
-    Action, BrowserSession, Error, ErrorCode, Outcome, Output, Policy, Request, Result, SessionSecrets, SessionSpec,
-    TabId, async_trait,
+    Action, BrowserSession, Effect, Error, ErrorCode, Outcome, Output, Request, Result, SessionSpec, TabId, async_trait,
 };
+use tabyard_engine::{ActionRun, Attempt, Roster, SessionContext};
 use tokio::time::{Instant, timeout_at};
 pub(crate) use user::User;
 
-use crate::action::{ActionRun, Scripted};
 use crate::api::Api;
-use crate::fault::Step;
 use crate::host::Host;
-use crate::lock;
-use crate::refs::Refs;
+use crate::tab::CamofoxTab;
 
 /// The server collects a tab after five minutes without a request.
 const HEARTBEAT: Duration = Duration::from_secs(60);
 
 pub(crate) struct Session {
-    pub(crate) api: Api,
-    pub(crate) user: Arc<User>,
-    pub(crate) secrets: SessionSecrets,
-    pub(crate) scripted: Mutex<Vec<Scripted>>,
-    /// Written to while a secret is filled in, and read while a script is admitted.
-    pub(crate) filling: tokio::sync::RwLock<()>,
+    pub(crate) itself: Weak<Self>,
+    pub(crate) engine: Arc<SessionContext>,
     pub(crate) host: Host,
-    pub(crate) refs: Refs,
-    pub(crate) policy: Arc<Policy>,
+    api: Api,
+    user: Arc<User>,
     max_tabs: usize,
-    roster: Mutex<roster::Roster>,
+    roster: Mutex<Roster<CamofoxTab>>,
+    listing: Mutex<listing::Listing>,
     /// Held while tabs are made or listed, so that a new one is taken neither for a popup nor for lost.
     bookkeeping: tokio::sync::Mutex<()>,
-    downloads: Mutex<downloads::Ledger>,
+    downloads: Mutex<downloads::KnownDownloads>,
     /// What the next reply must say.
     notices: Mutex<Vec<String>>,
     /// What it must say of waking, even if it is an error.
@@ -49,26 +44,28 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(user: Arc<User>, spec: SessionSpec, max_tabs: usize) -> Result<Self> {
-        Ok(Self {
+    /// Opens the session, with the tabs that the user had when it last slept.
+    pub(crate) async fn open(user: Arc<User>, spec: &SessionSpec, max_tabs: usize) -> Result<Box<dyn BrowserSession>> {
+        let host = Host::new()?;
+        let session = Arc::new_cyclic(|itself| Self {
+            itself: itself.clone(),
+            engine: SessionContext::new(spec, user.memory.clone()),
+            host,
             api: user.api.clone(),
-            host: Host::new(spec.secrets.clone(), user.clone())?,
             user,
-            secrets: spec.secrets,
-            scripted: Mutex::default(),
-            filling: tokio::sync::RwLock::default(),
-            refs: Refs::new(spec.refs),
-            policy: spec.policy,
             max_tabs,
             roster: Mutex::default(),
+            listing: Mutex::default(),
             bookkeeping: tokio::sync::Mutex::default(),
             downloads: Mutex::default(),
             notices: Mutex::default(),
             restoration: Mutex::default(),
-        })
+        });
+        session.restore().await;
+        Ok(Box::new(SessionHandle(session)))
     }
 
-    async fn dispatch(&self, named: Option<&TabId>, action: Action, deadline: Instant) -> Step<Outcome> {
+    async fn dispatch(&self, named: Option<&TabId>, action: Action, deadline: Instant) -> Attempt<Outcome> {
         let done = |()| Outcome::new(Output::None);
         match action {
             Action::ListTabs(_) => by(deadline, self.list_tabs()).await.map(Output::Tabs).map(Outcome::new),
@@ -79,12 +76,27 @@ impl Session {
             Action::ClearState(clear) => by(deadline, self.clear_state(&clear)).await.map(done),
             action => {
                 let tab = by(deadline, self.usable_tab(named, &action)).await?;
-                match ActionRun::new(self, &tab, deadline).take(action).await {
-                    Err(fault) => Err(self.account_for(fault, &tab, deadline).await),
+                match self.act_in(&tab, action, deadline).await {
+                    Err(fault) => Err(self.account_for(fault.into(), &tab, deadline).await.into()),
                     outcome => outcome,
                 }
             }
         }
+    }
+
+    async fn act_in(&self, tab: &CamofoxTab, action: Action, deadline: Instant) -> Attempt<Outcome> {
+        let may_open_something = action.class() != ActionClass::Reads;
+        let mut outcome = ActionRun::new(tab, deadline).perform(action).await?;
+        let reporting = async {
+            if outcome.effects.contains(&Effect::TabClosed) {
+                self.retire(tab).await?;
+            } else if may_open_something {
+                outcome.effects.extend(self.new_tabs_and_files(tab).await?);
+            }
+            Attempt::Ok(())
+        };
+        timeout_at(deadline, reporting).await.unwrap_or(Ok(()))?;
+        Ok(outcome)
     }
 
     pub(crate) fn notify(&self, notice: Option<String>) {
@@ -92,30 +104,35 @@ impl Session {
     }
 }
 
+/// Tabs refer to their session, so it is shared.
+struct SessionHandle(Arc<Session>);
+
 #[async_trait]
-impl BrowserSession for Session {
+impl BrowserSession for SessionHandle {
     async fn perform(&self, Request { tab, deadline, action, .. }: Request) -> Result<Outcome> {
+        let session = &self.0;
         if let Action::Glance(glance) = &action {
-            return Ok(Outcome::new(Output::View(by(deadline, self.glance(tab.as_ref(), glance, deadline)).await?)));
+            return Ok(Outcome::new(Output::View(by(deadline, session.glance(tab.as_ref(), glance, deadline)).await?)));
         }
         let (result, restoration) =
-            (self.dispatch(tab.as_ref(), action, deadline).await, lock(&self.restoration).take());
+            (session.dispatch(tab.as_ref(), action, deadline).await, lock(&session.restoration).take());
         let mut outcome =
             result.map_err(|fault| restoration.iter().fold(fault.into(), |error: Error, words| error.after(words)))?;
         outcome.notices.extend(restoration);
-        outcome.notices.append(&mut lock(&self.notices));
+        outcome.notices.append(&mut lock(&session.notices));
         Ok(outcome)
     }
 
     /// Also keeps the server from collecting the tabs in the background.
     async fn lost(&self) -> Error {
+        let session = &self.0;
         loop {
             tokio::time::sleep(HEARTBEAT).await;
-            for tab in self.open_tabs() {
+            for tab in session.open_tabs() {
                 // The one request that counts as use and never touches the page.
-                let _ = self.api.downloads(&tab.remote).await;
+                let _ = session.api.downloads(&tab.remote.id).await;
             }
-            match self.reconcile().await.map_err(Error::from) {
+            match session.reconcile().await.map_err(Error::from) {
                 Err(error) if error.code() == ErrorCode::SessionLost => return error,
                 _ => {}
             }
@@ -123,18 +140,19 @@ impl BrowserSession for Session {
     }
 
     async fn suspend(&self) -> Result<()> {
+        let session = &self.0;
         // It fails if the server has already let the tabs go.
-        let _ = self.save().await;
-        Ok(self.api.close_user().await?)
+        let _ = session.save().await;
+        Ok(session.api.close_user().await?)
     }
 
     async fn close(&self) -> Result<()> {
-        self.user.erase().await
+        self.0.user.erase().await
     }
 }
 
 /// Bounds work that waits for the server rather than for a page.
-async fn by<T>(deadline: Instant, work: impl Future<Output = Step<T>>) -> Step<T> {
+async fn by<T>(deadline: Instant, work: impl Future<Output = Attempt<T>>) -> Attempt<T> {
     timeout_at(deadline, work).await.unwrap_or_else(|_| {
         let message = "The Camofox server did not answer in time";
         Err(Error::new(ErrorCode::Timeout, message, "Allow more time: a busy page holds up the list of tabs").into())

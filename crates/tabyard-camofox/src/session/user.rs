@@ -1,14 +1,13 @@
 //! The server's user that a session is, for as long as the session lasts, asleep or not.
 
-use std::sync::Mutex;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tabyard_core::Result;
-use tabyard_page::Clipboard;
+use tabyard_engine::SessionMemory;
 use tokio::time::timeout;
 
-use super::sleep::SavedTabs;
 use super::state::erase;
 use crate::api::Api;
 
@@ -18,15 +17,13 @@ const DROP_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct User {
     pub(crate) api: Api,
-    pub(crate) clipboard: Clipboard,
-    pub(super) saved_tabs: Mutex<Option<SavedTabs>>,
+    pub(super) memory: Arc<SessionMemory>,
     is_erased: AtomicBool,
 }
 
 impl User {
     pub(crate) fn new(api: Api) -> Self {
-        let (clipboard, saved_tabs, is_erased) = Default::default();
-        Self { api, clipboard, saved_tabs, is_erased }
+        Self { api, memory: Arc::default(), is_erased: AtomicBool::new(false) }
     }
 
     pub(super) async fn erase(&self) -> Result<()> {

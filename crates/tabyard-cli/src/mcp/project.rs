@@ -3,7 +3,7 @@
 #![expect(deprecated, reason = "the newest protocol deprecates roots, and clients still name their folder with them")]
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -13,6 +13,7 @@ use rmcp::model::{CallToolRequestParams, InputRequest, InputRequiredResult, List
 use rmcp::service::RequestContext;
 use serde::Deserialize;
 use tabyard::config::SettingValue;
+use tabyard::internal::lock;
 use tabyard::{Error, Result};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
@@ -80,16 +81,12 @@ impl Project {
             let folder = async move { first_folder(client.list_roots().await.ok()?) };
             Listing { folder: folder.boxed().shared(), deadline: Instant::now() + ROOTS_PATIENCE }
         };
-        let Listing { folder, deadline } = self.listing().get_or_insert_with(ask).clone();
+        let Listing { folder, deadline } = lock(&self.listing).get_or_insert_with(ask).clone();
         Folder::Known(timeout_at(deadline, folder).await.ok().flatten())
     }
 
     pub(super) fn forget_roots(&self) {
-        *self.listing() = None;
-    }
-
-    fn listing(&self) -> MutexGuard<'_, Option<Listing>> {
-        self.listing.lock().unwrap_or_else(PoisonError::into_inner)
+        *lock(&self.listing) = None;
     }
 }
 

@@ -47,7 +47,7 @@ fn as_json() -> Arg {
     Arg::new("json").long("json").action(ArgAction::SetTrue).help("Print the whole reply as JSON")
 }
 
-/// They are accepted before any command's name, and would otherwise be ignored.
+/// Refuses the shell's options on any other command. clap accepts them there, and they would be ignored.
 pub(crate) fn refuse_its_options(root: &ArgMatches) -> Result<()> {
     if root.contains_id("session") || root.get_flag("json") {
         let message =

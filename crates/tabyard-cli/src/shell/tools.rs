@@ -19,7 +19,7 @@ const COMMON_HELP: [(&str, &str); 3] = [
     ("timeoutMs", "How long it may take. Default 30000"),
 ];
 
-struct Usage<'a> {
+struct UsageLine<'a> {
     tool: &'a Definition,
     command: String,
     positional: Vec<&'a str>,
@@ -27,7 +27,7 @@ struct Usage<'a> {
     first_is_optional: bool,
 }
 
-impl<'a> Usage<'a> {
+impl<'a> UsageLine<'a> {
     fn of(tool: &'a Definition) -> Self {
         let Some(mut words) = tool.usage.map(str::split_whitespace) else {
             return Self {
@@ -123,12 +123,12 @@ impl<'a> Usage<'a> {
 }
 
 pub(super) fn commands() -> impl Iterator<Item = Command> {
-    TOOLS.iter().map(|tool| Usage::of(tool).command())
+    TOOLS.iter().map(|tool| UsageLine::of(tool).command())
 }
 
 /// The tool and arguments that a parsed command stands for.
 pub(super) fn call(command: &str, matches: &ArgMatches) -> Result<(String, Value)> {
-    let usage = TOOLS.iter().map(Usage::of).find(|usage| usage.command == command);
+    let usage = TOOLS.iter().map(UsageLine::of).find(|usage| usage.command == command);
     let usage =
         usage.ok_or_else(|| Error::invalid(format!("There is no command `{command}`"), "See tabyard --help"))?;
     Ok((usage.tool.name.clone(), usage.arguments(matches)?.into()))
@@ -178,7 +178,7 @@ mod tests {
     #[test]
     fn every_command_is_well_formed_and_names_real_parameters() {
         crate::command_line().debug_assert();
-        for usage in TOOLS.iter().map(Usage::of) {
+        for usage in TOOLS.iter().map(UsageLine::of) {
             assert!(
                 usage.positional.iter().all(|word| usage.parameters().any(|(name, _)| name == word)),
                 "{}",

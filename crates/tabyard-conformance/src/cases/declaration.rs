@@ -57,7 +57,7 @@ fn one_of_each_action() -> Result<Vec<Action>> {
         Drag::new(any()?, any()?).into(),
         SelectOption::new(any()?, vec!["a".to_owned()]).into(),
         Scroll::new(ScrollMotion::PageDown).into(),
-        UseMouse::new(MouseDeed::Move, Point::default()).into(),
+        UseMouse::new(MouseEvent::Move, Point::default()).into(),
         FindFields::new().into(),
         FillSecret::new(any()?, vec!["localhost".parse()?], "a".into()).into(),
         Upload::new(any()?, vec![File::new("a".to_owned(), Vec::new().into())]).into(),

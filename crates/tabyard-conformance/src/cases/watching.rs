@@ -1,6 +1,6 @@
 //! What a person who looks on, or takes over, needs.
 
-use tabyard_core::action::{Glance, MouseButton, MouseDeed, UseMouse, View};
+use tabyard_core::action::{Glance, MouseButton, MouseEvent, UseMouse, View};
 use tabyard_core::outcome::Point;
 use tokio::time::Instant;
 
@@ -45,12 +45,12 @@ async fn the_mouse_presses_moves_and_turns_its_wheel(trial: &Trial<'_>) -> Check
                 tell([event.type, event.clientX, event.buttons, event.deltaY].join(' ').trim())</script>",
         )
         .await?;
-    let at = |deed, x| UseMouse::new(deed, Point::new(x, 20.0));
+    let at = |event, x| UseMouse::new(event, Point::new(x, 20.0));
     for (mouse, fact) in [
-        (at(MouseDeed::Down, 10.0), "mousedown 10 1"),
-        (at(MouseDeed::Move, 30.0).button(Some(MouseButton::Left)), "mousemove 30 1"),
-        (at(MouseDeed::Up, 30.0), "mouseup 30 0"),
-        (at(MouseDeed::Wheel, 40.0).delta(Point::new(0.0, 120.0)), "wheel 40 0 120"),
+        (at(MouseEvent::Down, 10.0), "mousedown 10 1"),
+        (at(MouseEvent::Move, 30.0).button(Some(MouseButton::Left)), "mousemove 30 1"),
+        (at(MouseEvent::Up, 30.0), "mouseup 30 0"),
+        (at(MouseEvent::Wheel, 40.0).delta(Point::new(0.0, 120.0)), "wheel 40 0 120"),
     ] {
         trial.run(mouse).await?;
         trial.told(fact).await?;

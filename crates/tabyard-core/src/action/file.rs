@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Selector, require_within};
+use super::{ActionClass, Selector, require_within};
 use crate::Result;
 
 /// The most that one upload or download carries: 100 MiB.
@@ -121,6 +121,12 @@ record! {
     with {
         /// What to click first. Without it: the latest download not yet handed over, or the next.
         selector: Option<Selector> = None,
+    }
+}
+
+impl Download {
+    pub(super) fn class(&self) -> ActionClass {
+        if self.selector.is_some() { ActionClass::Handles } else { ActionClass::Reads }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Ref, Selector, require_within};
+use super::{ActionClass, Ref, Selector, require_within};
 use crate::policy::Origin;
 use crate::{Result, Secret};
 
@@ -17,6 +17,12 @@ record! {
 for_secret: bool = false,
 /// As [`Navigate::local`](super::Navigate#structfield.local).
         local: bool = false,
+    }
+}
+
+impl FindFields {
+    pub(super) fn class(&self) -> ActionClass {
+        if self.for_secret { ActionClass::Navigates } else { ActionClass::Reads }
     }
 }
 
@@ -41,7 +47,7 @@ record! {
         kind: String,
     }
     with {
-        /// That of the document that holds it, if that has one.
+        /// The origin of its document, if that has one.
         origin: Option<Origin> = None,
         /// The same for the fields of one form, or for those of one document that are in none.
         form: usize = 0,
@@ -61,12 +67,12 @@ record! {
 named! {
     /// How a filled value is kept from the caller.
     pub enum Secrecy {
-        /// It is not. Only the rule on origins holds.
+        /// The value is not kept from the caller. Only the rule on origins holds.
         Plain = "plain",
         /// It is removed from all that its session gives back, and its field is masked. It is filled in only
 /// where no script of the caller's can be watching, and its origin takes none while a field or an address holds it.
         Hidden = "hidden",
-        /// The same, and it goes only into a field that is meant for a secret.
+        /// As `Hidden`, and the value goes only into a field that is meant for a secret.
         Password = "password",
     }
 }
@@ -80,12 +86,14 @@ record! {
         /// Where the value may go.
         origins: Vec<Origin>,
         /// The value.
+        #[serde(serialize_with = "Secret::serialize_exposed")]
         value: Secret,
     }
     with {
         /// How it is kept from the caller.
         secrecy: Secrecy = Secrecy::Hidden,
         /// What a `<select>` may call it instead.
+        #[serde(serialize_with = "Secret::serialize_list")]
         aliases: Vec<Secret> = Vec::new(),
         /// Only these of its characters, for a code or a number that is spread over several boxes.
         piece: Range<usize> = 0..Self::MAX_BYTES,

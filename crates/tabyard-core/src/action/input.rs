@@ -1,4 +1,4 @@
-//! Actions that stand in for a person's hands.
+//! Mouse, keyboard and form actions.
 
 use std::time::Duration;
 
@@ -57,6 +57,7 @@ record! {
     /// Puts text into a field and reads it back.
     pub struct Type {
         /// The text, at most a million bytes.
+        #[serde(serialize_with = "Secret::serialize_exposed")]
         text: Secret,
     }
     with {
@@ -178,6 +179,7 @@ record! {
     }
     with {
         /// What to enter in a prompt. By default, the text that it offers.
+        #[serde(serialize_with = "Secret::serialize_optional")]
         prompt_text: Option<Secret> = None,
         /// Answers only if this is the open dialog's id.
         dialog: Option<u64> = None,

@@ -129,7 +129,7 @@ record! {
 
 impl Screenshot {
     /// The most pixels that a picture has on either side.
-    pub const LONGEST_SIDE: u32 = 16_000;
+    pub(crate) const LONGEST_SIDE: u32 = 16_000;
 
     pub(super) fn validate(&self) -> Result<()> {
         if self.full_page && self.selector.is_some() {

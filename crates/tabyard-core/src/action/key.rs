@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Named, Result, nearest};
+use crate::internal::nearest;
+use crate::{Error, Named, Result};
 
 named! {
     /// A key that is held while another is pressed.
@@ -199,18 +200,19 @@ impl FromStr for KeyChord {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let mut rest = if text.trim().is_empty() { text } else { text.trim() };
+        let mut rest = text;
         let mut modifiers = Vec::new();
-        while let Some((name, after)) = rest.split_once('+').filter(|(name, _)| !name.is_empty()) {
+        while let Some((name, after)) = rest.trim_start().split_once('+').filter(|(name, _)| !name.is_empty()) {
             let modifier = Modifier::from_name(unalias(name.trim())).ok_or_else(|| {
                 Error::invalid(format!("`{name}` is not a modifier"), crate::suggest(name, &Modifier::names()))
             })?;
             if !modifiers.contains(&modifier) {
                 modifiers.push(modifier);
             }
-            rest = after.trim_start();
+            rest = after;
         }
-        let mut key: Key = rest.parse()?;
+        // White space by itself is a key, too.
+        let mut key: Key = if rest.trim().is_empty() { rest } else { rest.trim() }.parse()?;
         if modifiers.contains(&Modifier::Shift) {
             key = key.with_shift(true);
         } else if !modifiers.is_empty() && key.code.starts_with("Key") {

@@ -9,20 +9,24 @@
 //! # Ok::<(), tabyard_core::Error>(())
 //! ```
 
-mod cdp;
+mod command;
 mod file;
 mod fill;
 mod input;
 mod inspect;
 mod key;
 mod navigate;
+mod no_secrets;
+pub(crate) mod rules;
 mod selector;
 mod state;
+mod table;
 mod watch;
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-pub use cdp::{CdpAnswer, CdpCursor, CdpEvent, CdpEvents, CdpRejection, ReadCdpEvents, SendCdp};
+pub use command::Command;
 pub use file::{Bytes, Download, File, MAX_FILE_BYTES, Upload};
 pub use fill::{Field, Fields, FillSecret, FindFields, Secrecy};
 pub use input::{Aim, AnswerDialog, Click, Drag, Hover, MouseButton, Press, Scroll, ScrollMotion, SelectOption, Type};
@@ -32,123 +36,14 @@ pub use inspect::{
 pub use key::{Key, KeyChord, Modifier};
 pub use navigate::{ActivateTab, CloseTab, ListTabs, Navigate, OpenTab, TabScope, Traverse, WaitUntil};
 pub use selector::{Ref, Selector};
-use serde::{Deserialize, Serialize};
 pub use state::{ClearState, Cookie, GetCookies, SameSite, SetCookies};
-pub use watch::{Glance, MouseDeed, UseMouse, View};
+pub use table::{Action, ActionKind};
+use url::Url;
+pub use watch::{Glance, MouseEvent, UseMouse, View};
 
-use crate::event::RecentEvents;
-use crate::outcome::{Content, Image, Page, Scrolled, Snapshot, Tab};
-use crate::{Error, Feature, Output, Result};
-
-/// An action with a known result type.
-pub trait Command: Into<Action> {
-    /// What it gives back.
-    type Value;
-
-    /// The result, if the output is of this action's kind.
-    fn value(output: Output) -> Option<Self::Value>;
-}
-
-macro_rules! actions {
-    ($($action:ident = $name:literal in $feature:ident $(-> $output:ident($value:ty))?;)+) => {
-        /// Any action. Its `Debug` shows only the kind, since the rest may be typed text or a URL.
-        #[derive(Clone, PartialEq, Serialize, Deserialize)]
-        #[serde(tag = "action")]
-        #[non_exhaustive]
-        pub enum Action {
-            $(#[doc = concat!("See [`", stringify!($action), "`].")] #[serde(rename = $name)] $action($action),)+
-        }
-
-        named! {
-            /// An [`Action`] without its arguments.
-            pub enum ActionKind {
-                $(#[doc = concat!("See [`", stringify!($action), "`].")] $action = $name,)+
-            }
-        }
-
-        impl Action {
-            /// Which action this is.
-            pub fn kind(&self) -> ActionKind {
-                match self {
-                    $(Self::$action(_) => ActionKind::$action,)+
-                }
-            }
-        }
-
-        impl ActionKind {
-            /// The family that reports file it under.
-            pub fn feature(self) -> Feature {
-                match self {
-                    $(Self::$action => Feature::$feature,)+
-                }
-            }
-        }
-
-        $(
-            impl From<$action> for Action {
-                fn from(action: $action) -> Self {
-                    Self::$action(action)
-                }
-            }
-
-            impl Command for $action {
-                actions!(@value $($output($value))?);
-            }
-        )+
-    };
-    (@value) => {
-        type Value = ();
-
-        fn value(_: Output) -> Option<()> {
-            Some(())
-        }
-    };
-    (@value $output:ident($value:ty)) => {
-        type Value = $value;
-
-        fn value(output: Output) -> Option<$value> {
-            match output {
-                Output::$output(value) => Some(value),
-                _ => None,
-            }
-        }
-    };
-}
-
-actions! {
-    Navigate = "navigate" in Navigate -> Page(Page);
-    Traverse = "traverse" in Navigate -> Page(Page);
-    ListTabs = "list_tabs" in Tabs -> Tabs(Vec<Tab>);
-    OpenTab = "open_tab" in Tabs -> Page(Page);
-    ActivateTab = "activate_tab" in Tabs -> Page(Page);
-    CloseTab = "close_tab" in Tabs;
-    TakeSnapshot = "snapshot" in Inspect -> Snapshot(Snapshot);
-    ReadContent = "content" in Inspect -> Content(Content);
-    WaitFor = "wait_for" in Inspect;
-    ReadEvents = "events" in Inspect -> Events(RecentEvents);
-    Click = "click" in Interact;
-    Type = "type" in Interact;
-    Press = "press" in Interact;
-    Hover = "hover" in Interact;
-    Drag = "drag" in Interact;
-    SelectOption = "select_option" in Interact -> Selected(Vec<String>);
-    Scroll = "scroll" in Interact -> Scrolled(Scrolled);
-    UseMouse = "mouse" in Interact;
-    FindFields = "find_fields" in Interact -> Fields(Fields);
-    FillSecret = "fill_secret" in Interact;
-    Upload = "upload" in Files;
-    Download = "download" in Files -> File(File);
-    Evaluate = "evaluate" in Evaluate -> Value(serde_json::Value);
-    AnswerDialog = "answer_dialog" in Dialogs;
-    GetCookies = "get_cookies" in Cookies -> Cookies(Vec<Cookie>);
-    SetCookies = "set_cookies" in Cookies;
-    ClearState = "clear_state" in State;
-    Screenshot = "screenshot" in Screenshot -> Image(Image);
-    Glance = "glance" in Screenshot -> View(View);
-    Resize = "resize" in Screenshot;
-    SendCdp = "send_cdp" in RawCdp -> Cdp(CdpAnswer);
-    ReadCdpEvents = "cdp_events" in RawCdp -> CdpEvents(CdpEvents);
-}
+use self::rules::{ActionClass, AfterFill, HybridRule, SessionUse};
+pub use crate::raw_cdp::action::{CdpAnswer, CdpCursor, CdpEvent, CdpEvents, CdpRejection, ReadCdpEvents, SendCdp};
+use crate::{Error, Result};
 
 impl fmt::Debug for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -166,32 +61,21 @@ impl Action {
         }
     }
 
+    /// The sites whose cookies it reads or writes, if it names any.
+    pub(crate) fn cookie_sites(&self) -> BTreeSet<Url> {
+        match self {
+            Self::GetCookies(get) => get.url.iter().cloned().collect(),
+            Self::SetCookies(set) => set.cookies.iter().filter_map(Cookie::site).collect(),
+            _ => BTreeSet::new(),
+        }
+    }
+
     /// Whether it asks for the browser with the person's logins.
     pub(crate) fn is_local(&self) -> bool {
         match self {
             Self::OpenTab(OpenTab { local: true, .. }) | Self::Evaluate(Evaluate { local: true, .. }) => true,
             Self::FindFields(find) => find.local,
             _ => self.destination().is_some_and(|to| to.local),
-        }
-    }
-
-    /// Refuses arguments that no backend could serve. [`Browser`](crate::Browser) does this itself;
-    /// call it to check a series of actions before the first one runs.
-    pub fn validate(&self) -> Result<()> {
-        match self {
-            Self::Click(click) => click.validate(),
-            Self::Type(typing) => typing.validate(),
-            Self::SelectOption(select) => select.validate(),
-            Self::UseMouse(mouse) => mouse.validate(),
-            Self::FillSecret(fill) => fill.validate(),
-            Self::Upload(upload) => upload.validate(),
-            Self::Evaluate(evaluate) => evaluate.validate(),
-            Self::TakeSnapshot(snapshot) => snapshot.validate(),
-            Self::Screenshot(screenshot) => screenshot.validate(),
-            Self::Resize(resize) => resize.validate(),
-            Self::SendCdp(command) => command.rule().map(drop),
-            Self::SetCookies(set) => set.cookies.iter().try_for_each(Cookie::validate),
-            _ => Ok(()),
         }
     }
 }
@@ -218,6 +102,52 @@ mod tests {
         for action in actions {
             assert_eq!(serde_json::from_value::<Action>(serde_json::to_value(&action).unwrap()).unwrap(), action);
         }
+    }
+
+    #[test]
+    fn a_message_from_an_older_peer_gets_the_defaults_of_the_fields_that_it_lacks() {
+        let read = |json| serde_json::from_str::<Action>(json).ok();
+        let typing = Type::new("tea".into());
+        assert_eq!(read(r#"{"action": "type", "text": "tea"}"#), Some(typing.clone().into()));
+        assert_eq!(read(r#"{"action": "type", "text": "tea", "clear": false}"#), Some(typing.clear(false).into()));
+        assert_eq!(read(r#"{"action": "snapshot"}"#), Some(TakeSnapshot::new().into()));
+        assert_eq!(read(r#"{"action": "type"}"#), None);
+        assert_eq!(read(r#"{"action": "type", "text": "tea", "clear": null}"#), None);
+    }
+
+    #[test]
+    fn secrets_that_must_travel_are_plain_strings_in_json() {
+        let fill = FillSecret::new("a".parse().unwrap(), Vec::new(), "one".into()).aliases(vec!["two".into()]);
+        let (fill, typing) = (serde_json::json!(fill), serde_json::json!(Type::new("three".into())));
+        let answer = serde_json::json!(AnswerDialog::new(true).prompt_text(Some("four".into())));
+        let cookie = serde_json::json!(Cookie::new("id".into(), "five".into()));
+        let sent = [&fill["value"], &fill["aliases"][0], &typing["text"], &answer["promptText"], &cookie["value"]];
+        assert_eq!(sent, ["one", "two", "three", "four", "five"]);
+    }
+
+    #[test]
+    fn a_class_can_depend_on_the_arguments() {
+        let download = Download::new().selector(Some("a".parse().unwrap()));
+        let actions: [Action; 4] = [
+            FindFields::new().into(),
+            FindFields::new().for_secret(true).into(),
+            Download::new().into(),
+            download.into(),
+        ];
+        let expected = [ActionClass::Reads, ActionClass::Navigates, ActionClass::Reads, ActionClass::Handles];
+        assert_eq!(actions.map(|action| action.class()), expected);
+    }
+
+    #[test]
+    fn a_handle_without_secrets_gets_guarded_input_and_no_script() {
+        let limited = |action: Action| action.without_secrets().ok();
+        let press = |key: &str| Press::new(key.parse().unwrap());
+        assert_eq!(limited(Type::new("a".into()).into()), Some(Type::new("a".into()).spare_secrets(true).into()));
+        assert_eq!(limited(press("a").into()), Some(press("a").spare_secrets(true).into()));
+        assert_eq!(limited(press("Enter").into()), Some(press("Enter").into()));
+        assert_eq!(limited(Click::new(Aim::Element("a".parse().unwrap())).button(MouseButton::Middle).into()), None);
+        assert_eq!(limited(Evaluate::new("1".into()).into()), None);
+        assert_eq!(limited(SendCdp::new(String::new()).into()), None);
     }
 
     #[test]

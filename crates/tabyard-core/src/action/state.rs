@@ -22,6 +22,7 @@ record! {
         /// Its name.
         name: String,
         /// Its value.
+        #[serde(serialize_with = "Secret::serialize_exposed")]
         value: Secret,
     }
     with {
@@ -55,7 +56,7 @@ impl Cookie {
         Url::parse(&format!("http://{}", host.trim_start_matches('.'))).ok()
     }
 
-    pub(super) fn validate(&self) -> Result<()> {
+    fn validate(&self) -> Result<()> {
         if self.url.is_some() == self.domain.is_some() {
             return Err(Error::invalid(
                 format!("The cookie `{}` needs either a `url` or a `domain`", self.name),
@@ -86,6 +87,12 @@ record! {
     pub struct SetCookies {
         /// The cookies.
         cookies: Vec<Cookie>,
+    }
+}
+
+impl SetCookies {
+    pub(super) fn validate(&self) -> Result<()> {
+        self.cookies.iter().try_for_each(Cookie::validate)
     }
 }
 

@@ -1,11 +1,11 @@
-//! Looking on while someone else drives, and standing in for their mouse.
+//! Actions for the live view: watching a session, and passing on the viewer's mouse.
 
 use super::{Modifier, MouseButton, require_within};
 use crate::Result;
 use crate::outcome::{Dialog, Image, Point, Tab};
 
 record! {
-    /// Shows a session as it is, for a person who looks on.
+    /// Shows a session as it is, for a person who watches.
     ///
     /// Whoever drives must not notice it. It opens no session and no tab, takes no effect or notice that a later
     /// outcome would tell, and does not keep a session from being idle.
@@ -32,7 +32,7 @@ record! {
 
 named! {
     /// What a mouse does.
-    pub enum MouseDeed {
+    pub enum MouseEvent {
         /// It moves.
         Move = "move",
         /// A button goes down.
@@ -48,8 +48,9 @@ record! {
     /// Passes on one event of a person's mouse. Nothing is waited for or checked, and a button stays down until the
     /// caller sends its release.
     pub struct UseMouse {
-        /// What it does.
-        deed: MouseDeed,
+        /// What the mouse does.
+        #[serde(rename = "deed")]
+        event: MouseEvent,
         /// Where, in the viewport.
         at: Point,
     }

@@ -1,37 +1,30 @@
-//! The front of every backend: the rules that hold whichever one is in use.
+//! The handle that callers use. It sets deadlines and redacts, whichever backend is behind it.
 
-mod filled;
-mod gateway;
-mod keeper;
-mod lent_session;
-mod lifetime;
+mod lend;
 mod progress;
-mod raw;
+mod settings;
 mod shortcuts;
-mod sparing;
-mod usage;
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use gateway::Gateway;
-pub use lent_session::{Borrower, LentSession};
-pub(crate) use lifetime::{Caller, Standing, Terms, Whole};
 pub use progress::{Progress, Stage};
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
-pub use usage::KeepOpenGuard;
-pub(crate) use usage::Usage;
 
+use self::settings::{DIALOG_POLICY, IDLE_TIMEOUT, MAX_SESSIONS, ROLE};
 use crate::action::Command;
-use crate::config::{DIALOG_POLICY, IDLE_TIMEOUT, MAX_SESSIONS, NETWORK, ROLE};
+use crate::action::rules::SessionUse;
+use crate::error::Delivered;
 use crate::event::{EventFilter, Events, Feed};
-use crate::policy::{Closure, Network};
+use crate::gateway::{CallContext, Gateway, SessionOptions, SessionStatus};
+use crate::policy::settings::NETWORK;
+use crate::policy::{ClosedReason, Network};
 use crate::secret::{REDACTED, scrub};
 use crate::{
-    Action, BrowserBackend, Capabilities, Config, Effect, Error, ErrorCode, Outcome, Output, Policy, Registry, Result,
-    Scope, Secret, TabId,
+    Action, BrowserBackend, Capabilities, Config, Effect, Error, ErrorCode, KeepOpenGuard, Outcome, Output, Policy,
+    Registry, Result, Scope, Secret, SessionSecrets, TabId, raw_cdp,
 };
 
 /// A handle on one session of one backend. Clones are cheap and share their sessions.
@@ -45,7 +38,7 @@ pub struct Browser {
     policy: Arc<Policy>,
     tab: Option<TabId>,
     timeout: Duration,
-    spares_secrets: bool,
+    may_enter_secrets: bool,
 }
 
 struct Shared {
@@ -86,21 +79,21 @@ impl Browser {
         let scope = Scope::default().role(config.require(&ROLE)?);
         let network = config.require(&NETWORK)?;
         let is_hosted = network == Network::Auto && backend.capabilities().hosted;
-        let policy = Policy::from_config(config)?.closed(is_hosted.then_some(Closure::Hosted));
-        let terms = Terms {
+        let policy = Policy::from_config(config)?.closed(is_hosted.then_some(ClosedReason::Hosted));
+        let options = SessionOptions {
             idle_timeout: config.get(&IDLE_TIMEOUT)?,
             max_sessions: config.require(&MAX_SESSIONS)?.get().into(),
             dialogs: config.require(&DIALOG_POLICY)?,
-            whole: None,
+            parent: None,
         };
-        let shared = Shared { gateway: Gateway::new(backend, terms), network, secrets, progress: Default::default() };
+        let shared = Shared { gateway: Gateway::new(backend, options), network, secrets, progress: Default::default() };
         Ok(Self {
             shared: Arc::new(shared),
             scope,
             policy: Arc::new(policy),
             tab: None,
             timeout: Self::DEFAULT_TIMEOUT,
-            spares_secrets: false,
+            may_enter_secrets: true,
         })
     }
 
@@ -129,6 +122,13 @@ impl Browser {
         Self { timeout: timeout.min(Duration::from_hours(24)), ..self.clone() }
     }
 
+    /// A handle that puts text into no password, card or security-code field, and runs no script, which could.
+    /// [`FillSecret`](crate::action::FillSecret) still works. Every handle made from it is the same.
+    #[must_use]
+    pub fn sparing_secrets(&self) -> Self {
+        Self { may_enter_secrets: false, ..self.clone() }
+    }
+
     /// How long each of this handle's calls may take.
     pub fn timeout(&self) -> Duration {
         self.timeout
@@ -155,6 +155,7 @@ impl Browser {
     }
 
     /// The rules that hold for this session's pages now, with the private addresses that it has opened.
+    #[doc(hidden)]
     pub fn session_policy(&self) -> Arc<Policy> {
         self.shared.gateway.sessions.policy(&self.scope).unwrap_or_else(|| self.policy.clone())
     }
@@ -175,7 +176,7 @@ impl Browser {
 
     /// Whether this session has a browser now.
     pub fn is_open(&self) -> bool {
-        matches!(self.shared.gateway.standing(&self.scope), Standing::Live)
+        matches!(self.shared.gateway.sessions.status(&self.scope), SessionStatus::Live)
     }
 
     /// Keeps this session from going to sleep, as while a model thinks or a person has control.
@@ -195,7 +196,7 @@ impl Browser {
 
     /// What this session's pages report from now on. Opens the session.
     pub async fn subscribe(&self, filter: EventFilter) -> Result<Events> {
-        let session = self.shared.gateway.session(self.caller(Instant::now() + self.timeout)).await?;
+        let session = self.shared.gateway.session(self.context(Instant::now() + self.timeout)).await?;
         Ok(session.subscribe(filter).scrubbed(self.session_secrets()))
     }
 
@@ -205,7 +206,7 @@ impl Browser {
         if !self.is_open() {
             return Ok(None);
         }
-        self.shared.gateway.session(self.caller(Instant::now() + self.timeout)).await?.live_view().await
+        self.shared.gateway.session(self.context(Instant::now() + self.timeout)).await?.live_view().await
     }
 
     /// Carries out an action and gives its typed result.
@@ -219,7 +220,7 @@ impl Browser {
 
     /// Carries out any action.
     pub async fn perform(&self, action: Action) -> Result<Outcome> {
-        if let Action::Glance(_) = action {
+        if action.kind().session_use() == SessionUse::Watches {
             return self.within_time(action).await;
         }
         let call = self.shared.progress.begin(self, &action);
@@ -232,41 +233,40 @@ impl Browser {
         let cutoff = Instant::now() + self.timeout;
         let finished = timeout_at(cutoff, self.dispatch(action, cutoff)).await;
         let result = finished.unwrap_or_else(|_| {
-            Err(Error::new(
-                ErrorCode::Timeout,
-                format!(
-                    "The browser did not answer within {} ms, and the action may or may not have happened",
-                    self.timeout.as_millis()
-                ),
-                "Look at the page before repeating it, or allow more time",
-            ))
+            let cause = format!("The browser did not answer within {} ms", self.timeout.as_millis());
+            let hint = "Look at the page before repeating it, or allow more time";
+            Err(Error::interrupted(ErrorCode::Timeout, &cause, Delivered::Unknown, hint))
         });
         result.map_err(|error| error.map_text(|text| self.redact(text)))
     }
 
     /// Ends this session and waits until its browser is released. A later call opens a new one.
     pub async fn close(&self) -> Result<()> {
-        self.shared.gateway.close(Some(&self.scope)).await
+        self.shared.gateway.sessions.close(Some(&self.scope)).await
     }
 
     /// Ends every session and waits until their browsers are released.
     pub async fn close_all(&self) -> Result<()> {
-        self.shared.gateway.close(None).await
+        self.shared.gateway.sessions.close(None).await
     }
 
-    fn caller(&self, cutoff: Instant) -> Caller<'_> {
+    fn session_secrets(&self) -> SessionSecrets {
+        self.shared.gateway.sessions.secrets(&self.scope)
+    }
+
+    fn context(&self, cutoff: Instant) -> CallContext<'_> {
         // The backend gives up a little early, so that its reason arrives instead of our cutoff.
         let deadline = cutoff - (self.timeout / 5).min(Duration::from_millis(200));
-        Caller { scope: &self.scope, policy: &self.policy, deadline }
+        CallContext { scope: &self.scope, policy: &self.policy, deadline }
     }
 
     async fn dispatch(&self, action: Action, cutoff: Instant) -> Result<Outcome> {
-        let (action, caller) = (self.spare(action)?, self.caller(cutoff));
+        let action = if self.may_enter_secrets { action } else { action.without_secrets()? };
+        let (gateway, context, tab) = (&self.shared.gateway, self.context(cutoff), self.tab.clone());
         let reveals_cookies = matches!(&action, Action::GetCookies(get) if get.include_values);
         let mut outcome = match action {
-            Action::SendCdp(command) => self.send_cdp(caller, command).await?,
-            Action::Evaluate(_) | Action::ReadCdpEvents(_) => self.run_code(caller, action).await?,
-            _ => self.shared.gateway.perform(caller, self.tab.clone(), action).await?,
+            Action::SendCdp(command) => raw_cdp::send(gateway, context, tab, command).await?,
+            action => gateway.perform_unless_locked(context, tab, action).await?,
         };
         self.session_secrets().clean_outcome(&mut outcome);
         if let Output::Cookies(cookies) = &mut outcome.value

@@ -60,26 +60,31 @@ impl Reporter {
         Feed(self.events.subscribe())
     }
 
-    pub(super) fn begin(&self, browser: &Browser, action: &Action) -> Call<'_> {
+    pub(super) fn begin(&self, browser: &Browser, action: &Action) -> RunningCall<'_> {
         let url = action.destination().map(|to| &to.url);
         let host = url.and_then(Url::host_str).map(|host| format!("{:016x}", self.host_key.hash_one(host)));
         let (session, action) = (browser.scope.session.clone(), action.kind());
         let span = tracing::info_span!("call", provider = browser.provider(), session, %action, host);
         let progress = Progress { session, action, host, stage: Stage::Started, elapsed: Duration::ZERO };
         let _ = self.events.send(progress.clone());
-        Call { reporter: self, span, began: Instant::now(), progress: Progress { stage: Stage::Cancelled, ..progress } }
+        RunningCall {
+            reporter: self,
+            span,
+            began: Instant::now(),
+            progress: Progress { stage: Stage::Cancelled, ..progress },
+        }
     }
 }
 
 /// A running call, which reports its end when dropped.
-pub(super) struct Call<'a> {
+pub(super) struct RunningCall<'a> {
     reporter: &'a Reporter,
     span: tracing::Span,
     began: Instant,
     progress: Progress,
 }
 
-impl Call<'_> {
+impl RunningCall<'_> {
     pub(super) fn span(&self) -> tracing::Span {
         self.span.clone()
     }
@@ -89,7 +94,7 @@ impl Call<'_> {
     }
 }
 
-impl Drop for Call<'_> {
+impl Drop for RunningCall<'_> {
     fn drop(&mut self) {
         let elapsed = self.began.elapsed();
         tracing::info!(parent: &self.span, stage = ?self.progress.stage, ?elapsed, "call ended");

@@ -268,11 +268,10 @@ async fn progress_tells_each_start_and_end_but_no_address() {
 #[tokio::test(start_paused = true)]
 async fn a_borrower_without_rules_gets_no_file_either() {
     let browser = Browser::with_config(Counting::default(), &Config::new().set("network", "any")).unwrap();
-    let lawless = serde_json::json!({ "session": "a", "role": "main", "dialogs": "must_respond", "rules": [] });
     let file = Navigate::new(url::Url::from_file_path(std::path::absolute("Cargo.toml").unwrap()).unwrap());
     browser.run(file.clone()).await.unwrap();
-    let lent = browser.lend(serde_json::from_value(lawless).unwrap());
-    let refusal = lent.perform(None, Browser::DEFAULT_TIMEOUT, file.into()).await.unwrap_err();
+    let lent = browser.lend(Scope::default(), crate::DialogPolicy::MustRespond, Vec::new(), Default::default());
+    let refusal = lent.run(file).await.unwrap_err();
     assert!(refusal.message().contains("files stay closed"), "{refusal}");
 }
 

@@ -1,26 +1,27 @@
-//! Holds a [`Config`] against the settings that the linked crates declare.
+//! Checks a [`Config`] against the settings that the linked crates declare.
 
 use serde_json::Value;
 
-use super::{Config, Declaration, HOME_VARIABLE, Origin};
-use crate::{Error, Result, Secret, nearest};
+use super::{Config, Declaration, HOME_VARIABLE, Source};
+use crate::internal::nearest;
+use crate::{Error, Result, Secret};
 
 impl Config {
     /// Refuses a wrong value, an unknown key and a misspelt variable. Keys in the `unlinked` tables
     /// pass, since one file serves builds with different features.
     pub(crate) fn check(&self, known: &[&Declaration], unlinked: &[&str]) -> Result<()> {
         for setting in known {
-            if let Some((origin, raw)) = self.values(setting).next() {
-                (setting.check)(&raw).map_err(|hint| self.wrong_value(setting, origin, &raw, hint))?;
+            if let Some((source, raw)) = self.values(setting).next() {
+                (setting.check)(&raw).map_err(|hint| self.wrong_value(setting, source, &raw, hint))?;
             }
         }
-        for (key, origin) in self.unknown_keys(known) {
+        for (key, source) in self.unknown_keys(known) {
             if !key.split('.').next().is_some_and(|table| unlinked.contains(&table)) {
                 let hint = match &nearest_keys(key, known)[..] {
                     [] => "Remove it; `tabyard reference settings` lists the settings".to_owned(),
                     near => format!("Did you mean `{}`?", near.join("` or `")),
                 };
-                return Err(Error::invalid(format!("{} is not a setting", self.describe(key, origin)), hint));
+                return Err(Error::invalid(format!("{} is not a setting", self.describe(key, source)), hint));
             }
         }
         // Other programs may share the prefix, so only a near miss is an error.
@@ -42,7 +43,7 @@ impl Config {
                 remarks.extend(losers.iter().map(|loser| format!("{loser} is shadowed by {winner}.")));
             }
         }
-        let keys = self.unknown_keys(known).map(|(key, origin)| self.describe(key, origin));
+        let keys = self.unknown_keys(known).map(|(key, source)| self.describe(key, source));
         let unread = |name: &str| format!("{name} is set, but this build does not read it.");
         remarks.extend(keys.map(|key| unread(&key)));
         remarks.extend(self.unknown_variables(known).map(|name| match nearest_variable(name, known) {
@@ -54,8 +55,8 @@ impl Config {
 
     /// Each place that gives the setting a value, the one in force first.
     pub(crate) fn sources(&self, setting: &Declaration) -> Vec<String> {
-        let given = self.values(setting).filter(|(origin, _)| !matches!(origin, Origin::Default));
-        given.map(|(origin, _)| self.describe(setting.key, origin)).collect()
+        let given = self.values(setting).filter(|(source, _)| !matches!(source, Source::Default));
+        given.map(|(source, _)| self.describe(setting.key, source)).collect()
     }
 
     /// The values of the secret settings.
@@ -78,9 +79,9 @@ impl Config {
         secrets
     }
 
-    fn unknown_keys(&self, known: &[&Declaration]) -> impl Iterator<Item = (&str, Origin)> {
-        let explicit = self.explicit.keys().map(|key| (key.as_str(), Origin::Explicit));
-        let from_file = self.file.keys().map(|key| (key.as_str(), Origin::File));
+    fn unknown_keys(&self, known: &[&Declaration]) -> impl Iterator<Item = (&str, Source)> {
+        let explicit = self.explicit.keys().map(|key| (key.as_str(), Source::Explicit));
+        let from_file = self.file.keys().map(|key| (key.as_str(), Source::File));
         explicit.chain(from_file).filter(|(key, _)| known.iter().all(|setting| setting.key != *key))
     }
 
@@ -104,7 +105,7 @@ fn nearest_keys(given: &str, known: &[&Declaration]) -> Vec<&'static str> {
     if in_table.is_empty() { elsewhere } else { in_table }
 }
 
-/// By its last word, since all start alike and people add a table's name or leave it out.
+/// Compares variables by their last word, since all start alike and people add a table's name or leave it out.
 fn nearest_variable(given: &str, known: &[&Declaration]) -> Option<&'static str> {
     let last_word = given.rsplit('_').next()?;
     let names = known.iter().flat_map(|setting| setting.env).copied();

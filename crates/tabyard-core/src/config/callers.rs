@@ -5,14 +5,15 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Config, Declaration, Origin};
+use super::{Config, Declaration, Source};
 
+#[doc(hidden)]
 impl Config {
     /// The values that anything but a default gives, as a caller in `folder` means them. Spellings of one
     /// value come out equal. Secrets are among them.
     pub fn given(&self, known: &[&Declaration], folder: &Path) -> BTreeMap<&'static str, Value> {
         let given = |setting: &&Declaration| match self.values(setting).next()? {
-            (Origin::Default, _) => None,
+            (Source::Default, _) => None,
             (_, raw) => Some((setting.key, (setting.plain)(&raw, folder))),
         };
         known.iter().filter_map(given).collect()
@@ -31,7 +32,10 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::config::{MAX_SESSIONS, NETWORK, Program, Setting, SettingValue};
+    use crate::config::{Program, Setting, SettingValue};
+    use crate::policy::settings::NETWORK;
+
+    static MAX_SESSIONS: Setting<u16> = Setting::new("max_sessions", "").default_value("64");
 
     fn plain<T: SettingValue>(raw: Value) -> Value {
         let setting = Setting::<T>::new("key", "");

@@ -3,25 +3,19 @@
 mod audit;
 mod callers;
 mod file;
-mod setting;
-mod switches;
-mod vault;
+pub(crate) mod setting;
+pub(crate) mod switches;
+pub(crate) mod vault;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::num::NonZeroU16;
 use std::path::PathBuf;
-use std::time::Duration;
 
 pub use file::Home;
-use ipnet::IpNet;
 use serde_json::Value;
-pub use setting::{Declaration, Program, Setting, SettingGroup, SettingValue};
-pub use switches::Switches;
-pub use vault::VaultCheck;
+pub use setting::{Declaration, Program, Setting, SettingValue};
 
-use crate::policy::{HostPattern, Network};
-use crate::{DialogPolicy, Error, Result, Role};
+use crate::{Error, Result};
 
 const HOME_VARIABLE: &str = "TABYARD_HOME";
 
@@ -33,75 +27,11 @@ pub static PROVIDER: Setting<String> = Setting::new(
 .env(&["TABYARD_PROVIDER"])
 .default_value("auto");
 
-pub(crate) static IDLE_TIMEOUT: Setting<Duration> =
-    Setting::new("idle_timeout", "How long a session keeps its browser without a call, before it sleeps. By default an hour, or 120 on a hosted backend.")
-.env(&["TABYARD_IDLE_TIMEOUT"]);
-
-pub(crate) static MAX_SESSIONS: Setting<NonZeroU16> =
-    Setting::new("max_sessions", "The most sessions that are open at once.")
-        .env(&["TABYARD_MAX_SESSIONS"])
-        .default_value("64");
-
-pub(crate) static DIALOG_POLICY: Setting<DialogPolicy> = Setting::new(
-    "dialog_policy",
-    "What happens to a page's dialogs. With `must_respond`, one that gets no answer is dismissed after 300 seconds.",
-)
-.env(&["TABYARD_DIALOG_POLICY"])
-.default_value("must_respond");
-
-pub(crate) static TREAT_AS_PUBLIC: Setting<Vec<IpNet>> = Setting::new(
-    "treat_as_public",
-    "Private ranges that count as public, such as a VPN's fake addresses. Metadata endpoints stay refused.",
-)
-.env(&["TABYARD_TREAT_AS_PUBLIC"]);
-
-pub(crate) static NETWORK: Setting<Network> = Setting::new(
-    "network",
-    "Whether private addresses open. `any`: they do. `public`: they do not, nor does `file:`. `auto`: those that the caller has navigated to, and none on a hosted backend.",
-)
-.env(&["TABYARD_NETWORK"])
-.default_value("auto");
-
-pub(crate) static ALLOW_HOSTS: Setting<Vec<HostPattern>> =
-    Setting::new("allow_hosts", "If set, the only hosts that sessions reach. It opens no private address.")
-        .env(&["TABYARD_ALLOW_HOSTS"]);
-
-pub(crate) static ALLOW_RESOURCE_HOSTS: Setting<Vec<HostPattern>> = Setting::new(
-    "allow_resource_hosts",
-    "Beside `allow_hosts`, further hosts that pages may load from and send to, but not show as a page or frame.",
-)
-.env(&["TABYARD_ALLOW_RESOURCE_HOSTS"]);
-
-pub(crate) static DENY_HOSTS: Setting<Vec<HostPattern>> =
-    Setting::new("deny_hosts", "Hosts that sessions never reach. A range also covers the names that resolve into it.")
-        .env(&["TABYARD_DENY_HOSTS"]);
-
-pub(crate) static ROLE: Setting<Role> = Setting::new(
-    "role",
-    "On a shared browser, whether sessions may list and adopt the user's tabs (`main`) or not (`child`).",
-)
-.env(&["TABYARD_ROLE"])
-.default_value("main");
-
 /// How much a program built on tabyard should log. The library itself only emits `tracing` events.
 pub static LOG: Setting<String> =
     Setting::new("log", "What the `tabyard` command logs to standard error: off, error, warn, info, debug or trace.")
         .env(&["TABYARD_LOG"])
         .default_value("warn");
-
-crate::register_settings!(
-    PROVIDER,
-    IDLE_TIMEOUT,
-    MAX_SESSIONS,
-    DIALOG_POLICY,
-    NETWORK,
-    TREAT_AS_PUBLIC,
-    ALLOW_HOSTS,
-    ALLOW_RESOURCE_HOSTS,
-    DENY_HOSTS,
-    ROLE,
-    LOG
-);
 
 /// The settings of one program. It reads the environment only when made by
 /// [`from_env`](Self::from_env).
@@ -119,7 +49,7 @@ pub struct Config {
 
 /// Where a value came from.
 #[derive(Debug, Clone, Copy)]
-enum Origin {
+enum Source {
     Explicit,
     Variable(&'static str),
     File,
@@ -147,6 +77,7 @@ impl Config {
     }
 
     /// These environment variables, over the settings file in this home, whichever one they name.
+    #[doc(hidden)]
     pub fn in_home(home: Option<Home>, mut variables: BTreeMap<String, String>) -> Result<Self> {
         variables.retain(|_, value| !value.trim().is_empty());
         let file = home.as_ref().map(|home| file::read(&home.config_file())).transpose()?.unwrap_or_default();
@@ -175,7 +106,7 @@ impl Config {
     /// A setting's value, or its default, or `None` if it has neither.
     pub fn get<T: SettingValue>(&self, setting: &Setting<T>) -> Result<Option<T>> {
         let declaration = setting.declaration();
-        let read = |(origin, raw)| T::read(&raw).map_err(|hint| self.wrong_value(declaration, origin, &raw, hint));
+        let read = |(source, raw)| T::read(&raw).map_err(|hint| self.wrong_value(declaration, source, &raw, hint));
         self.values(declaration).next().map(read).transpose()
     }
 
@@ -194,31 +125,31 @@ impl Config {
     }
 
     /// Every value that the setting has, the one in force first.
-    fn values(&self, setting: &Declaration) -> impl Iterator<Item = (Origin, Value)> {
-        let explicit = self.explicit.get(setting.key).map(|value| (Origin::Explicit, value.clone()));
-        let variable = |name: &&'static str| Some((Origin::Variable(name), self.variables.get(*name)?.as_str().into()));
-        let file = self.file.get(setting.key).map(|value| (Origin::File, value.clone()));
-        let default = setting.default.map(|text| (Origin::Default, text.into()));
+    fn values(&self, setting: &Declaration) -> impl Iterator<Item = (Source, Value)> {
+        let explicit = self.explicit.get(setting.key).map(|value| (Source::Explicit, value.clone()));
+        let variable = |name: &&'static str| Some((Source::Variable(name), self.variables.get(*name)?.as_str().into()));
+        let file = self.file.get(setting.key).map(|value| (Source::File, value.clone()));
+        let default = setting.default.map(|text| (Source::Default, text.into()));
         let all = explicit.into_iter().chain(setting.env.iter().filter_map(variable)).chain(file).chain(default);
         all.filter(|(_, value)| value.as_str().is_none_or(|text| !text.trim().is_empty()))
     }
 
-    fn describe(&self, key: &str, origin: Origin) -> String {
-        match (origin, &self.home) {
-            (Origin::Variable(name), _) => name.to_owned(),
-            (Origin::File, Some(home)) => format!("`{key}` in {}", home.config_file().display()),
+    fn describe(&self, key: &str, source: Source) -> String {
+        match (source, &self.home) {
+            (Source::Variable(name), _) => name.to_owned(),
+            (Source::File, Some(home)) => format!("`{key}` in {}", home.config_file().display()),
             _ => format!("`{key}`"),
         }
     }
 
-    fn wrong_value(&self, setting: &Declaration, origin: Origin, raw: &Value, hint: String) -> Error {
+    fn wrong_value(&self, setting: &Declaration, source: Source, raw: &Value, hint: String) -> Error {
         // An address may have a password in it.
         let value = if setting.secret || raw.as_str().is_some_and(|text| text.contains('@')) {
             "the value that it has".to_owned()
         } else {
             raw.to_string()
         };
-        Error::invalid(format!("{} cannot be {value}", self.describe(setting.key, origin)), hint)
+        Error::invalid(format!("{} cannot be {value}", self.describe(setting.key, source)), hint)
     }
 }
 

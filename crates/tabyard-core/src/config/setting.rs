@@ -91,7 +91,6 @@ impl Declaration {
 
 /// Settings that belong to no backend. Submit them with [`register_settings!`](crate::register_settings).
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct SettingGroup(pub &'static [&'static Declaration]);
 
 inventory::collect!(SettingGroup);
@@ -100,7 +99,7 @@ inventory::collect!(SettingGroup);
 #[macro_export]
 macro_rules! register_settings {
     ($($setting:expr),+ $(,)?) => {
-        $crate::__private::inventory::submit! { $crate::config::SettingGroup(&[$($setting.declaration()),+]) }
+        $crate::internal::inventory::submit! { $crate::internal::SettingGroup(&[$($setting.declaration()),+]) }
     };
 }
 

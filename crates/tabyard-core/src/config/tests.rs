@@ -1,6 +1,10 @@
-use super::*;
-use crate::Secret;
+use std::time::Duration;
 
+use super::*;
+use crate::{DialogPolicy, Secret};
+
+static IDLE_TIMEOUT: Setting<Duration> = Setting::new("idle_timeout", "");
+static DIALOG_POLICY: Setting<DialogPolicy> = Setting::new("dialog_policy", "");
 static HEADED: Setting<bool> = Setting::new("acme.headed", "").env(&["TABYARD_HEADED", "ACME_HEADED"]);
 static HEADERS: Setting<BTreeMap<String, Secret>> = Setting::new("acme.headers", "").env(&["ACME_HEADERS"]);
 

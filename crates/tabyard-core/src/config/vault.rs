@@ -5,14 +5,13 @@ use crate::Result;
 
 /// Says whether these settings name a source of secrets. The crate that fills them in submits one.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct VaultCheck(pub fn(&Config) -> bool);
 
 inventory::collect!(VaultCheck);
 
 impl Config {
-    /// Whether a service may keep a record of pages. That would hold what a vault fills in, so with a vault it
-    /// takes the user's own word.
+    /// Whether a service may keep a record of pages. The record would hold what a vault fills in, so with a
+    /// vault the setting must be given explicitly.
     pub fn allows_recording(&self, setting: &Setting<bool>) -> Result<bool> {
         let has_vault = || inventory::iter::<VaultCheck>().any(|VaultCheck(is_named)| is_named(self));
         Ok(self.get(setting)?.unwrap_or_else(|| !has_vault()))

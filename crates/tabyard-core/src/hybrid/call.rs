@@ -7,25 +7,25 @@ use tokio::time::Instant;
 use super::session::HybridSession;
 use super::{Routing, Side};
 use crate::action::{ActivateTab, ClearState, Glance, ListTabs, Navigate, OpenTab, SetCookies, TabScope, View};
-use crate::browser::{Caller, Standing};
 use crate::event::RecentEvents;
+use crate::gateway::{CallContext, SessionStatus};
 use crate::policy::Route;
 use crate::{Action, ActionKind, Effect, Error, ErrorCode, Outcome, Output, Result, TabId};
 
-pub(super) struct Call<'a> {
+pub(super) struct RoutedCall<'a> {
     pub(super) session: &'a HybridSession,
     pub(super) deadline: Instant,
 }
 
-impl Call<'_> {
-    pub(super) fn caller(&self, side: Side) -> Caller<'_> {
-        Caller { scope: &self.session.scope, policy: &self.session.half(side).policy, deadline: self.deadline }
+impl RoutedCall<'_> {
+    pub(super) fn context(&self, side: Side) -> CallContext<'_> {
+        CallContext { scope: &self.session.scope, policy: &self.session.backend(side).policy, deadline: self.deadline }
     }
 
     /// Performs the action on one side, and keeps the list of tabs in step with what came of it.
     pub(super) async fn send(&self, side: Side, tab: Option<TabId>, action: Action) -> Result<Outcome> {
         let kind = action.kind();
-        let result = self.session.half(side).gateway.perform(self.caller(side), tab.clone(), action).await;
+        let result = self.session.backend(side).gateway.perform(self.context(side), tab.clone(), action).await;
         let mut outcome = result.map_err(Error::into_partial)?;
         let mut tabs = self.session.tabs();
         if let Some(id) = &outcome.tab {
@@ -53,7 +53,7 @@ impl Call<'_> {
     }
 
     /// The named or active tab with its side.
-    pub(super) async fn place(&self, named: Option<TabId>) -> Result<(Side, Option<TabId>)> {
+    async fn locate(&self, named: Option<TabId>) -> Result<(Side, Option<TabId>)> {
         let Some(id) = named.or_else(|| self.session.tabs().active().cloned()) else {
             return Ok((self.session.side_without_tab(), None));
         };
@@ -63,7 +63,7 @@ impl Call<'_> {
         }
         if self.session.tabs().side_of(&id).is_none() && self.session.may_have_users_tabs(Side::Local) {
             // That side adopts it, or says why not.
-            self.session.local.gateway.session(self.caller(Side::Local)).await.map_err(Error::into_partial)?;
+            self.session.local.gateway.session(self.context(Side::Local)).await.map_err(Error::into_partial)?;
             self.session.tabs().note_users(&id);
         }
         let side = self.session.tabs().side_of(&id).ok_or_else(|| {
@@ -75,7 +75,7 @@ impl Call<'_> {
 
     pub(super) async fn on_tab(&self, named: Option<TabId>, action: Action) -> Result<Outcome> {
         let is_implied = named.is_none();
-        let (side, tab) = self.place(named).await?;
+        let (side, tab) = self.locate(named).await?;
         let result = self.send(side, tab.clone(), action).await;
         if is_implied && result.as_ref().is_err_and(|error| error.code() == ErrorCode::TabDestroyed) {
             // Unless the tab has only crashed, the list moves on to another.
@@ -92,28 +92,28 @@ impl Call<'_> {
     pub(super) async fn glance(&self, named: Option<TabId>, glance: &Glance) -> Result<Outcome> {
         let shown = named.or_else(|| self.session.tabs().active().cloned());
         let here = shown.as_ref().and_then(|id| self.session.tabs().side_of(id));
-        let (here, mut whole) = (here.unwrap_or(self.session.side_without_tab()), View::new(Vec::new()));
+        let (here, mut merged) = (here.unwrap_or(self.session.side_without_tab()), View::new(Vec::new()));
         for side in Side::BOTH {
             let is_here = side == here;
             let action = Glance::new().picture(glance.picture && is_here).into();
-            let seen = self.session.half(side).gateway.perform(self.caller(side), shown.clone(), action).await;
+            let seen = self.session.backend(side).gateway.perform(self.context(side), shown.clone(), action).await;
             match seen.map(|outcome| outcome.value) {
                 Ok(Output::View(view)) if is_here => {
-                    whole.tabs.extend(view.tabs);
-                    (whole.image, whole.dialog) = (view.image, view.dialog);
+                    merged.tabs.extend(view.tabs);
+                    (merged.image, merged.dialog) = (view.image, view.dialog);
                 }
-                Ok(Output::View(view)) => whole.tabs.extend(view.tabs.into_iter().map(|tab| tab.active(false))),
+                Ok(Output::View(view)) => merged.tabs.extend(view.tabs.into_iter().map(|tab| tab.active(false))),
                 Err(error) if is_here => return Err(error.into_partial()),
                 _ => {}
             }
         }
-        Ok(Outcome::new(Output::View(whole)))
+        Ok(Outcome::new(Output::View(merged)))
     }
 
     /// Acts on the named tab or the local side's latest, which then becomes the active one.
     pub(super) async fn on_local_tab(&self, named: Option<TabId>, action: Action) -> Result<Outcome> {
         if let Some(id) = named {
-            return match self.place(Some(id.clone())).await? {
+            return match self.locate(Some(id.clone())).await? {
                 (Side::Local, tab) => self.send(Side::Local, tab, action).await,
                 (Side::Public, _) => Err(Error::invalid(
                     format!("targetId={id} is not in the browser on this machine"),
@@ -132,7 +132,7 @@ impl Call<'_> {
 
     /// A dialog need not be in the active tab, nor on its side.
     pub(super) async fn answer_dialog(&self, action: Action) -> Result<Outcome> {
-        let (side, tab) = self.place(None).await?;
+        let (side, tab) = self.locate(None).await?;
         let mut result = self.send(side, tab, action.clone()).await;
         for side in [side, side.other()] {
             let is_not_there = result.as_ref().is_err_and(|error| error.code() == ErrorCode::NotFound);
@@ -144,7 +144,7 @@ impl Call<'_> {
     }
 
     fn serves(&self, side: Side, kind: ActionKind) -> bool {
-        self.session.half(side).gateway.capabilities.supports(kind)
+        self.session.backend(side).gateway.capabilities.supports(kind)
     }
 
     /// The side for a page, with the tabs of its last browser forgotten if that is gone. A blank
@@ -173,30 +173,30 @@ impl Call<'_> {
     }
 
     pub(super) async fn navigate(&self, named: Option<TabId>, page: Navigate) -> Result<Outcome> {
-        let (here, from) = self.place(named).await?;
+        let (here, from) = self.locate(named).await?;
         let side = self.side_for(Some(&page), here).await;
         let is_by_address = self.session.routing == Routing::ByAddress && !page.local;
-        let (is_still_there, twin, is_occupied) = {
+        let (is_still_there, counterpart, is_occupied) = {
             let tabs = self.session.tabs();
-            let twin = from.as_ref().and_then(|from| tabs.twin_of(from));
-            (from.as_ref().is_some_and(|from| tabs.side_of(from).is_some()), twin, tabs.has_any_on(side))
+            let counterpart = from.as_ref().and_then(|from| tabs.counterpart_of(from));
+            (from.as_ref().is_some_and(|from| tabs.side_of(from).is_some()), counterpart, tabs.has_any_on(side))
         };
         if side == here && is_still_there {
             return self.send(side, from, page.into()).await;
         }
-        let needs_new_tab = twin.is_none() && is_occupied && self.serves(side, ActionKind::OpenTab);
+        let needs_new_tab = counterpart.is_none() && is_occupied && self.serves(side, ActionKind::OpenTab);
         let action = if needs_new_tab { OpenTab::new().page(Some(page)).into() } else { page.into() };
-        let mut outcome = self.send(side, twin.clone(), action).await?;
+        let mut outcome = self.send(side, counterpart.clone(), action).await?;
         let Some(to) = outcome.tab.clone() else { return Ok(outcome) };
-        if twin.is_some() && self.serves(side, ActionKind::ActivateTab) {
+        if counterpart.is_some() && self.serves(side, ActionKind::ActivateTab) {
             // Only raises its window, so the navigation stands even if this fails.
-            let _ = self.send(side, twin, ActivateTab::new().into()).await;
+            let _ = self.send(side, counterpart, ActivateTab::new().into()).await;
         }
         let mut tabs = self.session.tabs();
         tabs.activate(&to);
         if let Some(from) = from.filter(|_| side != here) {
             tabs.pair(&from, &to);
-            let provider = &self.session.half(side).gateway.provider;
+            let provider = &self.session.backend(side).gateway.provider;
             let reason = if is_by_address { "address belongs to" } else { "navigation is for" };
             outcome.notices.push(format!(
                 "This {reason} the provider `{provider}`, so it opened in targetId={to}, which is now the \
@@ -206,7 +206,21 @@ impl Call<'_> {
         Ok(outcome)
     }
 
-    pub(super) async fn set_cookies(&self, set: SetCookies) -> Result<Outcome> {
+    pub(super) async fn on_storage(&self, named: Option<TabId>, action: Action) -> Result<Outcome> {
+        if self.session.routing != Routing::ByAddress {
+            // No address tells the side, and the person's cookies must not mix with the others.
+            return self.send(self.locate(named).await?.0, None, action).await;
+        }
+        match action {
+            Action::SetCookies(set) => self.set_cookies(set).await,
+            Action::GetCookies(ref get) if let Some(url) = &get.url => {
+                self.send(self.session.side_of(url).await, None, action).await
+            }
+            names_no_site => self.on_both(names_no_site).await,
+        }
+    }
+
+    async fn set_cookies(&self, set: SetCookies) -> Result<Outcome> {
         let (mut sides, mut local, mut public) = (BTreeMap::new(), Vec::new(), Vec::new());
         for cookie in set.cookies {
             let site = cookie.site();
@@ -215,11 +229,11 @@ impl Call<'_> {
             }
             if sides.get(&site) == Some(&Side::Public) { &mut public } else { &mut local }.push(cookie);
         }
-        let mut whole = Outcome::new(Output::None);
+        let mut merged = Outcome::new(Output::None);
         for (side, cookies) in Side::BOTH.into_iter().zip([local, public]).filter(|(_, cookies)| !cookies.is_empty()) {
-            whole.notices.extend(self.send(side, None, SetCookies::new(cookies).into()).await?.notices);
+            merged.notices.extend(self.send(side, None, SetCookies::new(cookies).into()).await?.notices);
         }
-        Ok(whole)
+        Ok(merged)
     }
 
     /// Asks each side that has a browser. It opens one only to list the user's tabs.
@@ -234,26 +248,26 @@ impl Call<'_> {
             tabs.active().and_then(|id| tabs.side_of(id)).unwrap_or(Side::Public)
         };
         for side in [last.other(), last] {
-            let gateway = &self.session.half(side).gateway;
+            let gateway = &self.session.backend(side).gateway;
             let provider = &gateway.provider;
             let wants_users = matches!(&action, Action::ListTabs(list) if list.scope == TabScope::All);
-            let standing = match gateway.standing(&self.session.scope) {
-                Standing::Unopened if wants_users && self.session.may_have_users_tabs(side) => Standing::Live,
+            let status = match gateway.sessions.status(&self.session.scope) {
+                SessionStatus::Unopened if wants_users && self.session.may_have_users_tabs(side) => SessionStatus::Live,
                 // What a lost side has kept for its next browser must be cleared too.
-                Standing::Lost(_) if action.kind() == ActionKind::ClearState => Standing::Live,
-                standing => standing,
+                SessionStatus::Lost(_) if action.kind() == ActionKind::ClearState => SessionStatus::Live,
+                status => status,
             };
-            match standing {
-                Standing::Unopened if is_about_cookies && !gateway.capabilities.isolated_cookies => {
+            match status {
+                SessionStatus::Unopened if is_about_cookies && !gateway.capabilities.isolated_cookies => {
                     notices
                         .push(format!("`{provider}` has no browser yet, so the cookies that it keeps are left out."));
                 }
-                Standing::Unopened => {}
-                Standing::Lost(loss) => notices.push(format!("On `{provider}`: {}", loss.message())),
-                Standing::Live | Standing::Asleep if !self.serves(side, action.kind()) => {
+                SessionStatus::Unopened => {}
+                SessionStatus::Lost(loss) => notices.push(format!("On `{provider}`: {}", loss.message())),
+                SessionStatus::Live | SessionStatus::Asleep if !self.serves(side, action.kind()) => {
                     notices.push(format!("`{provider}` cannot do `{}`, so its side is left out.", action.kind()));
                 }
-                Standing::Live | Standing::Asleep => {
+                SessionStatus::Live | SessionStatus::Asleep => {
                     let outcome = self.send(side, None, action.clone()).await?;
                     notices.extend(outcome.notices);
                     match outcome.value {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use crate::config::Setting;
-use crate::policy::{Closure, Network};
+use crate::policy::{ClosedReason, Network};
 use crate::{BrowserBackend, BrowserSession, Capabilities, Error, Readiness, Rental, Result, SessionSpec, Swept};
 
 pub(crate) const ID: &str = "hybrid";
@@ -47,7 +47,7 @@ enum Routing {
     /// A private address.
     ByAddress,
     /// Nothing. The router stands in for its public side, which keeps its id and its rules.
-    OnRequest(Option<Closure>),
+    OnRequest(Option<ClosedReason>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,7 +85,7 @@ impl Hybrid {
         public: Arc<dyn BrowserBackend>,
         network: Network,
     ) -> Self {
-        Self { local, public, routing: Routing::OnRequest((network != Network::Any).then_some(Closure::Hosted)) }
+        Self { local, public, routing: Routing::OnRequest((network != Network::Any).then_some(ClosedReason::Hosted)) }
     }
 
     pub(crate) fn side_ids(&self) -> [&str; 2] {

@@ -1,29 +1,31 @@
 //! Which side each action goes to.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
 use tokio::time::Instant;
 use url::Url;
 
-use super::call::Call;
-use super::tabs::Tabs;
+use super::call::RoutedCall;
+use super::tabs::TabList;
 use super::{Hybrid, Routing, Side};
-use crate::browser::{Gateway, Standing, Terms, Whole};
+use crate::action::rules::HybridRule;
 use crate::event::{EventFilter, EventLog, Events};
-use crate::policy::Closure;
-use crate::{Action, Browser, BrowserSession, Outcome, Policy, Request, Result, Scope, Secret, SessionSpec};
+use crate::gateway::{Gateway, ParentSession, SessionOptions, SessionStatus};
+use crate::internal::lock;
+use crate::policy::ClosedReason;
+use crate::{Browser, BrowserSession, Outcome, Policy, Request, Result, Scope, Secret, SessionSpec};
 
 pub(super) struct HybridSession {
     pub(super) scope: Scope,
     pub(super) routing: Routing,
-    pub(super) local: Half,
-    public: Half,
-    tabs: Mutex<Tabs>,
+    pub(super) local: SideBackend,
+    public: SideBackend,
+    tabs: Mutex<TabList>,
     events: Arc<EventLog>,
 }
 
-pub(super) struct Half {
+pub(super) struct SideBackend {
     pub(super) gateway: Gateway,
     pub(super) policy: Arc<Policy>,
 }
@@ -31,31 +33,40 @@ pub(super) struct Half {
 impl HybridSession {
     pub(super) fn new(sides: &Hybrid, spec: SessionSpec) -> Self {
         let events = Arc::<EventLog>::default();
-        let whole = Whole { refs: spec.refs, secrets: spec.secrets, events: events.clone(), usage: spec.usage };
-        let terms =
-            Terms { idle_timeout: spec.idle_timeout, max_sessions: 1, dialogs: spec.dialogs, whole: Some(whole) };
-        let public = Half {
-            gateway: Gateway::new(sides.public.clone(), terms.clone()),
+        let parent = ParentSession {
+            refs: spec.refs,
+            secrets: spec.secrets,
+            events: events.clone(),
+            idle_clock: spec.idle_clock,
+        };
+        let options = SessionOptions {
+            idle_timeout: spec.idle_timeout,
+            max_sessions: 1,
+            dialogs: spec.dialogs,
+            parent: Some(parent),
+        };
+        let public = SideBackend {
+            gateway: Gateway::new(sides.public.clone(), options.clone()),
             policy: Arc::new(spec.policy.closed(match sides.routing {
-                Routing::ByAddress => Some(Closure::PublicSide),
-                Routing::OnRequest(closure) => closure,
+                Routing::ByAddress => Some(ClosedReason::PublicSide),
+                Routing::OnRequest(closed_reason) => closed_reason,
             })),
         };
-        let local = Half { gateway: Gateway::new(sides.local.clone(), terms), policy: spec.policy };
+        let local = SideBackend { gateway: Gateway::new(sides.local.clone(), options), policy: spec.policy };
         Self { scope: spec.scope, routing: sides.routing, local, public, tabs: Mutex::default(), events }
     }
 
-    pub(super) fn half(&self, side: Side) -> &Half {
+    pub(super) fn backend(&self, side: Side) -> &SideBackend {
         if side == Side::Local { &self.local } else { &self.public }
     }
 
-    pub(super) fn tabs(&self) -> MutexGuard<'_, Tabs> {
-        self.tabs.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn tabs(&self) -> MutexGuard<'_, TabList> {
+        lock(&self.tabs)
     }
 
     /// Whether the side has its tabs, or would get them back on waking.
     pub(super) fn is_live(&self, side: Side) -> bool {
-        matches!(self.half(side).gateway.standing(&self.scope), Standing::Live | Standing::Asleep)
+        matches!(self.backend(side).gateway.sessions.status(&self.scope), SessionStatus::Live | SessionStatus::Asleep)
     }
 
     pub(super) fn may_have_users_tabs(&self, side: Side) -> bool {
@@ -67,7 +78,7 @@ impl HybridSession {
         if self.routing == Routing::ByAddress { Side::Local } else { Side::Public }
     }
 
-    /// A side that is open serves rather than starting the other, unless it is only for calls marked `local`.
+    /// The side for a call when there is no tab: one that is already open, unless it is only for calls marked `local`.
     pub(super) fn side_without_tab(&self) -> Side {
         let serves = |side: &Side| self.routing == Routing::ByAddress && self.is_live(*side);
         Side::BOTH.into_iter().find(serves).unwrap_or(self.usual_side())
@@ -92,26 +103,19 @@ impl HybridSession {
 #[async_trait]
 impl BrowserSession for HybridSession {
     async fn perform(&self, Request { tab, deadline, action }: Request) -> Result<Outcome> {
-        let (call, is_local) = (Call { session: self, deadline }, action.is_local());
-        let result = match action {
-            Action::Navigate(navigate) => call.navigate(tab, navigate).await,
-            Action::OpenTab(open) => call.open_tab(open).await,
-            Action::Glance(glance) => call.glance(tab, &glance).await,
-            _ if is_local => call.on_local_tab(tab, action).await,
-            // No address tells the side, and the person's cookies must not mix with the others.
-            Action::GetCookies(_) | Action::SetCookies(_) | Action::ClearState(_)
-                if self.routing != Routing::ByAddress =>
-            {
-                call.send(call.place(tab).await?.0, None, action).await
+        let (call, is_local) = (RoutedCall { session: self, deadline }, action.is_local());
+        let result = match action.into_hybrid_rule() {
+            HybridRule::Navigation(navigate) => call.navigate(tab, navigate).await,
+            HybridRule::NewTab(open) => call.open_tab(open).await,
+            HybridRule::Glance(glance) => call.glance(tab, &glance).await,
+            HybridRule::Storage(action) => call.on_storage(tab, action).await,
+            HybridRule::BothSides(action) => call.on_both(action).await,
+            HybridRule::Tab(action) if is_local => call.on_local_tab(tab, action).await,
+            HybridRule::TabOrBoth(action) if tab.is_none() => call.on_both(action).await,
+            HybridRule::Dialog(action) if tab.is_none() => call.answer_dialog(action).await,
+            HybridRule::Tab(action) | HybridRule::TabOrBoth(action) | HybridRule::Dialog(action) => {
+                call.on_tab(tab, action).await
             }
-            Action::SetCookies(set) => call.set_cookies(set).await,
-            Action::GetCookies(ref get) if let Some(url) = &get.url => {
-                call.send(self.side_of(url).await, None, action).await
-            }
-            Action::ListTabs(_) | Action::GetCookies(_) | Action::ClearState(_) => call.on_both(action).await,
-            Action::ReadEvents(_) if tab.is_none() => call.on_both(action).await,
-            Action::AnswerDialog(_) if tab.is_none() => call.answer_dialog(action).await,
-            _ => call.on_tab(tab, action).await,
         };
         result.map(|outcome| if is_local { self.announce_local(outcome) } else { outcome })
     }
@@ -121,20 +125,22 @@ impl BrowserSession for HybridSession {
     }
 
     async fn live_view(&self) -> Result<Option<Secret>> {
-        if !matches!(self.public.gateway.standing(&self.scope), Standing::Live) {
+        if !matches!(self.public.gateway.sessions.status(&self.scope), SessionStatus::Live) {
             return Ok(None);
         }
-        let call = Call { session: self, deadline: Instant::now() + Browser::DEFAULT_TIMEOUT };
-        self.public.gateway.session(call.caller(Side::Public)).await?.live_view().await
+        let call = RoutedCall { session: self, deadline: Instant::now() + Browser::DEFAULT_TIMEOUT };
+        self.public.gateway.session(call.context(Side::Public)).await?.live_view().await
     }
 
     async fn suspend(&self) -> Result<()> {
-        let (local, public) = tokio::join!(self.local.gateway.suspend(), self.public.gateway.suspend());
+        let (local, public) =
+            tokio::join!(self.local.gateway.sessions.suspend(), self.public.gateway.sessions.suspend());
         public.and(local)
     }
 
     async fn close(&self) -> Result<()> {
-        let (local, public) = tokio::join!(self.local.gateway.close(None), self.public.gateway.close(None));
+        let (local, public) =
+            tokio::join!(self.local.gateway.sessions.close(None), self.public.gateway.sessions.close(None));
         public.and(local)
     }
 }

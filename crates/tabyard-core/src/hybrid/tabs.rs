@@ -5,24 +5,24 @@ use crate::TabId;
 use crate::outcome::Tab;
 
 #[derive(Default)]
-pub(super) struct Tabs {
+pub(super) struct TabList {
     /// Oldest first.
-    known: Vec<Entry>,
+    known: Vec<KnownTab>,
     /// The tabs that have been active, the present one last.
     activated: Vec<TabId>,
 }
 
-struct Entry {
+struct KnownTab {
     id: TabId,
     side: Side,
     /// The other side's tab that this one's navigations across go to, so that going back and forth
     /// neither piles up tabs nor replaces a page that was opened apart.
-    twin: Option<TabId>,
+    counterpart: Option<TabId>,
     /// A person's tab becomes the active one only by name, or a call that names none would replace their page.
     is_users: bool,
 }
 
-impl Tabs {
+impl TabList {
     pub(super) fn active(&self) -> Option<&TabId> {
         self.activated.last()
     }
@@ -31,8 +31,8 @@ impl Tabs {
         self.entry(id).map(|entry| entry.side)
     }
 
-    pub(super) fn twin_of(&self, id: &TabId) -> Option<TabId> {
-        self.entry(id)?.twin.clone().filter(|twin| self.is_own(twin))
+    pub(super) fn counterpart_of(&self, id: &TabId) -> Option<TabId> {
+        self.entry(id)?.counterpart.clone().filter(|counterpart| self.is_own(counterpart))
     }
 
     /// The side's tab that was active last, or else its newest.
@@ -47,12 +47,12 @@ impl Tabs {
 
     pub(super) fn note(&mut self, id: &TabId, side: Side) {
         if self.entry(id).is_none() {
-            self.known.push(Entry { id: id.clone(), side, twin: None, is_users: false });
+            self.known.push(KnownTab { id: id.clone(), side, counterpart: None, is_users: false });
         }
     }
 
     pub(super) fn note_users(&mut self, id: &TabId) {
-        self.known.push(Entry { id: id.clone(), side: Side::Local, twin: None, is_users: true });
+        self.known.push(KnownTab { id: id.clone(), side: Side::Local, counterpart: None, is_users: true });
     }
 
     /// Activates the tab if none is active and it is the session's own.
@@ -70,9 +70,9 @@ impl Tabs {
     pub(super) fn pair(&mut self, one: &TabId, other: &TabId) {
         for entry in &mut self.known {
             if entry.id == *one {
-                entry.twin = Some(other.clone());
+                entry.counterpart = Some(other.clone());
             } else if entry.id == *other {
-                entry.twin = Some(one.clone());
+                entry.counterpart = Some(one.clone());
             }
         }
     }
@@ -97,7 +97,7 @@ impl Tabs {
     /// Puts both sides' lists in the order in which their tabs appeared, with one of them active.
     pub(super) fn merge(&mut self, listed: Vec<(Side, Vec<Tab>)>) -> Vec<Tab> {
         for (side, tabs) in &listed {
-            let is_closed = |entry: &&Entry| entry.side == *side && tabs.iter().all(|tab| tab.id != entry.id);
+            let is_closed = |entry: &&KnownTab| entry.side == *side && tabs.iter().all(|tab| tab.id != entry.id);
             let closed: Vec<_> = self.known.iter().filter(is_closed).map(|entry| entry.id.clone()).collect();
             tabs.iter().filter(|tab| tab.owned).for_each(|tab| self.note(&tab.id, *side));
             closed.iter().for_each(|id| drop(self.close(id)));
@@ -112,11 +112,11 @@ impl Tabs {
         self.entry(id).is_some_and(|entry| !entry.is_users)
     }
 
-    fn entry(&self, id: &TabId) -> Option<&Entry> {
+    fn entry(&self, id: &TabId) -> Option<&KnownTab> {
         self.known.iter().find(|entry| entry.id == *id)
     }
 
-    fn retain(&mut self, keep: impl Fn(&Entry) -> bool) {
+    fn retain(&mut self, keep: impl Fn(&KnownTab) -> bool) {
         self.known.retain(keep);
         self.activated.retain(|id| self.known.iter().any(|entry| entry.id == *id));
     }

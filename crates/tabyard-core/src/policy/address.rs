@@ -1,4 +1,4 @@
-//! Which kind of place an address or name stands for.
+//! Which kind of host an address or name stands for.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 

@@ -1,17 +1,17 @@
 //! Where a browser may go.
 
-mod address;
-mod cdp;
-mod egress;
-mod hosts;
+pub(crate) mod address;
+pub(crate) mod egress;
+pub(crate) mod hosts;
 mod openings;
 mod origin;
 mod pages;
 mod path;
-mod place;
 mod project;
 mod protected;
-mod rules;
+pub(crate) mod resolved_host;
+pub(crate) mod rules;
+pub(crate) mod settings;
 mod url;
 
 use std::collections::BTreeSet;
@@ -21,22 +21,19 @@ use std::path::PathBuf;
 use ::url::{Host, Url};
 use serde::{Deserialize, Serialize};
 
-pub use self::address::AddressClass;
-pub(crate) use self::cdp::{Rule, Service};
-pub use self::egress::{Egress, OnBlock, Passage};
-pub use self::hosts::HostPattern;
+use self::address::AddressClass;
+use self::hosts::HostPattern;
 use self::openings::Openings;
 pub use self::origin::Origin;
 pub use self::path::real_path;
-pub use self::place::{Place, look_up};
 use self::project::Homes;
 pub use self::project::ProjectFolder;
 use self::protected::AllowedFiles;
+use self::resolved_host::{ResolvedHost, look_up};
 use self::rules::Purpose;
-pub(crate) use self::rules::{AddressRules, Closure};
+pub(crate) use self::rules::{AddressRules, ClosedReason};
 pub use self::url::{displayed_url, is_loopback, parse_url};
-use crate::action::Cookie;
-use crate::{Action, Config, Error, ErrorCode, Result, Scope};
+use crate::{Config, Error, ErrorCode, Result, Scope};
 
 named! {
     /// Which addresses one navigation, with all its redirects, may reach.
@@ -94,8 +91,9 @@ impl Policy {
         Self { openings: Openings::default(), ..self.clone() }
     }
 
-    /// Its own rules on addresses, and those that it holds for others.
-    pub(crate) fn address_rules(&self) -> impl Iterator<Item = &AddressRules> {
+    /// This machine's rules on addresses, and those of its borrowers.
+    #[doc(hidden)]
+    pub fn address_rules(&self) -> impl Iterator<Item = &AddressRules> {
         self.borrowers.iter().chain([&self.rules])
     }
 
@@ -109,9 +107,9 @@ impl Policy {
     }
 
     /// This policy with private addresses closed, if they are not already.
-    pub(crate) fn closed(&self, closure: Option<Closure>) -> Self {
+    pub(crate) fn closed(&self, closed_reason: Option<ClosedReason>) -> Self {
         let mut policy = self.clone();
-        policy.rules.closure = policy.rules.closure.or(closure);
+        policy.rules.closed_reason = policy.rules.closed_reason.or(closed_reason);
         policy
     }
 
@@ -126,26 +124,22 @@ impl Policy {
 
     async fn is_private_with(&self, url: &Url, look_up: impl AsyncFn(&str) -> Vec<IpAddr>) -> bool {
         let Some(host) = network_host(url) else { return true };
-        self.rules.classes(&Place::find(host, look_up).await).iter().any(|class| *class != AddressClass::Public)
+        self.rules.classes(&ResolvedHost::find(host, look_up).await).iter().any(|class| *class != AddressClass::Public)
     }
 
     /// Keeps a private site's address and cookies from a browser that is closed to it.
-    pub(crate) async fn check_cookie_sites(&self, action: &Action) -> Result<()> {
-        let Some(closure) = self.rules.closure else { return Ok(()) };
-        let sites: BTreeSet<_> = match action {
-            Action::GetCookies(get) => get.url.iter().cloned().collect(),
-            Action::SetCookies(set) => set.cookies.iter().filter_map(Cookie::site).collect(),
-            _ => return Ok(()),
-        };
+    pub(crate) async fn check_cookie_sites(&self, sites: BTreeSet<Url>) -> Result<()> {
+        let Some(closed_reason) = self.rules.closed_reason else { return Ok(()) };
         for site in sites {
             if self.is_private(&site).await {
-                return Err(closure.refuse(&format!("{} is a private site", site.host_str().unwrap_or("This"))));
+                return Err(closed_reason.refuse(&format!("{} is a private site", site.host_str().unwrap_or("This"))));
             }
         }
         Ok(())
     }
 
     /// The class of an address, however it is spelled. No setting makes a metadata address public.
+    #[doc(hidden)]
     pub fn classify(&self, address: IpAddr) -> AddressClass {
         self.rules.classify(address)
     }
@@ -168,29 +162,30 @@ impl Policy {
         })
     }
 
-    /// Whether the caller itself may go to the URL. If so, its place is open to the session's pages from now on.
+    /// Whether the caller itself may go to the URL. If so, its host is open to the session's pages from now on.
     pub async fn admit(&self, url: &Url) -> Result<()> {
-        self.approve(url, Route::Auto).await.map(|place| self.open(url, place.as_ref()))
+        self.approve(url, Route::Auto).await.map(|target| self.open(url, target.as_ref()))
     }
 
     /// The first half of [`admit`](Self::admit). One look-up serves both, since a second could give another answer.
-    pub(crate) async fn approve(&self, url: &Url, route: Route) -> Result<Option<Place>> {
+    pub(crate) async fn approve(&self, url: &Url, route: Route) -> Result<Option<ResolvedHost>> {
         self.find_document(url, route, look_up).await
     }
 
-    pub(crate) fn open(&self, url: &Url, place: Option<&Place>) {
-        let Some(place) = place else { return };
-        self.wary_rules().for_each(|rules| self.openings.open(place, rules));
-        if self.is_for_private_pages(place) {
+    pub(crate) fn open(&self, url: &Url, target: Option<&ResolvedHost>) {
+        let Some(target) = target else { return };
+        self.rules_that_need_opening().for_each(|rules| self.openings.open(target, rules));
+        if self.is_for_private_pages(target) {
             self.note_return_address(url);
         }
     }
 
-    fn wary_rules(&self) -> impl Iterator<Item = &AddressRules> {
-        self.address_rules().filter(|rules| rules.is_wary)
+    fn rules_that_need_opening(&self) -> impl Iterator<Item = &AddressRules> {
+        self.address_rules().filter(|rules| rules.needs_opening)
     }
 
     /// Whether a page may have this host looked up. [`check_connection`](Self::check_connection) includes this.
+    #[doc(hidden)]
     pub fn check_name(&self, host: &Host) -> Result<()> {
         self.address_rules()
             .try_for_each(|rules| rules.check_name(host, Purpose::Resource))
@@ -198,30 +193,31 @@ impl Policy {
     }
 
     /// Whether a page may connect to this host, at any of the addresses that it has resolved to.
+    #[doc(hidden)]
     pub fn check_connection(&self, host: &Host, addresses: &[IpAddr]) -> Result<()> {
         self.check_name(host)?;
-        let place = Place::new(host.clone(), addresses);
-        let checked = self.address_rules().try_for_each(|rules| rules.check_place(&place, Route::Auto));
-        checked.and_then(|()| self.check_opened(&place)).map_err(|refusal| refusal.quoting(host))
+        let target = ResolvedHost::new(host.clone(), addresses);
+        let checked = self.address_rules().try_for_each(|rules| rules.check_target(&target, Route::Auto));
+        checked.and_then(|()| self.check_opened(&target)).map_err(|refusal| refusal.quoting(host))
     }
 
-    fn check_opened(&self, place: &Place) -> Result<()> {
-        self.wary_rules().try_for_each(|rules| self.openings.check(place, rules))
+    fn check_opened(&self, target: &ResolvedHost) -> Result<()> {
+        self.rules_that_need_opening().try_for_each(|rules| self.openings.check(target, rules))
     }
 
-    /// Holds a document's URL against all but what is opened, and gives its place if it is on a network.
+    /// Checks a document's URL against every rule but the opened hosts, and gives its host if it is on a network.
     async fn find_document(
         &self,
         url: &Url,
         route: Route,
         look_up: impl AsyncFn(&str) -> Vec<IpAddr>,
-    ) -> Result<Option<Place>> {
+    ) -> Result<Option<ResolvedHost>> {
         let Some(host) = network_host(url).filter(|_| matches!(url.scheme(), "http" | "https")) else {
             return self.check_hostless(url, route).map(|()| None);
         };
         self.address_rules().try_for_each(|rules| rules.check_name(&host, Purpose::Document))?;
-        let place = Place::find(host, look_up).await;
-        self.address_rules().try_for_each(|rules| rules.check_place(&place, route)).map(|()| Some(place))
+        let target = ResolvedHost::find(host, look_up).await;
+        self.address_rules().try_for_each(|rules| rules.check_target(&target, route)).map(|()| Some(target))
     }
 
     fn check_hostless(&self, url: &Url, route: Route) -> Result<()> {
@@ -233,7 +229,9 @@ impl Policy {
                 blocked(&format!("The route `public` refuses `{scheme}:` URLs"), "Use the route `auto` or `local`")
             }
             "data" => Ok(()),
-            "file" if let Some(closure) = self.rules.closure => Err(closure.refuse("This is a `file:` URL")),
+            "file" if let Some(closed_reason) = self.rules.closed_reason => {
+                Err(closed_reason.refuse("This is a `file:` URL"))
+            }
             "file" if let (None, Ok(path)) = (url.host(), url.to_file_path()) => self.check_page_file(&path),
             scheme => blocked(
                 &format!("This `{scheme}:` URL is refused"),

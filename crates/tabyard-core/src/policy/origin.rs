@@ -27,7 +27,7 @@ impl Origin {
     }
 }
 
-/// Takes that of any address. Without a scheme, only loopback gets plain HTTP.
+/// Takes the origin of any address. Without a scheme, only loopback gets plain HTTP.
 impl FromStr for Origin {
     type Err = Error;
 

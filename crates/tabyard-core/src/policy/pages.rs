@@ -2,42 +2,46 @@
 
 use url::{Host, Url};
 
-use super::place::{Place, look_up};
+use super::resolved_host::{ResolvedHost, look_up};
 use super::{AddressClass, Policy, Route, network_host};
 use crate::{Error, ErrorCode, Result};
 
+#[doc(hidden)]
 impl Policy {
-    /// [`check_url`](Self::check_url), which also gives the place that it judged, if the URL is on a network.
-    pub async fn check_page(&self, url: &Url, route: Route) -> Result<Option<Place>> {
+    /// [`check_url`](Self::check_url), which also gives the host that it judged, if the URL is on a network.
+    pub async fn check_page(&self, url: &Url, route: Route) -> Result<Option<ResolvedHost>> {
         let found = self.find_document(url, route, look_up).await;
         let checked =
-            found.and_then(|place| place.iter().try_for_each(|place| self.check_opened(place)).map(|()| place));
+            found.and_then(|target| target.iter().try_for_each(|target| self.check_opened(target)).map(|()| target));
         checked.map_err(|refusal| network_host(url).iter().fold(refusal, Error::quoting))
     }
 
-    /// Whether the caller has opened any private place.
+    /// Whether the caller has opened any private host.
     pub fn has_openings(&self) -> bool {
-        self.openings.has_places()
+        self.openings.has_hosts()
     }
 
-    /// Whether only the session's private pages may reach this place.
-    pub fn is_for_private_pages(&self, place: &Place) -> bool {
-        self.wary_rules().any(|rules| rules.classes(place).contains(&AddressClass::Private))
+    /// Whether only the session's private pages may reach this host.
+    pub fn is_for_private_pages(&self, target: &ResolvedHost) -> bool {
+        self.rules_that_need_opening().any(|rules| rules.classes(target).contains(&AddressClass::Private))
     }
 
     /// Notes where a page or frame comes from, since its name may resolve to something else later.
-    pub fn note_page(&self, place: &Place) {
-        let is_private = self.is_for_private_pages(place) && !self.wary_rules().any(|rules| rules.is_mixed(place));
-        place.name().into_iter().for_each(|name| self.openings.note_name(name, is_private));
+    pub fn note_page(&self, target: &ResolvedHost) {
+        let is_private =
+            self.is_for_private_pages(target) && !self.rules_that_need_opening().any(|rules| rules.is_mixed(target));
+        target.name().into_iter().for_each(|name| self.openings.note_name(name, is_private));
     }
 
     /// Whether a document or worker that was loaded from this address is one of the session's private ones.
     pub fn is_private_page(&self, address: &str) -> bool {
         let Ok(url) = Url::parse(address.trim_start_matches("blob:")) else { return false };
-        let Some(place) = network_host(&url).map(|host| Place::new(host, &[])) else { return url.scheme() == "file" };
-        match place.name() {
-            Some(name) if !place.is_localhost() => self.openings.has_only_private_pages(name),
-            _ => self.is_for_private_pages(&place),
+        let Some(target) = network_host(&url).map(|host| ResolvedHost::new(host, &[])) else {
+            return url.scheme() == "file";
+        };
+        match target.name() {
+            Some(name) if !target.is_localhost() => self.openings.has_only_private_pages(name),
+            _ => self.is_for_private_pages(&target),
         }
     }
 
@@ -74,16 +78,16 @@ mod tests {
     use super::*;
     use crate::Config;
 
-    fn place(name: &str, address: &str) -> Place {
-        Place::new(Host::parse(name).unwrap(), &[address.parse().unwrap()])
+    fn target(name: &str, address: &str) -> ResolvedHost {
+        ResolvedHost::new(Host::parse(name).unwrap(), &[address.parse().unwrap()])
     }
 
     #[test]
     fn a_page_is_private_only_if_its_name_has_never_served_a_public_one() {
         let policy = Policy::from_config(&Config::new()).unwrap();
-        policy.note_page(&place("intranet.test", "10.0.0.7"));
-        policy.note_page(&place("flip.test", "198.51.100.7"));
-        policy.note_page(&place("flip.test", "127.0.0.1"));
+        policy.note_page(&target("intranet.test", "10.0.0.7"));
+        policy.note_page(&target("flip.test", "198.51.100.7"));
+        policy.note_page(&target("flip.test", "127.0.0.1"));
         for own in ["http://intranet.test/a", "blob:http://localhost:1/x", "http://10.0.0.8", "file:///a.html"] {
             assert!(policy.is_private_page(own), "{own}");
         }

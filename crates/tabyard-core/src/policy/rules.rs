@@ -7,22 +7,22 @@ use serde::{Deserialize, Serialize};
 use url::Host;
 
 use super::address::{canonical, classify_address, classify_name};
-use super::place::Place;
+use super::resolved_host::ResolvedHost;
+use super::settings::{ALLOW_HOSTS, ALLOW_RESOURCE_HOSTS, DENY_HOSTS, NETWORK, TREAT_AS_PUBLIC};
 use super::{AddressClass, HostPattern, Network, Route};
-use crate::config::{ALLOW_HOSTS, ALLOW_RESOURCE_HOSTS, DENY_HOSTS, NETWORK, TREAT_AS_PUBLIC};
 use crate::{Config, Error, ErrorCode, Result};
 
 /// Why private addresses and files are closed to a session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Closure {
+pub(crate) enum ClosedReason {
     Setting,
     Hosted,
     PublicSide,
     Lent,
 }
 
-impl Closure {
+impl ClosedReason {
     pub(super) fn refuse(self, what: &str) -> Error {
         let (why, hint) = match self {
             Self::Setting => ("`network` is `public`", "Change that setting, or list its range in `treat_as_public`"),
@@ -51,13 +51,16 @@ pub(super) enum Purpose {
     Resource,
 }
 
+/// One machine's rules on addresses.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct AddressRules {
+pub struct AddressRules {
     treat_as_public: Vec<IpNet>,
-    pub(super) closure: Option<Closure>,
-    /// Whether pages reach only the private places that the caller has gone to.
-    pub(super) is_wary: bool,
+    #[serde(rename = "closure")]
+    pub(super) closed_reason: Option<ClosedReason>,
+    /// Whether pages reach only the private hosts that the caller has gone to.
+    #[serde(rename = "isWary")]
+    pub(super) needs_opening: bool,
     /// `None` allows all.
     allowed: Option<Vec<HostPattern>>,
     allowed_resources: Vec<HostPattern>,
@@ -80,8 +83,8 @@ impl AddressRules {
         let network = config.require(&NETWORK)?;
         Ok(Self {
             treat_as_public: config.get(&TREAT_AS_PUBLIC)?.unwrap_or_default(),
-            closure: (network == Network::Public).then_some(Closure::Setting),
-            is_wary: network == Network::Auto,
+            closed_reason: (network == Network::Public).then_some(ClosedReason::Setting),
+            needs_opening: network == Network::Auto,
             allowed: config.get(&ALLOW_HOSTS)?,
             allowed_resources: config.get(&ALLOW_RESOURCE_HOSTS)?.unwrap_or_default(),
             denied: config.get(&DENY_HOSTS)?.unwrap_or_default(),
@@ -97,9 +100,9 @@ impl AddressRules {
         }
     }
 
-    /// Every class that the place may turn out to have. Empty for an ordinary name that does not resolve.
-    pub(super) fn classes(&self, place: &Place) -> Vec<AddressClass> {
-        place.addresses.iter().map(|address| self.classify(*address)).chain(place.class_by_name()).collect()
+    /// Every class that the host may turn out to have. Empty for an ordinary name that does not resolve.
+    pub(super) fn classes(&self, target: &ResolvedHost) -> Vec<AddressClass> {
+        target.addresses.iter().map(|address| self.classify(*address)).chain(target.class_by_name()).collect()
     }
 
     /// What can be decided without a look-up.
@@ -127,13 +130,13 @@ impl AddressRules {
         Ok(())
     }
 
-    pub(super) fn check_place(&self, place: &Place, route: Route) -> Result<()> {
-        let (host, classes) = (&place.host, self.classes(place));
+    pub(super) fn check_target(&self, target: &ResolvedHost, route: Route) -> Result<()> {
+        let (host, classes) = (&target.host, self.classes(target));
         let has = |class| classes.contains(&class);
         match route {
             _ if has(AddressClass::Metadata) => metadata(host),
-            _ if let Some(closure) = self.closure.filter(|_| has(AddressClass::Private)) => {
-                Err(closure.refuse(&format!("{host} is a private address")))
+            _ if let Some(closed_reason) = self.closed_reason.filter(|_| has(AddressClass::Private)) => {
+                Err(closed_reason.refuse(&format!("{host} is a private address")))
             }
             Route::Public if has(AddressClass::Private) => blocked(
                 format!("{host} is a private address, and the route is `public`"),
@@ -143,7 +146,7 @@ impl AddressRules {
                 format!("{host} is not a private address, and the route is `local`"),
                 "Use the route `auto` or `public`",
             ),
-            _ => self.check_denied(host, &place.addresses),
+            _ => self.check_denied(host, &target.addresses),
         }
     }
 }

@@ -54,7 +54,7 @@ fn every_spelling_of_an_address_has_its_class() {
         seen.insert(class);
         for spelling in spellings(address) {
             let host = network_host(&parse_url(&format!("HTTP://{spelling}/")).unwrap()).unwrap();
-            assert_eq!(rules.classes(&Place::new(host, &[])), [class], "{spelling} for {address}");
+            assert_eq!(rules.classes(&ResolvedHost::new(host, &[])), [class], "{spelling} for {address}");
         }
     }
     assert_eq!(seen.len(), 3);

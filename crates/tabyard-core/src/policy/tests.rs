@@ -103,7 +103,7 @@ async fn a_name_is_private_by_what_it_resolves_to_or_else_by_its_looks() {
 
 #[tokio::test]
 async fn a_hosted_browser_is_kept_from_private_places_and_hybrid_is_named() {
-    let hosted = policy().closed(Some(Closure::Hosted));
+    let hosted = policy().closed(Some(ClosedReason::Hosted));
     let check = async |url: &str| hosted.find_document(&url.parse().unwrap(), Route::Auto, table).await.map(drop);
     for url in ["http://localhost:3000", "http://intranet.test", "http://wiki", "file:///project/a.html"] {
         assert!(check(url).await.unwrap_err().hint().contains(r#"provider = "hybrid""#), "{url}");
@@ -113,8 +113,8 @@ async fn a_hosted_browser_is_kept_from_private_places_and_hybrid_is_named() {
 
 async fn visit(policy: &Policy, host: &str) {
     let url = format!("http://{host}").parse().unwrap();
-    let place = policy.find_document(&url, Route::Auto, table).await;
-    policy.open(&url, place.unwrap().as_ref());
+    let target = policy.find_document(&url, Route::Auto, table).await;
+    policy.open(&url, target.unwrap().as_ref());
 }
 
 /// Those of some private hosts that a page may connect to.

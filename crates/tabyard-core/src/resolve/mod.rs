@@ -10,8 +10,10 @@ use registration::{BUILT_IN, UNCLAIMABLE};
 pub use registration::{Registration, may_claim};
 pub use report::{BackendReport, Report};
 
-use crate::config::{Declaration, NETWORK, PROVIDER, Setting, SettingGroup};
+use crate::config::{Declaration, PROVIDER, Setting};
 use crate::hybrid::{self, AUTO_LOCAL, LOCAL_BACKEND, PUBLIC_BACKEND};
+use crate::internal::SettingGroup;
+use crate::policy::settings::NETWORK;
 use crate::secret::scrub;
 use crate::{Browser, BrowserBackend, Config, Error, ErrorCode, Hybrid, Readiness, Result, suggest};
 
@@ -88,7 +90,7 @@ impl Registry {
         self.check_beside(config, &[])
     }
 
-    /// The same, but for the table of a backend that need not be registered.
+    /// As [`check`](Self::check), but the `own` tables pass, since their backends need not be registered.
     pub(crate) fn check_beside(&self, config: &Config, own: &[&str]) -> Result<()> {
         let known = self.settings();
         let has_settings = |table: &&str| known.iter().any(|setting| setting.key.split('.').next() == Some(table));
@@ -109,7 +111,7 @@ impl Registry {
             return Ok(Arc::new(self.hybrid(config)?));
         }
         let backend = (self.claim(id)?.build)(config)?;
-        // Replies and reports name a backend by its own word, which must not pass it off as another.
+        // Replies and reports use the id that a backend gives, so it must not claim another's.
         if backend.id() != id {
             let message = format!("The backend that is registered as `{id}` calls itself `{}`", backend.id());
             return Err(unavailable(message, "Report this to its author"));

@@ -74,10 +74,10 @@ impl Registration {
 macro_rules! register_backend {
     (id: $id:expr, settings: [$($setting:expr),* $(,)?], build: $build:expr $(,)?) => {
         const _: () = ::core::assert!(
-            $crate::__private::may_claim($id, ::core::env!("CARGO_PKG_NAME")),
+            $crate::internal::may_claim($id, ::core::env!("CARGO_PKG_NAME")),
             "this backend id is reserved by tabyard or malformed: choose another, of lower-case letters, digits and `_`",
         );
-        $crate::__private::inventory::submit! {
+        $crate::internal::inventory::submit! {
             $crate::Registration::new(
                 $id,
                 ::core::env!("CARGO_PKG_NAME"),

@@ -5,7 +5,7 @@ mod spelling;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -13,13 +13,14 @@ use serde_json::Value;
 use self::address::is_in_an_address;
 use self::spelling::{Spellings, find, find_encoded, merged};
 use crate::action::File;
+use crate::internal::lock;
 use crate::outcome::Page;
 use crate::secret::REDACTED;
 use crate::{Effect, Outcome, Output, Secret};
 
-/// Each one-time code adds one.
+/// The limit on filled secrets is high, since each one-time code adds one.
 const MOST_FILLED: usize = 1000;
-/// Pages decide these, and each makes every reply cost more.
+/// The limit on other secrets is low, since pages supply them and each makes scrubbing slower.
 const MOST_FOUND: usize = 100;
 const LONGEST_FOUND: usize = 300;
 /// One box of a code would otherwise hide `?page=2`.
@@ -43,9 +44,11 @@ pub enum Provenance {
 }
 
 /// One session's secrets. Clones share them.
+// The list is copied on write, so that scrubbing a large file holds no lock.
 #[derive(Clone, Default)]
-pub struct SessionSecrets(Arc<RwLock<Vec<Known>>>);
+pub struct SessionSecrets(Arc<Mutex<Arc<Vec<Known>>>>);
 
+#[derive(Clone)]
 struct Known {
     secret: Secret,
     spellings: Spellings,
@@ -65,14 +68,15 @@ impl SessionSecrets {
         if length == 0 || provenance < Provenance::Filled && !(SHORTEST_FOUND..=LONGEST_FOUND).contains(&length) {
             return;
         }
-        let mut secrets = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        // What the caller has typed is no news to it when a page shows it again.
-        let stands = |known: &Known| {
+        let mut secrets = lock(&self.0);
+        // A value that the caller has typed stays `Typed` when a page shows it again, since the caller knows it.
+        let is_kept_as_it_is = |known: &Known| {
             known.provenance >= provenance || (known.provenance == Provenance::Typed && provenance < Provenance::Filled)
         };
-        if secrets.iter().any(|known| known.secret == *secret && stands(known)) {
+        if secrets.iter().any(|known| known.secret == *secret && is_kept_as_it_is(known)) {
             return;
         }
+        let secrets = Arc::make_mut(&mut secrets);
         secrets.retain(|known| known.secret != *secret);
         // Each kind has its own room, so that a page cannot push out what was filled in.
         let most = if provenance == Provenance::Filled { MOST_FILLED } else { MOST_FOUND };
@@ -83,17 +87,20 @@ impl SessionSecrets {
     }
 
     /// Stops hiding what has turned out to be only the start of a value.
+    #[doc(hidden)]
     pub fn remove_unless_filled(&self, secret: &Secret) {
-        let mut secrets = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        secrets.retain(|known| known.secret != *secret || known.provenance == Provenance::Filled);
+        Arc::make_mut(&mut lock(&self.0))
+            .retain(|known| known.secret != *secret || known.provenance == Provenance::Filled);
     }
 
     /// Whether it knows a secret of this provenance or a stronger one.
+    #[doc(hidden)]
     pub fn has(&self, provenance: Provenance) -> bool {
         self.secrets().iter().any(|known| known.provenance >= provenance)
     }
 
     /// Whether the text holds a secret of this provenance or a stronger one, where that would be hidden.
+    #[doc(hidden)]
     pub fn are_in(&self, text: &str, provenance: Provenance) -> bool {
         !self.places(text, provenance).is_empty()
     }
@@ -227,7 +234,7 @@ impl SessionSecrets {
         }
     }
 
-    /// Keeps the length, which a format's offsets may count on. Gives what there is to say.
+    /// Overwrites secrets in place, since a file's format may hold offsets. Gives a notice if there were any.
     fn clean_file(&self, file: &mut File) -> Option<String> {
         self.clean(&mut file.name);
         let secrets = self.secrets();
@@ -242,8 +249,8 @@ impl SessionSecrets {
         Some("The file held a filled secret, which is overwritten with `*`.".to_owned())
     }
 
-    fn secrets(&self) -> RwLockReadGuard<'_, Vec<Known>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    fn secrets(&self) -> Arc<Vec<Known>> {
+        lock(&self.0).clone()
     }
 }
 

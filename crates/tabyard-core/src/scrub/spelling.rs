@@ -33,6 +33,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 );
 
 /// One value, as the ways to write each of its characters. Encoders differ in which characters they escape.
+#[derive(Clone)]
 pub(super) struct Spellings {
     characters: Vec<Vec<String>>,
     first_bytes: [bool; 256],

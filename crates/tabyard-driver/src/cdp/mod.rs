@@ -21,14 +21,14 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tabyard_core::action::{CdpAnswer, CdpRejection};
+use tabyard_core::internal::lock;
 use tabyard_core::{Error, ErrorCode};
+use tabyard_engine::{Attempt, Fault, Rejection};
 use tokio::sync::{mpsc, oneshot, watch};
 pub use transport::Transport;
 
 use self::envelope::{Failure, Message, Refusal, Reply};
 use self::liveness::Liveness;
-use crate::fault::{Fault, Step};
-use crate::lock;
 
 /// Proxies drop a socket that stays quiet while the model thinks.
 const HEARTBEAT: Duration = Duration::from_secs(25);
@@ -97,7 +97,7 @@ impl Channel {
 
         let this = browser.clone();
         let traffic = async move {
-            let _closing = crate::Undo(|| this.client.close());
+            let _closing = tabyard_engine::OnDrop(|| this.client.close());
             let read = async {
                 while let Some(message) = incoming.next().await {
                     this.receive(message);
@@ -138,19 +138,19 @@ impl Channel {
     }
 
     /// Sends a command at once, so that several can be under way before any is awaited.
-    pub(crate) fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Answer<T> {
+    pub(crate) fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> PendingAnswer<T> {
         let (answer, receiver) = oneshot::channel();
         let take = Box::new(|reply| drop(answer.send(reply)));
         let id = self.write(method, &params, Some(Waiter { session: self.session.clone(), take }));
-        Answer { client: self.client.clone(), id, method, receiver, value: PhantomData }
+        PendingAnswer { client: self.client.clone(), id, method, receiver, value: PhantomData }
     }
 
     /// Sends a caller's own command, whose rejection is an answer too.
-    pub(crate) async fn pass_on(&self, method: &str, params: &Value) -> Step<CdpAnswer> {
+    pub(crate) async fn pass_on(&self, method: &str, params: &Value) -> Attempt<CdpAnswer> {
         let (answer, receiver) = oneshot::channel();
         let take = Box::new(|reply| drop(answer.send(reply)));
         let id = self.write(method, params, Some(Waiter { session: self.session.clone(), take }));
-        let _unless_answered = crate::Undo(|| drop(lock(&self.client.routes).waiting.remove(&id)));
+        let _unless_answered = tabyard_engine::OnDrop(|| drop(lock(&self.client.routes).waiting.remove(&id)));
         match receiver.await.map_err(|_| self.silence())? {
             Err(Failure::Refused(Refusal { code, message, data })) => {
                 Ok(CdpAnswer::new(Value::Null).rejection(Some(CdpRejection::new(code, message, data))))
@@ -165,7 +165,7 @@ impl Channel {
         &self,
         method: &'static str,
         params: Value,
-        take: impl FnOnce(Step<T>) + Send + 'static,
+        take: impl FnOnce(Attempt<T>) + Send + 'static,
     ) {
         let take = Box::new(move |reply| take(decode(method, reply)));
         self.write(method, &params, Some(Waiter { session: self.session.clone(), take }));
@@ -177,7 +177,7 @@ impl Channel {
     }
 
     /// Sends a command whose answer only says that it is done.
-    pub(crate) fn send(&self, method: &'static str, params: Value) -> impl Future<Output = Step<()>> + use<> {
+    pub(crate) fn send(&self, method: &'static str, params: Value) -> impl Future<Output = Attempt<()>> + use<> {
         let answer = self.ask::<IgnoredAny>(method, params);
         async move { answer.await.map(drop) }
     }
@@ -275,7 +275,7 @@ impl Client {
 
 /// A command's answer to come. Dropping it abandons the answer, not the command.
 #[must_use]
-pub(crate) struct Answer<T> {
+pub(crate) struct PendingAnswer<T> {
     client: Arc<Client>,
     id: u64,
     method: &'static str,
@@ -283,10 +283,10 @@ pub(crate) struct Answer<T> {
     value: PhantomData<fn() -> T>,
 }
 
-impl<T: DeserializeOwned> Future for Answer<T> {
-    type Output = Step<T>;
+impl<T: DeserializeOwned> Future for PendingAnswer<T> {
+    type Output = Attempt<T>;
 
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Step<T>> {
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Attempt<T>> {
         Poll::Ready(match ready!(Pin::new(&mut self.receiver).poll(context)) {
             Ok(reply) => decode(self.method, reply),
             Err(_) => Err(self.client.silence()),
@@ -294,19 +294,24 @@ impl<T: DeserializeOwned> Future for Answer<T> {
     }
 }
 
-fn decode<T: DeserializeOwned>(method: &'static str, reply: Reply) -> Step<T> {
+fn decode<T: DeserializeOwned>(method: &'static str, reply: Reply) -> Attempt<T> {
     let result = reply.map_err(|failure| match failure {
-        Failure::Refused(Refusal { message, .. }) => Fault::Protocol { method, message },
+        Failure::Refused(Refusal { code, message, .. }) => rejected(method, code, message),
         Failure::TooLarge => {
             let message = format!("The browser's answer is larger than {} MiB", framing::MAX_MESSAGE_BYTES >> 20);
             Error::new(ErrorCode::QuotaExceeded, message, "Ask for less at once").into()
         }
     })?;
-    serde_json::from_str(result.get())
-        .map_err(|_| Fault::Protocol { method, message: "its answer has an unexpected form".to_owned() })
+    serde_json::from_str(result.get()).map_err(|_| rejected(method, 0, "its answer has an unexpected form".to_owned()))
 }
 
-impl<T> Drop for Answer<T> {
+fn rejected(method: &str, code: i64, text: String) -> Fault {
+    let message = format!("The browser refused {method}: {text}");
+    let error = Error::new(ErrorCode::CdpError, message, "Try again; if that fails too, navigate afresh");
+    Fault::Rejected(Box::new(Rejection { status: None, code: code.to_string(), text, error }))
+}
+
+impl<T> Drop for PendingAnswer<T> {
     fn drop(&mut self) {
         lock(&self.client.routes).waiting.remove(&self.id);
     }

@@ -3,20 +3,14 @@
 use std::sync::Arc;
 
 use tabyard_core::event::{Event, EventKind};
-use tabyard_core::policy::Passage;
+use tabyard_core::internal::{SessionEgress, lock};
 use tabyard_core::{Error, Policy, Result};
 use url::Url;
 
 use super::{Memory, Shared};
 use crate::connection::Link;
-use crate::lock;
 
-/// All that Chromium says of a connection that its SOCKS proxy did not make.
-const SOCKS_FAILURE: &str = "net::ERR_SOCKS_CONNECTION_FAILED";
-/// And all that Lightpanda says.
-const CURL_SOCKS_FAILURE: &str = "Proxy";
-
-pub(super) fn pass(link: &Link, policy: &Arc<Policy>, memory: &Arc<Memory>) -> Result<Option<Box<dyn Passage>>> {
+pub(super) fn pass(link: &Link, policy: &Arc<Policy>, memory: &Arc<Memory>) -> Result<Option<Box<dyn SessionEgress>>> {
     let memory = memory.clone();
     let on_block = move |refusal: &Error| memory.record_block(refusal);
     link.traits.egress.as_ref().map(|egress| egress.admit(policy.clone(), Box::new(on_block))).transpose()
@@ -30,8 +24,8 @@ pub(crate) fn words_of_block(refusal: &Error) -> String {
 impl Memory {
     /// A connection or a worker does not tell its tab, so its block is put down to the one last used.
     pub(crate) fn record_block(&self, refusal: &Error) {
-        let tab = lock(&self.latest_tab).clone().unwrap_or_else(|| "".into());
-        self.events.record(Event::new(tab, EventKind::RequestBlocked, words_of_block(refusal)));
+        let tab = lock(&self.engine.latest_tab).clone().unwrap_or_else(|| "".into());
+        self.engine.events.record(Event::new(tab, EventKind::RequestBlocked, words_of_block(refusal)));
     }
 }
 
@@ -44,7 +38,6 @@ impl Shared {
     pub(crate) fn explain_failure(&self, address: &str, words: &str) -> Result<String> {
         let Some(passage) = &self.passage else { return Ok(words.to_owned()) };
         let cause = Url::parse(address).ok().and_then(|url| passage.cause(&url)).transpose()?;
-        let cause = cause.unwrap_or("net::ERR_CONNECTION_FAILED");
-        Ok(if words == CURL_SOCKS_FAILURE { cause.to_owned() } else { words.replace(SOCKS_FAILURE, cause) })
+        Ok(self.link.dialect().name_cause(words, cause.unwrap_or("net::ERR_CONNECTION_FAILED")))
     }
 }

@@ -1,6 +1,5 @@
 //! One scope's share of a browser: its tabs, its context and what they have gathered.
 
-mod aliases;
 mod downloads;
 mod gating;
 mod listing;
@@ -9,149 +8,50 @@ mod opening;
 mod ownership;
 mod popups;
 mod resources;
-mod roster;
 mod senders;
+mod shared;
 mod site_data;
 mod sleep;
 mod state;
+mod tab_list;
 mod tabs;
 
-pub(crate) use downloads::{Begun, Finished, Progressed, Stage};
-pub(crate) use gating::words_of_block;
-pub(crate) use senders::Sender;
-pub(crate) use site_data::SiteData;
-
-use std::collections::{BTreeSet, HashMap};
-use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+pub(crate) use downloads::{Begun, Progressed, Stage};
 use futures_util::FutureExt;
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
+pub(crate) use gating::words_of_block;
+pub(crate) use senders::Sender;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
+pub(crate) use shared::{Memory, Shared};
+pub(crate) use site_data::SiteData;
 use tabyard_core::action::Navigate;
-use tabyard_core::event::{EventFilter, EventLog};
-use tabyard_core::outcome::Size;
-use tabyard_core::policy::Passage;
+use tabyard_core::event::EventFilter;
+use tabyard_core::internal::lock;
 use tabyard_core::{
-    Action, ActionKind, DialogPolicy, Effect, Error, ErrorCode, Feature, Outcome, Output, Policy, Request, Result,
-    Role, SessionSecrets, SessionSpec, TabId,
+    Action, ActionKind, Effect, Error, ErrorCode, Feature, Outcome, Output, Request, Result, Role, SessionSpec, TabId,
 };
-use tabyard_page::Clipboard;
-use tempfile::TempDir;
-use tokio::sync::{Notify, RwLock};
-use tokio::time::timeout;
+use tabyard_engine::{ActionRun, Attempt, Fault, Health, SessionContext, Tenure};
+use tokio::sync::Notify;
+use tokio::time::{Instant, timeout};
 use url::Url;
 
 use self::ownership::blame_sleep;
 use self::popups::Offered;
-use crate::action::{ActionRun, blocked_by};
+use crate::Jar;
 use crate::cdp::Event;
 use crate::connection::Link;
-use crate::fault::{Fault, Step};
-use crate::refs::Refs;
-use crate::tab::{Health, Tab, Tenure};
-use crate::{Gap, Jar, lock};
 
 /// How long the browser gets to make a session's context, and to remove it.
 const HOUSEKEEPING_TIMEOUT: Duration = Duration::from_secs(10);
-const MAX_REMEMBERED_SITES: usize = 10_000;
-
-/// What a session has gathered that does not depend on its browser.
-#[derive(Default)]
-pub(crate) struct Memory {
-    pub(crate) events: EventLog,
-    pub(crate) dialog_count: AtomicU64,
-    /// Those of the tabs that have been resized.
-    pub(crate) viewports: Mutex<HashMap<TabId, Size>>,
-    /// The browser's time of the latest console message, error or failed request.
-    latest_report: Mutex<f64>,
-    /// The tab that was acted on last.
-    pub(crate) latest_tab: Mutex<Option<TabId>>,
-    names: resources::Names,
-    downloads: downloads::Downloads,
-    sites: Mutex<BTreeSet<Url>>,
-    /// Those of them that a tab has shown, the latest last.
-    top_sites: Mutex<Vec<Url>>,
-    pub(crate) aliases: aliases::Aliases,
-    pub(crate) clipboard: Clipboard,
-    /// Where a script of the caller's may have left a service worker.
-    pub(crate) scripted_origins: Mutex<BTreeSet<String>>,
-    site_data: OnceLock<Arc<SiteData>>,
-    saved_tabs: Mutex<Option<sleep::SavedTabs>>,
-}
-
-/// What a session's tabs have in common.
-pub(crate) struct Shared {
-    pub(crate) link: Arc<Link>,
-    pub(crate) policy: Arc<Policy>,
-    pub(crate) dialogs: DialogPolicy,
-    pub(crate) refs: Arc<Refs>,
-    pub(crate) memory: Arc<Memory>,
-    /// A page reads an uploaded file when it likes, so each stays until the session ends.
-    pub(crate) uploads: Mutex<Vec<TempDir>>,
-    pub(crate) senders: senders::Senders,
-    pub(crate) secrets: SessionSecrets,
-    /// Written to while a secret is filled in, and read while a script is admitted.
-    pub(crate) filling: RwLock<()>,
-
-    /// Its browser context, unless it uses the browser's own.
-    context: Option<String>,
-    passage: Option<Box<dyn Passage>>,
-    /// What `latest_report` was when this connection began.
-    reported_until: f64,
-}
-
-impl Shared {
-    pub(crate) fn lacks(&self, gap: Gap) -> bool {
-        self.link.traits.lacks(gap)
-    }
-
-    /// Its own tabs, and those of the sessions that share its cookies and storage.
-    pub(crate) fn tabs_on_profile(&self) -> Vec<Arc<Tab>> {
-        let sessions = self.link.sessions().into_iter().filter(|session| session.shared.context == self.context);
-        sessions.flat_map(|session| session.own_tabs()).collect()
-    }
-
-    pub(crate) fn has_context(&self, id: Option<&str>) -> bool {
-        self.context.is_none() || self.context.as_deref() == id
-    }
-
-    /// A browser-wide command's parameters, aimed at this session's context.
-    fn in_context(&self, mut params: Value) -> Value {
-        if let Some(context) = &self.context {
-            params["browserContextId"] = context.as_str().into();
-        }
-        params
-    }
-
-    /// Whether a report of this time is new. Pages repeat their old ones to each new connection.
-    pub(crate) fn is_news(&self, timestamp: Option<f64>) -> bool {
-        let mut latest = lock(&self.memory.latest_report);
-        *latest = latest.max(timestamp.unwrap_or_default());
-        timestamp.is_none_or(|timestamp| timestamp > self.reported_until || self.reported_until == 0.0)
-    }
-
-    /// Remembers whose storage is this session's to clear. In a person's profile, a site that was
-    /// only framed is not.
-    pub(crate) fn note_visit(&self, origin: &str, is_top: bool) {
-        let Some(site) = Url::parse(origin).ok().filter(Url::has_host) else { return };
-        let (mut sites, mut top_sites) = (lock(&self.memory.sites), lock(&self.memory.top_sites));
-        if (is_top || self.link.traits.jar != Jar::Borrowed) && sites.len() < MAX_REMEMBERED_SITES {
-            sites.insert(site.clone());
-        }
-        if is_top && sites.contains(&site) {
-            top_sites.retain(|known| *known != site);
-            top_sites.push(site);
-        }
-    }
-}
 
 pub(crate) struct Session {
     pub(crate) shared: Arc<Shared>,
     role: Role,
-    tabs: Mutex<roster::Roster>,
+    tabs: Mutex<tab_list::TabList>,
     /// Held while the first tab is made, so that concurrent first calls share it.
     first_tab: tokio::sync::Mutex<()>,
     /// What the next reply has to say.
@@ -172,7 +72,12 @@ pub(crate) enum Start<'a> {
 }
 
 impl Session {
-    pub(crate) async fn open(link: Arc<Link>, spec: SessionSpec, start: Start<'_>) -> Result<Arc<Self>> {
+    /// This future and the session's others are boxed, or each backend's crate would take seconds to prove them `Send`.
+    pub(crate) fn open(link: Arc<Link>, spec: SessionSpec, start: Start<'_>) -> BoxFuture<'_, Result<Arc<Self>>> {
+        Box::pin(Self::open_and_restore(link, spec, start))
+    }
+
+    async fn open_and_restore(link: Arc<Link>, spec: SessionSpec, start: Start<'_>) -> Result<Arc<Self>> {
         let earlier = spec.kept.get::<Memory>();
         let (has_had_a_browser, memory, kept) = (earlier.is_some(), earlier.unwrap_or_default(), spec.kept.clone());
         let (predecessor, shared_data) = match start {
@@ -210,25 +115,21 @@ impl Session {
         let site_data = memory.site_data.get().cloned().unwrap_or_default();
         let passage = gating::pass(&link, &spec.policy, &memory)?;
         let proxy = passage.as_ref().and_then(|passage| passage.proxy());
-        let context = if link.traits.jar == Jar::PerSession { Some(make_context(&link, proxy).await?) } else { None };
+        let browser_context =
+            if link.traits.jar == Jar::PerSession { Some(make_context(&link, proxy).await?) } else { None };
         let reported_until = *lock(&memory.latest_report);
         let shared = Shared {
             link: link.clone(),
+            engine: SessionContext::new(&spec, memory.engine.clone()),
             policy: spec.policy,
-            dialogs: spec.dialogs,
-
-            refs: Arc::new(Refs::new(spec.refs)),
             memory,
             uploads: Mutex::default(),
             senders: senders::Senders::default(),
-            secrets: spec.secrets,
-            filling: RwLock::default(),
-
-            context,
+            browser_context,
             passage,
             reported_until,
         };
-        shared.memory.downloads.write_off_unfinished();
+        shared.memory.engine.downloads.write_off_unfinished();
         if link.traits.jar != Jar::Borrowed {
             shared.direct_downloads().await?;
         }
@@ -247,15 +148,16 @@ impl Session {
             session.inherit_pages(predecessor).await?;
         }
         session.close_abandoned_tabs().await?;
-        if link.traits.lacks(Gap::SecondPage) {
-            // Such an engine has no cookie jar until it has had a page.
-            session.tab(None).await?;
-        }
+        link.dialect().on_session_opened(&session).await?;
         Ok(session)
     }
 
-    pub(crate) async fn perform(&self, mut request: Request) -> Result<Outcome> {
-        let (aliases, kind) = (&self.shared.memory.aliases, request.action.kind());
+    pub(crate) fn perform(&self, request: Request) -> BoxFuture<'_, Result<Outcome>> {
+        Box::pin(self.perform_with_aliases(request))
+    }
+
+    async fn perform_with_aliases(&self, mut request: Request) -> Result<Outcome> {
+        let (aliases, kind) = (&self.shared.memory.engine.aliases, request.action.kind());
         request.tab = request.tab.map(|id| aliases.actual(id));
         let result = self.carry_out(request).await;
         if !matches!(kind.feature(), Feature::Inspect | Feature::Screenshot) {
@@ -288,15 +190,10 @@ impl Session {
         Ok(outcome)
     }
 
-    async fn dispatch(&self, Request { tab: named, deadline, action, .. }: Request) -> Step<Outcome> {
+    async fn dispatch(&self, Request { tab: named, deadline, action, .. }: Request) -> Attempt<Outcome> {
         let named = named.as_ref();
         self.shared.separate_senders(false).await;
-        if self.shared.lacks(Gap::WaitingDialogs)
-            && !matches!(action, Action::AnswerDialog(_) | Action::ReadEvents(_) | Action::ReadCdpEvents(_))
-            && let Some((dialog, _)) = self.open_dialog()
-        {
-            return Err(blocked_by(&dialog).into());
-        }
+        self.shared.link.dialect().require_ready(self, &action)?;
         let output = match action {
             Action::ListTabs(list) => Output::Tabs(self.list_tabs(list.scope).await?),
             Action::ActivateTab(_) => return self.activate_tab(named).await,
@@ -306,8 +203,8 @@ impl Session {
             }
             Action::ReadEvents(read) => {
                 self.catch_up(named).await?;
-                Output::Events(self.shared.memory.events.read(
-                    &EventFilter::new().tab(named.map(|id| self.shared.memory.aliases.known(id))),
+                Output::Events(self.shared.memory.engine.events.read(
+                    &EventFilter::new().tab(named.map(|id| self.shared.memory.engine.aliases.known(id))),
                     read.limit,
                     read.clear,
                 ))
@@ -316,33 +213,35 @@ impl Session {
             Action::GetCookies(get) => Output::Cookies(self.cookies(get.url.as_ref()).await?),
             Action::SetCookies(set) => self.set_cookies(&set.cookies).await.map(|()| Output::None)?,
             Action::ClearState(clear) => return self.clear_with_copy(&clear, self.clear_state(&clear)).await,
-            action => {
-                let tab = match (named, &action) {
-                    (None, Action::AnswerDialog(answer)) => self.tab_with_dialog(answer.dialog).await?,
-                    _ => self.tab_or_adopted(named).await?,
-                };
-                tab.vet_if_adopted().await?;
-                let _under_way = popups::anticipate(&tab, action.kind()).await;
-                let destination = if let Action::Navigate(page) = &action { Some(page.clone()) } else { None };
-                if let Some(page) = &destination {
-                    self.copy_before_leaving(&tab, &page.url).await;
-                }
-                let is_input = matches!(action.kind().feature(), Feature::Interact | Feature::Evaluate);
-                let _noted_afterwards = is_input.then(|| self.site_data.expect_input(&tab));
-                let taken = ActionRun::new(tab.clone(), deadline).take(action).await;
-                if let (Err(Fault::Hung), Some(page), None) = (&taken, destination, self.open_dialog()) {
-                    return self.replace_tab(&tab, page, deadline).await;
-                }
-                tab.vet_if_adopted().await?;
-                let mut outcome = taken.map_err(|fault| self.blame_dialog(blame_sleep(&tab, fault.into())))?;
-                outcome.effects = self.follow_popups(outcome.effects, &tab, deadline).await;
-                if outcome.effects.contains(&Effect::TabClosed) {
-                    outcome.notices.extend(self.replace_closed_active_tab());
-                }
-                return Ok(outcome);
-            }
+            action => return self.act_in_tab(named, action, deadline).await,
         };
         Ok(Outcome::new(output))
+    }
+
+    async fn act_in_tab(&self, named: Option<&TabId>, action: Action, deadline: Instant) -> Attempt<Outcome> {
+        let tab = match (named, &action) {
+            (None, Action::AnswerDialog(answer)) => self.tab_with_dialog(answer.dialog).await?,
+            _ => self.tab_or_adopted(named).await?,
+        };
+        tab.vet_if_adopted().await?;
+        let _under_way = popups::anticipate(&tab, action.kind()).await;
+        let destination = if let Action::Navigate(page) = &action { Some(page.clone()) } else { None };
+        if let Some(page) = &destination {
+            self.copy_before_leaving(&tab, &page.url).await;
+        }
+        let is_input = matches!(action.kind().feature(), Feature::Interact | Feature::Evaluate);
+        let _noted_afterwards = is_input.then(|| self.site_data.expect_input(&tab));
+        let performed = ActionRun::new(&*tab, deadline).perform(action).await;
+        if let (Err(Fault::Hung), Some(page), None) = (&performed, destination, self.open_dialog()) {
+            return self.replace_tab(&tab, page, deadline).await;
+        }
+        tab.vet_if_adopted().await?;
+        let mut outcome = performed.map_err(|fault| self.blame_dialog(blame_sleep(&tab, fault.into())))?;
+        outcome.effects = self.follow_popups(outcome.effects, &tab, deadline).await;
+        if outcome.effects.contains(&Effect::TabClosed) {
+            outcome.notices.extend(self.replace_closed_active_tab());
+        }
+        Ok(outcome)
     }
 
     /// Takes a browser-wide event if it is about this session.
@@ -358,8 +257,8 @@ impl Session {
 
     pub(crate) async fn close(&self) {
         let closing = async {
-            let opened = self.own_tabs().into_iter().filter(|tab| tab.tenure == Tenure::Opened);
-            let ours: Vec<_> = opened.map(|tab| tab.id.clone()).collect();
+            let opened = self.own_tabs().into_iter().filter(|tab| tab.state.tenure == Tenure::Opened);
+            let ours: Vec<_> = opened.map(|tab| tab.state.id.clone()).collect();
             let _ = self.keep_browser_open(&ours).await;
             self.send_closing_commands().await;
         };
@@ -371,18 +270,18 @@ impl Session {
         let browser = &self.shared.link.browser;
         self.shared.discard_downloads();
         let tabs = lock(&self.tabs).end();
-        let commands = match &self.shared.context {
+        let commands = match &self.shared.browser_context {
             Some(context) => {
                 vec![browser.send("Target.disposeBrowserContext", json!({ "browserContextId": context })).boxed()]
             }
             None => tabs.iter().map(|tab| tab.give_up().boxed()).collect(),
         };
-        if !browser.is_open() && self.shared.context.is_none() {
+        if !browser.is_open() && self.shared.browser_context.is_none() {
             lock(&self.tabs).abandon_claims();
         }
         async move {
-            if join_all(commands).await.iter().all(Step::is_ok) {
-                join_all(tabs.iter().map(|tab| tab.until(|state| state.health == Health::Closed))).await;
+            if join_all(commands).await.iter().all(Attempt::is_ok) {
+                join_all(tabs.iter().map(|tab| tab.state.until(|status| status.health == Health::Closed))).await;
             }
         }
     }
@@ -392,18 +291,18 @@ fn blank_page() -> Navigate {
     Navigate::new(Url::parse("about:blank").expect("a valid URL"))
 }
 
-async fn make_context(link: &Link, proxy: Option<String>) -> Step<String> {
+async fn make_context(link: &Link, proxy: Option<String>) -> Attempt<String> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Created {
         browser_context_id: String,
     }
 
-    let terms = match proxy {
+    let params = match proxy {
         // Loopback addresses go round a proxy unless told.
         Some(proxy) => json!({ "disposeOnDetach": true, "proxyServer": proxy, "proxyBypassList": "<-loopback>" }),
         None => json!({ "disposeOnDetach": true }),
     };
-    let created: Created = link.browser.ask("Target.createBrowserContext", terms).await?;
+    let created: Created = link.browser.ask("Target.createBrowserContext", params).await?;
     Ok(created.browser_context_id)
 }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::TabId;
+use tabyard_core::internal::lock;
+use tabyard_engine::{Attempt, Fault, Tenure};
 use tokio::sync::oneshot;
 
 use super::Session;
 use crate::cdp::Channel;
 use crate::claims::Claim;
-use crate::fault::{Fault, Step};
-use crate::tab::{Tab, Tenure};
-use crate::{Gap, lock};
+use crate::tab::CdpTab;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,7 +37,7 @@ impl Drop for Fresh {
 }
 
 impl Session {
-    pub(super) async fn create_tab(&self) -> Step<Arc<Tab>> {
+    pub(super) async fn create_tab(&self) -> Attempt<Arc<CdpTab>> {
         let _place = self.reserve_place()?;
         let mut fresh = self.ask_for_tab().await?;
         let id = fresh.id.clone();
@@ -45,24 +45,21 @@ impl Session {
         let is_unattached = {
             let mut tabs = lock(&self.tabs);
             tabs.claims.extend(fresh.claim.take().map(|claim| (id.clone(), claim)));
-            tabs.get(&id).is_none() && tabs.expected.insert(id.clone(), Tenure::Opened).is_none()
+            tabs.roster.get(&id).is_none() && tabs.expected.insert(id.clone(), Tenure::Opened).is_none()
         };
         if is_unattached {
             fresh.browser.send("Target.attachToTarget", json!({ "targetId": id, "flatten": true })).await?;
         }
         fresh.is_kept = true;
-        if self.shared.lacks(Gap::SecondPage) {
-            // The page may have brought a new context with it.
-            self.shared.direct_downloads().await?;
-        }
+        self.shared.link.dialect().on_tab_created(self).await?;
         self.own_tab(&id).ok_or(Fault::Detached)
     }
 
-    async fn ask_for_tab(&self) -> Step<Fresh> {
+    async fn ask_for_tab(&self) -> Attempt<Fresh> {
         let (browser, link) = (&self.shared.link.browser, self.shared.link.clone());
         let blank = self.shared.in_context(json!({ "url": "about:blank", "background": !link.traits.may_raise_tabs }));
         let (made, fresh) = oneshot::channel();
-        browser.then("Target.createTarget", blank, move |created: Step<Created>| {
+        browser.then("Target.createTarget", blank, move |created: Attempt<Created>| {
             let _ = made.send(created.map(|Created { target_id: id }| Fresh {
                 claim: link.claims.take(&id, Tenure::Opened),
                 id,

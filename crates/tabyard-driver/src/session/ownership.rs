@@ -5,21 +5,22 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::json;
+use tabyard_core::internal::lock;
 use tabyard_core::{Error, ErrorCode, Result, Role, TabId};
+use tabyard_engine::{Attempt, Fault, OnDrop, TabEvent, Tenure, shown_url};
 use tokio::time::timeout;
 
 use super::Session;
-use super::popups::{opener_among, receive, tell_opener};
-use super::roster::Roster;
-use crate::fault::{Fault, Step};
-use crate::tab::{Attached, Tab, TargetInfo, Tenure, shown_url};
-use crate::{Jar, Undo, lock};
+use super::popups::{opener_among, receive};
+use super::tab_list::TabList;
+use crate::Jar;
+use crate::tab::{Attached, CdpTab, TargetInfo};
 
 /// In a browser that is not shared.
 const MAX_TABS: usize = 50;
 const LIST_THEM: &str = "List the tabs and use one of this session's";
 /// A tab that is asleep or shows a dialog does not answer.
-const STOCKTAKING_TIMEOUT: Duration = Duration::from_secs(3);
+const FINDING_TIMEOUT: Duration = Duration::from_secs(3);
 
 impl Session {
     /// Takes a newly attached page if it is this session's.
@@ -27,15 +28,15 @@ impl Session {
         let (info, link) = (&attached.target_info, &self.shared.link);
         let id = &info.target_id;
         let mut tabs = lock(&self.tabs);
-        let in_our_context = match &self.shared.context {
+        let in_our_context = match &self.shared.browser_context {
             Some(context) => info.browser_context_id.as_ref() == Some(context),
             None => link.traits.jar == Jar::Whole,
         };
         let expected = tabs.expected.remove(id);
         let is_ours_anyway = in_our_context || expected.is_some();
         let may_be_popup = expected.is_none_or(|tenure| tenure == Tenure::Opened && info.opener_id.is_some());
-        let opener = opener_among(&tabs.open, info, in_our_context).cloned().filter(|_| may_be_popup);
-        if tabs.get(id).is_some() || !(is_ours_anyway || opener.is_some()) {
+        let opener = opener_among(&tabs.roster.open, info, in_our_context).cloned().filter(|_| may_be_popup);
+        if tabs.roster.get(id).is_some() || !(is_ours_anyway || opener.is_some()) {
             return false;
         }
         if !tabs.claims.contains_key(id) {
@@ -46,20 +47,22 @@ impl Session {
                 None => {}
             }
         }
-        opener.iter().for_each(|opener| tell_opener(opener, info));
+        if let Some(opener) = &opener {
+            opener.state.apply(TabEvent::PopupOpened { id: id.clone(), url: info.url.clone() });
+        }
 
-        let tab = Tab::start(self.shared.clone(), attached, opener.as_deref(), expected.unwrap_or(Tenure::Opened));
+        let tab = CdpTab::start(self.shared.clone(), attached, opener.as_deref(), expected.unwrap_or(Tenure::Opened));
         let admission = self.admit_tab(&tabs);
         if let Some(opener) = opener.filter(|_| link.traits.sharing.is_some() || admission.is_err()) {
             let is_guarded = attached.waiting_for_debugger || info.url == "about:blank";
             receive(tab.clone(), opener, is_guarded, admission);
         }
         // A link that a script opens with a modifier key names no opener, which would be told otherwise.
-        let is_new = self.shared.context.is_some() || attached.waiting_for_debugger;
-        if tabs.has_ended || (is_new && tab.opener.is_none() && tabs.open.len() >= self.most_tabs()) {
+        let is_new = self.shared.browser_context.is_some() || attached.waiting_for_debugger;
+        if tabs.has_ended || (is_new && tab.opener.is_none() && tabs.roster.open.len() >= self.most_tabs()) {
             drop(tab.give_up());
         }
-        tabs.open.push(tab);
+        tabs.roster.open.push(tab);
         true
     }
 
@@ -67,13 +70,13 @@ impl Session {
         self.shared.link.traits.sharing.as_ref().map_or(MAX_TABS, |sharing| sharing.max_tabs)
     }
 
-    fn admit_tab(&self, tabs: &Roster) -> Result<()> {
+    fn admit_tab(&self, tabs: &TabList) -> Result<()> {
         let most = self.most_tabs();
         let hint = match &self.shared.link.traits.sharing {
             Some(_) => "Close one first, or have the provider's `max_tabs` raised",
             None => "Close one first",
         };
-        if tabs.open.len() + tabs.coming < most {
+        if tabs.roster.open.len() + tabs.coming < most {
             return Ok(());
         }
         let message = format!("A session may have {most} tabs in this browser, and this would be one more");
@@ -85,7 +88,7 @@ impl Session {
         let mut tabs = lock(&self.tabs);
         self.admit_tab(&tabs)?;
         tabs.coming += 1;
-        Ok(Undo(|| lock(&self.tabs).coming -= 1))
+        Ok(OnDrop(|| lock(&self.tabs).coming -= 1))
     }
 
     /// Whether the page is any session's, in this program or another.
@@ -93,11 +96,15 @@ impl Session {
         page.claimed || self.shared.link.claims.is_taken(&page.target_id)
     }
 
-    pub(super) fn require_main(&self, deed: &str) -> Result<()> {
+    pub(super) fn require_main(&self, event: &str) -> Result<()> {
         if self.role == Role::Main {
             return Ok(());
         }
-        Err(Error::new(ErrorCode::AdoptNotAllowed, format!("A child session may not {deed}"), "Open a tab of your own"))
+        Err(Error::new(
+            ErrorCode::AdoptNotAllowed,
+            format!("A child session may not {event}"),
+            "Open a tab of your own",
+        ))
     }
 
     /// The error for a call that names a tab which the session does not have.
@@ -109,22 +116,17 @@ impl Session {
     }
 
     /// The page of this id, if it exists and is no session's.
-    async fn users_page(&self, id: &TabId) -> Step<TargetInfo> {
+    async fn users_page(&self, id: &TabId) -> Attempt<TargetInfo> {
         let page = self.pages().await?.into_iter().find(|page| page.target_id == *id);
         match page {
-            Some(page) if self.is_claimed(&page) || self.shared.context.is_some() => Err(not_owner(id).into()),
+            Some(page) if self.is_claimed(&page) || self.shared.browser_context.is_some() => Err(not_owner(id).into()),
             Some(page) if !page.is_restricted() => Ok(page),
-            _ => {
-                let fate = lock(&self.tabs).fate_of(id, &format!("The tab {id}"), LIST_THEM);
-                let unknown =
-                    || Error::new(ErrorCode::TargetNotFound, format!("No tab has the targetId `{id}`"), LIST_THEM);
-                Err(fate.unwrap_or_else(unknown).into())
-            }
+            _ => Err(lock(&self.tabs).roster.explain_missing(id).into()),
         }
     }
 
     /// Like [`tab`](Self::tab), but in a shared browser, naming one of the user's tabs adopts it.
-    pub(super) async fn tab_or_adopted(&self, named: Option<&TabId>) -> Step<Arc<Tab>> {
+    pub(super) async fn tab_or_adopted(&self, named: Option<&TabId>) -> Attempt<Arc<CdpTab>> {
         let Some(id) = named.filter(|id| self.shared.link.traits.sharing.is_some() && self.own_tab(id).is_none())
         else {
             return self.tab(named).await;
@@ -136,7 +138,7 @@ impl Session {
         }
     }
 
-    async fn adopt(&self, id: &TabId) -> Step<Arc<Tab>> {
+    async fn adopt(&self, id: &TabId) -> Attempt<Arc<CdpTab>> {
         let page = self.users_page(id).await?;
         self.require_main("take over one of the user's tabs")?;
         let place = self.reserve_place()?;
@@ -153,17 +155,17 @@ impl Session {
             tabs.expected.insert(id.clone(), Tenure::Adopted);
             tabs.claims.insert(id.clone(), claim);
         }
-        let _unless_attached = Undo(|| {
+        let _unless_attached = OnDrop(|| {
             let mut tabs = lock(&self.tabs);
             if tabs.expected.remove(id).is_some() {
                 tabs.claims.remove(id);
             }
         });
         match link.browser.send("Target.attachToTarget", json!({ "targetId": id, "flatten": true })).await {
-            Err(Fault::Protocol { message, .. }) => {
+            Err(Fault::Rejected(rejection)) => {
                 // It may have closed, or gone to another program, since it was listed.
                 self.users_page(id).await?;
-                let message = format!("The browser does not let the tab {id} be driven: {message}");
+                let message = format!("The browser does not let the tab {id} be driven: {}", rejection.text);
                 return Err(Error::new(ErrorCode::Blocked, message, "Open its address in a tab of your own").into());
             }
             attached => attached?,
@@ -173,16 +175,16 @@ impl Session {
         lock(&self.notices)
             .push(format!("Adopted the user's tab targetId={id}. It stays open when this session ends."));
         // It goes on after the wait, or the call, has ended: the page is not known without it.
-        let stocktaking = tokio::spawn({
+        let finding = tokio::spawn({
             let tab = tab.clone();
-            async move { tab.take_stock().await }
+            async move { tab.find_present_page().await }
         });
-        let _ = timeout(STOCKTAKING_TIMEOUT, stocktaking).await;
+        let _ = timeout(FINDING_TIMEOUT, finding).await;
         Ok(tab)
     }
 
     /// Closes the tabs that a killed program opened in this browser.
-    pub(super) async fn close_abandoned_tabs(&self) -> Step<()> {
+    pub(super) async fn close_abandoned_tabs(&self) -> Attempt<()> {
         let link = &self.shared.link;
         let mut abandoned = link.claims.abandoned();
         if abandoned.is_empty() {
@@ -201,8 +203,8 @@ impl Session {
 }
 
 /// Explains a timeout in an adopted tab that has never told of its page.
-pub(super) fn blame_sleep(tab: &Tab, error: Error) -> Error {
-    let is_silent = tab.tenure == Tenure::Adopted && !tab.read(|state| state.has_page);
+pub(super) fn blame_sleep(tab: &CdpTab, error: Error) -> Error {
+    let is_silent = tab.state.tenure == Tenure::Adopted && !tab.details.borrow().has_page;
     if error.code() != ErrorCode::Timeout || !is_silent {
         return error;
     }

@@ -6,23 +6,18 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use serde_json::json;
-use tabyard_core::policy::Place;
+use tabyard_core::internal::ResolvedHost;
 use tabyard_core::{Policy, Result};
 use tokio::sync::{OnceCell, watch};
 use tokio::time::timeout;
 use url::Url;
 
 use super::Shared;
-use crate::cdp::Channel;
-use crate::tab::{Paused, Tab};
+use crate::tab::{CdpTab, HeldRequest};
 
 const MOST_REMEMBERED: usize = 2048;
 /// A page tells of a request by another way than the request itself takes, so either may come first.
 const ANNOUNCEMENT_PATIENCE: Duration = Duration::from_secs(1);
-/// The browser keeps this much of each page's responses once it reports requests.
-const KEPT_RESPONSE_BYTES: usize = 16 << 20;
-
 #[derive(Default)]
 pub(crate) struct Senders {
     has_public_page: AtomicBool,
@@ -80,9 +75,6 @@ impl Shared {
         }
         let begin = async || {
             are_judged.store(true, Ordering::Release);
-            let ours = self.tabs_on_profile().into_iter().filter(|tab| std::ptr::eq(&*tab.shared, self));
-            let channels = ours.flat_map(|tab| tab.channels());
-            channels.for_each(|channel| self.hear_of_requests(&channel));
             if self.is_gated() {
                 self.link.hold_all_requests().await;
             }
@@ -93,23 +85,16 @@ impl Shared {
         self.passage.iter().for_each(|passage| passage.expect_public_pages());
     }
 
-    /// Has a page's process say which document each request is for, if that matters yet.
-    pub(crate) fn hear_of_requests(&self, channel: &Channel) {
-        if self.senders.are_judged() {
-            channel.post("Network.enable", json!({ "maxTotalBufferSize": KEPT_RESPONSE_BYTES }));
-        }
-    }
-
     /// Refuses a request to a private place unless a private page has made it, or it takes a tab back.
     pub(crate) async fn check_sender(
         &self,
-        tab: Option<&Tab>,
-        request: &Paused,
+        tab: Option<&CdpTab>,
+        request: &HeldRequest,
         url: &Url,
-        place: &Place,
+        place: &ResolvedHost,
     ) -> Result<()> {
         let (is_private, is_page) = (self.policy.is_for_private_pages(place), request.is_document());
-        let top = tab.filter(|tab| is_page && request.frame_id == tab.id.as_str());
+        let top = tab.filter(|tab| is_page && tab.is_top_frame(&request.frame_id));
         let sender = match is_private || is_page {
             _ if !self.senders.has_public_page.load(Ordering::Acquire) => Sender::Private,
             true => self.sender_of(tab, request, url).await,
@@ -121,7 +106,7 @@ impl Shared {
             }
             return Ok(());
         }
-        let may_return = is_page && (sender == Sender::Returning || top.is_some_and(Tab::is_from_private_side));
+        let may_return = is_page && (sender == Sender::Returning || top.is_some_and(CdpTab::is_from_private_side));
         match sender {
             Sender::Private if top.is_some() => self.policy.note_return_address(url),
             Sender::Private => {}
@@ -134,10 +119,10 @@ impl Shared {
     }
 
     pub(crate) fn vouch_for(&self, url: &Url) {
-        self.passage.iter().for_each(|passage| passage.vouch_for(url));
+        self.passage.iter().for_each(|passage| passage.announce_private_request(url));
     }
 
-    async fn sender_of(&self, tab: Option<&Tab>, request: &Paused, url: &Url) -> Sender {
+    async fn sender_of(&self, tab: Option<&CdpTab>, request: &HeldRequest, url: &Url) -> Sender {
         if let Some(previous) = &request.redirected_request_id {
             return self.senders.of(previous).unwrap_or(Sender::Public);
         }
@@ -152,7 +137,7 @@ impl Shared {
         }
         // A public frame can navigate the top one, but none of the page's other frames, and has workers of its own.
         let is_own = match request.is_document() {
-            true => request.frame_id != tab.id.as_str(),
+            true => !tab.is_top_frame(&request.frame_id),
             false => tab.shows_origin_of(url),
         };
         if is_own && tab.is_in_private_page(&request.frame_id).await {

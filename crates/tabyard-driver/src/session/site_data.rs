@@ -7,18 +7,18 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use tabyard_core::action::{ClearState, Navigate};
+use tabyard_core::action::ClearState;
+use tabyard_core::internal::lock;
+use tabyard_engine::{ActionRun, Attempt, Health, Navigation, OnDrop, Protocol};
 use tabyard_page::{Call, SiteStorage};
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use url::Url;
 
 use super::{Session, blank_page};
-use crate::action::ActionRun;
+use crate::Jar;
 use crate::connection::Link;
-use crate::fault::Step;
-use crate::tab::{Health, Navigation, Tab};
-use crate::{Gap, Jar, Undo, lock};
+use crate::tab::CdpTab;
 
 /// After an action, a copy is made at each of these times, since a sign-in's answer comes later. The last repeats.
 const PAUSES: [Duration; 3] = [Duration::from_millis(400), Duration::from_secs(2), Duration::from_secs(30)];
@@ -48,10 +48,11 @@ pub(crate) struct SiteData {
 
 impl SiteData {
     /// Once the guard is dropped, the storage of the page that the tab shows now counts as changed.
-    pub(super) fn expect_input(&self, tab: &Tab) -> impl Drop + use<'_> {
-        let shown = tab.read(|state| Url::parse(&state.url)).ok().filter(|url| url.scheme().starts_with("http"));
+    pub(super) fn expect_input(&self, tab: &CdpTab) -> impl Drop + use<'_> {
+        let shown =
+            tab.state.read(|status| Url::parse(&status.url)).ok().filter(|url| url.scheme().starts_with("http"));
         let origin = shown.map(|url| url.origin().ascii_serialization());
-        Undo(move || lock(&self.uncopied).extend(origin.clone().zip(Some(Instant::now()))))
+        OnDrop(move || lock(&self.uncopied).extend(origin.clone().zip(Some(Instant::now()))))
     }
 }
 
@@ -116,7 +117,7 @@ impl Session {
         self.shared.link.traits.jar != Jar::Borrowed
     }
 
-    async fn copy_site_data(&self, tabs: &[Arc<Tab>], allowance: Allowance) {
+    async fn copy_site_data(&self, tabs: &[Arc<CdpTab>], allowance: Allowance) {
         // Held throughout, so that what was read before a clearing cannot be kept after it.
         let mut saved = self.site_data.saved.lock().await;
         let began = Instant::now();
@@ -134,13 +135,14 @@ impl Session {
     }
 
     /// A page that has had input may hold a sign-in that no copy has yet.
-    pub(super) async fn copy_before_leaving(&self, tab: &Arc<Tab>, destination: &Url) {
-        if self.keeps_site_data() && tab.read(|state| state.loaded.has_input) && !tab.shows_origin_of(destination) {
+    pub(super) async fn copy_before_leaving(&self, tab: &Arc<CdpTab>, destination: &Url) {
+        if self.keeps_site_data() && tab.state.read(|status| status.page.has_input) && !tab.shows_origin_of(destination)
+        {
             let _ = timeout(COOKIE_PAUSE, self.copy_site_data(std::slice::from_ref(tab), IN_USE)).await;
         }
     }
 
-    async fn all_cookies(&self) -> Step<Vec<Map<String, Value>>> {
+    async fn all_cookies(&self) -> Attempt<Vec<Map<String, Value>>> {
         let jar: Cookies =
             self.shared.link.browser.ask("Storage.getCookies", self.shared.in_context(json!({}))).await?;
         Ok(jar.cookies)
@@ -173,12 +175,16 @@ impl Session {
             if unread.is_empty() {
                 return Some(true);
             }
-            let tab =
-                if self.shared.lacks(Gap::SecondPage) { self.tab(None).await } else { self.create_tab().await }.ok()?;
+            let tab = if self.shared.link.has_tabs() { self.create_tab().await } else { self.tab(None).await }.ok()?;
             let mut has_all = unread.len() <= MOST_ORIGINS;
             for origin in &unread[unread.len().saturating_sub(MOST_ORIGINS)..] {
-                let read =
-                    async { visit_empty(&tab, origin, deadline).await.ok().and(read_storage(&tab, AT_REST).await) };
+                let read = async {
+                    ActionRun::new(&*tab, deadline)
+                        .show_empty_page(origin)
+                        .await
+                        .ok()
+                        .and(read_storage(&tab, AT_REST).await)
+                };
                 has_all &= read.await.map(|site| saved.keep(site)).is_some();
             }
             Some(has_all)
@@ -220,7 +226,7 @@ impl Session {
             self.shared.link.browser.send("Storage.setCookies", self.shared.in_context(json!({ "cookies": [cookie] })))
         };
         let missing = saved.cookies.iter().filter(|cookie| !present.contains(&identity(cookie)));
-        join_all(missing.map(set)).await.iter().all(Step::is_ok)
+        join_all(missing.map(set)).await.iter().all(Attempt::is_ok)
     }
 
     async fn restore_storage(&self, storage: &[SiteStorage], deadline: Instant) -> bool {
@@ -232,46 +238,31 @@ impl Session {
         let mut is_whole = true;
         for site in storage {
             let restore = async {
-                visit_empty(&tab, &Url::parse(&site.origin).ok()?, deadline).await.ok()?;
+                ActionRun::new(&*tab, deadline).show_empty_page(&Url::parse(&site.origin).ok()?).await.ok()?;
                 let calls = site.local.iter().map(Call::restore_local_storage);
                 for call in calls.chain(site.databases.iter().map(Call::restore_databases)) {
-                    tab.top_document().call(call).await.ok()?;
+                    tab.state.top_document().call(call).await.ok()?;
                 }
                 Some(())
             };
             is_whole &= restore.await.is_some();
         }
-        let _ = ActionRun::new(tab.clone(), deadline).take(blank_page().into()).await;
-        let _ = tab.channel.send("Page.resetNavigationHistory", json!({})).await;
+        let _ = ActionRun::new(&*tab, deadline).perform(blank_page().into()).await;
+        let _ = tab.clear_history().await;
         is_whole
     }
 }
 
-fn answers(tab: &Tab) -> bool {
-    tab.read(|state| state.health == Health::Alive && state.dialog.is_none() && state.navigation == Navigation::None)
+fn answers(tab: &CdpTab) -> bool {
+    tab.state.read(|status| {
+        status.health == Health::Alive && status.dialog.is_none() && status.navigation == Navigation::None
+    })
 }
 
-async fn read_storage(tab: &Tab, Allowance { database_bytes, time }: Allowance) -> Option<SiteStorage> {
-    let is_a_site = tab.read(|state| state.url.starts_with("http") && state.loaded.unreachable.is_none());
+async fn read_storage(tab: &CdpTab, Allowance { database_bytes, time }: Allowance) -> Option<SiteStorage> {
+    let is_a_site = tab.state.read(|status| status.url.starts_with("http") && status.page.unreachable.is_none());
     (is_a_site && answers(tab)).then_some(())?;
-    let read = timeout(time, tab.top_document().call(Call::save_storage(database_bytes))).await.ok()?.ok()?;
+    let read = timeout(time, tab.state.top_document().call(Call::save_storage(database_bytes))).await.ok()?.ok()?;
     // A sandboxed page has an origin of its own, and no storage.
     Url::parse(&read.origin).is_ok().then_some(read)
-}
-
-/// Shows an empty page of this origin, without a request to its server or a word with its service worker.
-pub(super) async fn visit_empty(tab: &Arc<Tab>, origin: &Url, deadline: Instant) -> Step<()> {
-    let bypass_workers = |bypass: bool| tab.channel.post("Network.setBypassServiceWorker", json!({ "bypass": bypass }));
-    let _as_before = Undo(|| {
-        tab.update(|state| state.gets_empty_pages = false);
-        bypass_workers(false);
-    });
-    tab.update(|state| state.gets_empty_pages = true);
-    tab.channel.post("Network.enable", json!({}));
-    bypass_workers(true);
-    let mut root = origin.clone();
-    // Not the page's own address, or loading that next could be a move within this document.
-    root.set_path("/.tabyard");
-    root.set_query(None);
-    ActionRun::new(tab.clone(), deadline).take(Navigate::new(root).into()).await.map(drop)
 }

@@ -7,20 +7,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tabyard_core::action::{ClearState, Cookie};
 use tabyard_core::event::EventFilter;
+use tabyard_core::internal::lock;
 use tabyard_core::{Error, Outcome, Output};
+use tabyard_engine::{Attempt, Fault};
 use url::Url;
 
 use super::Session;
-use crate::fault::{Fault, Step};
-use crate::tab::Health;
-use crate::{Gap, Jar, lock};
-
-const STORAGE_TYPES: &str = "local_storage,indexeddb,cache_storage,service_workers,file_systems";
-const PAGE_WENT_WITH_STORAGE: &str =
-    "This browser clears storage only by closing its page, so it now has a new, blank tab.";
+use crate::Jar;
 
 #[derive(Deserialize)]
-struct Jarful {
+struct CookieList {
     cookies: Vec<Stored>,
 }
 
@@ -34,7 +30,7 @@ struct Stored {
 }
 
 impl Session {
-    pub(super) async fn cookies(&self, url: Option<&Url>) -> Step<Vec<Cookie>> {
+    pub(crate) async fn cookies(&self, url: Option<&Url>) -> Attempt<Vec<Cookie>> {
         let plain = |Stored { mut cookie, .. }| {
             cookie.expires = cookie.expires.filter(|expires| *expires > 0.0);
             cookie
@@ -42,7 +38,7 @@ impl Session {
         Ok(self.stored_cookies(url).await?.into_iter().map(plain).collect())
     }
 
-    async fn stored_cookies(&self, url: Option<&Url>) -> Step<Vec<Stored>> {
+    async fn stored_cookies(&self, url: Option<&Url>) -> Attempt<Vec<Stored>> {
         let mut cookies = self.unfiltered_cookies(url).await?;
         if self.shared.link.traits.jar == Jar::Borrowed {
             let sites = lock(&self.shared.memory.sites);
@@ -52,9 +48,9 @@ impl Session {
         Ok(cookies)
     }
 
-    async fn unfiltered_cookies(&self, url: Option<&Url>) -> Step<Vec<Stored>> {
+    async fn unfiltered_cookies(&self, url: Option<&Url>) -> Attempt<Vec<Stored>> {
         // The `Storage` domain's cookies are the default context's unless told, even on a page's session.
-        let jar: Jarful = match url {
+        let jar: CookieList = match url {
             Some(url) => self.tab(None).await?.channel.ask("Network.getCookies", json!({ "urls": [url] })).await?,
             // An extension can speak to nothing but a tab.
             None if self.shared.link.has_peer_as_warden() => {
@@ -65,7 +61,7 @@ impl Session {
         Ok(jar.cookies)
     }
 
-    pub(super) async fn set_cookies(&self, cookies: &[Cookie]) -> Step<()> {
+    pub(crate) async fn set_cookies(&self, cookies: &[Cookie]) -> Attempt<()> {
         let channel = &self.tab(None).await?.channel;
         let refused = |cookie: &Cookie| {
             Error::invalid(
@@ -82,7 +78,7 @@ impl Session {
                 });
             }
             let stored = match channel.ask::<Value>("Network.setCookie", params).await {
-                Err(Fault::Protocol { .. }) => false,
+                Err(Fault::Rejected(_)) => false,
                 answer => answer?["success"] != false || has_expired(cookie),
             };
             if !stored {
@@ -92,7 +88,7 @@ impl Session {
         Ok(())
     }
 
-    pub(super) async fn clear_state(&self, clear: &ClearState) -> Step<Outcome> {
+    pub(super) async fn clear_state(&self, clear: &ClearState) -> Attempt<Outcome> {
         let mut outcome = Outcome::new(Output::None);
         let channel = &self.tab(None).await?.channel;
         if clear.cookies && self.shared.link.traits.jar == Jar::Borrowed {
@@ -105,45 +101,13 @@ impl Session {
         } else if clear.cookies {
             self.shared.link.browser.send("Storage.clearCookies", self.shared.in_context(json!({}))).await?;
         }
-        if clear.storage && self.shared.lacks(Gap::StorageClearing) {
-            self.replace_context().await?;
-            outcome.notices.push(PAGE_WENT_WITH_STORAGE.to_owned());
-        } else if clear.storage {
-            let origins: Vec<_> =
-                lock(&self.shared.memory.sites).iter().map(|site| site.origin().ascii_serialization()).collect();
-            let clear = |origin| {
-                channel.send("Storage.clearDataForOrigin", json!({ "origin": origin, "storageTypes": STORAGE_TYPES }))
-            };
-            try_join_all(origins.iter().map(clear)).await?;
-            self.clear_session_storage().await;
+        if clear.storage {
+            outcome.notices.extend(self.shared.link.dialect().clear_storage(self).await?.map(str::to_owned));
         }
         if clear.events {
-            self.shared.memory.events.read(&EventFilter::new(), 0, true);
+            self.shared.memory.engine.events.read(&EventFilter::new(), 0, true);
         }
         Ok(outcome)
-    }
-
-    /// Starts afresh with nothing but the cookies.
-    async fn replace_context(&self) -> Step<()> {
-        let (cookies, old) = (self.cookies(None).await?, self.tab(None).await?);
-        let context = self.pages().await?.into_iter().find_map(|page| page.browser_context_id);
-        self.shared.link.browser.send("Target.disposeBrowserContext", json!({ "browserContextId": context })).await?;
-        old.until(|state| state.health == Health::Closed).await;
-        self.replace_closed_active_tab();
-        self.set_cookies(&cookies).await
-    }
-
-    /// Session storage belongs to a tab and can be reached only while its site is shown there.
-    async fn clear_session_storage(&self) {
-        for tab in self.own_tabs() {
-            if tab.read(|state| state.health == Health::Alive && state.dialog.is_none()) {
-                // An extension has no `DOMStorage`. It throws where the page has no storage, as an error page has none.
-                let _ = tab
-                    .channel
-                    .send("Runtime.evaluate", json!({ "expression": "sessionStorage.clear()", "silent": true }))
-                    .await;
-            }
-        }
     }
 }
 

@@ -3,19 +3,15 @@
 //! A script makes each dialog a synchronous request, which blocks the page as a dialog does. We hold
 //! that request, and the answer is its response.
 
-use std::sync::Arc;
-
 use serde_json::{Value, json};
 use tabyard_core::Named;
-use tabyard_core::action::Bytes;
+use tabyard_core::internal::lock;
 use tabyard_core::outcome::DialogKind;
+use tabyard_engine::{DialogOpening, Sent, TabEvent};
 use url::Url;
 
-use super::dialogs::Opening;
-use super::{Paused, Tab};
+use super::{CdpTab, HeldRequest, Verdict};
 use crate::cdp::Channel;
-use crate::fault::Step;
-use crate::lock;
 
 /// The path that `dialog-bridge.js` asks for.
 const PATH: &str = "/__tabyard_dialog__";
@@ -27,45 +23,46 @@ pub(super) fn install(channel: &Channel) -> Value {
     json!({ "urlPattern": format!("*{PATH}*"), "resourceType": "XHR" })
 }
 
-pub(super) struct Held {
-    channel: Channel,
-    request_id: String,
-}
-
-impl Held {
-    pub(super) fn answer(self, accept: bool, text: &str) -> impl Future<Output = Step<()>> + use<> {
-        let body = Bytes::from(json!({ "accept": accept, "text": text }).to_string().into_bytes());
-        let headers = [
-            ("content-type", "application/json; charset=utf-8"),
-            ("access-control-allow-origin", "*"),
-            ("cache-control", "no-store"),
-        ];
-        let headers = headers.map(|(name, value)| json!({ "name": name, "value": value }));
-        let response =
-            json!({ "requestId": self.request_id, "responseCode": 200, "responseHeaders": headers, "body": body });
-        self.channel.send("Fetch.fulfillRequest", response)
-    }
-}
-
-impl Tab {
-    /// Opens the dialog that a request stands for, and says whether it stands for one.
-    pub(super) fn take_bridged_dialog(self: &Arc<Self>, channel: &Channel, paused: &Paused) -> bool {
-        let Some(opening) = dialog_in(paused) else { return false };
-        let held = Held { channel: channel.clone(), request_id: paused.request_id.clone() };
-        if self.read(|state| state.dialog.is_some()) {
+impl CdpTab {
+    /// Opens the dialog that a request stands for, if it stands for one.
+    pub(super) fn open_bridged_dialog(&self, channel: &Channel, request: &HeldRequest) -> Option<Verdict> {
+        let opening = dialog_in(request)?;
+        if self.state.read(|status| status.dialog.is_some()) {
             // A tab shows one dialog at a time, and a frame in another process is not blocked by it.
-            drop(held.answer(false, ""));
+            drop(answer(channel, request, false, ""));
         } else {
-            *lock(&self.bridged) = Some(held);
-            self.on_dialog_opened(opening);
+            *lock(&self.bridged) = Some((channel.clone(), request.clone()));
+            self.state.apply(TabEvent::DialogOpened(opening));
         }
-        true
+        Some(Verdict::Kept)
+    }
+
+    /// `None` if the open dialog is the browser's own.
+    pub(super) fn answer_bridged_dialog(&self, accept: bool, text: &str) -> Option<Sent> {
+        let (channel, request) = lock(&self.bridged).take()?;
+        self.state.apply(TabEvent::DialogClosed(accept));
+        Some(answer(&channel, &request, accept, text))
     }
 }
 
-fn dialog_in(paused: &Paused) -> Option<Opening> {
-    let url = Url::parse(&paused.request.url).ok().filter(|url| paused.resource_type == "XHR" && url.path() == PATH)?;
+fn answer(channel: &Channel, request: &HeldRequest, accept: bool, text: &str) -> Sent {
+    let headers = [
+        ("content-type", "application/json; charset=utf-8"),
+        ("access-control-allow-origin", "*"),
+        ("cache-control", "no-store"),
+    ];
+    let headers = headers.map(|(name, value)| (name.to_owned(), value.to_owned()));
+    Box::pin(request.answer(
+        channel,
+        &headers,
+        &json!({ "accept": accept, "text": text }).to_string().into_bytes().into(),
+    ))
+}
+
+fn dialog_in(request: &HeldRequest) -> Option<DialogOpening> {
+    (request.resource_type == "XHR").then_some(())?;
+    let url = Url::parse(request.url()).ok().filter(|url| url.path() == PATH)?;
     let field = |name: &str| url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned());
     let kind = DialogKind::from_name(&field("kind")?).filter(|kind| *kind != DialogKind::BeforeUnload)?;
-    Some(Opening { kind, message: field("message")?, default_prompt: field("offered")? })
+    Some(DialogOpening { kind, message: field("message")?, default_text: field("offered")? })
 }

@@ -7,17 +7,18 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_page::{Call, Reason};
+use tabyard_core::internal::lock;
+use tabyard_engine::{Attempt, DocumentId, TabEvent};
+use tabyard_page::{Call, ElementId, Reason};
 
-use super::{Attached, Tab, shown_url};
+use super::{Attached, CdpTab};
 use crate::cdp::Channel;
-use crate::document::{Document, Element};
-use crate::fault::Step;
-use crate::lock;
+use crate::realm::Realm;
 
 #[derive(Default)]
 pub(super) struct Frames {
-    documents: HashMap<String, Arc<Document>>,
+    /// By their frames' ids.
+    realms: HashMap<String, Arc<Realm>>,
     /// The frames that have a process, and so a CDP session, of their own.
     remote: HashMap<String, Channel>,
     /// The channels, the tab's own among them, whose process shows a private page.
@@ -54,13 +55,27 @@ struct Placement {
     is_default: bool,
 }
 
-impl Tab {
-    pub(crate) fn top_document(&self) -> Arc<Document> {
-        self.document_of(self.id.as_str(), None)
+impl Frames {
+    /// Whether an inner frame may have one of these origins. One without an address of its own takes another's.
+    pub(super) fn may_have(&self, origins: &[&str]) -> bool {
+        let may_be = |world: &PageWorld| !world.origin.starts_with("http") || origins.contains(&world.origin.as_str());
+        self.attached.iter().any(|frame| self.worlds.get(frame).is_none_or(may_be))
+    }
+}
+
+impl CdpTab {
+    pub(crate) fn top_realm(&self) -> Arc<Realm> {
+        self.realm_of(self.state.id.as_str(), None)
+    }
+
+    /// Fails if the document has ended.
+    pub(super) fn realm(&self, id: DocumentId) -> Attempt<Arc<Realm>> {
+        let found = lock(&self.frames).realms.values().find(|realm| realm.id == id).cloned();
+        Ok(found.filter(|realm| !realm.is_gone()).ok_or(Reason::Gone)?)
     }
 
     /// The document inside a frame element.
-    pub(crate) async fn document_in(&self, frame: Element) -> Step<Arc<Document>> {
+    pub(super) async fn realm_in(&self, around: &Arc<Realm>, frame: ElementId) -> Attempt<Arc<Realm>> {
         #[derive(Deserialize)]
         struct Described {
             node: Owner,
@@ -71,43 +86,42 @@ impl Tab {
             frame_id: Option<String>,
         }
 
-        let is_inside = |document: &&Arc<Document>| {
-            let owner = document.owner.as_ref().filter(|_| !document.is_gone());
-            owner.is_some_and(|owner| owner.id == frame.id && Arc::ptr_eq(&owner.document, &frame.document))
+        let is_inside = |realm: &&Arc<Realm>| {
+            realm.owner.as_ref().is_some_and(|(outer, element)| outer.id == around.id && *element == frame)
+                && !realm.is_gone()
         };
-        if let Some(known) = lock(&self.frames).documents.values().find(is_inside) {
+        if let Some(known) = lock(&self.frames).realms.values().find(is_inside) {
             return Ok(known.clone());
         }
-        let node = frame.document.node(Call::element(frame.id)).await?.ok_or(Reason::Gone)?;
-        let described: Described = frame.document.ask("DOM.describeNode", json!({ "objectId": node.id })).await?;
-        Ok(self.document_of(&described.node.frame_id.ok_or(Reason::Gone)?, Some(frame)))
+        let node = around.node(Call::element(frame)).await?;
+        let described: Described = around.ask("DOM.describeNode", json!({ "objectId": node.id })).await?;
+        Ok(self.realm_of(&described.node.frame_id.ok_or(Reason::Gone)?, Some((around.clone(), frame))))
     }
 
     /// A frame's document, if it has been used before.
-    pub(crate) fn known_document(&self, frame: &str) -> Option<Arc<Document>> {
-        lock(&self.frames).documents.get(frame).cloned()
+    pub(super) fn known_realm(&self, frame: &str) -> Option<Arc<Realm>> {
+        lock(&self.frames).realms.get(frame).cloned()
     }
 
-    fn document_of(&self, frame: &str, owner: Option<Element>) -> Arc<Document> {
+    fn realm_of(&self, frame: &str, owner: Option<(Arc<Realm>, ElementId)>) -> Arc<Realm> {
+        let element_of = |owner: &Option<(Arc<Realm>, ElementId)>| owner.as_ref().map(|(_, element)| *element);
         let mut frames = lock(&self.frames);
-        let same_owner =
-            |known: &Document| known.owner.as_ref().map(|owner| owner.id) == owner.as_ref().map(|owner| owner.id);
-        match frames.documents.get(frame) {
-            Some(known) if !known.is_gone() && same_owner(known) => return known.clone(),
-            Some(known) => known.mark_gone(),
+        match frames.realms.get(frame) {
+            Some(known) if !known.is_gone() && element_of(&known.owner) == element_of(&owner) => return known.clone(),
+            Some(known) => self.end_realm(known),
             None => {}
         }
-        let parent = owner.as_ref().map_or(&self.channel, |owner| &owner.document.channel);
+        let parent = owner.as_ref().map_or(&self.channel, |(around, _)| &around.channel);
         let channel = frames.remote.get(frame).unwrap_or(parent).clone();
-        let document = Document::new(self.id.clone(), frame.to_owned(), channel, owner, &self.shared);
-        frames.documents.insert(frame.to_owned(), document.clone());
-        document
+        let realm = Arc::new(Realm::new(frame.to_owned(), channel, owner, &self.shared));
+        frames.realms.insert(frame.to_owned(), realm.clone());
+        realm
     }
 
     pub(super) fn on_world_created(&self, channel: &Channel, WorldCreated { context }: WorldCreated) {
         let Context { id, origin, aux_data: Placement { frame_id, is_default } } = context;
         let mut frames = lock(&self.frames);
-        if is_default && frame_id == self.id.as_str() {
+        if is_default && self.is_top_frame(&frame_id) {
             frames.worlds.clear();
         } else if is_default {
             frames.worlds.insert(frame_id, PageWorld { channel: channel.clone(), context: id, origin });
@@ -118,26 +132,13 @@ impl Tab {
         lock(&self.frames).worlds.get(frame).cloned()
     }
 
-    /// Whether an inner frame may have one of these origins. One without an address of its own takes another's.
-    pub(crate) fn may_frame(&self, origins: &[&str]) -> bool {
-        let frames = lock(&self.frames);
-        let may_be = |world: &PageWorld| !world.origin.starts_with("http") || origins.contains(&world.origin.as_str());
-        frames.attached.iter().any(|frame| frames.worlds.get(frame).is_none_or(may_be))
-    }
-
-    /// [`may_frame`](Self::may_frame), or whether the top document may have one.
-    pub(crate) fn may_show(&self, origins: &[&str]) -> bool {
-        let top = self.read(|state| shown_url(&state.url)).map(|url| url.origin().ascii_serialization());
-        !origins.is_empty() && (top.is_none_or(|top| origins.contains(&top.as_str())) || self.may_frame(origins))
-    }
-
     pub(crate) fn has_frame(&self, frame: &str) -> bool {
-        frame == self.id.as_str() || lock(&self.frames).attached.contains(frame)
+        self.is_top_frame(frame) || lock(&self.frames).attached.contains(frame)
     }
 
     /// Whether this frame is the outermost of those that the channel serves.
     pub(super) fn is_root_of(&self, frame: &str, channel: &Channel) -> bool {
-        frame == self.id.as_str() || lock(&self.frames).remote.get(frame) == Some(channel)
+        self.is_top_frame(frame) || lock(&self.frames).remote.get(frame) == Some(channel)
     }
 
     /// The tab's own channel and those of its frames.
@@ -146,29 +147,38 @@ impl Tab {
     }
 
     /// Ends these documents and those inside them, which makes their refs stale.
-    pub(super) fn forget_documents(&self, has_ended: impl Fn(&Document) -> bool) {
+    pub(super) fn end_realms(&self, has_ended: impl Fn(&Realm) -> bool) {
         let mut frames = lock(&self.frames);
-        frames.documents.values().filter(|document| has_ended(document)).for_each(|document| document.mark_gone());
-        frames.documents.retain(|_, document| !document.is_gone());
+        frames
+            .realms
+            .values()
+            .filter(|realm| has_ended(realm) || realm.is_gone())
+            .for_each(|realm| self.end_realm(realm));
+        frames.realms.retain(|_, realm| !realm.is_gone());
     }
 
-    pub(super) fn on_child_attached(self: &Arc<Self>, parent: &Channel, attached: &Attached) {
+    fn end_realm(&self, realm: &Realm) {
+        realm.end();
+        self.state.apply(TabEvent::DocumentEnded(realm.id));
+    }
+
+    pub(super) fn on_child_attached(&self, parent: &Channel, attached: &Attached) {
         if attached.target_info.kind != "iframe" {
             return attached.release(parent);
         }
         let (frame, channel) = (attached.target_info.target_id.as_str(), parent.child(&attached.session_id));
         lock(&self.frames).remote.insert(frame.to_owned(), channel.clone());
-        self.forget_documents(|document| document.frame == frame);
+        self.end_realms(|realm| realm.frame == frame);
         self.note_process(&channel, self.is_private(parent));
         self.note_root_document(&channel, &attached.target_info.url);
-        self.watch_over(&channel);
+        self.listen_to(&channel);
     }
 
     pub(super) fn on_child_detached(&self, child: &Channel) {
         lock(&self.frames).remote.retain(|_, channel| channel != child);
         lock(&self.frames).worlds.retain(|_, world| world.channel != *child);
         self.note_process(child, false);
-        self.forget_documents(|document| document.channel == *child);
+        self.end_realms(|realm| realm.channel == *child);
         child.retire();
     }
 }

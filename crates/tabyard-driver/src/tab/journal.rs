@@ -13,15 +13,17 @@ const BYTES_UNTIL_USED: usize = 32 << 10;
 const BYTES_IN_USE: usize = 8 << 20;
 
 #[derive(Default)]
-pub(crate) struct Journal(watch::Sender<Pages>);
+pub(crate) struct Journal(watch::Sender<Entries>);
 
 #[derive(Default)]
-struct Pages {
+struct Entries {
     entries: VecDeque<Entry>,
     bytes: usize,
     latest: u64,
     read_until: u64,
     is_in_use: bool,
+    /// Whether the caller has switched on the `Network` domain, which the driver has on for itself anyway.
+    wants_requests: bool,
 }
 
 struct Entry {
@@ -37,29 +39,36 @@ impl Journal {
         if event.method.starts_with("Fetch.") || event.method.starts_with("Target.") {
             return;
         }
-        self.0.send_modify(|pages| {
-            pages.latest += 1;
-            let room = if pages.is_in_use { BYTES_IN_USE } else { BYTES_UNTIL_USED };
+        if event.method.starts_with("Network.") && !self.0.borrow().wants_requests {
+            return;
+        }
+        self.0.send_modify(|kept| {
+            kept.latest += 1;
+            let room = if kept.is_in_use { BYTES_IN_USE } else { BYTES_UNTIL_USED };
             if event.size > room {
                 return;
             }
-            let (number, size) = (pages.latest, event.size);
-            pages.entries.push_back(Entry {
+            let (number, size) = (kept.latest, event.size);
+            kept.entries.push_back(Entry {
                 number,
                 size,
                 method: event.method.into(),
                 params: event.params.to_owned(),
             });
-            pages.bytes += size;
-            while pages.bytes > room {
-                pages.bytes -= pages.entries.pop_front().map_or(pages.bytes, |oldest| oldest.size);
+            kept.bytes += size;
+            while kept.bytes > room {
+                kept.bytes -= kept.entries.pop_front().map_or(kept.bytes, |oldest| oldest.size);
             }
         });
     }
 
+    pub(super) fn keep_requests(&self, are_wanted: bool) {
+        self.0.send_modify(|kept| kept.wants_requests = are_wanted);
+    }
+
     /// Keeps more from now on.
     pub(crate) fn widen(&self) {
-        self.0.send_if_modified(|pages| !std::mem::replace(&mut pages.is_in_use, true));
+        self.0.send_if_modified(|kept| !std::mem::replace(&mut kept.is_in_use, true));
     }
 
     pub(crate) async fn read(&self, ReadCdpEvents { from, awaited, .. }: &ReadCdpEvents) -> CdpEvents {
@@ -72,24 +81,23 @@ impl Journal {
         let (mut changes, mut searched_until) = (self.0.subscribe(), start);
         let found = loop {
             {
-                let pages = changes.borrow_and_update();
-                let since =
-                    |number| pages.entries.range(pages.entries.partition_point(|entry| entry.number <= number)..);
+                let kept = changes.borrow_and_update();
+                let since = |number| kept.entries.range(kept.entries.partition_point(|entry| entry.number <= number)..);
                 let events: Vec<_> = match awaited {
                     Some(method) => since(searched_until).filter(|entry| *entry.method == **method).take(1).collect(),
                     None => since(start).collect(),
                 };
                 if awaited.is_none() || !events.is_empty() {
-                    let missed = pages.latest.saturating_sub(start) - since(start).len() as u64;
-                    break CdpEvents::new(events.into_iter().map(Entry::open).collect(), missed, pages.latest);
+                    let missed = kept.latest.saturating_sub(start) - since(start).len() as u64;
+                    break CdpEvents::new(events.into_iter().map(Entry::open).collect(), missed, kept.latest);
                 }
-                searched_until = searched_until.max(pages.latest);
+                searched_until = searched_until.max(kept.latest);
             }
             let _ = changes.changed().await;
         };
         if *from == CdpCursor::Unread {
             let end = found.events.last().filter(|_| awaited.is_some()).map_or(found.latest, |event| event.number);
-            self.0.send_modify(|pages| pages.read_until = end);
+            self.0.send_modify(|kept| kept.read_until = end);
         }
         found
     }

@@ -3,16 +3,11 @@
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::action::WaitUntil;
-use tabyard_page::note_secrets_in;
+use tabyard_core::internal::lock;
+use tabyard_engine::{Attempt, Commit, Navigation, TabEvent};
 
-use super::network::Fetching;
-use super::state::Loaded;
-use super::{Health, Navigation, State, Tab};
+use super::{CdpTab, network};
 use crate::cdp::{Channel, Event};
-use crate::fault::Step;
-use crate::lock;
-
-const MAX_ANNOUNCED_POPUPS: usize = 20;
 
 /// The fields of the events used here; each event has only some.
 #[derive(Default, Deserialize)]
@@ -56,148 +51,131 @@ struct Tree {
     child_frames: Vec<Self>,
 }
 
-impl Tab {
+impl From<&Frame> for Commit {
+    fn from(frame: &Frame) -> Self {
+        let (url, origin) = (format!("{}{}", frame.url, frame.url_fragment), frame.security_origin.clone());
+        Self { url, origin, unreachable: frame.unreachable_url.clone(), ..Self::default() }
+    }
+}
+
+impl CdpTab {
     pub(super) fn on_loading_event(&self, channel: &Channel, event: &Event<'_>) -> Option<()> {
         let fields: Fields = event.read()?;
-        let opens_tab = matches!(fields.disposition.as_str(), "newTab" | "newWindow");
+        let is_link = matches!(fields.disposition.as_str(), "newTab" | "newWindow");
         if fields.reason == "formSubmissionGet" {
-            note_secrets_in(&fields.url, &self.shared.secrets);
+            self.state.apply(TabEvent::FormSentInAddress(fields.url.clone()));
         }
         match event.method {
-            "Page.frameNavigated" => self.on_commit(channel, fields),
+            "Page.frameNavigated" => self.on_commit(channel, fields.frame, fields.kind == "BackForwardCacheRestore"),
             "Page.frameAttached" => drop(lock(&self.frames).attached.insert(fields.frame_id)),
             "Page.frameDetached" => {
                 // A frame that moves to another process is detached only from the one that it leaves.
-                self.forget_documents(|document| document.frame == fields.frame_id && document.channel == *channel);
+                self.end_realms(|realm| realm.frame == fields.frame_id && realm.channel == *channel);
                 if fields.reason != "swap" {
                     lock(&self.frames).attached.remove(&fields.frame_id);
                     lock(&self.frames).worlds.remove(&fields.frame_id);
-                    self.update(|state| state.recent.loading_frames.remove(&fields.frame_id));
+                    self.state.apply(TabEvent::FrameLoaded(fields.frame_id));
                 }
             }
-            method if method == "Page.windowOpen" || opens_tab => self.update(|state| {
-                if state.recent.popups_announced.len() < MAX_ANNOUNCED_POPUPS {
-                    state.recent.popups_announced.push(fields.url);
-                    state.recent.has_link_for_new_tab |= opens_tab;
-                }
-            }),
-            method if fields.frame_id == self.id.as_str() => {
-                self.update(|state| follow_top_frame(state, method, fields))
+            method if method == "Page.windowOpen" || is_link => {
+                self.state.apply(TabEvent::PopupAnnounced { url: fields.url, is_link });
             }
-            method => self.update(|state| follow_inner_frame(state, method, fields)),
+            method if self.is_top_frame(&fields.frame_id) => self.follow_top_frame(method, fields)?,
+            method => self.state.apply(inner_frame_event(method, fields)?),
         }
         Some(())
     }
 
     /// Learns of the page that a tab already had when it was attached.
-    pub(crate) async fn take_stock(&self) -> Step<()> {
+    pub(crate) async fn find_present_page(&self) -> Attempt<()> {
         let Framed { frame_tree } = self.channel.ask("Page.getFrameTree", json!({})).await?;
         let Tree { frame: top, child_frames: mut unvisited } = frame_tree;
         while let Some(Tree { frame, child_frames }) = unvisited.pop() {
             lock(&self.frames).attached.insert(frame.id);
             unvisited.extend(child_frames);
         }
-        self.update(|state| {
-            if state.loaded.loader.is_empty() && !matches!(top.url.as_str(), "" | ":" | "about:blank") {
-                state.url = top.unreachable_url.clone().unwrap_or(top.url + &top.url_fragment);
-                (state.loaded.loader, state.loaded.unreachable) = (top.loader_id, top.unreachable_url);
+        let found = Commit::from(&top);
+        // A commit since the answer has been noted in its own right.
+        if self.state.read(|status| !status.page.is_committed) {
+            self.note_page(&found.origin, found.unreachable.as_ref().unwrap_or(&found.url));
+            if !matches!(top.url.as_str(), "" | ":" | "about:blank") {
+                self.details.send_modify(|details| details.loader = top.loader_id);
+                self.state.apply(TabEvent::Found(found));
             }
-            self.note_page(state, top.security_origin);
-        });
+        }
         Ok(())
     }
 
-    fn on_commit(&self, channel: &Channel, Fields { frame, kind, .. }: Fields) {
+    fn on_commit(&self, channel: &Channel, frame: Frame, is_from_cache: bool) {
         if self.is_root_of(&frame.id, channel) {
             self.note_root_document(channel, &frame.url);
         }
-        let is_top = frame.id == self.id.as_str();
-        self.forget_documents(|document| is_top || document.frame == frame.id);
+        let is_top = self.is_top_frame(&frame.id);
+        self.end_realms(|realm| is_top || realm.frame == frame.id);
         if !is_top {
             return self.shared.note_visit(&frame.security_origin, false);
         }
-        self.unmute();
-        let is_from_cache = kind == "BackForwardCacheRestore";
-        self.inherit_scripts(is_from_cache);
-        if tabyard_page::is_made_by_script(&frame.url)
-            && lock(&self.shared.memory.scripted_origins).contains(&frame.security_origin)
-        {
-            self.note_script(&[&frame.security_origin], false);
+        self.unmute_console();
+        if self.request_volume.reset(&self.channel) {
+            network::enable(&self.channel);
         }
-        self.update(|state| {
-            self.note_page(state, frame.security_origin);
-            state.url = frame.unreachable_url.clone().unwrap_or(frame.url + &frame.url_fragment);
-            state.loaded = Loaded { unreachable: frame.unreachable_url, ..Loaded::committed(frame.loader_id) };
-            if state.fetching.loader == state.loaded.loader {
-                state.loaded.status = state.fetching.status;
-                if state.fetching.has_failed {
-                    state.loaded.unreachable = Some(state.url.clone());
-                }
+        let mut commit = Commit { is_from_cache, ..Commit::from(&frame) };
+        // Not every browser marks its error page, or tells a page its status.
+        self.state.read(|status| {
+            if let Some(request) = status.request(&frame.loader_id).filter(|_| !is_from_cache) {
+                commit.http_status = request.http_status;
+                commit.unreachable = commit.unreachable.take().or(request.has_failed.then(|| commit.url.clone()));
             }
-            // A page that comes back from the cache fires no load events.
-            if is_from_cache {
-                (state.loaded.stage, state.loaded.has_input) = (WaitUntil::NetworkIdle, true);
-            }
-            (state.navigation, state.health) = (Navigation::None, Health::Alive);
-            state.recent.commits += 1;
-            // What was refused before this page arrived was another navigation.
-            state
-                .recent
-                .blocked
-                .take()
-                .into_iter()
-                .for_each(|earlier| state.report(tabyard_core::Effect::Blocked(earlier)));
         });
+        self.note_page(&commit.origin, commit.unreachable.as_ref().unwrap_or(&commit.url));
+        self.details.send_modify(|details| (details.loader, details.hung_since) = (frame.loader_id, None));
+        self.state.apply(TabEvent::Committed(commit));
+    }
+
+    fn follow_top_frame(&self, method: &str, fields: Fields) -> Option<()> {
+        let is_requested = self.state.read(|status| status.navigation == Navigation::Requested);
+        let event = match method {
+            "Page.frameRequestedNavigation" if fields.disposition == "currentTab" => TabEvent::NavigationRequested,
+            // A `<meta>` refresh without delay is a redirect.
+            "Page.frameScheduledNavigation" if fields.delay == 0.0 && fields.reason.ends_with("Refresh") => {
+                TabEvent::NavigationRequested
+            }
+            "Page.frameStartedNavigating" if !fields.navigation_type.ends_with("ameDocument") => {
+                self.details.send_modify(|details| details.next_loader = fields.loader_id);
+                TabEvent::NavigationStarted
+            }
+            // An answer of 204, a download and a refusal all end this way.
+            "Page.frameStoppedLoading" if !is_requested => {
+                self.state.apply(TabEvent::Reached(WaitUntil::Load));
+                TabEvent::NavigationEnded
+            }
+            "Page.navigatedWithinDocument" => {
+                if fields.navigation_type != "historyApi" || self.state.read(|status| status.url != fields.url) {
+                    self.state.apply(TabEvent::Moved(fields.url));
+                }
+                is_requested.then_some(TabEvent::NavigationEnded)?
+            }
+            "Page.lifecycleEvent" if ["", &fields.loader_id].contains(&self.details.borrow().loader.as_str()) => {
+                TabEvent::Reached(match fields.name.as_str() {
+                    "DOMContentLoaded" => WaitUntil::DomContentLoaded,
+                    "load" => WaitUntil::Load,
+                    "networkIdle" => WaitUntil::NetworkIdle,
+                    _ => return None,
+                })
+            }
+            _ => return None,
+        };
+        self.state.apply(event);
+        Some(())
     }
 }
 
-fn follow_top_frame(state: &mut State, method: &str, fields: Fields) {
-    let requested = match method {
-        "Page.frameRequestedNavigation" => fields.disposition == "currentTab",
-        // A `<meta>` refresh without delay is a redirect.
-        "Page.frameScheduledNavigation" => fields.delay == 0.0 && fields.reason.ends_with("Refresh"),
-        _ => false,
-    };
+fn inner_frame_event(method: &str, fields: Fields) -> Option<TabEvent> {
     match method {
-        _ if requested && state.navigation == Navigation::None => state.navigation = Navigation::Requested,
-        "Page.frameStartedNavigating" if !fields.navigation_type.ends_with("ameDocument") => {
-            state.navigation = Navigation::InFlight;
-            state.fetching = Fetching { loader: fields.loader_id, ..Fetching::default() };
+        "Page.frameRequestedNavigation" if fields.reason != "initialFrameNavigation" => {
+            Some(TabEvent::FrameLoading(fields.frame_id))
         }
-        // An answer of 204, a download and a refusal all end this way.
-        "Page.frameStoppedLoading" if state.navigation != Navigation::Requested => {
-            state.navigation = Navigation::None;
-            state.loaded.stage = state.loaded.stage.max(WaitUntil::Load);
-        }
-        "Page.navigatedWithinDocument" => {
-            if state.navigation == Navigation::Requested {
-                state.navigation = Navigation::None;
-            }
-            state.recent.moves += u32::from(fields.url != state.url || fields.navigation_type != "historyApi");
-            state.url = fields.url;
-        }
-        "Page.lifecycleEvent" => {
-            let stage = match fields.name.as_str() {
-                "DOMContentLoaded" => WaitUntil::DomContentLoaded,
-                "load" => WaitUntil::Load,
-                "networkIdle" => WaitUntil::NetworkIdle,
-                _ => return,
-            };
-            // The document that a tab was attached with has had no commit of ours.
-            if state.loaded.loader.is_empty() || state.loaded.loader == fields.loader_id {
-                state.loaded.stage = state.loaded.stage.max(stage);
-            }
-        }
-        _ => {}
-    }
-}
-
-fn follow_inner_frame(state: &mut State, method: &str, fields: Fields) {
-    if method == "Page.frameRequestedNavigation" && fields.reason != "initialFrameNavigation" {
-        state.recent.loading_frames.insert(fields.frame_id);
-    } else if matches!(method, "Page.frameStoppedLoading" | "Page.navigatedWithinDocument")
-        || fields.name == "DOMContentLoaded"
-    {
-        state.recent.loading_frames.remove(&fields.frame_id);
+        "Page.frameStoppedLoading" | "Page.navigatedWithinDocument" => Some(TabEvent::FrameLoaded(fields.frame_id)),
+        _ => (fields.name == "DOMContentLoaded").then_some(TabEvent::FrameLoaded(fields.frame_id)),
     }
 }

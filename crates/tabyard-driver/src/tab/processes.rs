@@ -4,32 +4,19 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
+use tabyard_core::internal::lock;
+use tabyard_engine::shown_url;
 use tokio::time::timeout;
 use url::Url;
 
-use super::{Tab, shown_url};
+use super::CdpTab;
 use crate::cdp::Channel;
-use crate::lock;
 use crate::session::Sender;
 
 const TREE_PATIENCE: Duration = Duration::from_secs(2);
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Announced {
-    request_id: String,
-    #[serde(rename = "documentURL")]
-    document_url: String,
-}
-
-#[derive(Deserialize)]
-pub(super) struct SocketCreated {
-    url: Url,
-}
-
-impl Tab {
+impl CdpTab {
     pub(super) fn note_process(&self, channel: &Channel, is_private: bool) {
         let private = &mut lock(&self.frames).private;
         private.retain(|known| known != channel);
@@ -43,7 +30,7 @@ impl Tab {
             // Only the caller can send a tab there.
             _ if address.starts_with("data:") => is_top,
             // It has the origin of whoever sent the tab there, and a tab that knows this one can write to it.
-            "about:blank" | "" => is_top && self.relatives().is_empty(),
+            "about:blank" | "" => is_top && self.family_members().is_empty(),
             // Its text is its parent's, so it stays as it was when it was attached.
             "about:srcdoc" => return,
             _ => self.shared.policy.is_private_page(address),
@@ -54,12 +41,12 @@ impl Tab {
     /// A popup's first, empty document is that of the frame that has opened it.
     pub(super) fn note_opener(&self, opener: &Self, frame: Option<&str>) {
         let is_private = match frame {
-            Some(frame) if frame == opener.id.as_str() => opener.is_private(&opener.channel),
+            Some(frame) if opener.is_top_frame(frame) => opener.is_private(&opener.channel),
             Some(frame) if let Some(world) = opener.world_of(frame) => opener.is_private(&world.channel),
             _ => opener.are_processes_private(),
         };
         self.note_process(&self.channel, is_private);
-        self.update(|state| state.is_public_popup = !is_private);
+        self.details.send_modify(|details| details.is_public_popup = !is_private);
     }
 
     fn are_processes_private(&self) -> bool {
@@ -72,12 +59,12 @@ impl Tab {
 
     /// Whether nothing that can make this tab or its frames navigate is public.
     pub(crate) fn has_only_private_pages(&self) -> bool {
-        self.are_processes_private() && self.relatives().iter().all(|tab| tab.are_processes_private())
+        self.are_processes_private() && self.family_members().iter().all(|tab| tab.are_processes_private())
     }
 
     /// Whether the top page is private, and its process has this frame. A new frame may not have been announced yet.
     pub(crate) async fn is_in_private_page(&self, frame: &str) -> bool {
-        if !self.is_private(&self.channel) || frame == self.id.as_str() {
+        if !self.is_private(&self.channel) || self.is_top_frame(frame) {
             return self.is_private(&self.channel);
         }
         let Ok(Ok(tree)) = timeout(TREE_PATIENCE, self.channel.ask::<Value>("Page.getFrameTree", json!({}))).await
@@ -96,24 +83,21 @@ impl Tab {
 
     /// Whether the caller or a private page has opened this tab.
     pub(crate) fn is_from_private_side(&self) -> bool {
-        !self.read(|state| state.is_public_popup)
+        !self.details.borrow().is_public_popup
     }
 
     pub(crate) fn shows_origin_of(&self, url: &Url) -> bool {
-        self.read(|state| shown_url(&state.url)).is_some_and(|shown| shown.origin() == url.origin())
+        self.state.read(|status| shown_url(&status.url)).is_some_and(|shown| shown.origin() == url.origin())
     }
 
-    pub(super) fn on_request_announced(&self, channel: &Channel, Announced { request_id, document_url }: Announced) {
-        let is_private = match document_url.split(':').next() {
-            Some("about" | "data" | "") => self.is_private(channel),
-            _ => self.shared.policy.is_private_page(&document_url),
-        };
-        self.shared.senders.note(request_id, Sender::private_if(is_private));
-    }
-
-    pub(super) fn on_socket_created(&self, channel: &Channel, SocketCreated { url }: SocketCreated) {
-        if self.is_private(channel) {
-            self.shared.vouch_for(&url);
+    /// Notes whether the document that a request is for is a private one.
+    pub(super) fn note_sender(&self, channel: &Channel, request: &str, document_url: &str) {
+        if self.shared.senders.are_judged() {
+            let is_private = match document_url.split(':').next() {
+                Some("about" | "data" | "") => self.is_private(channel),
+                _ => self.shared.policy.is_private_page(document_url),
+            };
+            self.shared.senders.note(request.to_owned(), Sender::private_if(is_private));
         }
     }
 }

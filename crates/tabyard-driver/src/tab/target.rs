@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::TabId;
+use tabyard_engine::Attempt;
 
 use crate::cdp::Channel;
-use crate::fault::Step;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -72,7 +72,7 @@ impl TargetInfo {
 }
 
 /// The browser's targets of one kind. Listing them wakes none.
-pub(crate) async fn targets(browser: &Channel, kind: &str) -> Step<Vec<TargetInfo>> {
+pub(crate) async fn targets(browser: &Channel, kind: &str) -> Attempt<Vec<TargetInfo>> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Listed {

@@ -3,34 +3,42 @@
 
 use tabyard_core::policy::Route;
 use tabyard_core::{Error, Policy, Result};
-use url::Url;
+use tabyard_engine::{Tenure, shown_url};
 
-use super::{State, Tab, Tenure};
+use super::CdpTab;
 
-impl Tab {
+/// A page that the policy has yet to judge. It is empty while not even its address is known.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Unvetted {
+    origin: String,
+    url: String,
+}
+
+impl CdpTab {
     /// Counts the top document's site among the session's, or leaves that to [`vet`](Self::vet).
-    pub(super) fn note_page(&self, state: &mut State, origin: String) {
-        state.has_page = true;
-        if self.tenure == Tenure::Adopted || state.unvetted.is_some() {
-            state.unvetted = Some(origin);
-        } else {
-            self.shared.note_visit(&origin, true);
-        }
+    pub(super) fn note_page(&self, origin: &str, url: &str) {
+        self.details.send_modify(|details| {
+            details.has_page = true;
+            if self.state.tenure == Tenure::Adopted || details.unvetted.is_some() {
+                details.unvetted = Some(Unvetted { origin: origin.to_owned(), url: url.to_owned() });
+            } else {
+                self.shared.note_visit(origin, true);
+            }
+        });
     }
 
     /// Holds the page against the policy, unless that has been done.
     pub(crate) async fn vet(&self) -> Result<()> {
-        let page = self.read(|state| Some((state.unvetted.clone()?, state.url.clone(), state.route)));
-        let Some((origin, url, route)) = page else { return Ok(()) };
-        judge_shown(&self.shared.policy, &url, route).await?;
-        self.shared.note_visit(&origin, true);
-        self.update(|state| state.unvetted.take_if(|latest| *latest == origin));
+        let Some(page) = self.details.borrow().unvetted.clone() else { return Ok(()) };
+        judge_shown(&self.shared.policy, &page.url, self.state.read(|status| status.route)).await?;
+        self.shared.note_visit(&page.origin, true);
+        self.details.send_modify(|details| _ = details.unvetted.take_if(|latest| *latest == page));
         Ok(())
     }
 
     /// Gives a person's tab back if it has come to a page that could not have been adopted.
     pub(crate) async fn vet_if_adopted(&self) -> Result<()> {
-        if self.tenure == Tenure::Opened {
+        if self.state.tenure == Tenure::Opened {
             return Ok(());
         }
         let Err(refusal) = self.vet().await else { return Ok(()) };
@@ -46,9 +54,4 @@ pub(crate) async fn judge_shown(policy: &Policy, address: &str, route: Route) ->
         Some(url) => policy.check_url(&url, route).await,
         None => Ok(()),
     }
-}
-
-/// The address to judge a loaded page by. A blob's is that of the site that made it.
-pub(crate) fn shown_url(address: &str) -> Option<Url> {
-    Url::parse(address.trim_start_matches("blob:")).ok().filter(|url| url.scheme() != "about")
 }

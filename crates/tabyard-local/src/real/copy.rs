@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tabyard_core::{Error, Result};
-use tabyard_driver::Scratch;
+use tabyard_system::Scratch;
 
-use super::database::{self, Failure, Reader};
-use super::kept::Kept;
+use super::database::{self, CopyError, Reader};
+use super::kept::KeptCookies;
 use super::source::{LOCAL_STATE, Source};
 use super::{Copied, unavailable};
 use crate::launch::Data;
-use crate::profile::{DEFAULT_DIRECTORY, lock_holder};
+use crate::process::lock_holder;
+use crate::profile::DEFAULT_DIRECTORY;
 use crate::switches::PREFERENCES;
 
 const TIME_ALLOWED: Duration = Duration::from_secs(15);
@@ -51,7 +52,7 @@ pub(super) fn make(source: &Source, kept: Option<&Path>) -> Result<Copied> {
         .and_then(|()| fs::write(scratch.path().join(LOCAL_STATE), state.to_string()))
         .map_err(unwritable)?;
     let kept = kept.ok_or_else(|| io::Error::other("tabyard has no home folder"));
-    copier.cookies(kept.and_then(|root| Kept::of(&copier.from, root)))?;
+    copier.cookies(kept.and_then(|root| KeptCookies::of(&copier.from, root)))?;
     copier.passwords_and_autofill()?;
     copier.site_storage();
     // A browser drops session cookies as it starts. Those of one that still runs are still good.
@@ -64,7 +65,7 @@ pub(super) fn make(source: &Source, kept: Option<&Path>) -> Result<Copied> {
 }
 
 impl Copier {
-    fn cookies(&mut self, kept: io::Result<Kept>) -> Result<()> {
+    fn cookies(&mut self, kept: io::Result<KeptCookies>) -> Result<()> {
         let Some(name) = COOKIES.into_iter().find(|name| self.from.join(name).exists()) else {
             self.remarks.push("The profile has no cookies.".to_owned());
             return Ok(());
@@ -76,8 +77,8 @@ impl Copier {
                     self.remarks.push(format!("No copy of its cookies could be kept for next time: {error}."));
                 }
             }
-            Err(Failure::Locked) => {
-                let age = kept.and_then(|kept| kept.restore_to(&to)).map_err(|_| failed(name, &Failure::Locked))?;
+            Err(CopyError::Locked) => {
+                let age = kept.and_then(|kept| kept.restore_to(&to)).map_err(|_| failed(name, &CopyError::Locked))?;
                 self.remarks.push(format!(
                     "Its cookie database is locked, so the cookies are those of the last copy, made {} min ago. \
                      `tabyard close-profile` frees it.",
@@ -93,7 +94,7 @@ impl Copier {
         let mut locked = Vec::new();
         for name in PASSWORDS_AND_AUTOFILL.into_iter().filter(|name| self.from.join(name).exists()) {
             match self.reader.copy(&self.from.join(name), &self.to.join(name), Duration::ZERO) {
-                Err(Failure::Locked) => locked.push(name),
+                Err(CopyError::Locked) => locked.push(name),
                 copied => copied.map_err(|failure| failed(name, &failure))?,
             }
         }
@@ -121,9 +122,9 @@ impl Copier {
     }
 
     /// Copies a file or folder, without links, locks and journals.
-    fn tree(&self, from: &Path, to: &Path, room: &mut u64) -> Result<(), Failure> {
+    fn tree(&self, from: &Path, to: &Path, room: &mut u64) -> Result<(), CopyError> {
         if Instant::now() > self.reader.deadline {
-            return Err(Failure::Late);
+            return Err(CopyError::Late);
         }
         let found = match from.symlink_metadata() {
             // A running browser deletes files as it compacts them.
@@ -139,7 +140,7 @@ impl Copier {
                 }
             }
         } else if found.is_file() {
-            let too_large = || Failure::Unreadable(format!("it holds more than {} MiB", LARGEST_STORAGE >> 20));
+            let too_large = || CopyError::Unreadable(format!("it holds more than {} MiB", LARGEST_STORAGE >> 20));
             *room = room.checked_sub(found.len()).ok_or_else(too_large)?;
             if database::is_database(from)? {
                 self.reader.copy(from, to, Duration::ZERO)?;
@@ -151,12 +152,12 @@ impl Copier {
     }
 }
 
-fn failed(name: &str, failure: &Failure) -> Error {
+fn failed(name: &str, failure: &CopyError) -> Error {
     const CLOSE: &str = "Close the browser, as `tabyard close-profile` does, and start a new session";
     let (why, hint) = match failure {
-        Failure::Locked => ("the browser has it locked".to_owned(), CLOSE),
-        Failure::Late => (format!("that would take more than {} s", TIME_ALLOWED.as_secs()), CLOSE),
-        Failure::Unreadable(why) => (why.clone(), "Open the profile in its browser, which repairs it"),
+        CopyError::Locked => ("the browser has it locked".to_owned(), CLOSE),
+        CopyError::Late => (format!("that would take more than {} s", TIME_ALLOWED.as_secs()), CLOSE),
+        CopyError::Unreadable(why) => (why.clone(), "Open the profile in its browser, which repairs it"),
     };
     unavailable(format!("The profile's `{name}` cannot be copied: {why}"), hint)
 }

@@ -20,7 +20,7 @@ const PAGES_A_STEP: i32 = 512;
 const SHARING_VIOLATION: i32 = 32;
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Failure {
+pub(super) enum CopyError {
     /// Its browser keeps it to itself.
     Locked,
     /// It was not done by the deadline.
@@ -28,14 +28,14 @@ pub(super) enum Failure {
     Unreadable(String),
 }
 
-impl From<io::Error> for Failure {
+impl From<io::Error> for CopyError {
     fn from(error: io::Error) -> Self {
         let is_locked = cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION);
         if is_locked { Self::Locked } else { Self::Unreadable(error.to_string()) }
     }
 }
 
-impl From<rusqlite::Error> for Failure {
+impl From<rusqlite::Error> for CopyError {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             // `ReadOnly` means a journal that only a writer could roll back.
@@ -59,7 +59,7 @@ pub(super) struct Reader {
 
 impl Reader {
     /// Makes a consistent copy, or leaves none. A lock is waited out for `patience`.
-    pub(super) fn copy(self, from: &Path, to: &Path, patience: Duration) -> Result<(), Failure> {
+    pub(super) fn copy(self, from: &Path, to: &Path, patience: Duration) -> Result<(), CopyError> {
         let has_log = |end| beside(from, end).metadata().is_ok_and(|log| log.len() > 0);
         let copied = if !self.is_in_use && LOGS.into_iter().any(has_log) {
             self.copy_with_logs(from, to)
@@ -71,7 +71,7 @@ impl Reader {
         })
     }
 
-    fn back_up(self, from: &Path, to: &Path, patience: Duration) -> Result<(), Failure> {
+    fn back_up(self, from: &Path, to: &Path, patience: Duration) -> Result<(), CopyError> {
         let source = self.open_untouched(from)?;
         source.busy_timeout(patience)?;
         let mut copy = Connection::open(to)?;
@@ -81,17 +81,17 @@ impl Reader {
             match backup.step(PAGES_A_STEP)? {
                 StepResult::Done => return Ok(()),
                 StepResult::More if Instant::now() < self.deadline => {}
-                StepResult::More => return Err(Failure::Late),
-                _ => return Err(Failure::Locked),
+                StepResult::More => return Err(CopyError::Late),
+                _ => return Err(CopyError::Locked),
             }
         }
     }
 
     /// Only a writer can replay what a killed browser has left, so that is done on the copy.
-    fn copy_with_logs(self, from: &Path, to: &Path) -> Result<(), Failure> {
+    fn copy_with_logs(self, from: &Path, to: &Path) -> Result<(), CopyError> {
         for end in LOGS.into_iter().filter(|end| beside(from, end).exists()).chain([""]) {
             if Instant::now() >= self.deadline {
-                return Err(Failure::Late);
+                return Err(CopyError::Late);
             }
             io::copy(&mut File::open(beside(from, end))?, &mut File::create(beside(to, end))?)?;
         }
@@ -99,15 +99,15 @@ impl Reader {
     }
 
     /// Even a reader would create or delete a write-ahead log's files, unless it is told not to.
-    fn open_untouched(self, path: &Path) -> Result<Connection, Failure> {
+    fn open_untouched(self, path: &Path) -> Result<Connection, CopyError> {
         let (header, has_log) = (header(path)?, self.is_in_use && beside(path, WRITE_AHEAD_LOG).exists());
         // A log without an index is that of a browser which keeps the index to itself.
         if has_log && !beside(path, "-shm").exists() {
-            return Err(Failure::Locked);
+            return Err(CopyError::Locked);
         }
         let is_at_rest = header.is_empty() || (header.get(READ_VERSION) == Some(&2) && !has_log);
         let mut address = Url::from_file_path(std::path::absolute(path)?)
-            .map_err(|()| Failure::Unreadable("its path has no form as a URL".to_owned()))?;
+            .map_err(|()| CopyError::Unreadable("its path has no form as a URL".to_owned()))?;
         address.set_query(Some(if is_at_rest { "immutable=1" } else { "readonly_shm=1" }));
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
         Ok(Connection::open_with_flags(address.as_str(), flags)?)
@@ -115,10 +115,10 @@ impl Reader {
 }
 
 /// Pages are copied as they are, and the browser would quietly empty a damaged database.
-fn check(copy: &Path) -> Result<(), Failure> {
+fn check(copy: &Path) -> Result<(), CopyError> {
     match Connection::open(copy)?.pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0))?.as_str() {
         "ok" => Ok(()),
-        _ => Err(Failure::Unreadable("database disk image is malformed".to_owned())),
+        _ => Err(CopyError::Unreadable("database disk image is malformed".to_owned())),
     }
 }
 
@@ -149,7 +149,7 @@ mod tests {
     }
 
     /// The rows in a copy. The source's folder must be as it was afterwards.
-    fn copied_rows(folder: &Path, is_in_use: bool, time: Duration) -> Result<u32, Failure> {
+    fn copied_rows(folder: &Path, is_in_use: bool, time: Duration) -> Result<u32, CopyError> {
         let stamp = |entry: fs::DirEntry| (entry.path(), entry.metadata().unwrap().modified().unwrap());
         let files = || fs::read_dir(folder).unwrap().flatten().map(stamp).collect::<BTreeSet<_>>();
         let (to, reader) = (tempfile::tempdir().unwrap(), Reader { is_in_use, deadline: Instant::now() + time });
@@ -168,8 +168,8 @@ mod tests {
         for (pragmas, while_open) in [
             ("PRAGMA journal_mode = TRUNCATE", Ok(1000)),
             ("PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0", Ok(1000)),
-            ("PRAGMA locking_mode = EXCLUSIVE", Err(Failure::Locked)),
-            ("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL", Err(Failure::Locked)),
+            ("PRAGMA locking_mode = EXCLUSIVE", Err(CopyError::Locked)),
+            ("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL", Err(CopyError::Locked)),
         ] {
             let folder = tempfile::tempdir().unwrap();
             let browser = live(folder.path(), pragmas);
@@ -189,7 +189,7 @@ mod tests {
             for file in fs::read_dir(&folder).unwrap().flatten() {
                 fs::copy(file.path(), left.path().join(file.file_name())).unwrap();
             }
-            assert_eq!(copied_rows(left.path(), true, AMPLE), Err(Failure::Locked), "{journal}");
+            assert_eq!(copied_rows(left.path(), true, AMPLE), Err(CopyError::Locked), "{journal}");
             assert_eq!(copied_rows(left.path(), false, AMPLE), Ok(1000), "{journal}");
         }
     }
@@ -198,12 +198,12 @@ mod tests {
     fn damage_and_the_deadline_leave_no_copy() {
         let folder = tempfile::tempdir().unwrap();
         drop(live(folder.path(), ""));
-        assert_eq!(copied_rows(folder.path(), true, Duration::ZERO), Err(Failure::Late));
+        assert_eq!(copied_rows(folder.path(), true, Duration::ZERO), Err(CopyError::Late));
         let mut bytes = fs::read(folder.path().join("a #1?")).unwrap();
         for damaged in [40_960..45_056, 0..100] {
             bytes[damaged].fill(0xff);
             fs::write(folder.path().join("a #1?"), &bytes).unwrap();
-            assert!(matches!(copied_rows(folder.path(), true, AMPLE), Err(Failure::Unreadable(_))));
+            assert!(matches!(copied_rows(folder.path(), true, AMPLE), Err(CopyError::Unreadable(_))));
         }
     }
 }

@@ -7,7 +7,7 @@ use tabyard_core::{Config, Error, ErrorCode, Result};
 
 use super::{RealProfile, source, unavailable};
 use crate::DataFolder;
-use crate::profile::lock_holder;
+use crate::process::lock_holder;
 
 const EXIT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Nothing announces the end of a process that is not our child.

@@ -6,25 +6,26 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
+use tabyard_system::create_private_folder;
 use tempfile::NamedTempFile;
 
 const LAYOUT: &str = "v2";
 
-pub(super) struct Kept {
+pub(super) struct KeptCookies {
     folder: PathBuf,
     file: PathBuf,
     /// When the profile's folder was made, where the file system knows.
     profile_made: Option<SystemTime>,
 }
 
-impl Kept {
+impl KeptCookies {
     /// A profile goes by its whole path, since one brand can have several data folders. The
     /// folder is made at once: it is how a later process knows that there may be copies to delete.
     pub(super) fn of(profile: &Path, root: &Path) -> io::Result<Self> {
         let digest = Sha256::digest(profile.canonicalize()?.as_os_str().as_encoded_bytes());
         let name: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
         let folder = root.join(LAYOUT);
-        tabyard_core::private::create_folder(&folder)?;
+        create_private_folder(&folder)?;
         Ok(Self { file: folder.join(name), folder, profile_made: profile.metadata()?.created().ok() })
     }
 
@@ -59,14 +60,14 @@ mod tests {
         let at = |path| home.path().join(path);
         let [ours, namesake] = ["a/chromium/Default", "b/chromium/Default"].map(|profile| {
             fs::create_dir_all(at(profile)).unwrap();
-            Kept::of(&at(profile), &at("kept")).unwrap()
+            KeptCookies::of(&at(profile), &at("kept")).unwrap()
         });
         fs::write(at("Cookies"), "ada").unwrap();
         ours.replace_with(&at("Cookies")).unwrap();
         ours.restore_to(&at("restored")).unwrap();
         assert_eq!(fs::read_to_string(at("restored")).unwrap(), "ada");
 
-        let successor = Kept { profile_made: Some(SystemTime::now() + Duration::from_secs(60)), ..ours };
+        let successor = KeptCookies { profile_made: Some(SystemTime::now() + Duration::from_secs(60)), ..ours };
         for other in [namesake, successor] {
             assert!(other.restore_to(&at("wrong")).is_err() && !at("wrong").exists());
         }

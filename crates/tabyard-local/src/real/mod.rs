@@ -22,7 +22,6 @@ use std::path::PathBuf;
 pub use holder::ProfileHolder;
 use tabyard_core::config::Setting;
 use tabyard_core::{Config, Error, ErrorCode, Result};
-use tabyard_driver::Scratch;
 
 use crate::Brand;
 use crate::launch::Data;
@@ -60,7 +59,7 @@ pub(crate) struct RealProfile {
     kept: Option<PathBuf>,
 }
 
-pub(crate) enum Offer<T> {
+pub(crate) enum ProfileChoice<T> {
     Profile(T),
     /// The usual browser is to be launched, with this to say if the profile was asked for.
     Instead(Option<String>),
@@ -85,19 +84,17 @@ impl RealProfile {
     }
 
     /// What would be copied, in words. Nothing is written.
-    pub(crate) async fn survey(&self) -> Result<Offer<String>> {
+    pub(crate) async fn survey(&self) -> Result<ProfileChoice<String>> {
         self.offer(self.describe()).await
     }
 
-    pub(crate) async fn copy(&self) -> Result<Offer<Copied>> {
+    pub(crate) async fn copy(&self) -> Result<ProfileChoice<Copied>> {
         self.forget_if_off()?;
         self.offer(self.make_copy()).await
     }
 
     pub(crate) fn forget_if_off(&self) -> Result<()> {
         let Some(kept) = self.kept.as_ref().filter(|kept| !self.is_on && kept.exists()) else { return Ok(()) };
-        // Making a scratch folder removes those of killed processes, which may hold whole copies.
-        drop(Scratch::new());
         match std::fs::remove_dir_all(kept) {
             Err(error) if error.kind() != ErrorKind::NotFound => Err(unavailable(
                 format!("`use_real_profile` is off, but the copies in {} cannot be deleted: {error}", kept.display()),
@@ -107,16 +104,19 @@ impl RealProfile {
         }
     }
 
-    async fn offer<T>(&self, attempt: impl Future<Output = Result<T>>) -> Result<Offer<T>> {
+    async fn offer<T>(&self, attempt: impl Future<Output = Result<T>>) -> Result<ProfileChoice<T>> {
         if !self.is_on {
-            return Ok(Offer::Instead(None));
+            return Ok(ProfileChoice::Instead(None));
         }
-        attempt.await.map(Offer::Profile).or_else(|error| {
+        attempt.await.map(ProfileChoice::Profile).or_else(|error| {
             let why = format!("real_profile_unavailable: {}", error.message());
             if self.is_required {
                 return Err(unavailable(why, error.hint()));
             }
-            Ok(Offer::Instead(Some(format!("{why} The browser has an empty profile instead. {}", error.hint()))))
+            Ok(ProfileChoice::Instead(Some(format!(
+                "{why} The browser has an empty profile instead. {}",
+                error.hint()
+            ))))
         })
     }
 }

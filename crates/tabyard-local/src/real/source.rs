@@ -45,8 +45,8 @@ struct Info {
 }
 
 /// The data folder of the browser that the settings or the system name.
-pub(super) async fn data_folder(wish: &RealProfile) -> Result<DataFolder> {
-    let brand = match wish.browser {
+pub(super) async fn data_folder(real_profile: &RealProfile) -> Result<DataFolder> {
+    let brand = match real_profile.browser {
         Some(brand) => brand,
         None => default_browser::find().await?,
     };
@@ -67,8 +67,8 @@ fn root(brand: Brand, os: &str, folder_in: impl Fn(&str) -> Option<PathBuf>) -> 
 }
 
 impl Source {
-    pub(super) async fn find(wish: &RealProfile) -> Result<Self> {
-        let data = data_folder(wish).await?;
+    pub(super) async fn find(real_profile: &RealProfile) -> Result<Self> {
+        let data = data_folder(real_profile).await?;
         let (brand, file) = (data.brand, data.path.join(LOCAL_STATE));
         let unreadable = |why: &dyn fmt::Display| {
             let message = format!("{brand}'s list of profiles, {}, cannot be read: {why}", file.display());
@@ -76,7 +76,7 @@ impl Source {
         };
         let bytes = std::fs::read(&file).map_err(|error| unreadable(&error))?;
         let state: LocalState = serde_json::from_slice(&bytes).map_err(|error| unreadable(&error))?;
-        let directory = state.profile.pick(wish.pin.as_deref())?.to_owned();
+        let directory = state.profile.pick(real_profile.pin.as_deref())?.to_owned();
         if Path::new(&directory).file_name() != Some(directory.as_ref()) || !data.path.join(&directory).is_dir() {
             let message = format!("{brand}'s profile {directory:?} has no folder in {}", data.path.display());
             return Err(unavailable(message, "Open it in that browser, or pin another with `real_profile_pin`"));

@@ -13,7 +13,7 @@ use tokio_tungstenite::tungstenite::http::{StatusCode, header};
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
 use super::wire::Hello;
-use crate::handshake::{self, Endpoint, Failure, Socket};
+use crate::handshake::{self, Endpoint, HandshakeError, Socket};
 use crate::pairing::Pairing;
 
 /// The manifest's `key` fixes this id.
@@ -48,8 +48,8 @@ impl Auth {
         let small = WebSocketConfig::default().max_frame_size(limit).max_message_size(limit);
         let mut socket = Socket::from_raw_socket(stream, Role::Server, Some(small)).await;
         let visitor = match endpoint {
-            Endpoint::Extension => Visitor::Extension(self.hear_out(&mut socket, endpoint).await?),
-            Endpoint::Cdp => self.hear_out(&mut socket, endpoint).await.map(|()| Visitor::Client)?,
+            Endpoint::Extension => Visitor::Extension(self.authenticate(&mut socket, endpoint).await?),
+            Endpoint::Cdp => self.authenticate(&mut socket, endpoint).await.map(|()| Visitor::Client)?,
         };
         // The visitor now waits for us, so nothing is left unread in the old buffer.
         Some((
@@ -59,8 +59,8 @@ impl Auth {
     }
 
     async fn upgrade(&self, stream: &mut TcpStream) -> Option<Endpoint> {
-        let mut verdict = None;
-        let judge = |request: &Request, response| match verdict.insert(self.judge(request)) {
+        let mut rule = None;
+        let judge = |request: &Request, response| match rule.insert(self.judge(request)) {
             Ok(_) => Ok(response),
             Err(status) => {
                 tracing::warn!(status = status.as_u16(), "the relay refused a request for its host, origin or path");
@@ -70,7 +70,7 @@ impl Auth {
             }
         };
         match tokio_tungstenite::accept_hdr_async(&mut *stream, judge).await.map(drop) {
-            Ok(()) => verdict?.ok(),
+            Ok(()) => rule?.ok(),
             Err(Error::Protocol(_)) => stream.write_all(NOT_A_SOCKET).await.ok().and(None),
             Err(_) => None,
         }
@@ -90,9 +90,9 @@ impl Auth {
     }
 
     /// Checks the token, and gives what the visitor says of itself once it has checked ours.
-    async fn hear_out<T: DeserializeOwned>(&self, socket: &mut Socket, endpoint: Endpoint) -> Option<T> {
+    async fn authenticate<T: DeserializeOwned>(&self, socket: &mut Socket, endpoint: Endpoint) -> Option<T> {
         if let Err(failure) = handshake::challenge(socket, &self.pairing, endpoint).await {
-            if failure == Failure::WrongToken {
+            if failure == HandshakeError::WrongToken {
                 tracing::warn!(endpoint = endpoint.path(), "the relay refused a wrong token");
             }
             handshake::refuse(socket, "The relay has another token. Restart it, or correct the token in the options.")

@@ -9,12 +9,12 @@ use serde_json::json;
 use tokio::fs;
 
 use super::hub::{ClientId, Hold, Hub, SharedHub};
-use super::wire::{Call, DownloadBegan, DownloadId, DownloadWent, Target};
+use super::wire::{DownloadBegan, DownloadId, DownloadWent, Target, ToExtension};
 
 /// What a client has last asked for with `Browser.setDownloadBehavior`.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub(super) struct Diversion {
+pub(super) struct DownloadDestination {
     download_path: Option<PathBuf>,
     /// The adopted tabs that it is acting on. In any other, a download is the person's.
     adopted_targets: Vec<Target>,
@@ -57,7 +57,7 @@ impl SharedHub {
             let mut hub = hub.lock();
             hub.announce_progress(client, id, state, size);
             if !is_left {
-                hub.order(&Call::ForgetDownload { id });
+                hub.order(&ToExtension::ForgetDownload { id });
             }
         });
     }

@@ -14,7 +14,7 @@ use super::commands::read;
 const MAX_SITES: usize = 10_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(super) enum CommandRule {
     Pass,
     Refuse,
     /// It passes, and other sites' cookies are taken out of its answer.
@@ -46,42 +46,42 @@ struct Tree {
 }
 
 #[derive(Deserialize)]
-struct Jarful {
+struct CookieList {
     cookies: Vec<Value>,
 }
 
 impl Sites {
-    pub(super) fn judge(&self, method: &str, params: &RawValue) -> Verdict {
+    pub(super) fn judge(&self, method: &str, params: &RawValue) -> CommandRule {
         let field = |name: &str| read::<Value>(params).ok().and_then(|params| Some(params[name].as_str()?.to_owned()));
-        let only_if = |holds: bool| if holds { Verdict::Pass } else { Verdict::Refuse };
+        let only_if = |holds: bool| if holds { CommandRule::Pass } else { CommandRule::Refuse };
         match method {
-            "Storage.getCookies" | "Network.getCookies" | "Network.getAllCookies" => Verdict::SiftCookies,
-            "Page.getFrameTree" => Verdict::NoteSite,
+            "Storage.getCookies" | "Network.getCookies" | "Network.getAllCookies" => CommandRule::SiftCookies,
+            "Page.getFrameTree" => CommandRule::NoteSite,
             "Network.deleteCookies" => only_if(field("url").is_none() && self.are_reached_by(field("domain"))),
             "Storage.clearDataForOrigin" => {
                 only_if(field("origin").and_then(|origin| host_of(&origin)).is_some_and(|host| self.0.contains(&host)))
             }
-            "Target.setAutoAttach" | "Target.detachFromTarget" => Verdict::Pass,
+            "Target.setAutoAttach" | "Target.detachFromTarget" => CommandRule::Pass,
             "Network.clearBrowserCookies"
             | "Network.clearBrowserCache"
             | "Page.getCookies"
             | "Page.deleteCookie"
             | "Page.close"
-            | "Page.bringToFront" => Verdict::Refuse,
+            | "Page.bringToFront" => CommandRule::Refuse,
             _ => only_if(!matches!(method.split('.').next(), Some("Browser" | "Storage" | "Target"))),
         }
     }
 
     /// Gives the answer that the client gets instead, if any.
-    pub(super) fn review(&mut self, verdict: Verdict, answer: &RawValue) -> Result<Option<Value>, String> {
-        match verdict {
-            Verdict::SiftCookies => {
-                let Jarful { mut cookies } = read(answer)?;
+    pub(super) fn review(&mut self, rule: CommandRule, answer: &RawValue) -> Result<Option<Value>, String> {
+        match rule {
+            CommandRule::SiftCookies => {
+                let CookieList { mut cookies } = read(answer)?;
                 cookies.retain(|cookie| self.are_reached_by(cookie["domain"].as_str().map(str::to_owned)));
                 return Ok(Some(json!({ "cookies": cookies })));
             }
-            Verdict::NoteSite => self.note(read::<Tree>(answer)?.frame_tree.frame),
-            Verdict::Pass | Verdict::Refuse => {}
+            CommandRule::NoteSite => self.note(read::<Tree>(answer)?.frame_tree.frame),
+            CommandRule::Pass | CommandRule::Refuse => {}
         }
         Ok(None)
     }
@@ -125,19 +125,23 @@ mod tests {
 
     #[test]
     fn only_the_sites_that_a_tab_has_shown_can_be_cleared() {
-        for (method, params, verdict) in [
-            ("Network.deleteCookies", json!({ "domain": ".shop.test" }), Verdict::Pass),
-            ("Network.deleteCookies", json!({ "domain": "bank.test" }), Verdict::Refuse),
-            ("Network.deleteCookies", json!({ "domain": ".shop.test", "url": "https://bank.test" }), Verdict::Refuse),
-            ("Storage.clearDataForOrigin", json!({ "origin": "https://www.shop.test" }), Verdict::Pass),
-            ("Storage.clearDataForOrigin", json!({ "origin": "https://bank.test" }), Verdict::Refuse),
-            ("Storage.clearCookies", json!({}), Verdict::Refuse),
-            ("Network.clearBrowserCookies", json!({}), Verdict::Refuse),
-            ("Target.createTarget", json!({}), Verdict::Refuse),
-            ("Page.close", json!({}), Verdict::Refuse),
-            ("Page.navigate", json!({}), Verdict::Pass),
+        for (method, params, rule) in [
+            ("Network.deleteCookies", json!({ "domain": ".shop.test" }), CommandRule::Pass),
+            ("Network.deleteCookies", json!({ "domain": "bank.test" }), CommandRule::Refuse),
+            (
+                "Network.deleteCookies",
+                json!({ "domain": ".shop.test", "url": "https://bank.test" }),
+                CommandRule::Refuse,
+            ),
+            ("Storage.clearDataForOrigin", json!({ "origin": "https://www.shop.test" }), CommandRule::Pass),
+            ("Storage.clearDataForOrigin", json!({ "origin": "https://bank.test" }), CommandRule::Refuse),
+            ("Storage.clearCookies", json!({}), CommandRule::Refuse),
+            ("Network.clearBrowserCookies", json!({}), CommandRule::Refuse),
+            ("Target.createTarget", json!({}), CommandRule::Refuse),
+            ("Page.close", json!({}), CommandRule::Refuse),
+            ("Page.navigate", json!({}), CommandRule::Pass),
         ] {
-            assert_eq!(sites().judge(method, &to_raw_value(&params).unwrap()), verdict, "{method} {params}");
+            assert_eq!(sites().judge(method, &to_raw_value(&params).unwrap()), rule, "{method} {params}");
         }
     }
 
@@ -146,7 +150,7 @@ mod tests {
         let jar = |domains: &[&str]| json!({ "cookies": domains.iter().map(|domain| json!({ "domain": domain })).collect::<Vec<_>>() });
         let all =
             to_raw_value(&jar(&[".shop.test", "bank.test", "www.shop.test", "mail.shop.test", ".hop.test"])).unwrap();
-        let verdict = sites().judge("Storage.getCookies", RawValue::NULL);
-        assert_eq!(sites().review(verdict, &all), Ok(Some(jar(&[".shop.test", "www.shop.test"]))));
+        let rule = sites().judge("Storage.getCookies", RawValue::NULL);
+        assert_eq!(sites().review(rule, &all), Ok(Some(jar(&[".shop.test", "www.shop.test"]))));
     }
 }

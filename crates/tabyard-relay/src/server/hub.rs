@@ -2,23 +2,24 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde::Serialize;
 use serde_json::json;
+use tabyard_core::internal::lock;
 use tokio::sync::watch;
 
-use super::downloads::Diversion;
-use super::guard::{Sites, Verdict};
+use super::downloads::DownloadDestination;
+use super::guard::{CommandRule, Sites};
 use super::mailbox::{Inbox, Outbox, mailbox};
-use super::wire::{Call, DownloadId, Hello, Outgoing, Target};
+use super::wire::{DownloadId, Hello, Outgoing, Target, ToExtension};
 
 #[derive(Clone)]
 pub(super) struct SharedHub(Arc<Mutex<Hub>>);
 
 impl SharedHub {
     pub(super) fn lock(&self) -> MutexGuard<'_, Hub> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 
@@ -27,7 +28,7 @@ pub(super) struct ClientId(u64);
 
 /// Tells one of an extension's sockets from the next.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Visit(u64);
+pub(super) struct SocketId(u64);
 
 pub(super) struct Hub {
     pub(super) extension: Option<Extension>,
@@ -35,7 +36,7 @@ pub(super) struct Hub {
     pub(super) holds: HashMap<Target, Hold>,
     /// The tab of each CDP session, a frame's or worker's included.
     pub(super) sessions: HashMap<String, Target>,
-    pub(super) awaited: HashMap<u64, (Asker, Awaited)>,
+    pub(super) awaited: HashMap<u64, (PendingCommand, Awaited)>,
     pub(super) downloads: HashMap<DownloadId, (ClientId, PathBuf)>,
     last_number: u64,
     browser: watch::Sender<Option<String>>,
@@ -43,7 +44,7 @@ pub(super) struct Hub {
 
 pub(super) struct Extension {
     pub(super) hello: Hello,
-    visit: Visit,
+    socket_id: SocketId,
     outbox: Outbox,
     /// While its worker is stopped, calls wait here for the next one.
     unread: Option<Inbox>,
@@ -52,7 +53,7 @@ pub(super) struct Extension {
 pub(super) struct Client {
     outbox: Outbox,
     pub(super) sites: Sites,
-    pub(super) diversion: Diversion,
+    pub(super) diversion: DownloadDestination,
 }
 
 pub(super) struct Hold {
@@ -72,14 +73,14 @@ impl Hold {
 
 /// A command that waits for its answer.
 #[derive(Clone, Copy)]
-pub(super) struct Asker {
+pub(super) struct PendingCommand {
     pub(super) client: ClientId,
     pub(super) id: u64,
 }
 
 /// What to make of the extension's answer.
 pub(super) enum Awaited {
-    Result(Verdict),
+    Result(CommandRule),
     List,
     NewTab,
     Attachment { target: Target, opener: Option<Target>, url: String },
@@ -109,8 +110,8 @@ impl Hub {
     }
 
     /// `None` if another browser is connected: sessions must not find themselves under another identity.
-    pub(super) fn extension_came(&mut self, hello: Hello) -> Option<(Visit, Inbox)> {
-        let visit = Visit(self.next_number());
+    pub(super) fn extension_connected(&mut self, hello: Hello) -> Option<(SocketId, Inbox)> {
+        let socket_id = SocketId(self.next_number());
         let is_same = |known: &Extension| known.hello.instance == hello.instance;
         if self.extension.as_ref().is_some_and(|known| !is_same(known) && known.unread.is_none()) {
             return None;
@@ -132,15 +133,16 @@ impl Hub {
         let unwanted: Vec<_> =
             hello.targets.iter().filter(|target| !self.holds.contains_key(target)).cloned().collect();
         self.browser.send_replace(Some(hello.browser.clone()));
-        self.extension = Some(Extension { hello, visit, outbox, unread: None });
+        self.extension = Some(Extension { hello, socket_id, outbox, unread: None });
         forgotten.iter().for_each(|target| self.end_hold(target, None));
-        unwanted.iter().for_each(|target| self.order(&Call::Release { target }));
-        Some((visit, inbox))
+        unwanted.iter().for_each(|target| self.order(&ToExtension::Release { target }));
+        Some((socket_id, inbox))
     }
 
     /// Keeps the sessions if there are tabs for the next worker to come back to, and says whether it does.
-    pub(super) fn worker_stopped(&mut self, visit: Visit, inbox: Inbox) -> bool {
-        let Some(extension) = self.extension.as_mut().filter(|known| known.visit == visit && !self.holds.is_empty())
+    pub(super) fn worker_stopped(&mut self, socket_id: SocketId, inbox: Inbox) -> bool {
+        let Some(extension) =
+            self.extension.as_mut().filter(|known| known.socket_id == socket_id && !self.holds.is_empty())
         else {
             return false;
         };
@@ -155,14 +157,14 @@ impl Hub {
     }
 
     fn fail_awaited(&mut self) {
-        for (asker, awaited) in std::mem::take(&mut self.awaited).into_values() {
-            self.conclude(asker, awaited, Err("the extension was restarted before it answered".to_owned()));
+        for (pending_command, awaited) in std::mem::take(&mut self.awaited).into_values() {
+            self.conclude(pending_command, awaited, Err("the extension was restarted before it answered".to_owned()));
         }
     }
 
-    /// Ends every session, unless the extension has come back since this visit.
-    pub(super) fn extension_went(&mut self, visit: Visit) {
-        if self.extension.take_if(|known| known.visit == visit).is_some() {
+    /// Ends every session, unless the extension has connected again since this socket.
+    pub(super) fn extension_disconnected(&mut self, socket_id: SocketId) {
+        if self.extension.take_if(|known| known.socket_id == socket_id).is_some() {
             self.start_afresh();
         }
     }
@@ -177,25 +179,25 @@ impl Hub {
     }
 
     /// `None` if no extension is connected. Otherwise also gives its browser's name.
-    pub(super) fn client_came(&mut self) -> Option<(ClientId, Inbox, String)> {
+    pub(super) fn client_connected(&mut self) -> Option<(ClientId, Inbox, String)> {
         let browser = self.browser.borrow().clone()?;
         let (id, (outbox, inbox)) = (ClientId(self.next_number()), mailbox());
-        self.clients.insert(id, Client { outbox, sites: Sites::default(), diversion: Diversion::default() });
+        self.clients.insert(id, Client { outbox, sites: Sites::default(), diversion: DownloadDestination::default() });
         Some((id, inbox, browser))
     }
 
     /// However a client ends, the tabs that it opened close and those that it adopted are given back.
-    pub(super) fn client_went(&mut self, client: ClientId) {
+    pub(super) fn client_disconnected(&mut self, client: ClientId) {
         self.clients.remove(&client);
         let targets: Vec<_> =
             self.holds.iter().filter(|(_, hold)| hold.client == client).map(|(target, _)| target.clone()).collect();
         for target in &targets {
             self.end_hold(target, None);
-            self.order(&Call::Release { target });
+            self.order(&ToExtension::Release { target });
         }
         let downloads: Vec<_> =
             self.downloads.iter().filter(|(_, (owner, _))| *owner == client).map(|(id, _)| *id).collect();
-        downloads.into_iter().for_each(|id| self.order(&Call::CancelDownload { id }));
+        downloads.into_iter().for_each(|id| self.order(&ToExtension::CancelDownload { id }));
     }
 
     /// Forgets a tab and tells its client, with the reason if it was not closed.
@@ -211,23 +213,23 @@ impl Hub {
     }
 
     /// Calls the extension, and ignores its answer.
-    pub(super) fn order(&mut self, call: &Call<'_>) {
+    pub(super) fn order(&mut self, call: &ToExtension<'_>) {
         self.call(call);
     }
 
-    pub(super) fn ask(&mut self, call: &Call<'_>, asker: Asker, awaited: Awaited) {
+    pub(super) fn ask(&mut self, call: &ToExtension<'_>, pending_command: PendingCommand, awaited: Awaited) {
         match self.call(call) {
-            Some(id) => drop(self.awaited.insert(id, (asker, awaited))),
-            None => self.conclude(asker, awaited, Err("the extension is not taking calls".to_owned())),
+            Some(id) => drop(self.awaited.insert(id, (pending_command, awaited))),
+            None => self.conclude(pending_command, awaited, Err("the extension is not taking calls".to_owned())),
         }
     }
 
-    fn call(&mut self, call: &Call<'_>) -> Option<u64> {
+    fn call(&mut self, call: &ToExtension<'_>) -> Option<u64> {
         #[derive(Serialize)]
         struct Numbered<'a> {
             id: u64,
             #[serde(flatten)]
-            call: &'a Call<'a>,
+            call: &'a ToExtension<'a>,
         }
 
         let id = self.next_number();
@@ -235,11 +237,15 @@ impl Hub {
         self.extension.as_ref()?.outbox.post(text).map(|()| id)
     }
 
-    pub(super) fn succeed(&mut self, Asker { client, id }: Asker, result: &(impl Serialize + ?Sized)) {
+    pub(super) fn succeed(
+        &mut self,
+        PendingCommand { client, id }: PendingCommand,
+        result: &(impl Serialize + ?Sized),
+    ) {
         self.deliver(client, &Outgoing::Success { id, result });
     }
 
-    pub(super) fn fail(&mut self, Asker { client, id }: Asker, message: &str) {
+    pub(super) fn fail(&mut self, PendingCommand { client, id }: PendingCommand, message: &str) {
         self.deliver(client, &Outgoing::Failure { id, error: &json!({ "code": -32000, "message": message }) });
     }
 
@@ -252,7 +258,7 @@ impl Hub {
     pub(super) fn deliver<T: Serialize + ?Sized>(&mut self, client: ClientId, message: &Outgoing<'_, T>) {
         let sent = self.clients.get(&client).zip(serde_json::to_string(message).ok());
         if sent.is_some_and(|(client, text)| client.outbox.post(text).is_none()) {
-            self.client_went(client);
+            self.client_disconnected(client);
         }
     }
 }

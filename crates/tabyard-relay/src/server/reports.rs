@@ -6,7 +6,7 @@ use serde_json::{from_str, json};
 
 use super::commands::{OfSession, page_info, read};
 use super::hub::{Hold, Hub, SharedHub};
-use super::wire::{Answer, Call, Event, Lost, Outgoing, Popup, Report, ReportKind};
+use super::wire::{Event, ExtensionAnswer, FromExtension, Lost, Outgoing, Popup, ReportKind, ToExtension};
 
 const REMEMBERED_OFFERS: usize = 32;
 const OUT_OF_REACH: &str =
@@ -20,7 +20,7 @@ impl SharedHub {
     }
 
     fn try_report(&self, text: &str) -> serde_json::Result<()> {
-        match from_str::<Report>(text)?.kind {
+        match from_str::<FromExtension>(text)?.kind {
             ReportKind::Answer => self.lock().on_answer(from_str(text)?),
             ReportKind::Event => self.lock().on_event(&from_str(text)?),
             ReportKind::Popup => self.lock().on_popup(&from_str(text)?),
@@ -36,16 +36,16 @@ impl SharedHub {
 }
 
 impl Hub {
-    fn on_answer(&mut self, Answer { id, result, error }: Answer<'_>) {
+    fn on_answer(&mut self, ExtensionAnswer { id, result, error }: ExtensionAnswer<'_>) {
         /// A failure of CDP's own comes as JSON inside the error's message.
         #[derive(Deserialize)]
         struct Wrapped {
             message: String,
         }
 
-        let Some((asker, awaited)) = self.awaited.remove(&id) else { return };
+        let Some((pending_command, awaited)) = self.awaited.remove(&id) else { return };
         let error = error.map(|words| from_str(&words).map_or(words, |Wrapped { message }| message));
-        self.conclude(asker, awaited, error.map_or(Ok(result.unwrap_or(RawValue::NULL)), Err));
+        self.conclude(pending_command, awaited, error.map_or(Ok(result.unwrap_or(RawValue::NULL)), Err));
     }
 
     fn on_event(&mut self, event: &Event<'_>) {
@@ -70,7 +70,7 @@ impl Hub {
                 self.holds.insert(target.clone(), Hold::new(client, false));
                 self.begin_session(client, target, Some(opener), url);
             }
-            None if *is_held => self.order(&Call::Release { target }),
+            None if *is_held => self.order(&ToExtension::Release { target }),
             // The client attaches if it was the cause, and not the person.
             Some(Hold { client, offered, .. }) => {
                 offered.truncate(REMEMBERED_OFFERS);

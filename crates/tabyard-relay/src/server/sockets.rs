@@ -29,7 +29,7 @@ pub(super) async fn serve(stream: TcpStream, auth: Arc<Auth>, hub: SharedHub) {
 }
 
 async fn serve_extension(mut socket: Socket, hello: Hello, hub: &SharedHub) {
-    let Some((visit, mut inbox)) = hub.lock().extension_came(hello) else {
+    let Some((socket_id, mut inbox)) = hub.lock().extension_connected(hello) else {
         return handshake::refuse(
             &mut socket,
             "Another browser or profile is connected to the relay. Stop sharing there first.",
@@ -37,21 +37,21 @@ async fn serve_extension(mut socket: Socket, hello: Hello, hub: &SharedHub) {
         .await;
     };
     let code = carry(socket, &mut inbox, Some(HEARTBEAT), |text| hub.take_report(text)).await;
-    if code == Some(CloseCode::Away) && hub.lock().worker_stopped(visit, inbox) {
+    if code == Some(CloseCode::Away) && hub.lock().worker_stopped(socket_id, inbox) {
         sleep(WORKER_PATIENCE).await;
     }
-    hub.lock().extension_went(visit);
+    hub.lock().extension_disconnected(socket_id);
 }
 
 async fn serve_client(mut socket: Socket, hub: &SharedHub) {
-    let admitted = hub.lock().client_came();
+    let admitted = hub.lock().client_connected();
     let welcome = Welcome { browser: admitted.as_ref().map(|(.., browser)| browser.clone()) };
     let is_told = handshake::say(&mut socket, &welcome).await.is_ok();
     let Some((client, mut inbox, _)) = admitted else { return };
     if is_told {
         carry(socket, &mut inbox, None, |text| hub.lock().take_command(client, text)).await;
     }
-    hub.lock().client_went(client);
+    hub.lock().client_disconnected(client);
 }
 
 /// Ends when either the hub or the peer does, and gives the peer's close code. The first heartbeat goes at once.

@@ -3,21 +3,21 @@
 use futures_util::FutureExt;
 use serde_json::{Value, from_value, json};
 
-use super::hub::{ClientId, Hub, SharedHub, Visit};
+use super::hub::{ClientId, Hub, SharedHub, SocketId};
 use super::mailbox::Inbox;
 
 /// A hub with an extension, and a client that has opened the tab `OURS`.
 struct Scene {
     hub: SharedHub,
-    visit: Visit,
+    socket_id: SocketId,
     calls: Inbox,
     client: ClientId,
     replies: Inbox,
 }
 
-fn greet(hub: &SharedHub, targets: &[&str]) -> (Visit, Inbox) {
+fn greet(hub: &SharedHub, targets: &[&str]) -> (SocketId, Inbox) {
     let hello = json!({ "instance": "one", "browser": "Chromium", "userAgent": "", "targets": targets });
-    hub.lock().extension_came(from_value(hello).unwrap()).unwrap()
+    hub.lock().extension_connected(from_value(hello).unwrap()).unwrap()
 }
 
 fn drain(inbox: &mut Inbox) -> Vec<Value> {
@@ -27,9 +27,9 @@ fn drain(inbox: &mut Inbox) -> Vec<Value> {
 impl Scene {
     fn new() -> Self {
         let hub = Hub::shared().0;
-        let (visit, calls) = greet(&hub, &[]);
-        let (client, replies, _) = hub.lock().client_came().unwrap();
-        let mut scene = Self { hub, visit, calls, client, replies };
+        let (socket_id, calls) = greet(&hub, &[]);
+        let (client, replies, _) = hub.lock().client_connected().unwrap();
+        let mut scene = Self { hub, socket_id, calls, client, replies };
         scene.command("Target.createTarget", json!({ "url": "about:blank" }));
         scene.answer("open", json!("OURS"));
         scene.command("Target.attachToTarget", json!({ "targetId": "OURS" }));
@@ -71,7 +71,7 @@ fn sessions_outlive_a_worker_whose_successor_overtakes_its_farewell() {
     let mut scene = Scene::new();
     scene.command("Target.getTargets", json!({}));
     scene.calls = greet(&scene.hub, &["OURS"]).1;
-    scene.hub.lock().extension_went(scene.visit);
+    scene.hub.lock().extension_disconnected(scene.socket_id);
     assert_eq!(scene.last_reply()["error"]["message"], "the extension was restarted before it answered");
 
     scene.command("Target.closeTarget", json!({ "targetId": "OURS" }));
@@ -83,7 +83,10 @@ fn sessions_outlive_a_worker_whose_successor_overtakes_its_farewell() {
 fn a_tab_that_is_adopted_while_the_worker_is_stopped_is_held_by_the_next() {
     let mut scene = Scene::new();
     assert!(
-        scene.hub.lock().worker_stopped(scene.visit, std::mem::replace(&mut scene.calls, super::mailbox::mailbox().1))
+        scene
+            .hub
+            .lock()
+            .worker_stopped(scene.socket_id, std::mem::replace(&mut scene.calls, super::mailbox::mailbox().1))
     );
     scene.command("Target.attachToTarget", json!({ "targetId": "THEIRS" }));
     scene.calls = greet(&scene.hub, &["OURS"]).1;
@@ -97,7 +100,7 @@ fn a_popup_of_an_opened_tab_closes_with_its_client_whichever_goes_first() {
     let popup = |target| json!({ "kind": "popup", "opener": "OURS", "target": target, "url": "", "isHeld": true });
     scene.report(popup("EARLY"));
     assert_eq!(scene.last_reply()["params"]["targetInfo"]["openerId"], "OURS");
-    scene.hub.lock().client_went(scene.client);
+    scene.hub.lock().client_disconnected(scene.client);
     scene.report(popup("LATE"));
 
     let calls = drain(&mut scene.calls).into_iter().filter(|call| call["call"] == "release");

@@ -37,7 +37,7 @@ pub(crate) struct Welcome {
 /// What the relay asks of the extension.
 #[derive(Serialize)]
 #[serde(tag = "call", content = "args", rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub(super) enum Call<'a> {
+pub(super) enum ToExtension<'a> {
     List,
     Open,
     Attach { target: &'a Target, is_popup: bool },
@@ -50,7 +50,7 @@ pub(super) enum Call<'a> {
 /// What the extension tells the relay. Raw values cannot be read out of a tagged enum, so each kind is
 /// read from the text once this has told which it is.
 #[derive(Deserialize)]
-pub(super) struct Report {
+pub(super) struct FromExtension {
     pub(super) kind: ReportKind,
 }
 
@@ -66,7 +66,7 @@ pub(super) enum ReportKind {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Answer<'a> {
+pub(super) struct ExtensionAnswer<'a> {
     pub(super) id: u64,
     #[serde(borrow)]
     pub(super) result: Option<&'a RawValue>,
@@ -121,7 +121,7 @@ pub(super) struct DownloadWent {
     pub(super) path: Option<PathBuf>,
 }
 
-/// One line of the answer to [`Call::List`].
+/// One line of the answer to [`ToExtension::List`].
 #[derive(Deserialize)]
 pub(super) struct ListedTab {
     pub(super) target: Target,

@@ -14,7 +14,7 @@ use tabyard_core::{Error, ErrorCode, Result};
 
 use super::modules::{ENTRY, Modules, OURS, SCRIPT_NAME};
 use super::natives::natives;
-use super::requests::{Answer, Request};
+use super::requests::{Request, ScriptReply};
 
 pub(super) const MEMORY_LIMIT: usize = 256 << 20;
 const SCRIPT_STACK: usize = 2 << 20;
@@ -70,7 +70,7 @@ impl Engine {
         self.messages.recv().await.unwrap_or_else(|| Message::Threw { text: "The engine has ended.".to_owned() })
     }
 
-    pub(super) fn answer(&self, id: u64, answer: Answer) {
+    pub(super) fn answer(&self, id: u64, answer: ScriptReply) {
         let _ = self.answers.send(json!({ "id": id, "answer": answer }).to_string());
     }
 }

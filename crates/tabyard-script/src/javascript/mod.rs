@@ -60,7 +60,7 @@ async fn run(context: &Context, code: String, time: Duration) -> Result<Draft> {
         let message = format!("The script did not finish within {} ms, and was ended", time.as_millis());
         Err(Error::new(ErrorCode::Timeout, message, "What it did stays done. Go on from there, or raise `timeoutMs`"))
     });
-    Ok(transcript.into_draft(context, ended.err(), &workspace).await.then(requests.into_news()))
+    Ok(transcript.into_draft(context, ended.err(), &workspace).await.then(requests.into_effects()))
 }
 
 async fn attend(mut engine: Engine, requests: &RequestHandler<'_>, transcript: &mut Transcript) -> Result<()> {

@@ -1,18 +1,19 @@
 //! What a script asks to have done outside the engine.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tabyard_core::action::{CdpCursor, ReadCdpEvents, SendCdp};
+use tabyard_core::internal::lock;
 use tabyard_core::{Browser, Error, Outcome, Output, Result, TabId};
 use tabyard_tools::{Context, Draft, with_effects};
 
 use super::fetch::{self, Fetcher};
 
 /// A script that sends thousands of commands would otherwise bury its output.
-const MOST_NEWS: usize = 20;
+const MOST_OUTCOMES: usize = 20;
 
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -44,7 +45,7 @@ pub(super) struct Mark {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) enum Answer {
+pub(super) enum ScriptReply {
     Value(Value),
     /// With the browser's number as its code, or one of our names.
     Failure {
@@ -59,19 +60,19 @@ pub(super) struct RequestHandler<'a> {
     browser: Browser,
     fetcher: Fetcher,
     /// What the commands have caused, such as a dialog or a new tab.
-    news: Mutex<Vec<Outcome>>,
+    effects_so_far: Mutex<Vec<Outcome>>,
 }
 
 impl<'a> RequestHandler<'a> {
     pub(super) fn new(context: &'a Context, time: Duration) -> Self {
         // Longer than the script has, so that it is the script's time that is said to have run out.
         let browser = context.browser().with_timeout(time + Duration::from_secs(1));
-        Self { context, browser, fetcher: Fetcher::default(), news: Mutex::default() }
+        Self { context, browser, fetcher: Fetcher::default(), effects_so_far: Mutex::default() }
     }
 
     /// Gives the answer, and the picture if it is one.
-    pub(super) async fn run(&self, request: Request) -> (Answer, Option<Draft>) {
-        let plainly = |value| (Answer::Value(value), None);
+    pub(super) async fn run(&self, request: Request) -> (ScriptReply, Option<Draft>) {
+        let plainly = |value| (ScriptReply::Value(value), None);
         let done = match request {
             Request::Command { tab, frame, method, params } => {
                 self.send(tab, SendCdp::new(method).params(params).frame(frame)).await
@@ -83,31 +84,30 @@ impl<'a> RequestHandler<'a> {
             Request::Fetch(request) => self.fetcher.fetch(self.context, request).await.map(plainly),
         };
         let failure =
-            |error: Error| Answer::Failure { code: json!(error.code()), message: error.to_string(), data: None };
+            |error: Error| ScriptReply::Failure { code: json!(error.code()), message: error.to_string(), data: None };
         done.unwrap_or_else(|error| (failure(error), None))
     }
 
-    async fn send(&self, tab: Option<TabId>, command: SendCdp) -> Result<(Answer, Option<Draft>)> {
+    async fn send(&self, tab: Option<TabId>, command: SendCdp) -> Result<(ScriptReply, Option<Draft>)> {
         let method = command.method.clone();
         let Outcome { value, effects, notices, .. } = self.on(tab).run(command).await?;
         if !effects.is_empty() || !notices.is_empty() {
-            let (mut news, mut outcome) =
-                (self.news.lock().unwrap_or_else(PoisonError::into_inner), Outcome::new(Output::None));
+            let (mut effects_so_far, mut outcome) = (lock(&self.effects_so_far), Outcome::new(Output::None));
             (outcome.effects, outcome.notices) = (effects, notices);
-            let surplus = (news.len() + 1).saturating_sub(MOST_NEWS);
-            news.drain(..surplus);
-            news.push(outcome);
+            let surplus = (effects_so_far.len() + 1).saturating_sub(MOST_OUTCOMES);
+            effects_so_far.drain(..surplus);
+            effects_so_far.push(outcome);
         }
         if let Some(rejection) = value.rejection {
             let message = format!("{method}: {}", rejection.message);
-            return Ok((Answer::Failure { code: rejection.code.into(), message, data: rejection.data }, None));
+            return Ok((ScriptReply::Failure { code: rejection.code.into(), message, data: rejection.data }, None));
         }
         let picture = if method == "Page.captureScreenshot" {
             Some(self.context.show_capture(&value.result).await?)
         } else {
             None
         };
-        Ok((Answer::Value(value.result), picture))
+        Ok((ScriptReply::Value(value.result), picture))
     }
 
     async fn mark(&self, tab: Option<TabId>) -> Result<Mark> {
@@ -129,7 +129,7 @@ impl<'a> RequestHandler<'a> {
         tab.map_or_else(|| self.browser.clone(), |tab| self.browser.tab(tab))
     }
 
-    pub(super) fn into_news(self) -> Draft {
-        self.news.into_inner().unwrap_or_else(PoisonError::into_inner).iter().fold(Draft::new(), with_effects)
+    pub(super) fn into_effects(self) -> Draft {
+        lock(&self.effects_so_far).iter().fold(Draft::new(), with_effects)
     }
 }

@@ -2,7 +2,7 @@
 
 mod process;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -10,11 +10,12 @@ use futures_util::stream::FuturesUnordered;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabyard_core::config::{Program, Setting};
+use tabyard_core::internal::lock;
 use tabyard_core::{ActionKind, Error, ErrorCode, Result};
 use tabyard_host::{Listener, Request};
 use tabyard_tools::{Context, Draft, Job, Reach, Reply, Tool, Toolbox, within};
 
-use self::process::Stage;
+use self::process::ScriptFolder;
 use crate::transcript::Transcript;
 use crate::workspace;
 
@@ -56,10 +57,10 @@ impl Tool for Exec {
 
 async fn run(context: &Context, code: &str, time: Duration) -> Result<Draft> {
     let workspace = workspace::open(context.browser())?;
-    let stage = Stage::set(code)?;
-    let listener = Listener::at(&stage.socket())?;
+    let script_folder = ScriptFolder::create(code)?;
+    let listener = Listener::at(&script_folder.socket())?;
     let project = context.browser().policy().project_folder()?;
-    let mut script = stage.start(&context.config().require(&PYTHON)?.0, &project.path, &workspace)?;
+    let mut script = script_folder.start(&context.config().require(&PYTHON)?.0, &project.path, &workspace)?;
     let (transcript, tools) = (Mutex::<Transcript>::default(), context.program_tools());
     let print = |bytes: &[u8]| lock(&transcript).print(bytes);
 
@@ -70,7 +71,7 @@ async fn run(context: &Context, code: &str, time: Duration) -> Result<Draft> {
     };
     let failure = match ended {
         Some(Some(0)) => None,
-        Some(code) => Some(failure(code, stage.traceback().map(|text| context.browser().redact(&text)))),
+        Some(code) => Some(failure(code, script_folder.traceback().map(|text| context.browser().redact(&text)))),
         None => {
             script.end(print).await;
             let message = format!("The script did not finish within {} s, and was ended", time.as_secs_f32());
@@ -116,8 +117,4 @@ async fn answer(request: Request, tools: &Toolbox, transcript: &Mutex<Transcript
         lock(transcript).show(saved.iter().fold(Draft::new(), Draft::say).attach(image));
     }
     reply
-}
-
-fn lock(transcript: &Mutex<Transcript>) -> MutexGuard<'_, Transcript> {
-    transcript.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use tabyard_core::{Error, ErrorCode, Result, private};
+use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_system::{kill_group, private_temp_folder, start_own_group};
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
@@ -26,32 +27,29 @@ const ENDING_PATIENCE: Duration = Duration::from_secs(2);
 const LONGEST_TEMPORARY_PATH: usize = 70;
 
 /// A private folder with the script, our package and the socket between them.
-pub(super) struct Stage(TempDir);
+pub(super) struct ScriptFolder(TempDir);
 
-/// A running script. Dropping it ends the script and all that it has started.
+/// A running script, under the supervising process `_warden.py`. Dropping it ends the script and all that it has started.
 pub(super) struct Script {
     warden: Child,
     /// The warden acts when this closes, as it also does if we are killed.
-    lifeline: Option<ChildStdin>,
+    keep_alive: Option<ChildStdin>,
     output: Option<ChildStdout>,
 }
 
-impl Stage {
-    pub(super) fn set(code: &str) -> Result<Self> {
-        let set = || {
+impl ScriptFolder {
+    pub(super) fn create(code: &str) -> Result<Self> {
+        let create = || {
             let temporary = Some(std::env::temp_dir()).filter(|path| path.as_os_str().len() <= LONGEST_TEMPORARY_PATH);
-            let folder =
-                tempfile::Builder::new().prefix("tabyard-exec-").tempdir_in(temporary.unwrap_or("/tmp".into()))?;
-            // The script may hold a password, so it is written only once the folder is private.
-            #[cfg(unix)]
-            fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+            // Private, since the script may hold a password.
+            let folder = private_temp_folder("tabyard-exec-", &temporary.unwrap_or("/tmp".into()))?;
             fs::create_dir(folder.path().join("tabyard"))?;
             PACKAGE
                 .iter()
                 .try_for_each(|(name, source)| fs::write(folder.path().join("tabyard").join(name), source))?;
             fs::write(folder.path().join("script"), code).map(|()| Self(folder))
         };
-        set().map_err(|error: io::Error| Error::disk("write the script", "the temporary folder", &error))
+        create().map_err(|error: io::Error| Error::disk("write the script", "the temporary folder", &error))
     }
 
     pub(super) fn socket(&self) -> PathBuf {
@@ -63,18 +61,17 @@ impl Stage {
     }
 
     pub(super) fn start(&self, python: &Path, project: &Path, workspace: &Path) -> Result<Script> {
-        let mut command = Command::from(private::command(python));
+        let mut command = Command::from(tabyard_system::command(python));
         // Run by its path, so that no file of the project can stand in for a module that it imports.
         command.args(["-X", "utf8", "-u", "-B"]).arg(self.0.path().join("tabyard/_warden.py"));
         command.current_dir(project).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         command.env("BH_AGENT_WORKSPACE", workspace);
-        #[cfg(unix)]
-        command.process_group(0);
+        start_own_group(command.as_std_mut());
         let mut warden = command.spawn().map_err(|error| {
             let message = format!("`{}` did not start: {error}", python.display());
             Error::new(ErrorCode::Unavailable, message, "Install Python 3, or name it in TABYARD_PYTHON")
         })?;
-        Ok(Script { lifeline: warden.stdin.take(), output: warden.stdout.take(), warden })
+        Ok(Script { keep_alive: warden.stdin.take(), output: warden.stdout.take(), warden })
     }
 }
 
@@ -92,13 +89,9 @@ impl Script {
     }
 
     pub(super) async fn end(&mut self, print: impl Fn(&[u8])) {
-        self.lifeline = None;
+        self.keep_alive = None;
         if timeout(ENDING_PATIENCE, self.wait(print)).await.is_err() {
-            // It has not been waited for, so its number cannot have passed to anyone else.
-            #[cfg(unix)]
-            if let Some(group) = self.warden.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
-                let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-            }
+            self.warden.id().into_iter().for_each(kill_group);
             let _ = self.warden.kill().await;
         }
     }

@@ -8,7 +8,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tabyard_core::action::File;
-use tabyard_core::{Error, Result, private};
+use tabyard_core::{Error, Result};
+use tabyard_system::create_private_folder;
 use tempfile::NamedTempFile;
 
 pub(crate) use self::folder::Retention;
@@ -71,7 +72,7 @@ impl Destination {
     pub(crate) async fn save(&self, context: &Context, file: &File) -> Result<Saved> {
         let (path, project) = (self.check(context)?, context.browser.policy().project_folder()?);
         if project.instead_of.is_some() {
-            on_disk("make tabyard's own project folder", "its home", move || private::create_folder(&project.path))
+            on_disk("make tabyard's own project folder", "its home", move || create_private_folder(&project.path))
                 .await?;
         }
         let (file, written) = (file.clone(), context.toolbox.shared.written.of(context.browser.scope()));

@@ -4,15 +4,17 @@ use std::collections::VecDeque;
 use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::SystemTime;
 
 use tabyard_core::Scope;
+use tabyard_core::internal::lock;
+use tabyard_system::file_identity;
 use tempfile::NamedTempFile;
 
 use super::Saved;
 
-/// Replacing a file that is forgotten takes `overwrite`.
+/// Older files are forgotten, and replacing one then takes `overwrite`.
 const MOST_REMEMBERED: usize = 10_000;
 
 /// The files of all sessions, newest first. Clones share them.
@@ -29,30 +31,20 @@ pub(super) struct SessionFiles {
 struct Written {
     owner: Scope,
     path: PathBuf,
-    version: Version,
+    version: FileVersion,
 }
 
 /// Differs once anyone has changed or replaced the file.
 #[derive(Debug, PartialEq)]
-struct Version {
+struct FileVersion {
     size: u64,
     modified: Option<SystemTime>,
-    /// The inode and its change time, which no program can set back.
-    #[cfg(unix)]
-    inode: (u64, i64, i64),
+    identity: Option<(u64, i64, i64)>,
 }
 
-impl From<Metadata> for Version {
+impl From<Metadata> for FileVersion {
     fn from(metadata: Metadata) -> Self {
-        #[cfg(unix)]
-        use std::os::unix::fs::MetadataExt;
-
-        Self {
-            size: metadata.len(),
-            modified: metadata.modified().ok(),
-            #[cfg(unix)]
-            inode: (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()),
-        }
+        Self { size: metadata.len(), modified: metadata.modified().ok(), identity: file_identity(&metadata) }
     }
 }
 
@@ -62,7 +54,7 @@ impl WrittenFiles {
     }
 
     fn lock(&self) -> MutexGuard<'_, VecDeque<Written>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

@@ -17,12 +17,12 @@ const NEARLY_OVER: Duration = Duration::from_millis(250);
 /// Runs up to 25 calls in order. All are checked first, and it stops at the first failure. They share timeoutMs.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Batch {
-    steps: Vec<Step>,
+    steps: Vec<BatchStep>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Step {
+struct BatchStep {
     tool: String,
     arguments: Option<Map<String, Value>>,
 }
@@ -48,7 +48,7 @@ impl Tool for Batch {
     }
 }
 
-impl Step {
+impl BatchStep {
     fn plan(&self, context: &Context) -> Result<Job> {
         if self.tool == Batch::NAME {
             return Err(Error::invalid("A batch cannot hold a batch", "List its steps directly"));
@@ -78,7 +78,7 @@ impl Step {
     }
 }
 
-async fn run(steps: Vec<Step>, mut context: Context) -> Result<Draft> {
+async fn run(steps: Vec<BatchStep>, mut context: Context) -> Result<Draft> {
     let deadline = *context.deadline.get_or_insert_with(|| Instant::now() + context.browser.timeout());
     let (total, mut done, mut values) = (steps.len(), Draft::new(), Vec::new());
     for (step, number) in steps.iter().zip(1..) {

@@ -229,12 +229,12 @@ fn distance(Scrolled { moved, position, limit, .. }: &Scrolled) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Answer {
+enum DialogChoice {
     Accept,
     Dismiss,
 }
 
-impl Named for Answer {
+impl Named for DialogChoice {
     const ALL: &[Self] = &[Self::Accept, Self::Dismiss];
 
     fn name(self) -> &'static str {
@@ -246,7 +246,7 @@ impl Named for Answer {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Dialog {
-    action: Choice<Answer>,
+    action: Choice<DialogChoice>,
     prompt_text: Option<String>,
     /// Answers only this dialog.
     dialog_id: Option<Id>,
@@ -259,7 +259,7 @@ impl Tool for Dialog {
     const USAGE: Option<&str> = Some("dialog action promptText");
 
     fn plan(self, context: Context) -> Result<Job> {
-        let accept = self.action.0 == Answer::Accept;
+        let accept = self.action.0 == DialogChoice::Accept;
         let answer = action::AnswerDialog::new(accept)
             .prompt_text(self.prompt_text.map(Into::into))
             .dialog(self.dialog_id.map(|id| id.0));

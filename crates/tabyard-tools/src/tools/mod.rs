@@ -14,7 +14,7 @@ use tabyard_core::Browser;
 
 use crate::Definition;
 use crate::registration::registered;
-use crate::tool::Entry;
+use crate::tool::ToolEntry;
 
 /// The parameter `local` is shown only where it can be served.
 fn hide_local(definition: &mut Definition, browser: Option<&Browser>) {
@@ -24,7 +24,7 @@ fn hide_local(definition: &mut Definition, browser: Option<&Browser>) {
 }
 
 /// The built-in tools, then those of other linked crates.
-pub(crate) fn all() -> Vec<Entry> {
+pub(crate) fn all() -> Vec<ToolEntry> {
     let mut entries = built_in();
     for entry in registered() {
         if entries.iter().all(|known| known.definition.name != entry.definition.name) {
@@ -34,40 +34,40 @@ pub(crate) fn all() -> Vec<Entry> {
     entries
 }
 
-pub(crate) fn for_programs() -> Vec<Entry> {
-    built_in().into_iter().chain([Entry::of::<raw::CdpEvents>()]).collect()
+pub(crate) fn for_programs() -> Vec<ToolEntry> {
+    built_in().into_iter().chain([ToolEntry::of::<raw::CdpEvents>()]).collect()
 }
 
-fn built_in() -> Vec<Entry> {
+fn built_in() -> Vec<ToolEntry> {
     vec![
-        Entry::of::<navigation::Navigate>(),
-        Entry::of::<navigation::Back>(),
-        Entry::of::<navigation::Tabs>(),
-        Entry::of::<navigation::TabOpen>(),
-        Entry::of::<navigation::TabActivate>(),
-        Entry::of::<navigation::TabClose>(),
-        Entry::of::<reading::Snapshot>(),
-        Entry::of::<reading::GetContent>(),
-        Entry::of::<input::Click>(),
-        Entry::of::<input::Type>(),
-        Entry::of::<input::Press>(),
-        Entry::of::<input::Hover>(),
-        Entry::of::<input::Drag>(),
-        Entry::of::<input::SelectOption>(),
-        Entry::of::<input::Scroll>(),
-        Entry::of::<reading::WaitForSelector>(),
-        Entry::of::<files::UploadFile>(),
-        Entry::of::<files::Download>(),
-        Entry::of::<reading::Evaluate>(),
-        Entry::of::<reading::Events>(),
-        Entry::of::<input::Dialog>(),
-        Entry::of::<state::GetCookies>(),
-        Entry::of::<state::SetCookies>(),
-        Entry::of::<state::ClearState>(),
-        Entry::of::<files::Screenshot>(),
-        Entry::of::<state::Resize>(),
-        Entry::of::<files::ReadArtifact>(),
-        Entry::of::<batch::Batch>(),
-        Entry::of::<raw::Cdp>(),
+        ToolEntry::of::<navigation::Navigate>(),
+        ToolEntry::of::<navigation::Back>(),
+        ToolEntry::of::<navigation::Tabs>(),
+        ToolEntry::of::<navigation::TabOpen>(),
+        ToolEntry::of::<navigation::TabActivate>(),
+        ToolEntry::of::<navigation::TabClose>(),
+        ToolEntry::of::<reading::Snapshot>(),
+        ToolEntry::of::<reading::GetContent>(),
+        ToolEntry::of::<input::Click>(),
+        ToolEntry::of::<input::Type>(),
+        ToolEntry::of::<input::Press>(),
+        ToolEntry::of::<input::Hover>(),
+        ToolEntry::of::<input::Drag>(),
+        ToolEntry::of::<input::SelectOption>(),
+        ToolEntry::of::<input::Scroll>(),
+        ToolEntry::of::<reading::WaitForSelector>(),
+        ToolEntry::of::<files::UploadFile>(),
+        ToolEntry::of::<files::Download>(),
+        ToolEntry::of::<reading::Evaluate>(),
+        ToolEntry::of::<reading::Events>(),
+        ToolEntry::of::<input::Dialog>(),
+        ToolEntry::of::<state::GetCookies>(),
+        ToolEntry::of::<state::SetCookies>(),
+        ToolEntry::of::<state::ClearState>(),
+        ToolEntry::of::<files::Screenshot>(),
+        ToolEntry::of::<state::Resize>(),
+        ToolEntry::of::<files::ReadArtifact>(),
+        ToolEntry::of::<batch::Batch>(),
+        ToolEntry::of::<raw::Cdp>(),
     ]
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use tabyard_core::policy::real_path;
-use tabyard_core::private;
+use tabyard_system::private_file;
 
 pub(super) const MAX_BYTES: usize = 64 << 20;
 
@@ -30,7 +30,7 @@ impl Writer {
         // A link, as into a synced folder, must stay one.
         let path = real_path(path)?;
         path.parent().map(fs::create_dir_all).transpose()?;
-        let lock = private::file().create(true).truncate(false).open(path.with_added_extension("lock"))?;
+        let lock = private_file().create(true).truncate(false).open(path.with_added_extension("lock"))?;
         lock.lock()?;
         Ok(Self { path, _lock: lock })
     }
@@ -38,7 +38,7 @@ impl Writer {
     pub(super) fn replace(&self, bytes: &[u8]) -> io::Result<()> {
         let draft = self.path.with_added_extension("new");
         let _ = fs::remove_file(&draft);
-        let mut file = private::file().create_new(true).open(&draft)?;
+        let mut file = private_file().create_new(true).open(&draft)?;
         let written =
             file.write_all(bytes).and_then(|()| file.sync_all()).and_then(|()| fs::rename(&draft, &self.path));
         written.inspect_err(|_| drop(fs::remove_file(&draft)))?;

@@ -25,7 +25,7 @@ const COSTS: [u32; 3] = [64 << 10, 3, 4];
 const MOST_COSTS: [u32; 3] = [1 << 20, 16, 16];
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Flaw {
+pub(super) enum ReadError {
     NoVault,
     Newer(u16),
     Damaged,
@@ -34,41 +34,41 @@ pub(super) enum Flaw {
 
 /// All that goes into a key but the passphrase.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Recipe {
+pub(super) struct KeyParameters {
     costs: [u32; 3],
     salt: [u8; 16],
 }
 
-pub(super) struct Key {
-    pub(super) recipe: Recipe,
+pub(super) struct VaultKey {
+    pub(super) parameters: KeyParameters,
     cipher: XChaCha20Poly1305,
 }
 
 pub(super) struct Envelope<'a> {
-    pub(super) recipe: Recipe,
+    pub(super) parameters: KeyParameters,
     nonce: [u8; 24],
     payload: Payload<'a, 'a>,
 }
 
-impl Recipe {
+impl KeyParameters {
     pub(super) fn fresh() -> std::io::Result<Self> {
         Ok(Self { costs: COSTS, salt: random()? })
     }
 
-    pub(super) fn derive(self, passphrase: &Secret) -> Result<Key, Flaw> {
+    pub(super) fn derive(self, passphrase: &Secret) -> Result<VaultKey, ReadError> {
         let ([memory, passes, lanes], mut key) = (self.costs, Zeroizing::new([0; 32]));
         let derived = Params::new(memory, passes, lanes, None).and_then(|params| {
             let argon = Argon2::new(Algorithm::Argon2id, Version::V0x13, params);
             argon.hash_password_into(passphrase.expose().trim().as_bytes(), &self.salt, &mut *key)
         });
-        derived.map_err(|_| Flaw::Damaged)?;
-        Ok(Key { recipe: self, cipher: XChaCha20Poly1305::new((&*key).into()) })
+        derived.map_err(|_| ReadError::Damaged)?;
+        Ok(VaultKey { parameters: self, cipher: XChaCha20Poly1305::new((&*key).into()) })
     }
 }
 
-impl Key {
+impl VaultKey {
     pub(super) fn seal(&self, contents: &[u8]) -> std::io::Result<Vec<u8>> {
-        let (Recipe { costs, salt }, nonce) = (self.recipe, random::<24>()?);
+        let (KeyParameters { costs, salt }, nonce) = (self.parameters, random::<24>()?);
         let mut bytes =
             [MAGIC, &VERSION.to_be_bytes(), costs.map(u32::to_be_bytes).as_flattened(), &salt, &nonce].concat();
         let sealed = self.cipher.encrypt(&nonce.into(), Payload { msg: contents, aad: &bytes });
@@ -79,29 +79,29 @@ impl Key {
 }
 
 impl<'a> Envelope<'a> {
-    pub(super) fn read(bytes: &'a [u8]) -> Result<Self, Flaw> {
-        let mut rest = bytes.strip_prefix(MAGIC).ok_or(Flaw::NoVault)?;
+    pub(super) fn read(bytes: &'a [u8]) -> Result<Self, ReadError> {
+        let mut rest = bytes.strip_prefix(MAGIC).ok_or(ReadError::NoVault)?;
         if let version @ 2.. = u16::from_be_bytes(take(&mut rest)?) {
-            return Err(Flaw::Newer(version));
+            return Err(ReadError::Newer(version));
         }
         let costs = [take(&mut rest)?, take(&mut rest)?, take(&mut rest)?].map(u32::from_be_bytes);
         let (salt, nonce) = (take(&mut rest)?, take(&mut rest)?);
         let header = &bytes[..bytes.len() - rest.len()];
-        let (sealed, checksum) = rest.split_last_chunk::<32>().ok_or(Flaw::Damaged)?;
+        let (sealed, checksum) = rest.split_last_chunk::<32>().ok_or(ReadError::Damaged)?;
         let is_affordable = costs.iter().zip(MOST_COSTS).all(|(cost, most)| *cost <= most);
         if Sha256::digest(&bytes[..header.len() + sealed.len()]) != *checksum || !is_affordable {
-            return Err(Flaw::Damaged);
+            return Err(ReadError::Damaged);
         }
-        Ok(Self { recipe: Recipe { costs, salt }, nonce, payload: Payload { msg: sealed, aad: header } })
+        Ok(Self { parameters: KeyParameters { costs, salt }, nonce, payload: Payload { msg: sealed, aad: header } })
     }
 
-    pub(super) fn open(self, key: &Key) -> Result<Zeroizing<Vec<u8>>, Flaw> {
-        key.cipher.decrypt(&self.nonce.into(), self.payload).map(Zeroizing::new).map_err(|_| Flaw::WrongPassphrase)
+    pub(super) fn open(self, key: &VaultKey) -> Result<Zeroizing<Vec<u8>>, ReadError> {
+        key.cipher.decrypt(&self.nonce.into(), self.payload).map(Zeroizing::new).map_err(|_| ReadError::WrongPassphrase)
     }
 }
 
-fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], Flaw> {
-    let (first, rest) = bytes.split_first_chunk().ok_or(Flaw::Damaged)?;
+fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], ReadError> {
+    let (first, rest) = bytes.split_first_chunk().ok_or(ReadError::Damaged)?;
     *bytes = rest;
     Ok(*first)
 }

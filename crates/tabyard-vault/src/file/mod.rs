@@ -6,14 +6,15 @@ mod envelope;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use tabyard_core::internal::lock;
 use tabyard_core::{Config, Error, ErrorCode, Result, Secret, async_trait};
 use zeroize::Zeroizing;
 
 use self::contents::Contents;
 use self::disk::Writer;
-use self::envelope::{Envelope, Flaw, Key, Recipe, VERSION};
+use self::envelope::{Envelope, KeyParameters, ReadError, VERSION, VaultKey};
 use crate::store::locked;
 use crate::{Item, Lock, Store, Summary, settings};
 
@@ -28,7 +29,7 @@ pub struct FileStore {
 struct Opener {
     passphrase: Option<Secret>,
     /// Kept, since deriving it is slow on purpose.
-    key: Option<Arc<Key>>,
+    key: Option<Arc<VaultKey>>,
 }
 
 /// What came of [`FileStore::add`].
@@ -47,10 +48,10 @@ impl FileStore {
         Self { path: path.into(), opener: Arc::default() }
     }
 
-    /// The one in tabyard's home, with the passphrase that the settings give, if any.
+    /// The store in tabyard's home, with the passphrase that the settings give, if any.
     pub fn from_config(config: &Config) -> Result<Self> {
         let store = Self::at(settings::file(config)?);
-        store.opener().passphrase = settings::passphrase(config)?;
+        lock(&store.opener).passphrase = settings::passphrase(config)?;
         Ok(store)
     }
 
@@ -88,7 +89,7 @@ impl FileStore {
             let writer = Writer::wait_for(&store.path).map_err(failed)?;
             let (mut contents, key) = match store.load()? {
                 Some(loaded) => loaded,
-                None => (Contents::default(), store.key(Recipe::fresh().map_err(failed)?)?),
+                None => (Contents::default(), store.key(KeyParameters::fresh().map_err(failed)?)?),
             };
             let result = change(&mut contents)?;
             let text = Zeroizing::new(serde_json::to_vec(&contents).map_err(|error| failed(error.into()))?);
@@ -102,38 +103,38 @@ impl FileStore {
     }
 
     /// `None` before the first write.
-    fn load(&self) -> Result<Option<(Contents, Arc<Key>)>> {
+    fn load(&self) -> Result<Option<(Contents, Arc<VaultKey>)>> {
         let Some(bytes) = self.bytes()? else { return Ok(None) };
         let envelope = Envelope::read(&bytes).map_err(|flaw| self.explain(flaw))?;
-        let key = self.key(envelope.recipe)?;
+        let key = self.key(envelope.parameters)?;
         let text = envelope.open(&key).map_err(|flaw| self.explain(flaw))?;
-        Ok(Some((serde_json::from_slice(&text).map_err(|_| self.explain(Flaw::Damaged))?, key)))
+        Ok(Some((serde_json::from_slice(&text).map_err(|_| self.explain(ReadError::Damaged))?, key)))
     }
 
     fn bytes(&self) -> Result<Option<Vec<u8>>> {
         disk::read(&self.path).map_err(|error| Error::disk("read the vault", &self.path.display().to_string(), &error))
     }
 
-    fn key(&self, recipe: Recipe) -> Result<Arc<Key>> {
-        let mut opener = self.opener();
-        if let Some(key) = opener.key.clone().filter(|key| key.recipe == recipe) {
+    fn key(&self, parameters: KeyParameters) -> Result<Arc<VaultKey>> {
+        let mut opener = lock(&self.opener);
+        if let Some(key) = opener.key.clone().filter(|key| key.parameters == parameters) {
             return Ok(key);
         }
         let passphrase = opener.passphrase.as_ref().ok_or_else(|| locked("The vault", "TABYARD_VAULT_PASSPHRASE"))?;
-        let key = Arc::new(recipe.derive(passphrase).map_err(|flaw| self.explain(flaw))?);
+        let key = Arc::new(parameters.derive(passphrase).map_err(|flaw| self.explain(flaw))?);
         Ok(opener.key.insert(key).clone())
     }
 
-    fn explain(&self, flaw: Flaw) -> Error {
+    fn explain(&self, flaw: ReadError) -> Error {
         let (problem, hint) = match flaw {
-            Flaw::WrongPassphrase => {
+            ReadError::WrongPassphrase => {
                 ("does not open: the passphrase is wrong".to_owned(), "Give the one that it was made with")
             }
-            Flaw::Damaged => ("is damaged".to_owned(), "Restore it from a backup, or move it away to start anew"),
-            Flaw::NoVault => {
+            ReadError::Damaged => ("is damaged".to_owned(), "Restore it from a backup, or move it away to start anew"),
+            ReadError::NoVault => {
                 ("is damaged, or is some other file".to_owned(), "Restore it, or move it away to start anew")
             }
-            Flaw::Newer(version) => {
+            ReadError::Newer(version) => {
                 (format!("has the newer format {version}, and this tabyard reads {VERSION}"), "Upgrade tabyard")
             }
         };
@@ -147,10 +148,6 @@ impl FileStore {
         let store = self.clone();
         let done = tokio::task::spawn_blocking(move || work(&store)).await;
         done.map_err(|_| Error::new(ErrorCode::ProviderError, "Work on the vault was cut short", "Try again"))?
-    }
-
-    fn opener(&self) -> MutexGuard<'_, Opener> {
-        self.opener.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -166,7 +163,7 @@ impl Store for FileStore {
 
     async fn lock(&self) -> Result<Lock> {
         self.off_the_runtime(|store| {
-            let has_passphrase = store.opener().passphrase.is_some();
+            let has_passphrase = lock(&store.opener).passphrase.is_some();
             match store.bytes()? {
                 _ if has_passphrase => store.load().map(|_| Lock::Open),
                 // Nobody should type a passphrase for a file that none would open.
@@ -182,9 +179,9 @@ impl Store for FileStore {
             return Err(Error::invalid("The passphrase is empty", "Give one"));
         }
         let trial = Self::at(&self.path);
-        trial.opener().passphrase = Some(passphrase);
+        lock(&trial.opener).passphrase = Some(passphrase);
         trial.items().await?;
-        *self.opener() = std::mem::take(&mut trial.opener());
+        *lock(&self.opener) = std::mem::take(&mut lock(&trial.opener));
         Ok(())
     }
 

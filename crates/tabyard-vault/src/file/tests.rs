@@ -49,7 +49,7 @@ async fn each_failure_has_its_own_error_and_leaves_the_file() {
         (with(15, 2), PASSPHRASE, "has the newer format 2"),
     ] {
         let (_folder, store) = copy_of(&bytes);
-        store.opener().passphrase = Some(passphrase.into());
+        lock(&store.opener).passphrase = Some(passphrase.into());
         let error = store.save(login("bob", "new")).await.unwrap_err();
         assert!(error.message().contains(words), "{error}");
         assert_eq!(fs::read(store.path()).unwrap(), bytes);

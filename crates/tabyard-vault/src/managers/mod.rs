@@ -26,14 +26,19 @@ struct Manager {
 }
 
 /// What a command printed, or its complaint.
-type Answer = std::result::Result<Secret, String>;
+type CommandOutput = std::result::Result<Secret, String>;
 
 impl Manager {
     fn from_config(config: &Config, usual: &str) -> Result<Self> {
         Ok(Self { program: config.get(&PROGRAM)?.map_or_else(|| usual.into(), |program| program.0) })
     }
 
-    async fn run(&self, words: &[&str], variables: &[(&str, &Secret)], input: Option<&Secret>) -> Result<Answer> {
+    async fn run(
+        &self,
+        words: &[&str],
+        variables: &[(&str, &Secret)],
+        input: Option<&Secret>,
+    ) -> Result<CommandOutput> {
         let mut command = Command::new(&self.program);
         command.args(words).envs(variables.iter().map(|(name, value)| (name, value.expose()))).kill_on_drop(true);
         // `op` takes a pipe on its input for more work.

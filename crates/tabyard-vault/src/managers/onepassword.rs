@@ -6,7 +6,7 @@ use serde_json::Value;
 use tabyard_core::{Config, Result, Secret, async_trait};
 use tokio::sync::RwLock;
 
-use super::{Answer, Manager, is_id};
+use super::{CommandOutput, Manager, is_id};
 use crate::item::origins_among;
 use crate::settings::ONEPASSWORD_TOKEN;
 use crate::store::locked;
@@ -28,7 +28,7 @@ impl OnePassword {
         Ok(Self { manager: Manager::from_config(config, "op")?, variables: RwLock::new(variables) })
     }
 
-    async fn run(&self, words: &[&str], input: Option<&Secret>) -> Result<Answer> {
+    async fn run(&self, words: &[&str], input: Option<&Secret>) -> Result<CommandOutput> {
         let variables = self.variables.read().await;
         self.manager
             .run(words, &variables.iter().map(|(name, value)| (name.as_str(), value)).collect::<Vec<_>>(), input)

@@ -1,13 +1,13 @@
-//! Asking the person, past the model.
+//! Asking the user directly, without the model.
 
 mod page;
 mod terminal;
 
-pub use page::LoopbackPage;
+pub(crate) use page::LoopbackPage;
 use tabyard_core::{Error, ErrorCode, Result, Secret, async_trait};
 pub use terminal::Terminal;
 
-/// A host's way to its person. Neither the question nor the answers may pass through the model.
+/// How a program asks its user. Neither the question nor the answers may pass through the model.
 #[async_trait]
 pub trait Prompt: Send + Sync + 'static {
     /// Gives an answer for each blank, in order. The future is dropped if the person takes too long.
@@ -35,7 +35,7 @@ pub struct Blank {
 }
 
 impl Question {
-    /// One with no blank yet.
+    /// A question with no blank yet.
     pub fn new(heading: impl Into<String>) -> Self {
         Self { heading: heading.into(), blanks: Vec::new() }
     }

@@ -1,0 +1,55 @@
+//! The type of each action's result.
+
+use super::*;
+use crate::Output;
+use crate::event::RecentEvents;
+use crate::outcome::{Content, Image, Page, Scrolled, Snapshot, Tab};
+
+/// An action with a known result type.
+pub trait Command: Into<Action> {
+    /// What it gives back.
+    type Value;
+
+    /// The result, if the output is of this action's kind.
+    fn value(output: Output) -> Option<Self::Value>;
+}
+
+macro_rules! results {
+    (none: $($silent:ident),+; $($($action:ident),+ => $output:ident($value:ty);)+) => {
+        $(impl Command for $silent {
+            type Value = ();
+
+            fn value(_: Output) -> Option<()> {
+                Some(())
+            }
+        })+
+
+        $($(impl Command for $action {
+            type Value = $value;
+
+            fn value(output: Output) -> Option<$value> {
+                if let Output::$output(value) = output { Some(value) } else { None }
+            }
+        })+)+
+    };
+}
+
+results! {
+    none: CloseTab, WaitFor, Click, Type, Press, Hover, Drag, UseMouse, FillSecret, Upload, AnswerDialog, SetCookies,
+        ClearState, Resize;
+    Navigate, Traverse, OpenTab, ActivateTab => Page(Page);
+    ListTabs => Tabs(Vec<Tab>);
+    TakeSnapshot => Snapshot(Snapshot);
+    ReadContent => Content(Content);
+    ReadEvents => Events(RecentEvents);
+    SelectOption => Selected(Vec<String>);
+    Scroll => Scrolled(Scrolled);
+    FindFields => Fields(Fields);
+    Download => File(File);
+    Evaluate => Value(serde_json::Value);
+    GetCookies => Cookies(Vec<Cookie>);
+    Screenshot => Image(Image);
+    Glance => View(View);
+    SendCdp => Cdp(CdpAnswer);
+    ReadCdpEvents => CdpEvents(CdpEvents);
+}

@@ -1,0 +1,49 @@
+//! Pictures, and the viewport that they are taken of.
+
+use serde::Deserialize;
+use serde_json::json;
+use tabyard_core::action::Bytes;
+use tabyard_core::outcome::Size;
+use tabyard_engine::{Attempt, Capture, Clip, OnDrop};
+use tabyard_page::Area;
+
+use super::CdpTab;
+
+const ONLOOKERS_QUALITY: u8 = 75;
+
+#[derive(Deserialize)]
+struct Captured {
+    data: Bytes,
+}
+
+impl CdpTab {
+    pub(super) async fn take_picture(&self, Capture { format, clip, is_for_onlooker }: Capture) -> Attempt<Bytes> {
+        let mut params = json!({ "format": format, "optimizeForSpeed": true });
+        if is_for_onlooker {
+            params["quality"] = ONLOOKERS_QUALITY.into();
+        }
+        if let Some(Clip { area: Area { x, y, width, height }, scale, is_beyond_viewport }) = clip {
+            params["clip"] = json!({ "x": x, "y": y, "width": width, "height": height, "scale": scale });
+            // Drawing beyond the viewport lays the page out anew, so it is asked for only when needed.
+            params["captureBeyondViewport"] = is_beyond_viewport.into();
+        }
+        let _drawing = self.keep_drawing(!is_for_onlooker);
+        Ok(self.channel.ask::<Captured>("Page.captureScreenshot", params).await?.data)
+    }
+
+    /// A tab behind another is drawn only now and then, unless it is being filmed.
+    pub(super) fn keep_drawing(&self, may_raise: bool) -> Option<impl Drop + Send + '_> {
+        if may_raise && self.shared.link.traits.may_raise_tabs {
+            self.channel.post("Page.bringToFront", json!({}));
+            return None;
+        }
+        self.channel.post("Page.startScreencast", json!({ "maxWidth": 1, "maxHeight": 1 }));
+        Some(OnDrop(|| self.channel.post("Page.stopScreencast", json!({}))))
+    }
+
+    /// Keeps the screen's own pixel ratio. The command is sent at once.
+    pub(super) fn resize(&self, size: Size) -> impl Future<Output = Attempt<()>> + use<> {
+        let metrics = json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 0, "mobile": false });
+        self.channel.send("Emulation.setDeviceMetricsOverride", metrics)
+    }
+}

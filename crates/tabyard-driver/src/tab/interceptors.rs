@@ -1,0 +1,215 @@
+//! Holds a tab's requests, redirects included, and passes each through the interceptors in their order.
+
+use std::collections::HashMap;
+
+use futures_util::FutureExt;
+use serde::Deserialize;
+use serde_json::json;
+use tabyard_core::action::Bytes;
+use tabyard_core::event::EventKind;
+use tabyard_core::policy::Route;
+use tabyard_core::{Error, ErrorCode, Result};
+use tabyard_engine::{Attempt, StoredPage, TabEvent};
+use url::Url;
+
+use super::{CdpTab, bridge};
+use crate::cdp::Channel;
+use crate::session::words_of_block;
+
+/// A request, or its response, that waits for a [`Verdict`].
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct HeldRequest {
+    pub(crate) request_id: String,
+    /// For a shared or a service worker, the id of its target.
+    pub(crate) frame_id: String,
+    /// Absent for the download of an `<a download>`, which looks like a navigation and is none.
+    pub(crate) network_id: Option<String>,
+    /// The request that was answered with a redirect to this one.
+    pub(crate) redirected_request_id: Option<String>,
+    /// The address of the worker, or of the tab that no session drives, that has made it.
+    #[serde(skip)]
+    pub(crate) target_url: Option<String>,
+    pub(super) resource_type: String,
+    request: Request,
+    response_status_code: Option<i64>,
+    response_error_reason: Option<String>,
+    #[serde(default)]
+    response_headers: Vec<Header>,
+}
+
+#[derive(Clone, Deserialize)]
+struct Request {
+    url: String,
+    #[serde(default)]
+    method: String,
+    #[serde(default)]
+    headers: HashMap<String, String>,
+}
+
+#[derive(Clone, Deserialize)]
+struct Header {
+    name: String,
+    value: String,
+}
+
+/// What becomes of a held request.
+pub(crate) enum Verdict {
+    Continue,
+    Fail,
+    /// It is answered with these headers and this body, and no server hears of it.
+    Answer(Vec<(String, String)>, Bytes),
+    /// An interceptor has kept it, and concludes it later.
+    Kept,
+}
+
+impl HeldRequest {
+    pub(crate) fn url(&self) -> &str {
+        &self.request.url
+    }
+
+    pub(crate) fn is_document(&self) -> bool {
+        self.resource_type == "Document"
+    }
+
+    /// The page or worker that has made it, if the request itself tells.
+    pub(crate) fn named_sender(&self) -> Option<&str> {
+        let header = |name: &str| {
+            let mut headers = self.request.headers.iter();
+            headers.find(|(given, value)| given.eq_ignore_ascii_case(name) && *value != "null").map(|(_, value)| value)
+        };
+        self.target_url.as_ref().or_else(|| header("origin")).or_else(|| header("referer")).map(String::as_str)
+    }
+
+    pub(crate) fn conclude(&self, channel: &Channel, verdict: Verdict) {
+        let id = &self.request_id;
+        match verdict {
+            Verdict::Continue => channel.post("Fetch.continueRequest", json!({ "requestId": id })),
+            // Unlike any other reason, this one leaves the present page in place.
+            Verdict::Fail => channel.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" })),
+            Verdict::Answer(headers, body) => drop(self.answer(channel, &headers, &body)),
+            Verdict::Kept => {}
+        }
+    }
+
+    /// The command is sent at once.
+    pub(super) fn answer(
+        &self,
+        channel: &Channel,
+        headers: &[(String, String)],
+        body: &Bytes,
+    ) -> impl Future<Output = Attempt<()>> + use<> {
+        let headers: Vec<_> = headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
+        let response =
+            json!({ "requestId": self.request_id, "responseCode": 200, "responseHeaders": headers, "body": body });
+        channel.send("Fetch.fulfillRequest", response)
+    }
+}
+
+impl CdpTab {
+    pub(super) fn intercept_requests(&self, channel: &Channel) {
+        // A gate sees every connection, but neither files nor which request is a navigation.
+        let mut patterns = match self.shared.is_gated() {
+            true => vec![json!({ "resourceType": "Document" }), json!({ "urlPattern": "file:*" })],
+            false => vec![json!({ "urlPattern": "*" })],
+        };
+        patterns.extend(self.shared.link.traits.bridges_dialogs.then(|| bridge::install(channel)));
+        patterns.extend(self.shared.link.dialect().response_pattern());
+        channel.post("Fetch.enable", json!({ "patterns": patterns }));
+    }
+
+    pub(super) fn on_request_held(&self, channel: &Channel, request: HeldRequest) {
+        let (Some(tab), channel) = (self.itself.upgrade(), channel.clone()) else { return };
+        let mut deciding = Box::pin(async move { request.conclude(&channel, tab.decide(&channel, &request).await) });
+        // What an interceptor notes before it first waits must be known before the connection's next message is read.
+        if (&mut deciding).now_or_never().is_none() {
+            tokio::spawn(deciding);
+        }
+    }
+
+    /// The chain of interceptors. The first that has a verdict decides.
+    async fn decide(&self, channel: &Channel, request: &HeldRequest) -> Verdict {
+        let before_policy = (self.note_response(request))
+            .or_else(|| self.open_bridged_dialog(channel, request))
+            .or_else(|| self.shared.link.dialect().intercept(self, request));
+        if let Some(verdict) = before_policy {
+            return verdict;
+        }
+        match self.note_page_request(request) {
+            // An empty page runs nothing, so it may stand for a site that has since been closed to the session.
+            Some(page) if !page.was_posted => Verdict::Answer(page.headers, page.body),
+            _ if let Some(refusal) = self.judge(request).await => refusal,
+            Some(page) => Verdict::Answer(page.headers, page.body),
+            None => Verdict::Continue,
+        }
+    }
+
+    /// Lets a response through, since its request has been judged. It may turn out to be a download.
+    fn note_response(&self, held: &HeldRequest) -> Option<Verdict> {
+        (held.response_status_code.is_some() || held.response_error_reason.is_some()).then_some(())?;
+        let media_type = held.response_headers.iter().rfind(|header| header.name.eq_ignore_ascii_case("content-type"));
+        self.shared.note_media_type(held.url(), media_type.map(|header| header.value.as_str()));
+        if self.is_for_top_page(held) && held.request.method == "POST" {
+            let headers = held.response_headers.iter().map(|header| (header.name.clone(), header.value.clone()));
+            self.details.send_modify(|details| details.posted_headers = Some(headers.collect()));
+        }
+        Some(Verdict::Continue)
+    }
+
+    /// Reports the top frame's request for a page, and gives the engine's substitute for it.
+    fn note_page_request(&self, request: &HeldRequest) -> Option<StoredPage> {
+        self.is_for_top_page(request).then_some(())?;
+        let mut substitute = None;
+        self.details.send_modify(|details| {
+            substitute = details.substitute.take();
+            substitute.iter().for_each(|page| details.posted_headers = Some(page.headers.clone()));
+        });
+        if request.network_id.is_some() {
+            self.state.apply(TabEvent::NavigationStarted);
+        }
+        let is_post = substitute.as_ref().map_or(request.request.method == "POST", |page| page.was_posted);
+        self.state.apply(TabEvent::PageRequested { url: request.url().to_owned(), is_post });
+        substitute
+    }
+
+    /// Fails a request that the policy forbids.
+    async fn judge(&self, request: &HeldRequest) -> Option<Verdict> {
+        let checked = match Url::parse(request.url()) {
+            // The browser's own viewers are documents too, and pages cannot reach them.
+            Ok(url) if matches!(url.scheme(), "chrome-extension" | "chrome") => Ok(()),
+            Ok(url) if !request.is_document() && url.scheme() != "file" => {
+                self.shared.check_resource(Some(self), request, &url).await
+            }
+            Ok(url) => self.check_document(request, &url).await,
+            Err(_) => Err(Error::new(ErrorCode::Blocked, "The page asked for a malformed URL", "Use another link")),
+        };
+        self.note_block(request, &checked.err()?);
+        Some(Verdict::Fail)
+    }
+
+    async fn check_document(&self, request: &HeldRequest, url: &Url) -> Result<()> {
+        let (shared, policy, is_top) = (&self.shared, &self.shared.policy, self.is_for_top_page(request));
+        let route = if is_top { self.state.read(|status| status.route) } else { Route::Auto };
+        let Some(place) = policy.check_page(url, route).await? else { return Ok(()) };
+        shared.check_sender(Some(self), request, url, &place).await?;
+        policy.note_page(&place);
+        let is_public = !policy.is_private_page(url.as_str());
+        if is_public && is_top {
+            // The page may run before its arrival is reported.
+            self.note_process(&self.channel, false);
+        }
+        shared.separate_senders(is_public).await;
+        Ok(())
+    }
+
+    pub(crate) fn note_block(&self, request: &HeldRequest, refusal: &Error) {
+        self.state.log(EventKind::RequestBlocked, words_of_block(refusal));
+        if self.is_for_top_page(request) {
+            self.state.apply(TabEvent::NavigationBlocked(refusal.clone()));
+        }
+    }
+
+    fn is_for_top_page(&self, request: &HeldRequest) -> bool {
+        self.is_top_frame(&request.frame_id) && request.is_document()
+    }
+}

@@ -1,0 +1,85 @@
+//! The mouse's events.
+
+use tabyard_core::action::{Modifier, MouseButton, MouseEvent, UseMouse};
+use tabyard_core::outcome::Point;
+use tabyard_core::{Error, ErrorCode};
+
+use super::ActionRun;
+use crate::{Attempt, EventInput, Fault, Input, MouseInput, Sent};
+
+/// The tab's mouse. A button that is still down when it is dropped is released.
+pub(super) struct Mouse<'a> {
+    pub(super) position: Point,
+    input: &'a dyn EventInput,
+    modifiers: &'a [Modifier],
+    held: Option<MouseButton>,
+}
+
+impl<'a> Mouse<'a> {
+    pub(super) fn new(input: &'a dyn EventInput, modifiers: &'a [Modifier]) -> Self {
+        Self { position: Point::default(), input, modifiers, held: None }
+    }
+
+    pub(super) fn move_to(&mut self, point: Point) -> Sent {
+        self.position = point;
+        self.send(MouseEvent::Move, self.held, 0)
+    }
+
+    pub(super) fn press(&mut self, button: MouseButton, count: u32) -> Sent {
+        self.held = Some(button);
+        self.send(MouseEvent::Down, self.held, count)
+    }
+
+    pub(super) fn release(&mut self, count: u32) -> Sent {
+        let button = self.held.take();
+        self.send(MouseEvent::Up, button, count)
+    }
+
+    fn send(&self, event: MouseEvent, button: Option<MouseButton>, count: u32) -> Sent {
+        let Self { position: at, modifiers, .. } = *self;
+        self.input.send_mouse(MouseInput { event, at, button, count, modifiers, delta: Point::default() })
+    }
+}
+
+impl Drop for Mouse<'_> {
+    fn drop(&mut self) {
+        if self.held.is_some() {
+            drop(self.release(1));
+        }
+    }
+}
+
+impl<'a> ActionRun<'a> {
+    /// For what cannot be done with whole strokes.
+    pub(super) fn events(&self) -> Attempt<&'a dyn EventInput> {
+        match self.protocol.input() {
+            Input::Events(input) => Ok(input),
+            Input::Strokes(_) => Err(Fault::unsupported("hold a button or a key", "Click an element plainly")),
+        }
+    }
+
+    pub(super) fn would_paste(&self, button: Option<MouseButton>) -> bool {
+        button == Some(MouseButton::Middle) && self.abilities.middle_click_pastes
+    }
+
+    pub(super) fn require_no_paste(&self, button: Option<MouseButton>) -> Attempt<()> {
+        if !self.would_paste(button) {
+            return Ok(());
+        }
+        let message = "In this browser the middle button would paste what someone else has selected";
+        Err(Error::new(ErrorCode::Blocked, message, "Name the element with a selector").into())
+    }
+
+    pub(super) async fn use_mouse(&self, mouse: &UseMouse) -> Attempt<()> {
+        let UseMouse { event, at, button, count, delta, .. } = *mouse;
+        self.require_no_paste(button)?;
+        let modifiers: Vec<_> = mouse.modifiers.iter().map(|modifier| self.on_this_keyboard(*modifier)).collect();
+        let (button, count) = match event {
+            MouseEvent::Down | MouseEvent::Up => (button.or(Some(MouseButton::Left)), count),
+            MouseEvent::Wheel => (None, 0),
+            _ => (button, 0),
+        };
+        self.progress.deliver();
+        self.events()?.send_mouse(MouseInput { event, at, button, count, modifiers: &modifiers, delta }).await
+    }
+}

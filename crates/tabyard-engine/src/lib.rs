@@ -1,0 +1,60 @@
+//! Carries out tabyard's actions in a tab: locating, waiting, delivering, verifying and settling.
+//!
+//! An adapter translates for one protocol. For each tab it implements [`Protocol`], and applies what the
+//! browser reports to the tab's [`TabState`] as [`TabEvent`]s. An [`ActionRun`] does the rest.
+//!
+//! ```
+//! use tabyard_core::{Outcome, Request, Result};
+//! use tabyard_engine::{ActionRun, Protocol};
+//!
+//! /// A session's `perform`, once it has picked the tab.
+//! async fn perform(tab: &dyn Protocol, request: Request) -> Result<Outcome> {
+//!     Ok(ActionRun::new(tab, request.deadline).perform(request.action).await?)
+//! }
+//! ```
+
+mod action;
+mod aliases;
+mod clipboard;
+mod document;
+mod downloads;
+mod fault;
+mod input;
+mod matches;
+mod progress;
+mod protocol;
+mod refs;
+mod roster;
+mod session;
+mod sleep;
+mod tab;
+
+pub use action::{ActionRun, Reach};
+pub use aliases::Aliases;
+pub use document::{Document, DocumentId, Frame};
+pub use downloads::{Download, DownloadStage, Downloads};
+pub use fault::{Attempt, Fault, Rejection};
+pub use input::{DragStage, EventInput, Input, KeyInput, MouseInput, Sent, Stroke, StrokeInput, Stroked};
+pub use protocol::{Abilities, Capture, Clip, Departure, History, Protocol, StoredPage, Topic};
+pub use roster::Roster;
+pub use session::{SessionContext, SessionMemory};
+pub use sleep::{SavedTab, SavedTabs, TabRestored, words_of_waking};
+pub use tab::{
+    Commit, DialogOpening, Health, Initiator, Navigation, PageRequest, ShownPage, Status, TabEvent, TabState, Tenure,
+    shown_url,
+};
+
+/// Runs its closure when dropped, which includes the cancelling of a call.
+pub struct OnDrop<F: FnMut()>(pub F);
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}
+
+impl<F: FnMut()> std::fmt::Debug for OnDrop<F> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("OnDrop")
+    }
+}

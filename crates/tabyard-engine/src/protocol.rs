@@ -1,0 +1,278 @@
+//! What the engine needs of an adapter, for one tab.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tabyard_core::action::{Bytes, File, ImageFormat, Navigate};
+use tabyard_core::outcome::{Dialog, Size};
+use tabyard_core::{Action, Output, Result, async_trait};
+use tabyard_page::{Area, ElementId};
+
+use crate::{ActionRun, Attempt, DocumentId, Download, Fault, Frame, Input, Sent, TabState};
+
+/// One tab, in the terms of any protocol. A method with a body is one that a protocol may lack.
+///
+/// The engine reads the tab's state as soon as a method has returned. So by then the adapter must have
+/// [applied](TabState::apply) every event that happened before the browser's answer, or must do so in
+/// [`poll`](Self::poll). Any future may be dropped at any point.
+#[async_trait]
+pub trait Protocol: Send + Sync + 'static {
+    /// What the events have said of the tab.
+    fn state(&self) -> &TabState;
+
+    /// What the browser can do just now.
+    fn abilities(&self) -> Abilities;
+
+    /// Applies the events that the browser does not announce by itself. The engine calls it before and after an
+    /// action, and again and again while it waits, if the protocol [is polled](Abilities::is_polled).
+    async fn poll(&self, _topic: Topic) -> Attempt<()> {
+        Ok(())
+    }
+
+    /// Resolves if the connection ends, with the reason.
+    async fn disconnected(&self) -> Fault {
+        std::future::pending().await
+    }
+
+    /// The other tabs that share this one's cookies and storage.
+    fn neighbours(&self) -> Vec<Arc<dyn Protocol>>;
+
+    /// Those of them whose scripts may hold this tab's window: its opener, its popups, and theirs.
+    fn relatives(&self) -> Vec<Arc<dyn Protocol>>;
+
+    // Documents
+
+    /// The top frame's present document.
+    fn top_document(&self) -> DocumentId;
+
+    /// The document inside a frame element. `None` if the protocol cannot reach it.
+    async fn enter_frame(&self, document: DocumentId, frame: ElementId) -> Attempt<Option<Frame>>;
+
+    /// Passes a call's JSON to the `answer` method of the document's page library, which is loaded on first use.
+    /// While a navigation is in flight, the answer waits for its end.
+    async fn answer(&self, document: DocumentId, call: String) -> Attempt<String>;
+
+    /// Sends a call without waiting for it, but ahead of any later one.
+    fn post(&self, document: DocumentId, call: String);
+
+    /// Loads the page library before it is needed. The next call meets any failure again.
+    async fn load_library(&self, _document: DocumentId) {}
+
+    /// The document's origin, read where no script of the page's can have changed it. No later call for this
+    /// document may reach a page of another origin.
+    async fn origin(&self, document: DocumentId) -> Attempt<String>;
+
+    /// Tells the page library of pointer listeners and closed shadow roots. Says whether it has learnt something.
+    async fn reveal(&self, _document: DocumentId) -> Attempt<bool> {
+        Ok(false)
+    }
+
+    /// Whether an inner frame may have one of these origins.
+    fn may_frame(&self, _origins: &[&str]) -> bool {
+        true
+    }
+
+    /// Runs the caller's script in the top document's own world. Gives its value, or the words of what it threw.
+    async fn run_script(&self, top: DocumentId, source: &str) -> Attempt<Result<Value, String>>;
+
+    /// Ends a script that has outlasted its call, now or before the next action.
+    fn stop_script(&self);
+
+    // Navigation
+
+    /// Sends the tab to an address.
+    async fn navigate(&self, navigate: &Navigate) -> Attempt<Departure>;
+
+    /// Goes one step through the tab's history. `None` if there is no page in that direction.
+    async fn traverse(&self, forward: bool) -> Attempt<Option<Departure>>;
+
+    /// Loads the page again, past any cache or service worker. Says whether the protocol can.
+    async fn reload(&self) -> Attempt<bool> {
+        Ok(false)
+    }
+
+    /// Ends the navigation under way, now or before the next action.
+    fn stop_loading(&self);
+
+    /// Ends an endless script that would hold up a navigation. Fails with [`Fault::Hung`] if only a new tab helps.
+    async fn make_responsive(&self) -> Attempt<()> {
+        Ok(())
+    }
+
+    /// Resolves if the navigation in flight has led nowhere, where no event would say so.
+    async fn navigation_lapsed(&self) {
+        std::future::pending().await
+    }
+
+    /// The browser's code for a failed request as it would be without a gate, or the gate's refusal.
+    fn explain_failure(&self, _address: &str, code: &str) -> Result<String> {
+        Ok(code.to_owned())
+    }
+
+    /// The tab's history, if the protocol tells.
+    async fn history(&self) -> Attempt<Option<History>> {
+        Ok(None)
+    }
+
+    /// Leaves only the present page in the history.
+    async fn clear_history(&self) -> Attempt<()> {
+        Ok(())
+    }
+
+    /// The response that the present page came with, if that can be had without a request.
+    async fn stored_page(&self) -> Option<StoredPage> {
+        None
+    }
+
+    /// Answers the top frame's next request for a page with this one, so that neither a server nor a service worker
+    /// hears of it. `None` withdraws it. Says whether the protocol can.
+    fn substitute_next_page(&self, _page: Option<StoredPage>) -> bool {
+        false
+    }
+
+    // Input
+
+    /// The tab's mouse and keyboard.
+    fn input(&self) -> Input<'_>;
+
+    /// Puts text in place of the selection as one edit. `replaces_all` says that the whole field is selected.
+    async fn insert_text(&self, document: DocumentId, text: &str, replaces_all: bool) -> Attempt<()>;
+
+    /// Answers the open dialog. A protocol that reports none as open is never asked to.
+    fn answer_dialog(&self, _dialog: &Dialog, _accept: bool, _text: &str) -> Sent {
+        Box::pin(async { Ok(()) })
+    }
+
+    // Pictures
+
+    /// Takes a picture. A protocol with only one format may give that.
+    async fn capture(&self, capture: Capture) -> Attempt<(Bytes, ImageFormat)>;
+
+    /// Changes the viewport.
+    async fn set_viewport(&self, size: Size) -> Attempt<()>;
+
+    // Files
+
+    /// Keeps file choosers from opening, for a click in this document.
+    async fn intercept_choosers(&self, document: DocumentId) -> Attempt<()>;
+
+    /// Lets file choosers open again.
+    fn release_choosers(&self, document: DocumentId);
+
+    /// Waits for an intercepted chooser, and has the page library note its input. Gives that input's document.
+    async fn opened_chooser(&self, clicked_in: DocumentId) -> Attempt<DocumentId>;
+
+    /// Gives files to the noted input as the browser's own chooser would. Says whether the protocol can.
+    async fn give_files(&self, _document: DocumentId, _files: &[File]) -> Attempt<bool> {
+        Ok(false)
+    }
+
+    /// Gets the browser ready for a download that the caller asks for, until the guard is dropped.
+    async fn accept_downloads(&self, _is_to_be_clicked: bool) -> Attempt<Box<dyn Send + Sync>> {
+        Ok(Box::new(()))
+    }
+
+    /// The contents of a completed download.
+    async fn read_download(&self, download: &Download) -> Attempt<Vec<u8>>;
+
+    /// Removes a download that is no longer needed.
+    fn discard_download(&self, _download: &Download) {}
+
+    /// Carries out an action that only this protocol has, such as a raw command.
+    async fn act(&self, _run: &ActionRun<'_>, action: Action) -> Attempt<Output> {
+        Err(Fault::unsupported(&format!("do `{}`", action.kind()), "Use another action"))
+    }
+}
+
+/// What the engine must know of a browser before it acts.
+#[derive(Debug, Clone, Copy)]
+pub struct Abilities {
+    /// Whether events come only through [`Protocol::poll`].
+    pub is_polled: bool,
+    /// Whether elements have real boxes. Made-up ones lead the pointer to an element of the top document only.
+    pub has_layout: bool,
+    /// Whether frames of another origin can be entered.
+    pub reaches_foreign_frames: bool,
+    /// Whether [`Protocol::stop_loading`] leaves the present page in place.
+    pub stops_loading_in_place: bool,
+    /// Whether shortcuts are those of macOS.
+    pub is_mac: bool,
+    /// Whether mouse events carry the modifier keys that are held.
+    pub has_mouse_modifiers: bool,
+    /// Whether all that the browser's clipboard can hold is from this session.
+    pub has_own_clipboard: bool,
+    /// Whether the middle button pastes what was selected last, in any tab or program.
+    pub middle_click_pastes: bool,
+    /// Whether a link that has `download` set starts a download.
+    pub follows_download_links: bool,
+    /// Whether the profile is a person's, whose service workers may hold subscriptions and offline work.
+    pub is_persons_profile: bool,
+    /// The most bytes of a file that one message carries.
+    pub part_bytes: usize,
+}
+
+/// What a poll asks about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    /// The tab's page.
+    Page,
+    /// The session's downloads. Asking must not touch a page, which may be stuck.
+    Downloads,
+}
+
+/// How a navigation has set out.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Departure {
+    /// A new document has been committed, or will be.
+    ToNewDocument,
+    /// Only events will tell whether it leads anywhere, as for a step within a document.
+    Unconfirmed,
+    /// It has become a download.
+    ToDownload,
+    /// It has failed, and the tab is where it was. Holds the browser's code for that.
+    Aborted(String),
+    /// It has failed with this code, and an error page may follow.
+    Failed(String),
+}
+
+/// A tab's history.
+#[derive(Debug, Clone)]
+pub struct History {
+    /// The index of the present page.
+    pub position: usize,
+    /// Oldest first.
+    pub addresses: Vec<String>,
+}
+
+/// The response to a request for a page.
+#[derive(Debug, Clone)]
+pub struct StoredPage {
+    /// Its headers, by name and value.
+    pub headers: Vec<(String, String)>,
+    /// Its body.
+    pub body: Bytes,
+    /// Whether it has answered a POST.
+    pub was_posted: bool,
+}
+
+/// What to take a picture of.
+#[derive(Debug, Clone, Copy)]
+pub struct Capture {
+    /// The encoding.
+    pub format: ImageFormat,
+    /// By default, the viewport as it is.
+    pub clip: Option<Clip>,
+    /// Whether it is for an onlooker, so that it must not raise the tab and may be of lower quality.
+    pub is_for_onlooker: bool,
+}
+
+/// A part of a page.
+#[derive(Debug, Clone, Copy)]
+pub struct Clip {
+    /// In the page's coordinates.
+    pub area: Area,
+    /// At most 1.
+    pub scale: f64,
+    /// Whether some of it is out of view.
+    pub is_beyond_viewport: bool,
+}

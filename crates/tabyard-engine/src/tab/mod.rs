@@ -1,0 +1,181 @@
+//! What is known of one tab: its status and its documents.
+
+mod dialogs;
+mod event;
+mod requests;
+mod scripts;
+mod status;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, Weak};
+
+pub use dialogs::DialogOpening;
+pub use event::{Commit, TabEvent};
+pub(crate) use requests::Cause;
+pub use requests::{Initiator, PageRequest};
+pub(crate) use scripts::Watcher;
+use serde::de::DeserializeOwned;
+pub use status::{Health, Navigation, ShownPage, Status};
+use tabyard_core::event::{Event, EventKind};
+use tabyard_core::internal::lock;
+use tabyard_core::{Effect, TabId};
+use tabyard_page::Call;
+use tokio::sync::watch;
+use url::Url;
+
+use crate::document::Element;
+use crate::{Attempt, Document, DocumentId, Frame, OnDrop, Protocol, SessionContext};
+
+/// How a session came by a tab.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tenure {
+    /// The session or one of its pages opened it, and it ends with the session.
+    Opened,
+    /// It is a person's, and is never closed or resized unasked.
+    Adopted,
+}
+
+/// What the engine knows of one tab. The adapter's tab owns it.
+pub struct TabState {
+    /// The tab's id.
+    pub id: TabId,
+    /// How its session came by it.
+    pub tenure: Tenure,
+    /// Held by an action that uses the mouse or the keyboard, or navigates.
+    pub exclusive: tokio::sync::Mutex<()>,
+    /// Held during a capture, which changes the viewport and restores it, so that two at once would leave it wrong.
+    pub(crate) capturing: tokio::sync::Mutex<()>,
+    pub(crate) protocol: Weak<dyn Protocol>,
+    pub(crate) session: Arc<SessionContext>,
+    status: watch::Sender<Status>,
+    documents: Mutex<HashMap<DocumentId, Arc<Document>>>,
+}
+
+impl TabState {
+    /// The state of a tab that shows `url`. `protocol` is the adapter's tab that will own it.
+    pub fn new(
+        id: TabId,
+        tenure: Tenure,
+        url: String,
+        protocol: Weak<dyn Protocol>,
+        session: Arc<SessionContext>,
+    ) -> Self {
+        let (exclusive, capturing, documents) = Default::default();
+        Self {
+            id,
+            tenure,
+            exclusive,
+            capturing,
+            protocol,
+            session,
+            status: watch::Sender::new(Status::new(url)),
+            documents,
+        }
+    }
+
+    /// Reads the status.
+    pub fn read<T>(&self, read: impl FnOnce(&Status) -> T) -> T {
+        read(&self.status.borrow())
+    }
+
+    /// Resolves once the condition holds. It does not poll.
+    pub async fn until(&self, condition: impl FnMut(&Status) -> bool) {
+        let _ = self.status.subscribe().wait_for(condition).await;
+    }
+
+    /// Takes the effects that no reply has told of.
+    pub fn take_effects(&self) -> Vec<Effect> {
+        self.update(Status::take_effects)
+    }
+
+    /// Takes the refusal of the latest navigation, if no reply has told of it.
+    pub fn take_refusal(&self) -> Option<tabyard_core::Error> {
+        self.update(|status| status.recent.blocked.take())
+    }
+
+    /// Adds to the session's event log.
+    pub fn log(&self, kind: EventKind, text: String) {
+        let memory = &self.session.memory;
+        memory.events.record(Event::new(memory.aliases.known(&self.id), kind, text));
+    }
+
+    /// Until the guard is dropped, what happens in the tab counts as an action's doing.
+    pub fn count_action(&self) -> impl Drop + Send + '_ {
+        self.update(|status| status.actions += 1);
+        OnDrop(|| self.update(|status| status.actions -= 1))
+    }
+
+    /// Whether what happens in the tab now is a person's own doing: it is theirs, and no action is under way.
+    pub fn is_left_to_person(&self) -> bool {
+        self.tenure == Tenure::Adopted && self.read(|status| status.actions == 0)
+    }
+
+    /// The top frame's present document.
+    pub fn top_document(&self) -> Arc<Document> {
+        let id = self.protocol.upgrade().map_or_else(DocumentId::fresh, |protocol| protocol.top_document());
+        // A document may have ended between the adapter's naming it and its being listed here.
+        self.end_documents(|document| document.owner.is_none() && document.id < id);
+        self.document_of(Frame { document: id, has_own_process: false }, None)
+    }
+
+    /// Asks the page how an action went. `None` if the action is taking the page away, since the page then answers
+    /// late or never.
+    pub async fn verify<T: DeserializeOwned>(&self, document: &Document, call: Call<T>) -> Attempt<Option<T>> {
+        match self.unless_leaving(document.call(call)).await {
+            Err(fault) if fault.is_gone() => Ok(None),
+            answer => answer,
+        }
+    }
+
+    /// The result of work in the page, or `None` once the page is on its way to another document.
+    pub async fn unless_leaving<T>(&self, work: impl Future<Output = Attempt<T>>) -> Attempt<Option<T>> {
+        tokio::select! {
+            biased;
+            result = work => result.map(Some),
+            () = self.until(Status::is_leaving) => Ok(None),
+        }
+    }
+
+    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut Status) -> T) -> T {
+        modify(&self.status, change)
+    }
+
+    pub(crate) fn report(&self, effects: impl IntoIterator<Item = Effect>) {
+        effects.into_iter().for_each(|effect| self.update(|status| status.report(effect)));
+    }
+
+    pub(crate) fn document_of(&self, frame: Frame, owner: Option<Element>) -> Arc<Document> {
+        lock(&self.documents).entry(frame.document).or_insert_with(|| Document::new(self, frame, owner)).clone()
+    }
+
+    pub(crate) fn known_document(&self, id: DocumentId) -> Option<Arc<Document>> {
+        lock(&self.documents).get(&id).cloned()
+    }
+
+    /// Ends these documents and those inside them, which makes their refs stale.
+    fn end_documents(&self, has_ended: impl Fn(&Document) -> bool) {
+        let mut documents = lock(&self.documents);
+        if documents.values().filter(|document| has_ended(document)).map(|document| document.end()).count() > 0 {
+            documents.retain(|_, document| !document.is_gone());
+        }
+    }
+}
+
+impl fmt::Debug for TabState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("TabState").field(&self.id).finish()
+    }
+}
+
+/// Changes a watched value, and gives the closure's result.
+pub(crate) fn modify<S, T>(watched: &watch::Sender<S>, change: impl FnOnce(&mut S) -> T) -> T {
+    let mut result = None;
+    watched.send_modify(|value| result = Some(change(value)));
+    result.expect("`send_modify` calls its closure")
+}
+
+/// The address to judge a loaded page by. A blob's is that of the site that made it.
+pub fn shown_url(address: &str) -> Option<Url> {
+    Url::parse(address.trim_start_matches("blob:")).ok().filter(|url| url.scheme() != "about")
+}

@@ -1,0 +1,113 @@
+//! Where a script of the caller's may still be running.
+//!
+//! A script can leave listeners in its document, and in any other of its origin whose window it can get: one in a
+//! frame, or in a related tab.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use tabyard_core::internal::lock;
+use tabyard_core::{Error, ErrorCode, TabId};
+
+use super::{Commit, Status, TabState};
+use crate::Protocol;
+
+#[derive(Default)]
+pub(super) struct Scripted {
+    /// The origins whose documents in this tab may hold such a script now.
+    origins: BTreeSet<String>,
+    /// The origins whose earlier pages may have held one, and may come back from the back/forward cache.
+    earlier: BTreeSet<String>,
+    /// Whether a raw command may have left something for every later document, such as a script or a breakpoint.
+    is_lasting: bool,
+}
+
+/// Why a secret may not be filled in: a script of the caller's may still be running where it would see it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Watcher {
+    /// A script has run in this page.
+    ThisPage,
+    /// A script has run in the same site in this other tab, or in one that it could reach.
+    OtherTab(TabId),
+    /// Something was done in this tab that outlasts its pages.
+    ThisTab,
+}
+
+impl From<Watcher> for Error {
+    fn from(watcher: Watcher) -> Self {
+        let (place, way_out) = match watcher {
+            Watcher::ThisPage => ("this page".to_owned(), "Load it again with browser_navigate, without any #fragment"),
+            Watcher::OtherTab(id) => (format!("targetId={id}"), "Close that tab"),
+            Watcher::ThisTab => ("this tab".to_owned(), "Open the page in a new tab and close this one"),
+        };
+        let message =
+            format!("A script or raw command of yours may still be watching from {place}, so no secret was filled");
+        Self::new(ErrorCode::Blocked, message, format!("{way_out}, run no script there, and call again"))
+    }
+}
+
+impl Status {
+    /// Whether the page has its text from a script, which may have been the caller's.
+    pub(crate) fn is_made_by_script(&self) -> bool {
+        is_made_by_script(&self.url)
+    }
+}
+
+fn is_made_by_script(address: &str) -> bool {
+    address.starts_with("blob:") || address.starts_with("filesystem:")
+}
+
+impl TabState {
+    /// For a new tab: takes on the scripts that its relatives can put there. One that is `found_late` may have got
+    /// them from a page that a relative has left since, and may have passed them back.
+    pub fn inherit_scripts(&self, found_late: bool) {
+        let (mut origins, mut is_lasting) = (BTreeSet::new(), false);
+        for tab in self.relatives() {
+            tab.state().read(|Status { scripted, .. }| {
+                origins.extend(scripted.origins.iter().chain(scripted.earlier.iter().filter(|_| found_late)).cloned());
+                is_lasting |= scripted.is_lasting;
+            });
+        }
+        let origins: Vec<_> = origins.iter().map(String::as_str).collect();
+        if found_late { self.note_script(&origins, is_lasting) } else { self.note_own_script(&origins, is_lasting) }
+    }
+
+    /// A new page is free of scripts, but for those that a relative can put there.
+    pub(super) fn reset_scripts(&self, Commit { url, origin, is_from_cache, .. }: &Commit) {
+        self.update(|Status { scripted, .. }| {
+            scripted.earlier.append(&mut scripted.origins);
+            scripted.origins.extend(scripted.earlier.iter().filter(|_| *is_from_cache).cloned());
+        });
+        self.inherit_scripts(false);
+        if is_made_by_script(url) && lock(&self.session.memory.scripted_origins).contains(origin) {
+            self.note_script(&[origin], false);
+        }
+    }
+
+    pub(crate) fn note_script(&self, origins: &[&str], is_lasting: bool) {
+        self.note_own_script(origins, is_lasting);
+        self.relatives().iter().for_each(|tab| tab.state().note_own_script(origins, is_lasting));
+    }
+
+    /// What could see a secret that is filled into this tab at this origin.
+    pub(crate) fn watcher(&self, origin: &str) -> Option<Watcher> {
+        let is_scripted = |tab: &Self| tab.read(|status| status.scripted.origins.contains(origin));
+        let neighbours = self.protocol.upgrade().map(|protocol| protocol.neighbours()).unwrap_or_default();
+        match neighbours.iter().map(|tab| tab.state()).find(|tab| is_scripted(tab)) {
+            _ if self.read(|status| status.scripted.is_lasting) => Some(Watcher::ThisTab),
+            Some(other) => Some(Watcher::OtherTab(other.id.clone())),
+            None => is_scripted(self).then_some(Watcher::ThisPage),
+        }
+    }
+
+    fn note_own_script(&self, origins: &[&str], is_lasting: bool) {
+        self.update(|Status { scripted, .. }| {
+            scripted.origins.extend(origins.iter().map(|origin| (*origin).to_owned()));
+            scripted.is_lasting |= is_lasting;
+        });
+    }
+
+    fn relatives(&self) -> Vec<Arc<dyn Protocol>> {
+        self.protocol.upgrade().map(|protocol| protocol.relatives()).unwrap_or_default()
+    }
+}

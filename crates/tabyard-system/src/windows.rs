@@ -1,0 +1,30 @@
+//! Windows. A user's own folders already keep others out, and no process can be shown to be ours, so none is ended.
+
+use std::fs::Metadata;
+use std::path::Path;
+use std::process::Command;
+
+pub(crate) use std::convert::{
+    identity as restrict_file, identity as restrict_folder, identity as restrict_temp_folder,
+};
+
+/// Does nothing on this system.
+pub fn start_own_group(_: &mut Command) {}
+
+/// Does nothing on this system.
+pub fn kill_group(_: u32) {}
+
+/// `None` on this system.
+pub fn file_identity(_: &Metadata) -> Option<(u64, i64, i64)> {
+    None
+}
+
+pub(crate) fn is_own_folder(folder: &Path) -> bool {
+    folder.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+pub(crate) fn runs_in(_: u32, _: &Path) -> bool {
+    false
+}
+
+pub(crate) fn kill(_: u32) {}

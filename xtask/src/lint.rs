@@ -1,0 +1,75 @@
+//! The checks that run none of the code.
+
+use anyhow::Result;
+
+use crate::compile::{Build, Target};
+use crate::parallel::{both, on_each_core};
+use crate::shell::{Run, cargo, program, root};
+use crate::{docs, python, setup};
+
+pub(crate) fn everything(build: &Build) -> Result<()> {
+    rust(build)?;
+    both(|| reduced_builds().and_then(|()| packages()), || documentation(build))?;
+    both(python::lint, javascript)
+}
+
+pub(crate) fn rust(build: &Build) -> Result<()> {
+    cargo("fmt --all --check").run()?;
+    build.deny_warnings()
+}
+
+/// What the shared build cannot hold: the command with no feature, and the fuzz targets, which do not link.
+fn reduced_builds() -> Result<()> {
+    let words = "clippy --locked --package tabyard-cli --package tabyard-fuzz --no-default-features";
+    cargo(words).args(["--features", "tabyard-fuzz/targets", "--", "-D", "warnings"]).run()
+}
+
+fn packages() -> Result<()> {
+    cargo("package --quiet --offline --no-verify --allow-dirty").run()?;
+    program(setup::cargo_deny()?, "check licenses bans sources").run()
+}
+
+fn documentation(build: &Build) -> Result<()> {
+    docs::generate(build, true)?;
+    eprintln!("$ rustdoc -D warnings");
+    on_each_core(build.targets().filter(|target| target.is_documented() || target.kind() == "example"), rustdoc)
+}
+
+fn rustdoc(target: Target<'_>) -> Result<()> {
+    let mut rustdoc = target.source_in("rustdoc");
+    rustdoc.args(target.externs()).args(target.features().map(|name| format!("--cfg=feature={name:?}")));
+    if target.kind() != "lib" {
+        rustdoc.args(["--document-private-items", "-Arustdoc::private-intra-doc-links"]);
+    }
+    rustdoc
+        .args(["-D", "warnings", "--out-dir"])
+        .arg(root().join("target/rustdoc").join(target.name()))
+        .read()
+        .map(drop)
+}
+
+pub(crate) fn javascript() -> Result<()> {
+    let modules = setup::node_packages()?;
+    program("node", "")
+        .arg(modules.join("prettier/bin/prettier.cjs"))
+        .args([
+            "--config",
+            "tests/js/prettier.json",
+            "--check",
+            "crates/*/js/*.js",
+            "crates/*/{extension,page}/*.{js,html,css}",
+            "tests/*/*.mjs",
+        ])
+        .run()?;
+    program("node", "")
+        .arg(modules.join("eslint/bin/eslint.js"))
+        .args(["--config", "tests/js/eslint.config.mjs", "--max-warnings", "0", "crates", "tests"])
+        .run()?;
+    ["tsconfig.json", "tsconfig.extension.json"].into_iter().try_for_each(|project| {
+        program("node", "")
+            .arg(modules.join("typescript/bin/tsc"))
+            .args(["--checkJs", "--project"])
+            .arg(root().join("tests/js").join(project))
+            .run()
+    })
+}
