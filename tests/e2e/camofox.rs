@@ -96,6 +96,8 @@ async fn camofox_keeps_work_and_secrets_as_the_other_backends_do() {
 
     crate::vault::scripts::a_secret_and_a_script_never_meet(&mut agent).await;
     agent.browser.close_all().await.unwrap();
+    crate::vault::scripts::a_script_that_outlives_its_tab_sees_no_secret(&mut agent).await;
+    agent.browser.close_all().await.unwrap();
     assert_eq!(server.saved_users(), 0);
 }
 
@@ -160,6 +162,7 @@ async fn camofox_works_round_the_servers_habits() {
             fields_and_choosers_take_what_the_routes_cannot_carry(&agent).await;
             a_drawn_box_is_ticked_and_a_click_that_slips_is_no_success(&agent).await;
             failed_pages_and_files_are_told_apart(&agent).await;
+            crate::settling::a_reply_has_the_result_of_a_scripts_work(&agent).await;
             a_popup_that_closes_itself_takes_no_other_tab_along(&agent).await;
         },
     );

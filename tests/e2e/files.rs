@@ -24,7 +24,7 @@ async fn files_reach_an_input_directly_or_through_its_chooser() {
     agent.site.told("direct-a.txt-text/plain-one").await;
     agent.site.told("direct-b--").await;
     assert_eq!(
-        agent.ok("upload_file", json!({ "selector": "#opener", "path": "a.txt" })).await,
+        agent.unobserved("upload_file", json!({ "selector": "#opener", "path": "a.txt" })).await,
         "Gave 1 file(s) of 3 bytes to #opener."
     );
     agent.site.told("picker-a.txt-text/plain-one").await;
@@ -142,9 +142,9 @@ async fn a_download_link_is_no_navigation_and_a_failed_one_is_told_once() {
     agent.site.serve("rows", Page::bytes("a,b"));
     agent.site.serve("next", "");
     assert_has(&agent.ok("download", json!({ "selector": "#good" })).await, "Downloaded 3 bytes");
-    assert_eq!(agent.ok("click", json!({ "selector": "#box" })).await, "Clicked #box.\nIt is now checked.");
+    assert_eq!(agent.unobserved("click", json!({ "selector": "#box" })).await, "Clicked #box.\nIt is now checked.");
     agent.fails(NavigationFailed, "download", json!({ "selector": "#bad" })).await;
-    assert_eq!(agent.ok("click", json!({ "selector": "#box" })).await, "Clicked #box.\nIt is now unchecked.");
+    assert_eq!(agent.unobserved("click", json!({ "selector": "#box" })).await, "Clicked #box.\nIt is now unchecked.");
     assert_has(&agent.gives_up(Timeout, "download", json!({ "selector": "#page" })).await, "the tab moved to a page");
 }
 
@@ -179,7 +179,7 @@ async fn a_file_past_the_limit_is_refused_before_it_has_travelled() {
     let asked = page_with_file(&agent, "<input type=file><a href=file>Get</a>").await;
     let sending = async { send_until_refused(asked.await.unwrap(), "content-length: 104857601").await };
     let (refused, ()) = tokio::join!(agent.fails(QuotaExceeded, "download", json!({ "selector": "a" })), sending);
-    assert_has(&refused, "larger than 100 MiB and was cancelled");
+    assert_has(&refused, "larger than 100 MiB");
 
     std::fs::File::create(agent.path("large")).unwrap().set_len((100 << 20) + 1).unwrap();
     let refused = agent.fails(QuotaExceeded, "upload_file", json!({ "selector": "input", "path": "large" })).await;

@@ -15,7 +15,7 @@ async fn a_controlled_input_gets_exactly_the_new_text_at_once_or_key_by_key() {
     .await;
     for (text, use_fill) in [("a.b+C@x (東京) 👩‍🚀 `${1}` '\"\\", true), ("A.b_c! é👩", false), ("", true)]
     {
-        let reply = agent.ok("type", json!({ "selector": "#f", "text": text, "useFill": use_fill })).await;
+        let reply = agent.unobserved("type", json!({ "selector": "#f", "text": text, "useFill": use_fill })).await;
         assert_eq!((reply, agent.js("state").await), ("Typed into #f.".to_owned(), json!(text)));
     }
 }
@@ -62,7 +62,7 @@ async fn text_that_the_page_alters_or_refuses_is_reported() {
     .await;
     let typing = |selector: &str| json!({ "selector": selector, "text": "123456789" });
     assert_eq!(
-        agent.ok("type", typing("#short")).await,
+        agent.unobserved("type", typing("#short")).await,
         "Typed into #short.\nThe page altered the text. The field now holds:\n12345"
     );
     agent.ok("type", typing("#shy")).await;
@@ -107,8 +107,8 @@ async fn a_select_prefers_labels_and_lists_its_options_when_none_fits() {
     )
     .await;
     let choice = |value: &str| json!({ "selector": "#one", "value": value });
-    assert_eq!(agent.ok("select_option", choice("2")).await, "Selected:\n2");
-    assert_eq!(agent.ok("select_option", choice("0")).await, "Selected:\nNone");
+    assert_eq!(agent.unobserved("select_option", choice("2")).await, "Selected:\n2");
+    assert_eq!(agent.unobserved("select_option", choice("0")).await, "Selected:\nNone");
     assert_has(&agent.fails(NotFound, "select_option", choice("9")).await, r#""None" (value "0"), "1" (value "2")"#);
     agent.fails(Ambiguous, "select_option", choice("Twin")).await;
     agent.fails(NotActionable, "select_option", choice("Gone")).await;
@@ -134,7 +134,10 @@ async fn an_aria_combobox_is_opened_and_its_choice_confirmed() {
         <li role=option id=pear>Pear<li role=option>Dud</ul>",
     )
     .await;
-    assert_eq!(agent.ok("select_option", json!({ "selector": "#box", "value": "pear" })).await, "Selected:\nPear");
+    assert_eq!(
+        agent.unobserved("select_option", json!({ "selector": "#box", "value": "pear" })).await,
+        "Selected:\nPear"
+    );
     assert_eq!(agent.seen().await, "box, pear");
     assert_has(
         &agent.gives_up(NotActionable, "select_option", json!({ "selector": "#box", "value": "Dud" })).await,
@@ -155,7 +158,7 @@ async fn a_field_that_leaves_before_it_has_the_text_is_reported() {
         assert_has(&agent.fails(NotActionable, "type", typing(use_fill)).await, "left the page before it had");
     }
     agent.open("<input id=f oninput=\"seen.push(value); value = ''; this.remove()\">").await;
-    assert_eq!(agent.ok("type", typing(true)).await, "Typed into #f.");
+    assert_eq!(agent.unobserved("type", typing(true)).await, "Typed into #f.");
     assert_eq!(agent.seen().await, "123");
 }
 

@@ -18,7 +18,10 @@ async fn redirects_of_every_kind_end_on_the_last_page() {
 async fn a_bare_address_works_and_an_error_status_is_told() {
     let agent = Agent::new().await;
     let reply = agent.ok("navigate", json!({ "url": agent.site.other.replace("http://", "") + "/nothing" })).await;
-    assert_eq!(reply, format!("Opened this page, with HTTP status 404.\n | {}/nothing", agent.site.other));
+    assert_eq!(
+        reply,
+        format!("Opened this page, with HTTP status 404.\n | {}/nothing\n- text: Not here", agent.site.other)
+    );
 }
 
 #[tokio::test]
@@ -27,7 +30,7 @@ async fn a_stalled_image_leaves_the_page_usable_and_holds_only_load() {
     agent.site.serve("banner", Page::bytes("").held());
     agent.site.serve("ping", Page::bytes("").status(204));
     assert_has(&agent.open("<a href=ping id=it>Read</a><img src=banner>").await, "It is still loading.");
-    assert_eq!(agent.click("Read").await, "Clicked @e1.");
+    assert_eq!(agent.click("Read").await, "Clicked @e1.\nNo text or control changed.");
     assert_eq!(agent.seen().await, "it");
 
     let until = |stage: &str| json!({ "url": format!("{}/index?{stage}", agent.site.home), "waitUntil": stage });

@@ -160,7 +160,7 @@ async fn scrolling_finds_the_pane_and_reports_the_distance() {
         (json!({ "y": 1000, "absolute": true }), "Scrolled by x=0 y=352. Now at x=0 y=1000, of at most x=0 y=1000."),
         (json!({ "deltaY": 9 }), "Nothing moved: scrolled by x=0 y=0. Now at x=0 y=1000, of at most x=0 y=1000."),
     ] {
-        assert_eq!(agent.ok("scroll", arguments).await, words);
+        assert_eq!(agent.unobserved("scroll", arguments).await, words);
     }
     agent.ok("scroll", json!({ "selector": "#deep" })).await;
     assert_eq!(agent.js("pane.scrollTop").await, 0);

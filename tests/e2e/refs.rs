@@ -20,10 +20,10 @@ async fn a_ref_stays_with_its_element_as_the_page_changes() {
 }
 
 #[tokio::test]
-async fn a_ref_is_stale_once_its_element_is_redrawn() {
+async fn a_ref_is_stale_once_another_record_is_drawn_in_its_place() {
     let agent = Agent::on("<ul id=list><li><b>alpha</b> <button>Delete</button></ul>").await;
     let delete = agent.find("Delete").await;
-    agent.js("list.innerHTML += ''").await;
+    agent.js("list.innerHTML = list.innerHTML.replace('alpha', 'beta')").await;
     assert_has(&agent.fails(StaleRef, "click", json!({ "selector": delete })).await, "Take a new snapshot");
     assert_eq!(agent.seen().await, "");
 }
@@ -80,7 +80,7 @@ async fn waiting_follows_an_element_through_its_states() {
             &agent.gives_up(Timeout, "wait_for_selector", wait.clone()).await,
             &format!("did not become {state}"),
         );
-        let (reply, _) = tokio::join!(agent.ok("wait_for_selector", wait), agent.js(change));
+        let (reply, _) = tokio::join!(agent.unobserved("wait_for_selector", wait), agent.js(change));
         assert_eq!(reply, format!("#it is {state}."));
     }
 }

@@ -72,6 +72,7 @@ async fn use_every_tool(
         ("drag", json!({ "selector": "#canary-field", "to": "#canary-ask" }), false),
         ("select_option", json!({ "selector": "#canary-choice", "value": "canary-option" }), false),
         ("scroll", json!({ "selector": "#canary-link" }), false),
+        ("fill_form", json!({ "fields": [{ "selector": "#canary-field", "value": "canary-secret-form" }] }), false),
         ("wait_for_selector", json!({ "selector": "#canary-link" }), false),
         ("upload_file", json!({ "selector": "#canary-file", "path": "canary-upload" }), false),
         ("download", json!({ "selector": "#canary-link", "path": "canary-saved" }), false),

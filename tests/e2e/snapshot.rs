@@ -150,9 +150,10 @@ async fn changes_are_told_on_request_and_after_an_observed_action() {
         agent.ok("snapshot", json!({ "changesOnly": true })).await,
         "Nothing has changed since the last snapshot."
     );
+    assert_eq!(agent.ok("click", json!({ "selector": "e1", "observe": true })).await, "Clicked @e1.\n+ text: 1");
     assert_eq!(
-        agent.ok("click", json!({ "selector": "e1", "observe": true })).await,
-        "Clicked @e1.\nChanges since the last snapshot (- gone, + new):\n- text: 0\n+ text: 1"
+        agent.ok("snapshot", json!({ "changesOnly": true })).await,
+        "Changes since the last snapshot (- gone, + new):\n- text: 0\n+ text: 1"
     );
 }
 

@@ -37,7 +37,7 @@ async fn every_way_of_opening_a_link_elsewhere_is_reported() {
         json!({ "selector": "#plain", "button": "middle" }),
         json!({ "selector": "#plain", "modifiers": ["ControlOrMeta"] }),
     ] {
-        let reply = agent.ok("click", click).await;
+        let reply = agent.unobserved("click", click).await;
         assert!(reply.contains("A new tab opened") && reply.ends_with(&next), "{reply}");
     }
     assert_eq!(agent.browser.tabs().await.unwrap().len(), 4);

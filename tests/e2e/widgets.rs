@@ -23,7 +23,7 @@ const EDITOR: &str = r#"<div style="position:relative; height:60px"><textarea id
 async fn a_code_editor_takes_exactly_the_text_or_the_reply_says_what_happened() {
     let agent = Agent::on(EDITOR).await;
     assert_eq!(agent.outline(json!({})).await, r#"- textbox "Code" [ref=e1]: one\ntwo"#);
-    assert_eq!(agent.fill("Code", "if a:\n b").await, "Typed into @e1.");
+    assert_eq!(agent.fill("Code", "if a:\n b").await, "Typed into @e1.\n+ textbox \"Code\" [ref=e1]: if a:\\n b");
     agent.ok("type", json!({ "selector": "e1", "text": "\nc", "clear": false })).await;
     assert_eq!(agent.js("text").await, "if a:\n b\nc");
 
@@ -139,7 +139,8 @@ async fn a_snapshot_waits_for_an_application_to_draw_or_says_that_it_has_not() {
     agent.site.serve("data", Page::bytes("Ready").held());
     let script = "fetch('data').then((answer) => answer.text()).then((text) => (document.body.textContent = text))";
     agent.site.serve("app.js", Page::bytes(script).header("content-type", "text/javascript"));
-    agent.open("<body><div role=progressbar></div>Loading…<script src=app.js></script>").await;
+    let url = agent.site.serve("index", "<body><div role=progressbar></div>Loading…<script src=app.js></script>");
+    agent.ok("navigate", json!({ "url": url, "waitUntil": "load" })).await;
     assert_has(&agent.ok("snapshot", json!({})).await, "may still be drawing");
     agent.site.release();
     assert_eq!(agent.outline(json!({})).await, "- text: Ready");

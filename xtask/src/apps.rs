@@ -8,6 +8,7 @@ use crate::shell::{Run, program, root};
 use crate::{npm, setup, tests};
 
 const GITEA: &str = "gitea=1.25.5";
+const DJANGO: &str = "django==5.2.20";
 const JUPYTER: &str = "jupyterlab==4.7.0";
 
 pub(crate) fn run(filter: Option<String>) -> Result<()> {
@@ -17,9 +18,12 @@ pub(crate) fn run(filter: Option<String>) -> Result<()> {
         let mut create = program("micromamba", "create -y -q -c conda-forge");
         create.args([GITEA, "-p"]).arg(tools.join("gitea")).run().context("Gitea is installed with micromamba")?;
     }
-    if !tools.join("jupyter/bin/jupyter-lab").exists() {
-        program("python3", "-m venv").arg(tools.join("jupyter")).run()?;
-        program(tools.join("jupyter/bin/pip"), "install --quiet").arg(JUPYTER).run()?;
+    for (name, command, package) in [("jupyter", "jupyter-lab", JUPYTER), ("django", "django-admin", DJANGO)] {
+        let programs = tools.join(name).join("bin");
+        if !programs.join(command).exists() {
+            program("python3", "-m venv").arg(tools.join(name)).run()?;
+            program(programs.join("pip"), "install --quiet").arg(package).run()?;
+        }
     }
     bundle_widgets()?;
     let filter = format!("apps::{}", filter.unwrap_or_default());
@@ -28,10 +32,10 @@ pub(crate) fn run(filter: Option<String>) -> Result<()> {
 
 fn bundle_widgets() -> Result<()> {
     let npm::Installed { folder, path } = npm::install("apps")?;
-    for page in ["mui.mjs", "editors.mjs"] {
+    for page in ["mui.mjs", "editors.mjs", "orders.mjs"] {
         fs::copy(root().join("tests/apps").join(page), folder.join(page))?;
     }
-    let words = "mui.mjs editors.mjs worker=node_modules/monaco-editor/esm/vs/editor/editor.worker.js \
+    let words = "mui.mjs editors.mjs orders.mjs worker=node_modules/monaco-editor/esm/vs/editor/editor.worker.js \
         --bundle --minify --format=esm --outdir=built --loader:.ttf=dataurl --log-level=warning";
     program(folder.join("node_modules/.bin/esbuild"), words).env("PATH", path).current_dir(&folder).run()
 }

@@ -51,9 +51,9 @@ enum Task {
     },
     /// Make 10,000 mixed calls while browsers are killed, and check that nothing hangs, grows or is left (Linux)
     Soak,
-    /// Work in Gitea, JupyterLab, MUI and editors, and check the results in each application (Linux)
+    /// Work in Gitea, JupyterLab, Django, MUI and editors, and check the results in each application (Linux)
     Apps {
-        /// Only `gitea`, `jupyter` or `widgets`
+        /// Only `django`, `gitea`, `jupyter`, `orders` or `widgets`
         filter: Option<String>,
     },
     /// Measure time, size and memory beside the peers, and fail if a target is missed (Linux)

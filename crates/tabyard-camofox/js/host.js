@@ -10,8 +10,8 @@ import { runScript, wordsOfThrown } from './script.js';
 /**
  * @typedef {{ method: string, element: number | null, args: unknown }} Call
  * @typedef {{ run(call: Call, ...nodes: unknown[]): any, answer(call: Call): Promise<string> }} Library
- * @typedef {{ id: string, view: typeof globalThis, document: Document, library: Library }} Realm
- * @typedef {{ key: string, id: string, library: string }} Setup
+ * @typedef {{ id: string, view: typeof globalThis, document: Document, library: Library, watchWork: Function }} Realm
+ * @typedef {{ key: string, id: string, library: string, workWatch: string }} Setup
  */
 
 /** How long one request waits for a script, while no other request reaches the tab. */
@@ -22,7 +22,7 @@ const ERROR_PAGE = /^(chrome-error:|about:(net|cert|httpsonly)error)/;
  * @param {Setup} setup
  * @param {(value: unknown) => Promise<unknown>} plainValue
  */
-export function install({ key, id, library }, plainValue) {
+export function install({ key, id, library, workWatch }, plainValue) {
   if (Symbol.for(key) in document) return;
   /** @type {Map<string, Realm>} */
   const realms = new Map();
@@ -45,7 +45,13 @@ export function install({ key, id, library }, plainValue) {
       if (realm.document === view.document) return realm;
       if (!isLive(realm)) realms.delete(realm.id);
     }
-    const realm = { id: `${id}/${entered++}`, view, document: view.document, library: view.eval(library) };
+    const realm = {
+      id: `${id}/${entered++}`,
+      view,
+      document: view.document,
+      library: view.eval(library),
+      watchWork: view.eval(workWatch),
+    };
     realms.set(realm.id, realm);
     // No request fits between the server's press and its release, so the watch is readied for that here.
     const followPress = (/** @type {PointerEvent} */ { isTrusted, x, y }) =>
@@ -69,6 +75,7 @@ export function install({ key, id, library }, plainValue) {
       if (call.method === 'endGesture') unmark();
       return answer;
     },
+    watchWork: async (realm, step) => ok(await realm.watchWork(step)),
     async state() {
       await run(top, 'nextTask');
       const [loaded] = performance.getEntriesByType('navigation');

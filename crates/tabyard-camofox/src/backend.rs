@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tabyard_core::{
     ActionKind, BrowserBackend, BrowserSession, Capabilities, Config, Detail, Error, ErrorCode, Readiness, Result,
-    SessionSpec, async_trait,
+    SessionSpec, WaitDepth, async_trait,
 };
 use tokio::time::timeout;
 
@@ -16,7 +16,7 @@ use crate::session::{Session, User};
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 
-const ACTIONS: [ActionKind; 25] = [
+const ACTIONS: [ActionKind; 27] = [
     ActionKind::Navigate,
     ActionKind::Traverse,
     ActionKind::ListTabs,
@@ -31,6 +31,8 @@ const ACTIONS: [ActionKind; 25] = [
     ActionKind::Press,
     ActionKind::Hover,
     ActionKind::SelectOption,
+    ActionKind::SetValue,
+    ActionKind::SubmitForm,
     ActionKind::Scroll,
     ActionKind::FindFields,
     ActionKind::FillSecret,
@@ -102,6 +104,8 @@ impl BrowserBackend for CamofoxBackend {
         Capabilities::of(ACTIONS)
             .lacks(LACKS.into())
             .isolated_cookies(true)
+            .waits(WaitDepth::Scripts)
+            .observes(true)
             .hosted(!self.server.as_ref().is_some_and(Server::is_loopback))
     }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tabyard_core::outcome::{DialogKind, Point};
 use tabyard_core::{Error, ErrorCode, Result};
 use tabyard_engine::{Attempt, Fault};
-use tabyard_page::{About, ElementId, Reason, Refusal};
+use tabyard_page::{About, ElementId, Reason, Refusal, Rested, WorkStep};
 
 use crate::api::Command;
 use crate::random_name;
@@ -119,6 +119,8 @@ operations! {
     state() -> PageState = "state"(null);
     /// A call of the page library, as JSON.
     call(call: &str) -> LibraryAnswer = "call"(call);
+    /// A step of the script that follows the page's timers and requests.
+    watch_work(step: &WorkStep) -> Rested = "watchWork"(step);
     /// The id of a frame's document, unless that is of another origin.
     enter(frame: ElementId) -> Option<String> = "enter"(frame);
 
@@ -172,7 +174,7 @@ impl Host {
         let request = request(None, Operation::state());
         let mut answer = self.exchange(tab, None, &request).await?;
         if answer.is_none() {
-            let setup = json!({ "key": self.key, "id": random_name()?, "library": tabyard_page::library_source() });
+            let setup = json!({ "key": self.key, "id": random_name()?, "library": tabyard_page::library_source(), "workWatch": tabyard_page::work_watch_source() });
             let (source, plain_value) = (&*SOURCE, tabyard_page::plain_value_source());
             evaluate(tab, format!("(() => {{ 'use strict';\n{source}\ninstall({setup}, {plain_value}); }})()")).await?;
             answer = self.exchange(tab, None, &request).await?;

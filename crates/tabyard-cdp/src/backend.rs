@@ -5,7 +5,7 @@ use std::time::Duration;
 use tabyard_core::{
     BrowserBackend, BrowserSession, Capabilities, Config, ErrorCode, Readiness, Result, SessionSpec, async_trait,
 };
-use tabyard_driver::{Connection, Disk, Jar, Pool, Sharing, Traits, Warden};
+use tabyard_driver::{Connection, Coordinator, Disk, Jar, Pool, Sharing, Traits};
 use tokio::time::timeout;
 
 use crate::config::{CONNECT_TIMEOUT, ENDPOINT, HEADERS, ISOLATED, MAX_TABS};
@@ -32,9 +32,10 @@ impl CdpBackend {
     pub fn from_config(config: &Config) -> Result<Self> {
         let endpoint = Endpoint::new(&config.require(&ENDPOINT)?, config.get(&HEADERS)?.unwrap_or_default())?;
         let jar = if config.require(&ISOLATED)? { Jar::PerSession } else { Jar::Borrowed };
-        let warden = Warden::Driver(config.home().map(|home| home.state_folder().to_owned()));
+        let coordinator = Coordinator::Driver(config.home().map(|home| home.state_folder().to_owned()));
         let mut traits = Traits::new(jar, Disk::Unknown);
-        traits.sharing = Some(Sharing::new(format!("at {endpoint}"), config.require(&MAX_TABS)?.get().into(), warden));
+        traits.sharing =
+            Some(Sharing::new(format!("at {endpoint}"), config.require(&MAX_TABS)?.get().into(), coordinator));
         Ok(Self { endpoint, traits, connect_timeout: config.require(&CONNECT_TIMEOUT)?, pool: Pool::default() })
     }
 

@@ -68,6 +68,7 @@ impl BrowserBackend for ControllerBackend {
         Capabilities::of(ActionKind::ALL.iter().copied())
             .guard(self.demands.guard)
             .isolated_cookies(self.demands.isolated_cookies)
+            .observes(true)
             .hosted(true)
     }
 

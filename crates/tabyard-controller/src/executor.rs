@@ -88,7 +88,7 @@ impl Executor {
                 let task = self.work.spawn(open_and_report_events(call, lent.clone(), time_left, events, reports));
                 self.sessions.insert(call, (lent, task));
             }
-            ToController::Perform { call, session, tab, time_left, refs, action } => {
+            ToController::Perform { call, session, tab, time_left, options, refs, action } => {
                 let admitted = self.session_for_call(session).and_then(|lent| {
                     let action = unpack(&action)?;
                     self.grant.admit(&action).map(|()| (lent, action))
@@ -97,10 +97,11 @@ impl Executor {
                 let keeps_tabs = self.browser.scope().role != Role::Main;
                 let task = self.work.spawn(async move {
                     lent.refs().catch_up(refs);
-                    let outcome = lent.perform(tab, time_left, action).await.map_err(|error| match error.code() {
-                        ErrorCode::AdoptNotAllowed if keeps_tabs => tabs_are_not_shared(),
-                        _ => error,
-                    });
+                    let outcome =
+                        lent.perform(tab, time_left, options, action).await.map_err(|error| match error.code() {
+                            ErrorCode::AdoptNotAllowed if keeps_tabs => tabs_are_not_shared(),
+                            _ => error,
+                        });
                     reports.answer(call, lent.refs().issued(), outcome).await;
                 });
                 self.calls.insert(call, task);

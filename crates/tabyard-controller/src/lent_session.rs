@@ -45,9 +45,15 @@ impl LentSession {
     }
 
     /// Losing the browser does not end the agent's session, since the state for the next browser is kept here.
-    pub(crate) async fn perform(&self, tab: Option<TabId>, time: Duration, action: Action) -> Result<Outcome> {
+    pub(crate) async fn perform(
+        &self,
+        tab: Option<TabId>,
+        time: Duration,
+        options: tabyard_core::CallOptions,
+        action: Action,
+    ) -> Result<Outcome> {
         let browser = tab.map_or_else(|| self.browser.clone(), |tab| self.browser.tab(tab));
-        browser.with_timeout(time).perform(action).await.map_err(Error::into_partial)
+        browser.with_timeout(time).with_options(options).perform(action).await.map_err(Error::into_partial)
     }
 
     /// The source of its refs, to be kept in step with the borrower's.

@@ -74,7 +74,15 @@ impl BrowserSession for OpenSession {
         self.remote.peer.grant.admit(&request.action)?;
         let (call, action) = (self.remote.peer.next_id(), pack(&request.action)?);
         let (time_left, refs) = (time_until(request.deadline), self.remote.refs.issued());
-        let order = ToController::Perform { call, session: self.remote.id, tab: request.tab, time_left, refs, action };
+        let order = ToController::Perform {
+            call,
+            session: self.remote.id,
+            tab: request.tab,
+            time_left,
+            options: request.options,
+            refs,
+            action,
+        };
         let answer = self.remote.peer.ask(call, order).await.map_err(|disconnect| self.remote.loss(disconnect))?;
         self.remote.refs.catch_up(answer.refs);
         unpack(&answer.result?)

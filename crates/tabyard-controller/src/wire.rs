@@ -22,10 +22,28 @@ pub(crate) struct Id(pub(crate) u64);
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(crate) enum ToController {
-    Open { call: Id, borrower: Borrower, demands: Demands, time_left: Duration },
-    Perform { call: Id, session: Id, tab: Option<TabId>, time_left: Duration, refs: u64, action: Box<RawValue> },
-    Cancel { call: Id },
-    Close { call: Id, session: Id },
+    Open {
+        call: Id,
+        borrower: Borrower,
+        demands: Demands,
+        time_left: Duration,
+    },
+    Perform {
+        call: Id,
+        session: Id,
+        tab: Option<TabId>,
+        time_left: Duration,
+        options: tabyard_core::CallOptions,
+        refs: u64,
+        action: Box<RawValue>,
+    },
+    Cancel {
+        call: Id,
+    },
+    Close {
+        call: Id,
+        session: Id,
+    },
 }
 
 /// From the controller.

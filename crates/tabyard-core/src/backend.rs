@@ -184,6 +184,8 @@ pub struct Request {
     pub deadline: Instant,
     /// What to do.
     pub action: Action,
+    /// How to do it.
+    pub options: crate::CallOptions,
 }
 
 named! {

@@ -47,6 +47,18 @@ named! {
     }
 }
 
+named! {
+    /// How much of what an action causes a backend waits for.
+    pub enum WaitDepth {
+        /// Only a navigation.
+        Navigations = "navigations",
+        /// Also timers, frames and animations, and the requests that scripts make in answer to input.
+        Scripts = "scripts",
+        /// Also all other requests for data, scripts and styles, those of a page that is loading included.
+        Requests = "requests",
+    }
+}
+
 impl GuardDepth {
     /// What can reach a closed address all the same.
     pub(crate) fn blind_spots(self) -> Option<&'static str> {
@@ -133,6 +145,10 @@ record! {
         isolated_cookies: bool = false,
         /// How far the policy reaches.
         guard: GuardDepth = GuardDepth::GivenUrls,
+        /// How much of what an action causes it waits for.
+        waits: WaitDepth = WaitDepth::Navigations,
+        /// Whether it follows [`CallOptions::observe`](crate::CallOptions#structfield.observe).
+        observes: bool = false,
         /// What it cannot do within the actions that it serves.
         lacks: BTreeSet<Detail> = BTreeSet::new(),
         /// Whether its browsers run on someone else's machines. Private addresses are then refused

@@ -20,7 +20,9 @@ mod macros;
 pub mod action;
 mod backend;
 mod browser;
+mod call_options;
 mod capability;
+mod changes;
 pub mod config;
 mod error;
 pub mod event;
@@ -47,7 +49,8 @@ pub use backend::{
     BrowserBackend, BrowserSession, DialogPolicy, Readiness, RefCounter, Rental, Request, SessionSpec, Swept,
 };
 pub use browser::{Browser, Progress, Stage};
-pub use capability::{Capabilities, Detail, Feature, GuardDepth};
+pub use call_options::{CallOptions, Observe};
+pub use capability::{Capabilities, Detail, Feature, GuardDepth, WaitDepth};
 pub use config::Config;
 pub use error::{Error, ErrorCode, Result};
 pub use hybrid::Hybrid;

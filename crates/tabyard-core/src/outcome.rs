@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::action::{Bytes, CdpAnswer, CdpEvents, Cookie, Fields, File, ImageFormat, View};
+pub use crate::changes::{ChangeKind, Changes, Differences, LateRequest};
 use crate::event::RecentEvents;
 
 /// A browser's id for one tab.
@@ -126,15 +127,25 @@ pub enum Effect {
     ValueAltered(String),
     /// The box that was clicked is now checked, or not.
     Checked(bool),
+    /// The box that was clicked is still checked, or still not.
+    StillChecked(bool),
     /// The text was sent to an editor that does not tell what it holds.
     ValueUnknown,
     /// No chooser opened, so the files were dropped on the element. What the page did with them is not known.
     FilesDropped,
     /// The browser's validation stopped a submit, at this field and for this reason.
     SubmitStopped(String),
-    /// A request that the page made after an action was answered with this error status. It may be told
-    /// only with the next outcome.
+    /// A request that the action caused was answered with this error status.
     RequestFailed(u16, String),
+    /// A request to this address that the action caused got no answer.
+    RequestUnanswered(String),
+    /// A request that an earlier action caused has failed, or has ended after it was named as pending.
+    LateRequest(LateRequest),
+    /// The wait for what the action caused has ended before that did. Holds the method and address of each request
+    /// that is under way, and nothing if only the page's scripts are.
+    Pending(Vec<String>),
+    /// How the page has changed. Only an [observing](crate::Browser::observing) handle gets this.
+    Changed(Box<Changes>),
 }
 
 record! {

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use tabyard_core::TabId;
 use tabyard_core::internal::lock;
-use tabyard_engine::Tenure;
+use tabyard_engine::TabOwnership;
 
 use crate::is_plain_id;
 
@@ -39,11 +39,11 @@ impl Claims {
     }
 
     /// `None` if the tab is another session's.
-    pub(crate) fn take(&self, id: &TabId, tenure: Tenure) -> Option<Claim> {
+    pub(crate) fn take(&self, id: &TabId, ownership: TabOwnership) -> Option<Claim> {
         lock(&self.here).insert(id.clone()).then_some(())?;
         let mut claim = Claim { id: id.clone(), here: self.here.clone(), file: None };
         if let Some(path) = self.path_of(id) {
-            match lock_file(&path, tenure) {
+            match lock_file(&path, ownership) {
                 Ok(file) => claim.file = Some((file, path)),
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => return None,
                 Err(error) => tracing::warn!(error = ?error.kind(), "other programs cannot see that a tab is taken"),
@@ -76,12 +76,12 @@ impl Claims {
     }
 }
 
-fn lock_file(path: &Path, tenure: Tenure) -> io::Result<File> {
+fn lock_file(path: &Path, ownership: TabOwnership) -> io::Result<File> {
     path.parent().map(fs::create_dir_all).transpose()?;
     let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
     file.try_lock()?;
     file.set_len(0)?;
-    if tenure == Tenure::Opened {
+    if ownership == TabOwnership::Opened {
         file.write_all(OPENED.as_bytes())?;
     }
     Ok(file)
@@ -116,21 +116,23 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [one, other] = [(); 2].map(|()| Claims::new(Some(folder.path().join("tabs"))));
         let [opened, adopted, closed] = ["A", "B", "C"].map(TabId::from);
-        let held = [one.take(&opened, Tenure::Opened).unwrap(), one.take(&adopted, Tenure::Adopted).unwrap()];
-        drop(one.take(&closed, Tenure::Opened).unwrap());
+        let held =
+            [one.take(&opened, TabOwnership::Opened).unwrap(), one.take(&adopted, TabOwnership::Adopted).unwrap()];
+        drop(one.take(&closed, TabOwnership::Opened).unwrap());
         for claims in [&one, &other] {
-            assert!(claims.is_taken(&opened) && claims.take(&adopted, Tenure::Adopted).is_none());
+            assert!(claims.is_taken(&opened) && claims.take(&adopted, TabOwnership::Adopted).is_none());
             assert!(!claims.is_taken(&closed) && claims.abandoned().is_empty());
         }
         held.into_iter().for_each(Claim::abandon);
         assert_eq!(other.abandoned(), [opened]);
-        assert!(other.take(&adopted, Tenure::Adopted).is_some());
+        assert!(other.take(&adopted, TabOwnership::Adopted).is_some());
     }
 
     #[test]
     fn an_id_cannot_name_a_file_elsewhere() {
         let folder = tempfile::tempdir().unwrap();
-        let _claim = Claims::new(Some(folder.path().join("tabs"))).take(&"../out".into(), Tenure::Opened).unwrap();
+        let _claim =
+            Claims::new(Some(folder.path().join("tabs"))).take(&"../out".into(), TabOwnership::Opened).unwrap();
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     }
 }

@@ -16,14 +16,14 @@ use tabyard_core::{Detail, Error, ErrorCode, Result};
 use tabyard_system::Scratch;
 use tokio::sync::oneshot;
 
+use crate::active_tabs::ActiveTabs;
 use crate::cdp::{Channel, Event, Transport};
 use crate::claims::Claims;
 use crate::dialect::Dialect;
-use crate::diversion::Diversion;
-use crate::fronts::Fronts;
+use crate::download_redirect::DownloadRedirect;
 use crate::session::Session;
 use crate::tab::Attached;
-use crate::{Jar, Traits, Warden};
+use crate::{Coordinator, Jar, Traits};
 
 /// How long the last commands get to arrive before the connection is cut.
 const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -38,10 +38,10 @@ pub(crate) struct Link {
     pub(crate) name: Option<String>,
     pub(crate) claims: Claims,
     /// Where it falls to the driver to keep a person's tabs in front.
-    pub(crate) fronts: Option<Fronts>,
+    pub(crate) active_tabs: Option<ActiveTabs>,
     /// Where downloads land and uploads wait.
     pub(crate) staging: Box<Path>,
-    pub(crate) diversion: Diversion,
+    pub(crate) download_redirect: DownloadRedirect,
     /// The ids of the downloads there that a session has a use for.
     pub(crate) downloads: Mutex<HashSet<String>>,
     sessions: Mutex<Vec<Weak<Session>>>,
@@ -77,20 +77,20 @@ impl Connection {
         let (line, browser) = Line::start(dial).await?;
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
         traits.dialect().on_connected(&browser);
-        let (is_warden, state) = match traits.sharing.as_ref().map(|sharing| &sharing.warden) {
-            Some(Warden::Driver(folder)) => (true, folder.clone()),
+        let (is_coordinator, state) = match traits.sharing.as_ref().map(|sharing| &sharing.coordinator) {
+            Some(Coordinator::Driver(folder)) => (true, folder.clone()),
             _ => (false, None),
         };
         let link = Arc::new(Link {
             name: traits.sharing.as_ref().map(|sharing| format!("{} {}", version.product, sharing.place)),
-            fronts: is_warden.then(Fronts::default),
+            active_tabs: is_coordinator.then(ActiveTabs::default),
             claims: Claims::new(state.as_ref().map(|state| state.join("tabs"))),
             browser: browser.clone(),
             is_mac: traits.is_mac.unwrap_or_else(|| version.user_agent.contains("Macintosh")),
             middle_click_pastes: version.user_agent.contains("X11") && !traits.lacks_selection_clipboard,
             traits,
             staging: staging.path().into(),
-            diversion: Diversion::new(state.map(|state| state.join("downloads"))),
+            download_redirect: DownloadRedirect::new(state.map(|state| state.join("downloads"))),
             downloads: Mutex::default(),
             sessions: Mutex::default(),
             sessions_admitted: AtomicUsize::new(0),
@@ -121,7 +121,7 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        if self.link.diversion.has_stray_in(self.staging.path()) {
+        if self.link.download_redirect.has_stray_in(self.staging.path()) {
             tracing::warn!(folder = ?self.staging.path(), "a download of the user's is left in a temporary folder");
             self.staging.keep();
         }
@@ -144,8 +144,8 @@ impl Link {
         !self.dialect().lacks().contains(&Detail::Popups)
     }
 
-    pub(crate) fn has_peer_as_warden(&self) -> bool {
-        self.traits.sharing.as_ref().is_some_and(|sharing| sharing.warden == Warden::Peer)
+    pub(crate) fn has_peer_as_coordinator(&self) -> bool {
+        self.traits.sharing.as_ref().is_some_and(|sharing| sharing.coordinator == Coordinator::Peer)
     }
 
     /// Whether all that its clipboard can hold is from its one session.

@@ -15,12 +15,12 @@
 //! }
 //! ```
 
+mod active_tabs;
 mod cdp;
 mod claims;
 mod connection;
 mod dialect;
-mod diversion;
-mod fronts;
+mod download_redirect;
 mod interception;
 mod pool;
 
@@ -36,7 +36,7 @@ mod traits;
 pub use cdp::Transport;
 pub use connection::Connection;
 pub use pool::Pool;
-pub use sharing::{Sharing, Warden};
+pub use sharing::{Coordinator, Sharing};
 pub use sole::SoleSession;
 pub use traits::{Disk, DownloadStore, Jar, Product, Traits};
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tabyard_core::Policy;
 use tabyard_core::policy::Route;
 use tabyard_engine::{Attempt, Document, DocumentId, Fault};
-use tabyard_page::{Call, ElementId, Reason};
+use tabyard_page::{Call, ElementId, Reason, Rested, WorkStep};
 use tokio::sync::OnceCell;
 
 use crate::cdp::Channel;
@@ -40,6 +40,8 @@ pub(crate) struct Realm {
     judge: Option<Arc<Policy>>,
     world: OnceCell<World>,
     root: OnceCell<Remote>,
+    /// The function that follows the timers of the page's own world. Only this handle leads to it.
+    work_watch: OnceCell<Remote>,
     has_ended: AtomicBool,
 }
 
@@ -79,6 +81,7 @@ impl Realm {
             judge: (!shared.is_gated()).then(|| shared.policy.clone()),
             world: OnceCell::new(),
             root: OnceCell::new(),
+            work_watch: OnceCell::new(),
             has_ended: AtomicBool::new(false),
         }
     }
@@ -122,6 +125,21 @@ impl Realm {
         if let Some(world) = self.world.get() {
             self.channel.post("Runtime.callFunctionOn", invocation(world, ANSWER, call, &[]));
         }
+    }
+
+    pub(crate) async fn watch_work(&self, step: &WorkStep) -> Attempt<Rested> {
+        let create = async || {
+            let function = format!("function () {{ return {} }}", tabyard_page::work_watch_source());
+            let made =
+                self.invoke(json!({ "objectId": self.root().await?.id, "functionDeclaration": function })).await?;
+            Attempt::Ok(Remote::new(&self.channel, made.object_id.ok_or(Reason::Gone)?))
+        };
+        let ending = self.invoke(work_step(self.work_watch.get_or_try_init(create).await?, step)).await?;
+        Ok(Rested::deserialize(ending.value).unwrap_or_default())
+    }
+
+    pub(crate) fn post_work_step(&self, step: &WorkStep) -> bool {
+        self.work_watch.get().map(|watch| self.channel.post("Runtime.callFunctionOn", work_step(watch, step))).is_some()
     }
 
     /// Calls a method that gives a node.
@@ -234,6 +252,11 @@ impl Realm {
         }
         Ok(World { isolated, library: self.dialect.load_library(self, isolated).await? })
     }
+}
+
+fn work_step(watch: &Remote, step: &WorkStep) -> Value {
+    let function = "function (step) { return this(step) }";
+    json!({ "objectId": watch.id, "functionDeclaration": function, "arguments": [{ "value": step }], "awaitPromise": true, "silent": true })
 }
 
 /// Arguments travel as values and object ids, never as source text. The call is one string, since an extension's

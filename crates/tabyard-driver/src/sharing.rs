@@ -11,26 +11,26 @@ pub struct Sharing {
     /// The most tabs that one session drives, popups and adopted tabs included.
     pub max_tabs: usize,
     /// Who looks after the browser.
-    pub warden: Warden,
+    pub coordinator: Coordinator,
 }
 
 /// Who keeps programs off each other's tabs, gives the front back when a popup takes it, and keeps the
 /// last tab from closing.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Warden {
+pub enum Coordinator {
     /// The driver, with a folder for its state. Programs that use the same one see each other's claims on
-    /// tabs, and a person's download that was diverted with a session's is saved there.
+    /// tabs, and a person's download that was redirected with a session's is saved there.
     Driver(Option<PathBuf>),
     /// The other end of the connection, as the relay does. It marks other programs' pages `claimed`,
     /// attaches to the popups of tabs that we opened, offers those of adopted tabs with `Target.targetCreated`,
-    /// and diverts the downloads of only those adopted tabs that are named in `adoptedTargets`.
+    /// and redirects the downloads of only those adopted tabs that are named in `adoptedTargets`.
     Peer,
 }
 
 impl Sharing {
     /// Takes the fields in their order.
-    pub fn new(place: String, max_tabs: usize, warden: Warden) -> Self {
-        Self { place, max_tabs, warden }
+    pub fn new(place: String, max_tabs: usize, coordinator: Coordinator) -> Self {
+        Self { place, max_tabs, coordinator }
     }
 }

@@ -5,13 +5,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use tabyard_core::internal::Egress;
-use tabyard_core::{ActionKind, Capabilities, Detail, GuardDepth, Result, async_trait};
+use tabyard_core::{ActionKind, Capabilities, Detail, GuardDepth, Result, WaitDepth, async_trait};
 
 use crate::Sharing;
 use crate::dialect::{Chromium, Dialect, Lightpanda};
 
 /// Named one by one, so that a new kind is not declared before it is served.
-const ACTIONS: [ActionKind; 32] = {
+const ACTIONS: [ActionKind; 34] = {
     use ActionKind::*;
     [
         Navigate,
@@ -30,6 +30,8 @@ const ACTIONS: [ActionKind; 32] = {
         Hover,
         Drag,
         SelectOption,
+        SetValue,
+        SubmitForm,
         Scroll,
         UseMouse,
         FindFields,
@@ -158,6 +160,8 @@ impl Traits {
             .lacks(lacks)
             .isolated_cookies(matches!(self.jar, Jar::PerSession | Jar::Whole))
             .guard(GuardDepth::Requests)
+            .waits(WaitDepth::Requests)
+            .observes(true)
     }
 
     /// Whether all that a page loads has come through a gate.

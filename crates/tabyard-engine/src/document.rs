@@ -49,6 +49,8 @@ pub struct Document {
     pub(crate) owner: Option<Element>,
     /// Whether [`Protocol::reveal`] has run on it.
     pub(crate) was_revealed: AtomicBool,
+    /// Whether it has been observed, and had no frame on the screen then.
+    pub(crate) was_observed_alone: AtomicBool,
     has_own_process: bool,
     has_ended: AtomicBool,
     itself: Weak<Self>,
@@ -64,6 +66,7 @@ impl Document {
             tab: tab.id.clone(),
             owner,
             was_revealed: AtomicBool::new(false),
+            was_observed_alone: AtomicBool::new(false),
             has_own_process: frame.has_own_process,
             has_ended: AtomicBool::new(false),
             itself: itself.clone(),

@@ -27,6 +27,8 @@ pub struct Download {
     pub media_type: Option<String>,
     /// How far it is.
     pub stage: DownloadStage,
+    /// Why it has failed, if the browser says.
+    pub failure: Option<String>,
     /// How many bytes have arrived.
     pub size: u64,
     /// Where the browser keeps it, in the adapter's own terms.
@@ -53,18 +55,17 @@ impl Download {
     pub(crate) fn require_completed(&self) -> Result<()> {
         let (code, message, hint) = match self.stage {
             DownloadStage::Completed => return Ok(()),
-            DownloadStage::TooLarge => (
-                ErrorCode::QuotaExceeded,
-                "The download is larger than 100 MiB and was cancelled",
-                "Fetch it another way",
-            ),
+            DownloadStage::TooLarge => {
+                (ErrorCode::QuotaExceeded, "The download is larger than 100 MiB", "Fetch it another way")
+            }
             DownloadStage::Failed | DownloadStage::InProgress => (
                 ErrorCode::NavigationFailed,
                 "The download broke off, its server refused it, or the browser's disk is full",
                 "Start it again",
             ),
         };
-        Err(Error::new(code, message, hint).with_page_text(&self.name))
+        let cause = self.failure.iter().map(|failure| format!(": {failure}")).collect::<String>();
+        Err(Error::new(code, message, hint).with_page_text(format!("{}{cause}", self.name)))
     }
 }
 

@@ -20,12 +20,12 @@ pub enum Input<'a> {
     /// The engine composes each gesture of single events.
     Events(&'a dyn EventInput),
     /// The protocol takes only whole clicks and keystrokes.
-    Strokes(&'a dyn StrokeInput),
+    Commands(&'a dyn CommandInput),
 }
 
 impl fmt::Debug for Input<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if matches!(self, Self::Events(_)) { "Events" } else { "Strokes" })
+        f.write_str(if matches!(self, Self::Events(_)) { "Events" } else { "Commands" })
     }
 }
 
@@ -89,9 +89,15 @@ pub enum DragStage {
 
 /// Whole clicks and keystrokes.
 #[async_trait]
-pub trait StrokeInput: Sync {
+pub trait CommandInput: Sync {
     /// Clicks or hovers on an element, as near as it can to this point of the element's own document.
-    async fn point_at(&self, document: DocumentId, element: ElementId, at: Point, stroke: Stroke) -> Attempt<Stroked>;
+    async fn point_at(
+        &self,
+        document: DocumentId,
+        element: ElementId,
+        at: Point,
+        wanted: PointerCommand,
+    ) -> Attempt<PointerResult>;
 
     /// Presses and releases keys.
     async fn press(&self, chord: &KeyChord) -> Attempt<()>;
@@ -102,16 +108,16 @@ pub trait StrokeInput: Sync {
 
 /// What the pointer is to do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stroke {
+pub enum PointerCommand {
     /// One click of the left button.
     Click,
     /// A move.
     Hover,
 }
 
-/// What a protocol says of a stroke. The page library's watch has the last word.
+/// What a protocol says of a pointer command. The page library's watch has the last word.
 #[derive(Debug)]
-pub enum Stroked {
+pub enum PointerResult {
     /// It was made.
     Made,
     /// The protocol reports a failure, which need not be true.

@@ -9,7 +9,7 @@
 //!
 //! /// A session's `perform`, once it has picked the tab.
 //! async fn perform(tab: &dyn Protocol, request: Request) -> Result<Outcome> {
-//!     Ok(ActionRun::new(tab, request.deadline).perform(request.action).await?)
+//!     Ok(ActionRun::new(tab, request.deadline).with_options(request.options).perform(request.action).await?)
 //! }
 //! ```
 
@@ -34,14 +34,16 @@ pub use aliases::Aliases;
 pub use document::{Document, DocumentId, Frame};
 pub use downloads::{Download, DownloadStage, Downloads};
 pub use fault::{Attempt, Fault, Rejection};
-pub use input::{DragStage, EventInput, Input, KeyInput, MouseInput, Sent, Stroke, StrokeInput, Stroked};
+pub use input::{
+    CommandInput, DragStage, EventInput, Input, KeyInput, MouseInput, PointerCommand, PointerResult, Sent,
+};
 pub use protocol::{Abilities, Capture, Clip, Departure, History, Protocol, StoredPage, Topic};
 pub use roster::Roster;
 pub use session::{SessionContext, SessionMemory};
 pub use sleep::{SavedTab, SavedTabs, TabRestored, words_of_waking};
 pub use tab::{
-    Commit, DialogOpening, Health, Initiator, Navigation, PageRequest, ShownPage, Status, TabEvent, TabState, Tenure,
-    shown_url,
+    Body, Commit, DialogOpening, Health, Initiator, Navigation, PageRequest, ResponseHead, ShownPage, Status, TabEvent,
+    TabOwnership, TabState, shown_url,
 };
 
 /// Runs its closure when dropped, which includes the cancelling of a call.

@@ -14,11 +14,11 @@ const MOST_LISTED: usize = 10;
 /// One document's matches.
 pub(crate) type Found = (Arc<Document>, Matches);
 
-/// The one element that a selector names. Visible matches come before hidden ones, and exact text
-/// before partial.
+/// The one element that a selector names. Visible matches come before hidden ones, those on top before those
+/// under a modal, and exact text before partial.
 pub(crate) fn sole_match(selector: &Selector, found: &[Found]) -> Attempt<Element> {
-    let rank = |(_, matches): &Found| (matches.shown > 0, matches.total > 0, matches.exact);
-    let best @ (any_shown, _, _) = found.iter().map(rank).max().unwrap_or_default();
+    let rank = |(_, matches): &Found| (matches.shown > 0, matches.is_on_top, matches.total > 0, matches.exact);
+    let best @ (any_shown, ..) = found.iter().map(rank).max().unwrap_or_default();
     let found = found.iter().filter(|each| rank(each) == best);
     let counts = found.clone().map(|(_, matches)| if any_shown { matches.shown } else { matches.total });
     let count = counts.fold(0, usize::saturating_add);

@@ -65,6 +65,10 @@ impl<'a> Subject<'a> {
 pub(crate) struct ActionProgress {
     delivered: AtomicBool,
     overdue: Mutex<Option<Error>>,
+    /// Since when the present loop has met nothing but obstacles.
+    obstructed_since: Mutex<Option<Instant>>,
+    /// When the latest try that followed an obstacle began.
+    retried_at: Mutex<Option<Instant>>,
 }
 
 impl ActionProgress {
@@ -82,6 +86,16 @@ impl ActionProgress {
     /// Whether something that cannot be taken back may have reached the page.
     pub(crate) fn has_delivered(&self) -> bool {
         self.delivered.load(Ordering::Relaxed)
+    }
+
+    /// Since when the page has not been ready, if it still is not.
+    pub(crate) fn obstructed_since(&self) -> Option<Instant> {
+        lock(&self.obstructed_since).filter(|_| !self.has_delivered() && lock(&self.overdue).is_some())
+    }
+
+    /// What the page did before this time is not the action's doing, which had to wait for it.
+    pub(crate) fn retried_at(&self) -> Option<Instant> {
+        *lock(&self.retried_at)
     }
 
     /// Sets the error to give if the deadline comes now.
@@ -108,6 +122,7 @@ impl ActionProgress {
         let began = Instant::now();
         self.retract();
         let mut tries = 0;
+        let _cleared = crate::OnDrop(|| *lock(&self.obstructed_since) = None);
         loop {
             let fault = match attempt(tries).await {
                 Ok(value) => return Ok(value),
@@ -119,7 +134,9 @@ impl ActionProgress {
                 Some(obstacle) if !self.has_delivered() => self.if_overdue(obstacle),
                 _ => return Err(subject.explain(fault)),
             }
+            *lock(&self.obstructed_since) = Some(began);
             sleep(Duration::from_millis(BACKOFF_MS[(tries as usize).min(BACKOFF_MS.len()) - 1])).await;
+            *lock(&self.retried_at) = Some(Instant::now());
         }
     }
 }

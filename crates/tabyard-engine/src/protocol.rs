@@ -6,7 +6,7 @@ use serde_json::Value;
 use tabyard_core::action::{Bytes, File, ImageFormat, Navigate};
 use tabyard_core::outcome::{Dialog, Size};
 use tabyard_core::{Action, Output, Result, async_trait};
-use tabyard_page::{Area, ElementId};
+use tabyard_page::{Area, ElementId, Rested, WorkStep};
 
 use crate::{ActionRun, Attempt, DocumentId, Download, Fault, Frame, Input, Sent, TabState};
 
@@ -37,7 +37,7 @@ pub trait Protocol: Send + Sync + 'static {
     /// The other tabs that share this one's cookies and storage.
     fn neighbours(&self) -> Vec<Arc<dyn Protocol>>;
 
-    /// Those of them whose scripts may hold this tab's window: its opener, its popups, and theirs.
+    /// The other tabs whose scripts may hold this tab's window: its opener, its popups, and theirs.
     fn relatives(&self) -> Vec<Arc<dyn Protocol>>;
 
     // Documents
@@ -77,6 +77,18 @@ pub trait Protocol: Send + Sync + 'static {
 
     /// Ends a script that has outlasted its call, now or before the next action.
     fn stop_script(&self);
+
+    /// Takes a step of the script that [`work_watch_source`](tabyard_page::work_watch_source) gives, which is made on
+    /// first use in the document's own world. Without it, an action does not wait for the page's timers.
+    async fn watch_work(&self, _document: DocumentId, _step: WorkStep) -> Attempt<Rested> {
+        Ok(Rested::AtOnce)
+    }
+
+    /// Sends that script a step without waiting for it, but ahead of any later call. `false` if the script has yet to
+    /// be made.
+    fn post_work_step(&self, _document: DocumentId, _step: &WorkStep) -> bool {
+        false
+    }
 
     // Navigation
 
@@ -189,6 +201,8 @@ pub trait Protocol: Send + Sync + 'static {
 pub struct Abilities {
     /// Whether events come only through [`Protocol::poll`].
     pub is_polled: bool,
+    /// Whether its requests come as events.
+    pub reports_requests: bool,
     /// Whether elements have real boxes. Made-up ones lead the pointer to an element of the top document only.
     pub has_layout: bool,
     /// Whether frames of another origin can be entered.

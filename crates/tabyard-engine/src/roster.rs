@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tabyard_core::{Error, ErrorCode, Result, TabId};
 
-use crate::{Protocol, Tenure};
+use crate::{Protocol, TabOwnership};
 
 const REMEMBERED_ENDED_TABS: usize = 100;
 const LIST_THEM: &str = "List the tabs and use one of this session's";
@@ -92,7 +92,7 @@ impl<T: Protocol> Roster<T> {
 
     /// A person's tab never becomes the active one by default, or a call that names none would replace their page.
     fn opened(&self) -> impl DoubleEndedIterator<Item = &Arc<T>> {
-        self.open.iter().filter(|tab| tab.state().tenure == Tenure::Opened)
+        self.open.iter().filter(|tab| tab.state().ownership == TabOwnership::Opened)
     }
 
     fn fate_of(&self, id: &TabId, subject: &str, hint: &str) -> Option<Error> {

@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use url::Url;
 
 use crate::action::Drafts;
-use crate::{ActionRun, Attempt, Protocol, Roster, StoredPage, Tenure};
+use crate::{ActionRun, Attempt, Protocol, Roster, StoredPage, TabOwnership};
 
 /// A page that is stuck keeps only its address.
 const PAGE_PATIENCE: Duration = Duration::from_secs(15);
@@ -95,7 +95,7 @@ impl SavedTab {
 
 async fn save_page(protocol: &dyn Protocol) -> Result<SavedPage, TabRestored> {
     let (tab, run) = (protocol.state(), ActionRun::new(protocol, Instant::now() + PAGE_PATIENCE));
-    if tab.tenure == Tenure::Adopted {
+    if tab.ownership == TabOwnership::Adopted {
         return Err(TabRestored::Adopted);
     }
     let read = async {

@@ -7,6 +7,7 @@ import { controlOf } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
 import { isOwnEffect } from './own-effects.js';
 import { changeOf, isCurrent, isHarmless, recordsOf, updateRecord } from './records.js';
+import { noteIntent } from './redraws.js';
 import { checkedState } from './roles.js';
 import { lookAlikesOf } from './rows.js';
 import { captionOf, forgetScopes, readScope } from './scopes.js';
@@ -38,6 +39,8 @@ const TAKES_A_VALUE = `input:not([type=submit], [type=button], [type=reset], [ty
 
 /** @type {Action | null} */
 let action = null;
+/** @type {Action | null} */
+let endedAction = null;
 /** The drawn drop-down that was last acted on, whose options may lie anywhere. @type {Element | null} */
 let dropDown = null;
 /** @type {ShownRecord[]} */
@@ -78,6 +81,8 @@ export function beginAction(element, id, intent) {
   const owner = closestMatch(element, '[role=option]') && dropDown;
   if (!owner) dropDown = closestMatch(element, '[role=combobox], [aria-haspopup=listbox], [aria-autocomplete]');
   const target = owner ?? controlOf(element);
+  endedAction = null;
+  noteIntent(element, intent);
   action = {
     element,
     id,
@@ -168,7 +173,14 @@ export function reviewAction(hasOnlyFocused = false) {
 
 function endAction() {
   reviewAction();
-  action = null;
+  [endedAction, action] = [action ?? endedAction, null];
+}
+
+/** For what the last action has done only after a request or a timer, which the same rules explain. */
+export function reviewLateEffects() {
+  action ??= endedAction;
+  endAction();
+  endedAction = null;
 }
 
 /** Gives a function that ends the present action, unless another has begun by then. */
@@ -179,7 +191,7 @@ export function actionEnder() {
 
 /** For an action that was refused, which explains no change. */
 export function dropAction() {
-  action = null;
+  action = endedAction = null;
 }
 
 /**

@@ -49,6 +49,7 @@ export async function imitateClick(element, { button, count, modifiers }) {
   );
   const [number, held] = BUTTONS[button];
   const focusable = nearest(element, (each) => each instanceof HTMLElement && native(each).tabIndex >= 0);
+  const wasChecked = checkedAround(element);
   await imitateHover(element);
   for (let detail = 1; detail <= count; detail++) {
     const init = { altKey, ctrlKey, metaKey, shiftKey, button: number, detail };
@@ -60,7 +61,7 @@ export async function imitateClick(element, { button, count, modifiers }) {
     if (button === 'left' && detail === 2) fire(element, MouseEvent, 'dblclick', init);
   }
   await nextTask();
-  return checkedAround(element);
+  return { wasChecked, checked: checkedAround(element) };
 }
 
 /**

@@ -42,9 +42,9 @@ const ATTRIBUTE_KINDS = new Map([
   ...kinds('image', 'alt src data-src srcset poster xlink:href d points fill'),
   ...kinds('key', 'id name href action formaction onclick datetime value'),
 ]);
-/** Data attributes that follow the pointer, the focus or validation. */
+/** Data attributes that follow the pointer, the focus, validation or an editor's language. */
 const STATE_ATTRIBUTE =
-  /^data-(.*-)?(state|hover(ed)?|focus(ed)?|focus-\w+|active|pressed|highlighted|dirty|touched|(in)?valid|disabled|loading|shrink|placement)$/;
+  /^data-(.*-)?(state|hover(ed)?|focus(ed)?|focus-\w+|active|pressed|highlighted|dirty|touched|(in)?valid|disabled|loading|shrink|placement|mode-id)$/;
 
 /** Beyond so many elements only their text is read. */
 const MOST_ELEMENTS = 2000;

@@ -31,6 +31,7 @@ const WATCH_LIFETIME_MS = 10_000;
  * @typedef {object} Gesture
  * @property {Element | null} target `null` in a document that the press should only pass through.
  * @property {'unseen' | 'hovered' | 'pressed' | 'following' | 'released' | 'missed' | 'slipped' | 'unobservable'} stage
+ * @property {boolean | null} wasChecked
  * @property {number} expiry
  * @property {Event | null} dragStart
  * @property {boolean} dropped
@@ -44,7 +45,14 @@ export function watchGesture(target) {
   // Events over an embedded document go to that document, and a player's controls keep theirs.
   const observable = !target || !isMatch(target, 'iframe, frame, object, embed, audio[controls], video[controls]');
   const expiry = performance.now() + WATCH_LIFETIME_MS;
-  gesture = { target, stage: observable ? 'unseen' : 'unobservable', expiry, dragStart: null, dropped: false };
+  gesture = {
+    target,
+    stage: observable ? 'unseen' : 'unobservable',
+    wasChecked: checkedAround(target),
+    expiry,
+    dragStart: null,
+    dropped: false,
+  };
   for (const type of WATCHED) addEventListener(type, observe, true);
   if (!target) return;
   notePasswordsAround(target);
@@ -90,6 +98,7 @@ export function gestureState() {
   return {
     stage: gesture?.stage ?? 'unseen',
     checked: checkedAround(gesture?.target ?? null),
+    wasChecked: gesture?.wasChecked ?? null,
     dragging: gesture?.dragStart?.defaultPrevented === false,
     dropped: gesture?.dropped ?? false,
   };

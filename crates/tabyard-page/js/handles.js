@@ -1,6 +1,7 @@
 // Numbers that stand for elements. A ref's number stands for an element as part of one record.
 
 import { encloses } from './dom.js';
+import { watchInsertionsAround } from './insertions.js';
 import { native } from './natives.js';
 import { quoteRecord } from './quote.js';
 import { changeOf, isCurrent, recordIn } from './records.js';
@@ -10,14 +11,17 @@ import { possibleTickers } from './tickers.js';
 
 /** @import { ShownRecord } from './records.js' */
 
-/** @typedef {{ id: number, records: ShownRecord[] }} Handle */
+/** @typedef {{ id: number, records: ShownRecord[], issuedAt: number }} Handle */
 
 const FEWEST_TO_SWEEP = 10_000;
+const MOST_KEPT = 50_000;
 
 /** @type {WeakMap<Element, number>} */
 const plainIds = new WeakMap();
 /** Each element's latest ref. Its earlier ones are stale. @type {WeakMap<Element, Handle>} */
 const handles = new WeakMap();
+/** The elements that have refs. One that has left the page stays until its successor has been looked for. @type {Set<Element>} */
+const kept = new Set();
 /** @type {Map<number, WeakRef<Element>>} */
 const elements = new Map();
 let lastId = 0;
@@ -45,8 +49,52 @@ export function refIdOf(element, isTold = false) {
   // What no longer looks like a row must still show the record that it showed as one.
   const earlier = known?.records.filter((record) => !records.includes(record)) ?? [];
   const id = known && holds(element, earlier) ? known.id : issue(element);
-  handles.set(element, { id, records: id === known?.id ? records.concat(earlier) : records });
+  setHandle(element, id, id === known?.id ? records.concat(earlier) : records);
   return id;
+}
+
+/**
+ * @param {Element} element
+ * @param {number} id
+ * @param {ShownRecord[]} records
+ */
+function setHandle(element, id, records) {
+  if (!handles.has(element)) watchInsertionsAround(element);
+  handles.set(element, { id, records, issuedAt: performance.now() });
+  if (kept.add(element).size > MOST_KEPT) kept.delete(/** @type {Element} */ (kept.values().next().value));
+}
+
+/** @param {Element} element */
+export function handleOf(element) {
+  return handles.get(element);
+}
+
+/** The elements with refs that have left the page. */
+export function departedElements() {
+  return [...kept].filter((element) => !native(element).isConnected);
+}
+
+/**
+ * Lets go of an element that has left the page, and gives its ref to the one that has taken its place, if any.
+ * @param {Element} departed
+ * @param {Element | null} successor
+ */
+export function handOver(departed, successor) {
+  kept.delete(departed);
+  const id = handles.get(departed)?.id;
+  if (!successor || id === undefined) return;
+  handles.delete(departed);
+  elements.set(id, new WeakRef(successor));
+  setHandle(
+    successor,
+    id,
+    scopesOf(successor).map((scope) => recordIn(scope, false)),
+  );
+}
+
+/** @param {number} id */
+export function hasLeft(id) {
+  return native(elements.get(id)?.deref())?.isConnected === false;
 }
 
 /**

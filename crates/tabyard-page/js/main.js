@@ -1,5 +1,6 @@
 // The library's one entry point. Each method has a typed counterpart in `src/call.rs`.
 
+import { reviewLateEffects } from './actions.js';
 import { aim, aimThrough } from './aim.js';
 import { drawMarks, eraseMarks } from './annotate.js';
 import { aimBlind, cornerOf, imitateClick, imitateHover } from './blind.js';
@@ -31,24 +32,28 @@ import {
   takesDrops,
 } from './files.js';
 import { boundsOf, boxesInView, bringIntoView, frameTransform } from './geometry.js';
-import { endGesture, followPress, gestureState, watchGesture } from './gesture.js';
-import { elementOf, idOf } from './handles.js';
+import { checkedAround, endGesture, followPress, gestureState, watchGesture } from './gesture.js';
+import { elementOf, hasLeft, idOf } from './handles.js';
 import { activatedLink, fetchLink, readLink, watchLinks } from './links.js';
 import { markdown } from './markdown.js';
 import { html } from './markup.js';
 import { forgetLabels } from './names.js';
 import { isMatch, native } from './natives.js';
+import { beginObserving, endObserving, noteSnapshot, observeAround } from './observation.js';
 import { addPart, newFileInput, readPart } from './parts.js';
 import { isPresent, query } from './query.js';
+import { followRedraws } from './redraws.js';
 import { withRefChecks } from './ref-checks.js';
 import { Refusal } from './refusal.js';
 import { forgetScopes } from './scopes.js';
 import { scroll } from './scroll.js';
 import { fillSecret, isSeen, listFields } from './secrets.js';
 import { endSections, enterSection } from './sections.js';
+import { stepToValue, submitterOf } from './setting.js';
+import { similarTo } from './similar.js';
 import { snapshot } from './snapshot.js';
 import { restoreArea, restoreDatabases, saveArea, saveStorage } from './storage.js';
-import { changed, nextTask, painted } from './timing.js';
+import { changed, hasSetTimers, nextTask, painted } from './timing.js';
 import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
 import { takeStoppedSubmit } from './validation.js';
 import { cover, coverSecrets, spareSecretsIn, unmask, mask, maskSecrets } from './mask.js';
@@ -79,10 +84,17 @@ const DOCUMENT_METHODS = {
     const element = focusedElement();
     return element && { id: idOf(element), isFrame: isFrame(element) };
   },
-  snapshot,
+  snapshot: (scope, options) => {
+    followRedraws(!scope);
+    const outline = snapshot(scope, options);
+    return { ...outline, messages: scope ? [] : noteSnapshot(options.includeText) };
+  },
+  beginObserving: (_, isRevealed) => beginObserving(isRevealed),
+  endObserving: (_, options) => endObserving(options),
   markdown,
   html,
-  query: (_, selector) => query(selector),
+  query: (_, selector) => (followRedraws(false), query(selector)),
+  similarTo: (_, selector) => similarTo(selector),
   scroll,
   watchGesture,
   gestureState,
@@ -131,6 +143,8 @@ const DOCUMENT_METHODS = {
   reaction: () => nextTask().then(takeStoppedSubmit),
   painted,
   changed,
+  hasSetTimers,
+  reviewLateEffects,
   noteListeners: (_, forDrops, nodes) => noteListeners(nodes, forDrops),
   noteClosedRoots: (_, __, nodes) => noteClosedRoots(nodes),
   countClosedRoots,
@@ -162,6 +176,9 @@ const ELEMENT_METHODS = {
   isSeen,
   fillSecret,
   isInALink: (element) => nearest(element, (each) => isMatch(each, 'a[href], area[href]')) !== null,
+  checkedAround,
+  stepToValue,
+  submitterOf,
   selectOptions,
   findOption,
   confirmChoice,
@@ -181,7 +198,7 @@ const CHANGES = new Set(['selectOptions', 'imitateClick', 'imitateHover', 'dropF
 const BEFORE_INPUT = new Set(['watchGesture', 'expectKeys', 'beginTyping']);
 const AFTER_INPUT = new Set(['endGesture', 'reaction', 'endTyping', 'endSections']);
 
-/** @typedef {{ method: string, element: number | null, args: unknown }} Call */
+/** @typedef {{ method: string, element: number | null, args: unknown, next?: Call }} Call */
 
 /**
  * Runs a call and gives its value as it is, for a caller that can hold on to nodes.
@@ -195,7 +212,9 @@ function run({ method, element, args }, ...nodes) {
     const subject = method === 'expectFiles' ? notedFileInput() : undefined;
     return withRefChecks(method, null, subject, () => DOCUMENT_METHODS[method](null, args, nodes));
   }
+  if (hasLeft(element)) followRedraws(false);
   const target = elementOf(element, CHANGES.has(method) ? 'replaced' : 'gone');
+  if (BEFORE_INPUT.has(method) || CHANGES.has(method)) observeAround(target);
   return withRefChecks(method, element, target, () =>
     (ELEMENT_METHODS[method] ?? DOCUMENT_METHODS[method])(target, args, nodes),
   );
@@ -209,7 +228,7 @@ function run({ method, element, args }, ...nodes) {
  */
 async function answer(call, ...nodes) {
   // What was copied before the input is a person's.
-  if (BEFORE_INPUT.has(call.method)) takeClipping();
+  if (BEFORE_INPUT.has((call.next ?? call).method)) takeClipping();
   const result = await resultAsJson(call, nodes);
   const news = { entered: enteredValues(), copied: AFTER_INPUT.has(call.method) ? takeClipping() : null };
   if (AFTER_INPUT.has(call.method)) expectKeys(false);
@@ -222,7 +241,9 @@ async function answer(call, ...nodes) {
  */
 async function resultAsJson(call, nodes) {
   try {
-    return JSON.stringify({ Ok: (await run(call, ...nodes)) ?? null });
+    const value = await run(call, ...nodes);
+    if (call.next) await run(call.next);
+    return JSON.stringify({ Ok: value ?? null });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return JSON.stringify({ Err: error });

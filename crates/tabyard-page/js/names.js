@@ -214,7 +214,7 @@ export function isSensitiveField(field) {
 export function describe(element) {
   const id = native(element).getAttribute('id');
   const kind = roleOf(element) || native(element).localName + (id ? `#${shorten(id, 40)}` : '');
-  const text = isMatch(element, 'textarea, select') ? '' : collapse(spokenText(element));
+  const text = isMatch(element, 'textarea, select, html, body') ? '' : collapse(spokenText(element));
   const name = shorten(givenName(element) || text || hintedName(element), 80);
   return name ? `${kind} ${JSON.stringify(name)}` : kind;
 }

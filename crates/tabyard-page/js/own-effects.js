@@ -3,7 +3,7 @@
 import { encloses, nearest, parentOf } from './dom.js';
 import { isBoxOrHidden } from './facts.js';
 import { isStep, withoutFigures } from './figures.js';
-import { isMatch } from './natives.js';
+import { isMatch, native } from './natives.js';
 import { isHarmless } from './records.js';
 import { isPage } from './scopes.js';
 
@@ -90,13 +90,23 @@ function effectTest({ lost, gained }, { scope, facts }, { intent, target, neighb
     );
     const isPreview = gained.some((fact) => isWords(fact) && newValues.has(fact.value));
     const wrapper = parentOf(target);
+    const isBeside = (/** @type {Fact} */ { holder }) =>
+      wrapper !== null && wrapper !== scope.element && encloses(wrapper, holder);
+    const isOwnIcon = (/** @type {Fact} */ fact) => fact.kind === 'image' && isBeside(fact);
+    // Such as one that opens what has been chosen.
+    const isOwnLink = (/** @type {Fact} */ fact) => fact.holder instanceof HTMLAnchorElement && isBeside(fact);
+    // A drawn box may replace its icon's element, which then lies in no wrapper.
+    const newImages = gained.filter(({ kind, inButton }) => kind === 'image' && !inButton);
+    const swapsOwnIcon = newImages.length > 0 && newImages.every(isOwnIcon);
     return (fact) =>
       fact.kind === 'field' ||
       fact.inList ||
       isDetail(fact) ||
       oldValues.has(fact.value) ||
       (isPreview && fact === name) ||
-      (fact.kind === 'image' && wrapper !== null && wrapper !== scope.element && encloses(wrapper, fact.holder));
+      isOwnIcon(fact) ||
+      isOwnLink(fact) ||
+      (swapsOwnIcon && fact.kind === 'image' && !native(fact.holder).isConnected);
   }
 
   const keepsOwnName = neighbours.size > 0 && name !== undefined && !neighbours.has(name.value) && !lost.includes(name);

@@ -2,10 +2,12 @@
 
 import { childrenOf, isFrame, isShown, MAX_DEPTH, nearest, parentOf, treeRoots, UNRENDERED } from './dom.js';
 import { idOf, refIdOf } from './handles.js';
+import { isBehind, openModal } from './modal.js';
 import { describe, labelsOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { holdsSecret } from './secrets.js';
+import { isUnderstudy } from './targets.js';
 
 const MOST_LISTED = 10;
 
@@ -14,18 +16,31 @@ const MOST_LISTED = 10;
  * @param {{ css?: string, text?: string }} selector
  */
 export function query({ css, text }) {
-  const { elements, exact } = css === undefined ? byText(text ?? '') : { elements: byCss(css), exact: true };
-  const shown = elements.filter(isPresent);
+  const found = css === undefined ? byText(text ?? '') : { exact: byCss(css), partial: [] };
+  const modal = openModal();
+  const isOnTop = (/** @type {Element} */ element) =>
+    isPresent(element) && !isBehind(modal, element) && !isUnderstudy(element);
+  // What a person sees comes first, and then exact text.
+  const counts = [isOnTop, isPresent].find((test) => found.exact.some(test) || found.partial.some(test));
+  const exact = counts ? found.exact.some(counts) : found.exact.length > 0 || css !== undefined;
+  const elements = exact ? found.exact : found.partial;
+  const shown = counts ? elements.filter(counts) : [];
   const frames = treeRoots().flatMap((root) => [...native(root).querySelectorAll('iframe, frame, object')]);
   return {
     total: elements.length,
     shown: shown.length,
     exact,
-    listed: (shown.length ? shown : elements)
-      .slice(0, MOST_LISTED)
-      .map((element) => ({ id: idOf(element), refId: refIdOf(element), description: describe(element) })),
-    frames: frames.filter((frame) => isFrame(frame) && isShown(frame)).map(idOf),
+    isOnTop: counts === isOnTop,
+    listed: (shown.length ? shown : elements).slice(0, MOST_LISTED).map(asMatch),
+    frames: frames
+      .filter((frame) => isFrame(frame) && isShown(frame) && !(counts === isOnTop && isBehind(modal, frame)))
+      .map(idOf),
   };
+}
+
+/** @param {Element} element */
+export function asMatch(element) {
+  return { id: idOf(element), refId: refIdOf(element), description: describe(element) };
 }
 
 /**
@@ -134,6 +149,5 @@ function byText(text) {
     return null;
   };
   if (native(document).documentElement) search(native(document).documentElement, 0);
-  const useExact = exact.some(isShown) || (exact.length > 0 && !partial.some(isShown));
-  return { elements: useExact ? exact : partial, exact: useExact };
+  return { exact, partial };
 }

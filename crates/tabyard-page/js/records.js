@@ -2,7 +2,7 @@
 
 import { compareFacts, withoutClocks, withoutPairs } from './changes.js';
 import { isBoxOrHidden } from './facts.js';
-import { isStep, withoutFigures } from './figures.js';
+import { isStep, withoutFigures, withoutNumbers } from './figures.js';
 import { isPage, readScope } from './scopes.js';
 import { withoutTickers } from './tickers.js';
 
@@ -20,6 +20,9 @@ import { withoutTickers } from './tickers.js';
  * @property {boolean} awaitsStep Whether a button has been pressed that is yet to change a count.
  * @property {boolean} isGone
  */
+
+/** It follows the boxes of a list, and names no record. */
+const SELECTION_TALLY = /^\d+( of \d+)?( \p{L}+)? selected\.?$/iu;
 
 /** @type {Record<Scope['kind'], WeakMap<Element, ShownRecord>>} */
 const records = { row: new WeakMap(), pane: new WeakMap(), title: new WeakMap() };
@@ -95,7 +98,12 @@ export function changeOf({ scope, facts, readAt }) {
   // Outside a list, the count in `Cart (2)` is no record's.
   const isBadge = (/** @type {Fact} */ { holder, inButton }) =>
     scope.kind === 'pane' && (inButton || holder instanceof HTMLAnchorElement);
-  return withoutPairs(timeless, (value) => value.replace(/(?<=\p{L} ?)\(\d+\+?\)/u, ''), isBadge);
+  const isTally = (/** @type {Fact} */ { value }) => SELECTION_TALLY.test(value);
+  return withoutPairs(
+    withoutPairs(timeless, withoutNumbers, isTally),
+    (value) => value.replace(/(?<=\p{L} ?)\(\d+\+?\)/u, ''),
+    isBadge,
+  );
 }
 
 /**

@@ -21,7 +21,7 @@ const HEADINGS = 'h1, h2, h3, h4, h5, h6, [role=heading]';
 const NAVIGATION = 'nav, search, [role=navigation], [role=tablist], [role=search], [type=search], [role=searchbox]';
 const SELF_CONTAINED = `form, dialog, section, aside, [role=form], [role=dialog], [role=alertdialog], [role=region],
   [role=tabpanel]`;
-const PAGER = /^[‹«<←\s]*((next|prev|previous)( page)?|(load|show) more)?[›»>→\s]*$/i;
+const PAGER = /^[‹«<←\s]*((go to (the )?)?(next|prev|previous|first|last)( page)?|(load|show) more)?[›»>→\s]*$/i;
 /** A pane grows outwards while it has no more elements than this. */
 const LARGEST_GROWN_PANE = 150;
 /** A series of more single captions than this is a list, and no strip of controls. */
@@ -81,6 +81,30 @@ export function scopesOf(element) {
   if (rows.some(({ namesRecord }) => namesRecord)) return rows;
   const isPager = PAGER.test(captionOf(element) || '#');
   return isPager ? [{ kind: 'pane', element }] : [...rows, ...panesFrom(element)];
+}
+
+/**
+ * What a person reads of a row, apart from its controls.
+ * @param {Fact[]} facts
+ */
+export function wordsOfRow(facts) {
+  const isRead = (/** @type {Fact} */ { kind, inButton, isHidden }) =>
+    (kind === 'text' || kind === 'heading') && !inButton && !isHidden;
+  return collapse(
+    facts
+      .filter(isRead)
+      .map(({ value }) => value)
+      .join(' '),
+  );
+}
+
+/**
+ * Those words for the innermost row around an element.
+ * @param {Element} element
+ */
+export function wordsAround(element) {
+  const row = rowsFrom(element).find(({ kind }) => kind === 'row');
+  return row ? wordsOfRow(readScope(row)) : '';
 }
 
 /** @param {Element} element */

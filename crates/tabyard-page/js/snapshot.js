@@ -3,10 +3,10 @@
 import { isDelegatedRow, namesACommand, reachOf } from './delegation.js';
 import { documentNote, isDrawing } from './document-kind.js';
 import { collapse, drawnContentOf, isFolded, isFrame, isWholePage, MAX_DEPTH, mayClip } from './dom.js';
-import { nearest, shorten, startTagOf, UNRENDERED } from './dom.js';
+import { shorten, startTagOf, UNRENDERED } from './dom.js';
 import { codeEditors, drawnCode } from './editors.js';
 import { areasOf } from './image-map.js';
-import { coveredBy } from './modal.js';
+import { openModal } from './modal.js';
 import { codeName, givenName, guessedName, hintedName, labelsOf, shownValueOf } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
 import { notationOf } from './notation.js';
@@ -15,6 +15,7 @@ import { CONTROL_ROLES, isEditor, NAMED_BY_CONTENT, roleOf, SECTION, statesOf, V
 import { canScroll } from './scroll.js';
 import { HIDDEN_VALUE } from './sensitive.js';
 import { fieldLabelIds, isNoTarget, isUnderstudy } from './targets.js';
+import { markCovered } from './unreachable.js';
 import { hasPointerListener } from './unseen.js';
 
 /** @import { StartTag } from './dom.js' */
@@ -24,6 +25,9 @@ import { hasPointerListener } from './unseen.js';
 const LONGEST_CAPTION = 200;
 const LONGEST_VALUE = 5000;
 const FRAME_TAGS = new Set(['iframe', 'frame', 'object']);
+const FLOATING = new Set(['absolute', 'fixed', 'sticky']);
+/** Most of a large page is these. Without attributes they are in its flow. */
+const PLAIN_PARTS = new Set(['td', 'tr', 'li', 'span', 'p']);
 const MAY_BE_CONTROL = 'a[href], button, input, select, textarea, summary, [controls], [role]';
 
 /**
@@ -60,9 +64,9 @@ const AT_THE_TOP = {
  * @param {Options} options
  */
 export function snapshot(scope, options) {
-  let walk = new Walk(scope, options);
-  const { covered, modal } = scope || !walk.dialogs.length ? { covered: null, modal: null } : coveredBy(walk.dialogs);
-  if (covered?.size) walk = new Walk(scope, options, covered);
+  const modal = scope ? null : openModal();
+  const walk = new Walk(scope, options, modal?.covered);
+  markCovered(walk.roots, scope ? null : walk.floating);
   const note = documentNote();
   const rows = flatten(walk.roots, options);
   if (note) rows.unshift([0, 'note', '', note, [], 0, null]);
@@ -76,22 +80,22 @@ export function snapshot(scope, options) {
   };
 }
 
-class Walk {
-  /** @type {Element[]} */
-  dialogs = [];
+export class Walk {
   tooDeep = false;
+  /** The elements that are out of the page's flow, and so may cover others. @type {Element[]} */
+  floating = [];
   editors = codeEditors();
   labelIds = fieldLabelIds();
 
   /**
    * @param {Element | null} scope
-   * @param {Options} options
-   * @param {Set<Node>} [covered]
+   * @param {Pick<Options, 'maxNodes' | 'interactiveOnly'>} options
+   * @param {Set<Node>} [leftOut]
    */
-  constructor(scope, options, covered) {
+  constructor(scope, options, leftOut) {
     this.budget = options.maxNodes;
     this.interactiveOnly = options.interactiveOnly;
-    this.covered = covered;
+    this.leftOut = leftOut;
     /** @type {Part[]} */
     const parts = [];
     const root = scope ?? native(document).documentElement;
@@ -114,6 +118,8 @@ class Walk {
     if (display === 'none') return;
     if (above.depth > MAX_DEPTH) return void (this.tooDeep = true);
 
+    const isStyled = attributes.length > 0 || !PLAIN_PARTS.has(tag);
+    if (isStyled && FLOATING.has(style.position)) this.floating.push(element);
     const clips = mayClip(tag, display) && style.overflow !== 'visible';
     const here = inherit(element, start, style, display, above, clips);
     const input = here.visible && this.editors.get(element);
@@ -148,9 +154,6 @@ class Walk {
       this.visitChildren(element, style, here, parts);
       return void parts.push(gap);
     }
-    const isPopup = (role === 'listbox' || role === 'menu') && nearest(element, isFixed) !== null;
-    if (isPopup || role === 'dialog' || role === 'alertdialog' || attributes.includes('aria-modal'))
-      this.dialogs.push(element);
     /** @type {Item} */
     const item = {
       role,
@@ -195,7 +198,7 @@ class Walk {
   visitChildren(element, style, here, parts) {
     const start = parts.length;
     let drawsText;
-    for (const child of drawnContentOf(element, style, this.covered, here.start.tag, here.display)) {
+    for (const child of drawnContentOf(element, style, this.leftOut, here.start.tag, here.display)) {
       if (this.budget < 0) return;
       if (typeof child !== 'string') {
         this.visit(child, here, parts);
@@ -364,11 +367,6 @@ function looksClickable(element, above, here) {
 function mayBeTarget(element, { attributes }, listens) {
   const reachable = attributes.includes('tabindex') && Number(native(element).getAttribute('tabindex')) >= 0;
   return (listens || reachable || namesACommand(attributes)) && !isWholePage(element);
-}
-
-/** @param {Element} element */
-function isFixed(element) {
-  return getComputedStyle(element).position === 'fixed';
 }
 
 /** @param {Element} group */

@@ -7,16 +7,36 @@ const CHANGE_TIMEOUT_MS = 250;
 /** In a sandbox without scripts our listeners run, but no timer does. */
 const timersRun = !matchMedia('(scripting: none)').matches;
 
+/** How many of the window's timers are accounted for. The page's and ours are numbered in one series. */
+let knownTimers = 0;
+
+/**
+ * @param {(value?: unknown) => void} callback
+ * @param {number} [ms]
+ */
+function setOwnTimer(callback, ms) {
+  knownTimers++;
+  return setTimeout(callback, ms);
+}
+
+/** Whether the page has set a timer since the last call. Nothing in its own world is touched to find out. */
+export function hasSetTimers() {
+  const latest = setOwnTimer(() => {});
+  const hasSet = timersRun && latest > knownTimers;
+  knownTimers = latest;
+  return hasSet;
+}
+
 /** Lets what the page has already queued run first. */
 export async function nextTask() {
-  if (timersRun) await new Promise((resolve) => setTimeout(resolve));
+  if (timersRun) await new Promise((resolve) => setOwnTimer(resolve));
 }
 
 export async function nextFrame() {
   if (!timersRun) return;
   await new Promise((resolve) => {
     requestAnimationFrame(resolve);
-    setTimeout(resolve, FRAME_TIMEOUT_MS);
+    setOwnTimer(resolve, FRAME_TIMEOUT_MS);
   });
 }
 
@@ -31,7 +51,7 @@ export async function changed() {
   await new Promise((resolve) => {
     const observer = new MutationObserver(() => resolve(observer.disconnect()));
     observer.observe(document, { subtree: true, childList: true, attributes: true });
-    setTimeout(() => resolve(observer.disconnect()), CHANGE_TIMEOUT_MS);
+    setOwnTimer(() => resolve(observer.disconnect()), CHANGE_TIMEOUT_MS);
   });
   await nextFrame();
 }

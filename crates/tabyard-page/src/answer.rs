@@ -1,7 +1,6 @@
 //! What the library's methods answer with.
 
 use serde::{Deserialize, Serialize};
-use tabyard_core::Effect;
 use tabyard_core::outcome::Scrolled;
 
 use crate::{Area, ElementId};
@@ -85,6 +84,9 @@ pub struct Matches {
     pub shown: usize,
     /// Whether they have exactly the text asked for, rather than containing it.
     pub exact: bool,
+    /// Whether they are visible, and under no modal.
+    #[serde(rename = "isOnTop")]
+    pub is_on_top: bool,
     /// The first few visible ones, or hidden ones if none is visible.
     pub listed: Vec<Match>,
     /// The visible frames, which may hold more.
@@ -121,8 +123,9 @@ pub enum ScrollResult {
 pub struct Gesture {
     /// How far it got.
     pub stage: GestureStage,
-    /// Whether the target is a ticked box; `None` if it is no box.
-    pub checked: Option<bool>,
+    /// The target as a box.
+    #[serde(flatten)]
+    pub ticked: BoxState,
     /// Whether a native drag began.
     pub dragging: bool,
     /// Whether a native drag was dropped.
@@ -131,11 +134,28 @@ pub struct Gesture {
     pub stopped_submit: Option<String>,
 }
 
-impl Gesture {
-    /// What a click that has landed did.
-    pub fn effects(self) -> impl Iterator<Item = Effect> {
-        self.checked.map(Effect::Checked).into_iter().chain(self.stopped_submit.map(Effect::SubmitStopped))
-    }
+/// Whether a clicked box is checked. `None` for what is no box, is gone or is mixed.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BoxState {
+    /// Before the click.
+    pub was_checked: Option<bool>,
+    /// After it.
+    pub checked: Option<bool>,
+}
+
+/// What gives a control a value.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum StepToValue {
+    /// Typing it.
+    Type,
+    /// Choosing it among the control's options.
+    Choose,
+    /// A click on this box.
+    Click(ElementId),
+    /// Nothing, since the control has it.
+    None,
 }
 
 /// How far a pointer gesture got.

@@ -13,8 +13,8 @@ use tabyard_core::{Secret, Selector};
 use crate::answer::*;
 use crate::saved::LeftDrafts;
 use crate::{
-    Area, Clipping, Cover, DocumentDrafts, DocumentFields, DocumentOutline, Exposure, InlineFile, Mask, Reason,
-    Refusal, SiteStorage, Transform,
+    Area, Clipping, Cover, DocumentChanges, DocumentDrafts, DocumentFields, DocumentOutline, Exposure, InlineFile,
+    Mask, Reason, Refusal, ShownFrame, SiteStorage, Transform, Wanted,
 };
 
 /// The library's number for an element. It means something only in its own document.
@@ -30,6 +30,8 @@ pub struct Call<T> {
     method: &'static str,
     element: Option<ElementId>,
     args: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<Box<Call<()>>>,
     #[serde(skip)]
     answer: PhantomData<fn() -> T>,
 }
@@ -41,6 +43,13 @@ impl<T> fmt::Debug for Call<T> {
 }
 
 impl<T> Call<T> {
+    /// The same, followed in the same message by another call, unless it is refused. That call's refusal counts too.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn then(self, next: Call<()>) -> Self {
+        Self { next: Some(next.into()), ..self }
+    }
+
     /// The argument of the library's `answer` method, as JSON.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).unwrap_or_default()
@@ -73,7 +82,7 @@ macro_rules! calls {
         $(#[$shown] impl Call<$answer> {
             $(#[$doc])*
             pub fn $name($($parameter: $type),*) -> Self {
-                Self { method: $method, element: $element.into(), args: json!($args), answer: PhantomData }
+                Self { method: $method, element: $element.into(), args: json!($args), next: None, answer: PhantomData }
             }
         })+
     };
@@ -108,6 +117,28 @@ query_text(text: &str) -> Matches = "query"(None, { "text": text });
 calls! { #[doc(hidden)] {
     /// Refuses a ref whose element has come to show another record. So does every call that aims or acts.
     confirm_unchanged(element: ElementId) -> () = "confirmUnchanged"(element, null);
+    /// The controls whose names are most like this CSS.
+    similar_to_css(css: &str) -> Vec<Match> = "similarTo"(None, { "css": css });
+    /// Those whose names are most like this text.
+    similar_to_text(text: &str) -> Vec<Match> = "similarTo"(None, { "text": text });
+    /// Sets apart what has changed before an action, and gives the frames on the screen. `None` if listeners and
+    /// closed shadow roots must be revealed first.
+    begin_observing(is_revealed: bool) -> Option<Vec<ShownFrame>> = "beginObserving"(None, is_revealed);
+    /// The same without an answer. Revealing is left to the end of the action.
+    begin_observing_unanswered() -> () = "beginObserving"(None, null);
+    /// What to say of the document after an action, or `None` likewise.
+    end_observing(wanted: Wanted, is_revealed: bool) -> Option<DocumentChanges> =
+        "endObserving"(None, { "wants": wanted, "isRevealed": is_revealed });
+    /// Lets records keep what the last action has done to them since its own end.
+    review_late_effects() -> () = "reviewLateEffects"(None, null);
+    /// Whether the page has set a timer since the last such call.
+    has_set_timers() -> bool = "hasSetTimers"(None, null);
+    /// Whether the box that the element is, labels or lies in is checked.
+    checked_around(element: ElementId) -> Option<bool> = "checkedAround"(element, null);
+    /// What gives the control this value.
+    step_to_value(control: ElementId, value: &Secret) -> StepToValue = "stepToValue"(control, (value.expose()));
+    /// The button that sends the form around a field.
+    submitter_of(field: ElementId) -> Option<ElementId> = "submitterOf"(field, null);
     /// Whether a person sees the element.
     is_present(element: ElementId) -> bool = "isPresent"(element, null);
 
@@ -141,8 +172,8 @@ calls! { #[doc(hidden)] {
     follow_press_blind(point: Point) -> Point = "followPressBlind"(None, point);
     /// Moves the caret behind the text of the field that is ready for typing, in an engine without layout.
     put_caret_last() -> () = "putCaretLast"(None, null);
-    /// Dispatches a click's events, with these keys held. Says whether a box is then checked.
-    imitate_click(element: ElementId, button: MouseButton, count: u32, modifiers: &[Modifier]) -> Option<bool> =
+    /// Dispatches a click's events, with these keys held.
+    imitate_click(element: ElementId, button: MouseButton, count: u32, modifiers: &[Modifier]) -> BoxState =
         "imitateClick"(element, { "button": button, "count": count, "modifiers": modifiers });
     /// Dispatches the events of the pointer's arrival.
     imitate_hover(element: ElementId) -> () = "imitateHover"(element, null);

@@ -23,16 +23,21 @@ mod geometry;
 mod json;
 mod mask;
 mod news;
+mod observation;
 mod outline;
 mod refusal;
 mod saved;
 mod secrets;
+mod seen_screens;
 mod source;
 mod upload;
+mod work;
 
 pub use answer::{About, Focused, Match, Matches, Piece, Viewport};
 #[doc(hidden)]
-pub use answer::{FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, ScrollResult, TypingMethod};
+pub use answer::{
+    BoxState, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, ScrollResult, StepToValue, TypingMethod,
+};
 #[doc(hidden)]
 pub use bundle::bundle;
 pub use call::{Call, ElementId};
@@ -44,14 +49,19 @@ pub use json::mend_surrogates;
 pub use mask::{Cover, Mask, Stamp};
 #[doc(hidden)]
 pub use news::{Clipping, Entered, News};
+#[doc(hidden)]
+pub use observation::{DocumentChanges, Observation, ShownFrame, Wanted};
 pub use outline::{DocumentOutline, Outline};
 pub use refusal::{Reason, Refusal};
 #[doc(hidden)]
 pub use saved::{DocumentDrafts, Draft, LeftDrafts, SiteStorage};
 #[doc(hidden)]
 pub use secrets::{DocumentFields, add_frame, origin_of, require_origin};
+pub use seen_screens::SeenScreens;
 pub use source::library_source;
 #[doc(hidden)]
-pub use source::{dialog_bridge_source, natives_source, plain_value_source};
+pub use source::{dialog_bridge_source, natives_source, plain_value_source, work_watch_source};
 #[doc(hidden)]
 pub use upload::InlineFile;
+#[doc(hidden)]
+pub use work::{Rested, WorkStep};

@@ -21,18 +21,19 @@ pub struct DocumentOutline {
     rows: Vec<Row>,
     is_drawing: bool,
     omissions: Omissions,
+    messages: Vec<String>,
 }
 
 /// An array on the wire, since a large page has tens of thousands.
 #[derive(Debug, Deserialize)]
-struct Row {
-    depth: usize,
-    role: String,
+pub(crate) struct Row {
+    pub(crate) depth: usize,
+    pub(crate) role: String,
     name: String,
     value: String,
     states: Vec<String>,
     /// Zero for a node that cannot be acted on.
-    id: ElementId,
+    pub(crate) id: ElementId,
     extras: Option<Box<Extras>>,
 }
 
@@ -54,6 +55,27 @@ struct Omissions {
 }
 
 impl Row {
+    /// All that it says, whatever its ref and depth, and whichever of a menu's pages is open.
+    pub(crate) fn words(&self) -> String {
+        [&self.role, &self.name, &self.value]
+            .into_iter()
+            .chain(self.states.iter().filter(|state| *state != "current"))
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    /// Whether it is a plain control, or a word or two beside one. A longer text may be a message.
+    pub(crate) fn is_like_menu_item(&self) -> bool {
+        let is_plain = matches!(self.role.as_str(), "link" | "button" | "menu" | "generic" | "img" | "text");
+        is_plain && self.value.split(' ').count() <= 2
+    }
+
+    pub(crate) fn of_frame(name: String) -> Self {
+        let (value, states) = Default::default();
+        Self { depth: 0, role: "iframe".to_owned(), name, value, states, id: ElementId(0), extras: None }
+    }
+
     fn frame(&self) -> Option<Transform> {
         self.extras.as_ref()?.frame
     }
@@ -79,14 +101,22 @@ pub struct Outline<D> {
     nodes: Vec<(D, Row)>,
     is_drawing: bool,
     omissions: Omissions,
+    messages: Vec<String>,
 }
 
 impl<D: Clone> Outline<D> {
     /// Puts each frame's outline in its place. A frame without one is counted as unread.
     pub fn join(document: &D, own: DocumentOutline, mut frames: HashMap<ElementId, Self>) -> Self {
-        let DocumentOutline { title, url, viewport_height, rows, is_drawing, omissions } = own;
-        let mut joined =
-            Self { title, url, viewport_height, nodes: Vec::with_capacity(rows.len()), is_drawing, omissions };
+        let DocumentOutline { title, url, viewport_height, rows, is_drawing, omissions, messages } = own;
+        let mut joined = Self {
+            title,
+            url,
+            viewport_height,
+            nodes: Vec::with_capacity(rows.len()),
+            is_drawing,
+            omissions,
+            messages,
+        };
         for row in rows {
             let (frame, id, depth) = (row.frame(), row.id, row.depth);
             joined.nodes.push((document.clone(), row));
@@ -98,6 +128,7 @@ impl<D: Clone> Outline<D> {
             inner.transform(transform);
             inner.nodes.iter_mut().for_each(|(_, row)| row.depth += depth + 1);
             joined.nodes.append(&mut inner.nodes);
+            joined.messages.append(&mut inner.messages);
             joined.omissions.modal |= inner.omissions.modal;
             joined.omissions.too_deep |= inner.omissions.too_deep;
             joined.omissions.too_many |= inner.omissions.too_many;
@@ -109,6 +140,11 @@ impl<D: Clone> Outline<D> {
     /// Whether the top document has scripts, and shows nothing yet but a sign that it is busy.
     pub fn is_drawing(&self) -> bool {
         self.is_drawing
+    }
+
+    /// Takes the messages that have come up since the last reply, and gone again.
+    pub fn take_messages(&mut self) -> Vec<String> {
+        self.messages.drain(..).map(|message| OneLine(&message).to_string()).collect()
     }
 
     /// Carries every box out of the frame that this outline was taken in.
@@ -138,6 +174,7 @@ impl<D: Clone> Outline<D> {
         for (at, (document, row)) in shown.iter().enumerate() {
             let line = Line {
                 row,
+                marker: '-',
                 reference: (row.id.0 != 0 && row.frame().is_none()).then(|| ref_of(document, row.id)),
                 has_children: shown.get(at + 1).is_some_and(|(_, next)| next.depth > row.depth),
                 fold: self.viewport_height,
@@ -164,17 +201,18 @@ impl<D: Clone> Outline<D> {
     }
 }
 
-struct Line<'a> {
-    row: &'a Row,
-    reference: Option<Ref>,
-    has_children: bool,
-    fold: f64,
+pub(crate) struct Line<'a> {
+    pub(crate) row: &'a Row,
+    pub(crate) marker: char,
+    pub(crate) reference: Option<Ref>,
+    pub(crate) has_children: bool,
+    pub(crate) fold: f64,
 }
 
 impl fmt::Display for Line<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Row { depth, role, name, value, states, extras, .. } = self.row;
-        write!(f, "{:indent$}- {role}", "", indent = 2 * depth)?;
+        write!(f, "{:indent$}{} {role}", "", self.marker, indent = 2 * depth)?;
         if !name.is_empty() {
             write!(f, " \"{}\"", OneLine(&name.replace('"', "\\\"")))?;
         }
@@ -203,7 +241,7 @@ impl fmt::Display for Line<'_> {
 }
 
 /// A page's text, kept from starting a line or showing a ref of its own.
-struct OneLine<'a>(&'a str);
+pub(crate) struct OneLine<'a>(pub(crate) &'a str);
 
 impl fmt::Display for OneLine<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

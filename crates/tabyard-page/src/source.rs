@@ -35,7 +35,9 @@ pub fn library_source() -> &'static str {
             "scopes",
             "records",
             "quote",
+            "insertions",
             "handles",
+            "redraws",
             "own-effects",
             "actions",
             "ref-checks",
@@ -50,7 +52,18 @@ pub fn library_source() -> &'static str {
             "scroll",
             "snapshot",
             "query",
+            "similar",
             "aim",
+            "unreachable",
+            "view",
+            "line-diff",
+            "view-diff",
+            "clocks",
+            "condense",
+            "entries",
+            "mutations",
+            "observation",
+            "setting",
             "gesture",
             "entered",
             "clipboard",
@@ -82,6 +95,14 @@ pub fn library_source() -> &'static str {
 /// Declares `native`, through which a script reads a form or a document whose named elements hide its members.
 pub fn natives_source() -> &'static str {
     static SOURCE: LazyLock<String> = LazyLock::new(|| bundle(&modules!["natives"]));
+    &SOURCE
+}
+
+/// An expression whose value is a function that takes a [`WorkStep`](crate::WorkStep). It runs in the page's own world.
+pub fn work_watch_source() -> &'static str {
+    static SOURCE: LazyLock<String> = LazyLock::new(|| {
+        format!("(() => {{ 'use strict';\n{}\nreturn watchWork; }})()", bundle(&modules!["natives", "work-watch"]))
+    });
     &SOURCE
 }
 

@@ -184,6 +184,8 @@ async function letGo(tabId) {
     await close(tabId, terms.target);
     leaving.delete(tabId);
   }
+  // Detaching alone may leave the page at the size that an agent gave it.
+  chrome.debugger.sendCommand({ tabId }, 'Emulation.clearDeviceMetricsOverride').catch(() => {});
   await chrome.debugger.detach({ tabId }).catch(() => {});
 }
 

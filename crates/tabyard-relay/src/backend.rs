@@ -6,7 +6,7 @@ use std::time::Duration;
 use tabyard_core::{
     BrowserBackend, BrowserSession, Capabilities, Config, Error, ErrorCode, Readiness, Result, SessionSpec, async_trait,
 };
-use tabyard_driver::{Connection, Disk, Jar, Pool, Sharing, Traits, Transport, Warden};
+use tabyard_driver::{Connection, Coordinator, Disk, Jar, Pool, Sharing, Traits, Transport};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
@@ -32,7 +32,7 @@ impl RelayBackend {
         let mut traits = Traits::new(Jar::Borrowed, Disk::Unknown);
         traits.loads_data_urls = false;
         let max_tabs = config.require(&MAX_TABS)?.get().into();
-        traits.sharing = Some(Sharing::new("through the relay".to_owned(), max_tabs, Warden::Peer));
+        traits.sharing = Some(Sharing::new("through the relay".to_owned(), max_tabs, Coordinator::Peer));
         Ok(Self { config: config.clone(), traits, pool: Pool::default() })
     }
 

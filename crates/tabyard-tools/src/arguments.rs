@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
-use tabyard_core::{Error, Named, Result, Selector, suggest};
+use tabyard_core::{Error, Named, Observe, Result, Selector, suggest};
 
 use crate::Context;
 use crate::tool::ToolEntry;
@@ -21,7 +21,6 @@ pub(crate) struct Common {
     session: Option<String>,
     target_id: Option<String>,
     timeout_ms: Option<u64>,
-    /// Adds the page's changes.
     pub(crate) observe: Option<bool>,
 }
 
@@ -58,6 +57,9 @@ impl Common {
         }
         if let Some(id) = self.target_id.as_ref().filter(|id| !id.is_empty()) {
             context = context.on_tab(id);
+        }
+        if let Some(observe) = self.observe {
+            context.observe = if observe { Observe::Whole } else { Observe::Off };
         }
         if let Some(timeout) = self.timeout_ms {
             context = context.with_timeout(Duration::from_millis(within("timeoutMs", timeout, 1, MAX_TIMEOUT_MS)?));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tabyard_core::action::{File, TakeSnapshot};
 use tabyard_core::outcome::Snapshot;
-use tabyard_core::{Action, Browser, Config, Outcome, Output, Result};
+use tabyard_core::{Action, Browser, Config, Observe, Outcome, Output, Result};
 use tokio::time::Instant;
 
 use crate::baselines::SnapshotKey;
@@ -24,6 +24,8 @@ pub struct Context {
     pub(crate) browser: Browser,
     /// When the call must have ended, if it or its batch has a `timeoutMs`.
     pub(crate) deadline: Option<Instant>,
+    /// The part of the call's action in observing the page.
+    pub(crate) observe: Observe,
 }
 
 impl Context {
@@ -49,7 +51,7 @@ impl Context {
 
     /// Plans one of those tools as a part of this call, on its tab and with its timeout.
     pub fn plan(&self, tool: &str, arguments: serde_json::Value) -> Result<Job> {
-        Ok(self.toolbox.for_programs().plan(tool, arguments, self.clone())?.0)
+        Ok(self.toolbox.for_programs().plan(tool, arguments, Self { observe: Observe::Off, ..self.clone() })?.0)
     }
 
     pub(crate) fn on_tab(self, id: &str) -> Self {
@@ -60,7 +62,8 @@ impl Context {
     pub(crate) fn with_timeout(self, timeout: Duration) -> Self {
         let deadline = Instant::now() + timeout;
         if self.deadline.is_some_and(|earlier| earlier < deadline) {
-            return self.with_time_left();
+            let browser = self.browser.with_options(self.browser.options().waits_in_full(true));
+            return Self { browser, ..self }.with_time_left();
         }
         Self { browser: self.browser.with_timeout(timeout), deadline: Some(deadline), ..self }
     }
@@ -68,7 +71,8 @@ impl Context {
     /// Allows a later part of the call only what the earlier parts have left.
     pub(crate) fn with_time_left(self) -> Self {
         let Some(deadline) = self.deadline else { return self };
-        Self { browser: self.browser.with_timeout(deadline.saturating_duration_since(Instant::now())), ..self }
+        let shortened = self.browser.with_timeout(deadline.saturating_duration_since(Instant::now()));
+        Self { browser: shortened.with_options(self.browser.options()), ..self }
     }
 
     /// A job that performs the action, puts its output into words, and adds what it caused.
@@ -76,9 +80,14 @@ impl Context {
         let action = action.into();
         action.validate()?;
         Ok(Box::pin(async move {
-            let outcome = self.browser.perform(action).await?;
+            let outcome = self.perform(action).await?;
             Ok(with_effects(words(&outcome.value).with_output(&outcome.value), &outcome))
         }))
+    }
+
+    /// Carries out the call's own action, whose outcome then tells of the page's changes if the call wants them.
+    pub(crate) async fn perform(&self, action: Action) -> Result<Outcome> {
+        self.browser.observing(self.observe).perform(action).await
     }
 
     /// [`act`](Self::act) for an action that has no output.
@@ -95,7 +104,7 @@ impl Context {
         let (offset, total) = (shown.chars().count(), page_text.chars().count());
         let draft = Draft::new().quote(shown);
         match self.toolbox.shared.artifacts.keep_text(&self.browser, page_text).await {
-            Ok(uri) => draft.say(format!("Cut at {offset} of {total} characters. For the rest, call browser_read_artifact with offset={offset} and artifact_uri={uri}")),
+            Ok(uri) => draft.say(format!("Cut at {offset} of {total} characters. For the rest, call browser_read_artifact with offset={offset} and, as `uri`, artifact_uri={uri}")),
             Err(error) => draft.say(format!("Cut at {offset} of {total} characters.")).mention(&error),
         }
     }

@@ -1,15 +1,22 @@
 //! What an action caused, in words.
 
-use tabyard_core::outcome::Page;
+use tabyard_core::outcome::{LateRequest, Page};
 use tabyard_core::{Effect, Outcome};
 
 use crate::Draft;
+use crate::observing::tell_changes;
 
 /// The tool's own words on an outcome, followed by its effects and notices.
 pub fn with_effects<T>(mut draft: Draft, outcome: &Outcome<T>) -> Draft {
     draft.tab.clone_from(&outcome.tab);
-    let draft = outcome.effects.iter().fold(draft, tell);
-    outcome.notices.iter().fold(draft, Draft::say)
+    let ends_the_look = |effect: &Effect| {
+        matches!(effect, Effect::Changed(_) | Effect::DialogOpened(_) | Effect::NavigationPending | Effect::TabClosed)
+    };
+    draft.needs_no_look |= outcome.effects.iter().any(ends_the_look);
+    // The changes come last, so that a new page's lines share the quote of its title.
+    let (changes, others): (Vec<_>, Vec<_>) = outcome.effects.iter().partition(|it| matches!(it, Effect::Changed(_)));
+    let draft = outcome.notices.iter().fold(others.into_iter().fold(draft, tell), Draft::say);
+    changes.into_iter().fold(draft, tell)
 }
 
 fn tell(draft: Draft, effect: &Effect) -> Draft {
@@ -42,10 +49,22 @@ Effect::NavigationPending => draft.say("A navigation began, and its server has n
         Effect::ValueAltered(value) => draft.say("The page altered the text. The field now holds:").quote(value),
         Effect::Checked(true) => draft.say("It is now checked."),
         Effect::Checked(false) => draft.say("It is now unchecked."),
+        Effect::StillChecked(true) => draft.say("It is still checked."),
+        Effect::StillChecked(false) => draft.say("It is still unchecked."),
         Effect::ValueUnknown => draft.say("The editor does not tell what it holds, so check its text with a snapshot."),
         Effect::FilesDropped => draft.say("No chooser opened, so they were dropped on it. Check that the page took them."),
         Effect::SubmitStopped(why) => draft.say("The form was not submitted, because a field is invalid:").quote(why),
         Effect::RequestFailed(status, url) => draft.say(format!("A request of the page's got HTTP status {status}:")).quote(url),
+        Effect::RequestUnanswered(url) => draft.say("A request of the page's got no answer:").quote(url),
+        Effect::LateRequest(LateRequest { action, url, status, .. }) => {
+            let ending = status.map_or("no answer".to_owned(), |status| format!("HTTP status {status}"));
+            draft.say(format!("A request made after the earlier `{action}` has ended with {ending}:")).quote(url)
+        }
+        Effect::Pending(requests) if requests.is_empty() => draft.say("Its result is still pending: the page is busy."),
+        Effect::Pending(requests) => draft
+            .say("Its result is still pending, so wait for that and do not repeat it. Unanswered:")
+            .quote(requests.join("\n")),
+        Effect::Changed(changes) => tell_changes(draft, changes),
         _ => draft,
     }
 }

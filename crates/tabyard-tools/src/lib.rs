@@ -24,6 +24,7 @@ mod context;
 mod disk;
 mod effects;
 mod json;
+mod observing;
 mod registration;
 mod reply;
 mod saving;

@@ -8,6 +8,8 @@ use serde_json::Value;
 use tabyard_core::action::Bytes;
 use tabyard_core::{Error, ErrorCode, Output, TabId};
 
+const SHORTEST_ID: usize = 5;
+
 /// What a model is told of a call.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -60,12 +62,25 @@ pub struct Draft {
     pub(crate) files: Vec<SavedFile>,
     /// The tab that was acted on.
     pub(crate) tab: Option<TabId>,
+    /// Whether it already says how the page stands at its end, or the page cannot be looked at.
+    pub(crate) needs_no_look: bool,
 }
 
 #[derive(Debug)]
 enum DraftPart {
     Said(String),
     Quoted(String),
+}
+
+impl DraftPart {
+    fn is_quoted(&self) -> bool {
+        matches!(self, Self::Quoted(_))
+    }
+
+    fn text(&self) -> &str {
+        let (Self::Said(text) | Self::Quoted(text)) = self;
+        text
+    }
 }
 
 impl Draft {
@@ -113,7 +128,13 @@ impl Draft {
         self.images.extend(next.images);
         self.files.extend(next.files);
         let value = if self.value.is_null() { next.value } else { self.value };
-        Self { error: self.error.or(next.error), tab: self.tab.or(next.tab), value, ..self }
+        Self {
+            error: self.error.or(next.error),
+            tab: self.tab.or(next.tab),
+            needs_no_look: self.needs_no_look || next.needs_no_look,
+            value,
+            ..self
+        }
     }
 
     /// Adds an error's words without making the reply a failure.
@@ -126,17 +147,23 @@ impl Draft {
         Self { error: Some(error.code()), ..Self::new() }.mention(error)
     }
 
+    /// A number that occurs nowhere in the reply, so that the page cannot have written the end of its own words. It is
+    /// drawn after the page has had its say, and grows longer if the page has listed the short ones.
+    fn unused_id(&self) -> String {
+        let is_unused = |id: &String| self.parts.iter().all(|part| !part.text().contains(id));
+        let mut drawn = (SHORTEST_ID..).map(|digits| random_id().to_string().chars().take(digits).collect());
+        drawn.find(is_unused).unwrap_or_default()
+    }
+
     /// The finished reply.
     pub fn finish(self) -> Reply {
-        // Drawn after the page has had its say, so the page cannot know it.
-        let id = random_id();
+        let id = self.unused_id();
         let mut text = String::new();
-        for part in &self.parts {
-            let _ = match part {
-                DraftPart::Said(line) => writeln!(text, "{line}"),
-                DraftPart::Quoted(words) => {
-                    writeln!(text, "<untrusted id={id}>\n{words}\n</untrusted id={id}>")
-                }
+        for run in self.parts.chunk_by(|one, next| one.is_quoted() == next.is_quoted()) {
+            let words = run.iter().map(DraftPart::text).collect::<Vec<_>>().join("\n");
+            let _ = match run[0].is_quoted() {
+                true => writeln!(text, "<untrusted id={id}>\n{words}\n</untrusted id={id}>"),
+                false => writeln!(text, "{words}"),
             };
         }
         text.pop();

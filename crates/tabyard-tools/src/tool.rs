@@ -29,6 +29,8 @@ pub enum Reach {
     ReadsPage,
     /// Reads a page and writes a file: as [`ReadsPage`](Self::ReadsPage).
     SavesPage,
+    /// Waits on a page, and tells what has changed: as [`ActsOnPage`](Self::ActsOnPage).
+    WaitsOnPage,
     /// Acts on a page: also `observe`.
     ActsOnPage,
     /// Opens a page: as [`ActsOnPage`](Self::ActsOnPage), without `targetId`.
@@ -40,7 +42,7 @@ impl Reach {
         match self {
             Self::Aside | Self::ReadsSession | Self::ChangesSession => &["session"],
             Self::ReadsPage | Self::SavesPage => &["targetId", "timeoutMs", "session"],
-            Self::ActsOnPage => &["observe", "targetId", "timeoutMs", "session"],
+            Self::WaitsOnPage | Self::ActsOnPage => &["observe", "targetId", "timeoutMs", "session"],
             Self::OpensPage => &["observe", "timeoutMs", "session"],
         }
     }
@@ -138,7 +140,7 @@ pub(crate) struct ToolEntry {
 impl ToolEntry {
     pub(crate) fn of<T: Tool>() -> Self {
         let (description, input_schema) = schema::describe::<T>();
-        let read_only = matches!(T::REACH, Reach::ReadsSession | Reach::ReadsPage);
+        let read_only = matches!(T::REACH, Reach::ReadsSession | Reach::ReadsPage | Reach::WaitsOnPage);
         Self {
             definition: Definition { name: T::NAME.to_owned(), description, input_schema, read_only, usage: T::USAGE },
             needs: T::NEEDS,

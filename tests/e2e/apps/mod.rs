@@ -1,7 +1,9 @@
 //! Work in software that others wrote, through refs alone, checked in that software. `cargo xtask apps` runs it.
 
+mod django;
 mod gitea;
 mod jupyter;
+mod orders;
 mod widgets;
 
 use std::path::PathBuf;
@@ -91,13 +93,48 @@ impl Model {
 
     /// The reply must have nothing to add: not that the text was altered, nor that it is unknown.
     async fn write(&self, words: &str, text: &str) {
-        let reply = self.act("type", words, json!({ "text": text })).await;
+        let reply = self.act("type", words, json!({ "text": text, "observe": false })).await;
         assert_eq!(reply.lines().count(), 1, "{words}: {reply}");
     }
 
     async fn upload(&self, words: &str, name: &str, text: &str) {
         std::fs::write(self.0.path(name), text).unwrap();
         self.act("upload_file", words, json!({ "path": name })).await;
+    }
+}
+
+/// Knows a page only by the replies to its actions, and never takes a snapshot.
+struct ReplyReader {
+    agent: Agent,
+    told: String,
+}
+
+impl ReplyReader {
+    async fn at(url: &str) -> Self {
+        let agent = Model::new().await.0;
+        Self { told: agent.ok("navigate", json!({ "url": url })).await, agent }
+    }
+
+    /// The ref on the latest line that has these words, or on the first line after it that has one.
+    fn ref_for(&self, words: &str) -> String {
+        let at = self.told.rfind(words).unwrap_or_else(|| panic!("no reply has {words:?}:\n{}", self.told));
+        value_of(&self.told[at..], "ref")
+    }
+
+    async fn call(&mut self, tool: &str, arguments: Value) -> String {
+        let reply = self.agent.ok(tool, arguments).await;
+        self.told += &format!("\n{reply}");
+        reply
+    }
+
+    async fn click(&mut self, words: &str) -> String {
+        self.call("click", json!({ "selector": self.ref_for(words) })).await
+    }
+
+    async fn fill(&mut self, values: &[(&str, &str)], submit: Option<&str>) -> String {
+        let field = |(words, value): &(&str, &str)| json!({ "selector": self.ref_for(words), "value": value });
+        let fields: Vec<_> = values.iter().map(field).collect();
+        self.call("fill_form", json!({ "fields": fields, "submit": submit.map(|words| self.ref_for(words)) })).await
     }
 }
 

@@ -122,6 +122,12 @@ impl Agent {
         unfenced(&reply.text)
     }
 
+    /// [`ok`](Self::ok) without what the page shows afterwards.
+    pub(crate) async fn unobserved(&self, tool: &str, mut arguments: Value) -> String {
+        arguments["observe"] = false.into();
+        self.ok(tool, arguments).await
+    }
+
     /// The words of a call that must fail with this code.
     pub(crate) async fn fails(&self, code: ErrorCode, tool: &str, arguments: Value) -> String {
         let reply = self.call(tool, arguments.clone()).await;

@@ -29,6 +29,7 @@ pub(crate) struct Page {
     headers: Vec<(&'static str, String)>,
     body: Vec<u8>,
     is_held: bool,
+    latency: std::time::Duration,
 }
 
 impl Page {
@@ -37,7 +38,7 @@ impl Page {
     }
 
     pub(crate) fn bytes(body: impl Into<Vec<u8>>) -> Self {
-        Self { status: 200, headers: Vec::new(), body: body.into(), is_held: false }
+        Self { status: 200, headers: Vec::new(), body: body.into(), is_held: false, latency: Default::default() }
     }
 
     pub(crate) fn redirect(to: &str) -> Self {
@@ -55,6 +56,11 @@ impl Page {
     pub(crate) fn header(mut self, name: &'static str, value: &str) -> Self {
         self.headers.push((name, value.to_owned()));
         self
+    }
+
+    /// Takes this long to answer, as a real server does.
+    pub(crate) fn slow(self, ms: u64) -> Self {
+        Self { latency: std::time::Duration::from_millis(ms), ..self }
     }
 
     /// Is not answered until [`Site::release`].
@@ -138,6 +144,9 @@ impl Site {
         let page = self.pages.lock().unwrap().get(&name).cloned().unwrap_or_else(missing);
         if page.is_held {
             let _ = self.released.subscribe().wait_for(|released| *released).await;
+        }
+        if !page.latency.is_zero() {
+            tokio::time::sleep(page.latency).await;
         }
         let cookies = request.headers().get("cookie").map_or("", |cookies| cookies.to_str().unwrap_or_default());
         let fill = |text: &str| {

@@ -100,7 +100,7 @@ async fn a_secret_is_never_put_into_a_guess_and_selectors_settle_it() {
     agent.ok("vault", fill("login")).await;
     agent.ok("press", json!({ "key": "ArrowLeft" })).await;
     agent.ok("press", json!({ "key": "x" })).await;
-    assert!(agent.ok("press", json!({ "key": "Enter" })).await.ends_with("/sent?pass=x"));
+    assert!(agent.unobserved("press", json!({ "key": "Enter" })).await.ends_with("/sent?pass=x"));
 
     agent.open("<form><input name=card></form><form><input name=cardNumber></form>").await;
     agent.fails(Ambiguous, "vault", fill("card")).await;

@@ -48,6 +48,28 @@ pub(crate) async fn a_secret_and_a_script_never_meet(agent: &mut Agent) {
     assert_eq!(agent.site.hits("told/watched"), 0);
 }
 
+/// A script reaches into a popup, and its own tab is closed before anything has looked at that.
+pub(crate) async fn a_script_that_outlives_its_tab_sees_no_secret(agent: &mut Agent) {
+    let home = agent.site.home.clone();
+    provide(agent, &[home]);
+    agent.site.serve("login", BY_GET);
+    agent.open("<p>Opener").await;
+    let opener = agent.browser.tabs().await.unwrap().remove(0).id;
+    let plant = format!(
+        "await new Promise((done) => (open('/login').onload = (load) => done(load.currentTarget.eval({WATCH:?}))))"
+    );
+    agent.js(&plant).await;
+    let popup = agent.browser.tabs().await.unwrap().into_iter().find(|tab| tab.id != opener).unwrap().id;
+    agent.ok("tab_close", json!({ "targetId": opener })).await;
+    agent.ok("click", json!({ "targetId": popup, "selector": "#pass" })).await;
+    assert_has(&agent.fails(Blocked, "vault", fill("login")).await, "may still be watching from this page");
+}
+
+#[tokio::test]
+async fn a_script_in_a_popup_is_known_when_its_opener_has_closed() {
+    a_script_that_outlives_its_tab_sees_no_secret(&mut Agent::light().await).await;
+}
+
 #[tokio::test]
 async fn scripts_and_secrets_take_turns_and_scripts_work_again_after_the_sign_in() {
     let mut agent = Agent::light().await;

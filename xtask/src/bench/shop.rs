@@ -28,12 +28,22 @@ impl Shop {
     }
 }
 
+const LATENCY: std::time::Duration = std::time::Duration::from_millis(200);
+const COUNTER: &str = "<button onclick=count()>Count now</button> <button onclick=\"fetch('/slow').then(count)\">Count later</button>
+    <p id=told></p><script>let counted = 0; const count = () => (told.textContent = `Counted to ${++counted}.`)</script>";
+
 fn answer(mut browser: TcpStream, ordered: &Sender<String>) -> Option<()> {
     let head: Vec<_> =
         BufReader::new(&browser).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let target = head.first()?.split(' ').nth(1)?;
     let page = match target.split_once('?').unwrap_or((target, "")) {
         ("/order", query) => ordered.send(query.to_owned()).ok().map(|()| "<h1>Thank you</h1>".to_owned())?,
+        ("/slow", _) => {
+            std::thread::sleep(LATENCY);
+            String::new()
+        }
+        ("/counter", "") => COUNTER.to_owned() + &form(),
+        ("/counter", rows) => COUNTER.to_owned() + &stock(rows.parse().ok()?),
         ("/stock", query) => stock(query.split('&').next()?.parse().ok()?),
         _ => form(),
     };

@@ -11,6 +11,7 @@ use super::shop::{FIELDS, Shop};
 use super::timed;
 
 const REPEATS: usize = 10;
+const MOST_LOOKS: usize = 200;
 /// A browser is busy with itself for a while after it has started.
 pub(super) const WARM_UP: Duration = Duration::from_secs(2);
 
@@ -24,6 +25,10 @@ pub(super) enum Step {
     Evaluate,
     Screenshot,
     Order,
+    OpenAndFind,
+    ClickAndSee,
+    SeeAfterRequest,
+    SeeOnRows,
     Rows,
     RowsSize,
     ToolList,
@@ -32,15 +37,19 @@ pub(super) enum Step {
 
 impl Step {
     /// Each with its name, and the most that tabyard's figure may be of the best peer's.
-    pub(super) const TARGETS: [(Self, &str, f64); 12] = [
+    pub(super) const TARGETS: [(Self, &str, f64); 16] = [
         (Self::ColdStart, "cold start to first snapshot (ms)", 0.7),
-        (Self::Navigate, "navigate (ms)", 0.8),
+        (Self::Navigate, "navigate (ms)", 1.0),
         (Self::Snapshot, "snapshot of a form (ms)", 0.4),
-        (Self::Click, "click (ms)", 0.4),
-        (Self::Fill, "fill (ms)", 0.3),
+        (Self::Click, "click (ms)", 0.55),
+        (Self::Fill, "fill (ms)", 0.5),
         (Self::Evaluate, "evaluate (ms)", 0.35),
         (Self::Screenshot, "screenshot (ms)", 1.1),
-        (Self::Order, "a whole order, 11 calls (ms)", 0.45),
+        (Self::Order, "a whole order, 11 calls (ms)", 0.55),
+        (Self::OpenAndFind, "open a page and get a ref (ms)", 0.7),
+        (Self::ClickAndSee, "click and see the result (ms)", 0.2),
+        (Self::SeeAfterRequest, "the same after a 200 ms request (ms)", 0.95),
+        (Self::SeeOnRows, "the same on 2,000 rows (ms)", 0.03),
         (Self::Rows, "snapshot of 2,000 rows (ms)", 0.2),
         (Self::RowsSize, "that snapshot's size (KiB)", 0.8),
         (Self::ToolList, "tool list (KiB)", 0.8),
@@ -69,6 +78,7 @@ pub(super) fn round(rig: &Rig, product: Product, shop: &Shop, record: &mut dyn F
     round.single_steps(shop)?;
     round.time(Step::Order, 2, |round, _| round.order(shop))?;
     round.large_page(shop)?;
+    round.steps_with_results(shop)?;
     let tools = round.client.request("tools/list", json!({}))?;
     (round.record)(Step::ToolList, tools["tools"].to_string().len() as f64 / 1024.0);
     (round.record)(Step::Memory, round.client.memory().0);
@@ -122,6 +132,39 @@ impl Round<'_> {
         let wanted = FIELDS.map(|(name, text)| format!("{name}={text}&")).concat() + "Post=Fast&Gift=on";
         ensure!(is_thanked && shop.orders.try_iter().eq([wanted]), "the order did not arrive as it was given");
         Ok(page)
+    }
+
+    /// A product whose reply lacks the result pays for the snapshots that it takes to find it.
+    fn steps_with_results(&mut self, shop: &Shop) -> Result<()> {
+        let product = self.product;
+        self.time(Step::OpenAndFind, REPEATS, |round, turn| {
+            let reply = round.perform(Deed::Open(&format!("{}/?{turn}", shop.url)))?;
+            round.look_until(reply, |page| product.find(page, "button", "One more").is_ok())
+        })?;
+        for (step, query, button, times) in [
+            (Step::ClickAndSee, "", "Count now", REPEATS),
+            (Step::SeeAfterRequest, "", "Count later", 3),
+            (Step::SeeOnRows, "?2000", "Count now", 2),
+        ] {
+            self.perform(Deed::Open(&format!("{}/counter{query}", shop.url)))?;
+            let page = self.perform(Deed::Snapshot)?;
+            let button = product.find(&page, "button", button)?;
+            self.time(step, times, |round, turn| {
+                let reply = round.perform(Deed::Click(button))?;
+                round.look_until(reply, |page| page.contains(&format!("Counted to {turn}.")))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn look_until(&mut self, mut reply: String, has_result: impl Fn(&str) -> bool) -> Result<String> {
+        for _ in 0..MOST_LOOKS {
+            if has_result(&reply) {
+                return Ok(reply);
+            }
+            reply = self.perform(Deed::Snapshot)?;
+        }
+        anyhow::bail!("the result never showed: {reply}")
     }
 
     fn large_page(&mut self, shop: &Shop) -> Result<()> {

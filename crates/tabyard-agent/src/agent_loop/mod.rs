@@ -20,6 +20,7 @@ use crate::report::RunEnd;
 use crate::task::CheckedTask;
 use crate::{Answer, Entry, Message, Model, Phase, Prompt, StopReason, Usage};
 
+const OPEN_A_PAGE: [&str; 3] = ["browser_back", "browser_navigate", "browser_tab_open"];
 const MOST_REPAIRS: usize = 3;
 /// A step that has gone the same way on the same page this often is pointed out, and later ends the run.
 const SUSPICIOUS_REPEATS: usize = 2;
@@ -200,7 +201,14 @@ impl AgentLoop {
         }
         self.log.write(&entry);
         self.require_browser(None)?;
-        let reply = self.toolbox.call(&decision.call.name, decision.call.arguments.clone()).await;
+        let mut arguments = decision.call.arguments.clone();
+        // The next step shows the whole page, so a new page's first screen would only repeat that.
+        if let Some(arguments) =
+            arguments.as_object_mut().filter(|_| OPEN_A_PAGE.contains(&decision.call.name.as_str()))
+        {
+            arguments.insert("observe".to_owned(), false.into());
+        }
+        let reply = self.toolbox.call(&decision.call.name, arguments).await;
         entry.step.end(&reply);
         self.log.write(&entry);
         self.log.files.extend(reply.files.iter().map(|file| file.path.clone()));

@@ -74,5 +74,5 @@ fn ended(ListedDownload { id, suggested_filename: name, bytes, failure, .. }: Li
         None if size > MAX_FILE_BYTES => DownloadStage::TooLarge,
         None => DownloadStage::Completed,
     };
-    Download { id, name, size, stage, ..Download::default() }
+    Download { id, name, size, stage, failure, ..Download::default() }
 }

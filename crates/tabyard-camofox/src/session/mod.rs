@@ -12,7 +12,8 @@ use std::time::Duration;
 
 use tabyard_core::internal::{ActionClass, lock};
 use tabyard_core::{
-    Action, BrowserSession, Effect, Error, ErrorCode, Outcome, Output, Request, Result, SessionSpec, TabId, async_trait,
+    Action, BrowserSession, CallOptions, Effect, Error, ErrorCode, Outcome, Output, Request, Result, SessionSpec,
+    TabId, async_trait,
 };
 use tabyard_engine::{ActionRun, Attempt, Roster, SessionContext};
 use tokio::time::{Instant, timeout_at};
@@ -65,18 +66,24 @@ impl Session {
         Ok(Box::new(SessionHandle(session)))
     }
 
-    async fn dispatch(&self, named: Option<&TabId>, action: Action, deadline: Instant) -> Attempt<Outcome> {
+    async fn dispatch(
+        &self,
+        named: Option<&TabId>,
+        action: Action,
+        deadline: Instant,
+        options: CallOptions,
+    ) -> Attempt<Outcome> {
         let done = |()| Outcome::new(Output::None);
         match action {
             Action::ListTabs(_) => by(deadline, self.list_tabs()).await.map(Output::Tabs).map(Outcome::new),
-            Action::OpenTab(open) => self.open_tab(open.page, deadline).await,
+            Action::OpenTab(open) => self.open_tab(open.page, deadline, options).await,
             Action::ActivateTab(_) => by(deadline, self.activate_tab(named)).await,
             Action::CloseTab(_) => by(deadline, self.close_tab(named)).await.map(done),
             Action::SetCookies(set) => by(deadline, self.set_cookies(&set.cookies)).await.map(done),
             Action::ClearState(clear) => by(deadline, self.clear_state(&clear)).await.map(done),
             action => {
                 let tab = by(deadline, self.usable_tab(named, &action)).await?;
-                match self.act_in(&tab, action, deadline).await {
+                match self.act_in(&tab, action, deadline, options).await {
                     Err(fault) => Err(self.account_for(fault.into(), &tab, deadline).await.into()),
                     outcome => outcome,
                 }
@@ -84,9 +91,15 @@ impl Session {
         }
     }
 
-    async fn act_in(&self, tab: &CamofoxTab, action: Action, deadline: Instant) -> Attempt<Outcome> {
+    async fn act_in(
+        &self,
+        tab: &CamofoxTab,
+        action: Action,
+        deadline: Instant,
+        options: CallOptions,
+    ) -> Attempt<Outcome> {
         let may_open_something = action.class() != ActionClass::Reads;
-        let mut outcome = ActionRun::new(tab, deadline).perform(action).await?;
+        let mut outcome = ActionRun::new(tab, deadline).with_options(options).perform(action).await?;
         let reporting = async {
             if outcome.effects.contains(&Effect::TabClosed) {
                 self.retire(tab).await?;
@@ -109,13 +122,13 @@ struct SessionHandle(Arc<Session>);
 
 #[async_trait]
 impl BrowserSession for SessionHandle {
-    async fn perform(&self, Request { tab, deadline, action, .. }: Request) -> Result<Outcome> {
+    async fn perform(&self, Request { tab, deadline, action, options, .. }: Request) -> Result<Outcome> {
         let session = &self.0;
         if let Action::Glance(glance) = &action {
             return Ok(Outcome::new(Output::View(by(deadline, session.glance(tab.as_ref(), glance, deadline)).await?)));
         }
         let (result, restoration) =
-            (session.dispatch(tab.as_ref(), action, deadline).await, lock(&session.restoration).take());
+            (session.dispatch(tab.as_ref(), action, deadline, options).await, lock(&session.restoration).take());
         let mut outcome =
             result.map_err(|fault| restoration.iter().fold(fault.into(), |error: Error, words| error.after(words)))?;
         outcome.notices.extend(restoration);

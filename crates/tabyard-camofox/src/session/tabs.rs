@@ -6,7 +6,7 @@ use tabyard_core::action::Navigate;
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::Page;
 use tabyard_core::policy::displayed_url;
-use tabyard_core::{Action, Error, ErrorCode, Outcome, Output, Result, TabId};
+use tabyard_core::{Action, CallOptions, Error, ErrorCode, Outcome, Output, Result, TabId};
 use tabyard_engine::{Attempt, Fault, TabEvent};
 use tokio::time::{Instant, timeout_at};
 
@@ -77,10 +77,15 @@ impl Session {
     }
 
     /// A tab whose page cannot be loaded is closed again, so that a failed call changes nothing.
-    pub(super) async fn open_tab(&self, page: Option<Navigate>, deadline: Instant) -> Attempt<Outcome> {
+    pub(super) async fn open_tab(
+        &self,
+        page: Option<Navigate>,
+        deadline: Instant,
+        options: CallOptions,
+    ) -> Attempt<Outcome> {
         let tab = by(deadline, self.add_tab()).await?;
         let outcome = match page {
-            Some(page) => self.act_in(&tab, page.into(), deadline).await,
+            Some(page) => self.act_in(&tab, page.into(), deadline, options).await,
             None => Ok(arrived_at(&tab, BLANK, String::new())),
         };
         if outcome.is_ok() {

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tabyard_core::Error;
 use tabyard_core::internal::lock;
-use tabyard_engine::{Attempt, DocumentId, Fault, TabEvent};
+use tabyard_engine::{Attempt, DocumentId, Fault, Navigation, TabEvent};
 use tabyard_page::{ElementId, Reason};
 
 use super::CamofoxTab;
@@ -55,7 +55,10 @@ impl CamofoxTab {
 
     pub(super) async fn ask_for_text<T>(&self, document: DocumentId, operation: Operation<T>) -> Attempt<String> {
         self.posts_sent().await;
-        if lock(&self.documents).realms.is_empty() {
+        // Only a look tells that a navigation has led nowhere.
+        if lock(&self.documents).realms.is_empty()
+            || self.state.read(|status| status.navigation == Navigation::InFlight)
+        {
             self.look().await?;
         }
         let realm = lock(&self.documents).realm(document)?;

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use tabyard_core::action::KeyChord;
 use tabyard_core::outcome::Point;
 use tabyard_core::{Error, ErrorCode, async_trait};
-use tabyard_engine::{Attempt, DocumentId, Fault, Stroke, StrokeInput, Stroked};
+use tabyard_engine::{Attempt, CommandInput, DocumentId, Fault, PointerCommand, PointerResult};
 use tabyard_page::ElementId;
 
 use super::CamofoxTab;
@@ -18,21 +18,27 @@ const LONGEST_FILL: usize = 16_000;
 const LONGEST_TYPED: usize = 50;
 
 #[async_trait]
-impl StrokeInput for CamofoxTab {
-    async fn point_at(&self, document: DocumentId, element: ElementId, at: Point, stroke: Stroke) -> Attempt<Stroked> {
-        let marked = self.ask(document, Operation::mark_point(element, at, stroke == Stroke::Click)).await?;
-        let command = match (marked, stroke) {
-            (None, _) => return Ok(Stroked::Impossible),
-            (Some(selector), Stroke::Click) => Command::Click { selector },
-            (Some(selector), Stroke::Hover) => Command::Hover { selector },
+impl CommandInput for CamofoxTab {
+    async fn point_at(
+        &self,
+        document: DocumentId,
+        element: ElementId,
+        at: Point,
+        wanted: PointerCommand,
+    ) -> Attempt<PointerResult> {
+        let marked = self.ask(document, Operation::mark_point(element, at, wanted == PointerCommand::Click)).await?;
+        let command = match (marked, wanted) {
+            (None, _) => return Ok(PointerResult::Impossible),
+            (Some(selector), PointerCommand::Click) => Command::Click { selector },
+            (Some(selector), PointerCommand::Hover) => Command::Hover { selector },
         };
         match self.send_input(command).await {
             Err(Fault::Rejected(rejection)) if matches!(rejection.status, Some(409 | 422)) => {
                 // The server fails a click whose navigation is slow. Unless it is in production, its log tells.
                 let was_made = rejection.text.contains("click action done");
-                Ok(if was_made { Stroked::Made } else { Stroked::Doubted(Fault::Rejected(rejection)) })
+                Ok(if was_made { PointerResult::Made } else { PointerResult::Doubted(Fault::Rejected(rejection)) })
             }
-            sent => sent.map(|()| Stroked::Made),
+            sent => sent.map(|()| PointerResult::Made),
         }
     }
 

@@ -13,7 +13,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use tabyard_core::TabId;
-use tabyard_engine::{Attempt, Fault, Protocol, TabEvent, TabState, Tenure};
+use tabyard_engine::{Attempt, Fault, Protocol, TabEvent, TabOwnership, TabState};
 
 use crate::host::Host;
 use crate::remote::{Ending, RemoteTab};
@@ -45,7 +45,7 @@ impl CamofoxTab {
         Arc::new_cyclic(|itself: &Weak<Self>| {
             let protocol: Weak<dyn Protocol> = itself.clone();
             Self {
-                state: TabState::new(id, Tenure::Opened, url, protocol, session.engine.clone()),
+                state: TabState::new(id, TabOwnership::Opened, url, protocol, session.engine.clone()),
                 remote,
                 itself: itself.clone(),
                 session: session.itself.clone(),

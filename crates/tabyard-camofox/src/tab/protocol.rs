@@ -11,7 +11,7 @@ use tabyard_core::{Error, async_trait};
 use tabyard_engine::{
     Abilities, Attempt, Capture, Departure, DocumentId, Download, Frame, Input, Protocol, TabState, Topic,
 };
-use tabyard_page::ElementId;
+use tabyard_page::{ElementId, Rested, WorkStep};
 use tokio::time::sleep;
 
 use super::{CamofoxTab, POLL_PAUSE};
@@ -37,6 +37,7 @@ impl Protocol for CamofoxTab {
     fn abilities(&self) -> Abilities {
         Abilities {
             is_polled: true,
+            reports_requests: false,
             has_layout: true,
             reaches_foreign_frames: false,
             stops_loading_in_place: false,
@@ -93,6 +94,15 @@ impl Protocol for CamofoxTab {
         self.run_to_its_end(top, source).await
     }
 
+    async fn watch_work(&self, document: DocumentId, step: WorkStep) -> Attempt<Rested> {
+        self.ask(document, Operation::watch_work(&step)).await
+    }
+
+    fn post_work_step(&self, document: DocumentId, step: &WorkStep) -> bool {
+        self.post_operation(document, Operation::watch_work(step));
+        true
+    }
+
     fn stop_script(&self) {
         self.remote.abandon();
     }
@@ -110,7 +120,7 @@ impl Protocol for CamofoxTab {
     }
 
     fn input(&self) -> Input<'_> {
-        Input::Strokes(self)
+        Input::Commands(self)
     }
 
     async fn insert_text(&self, document: DocumentId, text: &str, replaces_all: bool) -> Attempt<()> {

@@ -12,8 +12,12 @@ static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(Toolbox::catalogue);
 
 /// Parameters that hold a program, for which `-` means standard input.
 const SOURCES: [&str; 2] = ["code", "expression"];
+/// The parameter whose objects may be given as a selector and a value each, in place of JSON.
+const PAIRS: &str = "fields";
 /// A server's instructions explain these once, so their schemas do not.
-const COMMON_HELP: [(&str, &str); 3] = [
+const COMMON_HELP: [(&str, &str); 5] = [
+    ("fields", "A selector and a value for each: text, an option's label, or true or false for a box"),
+    ("observe", "false leaves out what the page shows afterwards"),
     ("selector", "A snapshot ref (@e5), CSS, or text=Sign in"),
     ("targetId", "The tab. Default: the active one"),
     ("timeoutMs", "How long it may take. Default 30000"),
@@ -81,6 +85,7 @@ impl<'a> UsageLine<'a> {
         let (arg, schema) =
             if is_list(schema) { (arg.action(ArgAction::Append), &schema["items"]) } else { (arg, schema) };
         match (schema["type"].as_str(), schema["enum"].as_array()) {
+            _ if name == PAIRS => arg.action(ArgAction::Append).value_name("SELECTOR VALUE"),
             (_, Some(choices)) => {
                 let choices = choices.iter().filter_map(Value::as_str).map(str::to_owned);
                 arg.value_parser(PossibleValuesParser::new(choices)).ignore_case(true)
@@ -106,6 +111,7 @@ impl<'a> UsageLine<'a> {
                 Some("integer" | "number") => first().trim().parse().map(Value::Number).map_err(|_| {
                     Error::invalid(format!("`{}` cannot be `{}`", kebab(name), first()), "Give a number")
                 })?,
+                _ if name == PAIRS && words().count() > 1 => pairs(&words().collect::<Vec<_>>())?,
                 _ if is_list(schema) => words().map(String::as_str).collect(),
                 _ => parse_json(&format!("`{}`", kebab(name)), &or_standard_input(first())?)?,
             };
@@ -144,6 +150,14 @@ pub(super) fn or_standard_input(word: &str) -> Result<String> {
 
 pub(super) fn parse_json(what: &str, text: &str) -> Result<Value> {
     read_json(what, text.as_bytes(), "Put it in single quotes, with double ones inside")
+}
+
+fn pairs(words: &[&String]) -> Result<Value> {
+    let (pairs, []) = words.as_chunks() else {
+        let message = format!("{} words were given, so a selector has no value", words.len());
+        return Err(Error::invalid(message, "Give a value after each selector, in quotes if it has spaces"));
+    };
+    Ok(pairs.iter().map(|[selector, value]| serde_json::json!({ "selector": selector, "value": value })).collect())
 }
 
 fn required(tool: &Definition) -> impl Iterator<Item = &str> {
@@ -189,6 +203,13 @@ mod tests {
 
     #[test]
     fn words_become_arguments_of_the_right_kind() {
+        let fields = json!([{ "selector": "@e1", "value": "a b" }, { "selector": "@e2", "value": "true" }]);
+        check(
+            &["fill", "@e1", "a b", "@e2", "true", "--submit", "@e3"],
+            "fill_form",
+            json!({ "fields": fields, "submit": "@e3" }),
+        );
+        check(&["fill", &fields.to_string()], "fill_form", json!({ "fields": fields }));
         check(&["open", "a.test", "--wait-until", "load"], "navigate", json!({ "url": "a.test", "waitUntil": "load" }));
         check(&["navigate", "a.test"], "navigate", json!({ "url": "a.test" }));
         check(

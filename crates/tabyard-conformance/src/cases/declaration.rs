@@ -56,6 +56,8 @@ fn one_of_each_action() -> Result<Vec<Action>> {
         Hover::new(any()?).into(),
         Drag::new(any()?, any()?).into(),
         SelectOption::new(any()?, vec!["a".to_owned()]).into(),
+        SetValue::new(any()?, "a".into()).into(),
+        SubmitForm::new(any()?).into(),
         Scroll::new(ScrollMotion::PageDown).into(),
         UseMouse::new(MouseEvent::Move, Point::default()).into(),
         FindFields::new().into(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tabyard_core::action::{Press, SelectOption, Type};
+use tabyard_core::action::{Press, SelectOption, SetValue, SubmitForm, Type};
 use tabyard_core::{Effect, ErrorCode};
 
 use crate::trial::{Checked, Trial, fails_with, same};
@@ -14,6 +14,7 @@ cases! {
     press_sends_keys_and_chords: [Press];
     select_option_chooses_by_label_or_value: [SelectOption];
     select_option_chooses_several: [SelectOption] with MultipleSelect;
+    set_value_suits_each_kind_of_control: [SetValue, SubmitForm];
 }
 
 const OPTIONS: &str = "<option value='de'>Germany</option><option value='fr'>France</option><option>Peru</option>";
@@ -72,6 +73,21 @@ async fn select_option_chooses_by_label_or_value(trial: &Trial<'_>) -> Checked {
         trial.told(value).await?;
     }
     fails_with(ErrorCode::NotFound, trial.browser.run(choice(&["Atlantis"])?).await).map(drop)
+}
+
+async fn set_value_suits_each_kind_of_control(trial: &Trial<'_>) -> Checked {
+    let controls = format!(
+        "<input id='text'><select>{OPTIONS}</select><input type='checkbox' id='on' checked><input type='checkbox' id='off'>"
+    );
+    let held = "[text.value, this.querySelector('select').value, on.checked, off.checked].join()";
+    trial
+        .open(&format!("<form onsubmit=\"tell({held}); return false\">{controls}<button>Send</button></form>"))
+        .await?;
+    for (selector, value) in [("#on", "true"), ("#off", "true"), ("select", "France"), ("#text", "Ada")] {
+        trial.run(SetValue::new(selector.parse()?, value.into())).await?;
+    }
+    trial.run(SubmitForm::new("#text".parse()?)).await?;
+    trial.told("Ada,fr,true,true").await
 }
 
 async fn select_option_chooses_several(trial: &Trial<'_>) -> Checked {

@@ -35,8 +35,8 @@ macro_rules! results {
 }
 
 results! {
-    none: CloseTab, WaitFor, Click, Type, Press, Hover, Drag, UseMouse, FillSecret, Upload, AnswerDialog, SetCookies,
-        ClearState, Resize;
+    none: CloseTab, WaitFor, Click, Type, SetValue, SubmitForm, Press, Hover, Drag, UseMouse, FillSecret, Upload,
+        AnswerDialog, SetCookies, ClearState, Resize;
     Navigate, Traverse, OpenTab, ActivateTab => Page(Page);
     ListTabs => Tabs(Vec<Tab>);
     TakeSnapshot => Snapshot(Snapshot);

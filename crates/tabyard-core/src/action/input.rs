@@ -121,12 +121,45 @@ record! {
 }
 
 record! {
+    /// Gives a control of any kind a value: by typing, by choosing, or by clicking a box that is not so yet.
+    pub struct SetValue {
+        /// The control.
+        selector: Selector,
+        /// A text, an option's label or value, or `true` or `false` for a box.
+        #[serde(serialize_with = "Secret::serialize_exposed")]
+        value: Secret,
+    }
+    with {
+        /// As for [`Type`].
+        spare_secrets: bool = false,
+    }
+}
+
+impl SetValue {
+    pub(super) fn validate(&self) -> Result<()> {
+        Type::new(self.value.clone()).validate()
+    }
+}
+
+record! {
+    /// Sends the form around a control, by its submit button or else by Enter.
+    pub struct SubmitForm {
+        /// The control.
+        selector: Selector,
+    }
+}
+
+record! {
     /// Chooses in a `<select>`, or in an ARIA combobox or listbox.
     pub struct SelectOption {
         /// The control.
         selector: Selector,
         /// Each option's label or, where no label matches, its value.
         options: Vec<String>,
+    }
+    with {
+        /// As for [`Type`], since a combobox is searched by typing.
+        spare_secrets: bool = false,
     }
 }
 

@@ -29,7 +29,10 @@ use std::fmt;
 pub use command::Command;
 pub use file::{Bytes, Download, File, MAX_FILE_BYTES, Upload};
 pub use fill::{Field, Fields, FillSecret, FindFields, Secrecy};
-pub use input::{Aim, AnswerDialog, Click, Drag, Hover, MouseButton, Press, Scroll, ScrollMotion, SelectOption, Type};
+pub use input::{
+    Aim, AnswerDialog, Click, Drag, Hover, MouseButton, Press, Scroll, ScrollMotion, SelectOption, SetValue,
+    SubmitForm, Type,
+};
 pub use inspect::{
     ElementState, Evaluate, ImageFormat, ReadContent, ReadEvents, Resize, Screenshot, TakeSnapshot, WaitFor,
 };

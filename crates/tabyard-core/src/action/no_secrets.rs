@@ -1,12 +1,24 @@
 //! How input is limited for a handle that may enter no secret.
 
-use super::{Click, Drag, MouseButton, Press, Type, UseMouse};
+use super::{Click, Drag, MouseButton, Press, SelectOption, SetValue, Type, UseMouse};
 use crate::{Error, ErrorCode, Result};
 
 /// These keys leave a field or submit its form, and put nothing in.
 const HARMLESS_KEYS: [&str; 3] = ["Enter", "Escape", "Tab"];
 
 impl Type {
+    pub(super) fn without_secrets(self) -> Result<Self> {
+        Ok(self.spare_secrets(true))
+    }
+}
+
+impl SetValue {
+    pub(super) fn without_secrets(self) -> Result<Self> {
+        Ok(self.spare_secrets(true))
+    }
+}
+
+impl SelectOption {
     pub(super) fn without_secrets(self) -> Result<Self> {
         Ok(self.spare_secrets(true))
     }

@@ -116,7 +116,9 @@ actions! {
     Press         "press"         Interact   []       Handles   Opens    any       Tab        limited    Open;
     Hover         "hover"         Interact   []       Handles   Opens    any       Tab        allowed    Open;
     Drag          "drag"          Interact   [Layout] Handles   Opens    any       Tab        limited    Open;
-    SelectOption  "select_option" Interact   []       Handles   Opens    checked   Tab        allowed    Open;
+    SelectOption  "select_option" Interact   []       Handles   Opens    checked   Tab        limited    Open;
+    SetValue      "set_value"     Interact   []       Handles   Opens    checked   Tab        limited    Open;
+    SubmitForm    "submit_form"   Interact   []       Handles   Opens    any       Tab        allowed    Open;
     Scroll        "scroll"        Interact   []       Handles   Opens    any       Tab        allowed    Open;
     UseMouse      "mouse"         Interact   [Layout] Handles   Opens    checked   Tab        limited    Open;
     FindFields    "find_fields"   Interact   []       varies    Opens    any       Tab        allowed    Open;

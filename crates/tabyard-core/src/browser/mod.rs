@@ -23,8 +23,8 @@ use crate::policy::settings::NETWORK;
 use crate::policy::{ClosedReason, Network};
 use crate::secret::{REDACTED, scrub};
 use crate::{
-    Action, BrowserBackend, Capabilities, Config, Effect, Error, ErrorCode, KeepOpenGuard, Outcome, Output, Policy,
-    Registry, Result, Scope, Secret, SessionSecrets, TabId, raw_cdp,
+    Action, BrowserBackend, CallOptions, Capabilities, Config, Effect, Error, ErrorCode, KeepOpenGuard, Observe,
+    Outcome, Output, Policy, Registry, Result, Scope, Secret, SessionSecrets, TabId, raw_cdp,
 };
 
 /// A handle on one session of one backend. Clones are cheap and share their sessions.
@@ -38,6 +38,7 @@ pub struct Browser {
     policy: Arc<Policy>,
     tab: Option<TabId>,
     timeout: Duration,
+    options: CallOptions,
     may_enter_secrets: bool,
 }
 
@@ -93,6 +94,7 @@ impl Browser {
             policy: Arc::new(policy),
             tab: None,
             timeout: Self::DEFAULT_TIMEOUT,
+            options: CallOptions::new(),
             may_enter_secrets: true,
         })
     }
@@ -116,10 +118,33 @@ impl Browser {
         Self { tab: Some(tab), ..self.clone() }
     }
 
-    /// A handle whose calls each end within this time, which includes starting the browser.
+    /// A handle whose calls each end within this time, which includes starting the browser. An action waits all
+    /// of it for its element, where it would otherwise give up early on a page at rest.
     #[must_use]
     pub fn with_timeout(&self, timeout: Duration) -> Self {
-        Self { timeout: timeout.min(Duration::from_hours(24)), ..self.clone() }
+        Self {
+            timeout: timeout.min(Duration::from_hours(24)),
+            options: self.options.waits_in_full(true),
+            ..self.clone()
+        }
+    }
+
+    /// A handle whose actions take this part in observing the page, so that [`perform`](Self::perform) gives an
+    /// [`Effect::Changed`].
+    #[must_use]
+    pub fn observing(&self, observe: Observe) -> Self {
+        self.with_options(self.options.observe(observe))
+    }
+
+    /// A handle whose actions are carried out with these options.
+    #[must_use]
+    pub fn with_options(&self, options: CallOptions) -> Self {
+        Self { options, ..self.clone() }
+    }
+
+    /// How this handle's actions are carried out.
+    pub fn options(&self) -> CallOptions {
+        self.options
     }
 
     /// A handle that puts text into no password, card or security-code field, and runs no script, which could.
@@ -257,7 +282,7 @@ impl Browser {
     fn context(&self, cutoff: Instant) -> CallContext<'_> {
         // The backend gives up a little early, so that its reason arrives instead of our cutoff.
         let deadline = cutoff - (self.timeout / 5).min(Duration::from_millis(200));
-        CallContext { scope: &self.scope, policy: &self.policy, deadline }
+        CallContext { scope: &self.scope, policy: &self.policy, deadline, options: self.options }
     }
 
     async fn dispatch(&self, action: Action, cutoff: Instant) -> Result<Outcome> {

@@ -3,7 +3,7 @@
 use super::{CallContext, Gateway};
 use crate::action::FindFields;
 use crate::action::rules::AfterFill;
-use crate::{Action, Error, ErrorCode, Outcome, Output, Provenance, Result, TabId};
+use crate::{Action, Error, ErrorCode, Observe, Outcome, Output, Provenance, Result, TabId};
 
 impl Gateway {
     /// Carries out an action, unless it is locked after a fill and its tab holds a filled secret. This holds on any
@@ -20,7 +20,8 @@ impl Gateway {
             return self.perform(context, tab, action).await;
         }
         self.capabilities.admit(&action, &self.provider)?;
-        let look = self.perform(context, tab, FindFields::new().local(action.is_local()).into()).await?;
+        let unobserved = CallContext { options: context.options.observe(Observe::Off), ..context };
+        let look = self.perform(unobserved, tab, FindFields::new().local(action.is_local()).into()).await?;
         if !matches!(&look.value, Output::Fields(page) if !page.holds_secret) {
             return Err(Error::new(
                 ErrorCode::Blocked,

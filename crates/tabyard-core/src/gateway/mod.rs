@@ -44,7 +44,9 @@ impl Gateway {
         let session_use = action.kind().session_use();
         if session_use == SessionUse::Watches {
             return match self.sessions.peek(context.scope)? {
-                Some(session) => session.perform(Request { tab, deadline: context.deadline, action }).await,
+                Some(session) => {
+                    session.perform(Request { tab, deadline: context.deadline, action, options: context.options }).await
+                }
                 None => Ok(Outcome::new(Output::View(View::new(Vec::new())))),
             };
         }
@@ -70,7 +72,7 @@ impl Gateway {
             }
             Ok::<_, Error>((acquired.perform(request).await?, acquired))
         };
-        let request = Request { tab, deadline: context.deadline, action };
+        let request = Request { tab, deadline: context.deadline, action, options: context.options };
         let retry = (session_use == SessionUse::Restarts).then(|| request.clone());
         let (outcome, acquired) = match (attempt(request).await, retry) {
             // A browser that has frozen is not known to be lost until a call finds it so.

@@ -29,6 +29,7 @@ pub(crate) struct CallContext<'a> {
     pub(crate) scope: &'a Scope,
     pub(crate) policy: &'a Arc<Policy>,
     pub(crate) deadline: Instant,
+    pub(crate) options: crate::CallOptions,
 }
 
 /// The settings that hold for every session of a gateway.
@@ -172,7 +173,7 @@ impl Sessions {
 
     fn join_or_start(
         &self,
-        CallContext { scope, policy, deadline }: CallContext<'_>,
+        CallContext { scope, policy, deadline, .. }: CallContext<'_>,
         session_use: SessionUse,
     ) -> Result<Slot> {
         let mut slots = lock(&self.slots);

@@ -10,16 +10,22 @@ use crate::action::{ActivateTab, ClearState, Glance, ListTabs, Navigate, OpenTab
 use crate::event::RecentEvents;
 use crate::gateway::{CallContext, SessionStatus};
 use crate::policy::Route;
-use crate::{Action, ActionKind, Effect, Error, ErrorCode, Outcome, Output, Result, TabId};
+use crate::{Action, ActionKind, CallOptions, Effect, Error, ErrorCode, Outcome, Output, Result, TabId};
 
 pub(super) struct RoutedCall<'a> {
     pub(super) session: &'a HybridSession,
     pub(super) deadline: Instant,
+    pub(super) options: CallOptions,
 }
 
 impl RoutedCall<'_> {
     pub(super) fn context(&self, side: Side) -> CallContext<'_> {
-        CallContext { scope: &self.session.scope, policy: &self.session.backend(side).policy, deadline: self.deadline }
+        CallContext {
+            scope: &self.session.scope,
+            policy: &self.session.backend(side).policy,
+            deadline: self.deadline,
+            options: self.options,
+        }
     }
 
     /// Performs the action on one side, and keeps the list of tabs in step with what came of it.

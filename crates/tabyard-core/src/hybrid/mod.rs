@@ -106,6 +106,8 @@ impl BrowserBackend for Hybrid {
             .lacks(&local.lacks & &public.lacks)
             .isolated_cookies(local.isolated_cookies && public.isolated_cookies)
             .guard(local.guard.min(public.guard))
+            .waits(local.waits.min(public.waits))
+            .observes(local.observes && public.observes)
             .real_profile(local.real_profile)
     }
 

@@ -102,8 +102,8 @@ impl HybridSession {
 
 #[async_trait]
 impl BrowserSession for HybridSession {
-    async fn perform(&self, Request { tab, deadline, action }: Request) -> Result<Outcome> {
-        let (call, is_local) = (RoutedCall { session: self, deadline }, action.is_local());
+    async fn perform(&self, Request { tab, deadline, action, options }: Request) -> Result<Outcome> {
+        let (call, is_local) = (RoutedCall { session: self, deadline, options }, action.is_local());
         let result = match action.into_hybrid_rule() {
             HybridRule::Navigation(navigate) => call.navigate(tab, navigate).await,
             HybridRule::NewTab(open) => call.open_tab(open).await,
@@ -128,7 +128,11 @@ impl BrowserSession for HybridSession {
         if !matches!(self.public.gateway.sessions.status(&self.scope), SessionStatus::Live) {
             return Ok(None);
         }
-        let call = RoutedCall { session: self, deadline: Instant::now() + Browser::DEFAULT_TIMEOUT };
+        let call = RoutedCall {
+            session: self,
+            deadline: Instant::now() + Browser::DEFAULT_TIMEOUT,
+            options: crate::CallOptions::new(),
+        };
         self.public.gateway.session(call.context(Side::Public)).await?.live_view().await
     }
 

@@ -15,6 +15,7 @@ use self::spelling::{Spellings, find, find_encoded, merged};
 use crate::action::File;
 use crate::internal::lock;
 use crate::outcome::Page;
+use crate::outcome::{Changes, Differences};
 use crate::secret::REDACTED;
 use crate::{Effect, Outcome, Output, Secret};
 
@@ -196,12 +197,23 @@ impl SessionSecrets {
             | Effect::DownloadLeftToOwner(text)
             | Effect::ValueAltered(text)
             | Effect::SubmitStopped(text)
+            | Effect::RequestUnanswered(text)
             | Effect::RequestFailed(_, text) => self.clean(text),
+            Effect::LateRequest(late) => self.clean_all([&mut late.action, &mut late.url]),
+            Effect::Pending(requests) => self.clean_all(requests),
+            Effect::Changed(changes) => {
+                let Changes { now, earlier, messages, earlier_action, kind: _ } = &mut **changes;
+                for Differences { lines, gone, omitted: _, gone_count: _ } in [now, earlier] {
+                    self.clean_all(lines.iter_mut().chain(gone));
+                }
+                self.clean_all(messages.iter_mut().chain(earlier_action));
+            }
             Effect::Reloaded
             | Effect::NavigationPending
             | Effect::TabClosed
             | Effect::TabReleased
             | Effect::Checked(_)
+            | Effect::StillChecked(_)
             | Effect::ValueUnknown
             | Effect::FilesDropped => {}
         }

@@ -62,7 +62,7 @@ pub(crate) trait Dialect: Sync {
         None
     }
 
-    /// Its place in the chain of interceptors.
+    /// Decides on a held request, or gives `None` to pass it on.
     fn intercept(&self, _tab: &CdpTab, _request: &HeldRequest) -> Option<Verdict> {
         None
     }

@@ -9,12 +9,12 @@ use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::action::MAX_FILE_BYTES;
 use tabyard_core::internal::lock;
-use tabyard_engine::{Attempt, Download, DownloadStage, Navigation, TabEvent, Tenure};
+use tabyard_engine::{Attempt, Download, DownloadStage, Navigation, TabEvent, TabOwnership};
 use tokio::time::{Instant, sleep_until};
 
 use super::media_types::MediaTypes;
 use super::{Session, Shared};
-use crate::diversion::Diverted;
+use crate::download_redirect::Redirected;
 use crate::{Disk, Jar};
 
 /// Blink drops a frame's download, without a word, if this many began within the second before it.
@@ -92,16 +92,17 @@ impl Shared {
         let naming = if self.has_store() { "allow" } else { "allowAndName" };
         let mut behaviour =
             json!({ "behavior": naming, "downloadPath": self.download_folder(), "eventsEnabled": true });
-        if self.link.has_peer_as_warden() {
+        if self.link.has_peer_as_coordinator() {
             let tabs = self.link.sessions().into_iter().flat_map(|session| session.own_tabs());
-            let in_use = tabs.filter(|tab| tab.state.tenure == Tenure::Adopted && !tab.state.is_left_to_person());
+            let in_use =
+                tabs.filter(|tab| tab.state.ownership == TabOwnership::Adopted && !tab.state.is_left_to_person());
             behaviour["adoptedTargets"] = in_use.map(|tab| json!(tab.state.id)).collect();
         }
         self.link.browser.send("Browser.setDownloadBehavior", self.in_context(behaviour)).await
     }
 
     /// In a person's profile, takes over downloads until the guard and all like it are dropped.
-    pub(crate) async fn divert_downloads(&self) -> Attempt<Option<Arc<Diverted>>> {
+    pub(crate) async fn redirect_downloads(&self) -> Attempt<Option<Arc<Redirected>>> {
         if self.link.traits.jar != Jar::Borrowed {
             return Ok(None);
         }

@@ -6,7 +6,7 @@ use tabyard_core::action::{Glance, TabScope, View};
 use tabyard_core::internal::lock;
 use tabyard_core::policy::displayed_url;
 use tabyard_core::{TabId, outcome};
-use tabyard_engine::{ActionRun, Attempt, Tenure};
+use tabyard_engine::{ActionRun, Attempt, TabOwnership};
 use tokio::time::Instant;
 
 use super::Session;
@@ -28,7 +28,7 @@ impl Session {
             image = ActionRun::new(&*shown, deadline - LISTING_TIME).glance().await?;
         }
         // A person's tab may have gone to a page that the session must not see.
-        for tab in self.own_tabs().iter().filter(|tab| tab.state.tenure == Tenure::Adopted) {
+        for tab in self.own_tabs().iter().filter(|tab| tab.state.ownership == TabOwnership::Adopted) {
             tab.vet().await?;
         }
         let pages = self.pages().await?;
@@ -49,23 +49,23 @@ impl Session {
         if sees_users {
             self.require_main("list the user's tabs")?;
         }
-        let fronts = match &link.fronts {
-            Some(fronts) if sees_users => fronts.look(&link.browser).await,
+        let active_tabs = match &link.active_tabs {
+            Some(active_tabs) if sees_users => active_tabs.look(&link.browser).await,
             _ => Vec::new(),
         };
         let pages = self.pages().await?;
         self.replace_closed_active_tab();
         let tabs = lock(&self.tabs);
-        let describe = |page: &TargetInfo, tenure: Option<Tenure>| {
+        let describe = |page: &TargetInfo, ownership: Option<TabOwnership>| {
             outcome::Tab::new(page.target_id.clone(), displayed_url(&page.url), page.title.clone())
                 .active(tabs.roster.is_active(&page.target_id))
-                .owned(tenure.is_some())
-                .adopted(tenure == Some(Tenure::Adopted))
-                .front(sees_users && (page.embedder_data.tab_active || fronts.contains(&page.target_id)))
+                .owned(ownership.is_some())
+                .adopted(ownership == Some(TabOwnership::Adopted))
+                .front(sees_users && (page.embedder_data.tab_active || active_tabs.contains(&page.target_id)))
                 .browser(link.name.clone())
         };
         let own = tabs.roster.open.iter().filter_map(|tab| {
-            Some(describe(pages.iter().find(|page| page.target_id == tab.state.id)?, Some(tab.state.tenure)))
+            Some(describe(pages.iter().find(|page| page.target_id == tab.state.id)?, Some(tab.state.ownership)))
         });
         let users = pages.iter().filter(|page| sees_users && !page.is_restricted() && !self.is_claimed(page));
         Ok(own.chain(users.map(|page| describe(page, None))).collect())

@@ -32,9 +32,10 @@ use tabyard_core::action::Navigate;
 use tabyard_core::event::EventFilter;
 use tabyard_core::internal::lock;
 use tabyard_core::{
-    Action, ActionKind, Effect, Error, ErrorCode, Feature, Outcome, Output, Request, Result, Role, SessionSpec, TabId,
+    Action, ActionKind, CallOptions, Effect, Error, ErrorCode, Feature, Outcome, Output, Request, Result, Role,
+    SessionSpec, TabId,
 };
-use tabyard_engine::{ActionRun, Attempt, Fault, Health, SessionContext, Tenure};
+use tabyard_engine::{ActionRun, Attempt, Fault, Health, SessionContext, TabOwnership};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 use url::Url;
@@ -186,11 +187,11 @@ impl Session {
             fault => fault.into(),
         })?;
         outcome.notices.append(&mut lock(&self.notices));
-        outcome.notices.extend(self.shared.link.diversion.take_notices());
+        outcome.notices.extend(self.shared.link.download_redirect.take_notices());
         Ok(outcome)
     }
 
-    async fn dispatch(&self, Request { tab: named, deadline, action, .. }: Request) -> Attempt<Outcome> {
+    async fn dispatch(&self, Request { tab: named, deadline, action, options, .. }: Request) -> Attempt<Outcome> {
         let named = named.as_ref();
         self.shared.separate_senders(false).await;
         self.shared.link.dialect().require_ready(self, &action)?;
@@ -199,7 +200,7 @@ impl Session {
             Action::ActivateTab(_) => return self.activate_tab(named).await,
             Action::CloseTab(_) => return self.close_tab(named).await,
             Action::OpenTab(open) => {
-                return self.open_tab(open.page.unwrap_or_else(blank_page), deadline).await;
+                return self.open_tab(open.page.unwrap_or_else(blank_page), deadline, options).await;
             }
             Action::ReadEvents(read) => {
                 self.catch_up(named).await?;
@@ -213,12 +214,18 @@ impl Session {
             Action::GetCookies(get) => Output::Cookies(self.cookies(get.url.as_ref()).await?),
             Action::SetCookies(set) => self.set_cookies(&set.cookies).await.map(|()| Output::None)?,
             Action::ClearState(clear) => return self.clear_with_copy(&clear, self.clear_state(&clear)).await,
-            action => return self.act_in_tab(named, action, deadline).await,
+            action => return self.act_in_tab(named, action, deadline, options).await,
         };
         Ok(Outcome::new(output))
     }
 
-    async fn act_in_tab(&self, named: Option<&TabId>, action: Action, deadline: Instant) -> Attempt<Outcome> {
+    async fn act_in_tab(
+        &self,
+        named: Option<&TabId>,
+        action: Action,
+        deadline: Instant,
+        options: CallOptions,
+    ) -> Attempt<Outcome> {
         let tab = match (named, &action) {
             (None, Action::AnswerDialog(answer)) => self.tab_with_dialog(answer.dialog).await?,
             _ => self.tab_or_adopted(named).await?,
@@ -231,9 +238,9 @@ impl Session {
         }
         let is_input = matches!(action.kind().feature(), Feature::Interact | Feature::Evaluate);
         let _noted_afterwards = is_input.then(|| self.site_data.expect_input(&tab));
-        let performed = ActionRun::new(&*tab, deadline).perform(action).await;
+        let performed = ActionRun::new(&*tab, deadline).with_options(options).perform(action).await;
         if let (Err(Fault::Hung), Some(page), None) = (&performed, destination, self.open_dialog()) {
-            return self.replace_tab(&tab, page, deadline).await;
+            return self.replace_tab(&tab, page, deadline, options).await;
         }
         tab.vet_if_adopted().await?;
         let mut outcome = performed.map_err(|fault| self.blame_dialog(blame_sleep(&tab, fault.into())))?;
@@ -257,7 +264,7 @@ impl Session {
 
     pub(crate) async fn close(&self) {
         let closing = async {
-            let opened = self.own_tabs().into_iter().filter(|tab| tab.state.tenure == Tenure::Opened);
+            let opened = self.own_tabs().into_iter().filter(|tab| tab.state.ownership == TabOwnership::Opened);
             let ours: Vec<_> = opened.map(|tab| tab.state.id.clone()).collect();
             let _ = self.keep_browser_open(&ours).await;
             self.send_closing_commands().await;

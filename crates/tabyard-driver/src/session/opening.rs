@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::TabId;
 use tabyard_core::internal::lock;
-use tabyard_engine::{Attempt, Fault, Tenure};
+use tabyard_engine::{Attempt, Fault, TabOwnership};
 use tokio::sync::oneshot;
 
 use super::Session;
@@ -45,7 +45,7 @@ impl Session {
         let is_unattached = {
             let mut tabs = lock(&self.tabs);
             tabs.claims.extend(fresh.claim.take().map(|claim| (id.clone(), claim)));
-            tabs.roster.get(&id).is_none() && tabs.expected.insert(id.clone(), Tenure::Opened).is_none()
+            tabs.roster.get(&id).is_none() && tabs.expected.insert(id.clone(), TabOwnership::Opened).is_none()
         };
         if is_unattached {
             fresh.browser.send("Target.attachToTarget", json!({ "targetId": id, "flatten": true })).await?;
@@ -61,7 +61,7 @@ impl Session {
         let (made, fresh) = oneshot::channel();
         browser.then("Target.createTarget", blank, move |created: Attempt<Created>| {
             let _ = made.send(created.map(|Created { target_id: id }| Fresh {
-                claim: link.claims.take(&id, Tenure::Opened),
+                claim: link.claims.take(&id, TabOwnership::Opened),
                 id,
                 browser: link.browser.clone(),
                 is_kept: false,

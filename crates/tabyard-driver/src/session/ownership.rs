@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use serde_json::json;
 use tabyard_core::internal::lock;
 use tabyard_core::{Error, ErrorCode, Result, Role, TabId};
-use tabyard_engine::{Attempt, Fault, OnDrop, TabEvent, Tenure, shown_url};
+use tabyard_engine::{Attempt, Fault, OnDrop, TabEvent, TabOwnership, shown_url};
 use tokio::time::timeout;
 
 use super::Session;
@@ -34,13 +34,14 @@ impl Session {
         };
         let expected = tabs.expected.remove(id);
         let is_ours_anyway = in_our_context || expected.is_some();
-        let may_be_popup = expected.is_none_or(|tenure| tenure == Tenure::Opened && info.opener_id.is_some());
+        let may_be_popup =
+            expected.is_none_or(|ownership| ownership == TabOwnership::Opened && info.opener_id.is_some());
         let opener = opener_among(&tabs.roster.open, info, in_our_context).cloned().filter(|_| may_be_popup);
         if tabs.roster.get(id).is_some() || !(is_ours_anyway || opener.is_some()) {
             return false;
         }
         if !tabs.claims.contains_key(id) {
-            match link.claims.take(id, Tenure::Opened) {
+            match link.claims.take(id, TabOwnership::Opened) {
                 Some(claim) => drop(tabs.claims.insert(id.clone(), claim)),
                 // Another session is adopting what the person once opened from a tab that is now ours.
                 None if !is_ours_anyway => return false,
@@ -51,7 +52,8 @@ impl Session {
             opener.state.apply(TabEvent::PopupOpened { id: id.clone(), url: info.url.clone() });
         }
 
-        let tab = CdpTab::start(self.shared.clone(), attached, opener.as_deref(), expected.unwrap_or(Tenure::Opened));
+        let tab =
+            CdpTab::start(self.shared.clone(), attached, opener.as_deref(), expected.unwrap_or(TabOwnership::Opened));
         let admission = self.admit_tab(&tabs);
         if let Some(opener) = opener.filter(|_| link.traits.sharing.is_some() || admission.is_err()) {
             let is_guarded = attached.waiting_for_debugger || info.url == "about:blank";
@@ -149,10 +151,10 @@ impl Session {
             self.shared.separate_senders(true).await;
         }
         let link = &self.shared.link;
-        let claim = link.claims.take(id, Tenure::Adopted).ok_or_else(|| not_owner(id))?;
+        let claim = link.claims.take(id, TabOwnership::Adopted).ok_or_else(|| not_owner(id))?;
         {
             let mut tabs = lock(&self.tabs);
-            tabs.expected.insert(id.clone(), Tenure::Adopted);
+            tabs.expected.insert(id.clone(), TabOwnership::Adopted);
             tabs.claims.insert(id.clone(), claim);
         }
         let _unless_attached = OnDrop(|| {
@@ -194,7 +196,7 @@ impl Session {
         abandoned.retain(|id| pages.iter().any(|page| page.target_id == *id));
         self.keep_browser_open(&abandoned).await?;
         let close = async |id: &TabId| {
-            let _claim = link.claims.take(id, Tenure::Opened)?;
+            let _claim = link.claims.take(id, TabOwnership::Opened)?;
             link.browser.send("Target.closeTarget", json!({ "targetId": id })).await.ok()
         };
         join_all(abandoned.iter().map(close)).await;
@@ -204,7 +206,7 @@ impl Session {
 
 /// Explains a timeout in an adopted tab that has never told of its page.
 pub(super) fn blame_sleep(tab: &CdpTab, error: Error) -> Error {
-    let is_silent = tab.state.tenure == Tenure::Adopted && !tab.details.borrow().has_page;
+    let is_silent = tab.state.ownership == TabOwnership::Adopted && !tab.details.borrow().has_page;
     if error.code() != ErrorCode::Timeout || !is_silent {
         return error;
     }

@@ -9,7 +9,7 @@ use tabyard_core::action::WaitUntil;
 use tabyard_core::internal::lock;
 use tabyard_core::policy::displayed_url;
 use tabyard_core::{ActionKind, Effect, Error, ErrorCode, Feature, Result};
-use tabyard_engine::{Health, Status, TabEvent, Tenure};
+use tabyard_engine::{Health, Status, TabEvent, TabOwnership};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::Session;
@@ -30,8 +30,8 @@ pub(super) async fn anticipate(tab: &CdpTab, action: ActionKind) -> Option<impl 
         return None;
     }
     let link = &tab.shared.link;
-    if let Some(fronts) = &link.fronts {
-        fronts.remember(&link.browser).await;
+    if let Some(active_tabs) = &link.active_tabs {
+        active_tabs.remember(&link.browser).await;
     }
     Some(tab.state.count_action())
 }
@@ -55,7 +55,7 @@ pub(super) fn opener_among<'a>(
 /// Puts a popup behind the person's tab, if there is one, and closes it if the session may not have it.
 pub(super) fn receive(popup: Arc<CdpTab>, opener: Arc<CdpTab>, is_guarded: bool, admission: Result<()>) {
     let link = popup.shared.link.clone();
-    link.fronts.iter().for_each(|fronts| fronts.expect_intrusion(&popup.state.id, &opener.state.id));
+    link.active_tabs.iter().for_each(|active_tabs| active_tabs.expect_popup(&popup.state.id, &opener.state.id));
     let unvetted = (!is_guarded).then(Unvetted::default);
     popup.details.send_modify(|details| (details.is_arriving, details.unvetted) = (true, unvetted));
     tokio::spawn(async move {
@@ -70,8 +70,8 @@ pub(super) fn receive(popup: Arc<CdpTab>, opener: Arc<CdpTab>, is_guarded: bool,
             }
         };
         let hand_back = async || {
-            if let Some(fronts) = &link.fronts {
-                fronts.hand_back(&link.browser).await;
+            if let Some(active_tabs) = &link.active_tabs {
+                active_tabs.hand_back(&link.browser).await;
             }
         };
         let placed = async {
@@ -80,7 +80,7 @@ pub(super) fn receive(popup: Arc<CdpTab>, opener: Arc<CdpTab>, is_guarded: bool,
             hand_back().await;
             let _ = timeout(POPUP_PATIENCE, popup.ping()).await;
             hand_back().await;
-            link.fronts.iter().for_each(|fronts| fronts.end_intrusion(&popup.state.id));
+            link.active_tabs.iter().for_each(|active_tabs| active_tabs.forget_popup(&popup.state.id));
         };
         tokio::join!(vetted, placed);
         popup.details.send_modify(|details| details.is_arriving = false);
@@ -119,8 +119,8 @@ impl Session {
         let link = &self.shared.link;
         let mut tabs = lock(&self.tabs);
         let opener =
-            opener_among(&tabs.roster.open, page, false).filter(|_| link.has_peer_as_warden())?.state.id.clone();
-        tabs.expected.insert(page.target_id.clone(), Tenure::Opened);
+            opener_among(&tabs.roster.open, page, false).filter(|_| link.has_peer_as_coordinator())?.state.id.clone();
+        tabs.expected.insert(page.target_id.clone(), TabOwnership::Opened);
         link.browser
             .post("Target.attachToTarget", json!({ "targetId": page.target_id, "openerId": opener, "url": page.url }));
         Some(())

@@ -114,11 +114,11 @@ impl Shared {
             _ => return Err(Policy::refuse_public_sender(place.host())),
         }
         self.senders.note(request.request_id.clone(), Sender::Private);
-        self.vouch_for(url);
+        self.allow_private_request(url);
         Ok(())
     }
 
-    pub(crate) fn vouch_for(&self, url: &Url) {
+    pub(crate) fn allow_private_request(&self, url: &Url) {
         self.passage.iter().for_each(|passage| passage.announce_private_request(url));
     }
 

@@ -53,7 +53,7 @@ impl Session {
         let jar: CookieList = match url {
             Some(url) => self.tab(None).await?.channel.ask("Network.getCookies", json!({ "urls": [url] })).await?,
             // An extension can speak to nothing but a tab.
-            None if self.shared.link.has_peer_as_warden() => {
+            None if self.shared.link.has_peer_as_coordinator() => {
                 self.tab(None).await?.channel.ask("Storage.getCookies", json!({})).await?
             }
             None => self.shared.link.browser.ask("Storage.getCookies", self.shared.in_context(json!({}))).await?,

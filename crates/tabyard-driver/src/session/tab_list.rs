@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use tabyard_core::TabId;
-use tabyard_engine::{Roster, Tenure};
+use tabyard_engine::{Roster, TabOwnership};
 
 use crate::cdp::Channel;
 use crate::claims::Claim;
@@ -14,7 +14,7 @@ use crate::tab::CdpTab;
 pub(super) struct TabList {
     pub(super) roster: Roster<CdpTab>,
     /// Tabs that we are attaching to.
-    pub(super) expected: HashMap<TabId, Tenure>,
+    pub(super) expected: HashMap<TabId, TabOwnership>,
     /// How many tabs are being made or adopted, which already count against the quota.
     pub(super) coming: usize,
     pub(super) claims: HashMap<TabId, Claim>,

@@ -9,8 +9,8 @@ use tabyard_core::action::{CdpCursor, Navigate, ReadCdpEvents};
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::{Dialog, Page};
 use tabyard_core::policy::displayed_url;
-use tabyard_core::{Effect, Error, ErrorCode, Outcome, Output, TabId};
-use tabyard_engine::{ActionRun, Attempt, Fault, Health, Tenure};
+use tabyard_core::{CallOptions, Effect, Error, ErrorCode, Outcome, Output, TabId};
+use tabyard_engine::{ActionRun, Attempt, Fault, Health, TabOwnership};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Session;
@@ -94,9 +94,9 @@ impl Session {
     }
 
     /// A tab whose page cannot be loaded is closed again, so that a failed call changes nothing.
-    pub(super) async fn open_tab(&self, page: Navigate, deadline: Instant) -> Attempt<Outcome> {
+    pub(super) async fn open_tab(&self, page: Navigate, deadline: Instant, options: CallOptions) -> Attempt<Outcome> {
         let tab = self.create_tab().await?;
-        let outcome = ActionRun::new(&*tab, deadline).perform(page.into()).await;
+        let outcome = ActionRun::new(&*tab, deadline).with_options(options).perform(page.into()).await;
         match outcome {
             Ok(_) => lock(&self.tabs).roster.activate(&tab.state.id),
             Err(_) => drop(self.remove(&tab).await),
@@ -105,7 +105,13 @@ impl Session {
     }
 
     /// Loads a page in a new tab, since a process that hangs cannot load one.
-    pub(super) async fn replace_tab(&self, hung: &CdpTab, page: Navigate, deadline: Instant) -> Attempt<Outcome> {
+    pub(super) async fn replace_tab(
+        &self,
+        hung: &CdpTab,
+        page: Navigate,
+        deadline: Instant,
+        options: CallOptions,
+    ) -> Attempt<Outcome> {
         let was_active = lock(&self.tabs).roster.is_active(&hung.state.id);
         self.remove(hung).await?;
         let tab = self.create_tab().await?;
@@ -117,7 +123,7 @@ impl Session {
             hung.state.id, tab.state.id
         );
         lock(&self.notices).push(notice);
-        ActionRun::new(&*tab, deadline).perform(page.into()).await
+        ActionRun::new(&*tab, deadline).with_options(options).perform(page.into()).await
     }
 
     pub(super) async fn activate_tab(&self, named: Option<&TabId>) -> Attempt<Outcome> {
@@ -138,13 +144,13 @@ impl Session {
         let tab = self.tab(named).await?;
         self.remove(&tab).await?;
         let mut outcome = Outcome::new(Output::None);
-        outcome.effects.extend((tab.state.tenure == Tenure::Adopted).then_some(Effect::TabReleased));
+        outcome.effects.extend((tab.state.ownership == TabOwnership::Adopted).then_some(Effect::TabReleased));
         outcome.notices.extend(self.replace_closed_active_tab());
         Ok(outcome)
     }
 
     async fn remove(&self, tab: &CdpTab) -> Attempt<()> {
-        if tab.state.tenure == Tenure::Opened {
+        if tab.state.ownership == TabOwnership::Opened {
             self.keep_browser_open(std::slice::from_ref(&tab.state.id)).await?;
         }
         tab.leave().await
@@ -155,7 +161,7 @@ impl Session {
         let link = &self.shared.link;
         if matches!(link.traits.jar, Jar::Borrowed | Jar::Whole)
             && link.has_tabs()
-            && !link.has_peer_as_warden()
+            && !link.has_peer_as_coordinator()
             && !closing.is_empty()
             && self.pages().await?.iter().all(|page| closing.contains(&page.target_id))
         {

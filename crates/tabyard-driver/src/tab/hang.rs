@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use serde_json::json;
-use tabyard_engine::{Navigation, Tenure};
+use tabyard_engine::{Navigation, TabOwnership};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::CdpTab;
@@ -17,7 +17,7 @@ const TASK_TIME: Duration = Duration::from_millis(100);
 
 impl CdpTab {
     /// Ends an endless script if there is one. Says whether the page can be expected to let a navigation by.
-    pub(crate) async fn revive(&self) -> bool {
+    pub(crate) async fn stop_hung_script(&self) -> bool {
         let is_revived = self.try_to_revive().await;
         self.details.send_modify(|details| _ = details.hung_since.take_if(|_| is_revived));
         is_revived
@@ -51,7 +51,7 @@ impl CdpTab {
 
     /// Whether a new tab may stand in for it. One that has had no page is merely slow.
     pub(crate) fn can_be_replaced(&self) -> bool {
-        self.state.tenure == Tenure::Opened
+        self.state.ownership == TabOwnership::Opened
             && self.shared.link.has_tabs()
             && self.state.read(|status| status.page.is_committed)
     }

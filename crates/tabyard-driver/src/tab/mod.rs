@@ -30,7 +30,7 @@ use serde_json::json;
 use tabyard_core::TabId;
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::Size;
-use tabyard_engine::{Attempt, Health, StoredPage, TabEvent, TabState, Tenure};
+use tabyard_engine::{Attempt, Health, StoredPage, TabEvent, TabOwnership, TabState};
 pub(crate) use target::{Attached, Detached, TargetInfo, targets};
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -88,12 +88,17 @@ pub(crate) struct Details {
 
 impl CdpTab {
     /// Takes over a page that has just been attached. Commands keep their order, so none is awaited.
-    pub(crate) fn start(shared: Arc<Shared>, attached: &Attached, opener: Option<&Self>, tenure: Tenure) -> Arc<Self> {
+    pub(crate) fn start(
+        shared: Arc<Shared>,
+        attached: &Attached,
+        opener: Option<&Self>,
+        ownership: TabOwnership,
+    ) -> Arc<Self> {
         let info = &attached.target_info;
         let tab = Arc::new_cyclic(|itself: &Weak<Self>| Self {
             state: TabState::new(
                 info.target_id.clone(),
-                tenure,
+                ownership,
                 info.url.clone(),
                 itself.clone(),
                 shared.engine.clone(),
@@ -118,7 +123,7 @@ impl CdpTab {
         }
         // A tab that believes itself focused keeps drawing in the background.
         tab.channel.post("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
-        if tenure == Tenure::Opened {
+        if ownership == TabOwnership::Opened {
             let size = lock(&tab.shared.memory.engine.viewports).get(&info.target_id).copied();
             drop(tab.resize(size.unwrap_or(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1))));
         }
@@ -156,14 +161,18 @@ impl CdpTab {
 
     pub(crate) fn leaves_downloads_to_owner(&self) -> bool {
         let link = &self.shared.link;
-        link.traits.jar == Jar::Borrowed && (!link.diversion.is_on() || self.state.is_left_to_person())
+        link.traits.jar == Jar::Borrowed && (!link.download_redirect.is_on() || self.state.is_left_to_person())
     }
 
     /// Closes it, or leaves it as it is if it was adopted. The command is sent at once.
     pub(crate) fn give_up(&self) -> impl Future<Output = Attempt<()>> + use<> {
-        let (method, params) = match self.state.tenure {
-            Tenure::Opened => ("Target.closeTarget", json!({ "targetId": self.state.id })),
-            Tenure::Adopted => ("Target.detachFromTarget", self.channel.as_session()),
+        let (method, params) = match self.state.ownership {
+            TabOwnership::Opened => ("Target.closeTarget", json!({ "targetId": self.state.id })),
+            TabOwnership::Adopted => {
+                // Detaching alone may leave the page at the size that it was given.
+                self.channel.post("Emulation.clearDeviceMetricsOverride", json!({}));
+                ("Target.detachFromTarget", self.channel.as_session())
+            }
         };
         self.shared.link.browser.send(method, params)
     }

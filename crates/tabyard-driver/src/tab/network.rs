@@ -1,8 +1,10 @@
 //! A tab's requests, from the `Network` domain's events.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_engine::{Initiator, PageRequest, TabEvent};
+use tabyard_engine::{Body, Initiator, PageRequest, ResponseHead, TabEvent};
 use url::Url;
 
 use super::CdpTab;
@@ -22,6 +24,9 @@ struct WillBeSent {
     document_url: String,
     #[serde(rename = "type", default)]
     kind: String,
+    /// Empty for a worker's own script, whose end only the worker hears of.
+    #[serde(default)]
+    loader_id: String,
     request: Request,
 }
 
@@ -43,11 +48,37 @@ struct Answered {
     request_id: String,
     response: Option<Response>,
     status_code: Option<u16>,
+    #[serde(rename = "type", default)]
+    kind: String,
+    #[serde(default)]
+    data_length: u64,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Response {
     status: u16,
+    #[serde(default)]
+    mime_type: String,
+    #[serde(default)]
+    headers: HashMap<String, String>,
+}
+
+impl Response {
+    fn head(&self, is_fetched: bool) -> ResponseHead {
+        let header =
+            |wanted: &str| self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|it| it.1);
+        // The browser reads any other body to its end by itself.
+        let is_unstored = header("cache-control").is_some_and(|control| control.contains("no-store"));
+        let body = match self.mime_type.as_str() {
+            "text/event-stream" => Body::Stream,
+            _ if is_unstored => Body::MaybeUnread { has_length: header("content-length").is_some() },
+            _ => Body::Whole,
+        };
+        let length = header("content-length").filter(|_| header("content-encoding").is_none());
+        let length = if self.status == 204 { Some(0) } else { length.and_then(|length| length.parse().ok()) };
+        ResponseHead { http_status: self.status, body, fetched_length: length.filter(|_| is_fetched) }
+    }
 }
 
 #[derive(Deserialize)]
@@ -75,15 +106,28 @@ impl CdpTab {
             (Admission::Muted, _) => {}
             (_, "Network.requestWillBeSent") => self.on_request(channel, event.read()?)?,
             (_, "Network.responseReceived" | "Network.responseReceivedExtraInfo") => {
-                let Answered { request_id, response, status_code } = event.read()?;
-                let status = response.map(|response| response.status).or(status_code)?;
-                self.state.apply(TabEvent::RequestAnswered(request_id, status));
+                let Answered { request_id, response, status_code, kind, .. } = event.read()?;
+                let bare = |http_status| ResponseHead { http_status, body: Body::Whole, fetched_length: None };
+                let head = response.map(|response| response.head(kind == "Fetch")).or(status_code.map(bare))?;
+                self.state.apply(TabEvent::RequestAnswered(request_id, head));
             }
             (_, "Network.loadingFailed") => {
-                self.state.apply(TabEvent::RequestFailed(event.read::<LoadingFailed>()?.request_id))
+                let LoadingFailed { request_id, canceled } = event.read()?;
+                self.state.apply(if canceled {
+                    TabEvent::RequestEnded(request_id)
+                } else {
+                    TabEvent::RequestFailed(request_id)
+                });
+            }
+            (_, "Network.dataReceived") => {
+                let Answered { request_id, data_length, .. } = event.read()?;
+                self.state.apply(TabEvent::RequestProgressed(request_id, data_length));
+            }
+            (_, "Network.loadingFinished") => {
+                self.state.apply(TabEvent::RequestEnded(event.read::<Answered>()?.request_id))
             }
             (_, "Network.webSocketCreated") if self.is_private(channel) => {
-                self.shared.vouch_for(&event.read::<SocketCreated>()?.url)
+                self.shared.allow_private_request(&event.read::<SocketCreated>()?.url)
             }
             _ => {}
         }
@@ -93,24 +137,23 @@ impl CdpTab {
     fn on_request(
         &self,
         channel: &Channel,
-        WillBeSent { request_id, document_url, kind, request }: WillBeSent,
+        WillBeSent { request_id, document_url, kind, loader_id, request }: WillBeSent,
     ) -> Option<()> {
         self.note_sender(channel, &request_id, &document_url);
         let initiator = match kind.as_str() {
             // The browser's own question about another request.
             "Preflight" => return None,
-            "Fetch" | "XHR" | "Ping" => Initiator::Script,
+            "Fetch" | "XHR" => Initiator::Script,
+            "Ping" => Initiator::Beacon,
+            "Script" | "Stylesheet" if !loader_id.is_empty() => Initiator::Code,
             "Document" => Initiator::Navigation,
             _ => Initiator::Content,
         };
         let body = request.post_data.as_deref().or((!request.has_post_data).then_some(""));
-        self.state.apply(TabEvent::RequestSent(PageRequest::new(
-            request_id,
-            request.method,
-            request.url,
-            initiator,
-            body,
-        )));
+        self.state.apply(TabEvent::RequestSent(
+            PageRequest::new(request_id, request.method, request.url, initiator, body)
+                .in_other_process(*channel != self.channel),
+        ));
         Some(())
     }
 }

@@ -11,7 +11,7 @@ use tabyard_engine::{
     Abilities, ActionRun, Attempt, Capture, Departure, DocumentId, Download, Fault, Frame, History, Input, Protocol,
     Sent, StoredPage, TabState,
 };
-use tabyard_page::ElementId;
+use tabyard_page::{ElementId, Rested, WorkStep};
 
 use super::CdpTab;
 use super::files::PART_BYTES;
@@ -27,6 +27,7 @@ impl Protocol for CdpTab {
         let link = &self.shared.link;
         let mut abilities = Abilities {
             is_polled: false,
+            reports_requests: true,
             has_layout: true,
             reaches_foreign_frames: true,
             stops_loading_in_place: true,
@@ -76,7 +77,7 @@ impl Protocol for CdpTab {
 
     async fn load_library(&self, document: DocumentId) {
         if let Ok(realm) = self.realm(document) {
-            let _ = realm.load_library().await;
+            let _ = tokio::join!(realm.load_library(), realm.root());
         }
     }
 
@@ -96,9 +97,17 @@ impl Protocol for CdpTab {
         self.evaluate(top, source).await
     }
 
+    async fn watch_work(&self, document: DocumentId, step: WorkStep) -> Attempt<Rested> {
+        self.realm(document)?.watch_work(&step).await
+    }
+
+    fn post_work_step(&self, document: DocumentId, step: &WorkStep) -> bool {
+        self.realm(document).is_ok_and(|realm| realm.post_work_step(step))
+    }
+
     fn stop_script(&self) {
         if let Some(tab) = self.itself.upgrade() {
-            tokio::spawn(async move { tab.revive().await });
+            tokio::spawn(async move { tab.stop_hung_script().await });
         }
     }
 
@@ -119,7 +128,7 @@ impl Protocol for CdpTab {
     }
 
     async fn make_responsive(&self) -> Attempt<()> {
-        if !self.revive().await && self.can_be_replaced() {
+        if !self.stop_hung_script().await && self.can_be_replaced() {
             return Err(Fault::Hung);
         }
         if self.channel.is_open() { Ok(()) } else { Err(self.channel.silence()) }
@@ -195,7 +204,7 @@ impl Protocol for CdpTab {
         if is_to_be_clicked {
             self.shared.end_of_burst().await;
         }
-        Ok(Box::new(self.shared.divert_downloads().await?))
+        Ok(Box::new(self.shared.redirect_downloads().await?))
     }
 
     async fn read_download(&self, download: &Download) -> Attempt<Vec<u8>> {

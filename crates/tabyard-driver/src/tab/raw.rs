@@ -19,13 +19,7 @@ impl CdpTab {
             return Err(Error::new(ErrorCode::Unsupported, message, "Use browser_upload_file").into());
         }
         self.journal.widen();
-        // A document that goes while it is judged gives way to the next.
-        while let Err(fault) = self.top_realm().vet().await {
-            if !fault.is_gone() {
-                return Err(fault);
-            }
-            let _ = self.ping().await;
-        }
+        run.retry_on_page(|| async { self.top_realm().vet().await }).await?;
         let SendCdp { method, params, frame, .. } = command;
         if method == "Target.getTargets" {
             return Ok(CdpAnswer::new(json!({ "targetInfos": self.inner_frames().await })));

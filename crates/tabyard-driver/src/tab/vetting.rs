@@ -3,7 +3,7 @@
 
 use tabyard_core::policy::Route;
 use tabyard_core::{Error, Policy, Result};
-use tabyard_engine::{Tenure, shown_url};
+use tabyard_engine::{TabOwnership, shown_url};
 
 use super::CdpTab;
 
@@ -19,7 +19,7 @@ impl CdpTab {
     pub(super) fn note_page(&self, origin: &str, url: &str) {
         self.details.send_modify(|details| {
             details.has_page = true;
-            if self.state.tenure == Tenure::Adopted || details.unvetted.is_some() {
+            if self.state.ownership == TabOwnership::Adopted || details.unvetted.is_some() {
                 details.unvetted = Some(Unvetted { origin: origin.to_owned(), url: url.to_owned() });
             } else {
                 self.shared.note_visit(origin, true);
@@ -38,7 +38,7 @@ impl CdpTab {
 
     /// Gives a person's tab back if it has come to a page that could not have been adopted.
     pub(crate) async fn vet_if_adopted(&self) -> Result<()> {
-        if self.state.tenure == Tenure::Opened {
+        if self.state.ownership == TabOwnership::Opened {
             return Ok(());
         }
         let Err(refusal) = self.vet().await else { return Ok(()) };

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use tabyard_core::Secret;
 use tabyard_core::action::{SelectOption, Type};
 use tabyard_page::{Call, FoundOption, ListState, Reason};
 use tokio::time::Instant;
@@ -19,7 +20,8 @@ const SEARCH_PATIENCE: Duration = Duration::from_secs(4);
 
 impl ActionRun<'_> {
     /// Gives the labels of the chosen options.
-    pub(super) async fn select(&self, SelectOption { selector, options, .. }: &SelectOption) -> Attempt<Vec<String>> {
+    pub(super) async fn select(&self, choice: &SelectOption) -> Attempt<Vec<String>> {
+        let SelectOption { selector, options, spare_secrets, .. } = choice;
         let (control, chosen) = self.on_element(selector, |control, _| self.select_natively(control, options)).await?;
         if let Some(labels) = chosen {
             return Ok(labels);
@@ -28,7 +30,7 @@ impl ActionRun<'_> {
             (Subject::Element(selector), || Call::list_state(control.id), Vec::new());
         let was_open = control.document.call(list_state()).await.map_err(|gone| subject.explain(gone))?.is_open;
         for wanted in options {
-            labels.push(self.choose(subject, &control, wanted).await?);
+            labels.push(self.choose(subject, &control, wanted, *spare_secrets).await?);
         }
         // An open list would cover whatever is acted on next.
         if !was_open
@@ -46,13 +48,19 @@ impl ActionRun<'_> {
     }
 
     /// Clicks one option, after opening or searching the control if need be.
-    async fn choose(&self, subject: Subject<'_>, control: &Element, wanted: &str) -> Attempt<String> {
+    async fn choose(
+        &self,
+        subject: Subject<'_>,
+        control: &Element,
+        wanted: &str,
+        spare_secrets: bool,
+    ) -> Attempt<String> {
         let Element { document, id } = control;
         if find_option(control, wanted).await.is_err_and(|fault| fault.is_for(Reason::ListClosed)) {
             self.progress.retry(subject, |tries| self.click_element(control, Buttons::PLAIN, tries)).await?;
         }
         if let Ok(ListState { search_text: Some(before), .. }) = document.call(Call::list_state(*id)).await {
-            self.search_list(control, wanted, &before).await.map_err(|fault| subject.explain(fault))?;
+            self.search_list(control, wanted, &before, spare_secrets).await.map_err(|fault| subject.explain(fault))?;
         }
         let pick = |tries| async move {
             let option = find_option(control, wanted).await?;
@@ -69,20 +77,22 @@ impl ActionRun<'_> {
 
     /// A long list draws only some of its options, and a server's has none until asked. If the wanted one does not
     /// come up, the control gets back the text that it had `before`.
-    async fn search_list(&self, control: &Element, wanted: &str, before: &str) -> Attempt<()> {
+    async fn search_list(&self, control: &Element, wanted: &str, before: &str, spare_secrets: bool) -> Attempt<()> {
         // This refusal lists what there is to choose from.
         let Some(absence) = absence_after(OPENING_PATIENCE, control, wanted).await? else { return Ok(()) };
-        self.write_search(control, wanted).await?;
+        let write = |text: Secret| async move {
+            let typing = Type::new(text).spare_secrets(spare_secrets);
+            control.document.call(Call::begin_typing(control.id, &typing)).await?;
+            if spare_secrets {
+                self.require_plain_focus().await?;
+            }
+            self.enter_text(&control.document, &typing).await
+        };
+        write(wanted.into()).await?;
         if absence_after(SEARCH_PATIENCE, control, wanted).await?.is_none() {
             return Ok(());
         }
-        self.write_search(control, before).await.and(Err(absence))
-    }
-
-    async fn write_search(&self, Element { document, id }: &Element, text: &str) -> Attempt<()> {
-        let typing = Type::new(text.into());
-        document.call(Call::begin_typing(*id, &typing)).await?;
-        self.enter_text(document, &typing).await
+        write(before.into()).await.and(Err(absence))
     }
 }
 

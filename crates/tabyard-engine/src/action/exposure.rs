@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use super::ActionRun;
 use crate::progress::Subject;
 use crate::tab::Watcher;
-use crate::{Attempt, Document, Health, Tenure, shown_url};
+use crate::{Attempt, Document, Health, TabOwnership, shown_url};
 
 /// How long another tab gets to say what it holds.
 const TAB_PATIENCE: Duration = Duration::from_secs(2);
@@ -58,7 +58,12 @@ impl ActionRun<'_> {
         if origins.is_empty() || !may_show_one {
             return Ok(());
         }
-        let patience = if self.tab.read(|status| status.is_interrupted()) { Duration::ZERO } else { TAB_PATIENCE };
+        let patience = match self.tab.read(|status| status.is_interrupted()) {
+            true => Duration::ZERO,
+            // There a look is several requests in a queue, so that slowness says nothing of the page.
+            false if self.abilities.is_polled => Duration::MAX,
+            false => TAB_PATIENCE,
+        };
         match timeout(patience, self.progress.retry(Subject::Page, |_| self.exposures(Reach::Origin, origins))).await {
             Ok(Ok((_, documents))) => {
                 let mut within_reach = documents.iter().filter(|each| origins.contains(&each.origin.as_str()));
@@ -108,7 +113,7 @@ impl ActionRun<'_> {
         let own = self.exposure_of(&top, reach).await?;
         // Most frames are other sites', and looking into each would cost more than the script.
         let skips_frames = reach == Reach::Origin && !self.protocol.may_frame(&[origins, &[&own.origin]].concat());
-        let exposures = if skips_frames { vec![own] } else { self.with_frames(&top, own, reach).await };
+        let exposures = if skips_frames { vec![own] } else { self.with_frames(&top, own, reach).await? };
         Ok((top, exposures))
     }
 
@@ -129,13 +134,21 @@ impl ActionRun<'_> {
         document: &'a Arc<Document>,
         own: Exposure,
         reach: Reach,
-    ) -> BoxFuture<'a, Vec<Exposure>> {
+    ) -> BoxFuture<'a, Attempt<Vec<Exposure>>> {
         let visit = move |frame: Arc<Document>| -> BoxFuture<'a, _> {
-            Box::pin(async move { Ok(self.with_frames(&frame, self.exposure_of(&frame, reach).await?, reach).await) })
+            Box::pin(async move {
+                let inner = async { self.with_frames(&frame, self.exposure_of(&frame, reach).await?, reach).await };
+                match inner.await {
+                    // A frame that is there, and that a script may reach, does not pass unseen.
+                    Err(fault) if fault.is_gone() || !frame.is_in_top_process() => Err(fault),
+                    exposures => Ok(exposures),
+                }
+            })
         };
         Box::pin(async move {
-            let inner = self.in_frames(document, &own.frames, visit).await;
-            [own].into_iter().chain(inner.into_iter().flatten().flatten()).collect()
+            let inner: Attempt<Vec<_>> =
+                self.in_frames(document, &own.frames, visit).await.into_iter().flatten().collect();
+            Ok([own].into_iter().chain(inner?.into_iter().flatten()).collect())
         })
     }
 
@@ -167,7 +180,7 @@ impl ActionRun<'_> {
         let would_lose =
             self.tab.read(|status| status.page.has_input || status.was_posted() || status.is_made_by_script());
         if would_lose
-            || self.tab.tenure == Tenure::Adopted
+            || self.tab.ownership == TabOwnership::Adopted
             || lock(&self.tab.session.memory.scripted_origins).is_empty()
         {
             return Ok(());

@@ -1,6 +1,5 @@
 //! Pointer events made by script, where the browser's own mouse cannot deliver them.
 
-use tabyard_core::Effect;
 use tabyard_core::action::Modifier;
 use tabyard_page::Call;
 
@@ -19,7 +18,7 @@ impl ActionRun<'_> {
         self.aim(element, true, 0).await?;
         let keys = self.hold_keys(buttons.modifiers).await?;
         let imitation = Call::imitate_click(element.id, buttons.button, buttons.count, keys.modifiers());
-        self.tab.report(self.change(&element.document, imitation).await?.flatten().map(Effect::Checked));
+        self.change(&element.document, imitation).await?.into_iter().for_each(|state| self.note_box(element, state));
         Ok(())
     }
 

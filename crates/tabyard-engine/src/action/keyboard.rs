@@ -13,7 +13,7 @@ use crate::progress::Subject;
 use crate::{Attempt, Document, EventInput, Input, KeyInput, OnDrop};
 
 /// Few enough that typing stops soon after its caller does, where each request for keys is slow.
-const KEYS_A_STROKE: usize = 50;
+const KEYS_A_COMMAND: usize = 50;
 
 /// Modifier keys that are down until this is dropped.
 #[derive(Default)]
@@ -75,7 +75,7 @@ impl ActionRun<'_> {
         }
     }
 
-    async fn focus(&self, element: Element) -> Attempt<Element> {
+    pub(super) async fn focus(&self, element: Element) -> Attempt<Element> {
         element.document.call(Call::focus(element.id)).await?;
         self.require_frames_focused(&element).await.map(|()| element)
     }
@@ -115,7 +115,7 @@ impl ActionRun<'_> {
     pub(super) async fn strike(&self, chord: &KeyChord) -> Attempt<()> {
         let input = match self.protocol.input() {
             Input::Events(input) => input,
-            Input::Strokes(input) => return input.press(chord).await,
+            Input::Commands(input) => return input.press(chord).await,
         };
         let held = self.hold_keys(&chord.modifiers).await?;
         let send = |is_down| input.send_key(KeyInput { key: &chord.key, is_down, modifiers: held.modifiers() });
@@ -143,10 +143,11 @@ impl ActionRun<'_> {
             None => return self.protocol.insert_text(document.id, text, typing.clear).await,
             Some(pause) => pause,
         };
-        let is_batched = matches!(self.protocol.input(), Input::Strokes(_)) && pause.is_zero() && !typing.spare_secrets;
+        let is_batched =
+            matches!(self.protocol.input(), Input::Commands(_)) && pause.is_zero() && !typing.spare_secrets;
         let characters: Vec<_> = text.replace("\r\n", "\n").chars().collect();
         let runs = characters.chunk_by(|one, next| *one != '\t' && *next != '\t');
-        let batches: Vec<_> = runs.flat_map(|run| run.chunks(if is_batched { KEYS_A_STROKE } else { 1 })).collect();
+        let batches: Vec<_> = runs.flat_map(|run| run.chunks(if is_batched { KEYS_A_COMMAND } else { 1 })).collect();
         for (at, batch) in batches.into_iter().enumerate() {
             if at > 0 && !pause.is_zero() {
                 tokio::time::sleep(pause).await;
@@ -157,7 +158,7 @@ impl ActionRun<'_> {
             let (keys, key) = (String::from_iter(batch), Key::for_char(batch[0]));
             match self.protocol.input() {
                 // Tab would move the focus, and the rest of the text with it.
-                Input::Strokes(input) if keys != "\t" => input.type_keys(&keys).await?,
+                Input::Commands(input) if keys != "\t" => input.type_keys(&keys).await?,
                 Input::Events(_) if keys != "\t" && !key.code.is_empty() => self.strike(&key.into()).await?,
                 _ => self.protocol.insert_text(document.id, &keys, false).await?,
             }

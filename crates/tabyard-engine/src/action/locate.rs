@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, join_all};
 use tabyard_core::Selector;
 use tabyard_core::action::WaitFor;
+use tabyard_core::internal::lock;
 use tabyard_page::{Call, ElementId, Reason};
 
 use super::ActionRun;
@@ -29,11 +30,16 @@ impl ActionRun<'_> {
 
     /// [`locate`](Self::locate) for a caller whose first call aims or acts, and so checks a ref itself.
     pub(super) async fn find(&self, selector: &Selector) -> Attempt<Element> {
-        if let Selector::Ref(reference) = selector {
-            return Ok(self.tab.session.refs.element(*reference, &self.tab.id)?.ok_or(Reason::Gone)?);
-        }
-        let found = self.search(self.tab.top_document(), selector).await?;
-        sole_match(selector, &found)
+        let element = match selector {
+            Selector::Ref(reference) => self.tab.session.refs.element(*reference, &self.tab.id)?.ok_or(Reason::Gone)?,
+            _ => {
+                let found = sole_match(selector, &self.search(self.tab.top_document(), selector).await?);
+                *lock(&self.unmatched) = found.is_err().then(|| selector.clone());
+                found?
+            }
+        };
+        self.watch_work_in(&element.document).await;
+        Ok(element)
     }
 
     /// Retries, finding the selector's element afresh for each try.
@@ -63,7 +69,10 @@ impl ActionRun<'_> {
             let element = document.element(focused.id);
             match if focused.is_frame { self.enter_frame(element.clone()).await? } else { None } {
                 Some(inner) => document = inner,
-                None => return Ok(element),
+                None => {
+                    self.watch_work_in(&document).await;
+                    return Ok(element);
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! One action on one tab, from its first check to the report of what it caused.
 
+mod boxes;
 mod choose;
 mod dialog;
 mod download;
@@ -7,12 +8,15 @@ mod drafts;
 mod drag;
 mod evaluate;
 mod exposure;
+mod follow;
 mod glance;
 mod imitation;
 mod keyboard;
 mod locate;
 mod mouse;
 mod navigate;
+mod observe;
+mod patience;
 mod pointer;
 mod read;
 mod screenshot;
@@ -21,19 +25,27 @@ mod secrets;
 mod settle;
 mod typing;
 mod upload;
+mod value;
 
 use std::fmt;
+use std::sync::{Arc, Mutex};
 
 pub(crate) use drafts::Drafts;
 pub use exposure::Reach;
+use futures_util::future::OptionFuture;
+use tabyard_core::action::{Aim, Click, Hover, SelectOption, SetValue, SubmitForm, Type};
 use tabyard_core::internal::{ActionClass, lock};
+use tabyard_core::outcome::Point;
 use tabyard_core::policy::Route;
-use tabyard_core::{Action, ActionKind, Effect, Error, ErrorCode, Feature, Outcome, Output};
+use tabyard_core::{Action, ActionKind, CallOptions, Effect, Error, ErrorCode, Feature, Outcome, Output, Selector};
+use tabyard_page::{BoxState, Wanted};
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use crate::progress::ActionProgress;
-use crate::tab::Cause;
-use crate::{Abilities, Attempt, Fault, Health, Navigation, Protocol, Status, TabState, Topic};
+use self::follow::WorkWatch;
+use crate::document::Element;
+use crate::progress::{ActionProgress, Subject};
+use crate::tab::{Cause, InputKind};
+use crate::{Abilities, Attempt, Fault, Health, Navigation, OnDrop, Protocol, Status, TabState, Topic};
 
 /// One action on one tab.
 pub struct ActionRun<'a> {
@@ -41,14 +53,37 @@ pub struct ActionRun<'a> {
     tab: &'a TabState,
     abilities: Abilities,
     deadline: Instant,
+    began: Instant,
+    options: CallOptions,
     progress: ActionProgress,
+    work: WorkWatch<'a>,
+    /// The selector that the latest search has found no single match for.
+    unmatched: Mutex<Option<Selector>>,
+    clicked_box: Mutex<Option<(Element, BoxState)>>,
 }
 
 impl<'a> ActionRun<'a> {
     /// A run in this tab that gives up at the deadline.
     pub fn new(protocol: &'a dyn Protocol, deadline: Instant) -> Self {
         let (tab, abilities) = (protocol.state(), protocol.abilities());
-        Self { protocol, tab, abilities, deadline, progress: ActionProgress::default() }
+        Self {
+            protocol,
+            tab,
+            abilities,
+            deadline,
+            began: Instant::now(),
+            options: CallOptions::new(),
+            progress: ActionProgress::default(),
+            work: WorkWatch::new(protocol),
+            unmatched: Mutex::default(),
+            clicked_box: Mutex::default(),
+        }
+    }
+
+    /// The same with the options of the caller's [`Request`](tabyard_core::Request).
+    #[must_use]
+    pub fn with_options(self, options: CallOptions) -> Self {
+        Self { options, ..self }
     }
 
     /// Carries out the action, and reports what it has caused.
@@ -58,37 +93,86 @@ impl<'a> ActionRun<'a> {
         let (kind, class) = (action.kind(), action.class());
         let ready = async {
             let exclusive = if class.is_exclusive() { Some(self.tab.exclusive.lock().await) } else { None };
-            // These two must work on a page that does not answer.
+            // Navigation and collecting a download must work on a page that does not answer.
             if !(kind.feature() == Feature::Navigate || (kind == ActionKind::Download && class == ActionClass::Reads)) {
                 self.protocol.poll(Topic::Page).await?;
             }
             Attempt::Ok(exclusive)
         };
         let _exclusive = timeout_at(self.deadline, ready).await.map_err(|_| self.overdue())??;
+        let earlier = self.tab.read(|status| status.cause.clone());
         self.begin(&action, class)?;
+        let _replied = OnDrop(|| self.tab.update(|status| status.is_following &= !follows_its_work(kind, class)));
         if let Action::AnswerDialog(answer) = &action {
             self.answer_dialog(answer).await?;
         }
+        match self.act_in_time(action).await {
+            Ok(output) => self.conclude(kind, class, output, earlier.map(|cause| cause.words.clone())).await,
+            Err(fault) => {
+                // An action that has not reached the page is the cause of nothing.
+                if !self.progress.has_delivered() {
+                    self.tab.update(|status| status.cause = earlier);
+                }
+                Err(fault.cut_short(self.progress.has_delivered()))
+            }
+        }
+    }
 
-        let output = tokio::select! {
+    async fn act_in_time(&self, action: Action) -> Attempt<Output> {
+        let (kind, class) = (action.kind(), action.class());
+        let acting = async {
+            if follows_its_work(kind, class) && class != ActionClass::Navigates {
+                let observes = self.options.observe.begins() && class == ActionClass::Handles;
+                tokio::join!(self.begin_work_watch(), OptionFuture::from(observes.then(|| self.begin_observing())));
+            }
+            self.act(action).await
+        };
+        let may_give_up_early = !self.options.waits_in_full && kind != ActionKind::WaitFor;
+        let obstacle = tokio::select! {
             biased;
-            () = self.tab.until(Status::is_interrupted) => self.interrupted(),
-            output = self.act(action) => match output {
+            () = self.tab.until(Status::is_interrupted) => return self.interrupted(),
+            output = acting => return match output {
                 // A command that fails because its tab has just closed says less than the closing does.
                 Err(_) if self.tab.read(Status::is_interrupted) => self.interrupted(),
                 output => output,
             },
-            loss = self.protocol.disconnected() => Err(loss),
-            () = sleep_until(self.deadline) => Err(self.give_up(kind).into()),
+            loss = self.protocol.disconnected() => return Err(loss),
+            () = sleep_until(self.deadline) => return Err(self.give_up(kind).into()),
+            obstacle = self.until_hopeless(), if may_give_up_early => obstacle,
         };
-        let mut outcome = Outcome::new(output.map_err(|fault| fault.cut_short(self.progress.has_delivered()))?);
+        Err(self.with_similar_controls(obstacle).await.into())
+    }
+
+    /// Waits for what an action that has worked has set off, and gathers what there is to say of it.
+    async fn conclude(
+        &self,
+        kind: ActionKind,
+        class: ActionClass,
+        output: Output,
+        earlier_action: Option<String>,
+    ) -> Attempt<Outcome> {
+        let needs_frame =
+            matches!(kind, ActionKind::Scroll | ActionKind::Resize | ActionKind::Hover | ActionKind::Drag);
+        let has_waited =
+            follows_its_work(kind, class) && class != ActionClass::Navigates && self.follow_work(needs_frame).await;
+        self.work.end();
+        let ticked = self.box_effect(has_waited).await;
         let arrival = if class.may_move_the_tab() { self.settle().await } else { None };
+        let wanted = match (class, &output) {
+            (ActionClass::Navigates, _) => Wanted::Screen,
+            (_, Output::Scrolled(scrolled)) if scrolled.moved != Point::default() => Wanted::ScreenIfUnchanged,
+            _ if kind.feature() == Feature::Evaluate && arrival.is_none() => Wanted::Mutations,
+            _ => Wanted::Changes,
+        };
+        let changes = OptionFuture::from(self.options.observe.ends().then(|| self.end_observing(wanted))).await;
+
+        let mut outcome = Outcome::new(output);
         self.tab.update(|status| {
-            outcome.effects = status.take_effects();
-            outcome.effects.extend(arrival);
+            outcome.effects = ticked.into_iter().chain(status.take_effects()).chain(arrival).collect();
             outcome.effects.extend(status.dialog.clone().map(Effect::DialogOpened));
             outcome.effects.extend((status.health == Health::Closed).then_some(Effect::TabClosed));
         });
+        outcome.effects.extend(changes.map(|changes| Effect::Changed(changes.earlier_action(earlier_action).into())));
         outcome.tab = Some(self.tab.id.clone());
         Ok(outcome)
     }
@@ -98,6 +182,11 @@ impl<'a> ActionRun<'a> {
     pub fn deliver(&self, if_overdue: Error) {
         self.progress.deliver();
         self.progress.if_overdue(if_overdue);
+    }
+
+    /// For [`Protocol::act`]: repeats an attempt while the page is not ready, or gives way to another.
+    pub async fn retry_on_page<T, F: Future<Output = Attempt<T>>>(&self, attempt: impl Fn() -> F) -> Attempt<T> {
+        self.progress.retry(Subject::Page, |_| attempt()).await
     }
 
     async fn act(&self, action: Action) -> Attempt<Output> {
@@ -114,6 +203,8 @@ impl<'a> ActionRun<'a> {
             Action::Type(typing) => self.type_text(&typing).await.map(done),
             Action::Press(press) => self.press(&press).await.map(done),
             Action::SelectOption(select) => self.select(&select).await.map(Output::Selected),
+            Action::SetValue(setting) => self.set_value(&setting).await.map(done),
+            Action::SubmitForm(submit) => self.submit_form(&submit.selector).await.map(done),
             Action::Scroll(scroll) => self.scroll(&scroll).await.map(Output::Scrolled),
             Action::UseMouse(mouse) => self.use_mouse(&mouse).await.map(done),
             Action::FindFields(find) => self.find_fields(&find).await.map(Output::Fields),
@@ -142,11 +233,9 @@ impl<'a> ActionRun<'a> {
         }
         self.tab.update(|status| {
             status.page.has_input |= class == ActionClass::Handles;
-            status.begin_action(match action {
-                Action::Click(_) | Action::Press(_) | Action::UseMouse(_) => Some(Cause::Press),
-                Action::Type(typing) if typing.submit => Some(Cause::Press),
-                _ => (action.kind().feature() == Feature::Interact).then_some(Cause::Entry),
-            });
+            let is_followed = follows_its_work(action.kind(), class);
+            status.begin_action((is_followed || class == ActionClass::Handles).then(|| cause_of(action)));
+            status.is_following = is_followed;
             status.route = match action {
                 Action::Navigate(navigate) => navigate.route,
                 // The dialog may be what holds that navigation up.
@@ -199,6 +288,36 @@ impl fmt::Debug for ActionRun<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("ActionRun").field(self.tab).finish()
     }
+}
+
+/// A script awaits what it needs itself, and a person's mouse must not be held up.
+fn follows_its_work(kind: ActionKind, class: ActionClass) -> bool {
+    match class {
+        ActionClass::Reads => false,
+        ActionClass::Scripts => kind == ActionKind::AnswerDialog,
+        ActionClass::Handles => !matches!(kind, ActionKind::UseMouse | ActionKind::Download | ActionKind::FindFields),
+        ActionClass::Navigates => true,
+    }
+}
+
+fn cause_of(action: &Action) -> Arc<Cause> {
+    let selector = match action {
+        Action::Click(Click { aim: Aim::Element(selector), .. })
+        | Action::Hover(Hover { selector, .. })
+        | Action::SelectOption(SelectOption { selector, .. })
+        | Action::SetValue(SetValue { selector, .. })
+        | Action::SubmitForm(SubmitForm { selector, .. })
+        | Action::Type(Type { selector: Some(selector), .. }) => format!(" {selector}"),
+        _ => String::new(),
+    };
+    let input = match action {
+        Action::Click(_) | Action::Press(_) | Action::UseMouse(_) | Action::AnswerDialog(_) | Action::Download(_) => {
+            Some(InputKind::Press)
+        }
+        Action::Type(Type { submit: true, .. }) | Action::SubmitForm(_) => Some(InputKind::Press),
+        _ => (action.class() == ActionClass::Handles).then_some(InputKind::Entry),
+    };
+    Cause::new(format!("{}{selector}", action.kind()), input)
 }
 
 /// For a variant that a later `tabyard-core` has added.

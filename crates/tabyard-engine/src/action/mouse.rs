@@ -50,11 +50,11 @@ impl Drop for Mouse<'_> {
 }
 
 impl<'a> ActionRun<'a> {
-    /// For what cannot be done with whole strokes.
+    /// For what cannot be done with whole clicks and keystrokes.
     pub(super) fn events(&self) -> Attempt<&'a dyn EventInput> {
         match self.protocol.input() {
             Input::Events(input) => Ok(input),
-            Input::Strokes(_) => Err(Fault::unsupported("hold a button or a key", "Click an element plainly")),
+            Input::Commands(_) => Err(Fault::unsupported("hold a button or a key", "Click an element plainly")),
         }
     }
 

@@ -137,6 +137,7 @@ impl ActionRun<'_> {
             "Take a snapshot: it may be usable as it is",
         ));
         let page = self.arrival(wanted).await?;
+        let page = if wanted.is_none() { self.once_at_rest(page).await } else { page };
         self.refuse_if_blocked()?;
         let Some(address) = self.unreachable_address() else { return Ok(page) };
         self.protocol.explain_failure(&address, "")?;

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use tabyard_core::action::{Aim, Click, Modifier, MouseButton};
 use tabyard_core::outcome::Point;
-use tabyard_core::{Error, ErrorCode, Selector};
+use tabyard_core::{Effect, Error, ErrorCode, Selector};
 use tabyard_page::{Call, GestureStage, Reason};
 
 use super::mouse::Mouse;
 use super::{ActionRun, unknown};
 use crate::document::Element;
 use crate::progress::Subject;
-use crate::{Attempt, Document, EventInput, Fault, Input, Stroke, Stroked};
+use crate::{Attempt, Document, EventInput, Fault, Input, PointerCommand, PointerResult};
 
 /// The browser routes events to other processes by the last frame drawn, which may lag by a few frames.
 const ROUTING_TRIES: usize = 4;
@@ -110,14 +110,13 @@ impl ActionRun<'_> {
         if self.would_paste(Some(buttons.button)) || self.is_beyond_the_mouse(element, buttons.modifiers) {
             return self.imitate_click(element, buttons).await;
         }
-        let target = self.aim(element, true, tries).await?;
-        let mut watch = Watch::begin(element).await?;
+        let (target, mut watch) = self.aim_and_watch(element, true, tries).await?;
         let doubt = match self.protocol.input() {
             Input::Events(input) => self.press_and_release(input, element, target, buttons).await.map(|()| None)?,
-            Input::Strokes(_) => match self.stroke(element, target, Stroke::Click).await? {
-                Stroked::Made => None,
-                Stroked::Doubted(fault) => Some(fault),
-                Stroked::Impossible => {
+            Input::Commands(_) => match self.command_pointer(element, target, PointerCommand::Click).await? {
+                PointerResult::Made => None,
+                PointerResult::Doubted(fault) => Some(fault),
+                PointerResult::Impossible => {
                     drop(watch);
                     return self.imitate_click(element, buttons).await;
                 }
@@ -128,7 +127,8 @@ impl ActionRun<'_> {
         match self.tab.verify(&element.document, Call::end_gesture()).await? {
             Some(gesture) => {
                 self.judge_press(gesture.stage, &watch, doubt).await?;
-                self.tab.report(gesture.effects());
+                self.note_box(element, gesture.ticked);
+                self.tab.report(gesture.stopped_submit.map(Effect::SubmitStopped));
                 Ok(())
             }
             None if doubt.is_some() => {
@@ -164,14 +164,19 @@ impl ActionRun<'_> {
         Ok(())
     }
 
-    async fn stroke(&self, element: &Element, target: Target, stroke: Stroke) -> Attempt<Stroked> {
-        let Input::Strokes(input) = self.protocol.input() else { return Ok(Stroked::Impossible) };
+    async fn command_pointer(
+        &self,
+        element: &Element,
+        target: Target,
+        wanted: PointerCommand,
+    ) -> Attempt<PointerResult> {
+        let Input::Commands(input) = self.protocol.input() else { return Ok(PointerResult::Impossible) };
         self.progress.deliver();
-        let stroked = input.point_at(element.document.id, element.id, target.in_document, stroke).await;
-        if matches!(stroked, Ok(Stroked::Impossible) | Err(Fault::Refused(_))) {
+        let result = input.point_at(element.document.id, element.id, target.in_document, wanted).await;
+        if matches!(result, Ok(PointerResult::Impossible) | Err(Fault::Refused(_))) {
             self.progress.retract();
         }
-        stroked
+        result
     }
 
     /// Fails unless the watch has seen the press reach the element. `doubt` is what the protocol has said against it.
@@ -220,13 +225,12 @@ impl ActionRun<'_> {
         if self.is_beyond_the_mouse(element, &[]) {
             return self.imitate_hover(element).await;
         }
-        let target = self.aim(element, false, tries).await?;
-        let watch = Watch::begin(element).await?;
+        let (target, watch) = self.aim_and_watch(element, false, tries).await?;
         match self.protocol.input() {
             Input::Events(input) => self.move_until_seen(&mut Mouse::new(input, &[]), element, target.in_tab).await?,
-            Input::Strokes(_) => match self.stroke(element, target, Stroke::Hover).await? {
-                Stroked::Made => {}
-                Stroked::Doubted(doubt) => match element.document.call(Call::gesture_state()).await?.stage {
+            Input::Commands(_) => match self.command_pointer(element, target, PointerCommand::Hover).await? {
+                PointerResult::Made => {}
+                PointerResult::Doubted(doubt) => match element.document.call(Call::gesture_state()).await?.stage {
                     GestureStage::Hovered => {}
                     GestureStage::Unseen => {
                         self.progress.retract();
@@ -234,7 +238,7 @@ impl ActionRun<'_> {
                     }
                     _ => return Err(doubt),
                 },
-                Stroked::Impossible => {
+                PointerResult::Impossible => {
                     drop(watch);
                     return self.imitate_hover(element).await;
                 }
@@ -242,6 +246,16 @@ impl ActionRun<'_> {
         }
         self.progress.deliver();
         self.let_page_react(&element.document).await
+    }
+
+    async fn aim_and_watch(&self, element: &Element, must_be_enabled: bool, tries: u32) -> Attempt<(Target, Watch)> {
+        let Element { document, id } = element;
+        if document.owner.is_some() || !self.abilities.has_layout {
+            return Ok((self.aim(element, must_be_enabled, tries).await?, Watch::begin(element).await?));
+        }
+        let watch = Watch { documents: vec![document.clone()], has_ended: false };
+        let point = document.call(Call::aim(*id, must_be_enabled, None).then(Call::watch_gesture(Some(*id)))).await?;
+        Ok((Target { in_document: point, in_tab: point }, watch))
     }
 
     pub(super) async fn aim(&self, element: &Element, must_be_enabled: bool, tries: u32) -> Attempt<Target> {

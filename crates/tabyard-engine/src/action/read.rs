@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use tabyard_core::Effect;
 use tabyard_core::action::{ReadContent, TakeSnapshot};
-use tabyard_core::outcome::{Content, Snapshot};
+use tabyard_core::outcome::{ChangeKind, Changes, Content, Snapshot};
 use tabyard_core::policy::displayed_url;
 use tabyard_page::{Call, ElementId, Outline, Piece};
 use tokio::time::{Instant, timeout_at};
@@ -23,7 +24,7 @@ impl ActionRun<'_> {
     pub(super) async fn snapshot(&self, options: &TakeSnapshot) -> Attempt<Snapshot> {
         let patience = Instant::now() + DRAWING_PATIENCE.min((self.deadline - Instant::now()) / 2);
         let patience = patience.min(self.tab.read(|status| status.page.since) + START_UP_TIME);
-        let (outline, parsed) = loop {
+        let (mut outline, parsed) = loop {
             let (outline, parsed) = self.outline(options).await?;
             if !outline.is_drawing() || Instant::now() >= patience {
                 break (outline, parsed);
@@ -35,6 +36,10 @@ impl ActionRun<'_> {
         } else {
             "are out of this provider's reach"
         };
+        let messages = outline.take_messages();
+        if !messages.is_empty() {
+            self.tab.report([Effect::Changed(Changes::new(ChangeKind::Unknown).messages(messages).into())]);
+        }
         let mut snapshot = outline.render(options, why_unread, |document, id| document.ref_of(id));
         if !parsed {
             snapshot.notes.push("The page is still arriving.".to_owned());

@@ -117,7 +117,9 @@ impl ActionRun<'_> {
                 top.call(Call::painted()).await?;
                 let Area { width, height, .. } = top.call(Call::viewport()).await?.visible;
                 // A person's browser may zoom the page, which changes both sides alike.
-                if (width / f64::from(size.width) - height / f64::from(size.height)).abs() < 0.03 {
+                let (across, down) = (width / f64::from(size.width), height / f64::from(size.height));
+                let zoom = if self.abilities.is_persons_profile { across } else { 1.0 };
+                if (across - zoom).abs() < 0.03 && (down - zoom).abs() < 0.03 {
                     return Ok(());
                 }
                 let message = format!("The viewport is {width} by {height}, not the size asked for");

@@ -77,6 +77,14 @@ impl ActionRun<'_> {
             page = self.destination_page() => page.ok().flatten(),
             () = sleep_until(self.deadline.min(Instant::now() + NAVIGATION_PATIENCE)) => None,
         };
+        let page = match page {
+            Some(page) if self.tab.read(|status| status.recent.commits > 0) => tokio::select! {
+            biased;
+            () = self.tab.until(Status::is_interrupted) => Some(page),
+            page = self.once_at_rest(page.clone()) => Some(page),
+            },
+            page => page,
+        };
         self.tab.read(|status| match &status.page.unreachable {
             _ if status.navigation == Navigation::InFlight && status.dialog.is_none() => {
                 Some(Effect::NavigationPending)
@@ -103,6 +111,26 @@ impl ActionRun<'_> {
         };
         let _ = timeout(DOWNLOAD_PATIENCE, self.until(is_explained)).await;
         if self.tab.read(Status::has_moved) { self.arrival(None).await.map(Some) } else { Ok(None) }
+    }
+
+    /// Waits for the work of a page that has arrived, and gives the page that the tab then shows.
+    pub(super) async fn once_at_rest(&self, mut page: Page) -> Page {
+        let limit = self.work_limit();
+        loop {
+            let commits = self.tab.read(|status| status.recent.commits);
+            if !self.follow_load(limit).await {
+                return page;
+            }
+            match timeout_at((limit + ANNOUNCEMENT_PATIENCE).min(self.deadline - REPORTING_TIME), self.arrival(None))
+                .await
+            {
+                Ok(Ok(later)) => page = later,
+                _ => return page.loading(true),
+            }
+            if self.tab.read(|status| status.recent.commits) == commits {
+                return page;
+            }
+        }
     }
 
     /// Follows redirects of every kind to a page that has loaded far enough.

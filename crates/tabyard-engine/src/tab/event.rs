@@ -6,7 +6,7 @@ use tabyard_core::internal::lock;
 use tabyard_core::policy::displayed_url;
 use tabyard_core::{Effect, Error, TabId, outcome};
 
-use super::{DialogOpening, Health, Navigation, PageRequest, ShownPage, Status, TabState};
+use super::{DialogOpening, Health, Navigation, PageRequest, ResponseHead, ShownPage, Status, TabState};
 use crate::{DocumentId, Download};
 
 const MAX_ANNOUNCED_POPUPS: usize = 20;
@@ -73,8 +73,12 @@ pub enum TabEvent {
     DragBegan(Value),
     /// A request has been sent.
     RequestSent(PageRequest),
-    /// The request of this id has been answered with this HTTP status.
-    RequestAnswered(String, u16),
+    /// The request of this id has been answered.
+    RequestAnswered(String, ResponseHead),
+    /// So many more bytes of its body have arrived.
+    RequestProgressed(String, u64),
+    /// All of it has, or the page has called the request off.
+    RequestEnded(String),
     /// The request of this id has failed without an answer, or during one.
     RequestFailed(String),
     /// Something that the next reply must tell.
@@ -125,7 +129,11 @@ impl TabState {
 
     fn on_download(&self, download: Download) {
         let name = download.name.clone();
-        let excess = self.session.memory.downloads.add(download, self.read(|status| status.recent.input.is_some()));
+        let excess = self
+            .session
+            .memory
+            .downloads
+            .add(download, self.read(|status| status.cause.as_ref().is_some_and(|cause| cause.input.is_some())));
         if let Some(protocol) = self.protocol.upgrade() {
             excess.iter().for_each(|download| protocol.discard_download(download));
         }
@@ -181,8 +189,10 @@ impl Status {
             }
             TabEvent::DragBegan(data) => self.recent.drag = Some(data),
             TabEvent::RequestSent(request) => self.on_request_sent(request),
-            TabEvent::RequestAnswered(id, http_status) => self.on_request_answered(&id, http_status),
-            TabEvent::RequestFailed(id) => self.on_request_failed(&id),
+            TabEvent::RequestAnswered(id, head) => self.on_request_answered(&id, head),
+            TabEvent::RequestProgressed(id, bytes) => self.on_request_progressed(&id, bytes),
+            TabEvent::RequestEnded(id) => self.on_request_ended(&id, false),
+            TabEvent::RequestFailed(id) => self.on_request_ended(&id, true),
             TabEvent::Effect(effect) => self.report(effect),
             _ => {}
         }
@@ -196,6 +206,7 @@ impl Status {
             (self.page.stage, self.page.has_input) = (WaitUntil::NetworkIdle, true);
         }
         (self.navigation, self.health) = (Navigation::None, Health::Alive);
+        self.requests.end_all();
         self.recent.commits += 1;
         self.report_refusal();
     }

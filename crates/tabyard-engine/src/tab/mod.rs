@@ -1,5 +1,6 @@
 //! What is known of one tab: its status and its documents.
 
+mod causes;
 mod dialogs;
 mod event;
 mod requests;
@@ -10,9 +11,10 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 
+pub use causes::{Body, ResponseHead};
+pub(crate) use causes::{Cause, InputKind};
 pub use dialogs::DialogOpening;
 pub use event::{Commit, TabEvent};
-pub(crate) use requests::Cause;
 pub use requests::{Initiator, PageRequest};
 pub(crate) use scripts::Watcher;
 use serde::de::DeserializeOwned;
@@ -20,7 +22,7 @@ pub use status::{Health, Navigation, ShownPage, Status};
 use tabyard_core::event::{Event, EventKind};
 use tabyard_core::internal::lock;
 use tabyard_core::{Effect, TabId};
-use tabyard_page::Call;
+use tabyard_page::{Call, SeenScreens};
 use tokio::sync::watch;
 use url::Url;
 
@@ -29,7 +31,7 @@ use crate::{Attempt, Document, DocumentId, Frame, OnDrop, Protocol, SessionConte
 
 /// How a session came by a tab.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tenure {
+pub enum TabOwnership {
     /// The session or one of its pages opened it, and it ends with the session.
     Opened,
     /// It is a person's, and is never closed or resized unasked.
@@ -41,11 +43,12 @@ pub struct TabState {
     /// The tab's id.
     pub id: TabId,
     /// How its session came by it.
-    pub tenure: Tenure,
+    pub ownership: TabOwnership,
     /// Held by an action that uses the mouse or the keyboard, or navigates.
     pub exclusive: tokio::sync::Mutex<()>,
     /// Held during a capture, which changes the viewport and restores it, so that two at once would leave it wrong.
     pub(crate) capturing: tokio::sync::Mutex<()>,
+    pub(crate) seen_screens: Mutex<SeenScreens>,
     pub(crate) protocol: Weak<dyn Protocol>,
     pub(crate) session: Arc<SessionContext>,
     status: watch::Sender<Status>,
@@ -56,17 +59,18 @@ impl TabState {
     /// The state of a tab that shows `url`. `protocol` is the adapter's tab that will own it.
     pub fn new(
         id: TabId,
-        tenure: Tenure,
+        ownership: TabOwnership,
         url: String,
         protocol: Weak<dyn Protocol>,
         session: Arc<SessionContext>,
     ) -> Self {
-        let (exclusive, capturing, documents) = Default::default();
+        let (exclusive, capturing, seen_screens, documents) = Default::default();
         Self {
             id,
-            tenure,
+            ownership,
             exclusive,
             capturing,
+            seen_screens,
             protocol,
             session,
             status: watch::Sender::new(Status::new(url)),
@@ -108,7 +112,7 @@ impl TabState {
 
     /// Whether what happens in the tab now is a person's own doing: it is theirs, and no action is under way.
     pub fn is_left_to_person(&self) -> bool {
-        self.tenure == Tenure::Adopted && self.read(|status| status.actions == 0)
+        self.ownership == TabOwnership::Adopted && self.read(|status| status.actions == 0)
     }
 
     /// The top frame's present document.
@@ -130,10 +134,14 @@ impl TabState {
 
     /// The result of work in the page, or `None` once the page is on its way to another document.
     pub async fn unless_leaving<T>(&self, work: impl Future<Output = Attempt<T>>) -> Attempt<Option<T>> {
+        // The action may have waited through earlier pages for its element.
+        let commits = self.read(|status| status.recent.commits);
+        let is_leaving =
+            |status: &Status| status.navigation == Navigation::InFlight || status.recent.commits != commits;
         tokio::select! {
             biased;
             result = work => result.map(Some),
-            () = self.until(Status::is_leaving) => Ok(None),
+            () = self.until(is_leaving) => Ok(None),
         }
     }
 

@@ -18,6 +18,9 @@ pub(super) struct Scripted {
     origins: BTreeSet<String>,
     /// The origins whose earlier pages may have held one, and may come back from the back/forward cache.
     earlier: BTreeSet<String>,
+    /// The origins whose scripts a relative may have put here. A protocol that is polled hears of a new page late, so
+    /// these hold for that too, even if the relative has gone by then.
+    from_relatives: BTreeSet<String>,
     /// Whether a raw command may have left something for every later document, such as a script or a breakpoint.
     is_lasting: bool,
 }
@@ -69,13 +72,18 @@ impl TabState {
             });
         }
         let origins: Vec<_> = origins.iter().map(String::as_str).collect();
-        if found_late { self.note_script(&origins, is_lasting) } else { self.note_own_script(&origins, is_lasting) }
+        self.note_relatives_script(&origins, is_lasting);
+        if found_late {
+            self.note_script(&origins, is_lasting);
+        }
     }
 
     /// A new page is free of scripts, but for those that a relative can put there.
     pub(super) fn reset_scripts(&self, Commit { url, origin, is_from_cache, .. }: &Commit) {
+        let is_polled = self.protocol.upgrade().is_some_and(|protocol| protocol.abilities().is_polled);
         self.update(|Status { scripted, .. }| {
             scripted.earlier.append(&mut scripted.origins);
+            scripted.origins.extend(std::mem::take(&mut scripted.from_relatives).into_iter().filter(|_| is_polled));
             scripted.origins.extend(scripted.earlier.iter().filter(|_| *is_from_cache).cloned());
         });
         self.inherit_scripts(false);
@@ -86,7 +94,7 @@ impl TabState {
 
     pub(crate) fn note_script(&self, origins: &[&str], is_lasting: bool) {
         self.note_own_script(origins, is_lasting);
-        self.relatives().iter().for_each(|tab| tab.state().note_own_script(origins, is_lasting));
+        self.relatives().iter().for_each(|tab| tab.state().note_relatives_script(origins, is_lasting));
     }
 
     /// What could see a secret that is filled into this tab at this origin.
@@ -98,6 +106,11 @@ impl TabState {
             Some(other) => Some(Watcher::OtherTab(other.id.clone())),
             None => is_scripted(self).then_some(Watcher::ThisPage),
         }
+    }
+
+    fn note_relatives_script(&self, origins: &[&str], is_lasting: bool) {
+        self.note_own_script(origins, is_lasting);
+        self.update(|status| status.scripted.from_relatives.extend(origins.iter().map(|origin| (*origin).to_owned())));
     }
 
     fn note_own_script(&self, origins: &[&str], is_lasting: bool) {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fmt;
+use std::sync::Arc;
 
 use serde_json::Value;
 use tabyard_core::action::WaitUntil;
@@ -10,7 +11,8 @@ use tabyard_core::policy::Route;
 use tabyard_core::{Effect, Error};
 use tokio::time::Instant;
 
-use super::requests::{Cause, PageRequest, Requests};
+use super::Cause;
+use super::requests::{PageRequest, Requests};
 use super::scripts::Scripted;
 
 /// A reply lists no more effects than this. The event log has the rest.
@@ -19,7 +21,7 @@ const MAX_UNREPORTED_EFFECTS: usize = 20;
 /// Whether a tab can still be used.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Health {
-    /// It can.
+    /// It takes any action.
     Alive,
     /// Only a navigation brings it back.
     Crashed,
@@ -30,11 +32,11 @@ pub enum Health {
 /// The top frame's way to its next document.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Navigation {
-    /// It is on none.
+    /// No navigation is under way.
     None,
-    /// The page has asked for one, and may still cancel it.
+    /// The page has asked for a navigation, and may still cancel it.
     Requested,
-    /// The browser has started one. Until it ends, the page answers no call.
+    /// The browser has started a navigation. Until it ends, the page answers no call.
     InFlight,
 }
 
@@ -67,10 +69,6 @@ impl ShownPage {
 /// What has happened since the latest action began.
 #[derive(Default)]
 pub(crate) struct Recent {
-    /// The action's input and when it began, if it is a click, a key or the like.
-    pub(super) input: Option<(Cause, Instant)>,
-    /// Whether a failed request has been put down to that input.
-    pub(super) has_failed_request: bool,
     /// Whether the top frame has requested a document.
     pub(crate) has_requested_page: bool,
     pub(crate) is_downloading: bool,
@@ -105,6 +103,10 @@ pub struct Status {
     pub dialog: Option<Dialog>,
     pub(crate) recent: Recent,
     pub(crate) requests: Requests,
+    /// The latest action that may have set something off, unless a script has run since.
+    pub(crate) cause: Option<Arc<Cause>>,
+    /// Whether that action is still waiting for what it has caused.
+    pub(crate) is_following: bool,
     /// How many actions that may open a popup are under way.
     pub(super) actions: usize,
     /// The address of the top frame's latest POST, unless the frame has asked for that address in another way since.
@@ -125,6 +127,8 @@ impl Status {
             dialog: None,
             recent: Recent::default(),
             requests: Requests::default(),
+            cause: None,
+            is_following: false,
             actions: 0,
             posted: None,
             scripted: Scripted::default(),
@@ -168,9 +172,9 @@ impl Status {
     }
 
     /// Starts the record of what an action causes.
-    pub(crate) fn begin_action(&mut self, input: Option<Cause>) {
+    pub(crate) fn begin_action(&mut self, cause: Option<Arc<Cause>>) {
         self.report_refusal();
-        self.recent = Recent { input: input.map(|cause| (cause, Instant::now())), ..Recent::default() };
+        (self.recent, self.cause) = (Recent::default(), cause);
     }
 
     pub(crate) fn report(&mut self, effect: Effect) {

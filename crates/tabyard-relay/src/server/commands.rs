@@ -100,8 +100,10 @@ impl Hub {
             // The browser is not a client's to close, and popups are always announced.
             "Browser.close" | "Target.setAutoAttach" => self.succeed(pending_command, &json!({})),
             "Browser.setDownloadBehavior" => {
-                let diversion = read(params)?;
-                self.clients.entry(pending_command.client).and_modify(|client| client.diversion = diversion);
+                let download_destination = read(params)?;
+                self.clients
+                    .entry(pending_command.client)
+                    .and_modify(|client| client.download_destination = download_destination);
                 self.succeed(pending_command, &json!({}));
             }
             "Browser.cancelDownload" => {

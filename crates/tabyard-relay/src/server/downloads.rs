@@ -23,9 +23,14 @@ pub(super) struct DownloadDestination {
 impl Hub {
     pub(super) fn on_download_began(&mut self, DownloadBegan { id, target, name, url }: &DownloadBegan) {
         let Some(&Hold { client, is_adopted, .. }) = self.holds.get(target) else { return };
-        let diversion = self.clients.get(&client).map(|client| &client.diversion);
-        let diversion = diversion.filter(|diversion| !is_adopted || diversion.adopted_targets.contains(target));
-        let Some(folder) = diversion.and_then(|diversion| diversion.download_path.as_ref()) else { return };
+        let download_destination = self.clients.get(&client).map(|client| &client.download_destination);
+        let download_destination = download_destination
+            .filter(|download_destination| !is_adopted || download_destination.adopted_targets.contains(target));
+        let Some(folder) =
+            download_destination.and_then(|download_destination| download_destination.download_path.as_ref())
+        else {
+            return;
+        };
         let guid = id.0.to_string();
         self.downloads.insert(*id, (client, folder.join(&guid)));
         self.announce(

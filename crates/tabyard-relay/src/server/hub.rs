@@ -53,7 +53,7 @@ pub(super) struct Extension {
 pub(super) struct Client {
     outbox: Outbox,
     pub(super) sites: Sites,
-    pub(super) diversion: DownloadDestination,
+    pub(super) download_destination: DownloadDestination,
 }
 
 pub(super) struct Hold {
@@ -182,7 +182,10 @@ impl Hub {
     pub(super) fn client_connected(&mut self) -> Option<(ClientId, Inbox, String)> {
         let browser = self.browser.borrow().clone()?;
         let (id, (outbox, inbox)) = (ClientId(self.next_number()), mailbox());
-        self.clients.insert(id, Client { outbox, sites: Sites::default(), diversion: DownloadDestination::default() });
+        self.clients.insert(
+            id,
+            Client { outbox, sites: Sites::default(), download_destination: DownloadDestination::default() },
+        );
         Some((id, inbox, browser))
     }
 

@@ -20,8 +20,8 @@ macro_rules! sources {
 }
 
 const PACKAGE: [(&str, &str); 6] =
-    sources!["__init__.py", "_wire.py", "_page.py", "_helpers.py", "_runner.py", "_warden.py"];
-/// The warden ends the script's processes at once, unless something has stopped the warden.
+    sources!["__init__.py", "_wire.py", "_page.py", "_helpers.py", "_runner.py", "_supervisor.py"];
+/// The supervisor ends the script's processes at once, unless something has stopped the supervisor.
 const ENDING_PATIENCE: Duration = Duration::from_secs(2);
 /// A socket's path has room for about a hundred bytes.
 const LONGEST_TEMPORARY_PATH: usize = 70;
@@ -29,10 +29,10 @@ const LONGEST_TEMPORARY_PATH: usize = 70;
 /// A private folder with the script, our package and the socket between them.
 pub(super) struct ScriptFolder(TempDir);
 
-/// A running script, under the supervising process `_warden.py`. Dropping it ends the script and all that it has started.
+/// A running script, under the supervising process `_supervisor.py`. Dropping it ends the script and all that it has started.
 pub(super) struct Script {
-    warden: Child,
-    /// The warden acts when this closes, as it also does if we are killed.
+    supervisor: Child,
+    /// The supervisor acts when this closes, as it also does if we are killed.
     keep_alive: Option<ChildStdin>,
     output: Option<ChildStdout>,
 }
@@ -63,15 +63,15 @@ impl ScriptFolder {
     pub(super) fn start(&self, python: &Path, project: &Path, workspace: &Path) -> Result<Script> {
         let mut command = Command::from(tabyard_system::command(python));
         // Run by its path, so that no file of the project can stand in for a module that it imports.
-        command.args(["-X", "utf8", "-u", "-B"]).arg(self.0.path().join("tabyard/_warden.py"));
+        command.args(["-X", "utf8", "-u", "-B"]).arg(self.0.path().join("tabyard/_supervisor.py"));
         command.current_dir(project).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         command.env("BH_AGENT_WORKSPACE", workspace);
         start_own_group(command.as_std_mut());
-        let mut warden = command.spawn().map_err(|error| {
+        let mut supervisor = command.spawn().map_err(|error| {
             let message = format!("`{}` did not start: {error}", python.display());
             Error::new(ErrorCode::Unavailable, message, "Install Python 3, or name it in TABYARD_PYTHON")
         })?;
-        Ok(Script { keep_alive: warden.stdin.take(), output: warden.stdout.take(), warden })
+        Ok(Script { keep_alive: supervisor.stdin.take(), output: supervisor.stdout.take(), supervisor })
     }
 }
 
@@ -85,14 +85,14 @@ impl Script {
                 _ => self.output = None,
             }
         }
-        self.warden.wait().await.ok()?.code()
+        self.supervisor.wait().await.ok()?.code()
     }
 
     pub(super) async fn end(&mut self, print: impl Fn(&[u8])) {
         self.keep_alive = None;
         if timeout(ENDING_PATIENCE, self.wait(print)).await.is_err() {
-            self.warden.id().into_iter().for_each(kill_group);
-            let _ = self.warden.kill().await;
+            self.supervisor.id().into_iter().for_each(kill_group);
+            let _ = self.supervisor.kill().await;
         }
     }
 }

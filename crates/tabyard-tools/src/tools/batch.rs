@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use tabyard_core::{ActionKind, Error, ErrorCode, Result};
+use tabyard_core::{ActionKind, Error, ErrorCode, Observe, Result};
 use tokio::time::{Instant, timeout_at};
 
 use crate::{Context, Draft, Job, Reach, Tool};
@@ -81,8 +81,12 @@ impl BatchStep {
 async fn run(steps: Vec<BatchStep>, mut context: Context) -> Result<Draft> {
     let deadline = *context.deadline.get_or_insert_with(|| Instant::now() + context.browser.timeout());
     let (total, mut done, mut values) = (steps.len(), Draft::new(), Vec::new());
+    // The page is observed over all the steps, and the changes are told once.
+    let mut observe = if context.observe.begins() { Observe::Begin } else { Observe::Off };
     for (step, number) in steps.iter().zip(1..) {
         let tool = &step.tool;
+        context.observe = std::mem::replace(&mut observe, Observe::Off);
+        done.needs_no_look = false;
         match step.run(&context, deadline).await {
             // A script that fails still has its output to show.
             Ok(draft) if draft.error.is_some() => {

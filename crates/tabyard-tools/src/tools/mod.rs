@@ -2,13 +2,14 @@
 
 mod batch;
 mod files;
+mod form;
 mod input;
 mod navigation;
 mod raw;
 mod reading;
 mod state;
 
-pub(crate) use reading::{fresh_look, observed};
+pub(crate) use reading::{changes_since_snapshot, fresh_look};
 
 use tabyard_core::Browser;
 
@@ -50,6 +51,7 @@ fn built_in() -> Vec<ToolEntry> {
         ToolEntry::of::<reading::GetContent>(),
         ToolEntry::of::<input::Click>(),
         ToolEntry::of::<input::Type>(),
+        ToolEntry::of::<form::FillForm>(),
         ToolEntry::of::<input::Press>(),
         ToolEntry::of::<input::Hover>(),
         ToolEntry::of::<input::Drag>(),

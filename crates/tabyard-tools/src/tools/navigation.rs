@@ -14,7 +14,7 @@ use crate::effects::{arrival, with_effects};
 use crate::saving::{Destination, Retention};
 use crate::{Context, Definition, Draft, Job, Reach, Tool};
 
-/// Opens a URL and waits until the page is usable. Then take a snapshot.
+/// Opens a URL, waits until the page is usable, and shows its first screen.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Navigate {
@@ -42,7 +42,7 @@ impl Tool for Navigate {
         let navigate = destination(&self.url, self.route)?.wait_until(self.wait_until.map(|choice| choice.0));
         let navigate = navigate.local(self.local == Some(true));
         Ok(Box::pin(async move {
-            let outcome = context.browser.perform(navigate.into()).await?;
+            let outcome = context.perform(navigate.into()).await?;
             report_arrival(&context, "Opened this page", outcome).await
         }))
     }
@@ -56,12 +56,14 @@ fn destination(url: &str, route: Option<Choice<Route>>) -> Result<action::Naviga
 async fn report_arrival(context: &Context, lead: &str, mut outcome: Outcome) -> Result<Draft> {
     let is_download = |effect: &Effect| matches!(effect, Effect::DownloadStarted(_));
     let mut draft = page_or_nothing(lead, &outcome.value);
-    if outcome.effects.last().is_some_and(is_download) {
-        outcome.effects.pop();
+    let last = outcome.effects.iter().rposition(|effect| !matches!(effect, Effect::Changed(_)));
+    if let Some(at) = last.filter(|at| is_download(&outcome.effects[*at])) {
+        outcome.effects.truncate(at);
         let destination = Destination::Folder(Retention::Forever);
         destination.check(context)?;
         draft = page_or_nothing("A download began, and the tab shows this page", &outcome.value)
             .then(save_download(context, action::Download::new(), destination).await?);
+        draft.needs_no_look = true;
     }
     Ok(with_effects(draft.with_output(&outcome.value), &outcome))
 }
@@ -165,7 +167,7 @@ impl Tool for TabOpen {
         let page = self.url.filter(|url| !url.is_empty()).map(|url| destination(&url, self.route)).transpose()?;
         let open = action::OpenTab::new().page(page).local(self.local == Some(true));
         Ok(Box::pin(async move {
-            let outcome = context.browser.perform(open.into()).await?;
+            let outcome = context.perform(open.into()).await?;
             let id = outcome.tab.as_ref().map(ToString::to_string).unwrap_or_default();
             Ok(Draft::new()
                 .say(format!("The active tab is now targetId={id}"))

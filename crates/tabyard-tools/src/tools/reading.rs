@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabyard_core::action::{self, ElementState, TakeSnapshot};
-use tabyard_core::{ActionKind, Browser, ErrorCode, Output, Result};
+use tabyard_core::{ActionKind, Browser, Output, Result};
 
 use crate::arguments::{Choice, optional_selector, within};
 use crate::context::{DEFAULT_LIMIT, HIGHEST_LIMIT};
@@ -90,24 +90,10 @@ pub(crate) async fn fresh_look(context: Context) -> Result<Draft> {
     Snapshot::default().plan(context)?.await
 }
 
-/// Runs an action and adds the snapshot's changes. The action has worked even if looking fails.
-pub(crate) async fn observed(job: Job, mut context: Context) -> Result<Draft> {
-    let draft = job.await?;
-    if let Some(tab) = &draft.tab {
-        context = context.on_tab(tab.as_str());
-    }
+/// What has changed since the last default snapshot.
+pub(crate) async fn changes_since_snapshot(context: &Context) -> Result<Draft> {
     let look = Snapshot { changes_only: Some(true), ..Snapshot::default() };
-    Ok(
-        match look
-            .take(&context.with_time_left(), TakeSnapshot::new().max_nodes(nodes_for(DEFAULT_LIMIT)), DEFAULT_LIMIT)
-            .await
-        {
-            Ok(changes) => draft.then(changes.with_value(())),
-            // The action's own reply has told of these.
-            Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => draft,
-            Err(error) => draft.say("The page could not be observed afterwards:").mention(&error),
-        },
-    )
+    look.take(context, TakeSnapshot::new().max_nodes(nodes_for(DEFAULT_LIMIT)), DEFAULT_LIMIT).await
 }
 
 /// Several times what fits in so many characters. Reading all of a huge page for its first screens would take seconds.
@@ -163,7 +149,7 @@ impl Tool for GetContent {
     }
 }
 
-/// Waits for an element to appear or go. Actions already wait for their own element.
+/// Waits for an element to appear or go. Actions already wait for their element and for what they cause.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct WaitForSelector {
     selector: String,
@@ -174,7 +160,7 @@ pub(super) struct WaitForSelector {
 impl Tool for WaitForSelector {
     const NAME: &str = "browser_wait_for_selector";
     const NEEDS: &[ActionKind] = &[ActionKind::WaitFor];
-    const REACH: Reach = Reach::ReadsPage;
+    const REACH: Reach = Reach::WaitsOnPage;
     const USAGE: Option<&str> = Some("wait selector");
 
     fn plan(self, context: Context) -> Result<Job> {
@@ -208,7 +194,7 @@ impl Tool for Evaluate {
             tabyard_core::Action::from(action::Evaluate::new(self.expression).local(self.local == Some(true)));
         evaluate.validate()?;
         Ok(Box::pin(async move {
-            let mut outcome = context.browser.perform(evaluate).await?;
+            let mut outcome = context.perform(evaluate).await?;
             let draft = match std::mem::replace(&mut outcome.value, Output::None) {
                 Output::Value(value) => {
                     let text =

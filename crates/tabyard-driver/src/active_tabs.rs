@@ -14,7 +14,7 @@ use crate::cdp::Channel;
 use crate::tab::{Attached, Detached, targets};
 
 #[derive(Default)]
-pub(crate) struct Fronts(Mutex<Seen>);
+pub(crate) struct ActiveTabs(Mutex<Seen>);
 
 #[derive(Default)]
 struct Seen {
@@ -23,10 +23,10 @@ struct Seen {
     /// The pages that were in front when nothing of ours had pushed in.
     chosen: Vec<TabId>,
     /// Popups that may still be in front, and their openers, to which the front falls if they close.
-    intruders: Vec<[TabId; 2]>,
+    popups: Vec<[TabId; 2]>,
 }
 
-impl Fronts {
+impl ActiveTabs {
     /// The pages that are in front now. None on a browser that does not tell.
     pub(crate) async fn look(&self, browser: &Channel) -> Vec<TabId> {
         let tabs = targets(browser, "tab").await.unwrap_or_default();
@@ -35,28 +35,28 @@ impl Fronts {
             let page = if known.is_some() { known } else { page_in(browser, &tab).await };
             Some((tab, page?))
         };
-        let fronts = tabs.into_iter().filter(|tab| tab.embedder_data.tab_active).map(|tab| page(tab.target_id));
-        let pages: HashMap<_, _> = join_all(fronts).await.into_iter().flatten().collect();
+        let active_tabs = tabs.into_iter().filter(|tab| tab.embedder_data.tab_active).map(|tab| page(tab.target_id));
+        let pages: HashMap<_, _> = join_all(active_tabs).await.into_iter().flatten().collect();
         lock(&self.0).pages.clone_from(&pages);
         pages.into_values().collect()
     }
 
     /// To be called before anything that may open a popup.
     pub(crate) async fn remember(&self, browser: &Channel) {
-        let was_calm = lock(&self.0).intruders.is_empty();
+        let had_no_popup = lock(&self.0).popups.is_empty();
         let pages = self.look(browser).await;
         let mut seen = lock(&self.0);
-        if was_calm && seen.intruders.is_empty() {
+        if had_no_popup && seen.popups.is_empty() {
             seen.chosen = pages;
         }
     }
 
-    pub(crate) fn expect_intrusion(&self, popup: &TabId, opener: &TabId) {
-        lock(&self.0).intruders.push([popup.clone(), opener.clone()]);
+    pub(crate) fn expect_popup(&self, popup: &TabId, opener: &TabId) {
+        lock(&self.0).popups.push([popup.clone(), opener.clone()]);
     }
 
-    pub(crate) fn end_intrusion(&self, popup: &TabId) {
-        lock(&self.0).intruders.retain(|[known, _]| known != popup);
+    pub(crate) fn forget_popup(&self, popup: &TabId) {
+        lock(&self.0).popups.retain(|[known, _]| known != popup);
     }
 
     /// Shows again what a popup has displaced. If the person has moved on by themselves, it does nothing.
@@ -64,9 +64,9 @@ impl Fronts {
         let now: HashSet<_> = self.look(browser).await.into_iter().collect();
         let displaced: Vec<_> = {
             let seen = lock(&self.0);
-            let has_intruded =
-                seen.intruders.iter().flatten().any(|page| now.contains(page) && !seen.chosen.contains(page));
-            seen.chosen.iter().filter(|page| has_intruded && !now.contains(page)).cloned().collect()
+            let is_displaced =
+                seen.popups.iter().flatten().any(|page| now.contains(page) && !seen.chosen.contains(page));
+            seen.chosen.iter().filter(|page| is_displaced && !now.contains(page)).cloned().collect()
         };
         join_all(displaced.iter().map(|page| browser.send("Target.activateTarget", json!({ "targetId": page })))).await;
     }

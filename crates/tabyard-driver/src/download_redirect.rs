@@ -14,7 +14,7 @@ use serde_json::json;
 use tabyard_core::action::File;
 use tabyard_core::internal::lock;
 use tabyard_core::{Error, ErrorCode};
-use tabyard_engine::{Attempt, Tenure};
+use tabyard_engine::{Attempt, TabOwnership};
 use tokio::time::{sleep, timeout};
 
 use crate::cdp::{Channel, Event};
@@ -29,22 +29,22 @@ const TURN_POLL: Duration = Duration::from_millis(25);
 const MAX_STRAYS: usize = 1000;
 
 #[derive(Default)]
-pub(crate) struct Diversion {
+pub(crate) struct DownloadRedirect {
     /// Where the person's downloads are saved if they land with ours.
-    refuge: Option<PathBuf>,
-    current: Mutex<Weak<Diverted>>,
+    fallback_folder: Option<PathBuf>,
+    current: Mutex<Weak<Redirected>>,
     /// The names of the downloads that are no session's and not yet known to be safe, by their ids.
     strays: Mutex<HashMap<String, String>>,
     notices: Mutex<Vec<String>>,
 }
 
 /// Gives downloads back when dropped.
-pub(crate) struct Diverted {
+pub(crate) struct Redirected {
     browser: Channel,
     turn: Option<Claim>,
 }
 
-impl Drop for Diverted {
+impl Drop for Redirected {
     fn drop(&mut self) {
         // Events go on, for downloads that are still arriving. The next turn must not begin before this has.
         let (restore, turn) = (json!({ "behavior": "default", "eventsEnabled": true }), self.turn.take());
@@ -52,9 +52,9 @@ impl Drop for Diverted {
     }
 }
 
-impl Diversion {
-    pub(crate) fn new(refuge: Option<PathBuf>) -> Self {
-        Self { refuge, ..Self::default() }
+impl DownloadRedirect {
+    pub(crate) fn new(fallback_folder: Option<PathBuf>) -> Self {
+        Self { fallback_folder, ..Self::default() }
     }
 
     pub(crate) fn is_on(&self) -> bool {
@@ -76,24 +76,24 @@ impl Diversion {
 
 impl Link {
     /// Joins this program's turn, or waits for one.
-    pub(crate) async fn take_turn_at_downloads(&self) -> Attempt<Arc<Diverted>> {
+    pub(crate) async fn take_turn_at_downloads(&self) -> Attempt<Arc<Redirected>> {
         // The id of the person's browser context is the same by whichever address the browser is reached.
-        let pages = if self.has_peer_as_warden() { Vec::new() } else { targets(&self.browser, "page").await? };
+        let pages = if self.has_peer_as_coordinator() { Vec::new() } else { targets(&self.browser, "page").await? };
         let ours = pages.into_iter().find(|page| self.sessions().iter().any(|each| each.has_tab(&page.target_id)));
         let name = format!("downloads-{}", ours.and_then(|page| page.browser_context_id).unwrap_or_default());
         let try_now = || {
-            let mut current = lock(&self.diversion.current);
-            let diverted = current.upgrade().or_else(|| {
-                let turn = self.claims.take(&name.as_str().into(), Tenure::Adopted)?;
-                Some(Arc::new(Diverted { browser: self.browser.clone(), turn: Some(turn) }))
+            let mut current = lock(&self.download_redirect.current);
+            let redirected = current.upgrade().or_else(|| {
+                let turn = self.claims.take(&name.as_str().into(), TabOwnership::Adopted)?;
+                Some(Arc::new(Redirected { browser: self.browser.clone(), turn: Some(turn) }))
             })?;
-            *current = Arc::downgrade(&diverted);
-            Some(diverted)
+            *current = Arc::downgrade(&redirected);
+            Some(redirected)
         };
         let wait = async {
             loop {
                 match try_now() {
-                    Some(diverted) => return diverted,
+                    Some(redirected) => return redirected,
                     None => sleep(TURN_POLL).await,
                 }
             }
@@ -109,14 +109,15 @@ impl Link {
         match event.method {
             "Browser.downloadWillBegin" => {
                 let begun = event.read::<Begun>().filter(|begun| crate::is_plain_id(&begun.guid))?;
-                let mut strays = lock(&self.diversion.strays);
+                let mut strays = lock(&self.download_redirect.strays);
                 if strays.len() < MAX_STRAYS {
                     strays.insert(begun.guid, begun.suggested_filename);
                 }
             }
             "Browser.downloadProgress" => {
                 let Progressed { guid, state, .. } = event.read()?;
-                let name = lock(&self.diversion.strays).get(&guid).filter(|_| state != Stage::InProgress)?.clone();
+                let name =
+                    lock(&self.download_redirect.strays).get(&guid).filter(|_| state != Stage::InProgress)?.clone();
                 let link = self.clone();
                 tokio::task::spawn_blocking(move || link.save_stray(&guid, name, state));
             }
@@ -126,10 +127,12 @@ impl Link {
     }
 
     fn save_stray(&self, guid: &str, name: String, stage: Stage) {
-        let Diversion { refuge, strays, notices, .. } = &self.diversion;
+        let DownloadRedirect { fallback_folder, strays, notices, .. } = &self.download_redirect;
         let file = self.staging.join(guid);
         let is_here = stage == Stage::Completed && file.exists();
-        let saved = refuge.as_deref().filter(|refuge| is_here && move_into(refuge, &file, name).is_ok());
+        let saved = fallback_folder
+            .as_deref()
+            .filter(|fallback_folder| is_here && move_into(fallback_folder, &file, name).is_ok());
         if is_here {
             let (folder, mut notices) = (saved.unwrap_or(&self.staging).display(), lock(notices));
             notices.push(format!("Tell the user that a download of theirs, which met one of ours, is in {folder}."));
@@ -175,11 +178,11 @@ mod tests {
 
     #[test]
     fn only_a_stray_that_is_arriving_in_our_folder_keeps_it() {
-        let (staging, diversion) = (tempfile::tempdir().unwrap(), Diversion::default());
-        lock(&diversion.strays).insert("theirs".to_owned(), "film.mp4".to_owned());
+        let (staging, download_redirect) = (tempfile::tempdir().unwrap(), DownloadRedirect::default());
+        lock(&download_redirect.strays).insert("theirs".to_owned(), "film.mp4".to_owned());
         for (file, is_kept) in [("ours", false), ("theirs.crdownload", true)] {
             fs::write(staging.path().join(file), "").unwrap();
-            assert_eq!(diversion.has_stray_in(staging.path()), is_kept);
+            assert_eq!(download_redirect.has_stray_in(staging.path()), is_kept);
         }
     }
 }

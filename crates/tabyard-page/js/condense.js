@@ -1,0 +1,78 @@
+// Says the same in fewer characters than a snapshot does. Each ref keeps a line of its own.
+
+import { shorten } from './dom.js';
+
+/** @import { Entry, Row } from './entries.js' */
+
+/** The roles whose words alone are worth telling, when they have no ref and no state. */
+const WORDS_ONLY = /^(text|cell|gridcell|columnheader|rowheader|img|link)$/;
+const LONGEST_JOINED = 200;
+const LONGEST_REPEATING_NAME = 36;
+const START_OF_A_NAME = 12;
+
+/** @param {Entry[]} entries */
+export function condensed(entries) {
+  /** @type {Entry[]} */
+  const joined = [];
+  /** The table's row that the walk is in, and the words of its cells that it does not have yet. */
+  let [tableRow, skipped] = [/** @type {Entry | null} */ (null), /** @type {string[]} */ ([])];
+  for (const [at, original] of entries.entries()) {
+    const entry = { ...original, row: withoutRepetition(original.row, entries[at + 1]?.row) };
+    const [[depth, role, name, value], words, last] = [entry.row, plainWordsOf(entry.row), joined.at(-1)];
+    if (tableRow && depth <= tableRow.row[0]) tableRow = null;
+    const isCell = tableRow !== null && depth === tableRow.row[0] + 1;
+
+    if (tableRow && isCell && words !== null && appendWords(tableRow, [...skipped, words])) {
+      tableRow.isContext &&= entry.isContext;
+      skipped = [];
+    } else if (!(words && last && continuesText(last, entry) && appendWords(last, [words]))) {
+      joined.push(entry);
+      // A later cell must stay under its own heading.
+      if (isCell && !(role === 'checkbox' && !tableRow?.row[3] && !skipped.length)) skipped.push(value || name);
+      if (role === 'row') [tableRow, skipped] = [entry, []];
+    }
+    joined[joined.length - 1].precedesGap = entry.precedesGap;
+  }
+  return joined;
+}
+
+/**
+ * @param {Entry} last
+ * @param {Entry} next
+ */
+function continuesText(last, next) {
+  const kindOf = (/** @type {Entry} */ { row, rank, isContext, place }) =>
+    [row[0], row[1], rank, isContext, place].join();
+  return last.row[1] === 'text' && !last.precedesGap && kindOf(last) === kindOf(next);
+}
+
+/**
+ * @param {Row} row
+ * @param {Row | undefined} next
+ * @returns {Row}
+ */
+function withoutRepetition([depth, role, name, value, states, id], next) {
+  if (role === 'generic' && !id && name && !value) return [depth, 'text', '', name, states, 0, null];
+  const isIcon = role === 'button' && name && /^\p{S}$/u.test(value);
+  // A row's box is often named after the link beside it.
+  const repeatsNext = role === 'checkbox' && next?.[1] === 'link' && next[2] && name.includes(next[2]);
+  const shown = repeatsNext && name.length > LONGEST_REPEATING_NAME ? shorten(name, START_OF_A_NAME) : name;
+  return [depth, role, shown, isIcon ? '' : value, states, id, null];
+}
+
+/** @param {Row} row */
+function plainWordsOf([, role, name, value, states, id]) {
+  return WORDS_ONLY.test(role) && !id && !states.length && !(name && value) ? name || value : null;
+}
+
+/**
+ * Says whether there was room.
+ * @param {Entry} entry
+ * @param {string[]} words
+ */
+function appendWords({ row }, words) {
+  const all = [...(row[3] ? [row[3]] : []), ...words].join(' | ');
+  const hasRoom = !row[3] || all.length <= LONGEST_JOINED;
+  if (hasRoom) row[3] = all;
+  return hasRoom;
+}
