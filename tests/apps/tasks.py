@@ -193,6 +193,60 @@ def second_set(apps: Applications) -> list[Task]:
     ]
 
 
+def third_set(apps: Applications) -> list[Task]:
+    return [
+        (
+            "Order desk: Oak Works has a new address, sales@oak.test. Also make its order 1005 Packed.",
+            lambda: apps.customer("Oak Works")["email"] == "sales@oak.test" and apps.orders(id=1005, status="Packed"),
+        ),
+        (
+            "Order desk: delete order 1043, and order the same product and quantity again for Elm Works, with the note `again`.",
+            lambda: not apps.orders(id=1043) and len(apps.orders(customer="Elm Works", note="again")) == 1,
+        ),
+        (
+            "Order desk: switch backorders off and set the reorder level to 20.",
+            lambda: [apps.state()["settings"][key] for key in ("backorders", "reorderLevel")] == [False, "20"],
+        ),
+        (
+            "Library: Dune Press has moved to Porto. Correct it.",
+            lambda: apps.rows("select city from library_publisher where name = 'Dune Press'") == [("Porto",)],
+        ),
+        (
+            "Library: add a group `Volunteers`, and rename the group Librarians to `Staff`.",
+            lambda: apps.rows("select name from auth_group order by name") == [("Staff",), ("Volunteers",)],
+        ),
+        (
+            "Library: the newest Travel book was acquired on 2025-02-03. Record that.",
+            lambda: (
+                apps.books("title", "acquired = '2025-02-03'")
+                == apps.books("title", "genre = 'Travel' order by year desc limit 1")
+            ),
+        ),
+        (
+            "Gitea: in tester/tea, close the issue about the leak with the comment `Seal replaced`.",
+            lambda: (
+                apps.repo("tea/issues/1")["state"] == "closed"
+                and apps.repo("tea/issues/1/comments")[0]["body"] == "Seal replaced"
+            ),
+        ),
+        (
+            "Gitea: in tester/tea, publish a release with the tag v1.0 and the title `First pot`.",
+            lambda: [(each["tag_name"], each["name"]) for each in apps.repo("tea/releases")] == [("v1.0", "First pot")],
+        ),
+        (
+            "Gitea: in tester/tea, add a wiki page `Care` with the text `Descale monthly.`",
+            lambda: apps.repo("tea/wiki/page/Care")["content_base64"] == "RGVzY2FsZSBtb250aGx5Lg==",
+        ),
+        (
+            "Gitea: set your profile's location to Lisbon, and create an organization `teahouse`.",
+            lambda: (
+                fetch(f"{apps.gitea}/api/v1/user")["location"] == "Lisbon"
+                and fetch(f"{apps.gitea}/api/v1/orgs/teahouse")
+            ),
+        ),
+    ]
+
+
 def serve(stack: ExitStack, command: Callable[[int], list[Any]]) -> str:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -262,7 +316,7 @@ def main() -> None:
     folder.mkdir()
     with ExitStack() as stack:
         apps, wrapper = start(stack, folder), write_wrapper(program, folder)
-        tasks = [first_set, second_set][number - 1](apps)
+        tasks = [first_set, second_set, third_set][number - 1](apps)
         skill = subprocess.check_output([program, "skill"], text=True)
         listed = "\n".join(f"{n}. {words}" for n, (words, _) in enumerate(tasks, 1))
         (folder / "brief.md").write_text(

@@ -104,8 +104,7 @@ fn main() -> Result<ExitCode> {
         }
         Task::Doctor { features, json } => return doctor(features, json),
         Task::Test { filter } => {
-            tests::prepare()?;
-            tests::all(filter.as_deref())?;
+            tests::all(&tests::prepare()?, filter.as_deref())?;
         }
         Task::Check => {
             both(|| lint::rust(&Build::run()?), lint::javascript)?;
@@ -113,8 +112,7 @@ fn main() -> Result<ExitCode> {
         }
         Task::Ci => {
             let build = tests::prepare()?;
-            tests::all(None)?;
-            both(|| lint::everything(&build), || features::check_each_alone(&build))?;
+            both(|| tests::all(&build, None), || ["lint", "features"].into_iter().try_for_each(in_spare_time))?;
         }
         Task::Soak => tests::soak()?,
         Task::Apps { filter } => apps::run(filter)?,
@@ -131,6 +129,13 @@ fn main() -> Result<ExitCode> {
         Task::Docs { check } => docs::generate(&Build::run()?, check)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Does a chore at the lowest priority, since many tests spend their time waiting.
+fn in_spare_time(chore: &str) -> Result<()> {
+    let xtask = std::env::current_exe()?;
+    let mut command = if cfg!(unix) { program("nice", "-n 19") } else { program(&xtask, "") };
+    command.args(cfg!(unix).then_some(&xtask)).arg(chore).run_in_background()
 }
 
 fn doctor(features: Option<Vec<String>>, json: bool) -> Result<ExitCode> {

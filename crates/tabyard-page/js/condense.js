@@ -10,8 +10,11 @@ const LONGEST_JOINED = 200;
 const LONGEST_REPEATING_NAME = 36;
 const START_OF_A_NAME = 12;
 
-/** @param {Entry[]} entries */
-export function condensed(entries) {
+/**
+ * @param {Entry[]} entries
+ * @param {boolean} areNeighbours Whether they follow each other in the page too.
+ */
+export function condensed(entries, areNeighbours) {
   /** @type {Entry[]} */
   const joined = [];
   /** The table's row that the walk is in, and the words of its cells that it does not have yet. */
@@ -25,7 +28,7 @@ export function condensed(entries) {
     if (tableRow && isCell && words !== null && appendWords(tableRow, [...skipped, words])) {
       tableRow.isContext &&= entry.isContext;
       skipped = [];
-    } else if (!(words && last && continuesText(last, entry) && appendWords(last, [words]))) {
+    } else if (!(words && last && areNeighbours && continuesText(last, entry) && appendWords(last, [words]))) {
       joined.push(entry);
       // A later cell must stay under its own heading.
       if (isCell && !(role === 'checkbox' && !tableRow?.row[3] && !skipped.length)) skipped.push(value || name);

@@ -101,7 +101,8 @@ export function entriesOfHunks(hunks, lines, areFarAway = false) {
       if (hasOnlyControls && line.row && !line.item?.name.includes(line.row)) rowWords.set(line, line.row);
     }
   }
-  return entriesOf(lines, chosen, rowWords, repetitions);
+  const { entries, omitted } = entriesOf(lines, chosen, rowWords);
+  return { entries: condensed(entries, false), omitted: omitted + repetitions };
 }
 
 /**
@@ -164,7 +165,8 @@ export function entriesOfScreen(lines) {
     const rank = isMessage ? 'message' : isLate || isHint ? 'continuation' : isAway ? 'offScreen' : 'content';
     chosen.set(line, (last = { rank, isContext: false, place }));
   });
-  return entriesOf(lines, chosen, new Map(), omitted);
+  const screen = entriesOf(lines, chosen, new Map());
+  return { entries: condensed(screen.entries, true), omitted: screen.omitted + omitted };
 }
 
 /**
@@ -215,9 +217,8 @@ function saysNothing({ item, text }) {
  * @param {Line[]} lines
  * @param {Map<Line, Choice>} chosen
  * @param {Map<Line, string>} rowWords What to say of a control's row, where no line beside it does.
- * @param {number} omitted
  */
-function entriesOf(lines, chosen, rowWords, omitted) {
+function entriesOf(lines, chosen, rowWords) {
   const rankOf = (/** @type {Line} */ line) => RANKS.indexOf(chosen.get(line)?.rank ?? 'message');
   const wanted = lines.filter((line) => chosen.has(line));
   const kept = new Set(wanted.toSorted((one, other) => rankOf(one) - rankOf(other)).slice(0, MOST_ENTRIES));
@@ -243,7 +244,7 @@ function entriesOf(lines, chosen, rowWords, omitted) {
       : [depth, 'text', '', line.text, [], 0, null];
     return [...lead, { ...choice, row }];
   });
-  return { entries: condensed(entries), omitted: omitted + wanted.length - kept.size };
+  return { entries, omitted: wanted.length - kept.size };
 }
 
 /**

@@ -22,6 +22,7 @@ pub(crate) struct Common {
     target_id: Option<String>,
     timeout_ms: Option<u64>,
     pub(crate) observe: Option<bool>,
+    show: Option<String>,
 }
 
 impl Common {
@@ -45,6 +46,11 @@ impl Common {
         Ok((parse(tool, common)?, own))
     }
 
+    /// What to search the page for afterwards. Models fill in an empty string when they mean nothing.
+    pub(crate) fn show(&self) -> Option<String> {
+        self.show.clone().filter(|pattern| !pattern.is_empty())
+    }
+
     /// Points the context at the call's session and tab, with its timeout.
     pub(crate) fn narrow(&self, mut context: Context) -> Result<Context> {
         if let Some(name) =
@@ -60,6 +66,9 @@ impl Common {
         }
         if let Some(observe) = self.observe {
             context.observe = if observe { Observe::Whole } else { Observe::Off };
+        }
+        if self.show().is_some() {
+            context.observe = Observe::Off;
         }
         if let Some(timeout) = self.timeout_ms {
             context = context.with_timeout(Duration::from_millis(within("timeoutMs", timeout, 1, MAX_TIMEOUT_MS)?));

@@ -57,26 +57,39 @@ fn shortened(line: &str) -> String {
 /// Runs a tool, and adds the page's changes unless its reply has them. It has worked even if looking fails.
 ///
 /// A backend that does not observe is asked for a snapshot to compare, but only if the call `insists`.
-pub(crate) async fn observed(job: Job, mut context: Context, insists: bool) -> Result<Draft> {
+pub(crate) async fn observed(job: Job, context: Context, insists: bool) -> Result<Draft> {
     let draft = job.await?;
-    if draft.needs_no_look || !(insists || (context.browser.capabilities().observes && context.browser.is_open())) {
+    let observes = context.browser.capabilities().observes;
+    if draft.needs_no_look || !(insists || (observes && context.browser.is_open())) {
         return Ok(draft);
     }
-    if let Some(tab) = &draft.tab {
-        context = context.on_tab(tab.as_str());
+    let context = after(&draft, context);
+    let changes = if observes { changes_so_far(&context).await } else { tools::changes_since_snapshot(&context).await };
+    Ok(with_look(draft, changes))
+}
+
+/// Runs a tool, and adds the lines of the whole page that match.
+pub(crate) async fn searched(job: Job, context: Context, pattern: String) -> Result<Draft> {
+    let draft = job.await?;
+    if draft.needs_no_look {
+        return Ok(draft);
     }
-    let context = context.with_time_left();
-    let changes = match context.browser.capabilities().observes {
-        true => changes_so_far(&context).await,
-        false => tools::changes_since_snapshot(&context).await,
-    };
-    Ok(match changes {
-        Ok(changes) => draft.then(changes.with_value(())),
+    let lines = tools::matches_and_alerts(&after(&draft, context), &pattern).await;
+    Ok(with_look(draft, lines))
+}
+
+fn after(draft: &Draft, context: Context) -> Context {
+    draft.tab.iter().fold(context, |context, tab| context.on_tab(tab.as_str())).with_time_left()
+}
+
+fn with_look(draft: Draft, look: Result<Draft>) -> Draft {
+    match look {
+        Ok(look) => draft.then(look.with_value(())),
         // The tool's own reply has told of these.
         Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => draft,
         Err(_) if draft.error.is_some() => draft,
         Err(error) => draft.say("The page could not be observed afterwards:").mention(&error),
-    })
+    }
 }
 
 async fn changes_so_far(context: &Context) -> Result<Draft> {

@@ -31,7 +31,7 @@ pub enum Reach {
     SavesPage,
     /// Waits on a page, and tells what has changed: as [`ActsOnPage`](Self::ActsOnPage).
     WaitsOnPage,
-    /// Acts on a page: also `observe`.
+    /// Acts on a page: also `observe` and `show`.
     ActsOnPage,
     /// Opens a page: as [`ActsOnPage`](Self::ActsOnPage), without `targetId`.
     OpensPage,
@@ -42,8 +42,8 @@ impl Reach {
         match self {
             Self::Aside | Self::ReadsSession | Self::ChangesSession => &["session"],
             Self::ReadsPage | Self::SavesPage => &["targetId", "timeoutMs", "session"],
-            Self::WaitsOnPage | Self::ActsOnPage => &["observe", "targetId", "timeoutMs", "session"],
-            Self::OpensPage => &["observe", "timeoutMs", "session"],
+            Self::WaitsOnPage | Self::ActsOnPage => &["observe", "show", "targetId", "timeoutMs", "session"],
+            Self::OpensPage => &["observe", "show", "timeoutMs", "session"],
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::activity::Activities;
 use crate::arguments::Common;
 use crate::artifacts::Artifacts;
 use crate::baselines::Baselines;
-use crate::observing::observed;
+use crate::observing::{observed, searched};
 use crate::saving::WrittenFiles;
 use crate::services::Services;
 use crate::settings::{enabled_tools, program_tools, switched_off};
@@ -60,8 +60,9 @@ impl Toolbox {
     pub const INSTRUCTIONS: &str = "Each action waits for what it causes, and its reply shows the result with refs: a new page's first screen \
         (less the menus of earlier pages, which text= reaches), \
         or the lines that changed (+). Act on those, and on earlier refs, which hold until the page is left; \
-        take a snapshot only for what no reply has shown. Fill a whole form with browser_fill_form. \
+        grep a snapshot only for what no reply has shown. Fill a whole form with browser_fill_form. \
         A selector is a ref (@e5), CSS, or text=Sign in; it reaches into frames and shadow roots. \
+        `show` (a text or regular expression) gives only the page's matching lines and alerts in place of the result, \
         `observe: false` leaves the result out, \
         `targetId` names a tab (default: the active one), `timeoutMs` bounds the call (default 30000, at most 120000), \
         and each `session` name has its own tabs (default: default). \
@@ -277,6 +278,9 @@ impl Toolbox {
         let (common, own) = Common::split(entry, arguments)?;
         let context = common.narrow(context)?;
         let job = (entry.plan)(own, context.clone())?;
+        if let Some(pattern) = common.show() {
+            return Ok((Box::pin(searched(job, context.clone(), pattern)), context));
+        }
         let acts = matches!(entry.reach, Reach::ActsOnPage | Reach::OpensPage);
         if !(acts && context.observe.ends()) {
             return Ok((job, context));

@@ -45,13 +45,12 @@ async fn an_action_that_the_drop_cut_short_is_not_repeated() {
 #[tokio::test]
 async fn the_page_library_crosses_the_network_once_for_a_tab() {
     let (agent, service) = agent_on(Kind::Firecrawl, "").await;
-    // The script that follows an action's timers is sent for each document, and is a small part of the library's size.
-    let long_commands = || service.books().commands.iter().filter(|command| command.len() > 20_000).count();
+    let copies = || service.books().commands.iter().filter(|command| command.contains("class Refusal")).count();
     for name in ["Buy", "Sell"] {
         open_public(&agent, &*format!("<button id=it>{name}</button>")).await;
         agent.click(name).await;
     }
-    assert_eq!((long_commands(), agent.seen().await), (1, "it".to_owned()));
+    assert_eq!((copies(), agent.seen().await), (1, "it".to_owned()));
 }
 
 #[tokio::test]

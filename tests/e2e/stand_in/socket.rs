@@ -60,7 +60,7 @@ async fn relay(service: &Service, session: &Session, client: &mut WebSocket) -> 
                 if service.books().cuts_at.take_if(|words| text.contains(*words)).is_some() {
                     last_command = command["id"].clone();
                 }
-                service.books().commands.push(text.chars().take(30_000).collect());
+                service.books().commands.push(text.chars().take(10_000).collect());
                 move_paths(&mut command["params"], browser);
                 socket.send(Frame::text(command.to_string())).await.ok()?;
             }

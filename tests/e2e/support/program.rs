@@ -14,8 +14,11 @@ pub(crate) fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// Cargo builds a binary only for its own package's tests, so it is asked for this one.
+/// Cargo builds a binary only for its own package's tests, so it is asked for this one unless `xtask` names it.
 static TABYARD: LazyLock<PathBuf> = LazyLock::new(|| {
+    if let Some(built) = std::env::var_os("E2E_PROGRAM") {
+        return built.into();
+    }
     let mut cargo = std::process::Command::new(env!("CARGO"));
     cargo
         .args(["build", "--quiet", "--workspace", "--all-targets", "--message-format", "json"])

@@ -9,7 +9,7 @@ mod raw;
 mod reading;
 mod state;
 
-pub(crate) use reading::{changes_since_snapshot, fresh_look};
+pub(crate) use reading::{changes_since_snapshot, fresh_look, matches_and_alerts};
 
 use tabyard_core::Browser;
 

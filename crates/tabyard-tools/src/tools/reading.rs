@@ -96,6 +96,19 @@ pub(crate) async fn changes_since_snapshot(context: &Context) -> Result<Draft> {
     look.take(context, TakeSnapshot::new().max_nodes(nodes_for(DEFAULT_LIMIT)), DEFAULT_LIMIT).await
 }
 
+/// The lines of a snapshot that match, and its alerts, which may be the outcome of an action.
+pub(crate) async fn matches_and_alerts(context: &Context, pattern: &str) -> Result<Draft> {
+    const LIMIT: usize = 2500;
+
+    let (outcome, whole, _) = context.snapshot(TakeSnapshot::new()).await?;
+    let matches = text::grep(&whole, pattern, 0);
+    let alerts = text::grep(&whole, r"^\s*- alert(dialog)?\b|\[invalid\]", 1);
+    let draft = if matches.is_none() { Draft::new().say("No line matches `show`.") } else { Draft::new() };
+    let lines: Vec<_> = alerts.iter().chain(&matches).flat_map(|lines| lines.lines()).map(str::trim_start).collect();
+    let draft = if lines.is_empty() { draft } else { draft.then(context.quote_within(lines.join("\n"), LIMIT).await) };
+    Ok(with_effects(outcome.value.notes.iter().fold(draft, Draft::say), &outcome))
+}
+
 /// Several times what fits in so many characters. Reading all of a huge page for its first screens would take seconds.
 fn nodes_for(characters: usize) -> usize {
     (characters.max(DEFAULT_LIMIT) / 4).min(1_000_000)
