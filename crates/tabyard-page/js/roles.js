@@ -68,6 +68,8 @@ const INPUT_ROLES = invert({
   spinbutton: 'number',
   searchbox: 'search',
 });
+/** A list of choices that is made of links has only a class to say which are chosen. */
+const CHECKED_BY_CLASS = ':is([role=listbox], [role=menu]) :is(a, [role=option], [role=menuitem]).checked';
 /** Input types whose format the role does not tell. */
 const TELLING_TYPES = words('date time datetime-local month week color file');
 
@@ -187,6 +189,7 @@ export function statesOf(element, role, { tag, attributes }) {
   if (tag === 'input' && element instanceof HTMLInputElement)
     add(`type=${element.type}`, TELLING_TYPES.has(element.type));
   add(checked === 'mixed' ? 'checked=mixed' : 'checked', checked);
+  add('checked', checked === null && attributes.includes('class') && isMatch(element, CHECKED_BY_CLASS));
   add('playing', (tag === 'video' || tag === 'audio') && element instanceof HTMLMediaElement && !element.paused);
   add('busy', isSet('aria-busy'));
   add('pressed', isSet('aria-pressed'));
