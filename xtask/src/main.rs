@@ -112,7 +112,10 @@ fn main() -> Result<ExitCode> {
         }
         Task::Ci => {
             let build = tests::prepare()?;
-            both(|| tests::all(&build, None), || ["lint", "features"].into_iter().try_for_each(in_spare_time))?;
+            both(
+                || tests::all(&build, None),
+                || ["lint", "features"].into_iter().try_for_each(|chore| in_spare_time(&build, chore)),
+            )?;
         }
         Task::Soak => tests::soak()?,
         Task::Apps { filter } => apps::run(filter)?,
@@ -132,10 +135,10 @@ fn main() -> Result<ExitCode> {
 }
 
 /// Does a chore at the lowest priority, since many tests spend their time waiting.
-fn in_spare_time(chore: &str) -> Result<()> {
-    let xtask = std::env::current_exe()?;
-    let mut command = if cfg!(unix) { program("nice", "-n 19") } else { program(&xtask, "") };
-    command.args(cfg!(unix).then_some(&xtask)).arg(chore).run_in_background()
+fn in_spare_time(build: &Build, chore: &str) -> Result<()> {
+    let xtask = build.target("bin", "xtask")?.file();
+    let mut command = if cfg!(unix) { program("nice", "-n 19") } else { program(xtask, "") };
+    command.args(cfg!(unix).then_some(xtask)).arg(chore).run_in_background()
 }
 
 fn doctor(features: Option<Vec<String>>, json: bool) -> Result<ExitCode> {
