@@ -381,7 +381,9 @@ async fn show_gives_the_matching_lines_of_the_whole_page_and_its_alerts() {
     let agent = Agent::on("<a href=parts>Parts</a>").await;
     agent.site.serve("parts", &*format!("<p role=alert>Stock is low</p>{}<button>Order more</button>", table(300)));
     let reply = agent.ok("click", json!({ "selector": "a", "show": "part 250|order" })).await;
-    ["Stock is low", "Part 250 | open"].iter().for_each(|words| assert_has(&reply, words));
+    ["Stock is low", "- row:\n  - cell: Part 250 | open\n  - button \"Finish\" [ref="]
+        .iter()
+        .for_each(|words| assert_has(&reply, words));
     assert_lacks(&reply, "Part 1");
     let order = json!({ "selector": refs_in(&reply, "Order more")[0], "show": "Ordered" });
     assert_has(&agent.ok("click", order).await, "No line matches `show`.");

@@ -86,6 +86,16 @@ async fn waiting_follows_an_element_through_its_states() {
 }
 
 #[tokio::test]
+async fn text_falls_back_on_a_controls_name() {
+    let agent =
+        Agent::on("<p>More actions follow<button id=menu aria-label=Actions>⋮</button><a id=icon href=# title=Save>S</a><button id=word>Save</button>").await;
+    for text in ["text=Actions", "text=Save"] {
+        agent.ok("click", json!({ "selector": text })).await;
+    }
+    assert_eq!(agent.seen().await, "menu, word");
+}
+
+#[tokio::test]
 async fn text_is_matched_as_it_is_drawn() {
     let agent = Agent::light().await;
     for unseen in ["<span hidden>x</span>", "<span style=visibility:hidden>x</span>", "<span hidden>Undo</span>"] {

@@ -1,5 +1,6 @@
 // How one reading of a part of the page differs from an earlier one.
 
+import { nearest } from './dom.js';
 import { native } from './natives.js';
 
 /** @import { Fact } from './facts.js' */
@@ -90,7 +91,11 @@ export function withoutPairs({ lost, gained }, formOf, isHarmless) {
  * @param {Change} change
  * @param {number} seconds
  */
-export function withoutClocks(change, seconds) {
+export function withoutClocks({ lost, gained }, seconds) {
+  // Words such as `3 minutes ago` only restate the attribute, which is a fact of its own.
+  const isOwn = (/** @type {Fact} */ { kind, holder }) =>
+    kind !== 'text' || !nearest(holder, (each) => native(each).hasAttribute('datetime'));
+  const change = { lost: lost.filter(isOwn), gained: gained.filter(isOwn) };
   const hasTicked = (/** @type {Fact} */ old, /** @type {Fact} */ fresh) =>
     old.kind === 'text' &&
     Math.abs(Math.abs(secondsIn(fresh.value) - secondsIn(old.value)) - seconds) <= CLOCK_SLACK_SECONDS;

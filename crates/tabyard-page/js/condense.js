@@ -36,6 +36,7 @@ export function condensed(entries, areNeighbours) {
     }
     joined[joined.length - 1].precedesGap = entry.precedesGap;
   }
+  for (const { row } of joined) if (row[1] === 'row') row[3] = row[3].replace(/( \| ){1,20}$/, '');
   return joined;
 }
 
@@ -60,7 +61,9 @@ function withoutRepetition([depth, role, name, value, states, id], next) {
   // A row's box is often named after the link beside it.
   const repeatsNext = role === 'checkbox' && next?.[1] === 'link' && next[2] && name.includes(next[2]);
   const shown = repeatsNext && name.length > LONGEST_REPEATING_NAME ? shorten(name, START_OF_A_NAME) : name;
-  return [depth, role, shown, isIcon ? '' : value, states, id, null];
+  const isUsual = (/** @type {string} */ state) =>
+    (role === 'combobox' && state === 'collapsed') || (role === 'heading' && state.startsWith('level'));
+  return [depth, role, shown, isIcon ? '' : value, states.filter((state) => !isUsual(state)), id, null];
 }
 
 /** @param {Row} row */

@@ -3,13 +3,16 @@
 import { childrenOf, isFrame, isShown, MAX_DEPTH, nearest, parentOf, treeRoots, UNRENDERED } from './dom.js';
 import { idOf, refIdOf } from './handles.js';
 import { isBehind, openModal } from './modal.js';
-import { describe, labelsOf } from './names.js';
+import { describe, givenName, hintedName, labelsOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { holdsSecret } from './secrets.js';
 import { isUnderstudy } from './targets.js';
 
 const MOST_LISTED = 10;
+/** Controls that a reply names by words which the page does not draw as text. */
+const NAMED_BY_ATTRIBUTE =
+  ':is(a, button, input, select, textarea, summary, [role]):is([aria-label], [title], [placeholder])';
 
 /**
  * This document's matches, and the frames that may hold more.
@@ -149,5 +152,11 @@ function byText(text) {
     return null;
   };
   if (native(document).documentElement) search(native(document).documentElement, 0);
-  return { exact, partial };
+  if (!exact.some(isPresent)) {
+    const isNamed = (/** @type {Element} */ element) => squeeze(givenName(element) || hintedName(element)) === wanted;
+    exact.push(
+      ...treeRoots().flatMap((root) => [...native(root).querySelectorAll(NAMED_BY_ATTRIBUTE)].filter(isNamed)),
+    );
+  }
+  return { exact: [...new Set(exact)], partial };
 }

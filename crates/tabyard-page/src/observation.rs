@@ -9,7 +9,7 @@ use crate::{ElementId, SeenScreens};
 
 /// The characters of page text in a reply. A site's first screen and one that a scroll has asked for get more.
 const BUDGET: usize = 1400;
-const WHOLE_SCREEN_BUDGET: usize = 2500;
+const WHOLE_SCREEN_BUDGET: usize = 2200;
 const EARLIER_BUDGET: usize = 400;
 const GONE_BUDGET: usize = 80;
 /// Stands in for a ref while lines are measured, so that only those which are shown get one.

@@ -18,21 +18,47 @@ pub(crate) fn head(text: &str, limit: usize) -> &str {
 /// regular expression, each with `context` neighbours. `--` marks a gap. `None` if there are none.
 pub(crate) fn grep(text: &str, pattern: &str, context: usize) -> Option<String> {
     let lines: Vec<_> = text.lines().collect();
-    let matching = |test: &dyn Fn(&str) -> bool| -> Vec<_> { (0..lines.len()).filter(|&at| test(lines[at])).collect() };
-    let literal = pattern.to_lowercase();
-    let mut hits = matching(&|line| line.to_lowercase().contains(&literal));
-    if hits.is_empty() {
-        let regex = RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 16).build().ok()?;
-        hits = matching(&|line| regex.is_match(line));
-    }
     let (mut found, mut next) = (Vec::new(), 0);
-    for hit in hits {
+    for hit in matches_among(&lines, pattern) {
         let (from, to) = (hit.saturating_sub(context).max(next), hit.saturating_add(context).min(lines.len() - 1));
         found.extend((context > 0 && from > next && !found.is_empty()).then_some("--"));
         found.extend(lines.get(from..=to).into_iter().flatten());
         next = to + 1;
     }
     (!found.is_empty()).then(|| found.join("\n"))
+}
+
+/// As [`grep`] without context, but a line of a snapshot's short row or list item comes with all of that.
+pub(crate) fn grep_rows(outline: &str, pattern: &str) -> Vec<String> {
+    const LONGEST_ROW: usize = 10;
+
+    let lines: Vec<_> = outline.lines().collect();
+    let depth = |at: usize| lines[at].len() - lines[at].trim_start().len();
+    let row_from = |start: usize| {
+        let end =
+            (start + 1..lines.len()).take(LONGEST_ROW).find(|&at| depth(at) <= depth(start)).unwrap_or(lines.len());
+        (matches!(lines[start].trim_start(), "- row:" | "- listitem:") && end - start <= LONGEST_ROW)
+            .then_some(start..end)
+    };
+    let (mut found, mut next) = (Vec::new(), 0);
+    for hit in matches_among(&lines, pattern) {
+        let mut rows = (hit.saturating_sub(LONGEST_ROW)..=hit).rev().filter_map(row_from);
+        let part = rows.find(|row| row.contains(&hit)).unwrap_or(hit..hit + 1);
+        found.extend((part.start.max(next)..part.end).map(|at| lines[at][depth(part.start)..].to_owned()));
+        next = next.max(part.end);
+    }
+    found
+}
+
+fn matches_among(lines: &[&str], pattern: &str) -> Vec<usize> {
+    let matching = |test: &dyn Fn(&str) -> bool| -> Vec<_> { (0..lines.len()).filter(|&at| test(lines[at])).collect() };
+    let literal = pattern.to_lowercase();
+    let hits = matching(&|line| line.to_lowercase().contains(&literal));
+    if !hits.is_empty() {
+        return hits;
+    }
+    let regex = RegexBuilder::new(pattern).case_insensitive(true).size_limit(1 << 16).build();
+    regex.map(|regex| matching(&|line| regex.is_match(line))).unwrap_or_default()
 }
 
 /// The lines that went, marked `-`, then those that came, marked `+`. Lines that only moved are

@@ -98,13 +98,15 @@ pub(crate) async fn changes_since_snapshot(context: &Context) -> Result<Draft> {
 
 /// The lines of a snapshot that match, and its alerts, which may be the outcome of an action.
 pub(crate) async fn matches_and_alerts(context: &Context, pattern: &str) -> Result<Draft> {
-    const LIMIT: usize = 2500;
+    const LIMIT: usize = 1400;
 
     let (outcome, whole, _) = context.snapshot(TakeSnapshot::new()).await?;
-    let matches = text::grep(&whole, pattern, 0);
-    let alerts = text::grep(&whole, r"^\s*- alert(dialog)?\b|\[invalid\]", 1);
-    let draft = if matches.is_none() { Draft::new().say("No line matches `show`.") } else { Draft::new() };
-    let lines: Vec<_> = alerts.iter().chain(&matches).flat_map(|lines| lines.lines()).map(str::trim_start).collect();
+    // An action that has moved the tab has told the title already.
+    let outline = whole.split_once('\n').map_or("", |(_, outline)| outline);
+    let matches = text::grep_rows(outline, pattern);
+    let alerts = text::grep(outline, r"^\s*- alert(dialog)?\b|\[invalid\]", 1);
+    let draft = if matches.is_empty() { Draft::new().say("No line matches `show`.") } else { Draft::new() };
+    let lines: Vec<_> = alerts.into_iter().chain(matches).collect();
     let draft = if lines.is_empty() { draft } else { draft.then(context.quote_within(lines.join("\n"), LIMIT).await) };
     Ok(with_effects(outcome.value.notes.iter().fold(draft, Draft::say), &outcome))
 }
