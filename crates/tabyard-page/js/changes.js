@@ -94,7 +94,7 @@ export function withoutPairs({ lost, gained }, formOf, isHarmless) {
 export function withoutClocks({ lost, gained }, seconds) {
   // Words such as `3 minutes ago` only restate the attribute, which is a fact of its own.
   const isOwn = (/** @type {Fact} */ { kind, holder }) =>
-    kind !== 'text' || !nearest(holder, (each) => native(each).hasAttribute('datetime'));
+    (kind !== 'text' && kind !== 'hint') || !nearest(holder, (each) => native(each).hasAttribute('datetime'));
   const change = { lost: lost.filter(isOwn), gained: gained.filter(isOwn) };
   const hasTicked = (/** @type {Fact} */ old, /** @type {Fact} */ fresh) =>
     old.kind === 'text' &&

@@ -105,9 +105,15 @@ pub(crate) async fn matches_and_alerts(context: &Context, pattern: &str) -> Resu
     let outline = whole.split_once('\n').map_or("", |(_, outline)| outline);
     let matches = text::grep_rows(outline, pattern);
     let alerts = text::grep(outline, r"^\s*- alert(dialog)?\b|\[invalid\]", 1);
-    let draft = if matches.is_empty() { Draft::new().say("No line matches `show`.") } else { Draft::new() };
-    let lines: Vec<_> = alerts.into_iter().chain(matches).collect();
-    let draft = if lines.is_empty() { draft } else { draft.then(context.quote_within(lines.join("\n"), LIMIT).await) };
+    let mut draft = if matches.is_empty() { Draft::new().say("No line matches `show`.") } else { Draft::new() };
+    let lines = Vec::from_iter(alerts.into_iter().chain(matches)).join("\n");
+    let shown = text::head(&lines, LIMIT);
+    if !shown.is_empty() {
+        draft = draft.quote(shown);
+    }
+    if shown.len() < lines.len() {
+        draft = draft.say("More lines match. For those, grep a snapshot.");
+    }
     Ok(with_effects(outcome.value.notes.iter().fold(draft, Draft::say), &outcome))
 }
 
