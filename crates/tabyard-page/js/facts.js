@@ -78,6 +78,8 @@ class Reading {
   /** @type {Fact[]} */
   facts = [];
   budget = MOST_ELEMENTS;
+  /** The latest row that was left out for being in a long list. @type {Element | null} */
+  skippedRow = null;
 
   /** @param {Element} part */
   constructor(part) {
@@ -111,7 +113,7 @@ class Reading {
     const type = (attributes.includes('role') && native(element).getAttribute('role')) || tag;
     if (depth > 0 && (isTransient(element, type) || (this.expectsMessages && isMessage(element, attributes)))) return;
     const isListed = depth > 0 && ROW_TYPES.has(type);
-    if (isListed && isInLongList(element)) return;
+    if (isListed && isInLongList(element)) return void (this.skippedRow = element);
     if (isBeyondReach) return this.add('key', native(element).textContent, element, above);
 
     const isStyled = attributes.includes('class') || attributes.includes('style');
@@ -142,7 +144,7 @@ class Reading {
    */
   readContent(element, tag, here, depth) {
     // Frameworks write one phrase as several text nodes.
-    let run = '';
+    let [run, skippedTag] = ['', ''];
     for (const child of contentOf(element, undefined, tag)) {
       if (typeof child === 'string') {
         run += child;
@@ -150,7 +152,9 @@ class Reading {
       }
       if (run) this.add(here.kind, run.trim(), element, here);
       run = '';
+      if (skippedTag && native(child).localName === skippedTag) continue;
       this.visit(child, here, depth + 1);
+      if (this.skippedRow === child && ROW_TYPES.has(native(child).localName)) skippedTag = native(child).localName;
     }
     this.add(here.kind, run.trim(), element, here);
   }
