@@ -27,7 +27,7 @@ pub(crate) fn prepare() -> Result<Build> {
 
 pub(crate) fn all(build: &Build, filter: Option<&str>) -> Result<()> {
     // Many tests spend their time waiting for a deadline.
-    let threads = std::env::var("RUST_TEST_THREADS").unwrap_or((cores() + 3).to_string());
+    let threads = std::env::var("RUST_TEST_THREADS").unwrap_or((cores() + 2).to_string());
     let of_the_crates = |words| cargo_test(words).args(filter).run_in_background();
     let program = build.target("bin", "tabyard")?.file();
     both(

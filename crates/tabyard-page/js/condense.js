@@ -15,28 +15,48 @@ const START_OF_A_NAME = 12;
  * @param {boolean} areNeighbours Whether they follow each other in the page too.
  */
 export function condensed(entries, areNeighbours) {
+  const short = entries.map((entry, at) => ({ ...entry, row: withoutRepetition(entry.row, entries[at + 1]?.row) }));
+  return areNeighbours ? withTextsJoined(withCellsJoined(short)) : withCellsJoined(short);
+}
+
+/**
+ * Moves the cells that hold only words to their row's line.
+ * @param {Entry[]} entries
+ */
+function withCellsJoined(entries) {
   /** @type {Entry[]} */
   const joined = [];
-  /** The table's row that the walk is in, and the words of its cells that it does not have yet. */
+  /** The table's row that the walk is in, and the words of its cells that have kept their own lines. */
   let [tableRow, skipped] = [/** @type {Entry | null} */ (null), /** @type {string[]} */ ([])];
-  for (const [at, original] of entries.entries()) {
-    const entry = { ...original, row: withoutRepetition(original.row, entries[at + 1]?.row) };
-    const [[depth, role, name, value], words, last] = [entry.row, plainWordsOf(entry.row), joined.at(-1)];
+  for (const entry of entries) {
+    const [[depth, role, name, value], words] = [entry.row, plainWordsOf(entry.row)];
     if (tableRow && depth <= tableRow.row[0]) tableRow = null;
-    const isCell = tableRow !== null && depth === tableRow.row[0] + 1;
-
-    if (tableRow && isCell && words !== null && appendWords(tableRow, [...skipped, words])) {
-      tableRow.isContext &&= entry.isContext;
+    const owner = tableRow?.row[0] === depth - 1 ? tableRow : null;
+    if (owner && words !== null && appendWords(owner, [...skipped, words])) {
+      owner.isContext &&= entry.isContext;
+      joined[joined.length - 1].precedesGap = entry.precedesGap;
       skipped = [];
-    } else if (!(words && last && areNeighbours && continuesText(last, entry) && appendWords(last, [words]))) {
-      joined.push(entry);
-      // A later cell must stay under its own heading.
-      if (isCell && !(role === 'checkbox' && !tableRow?.row[3] && !skipped.length)) skipped.push(value || name);
-      if (role === 'row') [tableRow, skipped] = [entry, []];
+      continue;
     }
-    joined[joined.length - 1].precedesGap = entry.precedesGap;
+    joined.push(entry);
+    // A later cell must stay under its own heading. A leading box has none.
+    const isLeadingBox = role === 'checkbox' && !owner?.row[3] && !skipped.length;
+    if (owner && !isLeadingBox) skipped.push(value || name);
+    if (role === 'row') [tableRow, skipped] = [entry, []];
   }
   for (const { row } of joined) if (row[1] === 'row') row[3] = row[3].replace(/( \| ){1,20}$/, '');
+  return joined;
+}
+
+/** @param {Entry[]} entries */
+function withTextsJoined(entries) {
+  /** @type {Entry[]} */
+  const joined = [];
+  for (const entry of entries) {
+    const last = joined.at(-1);
+    if (last && continuesText(last, entry) && appendWords(last, [entry.row[3]])) last.precedesGap = entry.precedesGap;
+    else joined.push(entry);
+  }
   return joined;
 }
 

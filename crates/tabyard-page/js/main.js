@@ -230,7 +230,9 @@ async function answer(call, ...nodes) {
   // What was copied before the input is a person's.
   if (BEFORE_INPUT.has((call.next ?? call).method)) takeClipping();
   const result = await resultAsJson(call, nodes);
-  const news = { entered: enteredValues(), copied: AFTER_INPUT.has(call.method) ? takeClipping() : null };
+  // Storage is saved in the background, perhaps just before the values that a script has set are claimed.
+  const entered = call.method === 'saveStorage' ? [] : enteredValues();
+  const news = { entered, copied: AFTER_INPUT.has(call.method) ? takeClipping() : null };
   if (AFTER_INPUT.has(call.method)) expectKeys(false);
   return news.entered.length || news.copied ? `${result}\n${JSON.stringify(news)}` : result;
 }

@@ -118,6 +118,8 @@ async fn a_users_tab_is_adopted_by_one_main_session_and_given_back(mut person: P
     rival.ok("tab_activate", theirs).await;
     rival.ok("resize", json!({ "width": 400, "height": 300 })).await;
     rival.browser.close().await.unwrap();
+    // A tab behind another may draw no frame, and takes its next size only after one.
+    person.command(None, "Target.activateTarget", json!({ "targetId": person.tab })).await;
     eventually("its size to return", async || person.js("innerWidth").await == width).await;
 
     let settings = person.open("chrome://version").await;
