@@ -105,7 +105,7 @@ function isExpanded(control) {
 }
 
 /** @param {Element} option */
-function labelOfOption(option) {
+export function labelOfOption(option) {
   return givenName(option) || collapse(native(option).textContent);
 }
 

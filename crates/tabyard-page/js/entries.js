@@ -6,8 +6,7 @@ import { shorten } from './dom.js';
 import { handleOf, idOf, refIdOf, tickersToWatch } from './handles.js';
 import { fillsTheWindow } from './modal.js';
 import { closestMatch, isMatch, native } from './natives.js';
-import { canBeActedOn } from './outline.js';
-import { isRow } from './rows.js';
+import { canBeActedOn, isContainer } from './outline.js';
 import { COVERED } from './unreachable.js';
 
 /** @import { Item } from './outline.js' */
@@ -258,9 +257,10 @@ function isProse({ role, element, children, states }) {
 }
 
 /** @param {Item} item */
-function shownIdOf({ actionable, element, role, states }) {
+function shownIdOf(item) {
+  const { actionable, element, role } = item;
   if (!actionable || role === 'iframe') return 0;
-  if (states.includes('scrollable') && !isRow(element, role)) return idOf(element);
+  if (isContainer(item)) return idOf(element);
   const known = handleOf(element)?.id;
   const changed = known === undefined ? [] : tickersToWatch(element, known);
   // A clock beside it leaves its ref good, as the next action will find.

@@ -12,7 +12,7 @@ import { native } from './natives.js';
 import { followRedraws } from './redraws.js';
 import { markCovered } from './unreachable.js';
 import { goneIn, hunksBetween } from './view-diff.js';
-import { farParts, hasMoreElements, partsBeyond, readView } from './view.js';
+import { farParts, hasMoreElements, partsBeyond, readView, unreadView } from './view.js';
 
 /** @import { Entry } from './entries.js' */
 /** @import { Modal } from './modal.js' */
@@ -182,7 +182,7 @@ function readAfresh() {
   followRedraws(false);
   const modal = openModal();
   // Nothing is known of the page under a modal that was open from the first.
-  layers = modal ? [{ layer: null, view: { lines: [], roots: [], floating: [], farParts: new Set() } }] : [];
+  layers = modal ? [{ layer: null, view: unreadView(new Set()) }] : [];
   layers.push({ layer: modal?.layer ?? null, view: watched(readView(farParts(), modal)) });
 }
 
@@ -234,7 +234,7 @@ function layerFor(modal) {
   const last = layers[layers.length - 1];
   if (known >= 0) layers.length = known + 1;
   else if (last.layer && !(native(last.layer).isConnected && isShown(last.layer))) last.layer = modal?.layer ?? null;
-  else layers.push({ layer: modal?.layer ?? null, view: { lines: [], roots: [], floating: [], farParts: farParts() } });
+  else layers.push({ layer: modal?.layer ?? null, view: unreadView(farParts()) });
   return layers[layers.length - 1];
 }
 

@@ -178,15 +178,21 @@ export function flatten(roots, options) {
         add(child.children, depth, alerts);
         continue;
       }
-      // What a pane shows changes as it is scrolled.
-      const isContainer = role === 'iframe' || (states.includes('scrollable') && !isRow(element, role));
-      const id = isContainer ? idOf(element) : actionable ? refIdOf(element, true) : 0;
+      const id = isContainer(child) ? idOf(element) : actionable ? refIdOf(element, true) : 0;
       rows.push([depth, role, name, value, states, id, id ? extrasOf(child, options) : null]);
       add(child.children, depth + 1, alerts);
     }
   };
   add(roots, 0, false);
   return rows;
+}
+
+/**
+ * Whether its number stands for it whatever it shows, which in a pane changes as that is scrolled.
+ * @param {Item} item
+ */
+export function isContainer({ role, states, element }) {
+  return role === 'iframe' || (states.includes('scrollable') && !isRow(element, role));
 }
 
 /**

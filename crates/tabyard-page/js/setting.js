@@ -1,8 +1,9 @@
 // How a control of any kind is given a value.
 
+import { labelOfOption } from './choices.js';
 import { collapse, nearest } from './dom.js';
 import { idOf } from './handles.js';
-import { controlOf, givenName } from './names.js';
+import { controlOf } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { checkedState } from './roles.js';
@@ -27,7 +28,7 @@ export function stepToValue(element, value) {
   const named = group.find((radio) => labelsOfRadio(radio).includes(collapse(value).toLowerCase()));
   if (named && !(isRadio && value === 'true')) return stepToState(named, true);
   if (group.length && !(isRadio && wanted !== null))
-    throw new Refusal('noSuchOption', group.slice(0, MOST_RADIOS_LISTED).map(labelOfRadio).join('\n'));
+    throw new Refusal('noSuchOption', group.slice(0, MOST_RADIOS_LISTED).map(labelOfOption).join('\n'));
   if (stateOfBox(control) === null)
     return isMatch(control, LISTS) && !isMatch(control, TAKES_ANY_TEXT) ? 'choose' : 'type';
   if (wanted === null) throw new Refusal('wrongFormat', 'true or false');
@@ -65,13 +66,8 @@ function radiosOf(element) {
 }
 
 /** @param {Element} radio */
-function labelOfRadio(radio) {
-  return collapse(givenName(radio) || native(radio).textContent);
-}
-
-/** @param {Element} radio */
 function labelsOfRadio(radio) {
-  return [labelOfRadio(radio), native(radio).getAttribute('value')].map((label) => label?.toLowerCase());
+  return [labelOfOption(radio), native(radio).getAttribute('value')].map((label) => label?.toLowerCase());
 }
 
 /**

@@ -55,6 +55,15 @@ export function readView(farParts, modal, scope = null) {
   return { lines, roots, floating, farParts };
 }
 
+/**
+ * Against this, every line is new.
+ * @param {Set<Element>} farParts
+ * @returns {View}
+ */
+export function unreadView(farParts) {
+  return { lines: [], roots: [], floating: [], farParts };
+}
+
 /** The parts of a large page that lie more than half a screen away from the screen. */
 export function farParts() {
   const root = native(document).documentElement;
