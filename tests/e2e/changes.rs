@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use tabyard::ErrorCode::{NotFound, StaleRef};
+use tabyard::action::TakeSnapshot;
 use tabyard::{Effect, Observe};
 
 use crate::support::{Agent, assert_has, assert_lacks, value_of};
@@ -387,4 +388,13 @@ async fn show_gives_the_matching_lines_of_the_whole_page_and_its_alerts() {
     assert_lacks(&reply, "Part 1");
     let order = json!({ "selector": refs_in(&reply, "Order more")[0], "show": "Ordered" });
     assert_has(&agent.ok("click", order).await, "No line matches `show`.");
+}
+
+#[tokio::test]
+async fn what_show_has_left_out_is_still_a_change_since_the_last_snapshot() {
+    let agent = Agent::on("<button onclick=\"this.after('Unshown words')\">Add</button>").await;
+    agent.ok("snapshot", json!({ "maxNodes": TakeSnapshot::new().max_nodes })).await;
+    assert_lacks(&agent.ok("click", json!({ "selector": "button", "show": "Add" })).await, "Unshown");
+    let since = json!({ "changesOnly": true, "maxNodes": TakeSnapshot::new().max_nodes });
+    assert_has(&agent.ok("snapshot", since).await, "Unshown words");
 }

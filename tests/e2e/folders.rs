@@ -120,3 +120,17 @@ async fn a_client_without_a_handshake_is_asked_for_its_roots_through_the_call() 
     call["inputResponses"] = json!({ "roots": roots(&home.path("shop")) });
     assert_folder(&server.request("tools/call", call).await, &home.path("shop"));
 }
+
+#[tokio::test]
+async fn a_folders_listing_names_only_what_may_be_opened() {
+    let agent = Agent::light().await;
+    fs::create_dir_all(agent.path("site/.git")).unwrap();
+    fs::create_dir_all(agent.path("site/more")).unwrap();
+    for name in [".env", "id_rsa", "<b>a&amp;\".txt"] {
+        fs::write(agent.path("site").join(name), "its words").unwrap();
+    }
+    let listing = agent.ok("navigate", json!({ "url": file_url(&agent.path("site")) })).await;
+    assert_has(&listing, r#"link "more/""#);
+    [".git", ".env", "id_rsa"].iter().for_each(|closed| assert_lacks(&listing, closed));
+    assert_has(&agent.ok("click", json!({ "selector": "text=<b>a&amp;" })).await, "its words");
+}

@@ -122,6 +122,42 @@ async fn an_idle_session_sleeps_after_an_hour_and_wakes_with_its_work() {
 }
 
 #[tokio::test]
+async fn private_files_and_caches_outlast_sleep() {
+    let (agent, mark, _home) = marked(light()).await;
+    agent.open("<title>Notes</title>").await;
+    let file =
+        "const folder = await (await navigator.storage.getDirectory()).getDirectoryHandle('notes', { create: true });
+        const [file, cache] = [await folder.getFileHandle('today', { create: true }), await caches.open('outbox')];";
+    let write = "const writer = await file.createWritable(); await writer.write('Grüße'); await writer.close();
+        await cache.put('/unsent', new Response('a letter', { status: 202, headers: { 'x-to': 'Ada' } }))";
+    agent.js(&format!("{file}{write}")).await;
+    fall_asleep(&agent, async || !is_running(&mark)).await;
+
+    assert_has(&agent.ok("snapshot", json!({})).await, "Its cookies and storage are back.");
+    let read = "const kept = await cache.match('/unsent');
+        [await (await file.getFile()).text(), kept.status, kept.headers.get('x-to'), await kept.text()]";
+    assert_eq!(agent.js(&format!("{file}{read}")).await, json!(["Grüße", 202, "Ada", "a letter"]));
+}
+
+#[tokio::test]
+async fn a_draft_follows_a_page_that_rewrites_its_query_but_not_to_another_record() {
+    let page = |script: &str| format!("<p id=who>Ada</p><label>Note <input></label><script>{script}</script>");
+    let (agent, mark, _home) = marked(light()).await;
+    let stamped = agent.site.serve("stamped", &*page("history.replaceState(null, '', '?at=' + Math.random())"));
+    agent.ok("navigate", json!({ "url": stamped })).await;
+    agent.fill("Note", "for Ada").await;
+    agent.ok("tab_open", json!({ "url": agent.site.serve("queue", &*page("")) + "?id=1" })).await;
+    agent.fill("Note", "only for Ada").await;
+    agent.site.serve("queue", &*page("history.replaceState(null, '', '?id=2'); who.textContent = 'Bob'"));
+    let tabs = agent.browser.tabs().await.unwrap();
+    fall_asleep(&agent, async || !is_running(&mark)).await;
+
+    let woken = agent.ok("snapshot", json!({ "targetId": tabs[0].id })).await;
+    assert_has(&woken, ": for Ada");
+    assert_has(&woken, &format!("targetId={} was loaded again, but 1 of 1 changed fields", tabs[1].id));
+}
+
+#[tokio::test]
 async fn a_draft_is_not_put_into_another_record() {
     let (agent, mark, _home) = marked(light()).await;
     agent.open("<input id=who value=Ada>").await;

@@ -14,6 +14,7 @@ const WITHOUT_A_DRAFT = 'input:is([type=hidden], [type=submit], [type=button], [
 const HEADINGS_AND_CONTROLS = `h1, h2, h3, ${CONTROLS}`;
 const MOST_DRAFTS = 2000;
 const LONGEST_DRAFT = 2_000_000;
+const LONGEST_COMPARED_TEXT = 50_000;
 
 /**
  * @typedef {object} Draft
@@ -142,17 +143,38 @@ export function saveDrafts() {
     else leftOut++;
   }
   const scroll = { x: scrollX, y: scrollY };
-  return { address: location.href, drafts, leftOut, focus, scroll, frames: framesIn(roots) };
+  return { address: location.href, words: wordsOfPage(), drafts, leftOut, focus, scroll, frames: framesIn(roots) };
+}
+
+/** What the page says apart from what can be entered in it. */
+function wordsOfPage() {
+  const editors = [...native(document).querySelectorAll('[contenteditable]:not([contenteditable=false])')];
+  const all = collapse(native(native(document).body)?.innerText);
+  const withoutEdits = editors.reduce((words, editor) => words.replace(collapse(stateOf(editor)), ''), all);
+  return withoutEdits.replaceAll(' ', '').slice(0, LONGEST_COMPARED_TEXT);
+}
+
+/**
+ * A page may put a time or a token into its query. A query that has lost or changed something may also name another
+ * record, so then the page must say the same as before.
+ * @param {string} address
+ * @param {string} words
+ */
+function isSamePage(address, words) {
+  const [before, now] = [new URL(address), new URL(location.href)];
+  const keepsQuery = [...before.searchParams].every(([name, value]) => now.searchParams.getAll(name).includes(value));
+  before.search = now.search;
+  return before.href === now.href && (keepsQuery || wordsOfPage() === words);
 }
 
 /**
  * Gives the drafts that have found no control yet. One that shows something other than it did, as it would for
  * another record, is not theirs.
- * @param {{ address: string, drafts: Draft[], focus: string, scroll: { x: number, y: number } }} saved
+ * @param {{ address: string, words: string, drafts: Draft[], focus: string, scroll: { x: number, y: number } }} saved
  */
-export function restoreDrafts({ address, drafts, focus, scroll }) {
+export function restoreDrafts({ address, words, drafts, focus, scroll }) {
   const roots = treeRoots();
-  if (location.href !== address) return { drafts, frames: [] };
+  if (!isSamePage(address, words)) return { drafts, frames: [] };
   const controls = controlsByPlace(roots);
   const isLeft = (/** @type {Draft} */ draft) => {
     const control = controls.get(draft.place);

@@ -28,6 +28,7 @@ const editedByPerson = new WeakSet();
 const reports = new Map();
 /** Whether key events are the caller's just now. */
 let callerHasKeys = false;
+let runningScripts = 0;
 /** The field that the edit under way leaves with nothing but the caller's text. @type {Element | null} */
 let fieldOfCallersEdit = null;
 
@@ -68,8 +69,14 @@ export function expectCallersText(field, text) {
   if (text && isSensitiveField(field)) report(field, { value: text, provenance: 'typed', outdates: null });
 }
 
+/** Until `claimValues`, a value that no person has entered is the script's. */
+export function expectScript() {
+  runningScripts++;
+}
+
 /** Takes what a script has put into fields as the caller's. No script runs while one holds anything else. */
 export function claimValues() {
+  runningScripts = Math.max(0, runningScripts - 1);
   for (const field of native(document).querySelectorAll('input')) {
     if (field.value && !isAutofilled(field)) callersValues.set(field, field.value);
   }
@@ -158,7 +165,7 @@ function provenanceOf(field) {
 export function enteredValues() {
   for (const field of latestSensitiveFields()) {
     const [{ value }, earlier] = [field, reports.get(field)];
-    if (!value || value === earlier?.value) continue;
+    if (!value || value === earlier?.value || (runningScripts > 0 && !isFromAPerson(field))) continue;
     const provenance = provenanceOf(field);
     if (provenance === 'typed' && earlier?.provenance === 'typed' && earlier.value.startsWith(value)) continue;
     const goesOn = earlier && value.startsWith(earlier.value) && !callerHasKeys && editedByPerson.has(field);

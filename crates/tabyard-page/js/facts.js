@@ -78,8 +78,6 @@ class Reading {
   /** @type {Fact[]} */
   facts = [];
   budget = MOST_ELEMENTS;
-  /** The latest row that was left out for being in a long list. @type {Element | null} */
-  skippedRow = null;
 
   /** @param {Element} part */
   constructor(part) {
@@ -102,6 +100,7 @@ class Reading {
    * @param {Element} element
    * @param {Surroundings} above
    * @param {number} depth
+   * @returns {'inLongList' | void}
    */
   visit(element, above, depth) {
     const start = startTagOf(element);
@@ -113,7 +112,7 @@ class Reading {
     const type = (attributes.includes('role') && native(element).getAttribute('role')) || tag;
     if (depth > 0 && (isTransient(element, type) || (this.expectsMessages && isMessage(element, attributes)))) return;
     const isListed = depth > 0 && ROW_TYPES.has(type);
-    if (isListed && isInLongList(element)) return void (this.skippedRow = element);
+    if (isListed && isInLongList(element)) return 'inLongList';
     if (isBeyondReach) return this.add('key', native(element).textContent, element, above);
 
     const isStyled = attributes.includes('class') || attributes.includes('style');
@@ -153,8 +152,8 @@ class Reading {
       if (run) this.add(here.kind, run.trim(), element, here);
       run = '';
       if (skippedTag && native(child).localName === skippedTag) continue;
-      this.visit(child, here, depth + 1);
-      if (this.skippedRow === child && ROW_TYPES.has(native(child).localName)) skippedTag = native(child).localName;
+      const isLeftOut = this.visit(child, here, depth + 1) === 'inLongList';
+      if (isLeftOut && ROW_TYPES.has(native(child).localName)) skippedTag = native(child).localName;
     }
     this.add(here.kind, run.trim(), element, here);
   }

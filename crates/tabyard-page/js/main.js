@@ -8,7 +8,7 @@ import { confirmChoice, findOption, listState, selectOptions } from './choices.j
 import { paceDownloads } from './download-bursts.js';
 import { paste, takeClipping } from './clipboard.js';
 import { restoreDrafts, saveDrafts } from './drafts.js';
-import { claimValues, enteredValues, expectKeys } from './entered.js';
+import { claimValues, enteredValues, expectKeys, expectScript } from './entered.js';
 import { exposure, leaveWorkers } from './exposure.js';
 import { collapse, focusedElement, isFrame, isShown, nearest, shorten } from './dom.js';
 import {
@@ -52,7 +52,7 @@ import { endSections, enterSection } from './sections.js';
 import { stepToValue, submitterOf } from './setting.js';
 import { similarTo } from './similar.js';
 import { snapshot } from './snapshot.js';
-import { restoreArea, restoreDatabases, saveArea, saveStorage } from './storage.js';
+import { restoreArea, restorePart, saveArea, saveStorage } from './storage.js';
 import { changed, hasSetTimers, nextTask, painted } from './timing.js';
 import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
 import { takeStoppedSubmit } from './validation.js';
@@ -112,6 +112,7 @@ const DOCUMENT_METHODS = {
   expectKeys: (_, areCallers) => expectKeys(areCallers),
   paste: (_, clipping) => paste(clipping),
   exposure: (_, options) => exposure(options),
+  expectScript,
   claimValues,
   forgetQuery: () => history.replaceState(history.state, '', location.origin + location.pathname),
   forgetRequests: () => performance.clearResourceTimings(),
@@ -119,9 +120,9 @@ const DOCUMENT_METHODS = {
   saveDrafts,
   restoreDrafts: (_, saved) => restoreDrafts(saved),
   saveSessionStorage: () => saveArea('sessionStorage'),
-  saveStorage: (_, mostBytes) => saveStorage(mostBytes),
+  saveStorage: (_, options) => saveStorage(options),
   restoreArea: (_, options) => restoreArea(options),
-  restoreDatabases: (_, saved) => restoreDatabases(saved),
+  restorePart: (_, part) => restorePart(part),
   noteFileInput: (_, __, [input]) => noteFileInput(input),
   fileInput: notedFileInput,
   expectFiles: (_, count) => expectFiles(count),
@@ -230,9 +231,7 @@ async function answer(call, ...nodes) {
   // What was copied before the input is a person's.
   if (BEFORE_INPUT.has((call.next ?? call).method)) takeClipping();
   const result = await resultAsJson(call, nodes);
-  // Storage is saved in the background, perhaps just before the values that a script has set are claimed.
-  const entered = call.method === 'saveStorage' ? [] : enteredValues();
-  const news = { entered, copied: AFTER_INPUT.has(call.method) ? takeClipping() : null };
+  const news = { entered: enteredValues(), copied: AFTER_INPUT.has(call.method) ? takeClipping() : null };
   if (AFTER_INPUT.has(call.method)) expectKeys(false);
   return news.entered.length || news.copied ? `${result}\n${JSON.stringify(news)}` : result;
 }

@@ -1,19 +1,29 @@
 // What a site has stored in the browser, as JSON text that another browser can be given.
 
-/** @typedef {{ name: string, keyPath: string | string[], unique: boolean, multiEntry: boolean }} SavedIndex */
-/**
- * @typedef {object} SavedStore
- * @property {string} name
- * @property {string | string[] | null} keyPath
- * @property {boolean} autoIncrement
- * @property {SavedIndex[]} indexes
- * @property {[Packed, Packed][]} records
- */
-/** @typedef {{ name: string, version: number, stores: SavedStore[] }} SavedDatabase */
-/** A kind and what makes a value of it. @typedef {[string, any]} Packed */
+import { databaseNames, restoreDatabase, saveDatabase } from './databases.js';
+import { pack, unpack } from './packing.js';
 
-/** What a record counts for beside its contents, which bounds how many are read. */
-const RECORD_BYTES = 256;
+/** @import { Packed, Room } from './packing.js' */
+
+/**
+ * @typedef {object} Store
+ * @property {() => Promise<string[]>} names
+ * @property {(name: string, room: Room) => Promise<unknown>} save Throws if it does not fit, or cannot be read.
+ * @property {(name: string, saved: any) => Promise<void>} restore
+ */
+/** A file's bytes, or a folder's entries by name. @typedef {{ file: Packed } | { entries: [string, SavedEntry][] }} SavedEntry */
+/** @typedef {{ url: string, asked: [string, string][], response: ResponseInit, body: Packed }} CachedResponse */
+
+/** Those that come first get their room first. @type {Record<string, Store>} */
+const STORES = {
+  database: { names: databaseNames, save: saveDatabase, restore: restoreDatabase },
+  file: {
+    names: async () => [...(await entriesIn(await navigator.storage.getDirectory())).keys()],
+    save: async (name, room) => saveEntry((await entriesIn(await navigator.storage.getDirectory())).get(name), room),
+    restore: async (name, saved) => restoreEntry(await navigator.storage.getDirectory(), name, saved),
+  },
+  cache: { names: () => caches.keys(), save: saveCache, restore: restoreCache },
+};
 
 /** @param {'localStorage' | 'sessionStorage'} area */
 export function saveArea(area) {
@@ -37,168 +47,102 @@ export function restoreArea({ area, saved }) {
 }
 
 /**
- * @template T
- * @param {IDBRequest<T>} request
- * @returns {Promise<T>}
+ * Each database, cache and entry of the private file system is kept whole or not at all.
+ * @param {{ mostBytes: number, withCaches: boolean }} options
  */
-function resultOf(request) {
-  return new Promise((resolve, reject) => {
-    request.onsuccess = () => resolve(request.result);
-    request.onerror = () => reject(request.error);
-  });
-}
-
-/** @param {ArrayBuffer} buffer */
-function packBytes(buffer) {
-  return btoa(Array.from(new Uint8Array(buffer), (byte) => String.fromCharCode(byte)).join(''));
-}
-
-/** @param {string} text */
-function unpackBytes(text) {
-  return Uint8Array.from(atob(text), (character) => character.charCodeAt(0)).buffer;
-}
-
-/**
- * Throws for a value that cannot leave the browser, such as a key that is not extractable.
- * @param {any} value
- * @param {{ left: number }} room
- * @returns {Promise<Packed>}
- */
-async function pack(value, room) {
-  room.left -=
-    16 +
-    (typeof value === 'string' ? value.length : Number(value?.byteLength ?? (value instanceof Blob && value.size)));
-  if (room.left < 0) throw new RangeError('too large');
-  const packAll = async (/** @type {Iterable<unknown>} */ items) => {
-    const packed = [];
-    for (const item of items) packed.push(await pack(item, room));
-    return packed;
-  };
-  const kind =
-    value === null
-      ? 'null'
-      : typeof value === 'object'
-        ? Object.prototype.toString.call(value).slice(8, -1)
-        : typeof value;
-  if (['null', 'undefined', 'string', 'boolean'].includes(kind)) return [kind, value];
-  if (kind === 'number' || kind === 'bigint') return [kind, String(value)];
-  if (kind === 'Date') return [kind, value.getTime()];
-  if (kind === 'Array' || kind === 'Set' || kind === 'Map') return [kind, await packAll(value)];
-  if (kind === 'Object') return [kind, await packAll(Object.entries(value))];
-  if (kind === 'ArrayBuffer') return [kind, packBytes(value)];
-  if (kind === 'Blob' || kind === 'File') return [kind, [packBytes(await value.arrayBuffer()), value.type, value.name]];
-  if (!ArrayBuffer.isView(value)) throw new TypeError(kind);
-  const bytes = new Uint8Array(value.buffer, value.byteOffset, value.byteLength).slice().buffer;
-  return ['view', [kind, packBytes(bytes)]];
-}
-
-/** @type {Record<string, (packed: any) => unknown>} */
-const UNPACKERS = {
-  undefined: () => undefined,
-  number: Number,
-  bigint: BigInt,
-  Date: (time) => new Date(time),
-  Array: (items) => items.map(unpack),
-  Set: (items) => new Set(items.map(unpack)),
-  Map: (entries) => new Map(entries.map(unpack)),
-  Object: (entries) => Object.fromEntries(entries.map(unpack)),
-  ArrayBuffer: unpackBytes,
-  Blob: ([bytes, type]) => new Blob([unpackBytes(bytes)], { type }),
-  File: ([bytes, type, name]) => new File([unpackBytes(bytes)], name, { type }),
-  view: ([kind, bytes]) => new (Reflect.get(globalThis, kind))(unpackBytes(bytes)),
-};
-
-/** @param {Packed} packed */
-function unpack([kind, value]) {
-  return Object.hasOwn(UNPACKERS, kind) ? UNPACKERS[kind](value) : value;
-}
-
-/**
- * @param {IDBDatabase} database
- * @param {string} name
- * @param {{ left: number }} room
- * @returns {Promise<SavedStore>}
- */
-async function saveStore(database, name, room) {
-  const store = database.transaction(name).objectStore(name);
-  const indexes = [...store.indexNames].map((index) => {
-    const { keyPath, unique, multiEntry } = store.index(index);
-    return { name: index, keyPath, unique, multiEntry };
-  });
-  // A store with more records would not fit.
-  const most = Math.max(1, Math.ceil(room.left / RECORD_BYTES));
-  const [keys, values] = await Promise.all([
-    resultOf(store.getAllKeys(null, most)),
-    resultOf(store.getAll(null, most)),
-  ]);
-  /** @type {SavedStore['records']} */
-  const records = [];
-  for (const [at, key] of keys.entries()) {
-    room.left -= RECORD_BYTES;
-    records.push([await pack(key, room), await pack(values[at], room)]);
-  }
-  return { name, keyPath: store.keyPath, autoIncrement: store.autoIncrement, indexes, records };
-}
-
-/**
- * A database is kept whole or not at all.
- * @param {number} mostBytes
- */
-export async function saveStorage(mostBytes) {
-  /** @type {SavedDatabase[]} */
-  const saved = [];
+export async function saveStorage({ mostBytes, withCaches }) {
   const local = saveArea('localStorage');
-  const listed = await (globalThis.indexedDB?.databases?.().catch(() => []) ?? []);
+  const parts = [];
   let left = mostBytes;
-  for (const { name = '' } of listed) {
-    const room = { left };
-    /** @type {IDBDatabase | undefined} */
-    let database;
-    try {
-      const opening = indexedDB.open(name);
-      // The page may delete or upgrade a database meanwhile, and must find it as it would without us.
-      opening.onupgradeneeded = () => opening.transaction?.abort();
-      database = await resultOf(opening);
-      database.onversionchange = () => database?.close();
-      const stores = [];
-      for (const store of database.objectStoreNames) stores.push(await saveStore(database, store, room));
-      saved.push({ name, version: database.version, stores });
-      left = room.left;
-    } catch {
-      // The count below tells of it.
-    } finally {
-      database?.close();
+  for (const [kind, { names, save }] of Object.entries(STORES)) {
+    if (kind === 'cache' && !withCaches) continue;
+    // A page that is not served securely has only databases.
+    for (const name of await Promise.resolve()
+      .then(names)
+      .catch(() => [])) {
+      const room = { left };
+      const saved = await save(name, room).then(JSON.stringify, () => null);
+      if (saved) left = room.left;
+      parts.push({ kind, name, saved });
     }
   }
-  const databases = saved.length ? JSON.stringify(saved) : null;
-  const isWhole = saved.length === listed.length && !(await hasFiles());
-  return { origin: self.origin ?? location.origin, local, databases, isWhole };
+  return { origin: self.origin ?? location.origin, local, parts };
 }
 
-/** Whether the origin's private file system holds anything. That is not kept. */
-async function hasFiles() {
-  const folder = /** @type {any} */ (await navigator.storage?.getDirectory?.().catch(() => null));
-  return folder ? !(await folder.keys().next()).done : false;
+/** @param {{ kind: string, name: string, saved: string }} part */
+export async function restorePart({ kind, name, saved }) {
+  const { names, restore } = STORES[kind];
+  if (!(await names()).includes(name)) await restore(name, JSON.parse(saved));
 }
 
-/** @param {string} saved */
-export async function restoreDatabases(saved) {
-  const present = (await indexedDB.databases()).map(({ name }) => name);
-  for (const { name, version, stores } of /** @type {SavedDatabase[]} */ (JSON.parse(saved))) {
-    if (present.includes(name)) continue;
-    const opening = indexedDB.open(name, version);
-    opening.onupgradeneeded = () => stores.forEach((store) => restoreStore(opening.result, store));
-    (await resultOf(opening)).close();
-  }
+/** @param {FileSystemDirectoryHandle} folder */
+async function entriesIn(folder) {
+  /** @type {Map<string, FileSystemHandle>} */
+  const entries = new Map();
+  for await (const [name, entry] of /** @type {any} */ (folder)) entries.set(name, entry);
+  return entries;
 }
 
 /**
- * @param {IDBDatabase} database
- * @param {SavedStore} saved
+ * @param {FileSystemHandle | undefined} entry
+ * @param {Room} room
+ * @returns {Promise<SavedEntry>}
  */
-function restoreStore(database, { name, keyPath, autoIncrement, indexes, records }) {
-  const store = database.createObjectStore(name, { keyPath, autoIncrement });
-  for (const index of indexes) store.createIndex(index.name, index.keyPath, index);
-  for (const [key, value] of records)
-    store.put(unpack(value), keyPath === null ? /** @type {IDBValidKey} */ (unpack(key)) : undefined);
+async function saveEntry(entry, room) {
+  if (entry instanceof FileSystemFileHandle) return { file: await pack(await entry.getFile(), room) };
+  /** @type {[string, SavedEntry][]} */
+  const entries = [];
+  for (const [name, inner] of await entriesIn(/** @type {FileSystemDirectoryHandle} */ (entry)))
+    entries.push([name, await saveEntry(inner, room)]);
+  return { entries };
+}
+
+/**
+ * @param {FileSystemDirectoryHandle} folder
+ * @param {string} name
+ * @param {SavedEntry} saved
+ */
+async function restoreEntry(folder, name, saved) {
+  if ('file' in saved) {
+    const writer = await (await folder.getFileHandle(name, { create: true })).createWritable();
+    await writer.write(/** @type {File} */ (unpack(saved.file)));
+    return writer.close();
+  }
+  const made = await folder.getDirectoryHandle(name, { create: true });
+  for (const [inner, entry] of saved.entries) await restoreEntry(made, inner, entry);
+}
+
+/**
+ * @param {string} name
+ * @param {Room} room
+ */
+async function saveCache(name, room) {
+  const cache = await caches.open(name);
+  /** @type {CachedResponse[]} */
+  const saved = [];
+  for (const request of await cache.keys()) {
+    const answer = await cache.match(request);
+    // Another site's response cannot be read.
+    if (!answer?.status) throw new TypeError('opaque');
+    const response = { status: answer.status, statusText: answer.statusText, headers: [...answer.headers] };
+    saved.push({
+      url: request.url,
+      asked: [...request.headers],
+      response,
+      body: await pack(await answer.blob(), room),
+    });
+  }
+  return saved;
+}
+
+/**
+ * @param {string} name
+ * @param {CachedResponse[]} saved
+ */
+async function restoreCache(name, saved) {
+  const cache = await caches.open(name);
+  for (const { url, asked, response, body } of saved) {
+    const blob = /** @type {Blob} */ (unpack(body));
+    await cache.put(new Request(url, { headers: asked }), new Response(blob.size ? blob : null, response));
+  }
 }

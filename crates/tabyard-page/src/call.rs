@@ -14,7 +14,7 @@ use crate::answer::*;
 use crate::saved::LeftDrafts;
 use crate::{
     Area, Clipping, Cover, DocumentChanges, DocumentDrafts, DocumentFields, DocumentOutline, Exposure, InlineFile,
-    Mask, Reason, Refusal, ShownFrame, SiteStorage, Transform, Wanted,
+    Mask, Reason, Refusal, ShownFrame, SiteStorage, StoredPart, Transform, Wanted,
 };
 
 /// The library's number for an element. It means something only in its own document.
@@ -201,6 +201,8 @@ calls! { #[doc(hidden)] {
 
     /// What a script could learn here. Addresses are of use only to a session that has a secret to find in them.
     exposure(with_addresses: bool) -> Exposure = "exposure"(None, { "withAddresses": with_addresses });
+    /// Says that a script of the caller's is about to run.
+    expect_script() -> () = "expectScript"(None, null);
     /// Takes what the fields hold after a script as the caller's own.
     claim_values() -> () = "claimValues"(None, null);
     /// Takes the query and fragment off the document's address, which the next document would be told.
@@ -218,12 +220,14 @@ calls! { #[doc(hidden)] {
     save_session_storage() -> Option<Secret> = "saveSessionStorage"(None, null);
     /// Puts that back.
     restore_session_storage(saved: &Secret) -> () = "restoreArea"(None, { "area": "sessionStorage", "saved": saved.expose() });
-    /// The origin's local storage, and those of its databases that fit.
-    save_storage(most_bytes: usize) -> SiteStorage = "saveStorage"(None, most_bytes);
+    /// The origin's local storage, and those of its other stores that fit.
+    save_storage(most_bytes: usize, with_caches: bool) -> SiteStorage =
+        "saveStorage"(None, { "mostBytes": most_bytes, "withCaches": with_caches });
     /// Puts back the keys that are missing.
     restore_local_storage(saved: &Secret) -> () = "restoreArea"(None, { "area": "localStorage", "saved": saved.expose() });
-    /// Puts back the databases that are missing.
-    restore_databases(saved: &Secret) -> () = "restoreDatabases"(None, (saved.expose()));
+    /// Puts back a part, unless one of its name is there.
+    restore_part(part: &StoredPart) -> () =
+        "restorePart"(None, { "kind": part.kind, "name": part.name, "saved": part.saved.as_ref().map(Secret::expose) });
     /// Refuses an element that has the focus if it is, or may hide, a sensitive field. Says whether it is a field.
     spare_secret(focused: ElementId) -> bool = "spareSecret"(focused, null);
     /// Refuses an element that is or holds one.

@@ -54,7 +54,7 @@ pub use observation::{DocumentChanges, Observation, ShownFrame, Wanted};
 pub use outline::{DocumentOutline, Outline};
 pub use refusal::{Reason, Refusal};
 #[doc(hidden)]
-pub use saved::{DocumentDrafts, Draft, LeftDrafts, SiteStorage};
+pub use saved::{DocumentDrafts, Draft, LeftDrafts, SiteStorage, StoreKind, StoredPart};
 #[doc(hidden)]
 pub use secrets::{DocumentFields, add_frame, origin_of, require_origin};
 pub use seen_screens::SeenScreens;

@@ -14,10 +14,31 @@ pub struct SiteStorage {
     pub origin: String,
     /// Its local storage, if that holds anything.
     pub local: Option<Secret>,
-    /// Its IndexedDB databases, if it has any.
-    pub databases: Option<Secret>,
-    /// Whether no database was left out.
-    pub is_whole: bool,
+    /// The rest.
+    pub parts: Vec<StoredPart>,
+}
+
+/// One database, one cache, or one file or folder at the top of the origin's private file system.
+#[derive(Debug, Clone, Deserialize)]
+pub struct StoredPart {
+    /// Which of these it is.
+    pub kind: StoreKind,
+    /// What the site calls it.
+    pub name: String,
+    /// `None` if it is too large or cannot be read.
+    pub saved: Option<Secret>,
+}
+
+/// Where a site stores a part.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum StoreKind {
+    /// IndexedDB.
+    Database,
+    /// The origin's private file system.
+    File,
+    /// Cache Storage.
+    Cache,
 }
 
 /// What has been typed and chosen in one document.
@@ -26,6 +47,9 @@ pub struct SiteStorage {
 pub struct DocumentDrafts {
     #[serde(serialize_with = "Secret::serialize_exposed")]
     address: Secret,
+    /// Its text, by which it is known if its query changes.
+    #[serde(serialize_with = "Secret::serialize_exposed")]
+    words: Secret,
     /// One for each changed control that can be kept.
     pub drafts: Vec<Draft>,
     /// How many others there are: sensitive fields, chosen files and code editors.

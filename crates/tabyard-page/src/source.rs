@@ -70,6 +70,8 @@ pub fn library_source() -> &'static str {
             "fields",
             "requests",
             "drafts",
+            "packing",
+            "databases",
             "storage",
             "sections",
             "secrets",

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use tabyard_core::action::ClearState;
 use tabyard_core::internal::lock;
 use tabyard_engine::{ActionRun, Attempt, Health, Navigation, OnDrop, Protocol};
-use tabyard_page::{Call, SiteStorage};
+use tabyard_page::{Call, SiteStorage, StoreKind};
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use url::Url;
@@ -24,9 +24,9 @@ use crate::tab::CdpTab;
 const PAUSES: [Duration; 3] = [Duration::from_millis(400), Duration::from_secs(2), Duration::from_secs(30)];
 /// A quick series of actions has its cookies copied no more often than this.
 const COOKIE_PAUSE: Duration = Duration::from_millis(100);
-/// While pages are in use, a copy takes only small databases and passes over a busy page.
-const IN_USE: Allowance = Allowance { database_bytes: 1 << 20, time: Duration::from_secs(2) };
-const AT_REST: Allowance = Allowance { database_bytes: 16 << 20, time: Duration::from_secs(10) };
+/// While pages are in use, a copy takes only small stores and no caches, and passes over a busy page.
+const IN_USE: Allowance = Allowance { bytes: 1 << 20, has_caches: false, time: Duration::from_secs(2) };
+const AT_REST: Allowance = Allowance { bytes: 16 << 20, has_caches: true, time: Duration::from_secs(10) };
 const MOST_BYTES: usize = 64 << 20;
 /// Each costs a page load to read or to write.
 const MOST_ORIGINS: usize = 50;
@@ -34,7 +34,8 @@ const MOST_ORIGINS: usize = 50;
 /// What reading one page's storage may take.
 #[derive(Clone, Copy)]
 struct Allowance {
-    database_bytes: usize,
+    bytes: usize,
+    has_caches: bool,
     time: Duration,
 }
 
@@ -60,13 +61,26 @@ impl SiteData {
 struct Saved {
     cookies: Vec<Map<String, Value>>,
     /// The one read last comes first.
-    storage: Vec<SiteStorage>,
-    /// Whether some storage could not be kept.
+    storage: Vec<KeptSite>,
+    /// Whether a whole site could not be kept.
     is_partial: bool,
     /// Whether the browser was left in good order, so that a profile on disk has all that it would keep.
     is_flushed: bool,
     /// The browser that holds all this now, for a profile that several sessions use.
     holder: Weak<Link>,
+}
+
+struct KeptSite {
+    storage: SiteStorage,
+    /// Whether every part was read the last time. One that was not may be here as it was before.
+    is_current: bool,
+}
+
+impl KeptSite {
+    fn size(&self) -> usize {
+        let parts = self.storage.parts.iter().filter_map(|part| part.saved.as_ref());
+        parts.chain(&self.storage.local).map(|text| text.expose().len()).sum()
+    }
 }
 
 #[derive(Deserialize)]
@@ -76,17 +90,18 @@ struct Cookies {
 
 impl Saved {
     fn keep(&mut self, mut read: SiteStorage) {
-        let earlier = self.storage.iter().position(|site| site.origin == read.origin).map(|at| self.storage.remove(at));
-        if !read.is_whole && read.databases.is_none() {
-            read.databases = earlier.and_then(|earlier| earlier.databases);
+        let at = self.storage.iter().position(|site| site.storage.origin == read.origin);
+        let is_current = read.parts.iter().all(|part| part.saved.is_some());
+        for old in at.into_iter().flat_map(|at| self.storage.remove(at).storage.parts) {
+            let same = read.parts.iter_mut().find(|part| (part.kind, &part.name) == (old.kind, &old.name));
+            if let Some(unread) = same.filter(|part| part.saved.is_none()) {
+                *unread = old;
+            }
         }
-        if read.local.is_some() || read.databases.is_some() || !read.is_whole {
-            self.storage.insert(0, read);
+        if read.local.is_some() || !read.parts.is_empty() {
+            self.storage.insert(0, KeptSite { storage: read, is_current });
         }
-        let size = |site: &SiteStorage| {
-            site.local.iter().chain(&site.databases).map(|text| text.expose().len()).sum::<usize>()
-        };
-        while self.storage.len() > MOST_ORIGINS || self.storage.iter().map(size).sum::<usize>() > MOST_BYTES {
+        while self.storage.len() > MOST_ORIGINS || self.storage.iter().map(KeptSite::size).sum::<usize>() > MOST_BYTES {
             self.storage.pop();
             self.is_partial = true;
         }
@@ -205,7 +220,9 @@ impl Session {
             async { self.restore_cookies(&saved).await & self.restore_storage(&saved.storage, deadline).await };
         let is_current = std::mem::take(&mut *lock(&self.site_data.uncopied)).is_empty();
         let is_whole = timeout_at(deadline, restore).await == Ok(true) && is_current;
-        Some(match is_whole && !saved.is_partial && saved.storage.iter().all(|site| site.is_whole) {
+        // A fill may empty the caches because a script has written to them, and they must not come back after that.
+        saved.storage.iter_mut().for_each(|site| site.storage.parts.retain(|part| part.kind != StoreKind::Cache));
+        Some(match is_whole && !saved.is_partial && saved.storage.iter().all(|site| site.is_current) {
             true => "Its cookies and storage are back.",
             false => "Its cookies and storage are back but for some, so a site may ask to sign in again.",
         })
@@ -229,18 +246,19 @@ impl Session {
         join_all(missing.map(set)).await.iter().all(Attempt::is_ok)
     }
 
-    async fn restore_storage(&self, storage: &[SiteStorage], deadline: Instant) -> bool {
+    async fn restore_storage(&self, storage: &[KeptSite], deadline: Instant) -> bool {
         if storage.is_empty() {
             return true;
         }
         // The tab stays, since a profile drops its session cookies with its last window.
         let Ok(tab) = self.tab(None).await else { return false };
         let mut is_whole = true;
-        for site in storage {
+        for KeptSite { storage: site, .. } in storage {
             let restore = async {
                 ActionRun::new(&*tab, deadline).show_empty_page(&Url::parse(&site.origin).ok()?).await.ok()?;
                 let calls = site.local.iter().map(Call::restore_local_storage);
-                for call in calls.chain(site.databases.iter().map(Call::restore_databases)) {
+                let parts = site.parts.iter().filter(|part| part.saved.is_some());
+                for call in calls.chain(parts.map(Call::restore_part)) {
                     tab.state.top_document().call(call).await.ok()?;
                 }
                 Some(())
@@ -259,10 +277,10 @@ fn answers(tab: &CdpTab) -> bool {
     })
 }
 
-async fn read_storage(tab: &CdpTab, Allowance { database_bytes, time }: Allowance) -> Option<SiteStorage> {
+async fn read_storage(tab: &CdpTab, Allowance { bytes, has_caches, time }: Allowance) -> Option<SiteStorage> {
     let is_a_site = tab.state.read(|status| status.url.starts_with("http") && status.page.unreachable.is_none());
     (is_a_site && answers(tab)).then_some(())?;
-    let read = timeout(time, tab.state.top_document().call(Call::save_storage(database_bytes))).await.ok()?.ok()?;
+    let read = timeout(time, tab.state.top_document().call(Call::save_storage(bytes, has_caches))).await.ok()?.ok()?;
     // A sandboxed page has an origin of its own, and no storage.
     Url::parse(&read.origin).is_ok().then_some(read)
 }

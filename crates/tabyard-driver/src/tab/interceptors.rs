@@ -12,6 +12,7 @@ use tabyard_core::{Error, ErrorCode, Result};
 use tabyard_engine::{Attempt, StoredPage, TabEvent};
 use url::Url;
 
+use super::folder_listing::list_folder;
 use super::{CdpTab, bridge};
 use crate::cdp::Channel;
 use crate::session::words_of_block;
@@ -140,7 +141,7 @@ impl CdpTab {
             Some(page) if !page.was_posted => Verdict::Answer(page.headers, page.body),
             _ if let Some(refusal) = self.judge(request).await => refusal,
             Some(page) => Verdict::Answer(page.headers, page.body),
-            None => Verdict::Continue,
+            None => list_folder(&self.shared.policy, request.url()).await.unwrap_or(Verdict::Continue),
         }
     }
 

@@ -6,6 +6,7 @@ mod console;
 mod evaluate;
 mod events;
 mod files;
+mod folder_listing;
 mod frames;
 mod hang;
 mod input;

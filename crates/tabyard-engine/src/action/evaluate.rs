@@ -15,6 +15,7 @@ impl ActionRun<'_> {
 
     async fn run_script(&self, source: &str) -> Attempt<Value> {
         let top = self.admit_code(Reach::Origin).await?;
+        top.post(Call::expect_script());
         let _claim = OnDrop(|| top.post(Call::claim_values()));
         self.deliver(Error::new(
             ErrorCode::Timeout,

@@ -100,9 +100,9 @@ pub(crate) async fn changes_since_snapshot(context: &Context) -> Result<Draft> {
 pub(crate) async fn matches_and_alerts(context: &Context, pattern: &str) -> Result<Draft> {
     const LIMIT: usize = 1400;
 
-    let (outcome, whole, _) = context.snapshot(TakeSnapshot::new()).await?;
-    // An action that has moved the tab has told the title already.
-    let outline = whole.split_once('\n').map_or("", |(_, outline)| outline);
+    // Most of this snapshot is never shown, so `changesOnly` must not compare with it.
+    let outcome = context.browser.run(TakeSnapshot::new()).await?;
+    let outline = &outcome.value.outline;
     let matches = text::grep_rows(outline, pattern);
     let alerts = text::grep(outline, r"^\s*- alert(dialog)?\b|\[invalid\]", 1);
     let mut draft = if matches.is_empty() { Draft::new().say("No line matches `show`.") } else { Draft::new() };
