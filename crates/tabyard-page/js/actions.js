@@ -163,7 +163,7 @@ export function reviewAction(hasOnlyFocused = false) {
         : isOwnEffect(part, record, { intent, target, neighbours });
     const explained = [change, withoutPossibleTickers(change)].find(isExplained);
     record.isGone = !explained;
-    if (explained) keepEffects(record, change, explained);
+    if (explained && change.lost.length + change.gained.length > 0) keepEffects(record, change, explained);
     // In a list, a late step may instead be the next record moving up.
     const mayStepLater = intent === 'step' || (intent === 'press' && record.scope.kind === 'pane');
     record.awaitsStep = mayStepLater && !change.lost.length;

@@ -73,7 +73,7 @@ export function aimThrough(frame, inner) {
  * @param {Element | null} hit
  */
 export function reaches(element, hit) {
-  if (surfacesOf(element).some((surface) => encloses(surface, hit))) return true;
+  if (encloses(element, hit) || surfacesOf(element).some((surface) => encloses(surface, hit))) return true;
   // A caption may leave its events to the control around it, or to the field that it labels.
   const around = nearest(element, (each) => isControl(each) || each instanceof HTMLLabelElement);
   return (

@@ -18,10 +18,22 @@ const CLOCK_SLACK_SECONDS = 2;
  * @returns {Change}
  */
 export function compareFacts(before, now) {
-  const isKept = (/** @type {Fact} */ { value, holder, isHidden }, /** @type {number} */ at) =>
-    value === now[at].value && holder === now[at].holder && isHidden === now[at].isHidden;
-  if (before.length === now.length && before.every(isKept)) return { lost: [], gained: [] };
+  const isSame = (/** @type {Fact | undefined} */ old, /** @type {Fact | undefined} */ fresh) =>
+    old?.value === fresh?.value && old?.holder === fresh?.holder && old?.isHidden === fresh?.isHidden;
+  const shorter = Math.min(before.length, now.length);
+  let [head, tail] = [before === now ? shorter : 0, 0];
+  while (head < shorter && isSame(before[head], now[head])) head++;
+  while (head + tail < shorter && isSame(before.at(-1 - tail), now.at(-1 - tail))) tail++;
+  if (head === before.length && head === now.length) return { lost: [], gained: [] };
+  return compareStretches(before.slice(head, before.length - tail), now.slice(head, now.length - tail));
+}
 
+/**
+ * @param {Fact[]} before
+ * @param {Fact[]} now
+ * @returns {Change}
+ */
+function compareStretches(before, now) {
   /** @type {Map<Fact, Fact>} */
   const successors = new Map();
   /** @type {Map<Element, number>} */
@@ -79,6 +91,7 @@ function pair(before, now, keyOf, successors) {
  * @returns {Change}
  */
 export function withoutPairs({ lost, gained }, formOf, isHarmless) {
+  if (!lost.length || !gained.length) return { lost, gained };
   /** @type {Map<Fact, Fact>} */
   const successors = new Map();
   pair(lost, gained, ({ kind, value }) => `${kind} ${formOf(value)}`, successors);

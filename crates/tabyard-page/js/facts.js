@@ -1,6 +1,6 @@
 // What a part of the page says, as a list of facts that can be compared with a later reading.
 
-import { contentOf, MAX_DEPTH, startTagOf, UNRENDERED } from './dom.js';
+import { contentOf, MAX_DEPTH, shadowOf, startTagOf, UNRENDERED } from './dom.js';
 import { rawValueOf } from './names.js';
 import { native } from './natives.js';
 import { checkedState } from './roles.js';
@@ -69,20 +69,34 @@ export function isTransient(element, type) {
   return TRANSIENT.has(type) && (type !== 'menu' || native(element).hasAttribute('role'));
 }
 
-/** @param {Element} part */
-export function factsOf(part) {
-  return new Reading(part).facts;
-}
-
-class Reading {
+export class Reading {
   /** @type {Fact[]} */
   facts = [];
   budget = MOST_ELEMENTS;
+  /** Those that have been read. @type {Element[]} */
+  elements = [];
+  /** Each tells whether something is as it was read that can change without the markup. @type {(() => boolean)[]} */
+  checks = [];
 
   /** @param {Element} part */
   constructor(part) {
     this.expectsMessages = native(part).localName === 'form';
     this.visit(part, { kind: 'text', button: null, inList: false, isHidden: false }, 0);
+  }
+
+  /** Whether it would read the same again, provided that the part's markup has not changed. */
+  stillHolds() {
+    return !this.elements.some(shadowOf) && this.checks.every((check) => check());
+  }
+
+  /**
+   * @template T
+   * @param {() => T} read
+   */
+  checked(read) {
+    const value = read();
+    this.checks.push(() => read() === value);
+    return value;
   }
 
   /**
@@ -123,12 +137,21 @@ class Reading {
       kind: HEADING_TYPES.has(type) ? 'heading' : tag === 'label' || tag === 'legend' ? 'label' : above.kind,
       button: isButton ? element : above.button,
       inList: above.inList || isListed,
-      isHidden: above.isHidden || (depth > 0 && (attributes.includes('hidden') || style?.display === 'none')),
+      isHidden:
+        above.isHidden ||
+        (depth > 0 &&
+          (attributes.includes('hidden') || (style !== null && this.checked(() => style.display) === 'none'))),
     };
     const isField =
       !isButton && (FIELD_TYPES.has(tag) || FIELD_TYPES.has(type) || isDrawnField(element, type, attributes));
     if (attributes.length) this.readAttributes(element, start, isField, here);
-    if (isField || BOX_TYPES.has(type)) this.add('field', valueOfField(element), element, here);
+    if (isField || BOX_TYPES.has(type))
+      this.add(
+        'field',
+        this.checked(() => valueOfField(element)),
+        element,
+        here,
+      );
     if (isField) return void (this.expectsMessages ||= !isBoxOrHidden(element));
     if (style) this.readLooks(element, start, style, here);
     const mayBeBusy = isButton && (attributes.includes('disabled') || attributes.includes('aria-disabled'));
@@ -144,6 +167,7 @@ class Reading {
   readContent(element, tag, here, depth) {
     // Frameworks write one phrase as several text nodes.
     let [run, skippedTag] = ['', ''];
+    this.elements.push(element);
     for (const child of contentOf(element, undefined, tag)) {
       if (typeof child === 'string') {
         run += child;
@@ -186,7 +210,8 @@ class Reading {
    * @param {CSSStyleDeclaration} style
    * @param {Surroundings} here
    */
-  readLooks(element, { tag, attributes }, { backgroundImage }, here) {
+  readLooks(element, { tag, attributes }, style, here) {
+    const backgroundImage = this.checked(() => style.backgroundImage);
     const inline = (attributes.includes('style') && native(element).getAttribute('style')) || '';
     // An engine without layout computes no backgrounds.
     const source = backgroundImage?.includes('url(') ? backgroundImage : inline;

@@ -4,7 +4,7 @@ import { encloses } from './dom.js';
 import { watchInsertionsAround } from './insertions.js';
 import { native } from './natives.js';
 import { quoteRecord } from './quote.js';
-import { changeOf, isCurrent, recordIn } from './records.js';
+import { changeOf, isCurrent, isUnjudged, recordIn } from './records.js';
 import { Refusal } from './refusal.js';
 import { scopesOf } from './scopes.js';
 import { possibleTickers } from './tickers.js';
@@ -124,7 +124,7 @@ export function isStale(element, id) {
  */
 export function tickersToWatch(element, id) {
   const handle = handles.get(element);
-  const records = handle?.id === id ? handle.records.filter(({ isGone }) => !isGone) : [];
+  const records = handle?.id === id ? handle.records.filter(isUnjudged) : [];
   return [...new Set(records.map(changeOf).flatMap(possibleTickers))];
 }
 

@@ -31,6 +31,7 @@ import { isPage } from './scopes.js';
  * @param {Cause} cause
  */
 export function isOwnEffect(change, record, cause) {
+  if (!change.lost.length) return isHarmless(change, record);
   const { intent } = cause;
   const changesFigures = intent === 'entry' || intent === 'step' || (intent === 'press' && isStep(change));
   const { lost, gained } = changesFigures ? withoutFigures(change) : change;
@@ -53,12 +54,13 @@ function captionTest({ gained }, { scope, facts }, { intent, target }) {
   const control = nearest(target, (each) => isMatch(each, 'button, a, summary, [role=button], [role=tab]')) ?? target;
   const isOwn = (/** @type {Fact} */ { holder, kind }) =>
     kind !== 'key' && kind !== 'field' && encloses(control, holder);
-  const isCard =
+  const isCard = () =>
     (scope.kind === 'row' && control === scope.element) ||
     facts.filter((fact) => isOwn(fact) && !fact.inButton).length > 2;
   const verbOf = (/** @type {Fact} */ { value }) => value.split(' ')[0];
   const verbs = new Set(intent === 'disposal' || intent === 'hover' ? gained.filter(isOwn).map(verbOf) : []);
-  return (fact) => !isCard && isOwn(fact) && (fact.kind === 'image' ? intent !== 'disposal' : !verbs.has(verbOf(fact)));
+  return (fact) =>
+    isOwn(fact) && !isCard() && (fact.kind === 'image' ? intent !== 'disposal' : !verbs.has(verbOf(fact)));
 }
 
 /**

@@ -75,9 +75,8 @@ export function updateRecord(record, facts) {
  * @param {ShownRecord} record
  */
 export function isCurrent(record) {
-  if (record.isGone) return false;
+  if (!isUnjudged(record)) return !record.isGone;
   const now = readScope(record.scope);
-  if (now === record.confirmedBy) return true;
   const change = changeOf(record);
   const isLateStep = record.awaitsStep && isStep(change) && isHarmless(withoutFigures(change), record);
   if (isLateStep) updateRecord(record, now);
@@ -85,6 +84,14 @@ export function isCurrent(record) {
   record.isGone = !isLateStep && !isHarmless(change, record);
   record.confirmedBy = now;
   return !record.isGone;
+}
+
+/**
+ * Whether it is yet to be found out if its scope still shows it.
+ * @param {ShownRecord} record
+ */
+export function isUnjudged(record) {
+  return !record.isGone && readScope(record.scope) !== record.confirmedBy;
 }
 
 /**

@@ -1,8 +1,9 @@
 // The parts of the page that say which record an element is for.
 
 import { collapse, isWholePage, MAX_DEPTH, parentOf, shadowOf } from './dom.js';
-import { factsOf, isBoxOrHidden, isTransient } from './facts.js';
+import { isBoxOrHidden, isTransient } from './facts.js';
 import { closestMatch, isMatch, native } from './natives.js';
+import { factsOf } from './readings.js';
 import { isDeclaredRow, isRow, ROW_TYPES } from './rows.js';
 
 /** @import { Fact } from './facts.js' */

@@ -29,6 +29,7 @@ pub fn library_source() -> &'static str {
             "roles",
             "names",
             "facts",
+            "readings",
             "changes",
             "figures",
             "tickers",

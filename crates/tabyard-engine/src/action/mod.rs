@@ -155,7 +155,6 @@ impl<'a> ActionRun<'a> {
             matches!(kind, ActionKind::Scroll | ActionKind::Resize | ActionKind::Hover | ActionKind::Drag);
         let has_waited =
             follows_its_work(kind, class) && class != ActionClass::Navigates && self.follow_work(needs_frame).await;
-        self.work.end();
         let ticked = self.box_effect(has_waited).await;
         let arrival = if class.may_move_the_tab() { self.settle().await } else { None };
         let wanted = match (class, &output) {
@@ -164,7 +163,9 @@ impl<'a> ActionRun<'a> {
             _ if kind.feature() == Feature::Evaluate && arrival.is_none() => Wanted::Mutations,
             _ => Wanted::Changes,
         };
-        let changes = OptionFuture::from(self.options.observe.ends().then(|| self.end_observing(wanted))).await;
+        let changes = OptionFuture::from(self.options.observe.ends().then(|| self.end_observing(wanted)));
+        // The page is asked first, since nothing waits for the end of the watch.
+        let (changes, ()) = tokio::join!(biased; changes, async { self.work.end() });
 
         let mut outcome = Outcome::new(output);
         self.tab.update(|status| {
