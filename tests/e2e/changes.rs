@@ -75,7 +75,7 @@ async fn a_large_page_gives_its_first_screen_and_then_only_what_changes() {
     assert_has(&screen, "\n…\nFor the rest, grep a snapshot.");
     assert_eq!(click(&agent, "#b900").await, "Clicked #b900.\n+ row: Part 900 | done");
     assert_has(
-        &agent.ok("evaluate", json!({ "expression": "total.textContent = 'far away'" })).await,
+        &agent.ok("evaluate", json!({ "expression": "total.textContent = 'far away'", "observe": true })).await,
         "+ text: far away",
     );
     let scrolled = agent.ok("scroll", json!({})).await;

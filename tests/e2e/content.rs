@@ -155,7 +155,7 @@ async fn a_document_that_is_not_text_says_what_it_is() {
         agent.open(Page::bytes(body).header("content-type", media_type)).await;
         for (tool, arguments) in [
             ("snapshot", json!({ "interactiveOnly": true })),
-            ("get_content", json!({})),
+            ("get_content", json!({ "includeHtml": true })),
             ("get_content", json!({ "includeText": false, "includeHtml": true })),
         ] {
             let reply = agent.ok(tool, arguments).await;

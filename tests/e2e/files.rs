@@ -195,3 +195,21 @@ async fn a_download_whose_frame_has_gone_is_cancelled() {
     agent.js("frame.remove()").await;
     send_until_refused(browser, "connection: close").await;
 }
+
+#[tokio::test]
+async fn the_systems_pickers_open_an_upload_and_save_to_a_download() {
+    let agent = Agent::in_full_on(
+        "<button id=edit>Edit</button><button id=keep>Keep</button><script>let text;
+        edit.onclick = async () => (text = await (await (await showOpenFilePicker())[0].getFile()).text());
+        keep.onclick = async () => {
+            const writer = await (await showSaveFilePicker({ suggestedName: 'copy.txt' })).createWritable();
+            await writer.write(text); await writer.write({ type: 'write', position: 0, data: 'T' }); await writer.truncate(3);
+            await writer.close() }</script>",
+    )
+    .await;
+    std::fs::write(agent.path("note.txt"), "teapot").unwrap();
+    agent.ok("upload_file", json!({ "selector": "#edit", "path": "note.txt" })).await;
+    let saved = agent.call("download", json!({ "selector": "#keep" })).await.files.remove(0).path;
+    assert!(saved.ends_with("copy.txt") && std::fs::read(&saved).unwrap() == b"Tea", "{saved:?}");
+    assert_eq!(agent.js("showSaveFilePicker.toString().includes('showSaveFilePicker')").await, true);
+}

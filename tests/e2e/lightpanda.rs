@@ -62,7 +62,7 @@ async fn it_conforms() {
 async fn the_tool_list_leaves_out_what_it_cannot_do() {
     let agent = Agent::with(config(&Home::new())).await;
     let listed: Vec<_> = agent.tools.definitions().iter().map(|tool| tool.name.replace("browser_", "")).collect();
-    let expected = "navigate back tabs tab_close snapshot get_content click type fill_form press hover select_option scroll \
+    let expected = "navigate back tabs tab_close snapshot get_content extract click type fill_form press hover select_option scroll \
         wait_for_selector upload_file download evaluate events dialog get_cookies set_cookies clear_state resize \
         read_artifact batch";
     assert_eq!(listed.join(" "), expected);

@@ -209,3 +209,19 @@ async fn a_click_on_a_player_starts_it() {
         eventually(html, async || agent.outline(json!({})).await.contains("[playing]")).await;
     }
 }
+
+#[tokio::test]
+async fn a_curve_a_button_for_screen_readers_and_a_listener_for_the_wheel_are_reached() {
+    let agent = Agent::on(
+        "<svg width=400 height=200><path id=arc d='M10 190 Q 13 13 390 10' fill=none stroke=black stroke-width=2 /></svg>
+        <div id=wake role=button style=position:absolute;left:-1px;top:-1px;width:1px;height:1px></div>
+        <div id=map style=height:200px onwheel=\"event.preventDefault(); seen.push(event.deltaY)\"></div><p style=height:3000px>",
+    )
+    .await;
+    for selector in ["#arc", "#wake"] {
+        agent.ok("click", json!({ "selector": selector })).await;
+    }
+    assert_has(&agent.ok("scroll", json!({ "selector": "#map", "deltaY": 50 })).await, "Turned the wheel");
+    assert_has(&agent.ok("scroll", json!({ "deltaY": 70 })).await, "Now at x=0 y=70");
+    assert_eq!(agent.seen().await, "arc, untrusted wake, 50");
+}

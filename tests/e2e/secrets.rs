@@ -68,6 +68,7 @@ async fn use_every_tool(
         ("press", json!({ "key": "End", "selector": "#canary-field" }), false),
         ("snapshot", json!({ "grep": "canary", "urls": true }), false),
         ("get_content", json!({ "includeHtml": true }), false),
+        ("extract", json!({ "selector": "#canary-choice", "path": "canary-rows.txt" }), true),
         ("hover", json!({ "selector": "#canary-link" }), false),
         ("drag", json!({ "selector": "#canary-field", "to": "#canary-ask" }), false),
         ("select_option", json!({ "selector": "#canary-choice", "value": "canary-option" }), false),

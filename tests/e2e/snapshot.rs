@@ -81,7 +81,7 @@ async fn whatever_can_be_acted_on_has_a_ref() {
 - generic "Pointer" [ref]
 - generic "Listener" [ref]
 - generic "Card" [draggable] [ref]
-- textbox [ref]: Draft
+- textbox "Card" [ref]: Draft
 - generic [scrollable] [ref]: Pane
 - generic "trash" [ref]
 - checkbox "Drawn box" [ref]
@@ -104,7 +104,7 @@ async fn what_a_modal_covers_is_left_out_but_a_banner_covers_nothing() {
     const NOTE: &str = "\nA modal dialog is open, and what it covers is left out.";
     let agent = Agent::light().await;
     let native = "<button>Behind</button><dialog id=d aria-label=Sure><button>Yes</button></dialog><script>d.showModal()</script>";
-    check(&agent, json!({}), native, &format!("- dialog \"Sure\":\n  - button \"Yes\" [ref]{NOTE}")).await;
+    check(&agent, json!({}), native, &format!("- dialog \"Sure\":\n  - button \"Yes\" [focused] [ref]{NOTE}")).await;
 
     let drawn = "<main><button>Behind</button></main><div style=position:fixed;inset:0></div>
         <div role=dialog style=position:fixed;inset:40%>Sure?</div><div><p role=alert style=position:fixed;top:9%;right:9%>Toast</div>";
@@ -173,7 +173,7 @@ async fn a_very_deep_or_self_hiding_page_is_still_read() {
 async fn rows_under_a_listener_have_refs_but_the_lines_of_a_card_do_not() {
     let agent = Agent::light().await;
     for (html, expected) in [
-        ("<ul onclick=1><li>A<li><a href=b>B</a></ul>", "- list:\n  - listitem [ref]: A\n  - link \"B\" [ref]"),
+        ("<ul onclick=1><li>A<li><a href=b>B</a></ul>", "- listitem [ref]: A\n- link \"B\" [ref]"),
         ("<table onclick=1><tr><td>A</table>", "- table:\n  - row [ref]: A"),
         ("<div onclick=1><p class=r>A<p class=r>B</div>", "- generic \"A\" [ref]\n- generic \"B\" [ref]"),
         ("<div onclick=1><div>Title</div><div>Detail</div></div>", "- generic \"Title Detail\" [ref]"),

@@ -32,10 +32,11 @@ pub(crate) fn run(filter: Option<String>) -> Result<()> {
 
 fn bundle_widgets() -> Result<()> {
     let npm::Installed { folder, path } = npm::install("apps")?;
-    for page in ["mui.mjs", "editors.mjs", "orders.mjs"] {
+    let pages = ["mui.mjs", "editors.mjs", "orders.mjs", "element.mjs", "grid.mjs"];
+    for page in pages {
         fs::copy(root().join("tests/apps").join(page), folder.join(page))?;
     }
-    let words = "mui.mjs editors.mjs orders.mjs worker=node_modules/monaco-editor/esm/vs/editor/editor.worker.js \
+    let words = "worker=node_modules/monaco-editor/esm/vs/editor/editor.worker.js \
         --bundle --minify --format=esm --outdir=built --loader:.ttf=dataurl --log-level=warning";
-    program(folder.join("node_modules/.bin/esbuild"), words).env("PATH", path).current_dir(&folder).run()
+    program(folder.join("node_modules/.bin/esbuild"), words).args(pages).env("PATH", path).current_dir(&folder).run()
 }

@@ -51,7 +51,7 @@ enum Task {
     },
     /// Make 10,000 mixed calls while browsers are killed, and check that nothing hangs, grows or is left (Linux)
     Soak,
-    /// Work in Gitea, JupyterLab, Django, MUI and editors, and check the results in each application (Linux)
+    /// Work in Gitea, JupyterLab, Django, MUI, Element Plus, AG Grid and editors, and check the results in each application (Linux)
     Apps {
         /// Only `django`, `gitea`, `jupyter`, `orders` or `widgets`
         filter: Option<String>,

@@ -16,7 +16,7 @@ use crate::session::{Session, User};
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 
-const ACTIONS: [ActionKind; 27] = [
+const ACTIONS: [ActionKind; 28] = [
     ActionKind::Navigate,
     ActionKind::Traverse,
     ActionKind::ListTabs,
@@ -33,6 +33,7 @@ const ACTIONS: [ActionKind; 27] = [
     ActionKind::SelectOption,
     ActionKind::SetValue,
     ActionKind::SubmitForm,
+    ActionKind::ReadRows,
     ActionKind::Scroll,
     ActionKind::FindFields,
     ActionKind::FillSecret,

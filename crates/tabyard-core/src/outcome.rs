@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::action::{Bytes, CdpAnswer, CdpEvents, Cookie, Fields, File, ImageFormat, View};
+use crate::action::{Bytes, CdpAnswer, CdpEvents, Cookie, Fields, File, ImageFormat, Rows, View};
 pub use crate::changes::{ChangeKind, Changes, Differences, LateRequest};
 use crate::event::RecentEvents;
 
@@ -68,6 +68,8 @@ pub enum Output {
     Snapshot(Snapshot),
     /// A page's text or markup.
     Content(Content),
+    /// The rows of a table or a list.
+    Rows(Rows),
     /// The labels of the options now selected.
     Selected(Vec<String>),
     /// How far a pane moved.
@@ -224,6 +226,8 @@ record! {
         markdown: Option<String> = None,
         /// Its markup, without scripts, styles, handlers and sensitive values.
         html: Option<String> = None,
+        /// The PDF that takes the place of both, if one was asked for.
+        pdf: Option<File> = None,
     }
 }
 
@@ -258,6 +262,10 @@ record! {
         position: Point,
         /// The furthest that it can go.
         limit: Point,
+    }
+    with {
+        /// Whether the page has taken the wheel for itself. It may then move what it draws, and no pane.
+        by_wheel: bool = false,
     }
 }
 

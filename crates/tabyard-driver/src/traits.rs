@@ -11,7 +11,7 @@ use crate::Sharing;
 use crate::dialect::{Chromium, Dialect, Lightpanda};
 
 /// Named one by one, so that a new kind is not declared before it is served.
-const ACTIONS: [ActionKind; 34] = {
+const ACTIONS: [ActionKind; 35] = {
     use ActionKind::*;
     [
         Navigate,
@@ -32,6 +32,7 @@ const ACTIONS: [ActionKind; 34] = {
         SelectOption,
         SetValue,
         SubmitForm,
+        ReadRows,
         Scroll,
         UseMouse,
         FindFields,

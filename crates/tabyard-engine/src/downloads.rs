@@ -160,6 +160,14 @@ impl Downloads {
         ledger.unclaimed.iter().any(|(number, each)| *number > count && each.stage == DownloadStage::InProgress)
     }
 
+    /// Whether the latest unclaimed download began after the first `count`, and is a PDF.
+    pub(crate) fn is_latest_a_pdf(&self, count: u64) -> bool {
+        self.0.borrow().unclaimed.back().is_some_and(|(number, Download { name, media_type, .. })| {
+            let is_declared = media_type.as_ref().is_some_and(|declared| declared.starts_with("application/pdf"));
+            *number > count && (is_declared || name.to_lowercase().ends_with(".pdf"))
+        })
+    }
+
     pub(crate) fn has_unclaimed(&self) -> bool {
         !self.0.borrow().unclaimed.is_empty()
     }

@@ -37,6 +37,13 @@ pub(crate) fn sole_match(selector: &Selector, found: &[Found]) -> Attempt<Elemen
     Err(if any_shown { error.into() } else { Fault::NotYet(error) })
 }
 
+/// The first of the best matches that a person sees.
+pub(crate) fn first_match(found: &[Found]) -> Option<Element> {
+    let shown = found.iter().rev().filter(|(_, matches)| matches.shown > 0);
+    let (document, matches) = shown.max_by_key(|(_, matches)| (matches.is_on_top, matches.exact))?;
+    matches.listed.first().map(|first| document.element(first.id))
+}
+
 /// The most that a page has of what a selector names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Presence {

@@ -136,6 +136,11 @@ pub trait Protocol: Send + Sync + 'static {
         None
     }
 
+    /// The PDF that the top frame shows, if its server would not send it again.
+    fn kept_pdf(&self) -> Option<Bytes> {
+        None
+    }
+
     /// Answers the top frame's next request for a page with this one, so that neither a server nor a service worker
     /// hears of it. `None` withdraws it. Says whether the protocol can.
     fn substitute_next_page(&self, _page: Option<StoredPage>) -> bool {
@@ -146,6 +151,11 @@ pub trait Protocol: Send + Sync + 'static {
 
     /// The tab's mouse and keyboard.
     fn input(&self) -> Input<'_>;
+
+    /// Whether the top document may have a listener for keys on its focused field, or around that.
+    async fn hears_keys(&self) -> bool {
+        true
+    }
 
     /// Puts text in place of the selection as one edit. `replaces_all` says that the whole field is selected.
     async fn insert_text(&self, document: DocumentId, text: &str, replaces_all: bool) -> Attempt<()>;

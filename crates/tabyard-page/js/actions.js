@@ -1,5 +1,6 @@
 // Follows the caller's own action, so that what it does to a record leaves that record's refs good.
 
+import { checkedState } from './boxes.js';
 import { compareFacts } from './changes.js';
 import { encloses, focusedElement, parentOf } from './dom.js';
 import { isStale, tickersToWatch } from './handles.js';
@@ -8,7 +9,6 @@ import { closestMatch, isMatch, native } from './natives.js';
 import { isOwnEffect } from './own-effects.js';
 import { changeOf, isCurrent, isHarmless, recordsOf, updateRecord } from './records.js';
 import { noteIntent } from './redraws.js';
-import { checkedState } from './roles.js';
 import { lookAlikesOf } from './rows.js';
 import { captionOf, forgetScopes, readScope } from './scopes.js';
 import { withoutPossibleTickers } from './tickers.js';

@@ -1,11 +1,12 @@
 // Finding a point at which the pointer reaches an element.
 
-import { elementAt, encloses, isShown, nearest, parentOf } from './dom.js';
+import { elementAt, encloses, isAShape, isShown, nearest, parentOf } from './dom.js';
 import { boundsOf, boxesInView, bringIntoView, centreOf, frameTransform } from './geometry.js';
+import { isBehind, openModal } from './modal.js';
 import { controlOf, describe, labelsOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
-import { isControl, isDisabled } from './roles.js';
+import { isControl, isDisabled, roleOf } from './roles.js';
 import { nextFrame } from './timing.js';
 
 /** @import { Point } from './geometry.js' */
@@ -47,8 +48,18 @@ export async function aim(element, { mustBeEnabled, alignment }) {
     point = freePoint(element);
   }
   if (mustBeEnabled) requireEnabled(element);
+  if (!point && isForScreenReaders(surface)) throw new Refusal('forScreenReaders');
   if (!point) throw obstacleAt(boxesInView(surface).map(centreOf)[0], surface);
   return point;
+}
+
+/**
+ * An application that draws on a canvas makes its controls only once such a button has been activated.
+ * @param {Element} element
+ */
+function isForScreenReaders(element) {
+  const { width, height } = boundsOf(element);
+  return width <= 1 && height <= 1 && roleOf(element) === 'button' && !isBehind(openModal(), element);
 }
 
 /** @param {Element} element */
@@ -110,8 +121,21 @@ export function freePoint(element) {
  */
 function spotsIn(box, surface) {
   const spots = SPOTS.flatMap((y) => SPOTS.map((x) => ({ x: box.x + x * box.width, y: box.y + y * box.height })));
+  if (isAShape(surface)) return [...spots, ...SPOTS.map((share) => pointAlong(surface, share))];
   // The middle of an audio player is its timeline.
   return surface instanceof HTMLAudioElement ? [{ x: box.x + PLAY_BUTTON_X, y: spots[0].y }, ...spots] : spots;
+}
+
+/**
+ * A curve may pass through none of the usual spots of its box.
+ * @param {SVGGeometryElement} shape
+ * @param {number} share
+ */
+function pointAlong(shape, share) {
+  const { x, y } = shape
+    .getPointAtLength(share * shape.getTotalLength())
+    .matrixTransform(shape.getScreenCTM() ?? undefined);
+  return { x, y };
 }
 
 /**

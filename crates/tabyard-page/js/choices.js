@@ -1,6 +1,9 @@
 // Choosing among options, native or ARIA.
 
-import { collapse, focusedElement, isShown, parentOf, shadowOf, shorten, treeRoots } from './dom.js';
+import { chipsOf } from './chips.js';
+import { CELLS } from './grid.js';
+import { squeeze } from './query.js';
+import { collapse, encloses, focusedElement, isShown, parentOf, shadowOf, shorten, treeRoots } from './dom.js';
 import { announceChange } from './fields.js';
 import { idOf } from './handles.js';
 import { controlOf, describe, givenName, labelsOf, rawValueOf, referencedBy } from './names.js';
@@ -10,10 +13,19 @@ import { isDisabled } from './roles.js';
 import { nextTask } from './timing.js';
 
 const MOST_OPTIONS_LISTED = 50;
+const DRAWN_LISTS = '[role=combobox], [role=listbox], [aria-haspopup=listbox], [aria-autocomplete=list]';
+/** What a popup without options offers instead, the likeliest first. */
+const OTHER_OPTIONS = [
+  ':is([role=row], tr):has(td, [role=gridcell])',
+  '[role=treeitem], [role^=menuitem]',
+  'a, button',
+  'li',
+];
+const CHOSEN = '[aria-selected=true], [aria-checked=true], a.checked';
+const SEVERAL = '[aria-multiselectable=true]';
 
 /**
- * Chooses in a `<select>` and gives the labels now selected. `null` for an ARIA control, which
- * must be clicked.
+ * Chooses in a `<select>` and gives the labels now selected, or else gives the drawn control that must be clicked.
  * @param {Element} element
  * @param {string[]} wanted
  */
@@ -21,10 +33,15 @@ export async function selectOptions(element, wanted) {
   const inside = native(shadowOf(element) ?? element).querySelectorAll('select');
   const select = inside.length === 1 ? inside[0] : controlOf(element);
   if (!(select instanceof HTMLSelectElement)) {
-    if (isMatch(select, '[role=combobox], [role=listbox], [aria-haspopup=listbox]')) return null;
-    throw new Refusal('notSelectable', describe(element));
+    const drawn = closestMatch(select, DRAWN_LISTS) ?? soleListIn(select);
+    if (!drawn) throw new Refusal('notSelectable', describe(element));
+    return { drawn: idOf(drawn) };
   }
-  if (![select, ...labelsOf(select)].some(isShown)) throw new Refusal('hidden');
+  // A select that only holds the value for a drawn control may have no options but the chosen ones.
+  const isUnseen = select.getAttribute('aria-hidden') === 'true' || !isShown(select);
+  const drawn = isUnseen && select.nextElementSibling && soleListIn(select.nextElementSibling);
+  if (drawn && !wanted.every((text) => matchesAmong([...select.options], text))) return { drawn: idOf(drawn) };
+  if (![select, ...labelsOf(select)].some(isShown) && !drawn) throw new Refusal('hidden');
   if (isDisabled(select)) throw new Refusal('disabled');
   if (wanted.length > 1 && !select.multiple) throw new Refusal('oneChoiceOnly');
   const offered = [...select.options].filter((option) => !option.hidden);
@@ -39,27 +56,93 @@ export async function selectOptions(element, wanted) {
   const held = [...select.selectedOptions].map(labelOfOption);
   if (select.isConnected && !labels.every((label) => held.includes(label)))
     throw new Refusal('rejected', held.join(', '));
-  return labels;
+  return { made: labels };
+}
+
+/** @param {Element} wrapper */
+function soleListIn(wrapper) {
+  const inner = isMatch(wrapper, DRAWN_LISTS) ? [wrapper] : [...native(wrapper).querySelectorAll(DRAWN_LISTS)];
+  const controls = inner.filter((each) => isShown(each) && !isMatch(each, '[role=listbox]'));
+  return controls.length === 1 ? controls[0] : null;
 }
 
 /**
- * An ARIA control's option, if its list is open.
+ * The control and the popups that it or its search box names.
+ * @param {Element} control
+ */
+function listsOf(control) {
+  const owners = [control, ...native(control).querySelectorAll('input')];
+  return [
+    control,
+    ...owners.flatMap((owner) => ['aria-controls', 'aria-owns'].flatMap((by) => referencedBy(owner, by))),
+  ];
+}
+
+/**
+ * The options that a drawn control shows.
+ * @param {Element} control
+ */
+function optionsOf(control) {
+  const within = (/** @type {ParentNode[]} */ lists, /** @type {string} */ kind) =>
+    [...new Set(lists.flatMap((list) => [...native(list).querySelectorAll(kind)]))].filter(isShown);
+  const lists = listsOf(control);
+  const popups = lists.filter((list) => list !== control || isMatch(control, '[role=listbox]'));
+  const own = [within(lists, '[role=option]'), ...OTHER_OPTIONS.map((kind) => within(popups, kind))];
+  return own.find(({ length }) => length) ?? (isExpanded(control) ? within(treeRoots(), '[role=option]') : []);
+}
+
+/**
+ * A drawn control's option, if it is chosen already or its list is open.
  * @param {Element} control
  * @param {string} wanted
  */
 export function findOption(control, wanted) {
-  const options = (/** @type {ParentNode[]} */ lists) =>
-    lists.flatMap((list) => [...native(list).querySelectorAll('[role=option]')]).filter(isShown);
-  const own = options([control, ...referencedBy(control, 'aria-controls'), ...referencedBy(control, 'aria-owns')]);
-  const offered = own.length || native(control).getAttribute('aria-expanded') !== 'true' ? own : options(treeRoots());
+  const chip = chipsOf(control).find(({ label }) => label.toLowerCase() === collapse(wanted).toLowerCase());
+  if (chip) return { id: null, label: chip.label };
+  const offered = optionsOf(control);
   if (!offered.length) throw new Refusal('listClosed');
   const option = pick(offered, wanted);
-  return {
-    id: idOf(option),
-    label: labelOfOption(option),
-    selected: native(option).getAttribute('aria-selected') === 'true',
-    toggles: closestMatch(option, '[aria-multiselectable=true]') !== null,
-  };
+  const isChosen = takesSeveral(control) && isMatch(option, CHOSEN) && !onlyMarksTheHighlight(control);
+  return { id: isChosen ? null : idOf(option), label: labelOfOption(option) };
+}
+
+/**
+ * Whether its list uses `aria-selected` for the option that the keys are on, as its chips show by disagreeing.
+ * @param {Element} control
+ */
+function onlyMarksTheHighlight(control) {
+  const labels = new Set(chipsOf(control).map(({ label }) => label));
+  return optionsOf(control).some((option) => labels.has(labelOfOption(option)) && !isMatch(option, CHOSEN));
+}
+
+/** @param {Element} control */
+function takesSeveral(control) {
+  const isDeclared = (/** @type {Element} */ list) =>
+    isMatch(list, SEVERAL) || native(list).querySelector(SEVERAL) !== null;
+  const isNamedSo = (/** @type {Element} */ part) => /multi/i.test(native(part).getAttribute('class') ?? '');
+  return (
+    [...listsOf(control), ...optionsOf(control).slice(0, 1).map(parentOf)].some(
+      (part) => part && (isDeclared(part) || isNamedSo(part)),
+    ) || chipsOf(control).length > 0
+  );
+}
+
+/**
+ * What to click so that a list of several loses a choice that is not wanted.
+ * @param {Element} control
+ * @param {string[]} labels
+ */
+export function surplusChoice(control, labels) {
+  const chips = chipsOf(control);
+  // Chips are the control's own only if what has just been chosen is among them.
+  if (chips.some(({ label }) => labels.includes(label))) {
+    const surplus = chips.find(({ label }) => !labels.includes(label));
+    if (surplus) return idOf(surplus.remover);
+  }
+  const chosen = takesSeveral(control) ? optionsOf(control).filter((option) => isMatch(option, CHOSEN)) : [];
+  const isMarkedRight = chosen.some((option) => labels.includes(labelOfOption(option)));
+  const surplus = isMarkedRight && chosen.find((option) => !labels.includes(labelOfOption(option)));
+  return surplus ? idOf(surplus) : null;
 }
 
 /**
@@ -68,16 +151,16 @@ export function findOption(control, wanted) {
  * @param {string} label
  */
 export function confirmChoice(control, label) {
-  const lists = [control, ...referencedBy(control, 'aria-controls')];
-  const marked = lists.flatMap((list) => [
-    ...native(list).querySelectorAll('[aria-selected=true], [aria-checked=true]'),
-  ]);
-  if (marked.some((option) => labelOfOption(option) === label)) return;
+  const marked = listsOf(control).flatMap((list) => [...native(list).querySelectorAll(CHOSEN)]);
+  const chosen = [...marked.map(labelOfOption), ...chipsOf(control).map((chip) => chip.label)];
+  if (chosen.includes(label)) return;
   // An input that only filters has the choice drawn beside it, within a wrapper or two.
   const parent = control instanceof HTMLInputElement ? parentOf(control) : null;
   // While its list is open, an input holds what was typed to search by.
   const own = parent && isExpanded(control) ? null : control;
-  const displays = [own, parent, parent && parentOf(parent)].flatMap((each) => each ?? []);
+  const displays = [own, ...(native(own)?.querySelectorAll('input') ?? []), parent, parent && parentOf(parent)].flatMap(
+    (each) => each ?? [],
+  );
   // A line break in an option is no space in its text.
   const unspaced = (/** @type {string} */ text) => text.replace(/\s/g, '');
   const listsOptions = (/** @type {Element} */ display) =>
@@ -88,14 +171,24 @@ export function confirmChoice(control, label) {
 
 /** @param {Element} control */
 export function listState(control) {
-  const takesSeveral = referencedBy(control, 'aria-controls').some((list) =>
-    isMatch(list, '[aria-multiselectable=true]'),
-  );
+  const isTyped = (/** @type {Element | null} */ field) =>
+    field instanceof HTMLInputElement && /^(text|search)$/.test(field.type) && !field.readOnly && isShown(field);
+  const own = [control, ...native(control).querySelectorAll('input')].find(isTyped);
+  // A popup with a search box gives it the focus, or else has it beside its list.
+  const focused = focusedElement();
+  const lists = listsOf(control).slice(1);
+  const around = (/** @type {Element} */ list) => [list, parentOf(list), parentOf(parentOf(list) ?? list)];
+  const popups = lists.flatMap(around).filter((part) => part && !encloses(part, control));
+  const beside = popups.flatMap((popup) => [...(native(popup)?.querySelectorAll('input') ?? [])]);
+  const searchesIt = focused !== null && referencedBy(focused, 'aria-controls').some((list) => lists.includes(list));
+  const search = own ?? [searchesIt ? focused : null, ...beside].find(isTyped);
   return {
     isOpen: isExpanded(control),
-    // Elsewhere Escape may undo the choice, or close the dialog.
-    needsEscape: isExpanded(control) && takesSeveral && !closestMatch(control, 'dialog'),
-    searchText: control instanceof HTMLInputElement && !control.readOnly ? control.value : null,
+    takesSeveral: takesSeveral(control),
+    isInADialog: closestMatch(control, 'dialog') !== null,
+    // The middle of a control may be the button that removes one of its choices.
+    opener: idOf(own && chipsOf(control).length ? own : control),
+    search: search instanceof HTMLInputElement ? [idOf(search), search.value] : null,
   };
 }
 
@@ -106,7 +199,13 @@ function isExpanded(control) {
 
 /** @param {Element} option */
 export function labelOfOption(option) {
-  return givenName(option) || collapse(native(option).textContent);
+  const cells = isMatch(option, '[role=row], tr') ? [...native(option).querySelectorAll(CELLS)] : [];
+  return givenName(option) || [...cells, option].map((part) => collapse(native(part).textContent)).find(Boolean) || '';
+}
+
+/** @param {Element} option */
+function valueOfOption(option) {
+  return option instanceof HTMLOptionElement ? option.value : native(option).getAttribute('data-value');
 }
 
 /**
@@ -115,19 +214,25 @@ export function labelOfOption(option) {
  * @param {T[]} options
  * @param {string} wanted
  */
-function pick(options, wanted) {
-  const valueOf = (/** @type {Element} */ option) =>
-    option instanceof HTMLOptionElement ? option.value : native(option).getAttribute('data-value');
+function matchesAmong(options, wanted) {
   const text = collapse(wanted);
-  const matches = [
+  return [
     options.filter((option) => labelOfOption(option) === text),
-    options.filter((option) => valueOf(option) === wanted),
-    options.filter((option) => labelOfOption(option).toLowerCase() === text.toLowerCase()),
+    options.filter((option) => valueOfOption(option) === wanted),
+    options.filter((option) => squeeze(labelOfOption(option)) === squeeze(text)),
   ].find((found) => found.length);
+}
 
+/**
+ * @template {Element} T
+ * @param {T[]} options
+ * @param {string} wanted
+ */
+function pick(options, wanted) {
+  const matches = matchesAmong(options, wanted);
   const list = (/** @type {Element[]} */ some) => {
     const lines = some.slice(0, MOST_OPTIONS_LISTED).map((option) => {
-      const [label, value] = [labelOfOption(option), valueOf(option)];
+      const [label, value] = [labelOfOption(option), valueOfOption(option)];
       return (
         JSON.stringify(shorten(label, 100)) +
         (value && value !== label ? ` (value ${JSON.stringify(shorten(value, 100))})` : '')
@@ -137,7 +242,11 @@ function pick(options, wanted) {
   };
   if (!matches) throw new Refusal('noSuchOption', list(options));
   // Lists of countries often repeat a few at the top, value and all.
-  if (matches.some((option, at) => at && (valueOf(option) === null || valueOf(option) !== valueOf(matches[0]))))
+  if (
+    matches.some(
+      (option, at) => at && (valueOfOption(option) === null || valueOfOption(option) !== valueOfOption(matches[0])),
+    )
+  )
     throw new Refusal('severalOptions', list(matches));
   if (isMatch(matches[0], ':disabled, [aria-disabled=true]')) throw new Refusal('optionDisabled', list(matches));
   return matches[0];

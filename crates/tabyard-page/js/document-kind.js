@@ -1,5 +1,6 @@
 // Documents that a browser shows but that hold no text to read.
 
+import { withoutLogin } from './dom.js';
 import { native } from './natives.js';
 
 const TEXTUAL = /^text\/|^multipart\/related$|[/+](xml|json|(x-)?(java|ecma)script)$/;
@@ -15,6 +16,8 @@ export function documentNote() {
   const type = native(document).contentType;
   if (TEXTUAL.test(type)) return '';
   const kind = KINDS.get(type) ?? KINDS.get(type.split('/')[0]) ?? 'a file';
+  if (kind === 'a PDF')
+    return `This document is a PDF (${type}), not a web page. Its text is the content of a tab that shows ${withoutLogin(location.href)}`;
   return `This document is ${kind} (${type}), not a web page, and its content cannot be read as text here.`;
 }
 

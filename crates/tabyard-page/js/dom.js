@@ -190,8 +190,9 @@ export function elementAt(x, y) {
 export function boxesOf(element, depth = 0) {
   if (element instanceof HTMLAreaElement) return boxesOfArea(element);
   const hasArea = (/** @type {DOMRect} */ box) => box.width > 0 && box.height > 0;
-  const own = [...native(element).getClientRects()].filter(hasArea);
   const style = getComputedStyle(element);
+  const boxes = [...native(element).getClientRects()];
+  const own = (isAShape(element) ? boxes.map((box) => withStroke(box, style)) : boxes).filter(hasArea);
   if (own.length || depth > 8 || style.display === 'none') return own;
   if (style.overflow !== 'visible' && style.display !== 'contents') return own;
   return childrenOf(element).flatMap((child) => {
@@ -200,6 +201,24 @@ export function boxesOf(element, depth = 0) {
     range.selectNode(child);
     return [...range.getClientRects()].filter(hasArea);
   });
+}
+
+/**
+ * @param {Element} element
+ * @returns {element is SVGGeometryElement}
+ */
+export function isAShape(element) {
+  return 'getTotalLength' in native(element);
+}
+
+/**
+ * A shape's box leaves out its stroke, which is all that a level line has.
+ * @param {DOMRect} box
+ * @param {CSSStyleDeclaration} style
+ */
+function withStroke({ x, y, width, height }, { stroke, strokeWidth }) {
+  const half = stroke === 'none' || !(width || height) ? 0 : (parseFloat(strokeWidth) || 0) / 2;
+  return new DOMRect(x - half, y - half, width + 2 * half, height + 2 * half);
 }
 
 /**

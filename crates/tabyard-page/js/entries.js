@@ -6,7 +6,9 @@ import { shorten } from './dom.js';
 import { handleOf, idOf, refIdOf, tickersToWatch } from './handles.js';
 import { fillsTheWindow } from './modal.js';
 import { closestMatch, isMatch, native } from './natives.js';
-import { canBeActedOn, isContainer } from './outline.js';
+import { canBeActedOn } from './outline.js';
+import { FIELD_ROLES } from './roles.js';
+import { isContainer } from './snapshot.js';
 import { COVERED } from './unreachable.js';
 
 /** @import { Item } from './outline.js' */
@@ -32,7 +34,6 @@ const GROUPING_ROLES = new Set(
   ),
 );
 const ROW_ROLES = new Set(['row', 'listitem']);
-const FIELD_ROLES = /^(textbox|searchbox|combobox|listbox|spinbutton|slider|checkbox|radio|switch)$/;
 /** Of more lines than this in a row that say the same, the rest are left to a snapshot. */
 const MOST_ALIKE = 3;
 /** A page of no more lines than this is shown whole. */
@@ -152,7 +153,7 @@ export function entriesOfScreen(lines) {
 
     rows += Number(place === 'row' && ROW_ROLES.has(item?.role ?? ''));
     const form = item?.actionable && place !== 'row' ? closestMatch(item.element, 'form') : null;
-    if (form && !isBelow && FIELD_ROLES.test(item?.role ?? '')) formsOnScreen.add(form);
+    if (form && !isBelow && FIELD_ROLES.has(item?.role ?? '')) formsOnScreen.add(form);
     if (isLong && !isMessage && (isRepetition(lines, at) || (isBelow && !formsOnScreen.has(form)))) {
       if (last && (place === 'row' || isRepetition(lines, at))) last.precedesGap = true;
       return void omitted++;
@@ -160,7 +161,7 @@ export function entriesOfScreen(lines) {
     // A long table or menu must leave room for what comes after it, and a long form for its button.
     const isLate = place === 'row' ? rows > LEADING_ROWS : place === 'aside' && ++surroundings > LEADING_SURROUNDINGS;
     const isAway = item ? isBelow && !isMatch(item.element, '[type=submit], button:not([type])') : false;
-    const isHint = !item && line.text.length > LONGEST_CONTEXT && FIELD_ROLES.test(lines[at - 1]?.item?.role ?? '');
+    const isHint = !item && line.text.length > LONGEST_CONTEXT && FIELD_ROLES.has(lines[at - 1]?.item?.role ?? '');
     const rank = isMessage ? 'message' : isLate || isHint ? 'continuation' : isAway ? 'offScreen' : 'content';
     chosen.set(line, (last = { rank, isContext: false, place }));
   });

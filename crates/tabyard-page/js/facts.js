@@ -1,9 +1,9 @@
 // What a part of the page says, as a list of facts that can be compared with a later reading.
 
+import { checkedState } from './boxes.js';
 import { contentOf, MAX_DEPTH, shadowOf, startTagOf, UNRENDERED } from './dom.js';
 import { rawValueOf } from './names.js';
 import { native } from './natives.js';
-import { checkedState } from './roles.js';
 import { ROW_TYPES } from './rows.js';
 
 /** @import { StartTag } from './dom.js' */

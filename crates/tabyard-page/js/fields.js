@@ -1,14 +1,16 @@
 // Readying a field for text, and checking what it holds afterwards.
 
+import { commitText } from './commit.js';
 import { collapse, encloses, focusedElement, isFrame, nearest, shadowOf, shorten } from './dom.js';
 import { isCodeEditor, isHiddenInput, offerClipboard } from './editors.js';
-import { expectCallersText, expectKeys, isProtected, TEXT_FIELDS } from './entered.js';
+import { bare, expectCallersText, expectKeys, isProtected, TEXT_FIELDS } from './entered.js';
 import { controlOf, describe, isSensitiveField, rawValueOf, shownValueOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isDisabled, isEditor } from './roles.js';
 import { planSections } from './sections.js';
 import { notePasswordsAround } from './sensitive.js';
+import { planSteps } from './steps.js';
 import { nextTask, painted } from './timing.js';
 import { watchValidation } from './validation.js';
 
@@ -30,6 +32,7 @@ const ASSIGNED_FORMATS = new Map([
  * @property {HTMLElement} field
  * @property {string} before
  * @property {string} wanted
+ * @property {KeyboardEvent | null} lastKey
  * @property {string} received What the field held at its last `input` event, before the page's handler ran.
  */
 
@@ -41,12 +44,11 @@ export function focus(element) {
   const target = nearest(
     [...native(element).children].find(isHiddenInput) ?? controlOf(element),
     (each) =>
-      each instanceof HTMLElement &&
-      (native(each).tabIndex >= 0 || native(each).hasAttribute('tabindex') || isEditor(each)),
+      canHaveFocus(each) && (native(each).tabIndex >= 0 || native(each).hasAttribute('tabindex') || isEditor(each)),
   );
   if (!native(element).checkVisibility({ visibilityProperty: true })) throw new Refusal('hidden');
   if (isDisabled(controlOf(element))) throw new Refusal('disabled');
-  if (!(target instanceof HTMLElement)) {
+  if (!canHaveFocus(target)) {
     // Keys for the page itself go to its body.
     if (element === native(document).body) return native(/** @type {HTMLElement | null} */ (focusedElement()))?.blur();
     throw new Refusal('takesNoKeys', describe(element));
@@ -58,15 +60,24 @@ export function focus(element) {
 }
 
 /**
+ * @param {Element | null} element
+ * @returns {element is HTMLElement | SVGElement}
+ */
+function canHaveFocus(element) {
+  return element instanceof HTMLElement || element instanceof SVGElement;
+}
+
+/**
  * Focuses the field and selects what the text is to replace. Says how the text must be sent.
  * @param {Element} element
  * @param {{ text: string, clear: boolean, byPerson: boolean }} options
- * @returns {'input' | 'editor' | 'code' | 'assigned' | { sections: number }}
+ * @returns {'input' | 'editor' | 'code' | 'assigned' | 'steps' | { sections: number }}
  */
 export function beginTyping(element, { text, clear, byPerson }) {
   expectKeys(!byPerson);
   const sections = planSections(element, text);
   if (sections) return { sections };
+  if (planSteps(element, text)) return 'steps';
   const field = fieldFor(element);
   const assigned = field instanceof HTMLInputElement && ASSIGNED_FORMATS.has(field.type);
   const before = rawValueOf(field);
@@ -76,7 +87,7 @@ export function beginTyping(element, { text, clear, byPerson }) {
   // Checked after focus, since some fields stay read-only until then to keep autofill out.
   if (native(field).hasAttribute('readonly') || native(field).getAttribute('aria-readonly') === 'true')
     throw new Refusal('readOnly');
-  typing = { field, before, wanted, received: before };
+  typing = { field, before, wanted, received: before, lastKey: null };
   if (!byPerson && (clear || !isProtected(field))) expectCallersText(field, wanted);
   if (isCodeEditor(field)) return 'code';
   native(field).addEventListener('input', noteInput, true);
@@ -106,6 +117,18 @@ export function putCaretLast() {
   setValue(typing.field, typing.before);
 }
 
+addEventListener('keydown', (event) => typing && (typing.lastKey = event), true);
+
+/**
+ * How many characters are to be taken back before the text is typed again. A mask that keeps the keys for itself may
+ * have added them to its old text, selected as that was.
+ */
+export function countLeftOver() {
+  if (!typing?.lastKey?.defaultPrevented || !bare(typing.before)) return 0;
+  const [held, before, wanted] = [rawValueOf(typing.field), typing.before, typing.wanted].map(bare);
+  return held !== wanted && held.startsWith(before) ? rawValueOf(typing.field).length : 0;
+}
+
 function noteInput() {
   if (typing) typing.received = rawValueOf(typing.field);
 }
@@ -131,8 +154,11 @@ export function announceChange(field) {
   native(field).dispatchEvent(new Event('change', { bubbles: true }));
 }
 
-/** What the field holds if that is not what was typed, else `null`. */
-export async function endTyping() {
+/**
+ * What the field holds if that is not what was typed, else `null`.
+ * @param {boolean} isComplete Whether the page is to hear that the text has changed.
+ */
+export async function endTyping(isComplete) {
   if (!typing) return null;
   const { field, before, wanted, received } = typing;
   typing = null;
@@ -149,12 +175,15 @@ export async function endTyping() {
   };
   await nextTask();
   if (!holds(wanted)) await painted();
-  if (holds(wanted)) return null;
+  const shown = () => shorten(shownValueOf(current() ?? field), 500);
   // A field that formats its text and then leaves has had all of it, if it holds as much.
-  if (!current() && (holds(before) || received.length < wanted.length)) throw new Refusal('vanished');
-  const value = shorten(shownValueOf(current() ?? field), 500);
-  if (holds(before)) throw new Refusal('rejected', value);
-  return value;
+  if (!holds(wanted) && !current() && (holds(before) || received.length < wanted.length)) throw new Refusal('vanished');
+  // A mask may make the same of the text as it held before.
+  const isKept = holds(wanted) || (bare(wanted) !== '' && bare(wanted) === bare(before));
+  if (!isKept && holds(before)) throw new Refusal('rejected', shown());
+  const complete = isComplete && current();
+  if (complete instanceof HTMLElement) await Promise.resolve(commitText(complete));
+  return holds(wanted) ? null : shown();
 }
 
 /** The selected text of the code editor that is ready for typing, or `null` if it does not tell. */

@@ -1,11 +1,11 @@
 // Watches where real pointer events land, and keeps from the page a press that goes astray or meets another record.
 
+import { checkedState } from './boxes.js';
 import { mayPress, mayRelease } from './actions.js';
 import { freePoint, reaches } from './aim.js';
 import { descend, elementAt, nearest } from './dom.js';
 import { controlOf } from './names.js';
 import { isMatch, native } from './natives.js';
-import { checkedState } from './roles.js';
 import { notePasswordsAround } from './sensitive.js';
 import { nextTask } from './timing.js';
 import { takeStoppedSubmit, watchValidation } from './validation.js';

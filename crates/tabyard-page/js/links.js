@@ -1,5 +1,7 @@
-// Links that have `download` set, for an engine that ignores them.
+// Files that the page fetches for us: a link's that has `download` set, in an engine that ignores that, and the PDF that
+// the browser shows.
 
+import { native } from './natives.js';
 import { partOf } from './parts.js';
 
 /** @type {{ event: Event, href: string, name: string, early: Promise<Response | null> | null } | null} */
@@ -27,14 +29,40 @@ export function activatedLink() {
 }
 
 export async function fetchLink() {
-  const response = linkClick && (await (linkClick.early ?? responseAt(linkClick.href)));
+  return linkClick && keepFile(await (linkClick.early ?? responseAt(linkClick.href)), linkClick.name);
+}
+
+/** `null` unless the document is a PDF. */
+export function nameOfPdf() {
+  if (native(document).contentType !== 'application/pdf') return null;
+  const name = nameInAddress(location.href) ?? 'document';
+  return /\.pdf$/i.test(name) ? name : `${name}.pdf`;
+}
+
+export async function fetchShown() {
+  // The library's requests may be free of the page's origin, so they must not be led elsewhere.
+  const options = /** @type {const} */ ({ cache: 'force-cache', credentials: 'include', redirect: 'error' });
+  const response = await fetch(location.href, options).catch(() => null);
+  const isPdf = response?.headers.get('content-type')?.toLowerCase().includes('application/pdf');
+  return isPdf ? keepFile(response, nameOfPdf() ?? '') : null;
+}
+
+/**
+ * @param {Response | null} response
+ * @param {string} suggestedName
+ */
+async function keepFile(response, suggestedName) {
   const file = response?.ok && (await response.blob().catch(() => null));
-  if (!linkClick || !response || !file) return null;
+  if (!response || !file) return null;
   linkedFile = file;
   const served = /filename="?([^";]+)/i.exec(response.headers.get('content-disposition') ?? '')?.[1];
-  const last = /^https?:.*\/([^/]+)$/.exec(linkClick.href.split(/[?#]/)[0])?.[1];
-  const name = served || linkClick.name || last || 'download';
+  const name = served || suggestedName || nameInAddress(linkClick?.href ?? '') || 'download';
   return { name, size: file.size, mediaType: response.headers.get('content-type') };
+}
+
+/** @param {string} address */
+function nameInAddress(address) {
+  return /^(?:https?|file):.*\/([^/]+)$/.exec(address.split(/[?#]/)[0])?.[1];
 }
 
 /** @param {{ start: number, length: number }} range */

@@ -4,9 +4,12 @@ import { reviewLateEffects } from './actions.js';
 import { aim, aimThrough } from './aim.js';
 import { drawMarks, eraseMarks } from './annotate.js';
 import { aimBlind, cornerOf, imitateClick, imitateHover } from './blind.js';
-import { confirmChoice, findOption, listState, selectOptions } from './choices.js';
+import { confirmChoice, findOption, listState, selectOptions, surplusChoice } from './choices.js';
 import { paceDownloads } from './download-bursts.js';
 import { paste, takeClipping } from './clipboard.js';
+import { leaveTypedField } from './commit.js';
+import { beginRows, endRows, moreRows, nextPageOf } from './extraction.js';
+import { endSteps, nextSteps } from './steps.js';
 import { restoreDrafts, saveDrafts } from './drafts.js';
 import { claimValues, enteredValues, expectKeys, expectScript } from './entered.js';
 import { exposure, leaveWorkers } from './exposure.js';
@@ -15,6 +18,7 @@ import {
   assignValue,
   beginTyping,
   copyCode,
+  countLeftOver,
   endTyping,
   focus,
   pasteCode,
@@ -33,8 +37,9 @@ import {
 } from './files.js';
 import { boundsOf, boxesInView, bringIntoView, frameTransform } from './geometry.js';
 import { checkedAround, endGesture, followPress, gestureState, watchGesture } from './gesture.js';
+import { forgetLayouts } from './grid.js';
 import { elementOf, hasLeft, idOf } from './handles.js';
-import { activatedLink, fetchLink, readLink, watchLinks } from './links.js';
+import { activatedLink, fetchLink, fetchShown, nameOfPdf, readLink, watchLinks } from './links.js';
 import { markdown } from './markdown.js';
 import { html } from './markup.js';
 import { forgetLabels } from './names.js';
@@ -101,9 +106,14 @@ const DOCUMENT_METHODS = {
   followPress: (_, point) => followPress(point),
   followPressBlind: (_, point) => followPress(point, cornerOf),
   endGesture,
+  blur: () => native(/** @type {HTMLElement | null} */ (focusedElement()))?.blur(),
   putCaretLast,
   assignValue,
-  endTyping,
+  countLeftOver,
+  endTyping: (_, isComplete) => endTyping(isComplete),
+  leaveTypedField: () => leaveTypedField(null),
+  nextSteps,
+  endSteps,
   copyCode,
   pasteCode: (_, text) => pasteCode(text),
   enterSection: (_, at) => enterSection(at),
@@ -134,6 +144,11 @@ const DOCUMENT_METHODS = {
   watchLinks,
   activatedLink,
   fetchLink,
+  nameOfPdf,
+  fetchShown,
+  beginRows,
+  moreRows: (_, options) => moreRows(options),
+  endRows,
   readLink: (_, range) => readLink(range),
   drawMarks: (_, marks) => drawMarks(marks),
   eraseMarks,
@@ -180,10 +195,12 @@ const ELEMENT_METHODS = {
   checkedAround,
   stepToValue,
   submitterOf,
+  nextPageOf,
   selectOptions,
   findOption,
   confirmChoice,
   listState,
+  surplusChoice,
   noteFileInputOf,
   takesDrops,
   dropFiles,
@@ -197,7 +214,7 @@ const CHANGES = new Set(['selectOptions', 'imitateClick', 'imitateHover', 'dropF
 
 /** Input begins with one of these calls, and ends with one of those. */
 const BEFORE_INPUT = new Set(['watchGesture', 'expectKeys', 'beginTyping']);
-const AFTER_INPUT = new Set(['endGesture', 'reaction', 'endTyping', 'endSections']);
+const AFTER_INPUT = new Set(['endGesture', 'reaction', 'endTyping', 'endSections', 'endSteps']);
 
 /** @typedef {{ method: string, element: number | null, args: unknown, next?: Call }} Call */
 
@@ -208,6 +225,7 @@ const AFTER_INPUT = new Set(['endGesture', 'reaction', 'endTyping', 'endSections
  */
 function run({ method, element, args }, ...nodes) {
   forgetLabels();
+  forgetLayouts();
   forgetScopes();
   if (element === null) {
     const subject = method === 'expectFiles' ? notedFileInput() : undefined;
@@ -247,6 +265,8 @@ async function resultAsJson(call, nodes) {
     return JSON.stringify({ Ok: value ?? null });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
+    // The page may be waiting for the focus to leave a field, as it would with a person's press.
+    if (call.element !== null && /^(disabled|covered)$/.test(error.reason)) leaveTypedField(elementOf(call.element));
     return JSON.stringify({ Err: error });
   }
 }

@@ -1,16 +1,22 @@
 // A page's rendered text as Markdown.
 
+import { checkedState } from './boxes.js';
 import { documentNote } from './document-kind.js';
-import { collapse, drawnContentOf, isFolded, isFrame, MAX_DEPTH, UNRENDERED, withoutLogin } from './dom.js';
+import { collapse, drawnContentOf, isFolded, isFrame, isShown, MAX_DEPTH, UNRENDERED, withoutLogin } from './dom.js';
+import { generatedTextOf, hasStyleSheets, isIconFont } from './generated.js';
+import { rowsOfTable, TABLES } from './grid.js';
+import { fileNameOf } from './guesses.js';
 import { idOf } from './handles.js';
+import { ADDRESS_MARK, MAIN_MARK, withMainFirst } from './main-content.js';
 import { shownValueOf } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
 import { notate, notationOf } from './notation.js';
+import { isUndescribed, KEPT_BLANK } from './outline.js';
 
 // Markers that the text cannot contain, since `textOf` removes them.
 const FRAME_MARK = '\ufdd0';
-const KEPT_SPACE = '\ufdd1';
 const KEPT_LINE = '\ufdd2';
+const LONGEST_REPEATED_MARKDOWN = 120;
 const EMPHASIS = new Map([
   ['b', '**'],
   ['strong', '**'],
@@ -20,20 +26,37 @@ const EMPHASIS = new Map([
 ]);
 
 /**
+ * @typedef {object} Manner
+ * @property {boolean} isPlain Whether it is for a cell of data, which has words and no markup.
+ * @property {Element | null} main The element that the page calls its main content.
+ */
+
+/**
  * Pieces of text, with the id of a frame wherever that frame's text belongs.
  * @param {Element | null} scope
+ * @param {{ hasWholeAddresses: boolean }} options
  * @returns {(string | number)[]}
  */
-export function markdown(scope) {
+export function markdown(scope, { hasWholeAddresses }) {
   const root = scope ?? native(document).documentElement;
-  const rendered = `${documentNote()}\n\n${root ? render(root, 0) : ''}`;
-  const text = tidy(rendered).replaceAll(KEPT_SPACE, ' ').replaceAll(KEPT_LINE, '\n');
+  const main = scope ? null : ([...native(document).querySelectorAll('main, [role=main]')].find(isShown) ?? null);
+  const rendered = tidy(`${documentNote()}\n\n${root ? render(root, { isPlain: false, main }, 0) : ''}`);
+  const ordered = tidy(withMainFirst(rendered, { isWholePage: !scope, hasWholeAddresses }));
+  const text = ordered.replaceAll(KEPT_BLANK, ' ').replaceAll(KEPT_LINE, '\n');
   return text.split(FRAME_MARK).map((piece, at) => (at % 2 ? Number(piece) : piece));
+}
+
+/**
+ * What an element says, on one line.
+ * @param {Element} element
+ */
+export function plainTextOf(element) {
+  return collapse(render(element, { isPlain: true, main: null }, 0));
 }
 
 /** @param {string} text */
 function textOf(text) {
-  return text.replace(/[\ufdd0-\ufdd2]/g, '');
+  return text.replace(/[\ufdd0-\ufdd4]/g, '');
 }
 
 /** @param {string} text */
@@ -47,31 +70,34 @@ function tidy(text) {
 
 /**
  * @param {Element} element
+ * @param {Manner} manner
  * @param {number} depth
  * @returns {string}
  */
-function render(element, depth) {
+function render(element, manner, depth) {
   const tag = native(element).localName;
   const style = getComputedStyle(element);
   if (UNRENDERED.has(tag) || depth > MAX_DEPTH || style.display === 'none' || isFolded(element, style)) return '';
   const visible = style.visibility === 'visible';
-  const leaf = renderLeaf(element);
+  const leaf = manner.isPlain ? plainLeaf(element, style) : renderLeaf(element);
   if (leaf !== null) return visible ? leaf : '';
-  if (element instanceof HTMLTableElement && !element.querySelector('table'))
-    return `\n\n${renderTable(element, depth)}\n\n`;
+  if (!manner.isPlain && isDataTable(element)) return `\n\n${renderTable(element, manner, depth)}\n\n`;
 
   const children = drawnContentOf(element, style).map((child) => {
-    if (typeof child !== 'string') return render(child, depth + 1);
+    if (typeof child !== 'string') return render(child, manner, depth + 1);
     return visible ? textOf(child).replace(style.whiteSpace.startsWith('pre') ? /[^\S\n]+/g : /\s+/g, ' ') : '';
   });
-  const text = notate(children.join(''), notationOf(element, style));
+  const [before, after] = hasStyleSheets(native(element).getRootNode()) ? generatedTextOf(element, tag) : ['', ''];
+  const text = notate(textOf(before) + children.join('') + textOf(after), notationOf(element, style));
   const inline = style.display === 'inline' || style.display === 'contents';
   if (!text.trim()) return inline ? text : '\n';
+  if (manner.isPlain) return inline ? text : ` ${text} `;
+  if (element === manner.main) return `\n${MAIN_MARK}\n${text}\n${MAIN_MARK}\n`;
 
   const emphasis = EMPHASIS.get(tag);
   if (emphasis) return wrap(text, emphasis, emphasis);
   if (element instanceof HTMLAnchorElement && /^(https?|mailto|tel|file):/.test(element.href)) {
-    const link = wrap(text, '[', `](${textOf(withoutLogin(element.href)).replaceAll(')', '%29')})`);
+    const link = wrap(text, '[', `]${ADDRESS_MARK}${textOf(withoutLogin(element.href))}${ADDRESS_MARK}`);
     return inline ? link : `\n${link}\n`;
   }
   if (/^h[1-6]$/.test(tag)) return `\n\n${'#'.repeat(Number(tag[1]))} ${collapse(text)}\n\n`;
@@ -88,18 +114,32 @@ function render(element, depth) {
  */
 function renderLeaf(element) {
   if (isFrame(element)) return `\n\n${FRAME_MARK}${idOf(element)}${FRAME_MARK}\n\n`;
-  if (element instanceof HTMLImageElement) return element.alt ? `![${collapse(textOf(element.alt))}]` : '';
-  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type))
-    return element.checked ? '[x] ' : '[ ] ';
+  if (element instanceof HTMLImageElement)
+    return element.alt || isUndescribed(element) ? `![${collapse(textOf(element.alt)) || fileNameOf(element)}]` : '';
+  if (isMatch(element, 'input:is([type=checkbox], [type=radio])')) return checkedState(element) ? '[x] ' : '[ ] ';
   if (isMatch(element, 'input, textarea, select')) return ` ${textOf(shownValueOf(element))} `;
   if (element instanceof HTMLPreElement) {
     const code = textOf(element.innerText).trimEnd();
     const fence = code.includes('```') ? '~~~~' : '```';
-    return `\n\n${fence}\n${code.replaceAll(' ', KEPT_SPACE).replaceAll('\n', KEPT_LINE)}\n${fence}\n\n`;
+    return `\n\n${fence}\n${code.replaceAll(' ', KEPT_BLANK).replaceAll('\n', KEPT_LINE)}\n${fence}\n\n`;
   }
   if (native(element).localName === 'hr') return '\n\n---\n\n';
   if (native(element).localName === 'br') return '\n';
   return isMatch(element, 'svg title, svg desc, canvas') ? '' : null;
+}
+
+/**
+ * The same for a cell of data.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+function plainLeaf(element, style) {
+  const checked = checkedState(element);
+  if (checked !== null && !native(element).textContent.trim()) return ` ${checked} `;
+  if (element instanceof HTMLImageElement) return ` ${element.alt} `;
+  if (isMatch(element, 'input, textarea, select')) return ` ${shownValueOf(element)} `;
+  const isIcon = !native(element).firstElementChild && isIconFont(style);
+  return isIcon || isMatch(element, 'br, hr, iframe, svg title, svg desc, canvas') ? ' ' : null;
 }
 
 /**
@@ -125,30 +165,51 @@ function renderItem(item, text) {
   const number = typeof previous === 'number' ? previous + 1 : list instanceof HTMLOListElement ? list.start : 1;
   itemNumbers.set(item, number);
   const marker = list instanceof HTMLOListElement ? `${number}. ` : '- ';
-  return `\n${marker}${tidy(text).replace(/\n+/g, `\n${KEPT_SPACE.repeat(marker.length)}`)}`;
+  return `\n${marker}${tidy(text).replace(/\n+/g, `\n${KEPT_BLANK.repeat(marker.length)}`)}`;
 }
 
 /**
- * @param {HTMLTableElement} table
+ * A table that holds another, or the main content, lays out a page.
+ * @param {Element} element
+ */
+function isDataTable(element) {
+  if (!isMatch(element, TABLES) || isMatch(element, '[role=none], [role=presentation]')) return false;
+  const holdsMore = native(element).querySelector('main, :is(td, [role=cell], [role=gridcell]) table') !== null;
+  return (
+    !holdsMore && (element instanceof HTMLTableElement || native(element).querySelector('[role=row], tr') !== null)
+  );
+}
+
+/**
+ * A cell that spans is repeated under each of its headings, unless it is all that its row has.
+ * @param {Element} table
+ * @param {Manner} manner
  * @param {number} depth
  */
-function renderTable(table, depth) {
-  const drawn = (/** @type {Element} */ part) => native(part).checkVisibility();
-  const rows = [...table.rows]
-    .filter(drawn)
-    .map((row) =>
-      [...row.cells]
-        .filter(drawn)
-        .flatMap((cell) => [
-          collapse(render(cell, depth + 1)).replaceAll('|', '\\|'),
-          ...Array(cell.colSpan - 1).fill(''),
-        ]),
-    );
-  const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
-  const [head = [], ...body] = rows;
-  const lines = [[...head, ...Array(width - head.length).fill('')], Array(width).fill('---'), ...body];
-  const caption = table.caption ? `${collapse(render(table.caption, depth + 1))}\n\n` : '';
-  return width ? caption + lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n') : caption;
+function renderTable(table, manner, depth) {
+  const rows = rowsOfTable(table);
+  const columns = [...new Set(rows.flatMap(({ cells }) => Object.keys(cells).map(Number)))].sort((a, b) => a - b);
+  /** @type {Map<Element, string>} */
+  const texts = new Map();
+  const textIn = (/** @type {Element | undefined} */ cell) => {
+    if (!cell) return '';
+    const known = texts.get(cell);
+    if (known !== undefined) return known.length <= LONGEST_REPEATED_MARKDOWN ? known : '(the same)';
+    const text = collapse(render(cell, manner, depth + 1)).replaceAll('|', '\\|');
+    texts.set(cell, text);
+    return text;
+  };
+  const lines = rows.map(({ cells }) =>
+    columns.map((column, at) => (at && cells.every((cell) => cell === cells[0]) ? '' : textIn(cells[column]))),
+  );
+  lines.splice(1, 0, Array(columns.length).fill('---'));
+  const caption = table instanceof HTMLTableElement && table.caption && render(table.caption, manner, depth + 1);
+  const claimed = Number(native(table).getAttribute('aria-rowcount'));
+  return [
+    collapse(caption || ''),
+    columns.length ? lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n') : '',
+    claimed > rows.length ? `(${rows.length} of this table's ${claimed} rows are drawn.)` : '',
+  ].join('\n\n');
 }
 
 /** @param {Element} element */

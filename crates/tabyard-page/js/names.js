@@ -1,12 +1,18 @@
 // What elements are called, and what they hold.
 
+import { wordsBeside } from './beside.js';
 import { childrenOf, collapse, shorten, startTagOf, UNRENDERED } from './dom.js';
+import { generatedTextOf, hasStyleSheets } from './generated.js';
 import { isMatch, native } from './natives.js';
 import { notate, notationOf } from './notation.js';
 import { CODE_EDITOR, roleOf } from './roles.js';
 import { HIDDEN_VALUE, isSensitive } from './sensitive.js';
 
-const LONGEST_NAME = 300;
+export const LONGEST_NAME = 300;
+const DEEPEST_NAME = 50;
+/** Its value has a line of its own, and may be a secret. */
+const HOLDS_A_VALUE = `input:not([type=button], [type=submit], [type=reset], [type=image]), select, textarea,
+  [role=textbox], [role=searchbox], [role=combobox], [role=listbox], [role=slider], [role=spinbutton]`;
 const NAMING_CHILD = new Map([
   ['fieldset', 'legend'],
   ['table', 'caption'],
@@ -65,31 +71,45 @@ export function referencedBy(element, attribute) {
  */
 export function givenName(element, { tag, attributes } = startTagOf(element)) {
   const name =
-    (attributes.includes('aria-labelledby') && spokenTextOfAll(referencedBy(element, 'aria-labelledby'))) ||
+    (attributes.includes('aria-labelledby') && spokenTextOfAll(referencedBy(element, 'aria-labelledby'), element)) ||
     (attributes.includes('aria-label') && collapse(native(element).getAttribute('aria-label'))) ||
-    (LABELABLE.test(tag) && 'labels' in native(element) && spokenTextOfAll(labelsOf(element))) ||
+    (LABELABLE.test(tag) && 'labels' in native(element) && spokenTextOfAll(labelsOf(element), element)) ||
     (NAMED_NATIVELY.has(tag) ? collapse(nativeName(element)) : '');
   return shorten(name, LONGEST_NAME);
 }
 
-/** @param {Element[]} sources */
-function spokenTextOfAll(sources) {
-  return collapse(sources.map((source) => spokenText(source)).join(' '));
+/**
+ * What the elements that name or describe another say.
+ * @param {Element[]} sources
+ * @param {Element} subject
+ */
+export function spokenTextOfAll(sources, subject) {
+  const textOf = (/** @type {Element} */ source) => {
+    // A field that is referred to has a value, and no text.
+    if (source !== subject && isMatch(source, 'textarea, select')) return '';
+    const isDrawn =
+      native(source).checkVisibility({ visibilityProperty: true }) || getComputedStyle(source).display === 'contents';
+    const readsHidden = !isDrawn || native(source).getAttribute('aria-hidden') === 'true';
+    const labels = source === subject && isMatch(source, 'input, select, textarea') && !isMatch(source, '[aria-label]');
+    const naming = { subject, isReferenced: true, readsHidden };
+    return (labels ? labelsOf(source) : [source]).map((each) => spokenText(each, naming)).join(' ');
+  };
+  return collapse(sources.map(textOf).join(' '));
 }
 
 /** @param {Element} element */
 function nativeName(element) {
   if (element instanceof HTMLInputElement && /^(submit|reset|button|image)$/.test(element.type)) {
-    return (
-      element.alt || element.value || (element.type === 'button' ? '' : element.type === 'reset' ? 'Reset' : 'Submit')
-    );
+    const isPicture = element.type === 'image';
+    const usual = element.type === 'button' ? '' : element.type === 'reset' ? 'Reset' : 'Submit';
+    return (isPicture && element.alt) || element.value || (isPicture && element.title) || usual;
   }
   if (element instanceof HTMLImageElement || element instanceof HTMLAreaElement) return element.alt;
   if (element instanceof HTMLOptionElement || element instanceof HTMLOptGroupElement) return element.label;
   const tag = NAMING_CHILD.get(native(element).localName);
   const child = tag && native(element).querySelector(`:scope > ${tag}`);
   if (!child) return '';
-  return tag === 'title' ? native(child).textContent : spokenText(child);
+  return tag === 'title' ? native(child).textContent : wordsInside(child);
 }
 
 /**
@@ -104,72 +124,64 @@ export function hintedName(element) {
 }
 
 /**
- * Something to tell a nameless icon from its neighbours by: its glyph, image file or class.
- * @param {Element} element
+ * How far the computing of a name has come.
+ * @typedef {object} Naming
+ * @property {Element} subject What is being named.
+ * @property {boolean} isReferenced Whether it has followed a reference, after which it follows no other.
+ * @property {boolean} readsHidden Whether the element referred to is hidden, so that all in it counts.
  */
-export function guessedName(element) {
-  const glyph = element instanceof HTMLElement ? collapse(native(element).innerText) : '';
-  const drawn = ['::before', '::after'].map(
-    (side) => /^"([\p{L}\p{N}\p{P}\p{S} ]+)"$/u.exec(getComputedStyle(element, side).content)?.[1],
-  );
-  const parts = [element, ...[...native(element).querySelectorAll('[title], img, use, [class]')].slice(0, 3)];
-  const clues = parts.map((part) => {
-    const source =
-      native(part).getAttribute('src') ??
-      (native(part).localName === 'use' ? native(part).getAttribute('href') : null) ??
-      '';
-    const file = source.startsWith('data:') ? null : /([\w-]+)(\.\w+)?(\?.*)?$/.exec(source.slice(-200));
-    const icon = /\b(?:icon|fa|bi|mdi|octicon|glyphicon)[-_]+(?!solid|regular|fw\b)([a-z][\w-]*)/i.exec(
-      native(part).getAttribute('class') ?? '',
-    );
-    return collapse(native(part).getAttribute('title')) || file?.[1] || icon?.[1];
-  });
-  const picture = /^url\("(?!data:).*?([\w-]+)\.\w+[?#"]/.exec(
-    getComputedStyle(element).backgroundImage.slice(0, 2000),
-  );
-  const marks = parts.map((part) => native(part).getAttribute('data-icon'));
-  return shorten([glyph, ...drawn, ...clues, picture?.[1], ...marks].find(Boolean) ?? '', LONGEST_NAME);
-}
-
-/**
- * What the page's own code calls an element: a last resort, where nothing is drawn that has a name.
- * @param {Element} element
- */
-export function codeName(element) {
-  // Generated class names hold digits, and say nothing.
-  const classes = [...native(element).classList]
-    .filter((name) => !/\d/.test(name))
-    .sort((one, other) => other.length - one.length);
-  return shorten(
-    native(element).getAttribute('data-action') ?? native(element).getAttribute('data-testid') ?? classes[0] ?? '',
-    40,
-  );
-}
 
 /**
  * The text that a screen reader would say for an element, without any field's value.
  * @param {Element} element
+ * @param {Naming} naming
  * @returns {string}
  */
-function spokenText(element, depth = 0) {
+function spokenText(element, naming, depth = 0) {
+  const tag = native(element).localName;
+  const references = naming.isReferenced ? [] : referencedBy(element, 'aria-labelledby');
   const label =
-    native(element).getAttribute('aria-label') ?? (element instanceof HTMLImageElement ? element.alt : null);
+    (depth > 0 && spokenTextOfAll(references, naming.subject)) ||
+    (tag !== 'slot' && collapse(native(element).getAttribute('aria-label'))) ||
+    (NAMED_NATIVELY.has(tag) && collapse(nativeName(element)));
   if (label) return ` ${label} `;
-  if (depth > 50) return '';
+  if (depth > DEEPEST_NAME) return '';
+  const isVisible = naming.readsHidden || getComputedStyle(element).visibility === 'visible';
   const parts = childrenOf(element).map((child) => {
-    if (child instanceof Text) return child.data;
-    if (!(child instanceof Element) || UNRENDERED.has(native(child).localName)) return '';
-    const style = getComputedStyle(child);
-    if (
-      style.display === 'none' ||
-      style.visibility !== 'visible' ||
-      isMatch(child, 'input, select, textarea, [aria-hidden=true]')
-    )
-      return '';
-    const text = notate(spokenText(child, depth + 1).replace(/\s+/g, ' '), notationOf(child, style));
-    return style.display === 'inline' && native(child).localName !== 'br' ? text : ` ${text} `;
+    if (child instanceof Text) return isVisible ? child.data : '';
+    return child instanceof Element ? spokenPart(child, naming, depth + 1) : '';
   });
-  return parts.join('');
+  const [before, after] = hasStyleSheets(native(element).getRootNode()) ? generatedTextOf(element, tag) : ['', ''];
+  const text = before + parts.join('') + after;
+  return /\S/.test(text) ? text : (native(element).getAttribute('title') ?? text);
+}
+
+/**
+ * @param {Element} part
+ * @param {Naming} naming
+ * @param {number} depth
+ */
+function spokenPart(part, naming, depth) {
+  if (UNRENDERED.has(native(part).localName) || part === naming.subject || isMatch(part, HOLDS_A_VALUE)) return ' ';
+  const style = getComputedStyle(part);
+  if (!naming.readsHidden && (style.display === 'none' || isMatch(part, '[aria-hidden=true]'))) return '';
+  if (!naming.readsHidden && style.visibility !== 'visible' && !native(part).firstElementChild) return '';
+  const text = notate(spokenText(part, naming, depth).replace(/\s+/g, ' '), notationOf(part, style));
+  const isInline = style.display === 'inline' || style.display === 'contents';
+  return isInline && native(part).localName !== 'br' ? text : ` ${text} `;
+}
+
+/** @param {Element} element */
+export function wordsInside(element) {
+  return collapse(spokenText(element, { subject: element, isReferenced: false, readsHidden: false }));
+}
+
+/**
+ * What a person would call a field.
+ * @param {Element} field
+ */
+export function nameOfField(field) {
+  return givenName(field) || hintedName(field) || wordsBeside(field);
 }
 
 /**
@@ -196,7 +208,7 @@ export function rawValueOf(field) {
  * What a field holds, as it may be shown.
  * @param {Element} field
  */
-export function shownValueOf(field, name = givenName(field) || hintedName(field)) {
+export function shownValueOf(field, name = nameOfField(field)) {
   const sensitive = !(field instanceof HTMLSelectElement) && isSensitive(field, name);
   const value = rawValueOf(field);
   return sensitive && value ? HIDDEN_VALUE : value;
@@ -204,7 +216,7 @@ export function shownValueOf(field, name = givenName(field) || hintedName(field)
 
 /** @param {Element} field */
 export function isSensitiveField(field) {
-  return isSensitive(field, givenName(field) || hintedName(field));
+  return isSensitive(field, nameOfField(field));
 }
 
 /**
@@ -214,7 +226,7 @@ export function isSensitiveField(field) {
 export function describe(element) {
   const id = native(element).getAttribute('id');
   const kind = roleOf(element) || native(element).localName + (id ? `#${shorten(id, 40)}` : '');
-  const text = isMatch(element, 'textarea, select, html, body') ? '' : collapse(spokenText(element));
-  const name = shorten(givenName(element) || text || hintedName(element), 80);
+  const text = isMatch(element, 'textarea, select, html, body') ? '' : wordsInside(element);
+  const name = shorten(givenName(element) || text || nameOfField(element), 80);
   return name ? `${kind} ${JSON.stringify(name)}` : kind;
 }

@@ -4,6 +4,7 @@ import { noteActionBegins, withoutRunningFigures } from './clocks.js';
 import { documentNote } from './document-kind.js';
 import { collapse, elementAt, encloses, isShown, nearest, shorten } from './dom.js';
 import { entriesOfHunks, entriesOfScreen } from './entries.js';
+import { focusAfterKeys } from './focus-moves.js';
 import { boxesInView } from './geometry.js';
 import { idOf } from './handles.js';
 import { openModal } from './modal.js';
@@ -216,6 +217,7 @@ function collect(into, isActionsOwn) {
   top.view = watched(readView(far, modal));
 
   const news = withoutRunningFigures(hunksBetween(before.lines, top.view.lines, isActionsOwn), isActionsOwn);
+  if (isActionsOwn) news.push(...focusAfterKeys(top.view.lines, news));
   if (news.length)
     markCovered(
       news.flatMap(({ added }) => added.flatMap(({ item }) => (item ? [{ ...item, children: [] }] : []))),

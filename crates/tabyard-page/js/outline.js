@@ -1,11 +1,8 @@
-// The shape of a snapshot: how runs of text join, which wrappers go, and what crosses to Rust.
+// The shape of a snapshot: how runs of text join, and which wrappers go.
 
-import { boxesOf, collapse, withoutLogin } from './dom.js';
-import { frameTransform } from './geometry.js';
-import { idOf, refIdOf } from './handles.js';
-import { labelsOf } from './names.js';
+import { collapse } from './dom.js';
 import { notate, STRUCK_OUT } from './notation.js';
-import { isRow } from './rows.js';
+import { quotedState } from './states.js';
 
 /** @import { Notation } from './notation.js' */
 
@@ -29,10 +26,48 @@ const WRAPPERS = new Set(['listitem', 'cell', 'gridcell']);
 /** Roles that say nothing unless they have a name. */
 const NEED_A_NAME = new Set(['form', 'region', 'group', 'img', 'figure']);
 /** Roles that are worth a line when empty. An empty cell keeps the columns in step. */
-const MAY_BE_EMPTY = new Set(['cell', 'gridcell', 'columnheader', 'iframe', 'canvas', 'video', 'audio', 'progressbar']);
-const CELLS = new Set(['cell', 'gridcell', 'columnheader']);
-const ALERTS = new Set(['alert', 'status']);
-const LAYERS = new Set(['dialog', 'alertdialog', 'iframe']);
+const MAY_BE_EMPTY = new Set([
+  'cell',
+  'gridcell',
+  'columnheader',
+  'rowheader',
+  'iframe',
+  'canvas',
+  'video',
+  'audio',
+  'progressbar',
+]);
+const CELL_ROLES = new Set(['cell', 'gridcell', 'columnheader', 'rowheader']);
+/** Roles whose short texts share a line. */
+const CARD_ROLES = new Set([
+  'listitem',
+  'article',
+  'cell',
+  'gridcell',
+  'generic',
+  'link',
+  'button',
+  'option',
+  'figure',
+]);
+const LONGEST_SHORT_TEXT = 80;
+const LONGEST_SHARED_LINE = 240;
+/** Between links and other lines, these say nothing. */
+const SEPARATOR = /^[|/·•›»,.;:() ]{1,3}$/;
+
+/** Stands for a space that must not collapse. No text has a use for this character. */
+export const KEPT_BLANK = '\ufdd1';
+
+/**
+ * @param {string} role
+ * @param {Element} element
+ * @param {string} name
+ * @param {boolean} actionable
+ * @returns {Item}
+ */
+export function newItem(role, element, name, actionable) {
+  return { role, name, value: '', states: [], element, actionable, namedByContent: false, children: [] };
+}
 
 /**
  * Joins runs of text, and drops one that only repeats the name of the control beside it.
@@ -48,17 +83,42 @@ export function joinParts(parts) {
       run += part;
       continue;
     }
-    const text = collapse(run);
+    const text = run.includes(KEPT_BLANK) ? collapse(run).replaceAll(KEPT_BLANK, ' ').trimEnd() : collapse(run);
     run = '';
     if (text) children.push(text);
     if (part) children.push(part);
   }
   if (children.length < 2) return children;
   /** @type {(child: Child | undefined, text: string) => boolean} */
-  const says = (child, text) => typeof child === 'object' && !child.namedByContent && child.name === text;
+  const says = (child, text) =>
+    typeof child === 'object' &&
+    ((!child.namedByContent && child.name === text) ||
+      (child.states.length > 0 && ['description', 'error'].some((of) => child.states.includes(quotedState(of, text)))));
+  const isBesideLink = (/** @type {number} */ at) =>
+    [children[at - 1], children[at + 1]].some((other) => typeof other === 'object' && other.role === 'link');
   return children.filter(
-    (child, at) => typeof child !== 'string' || !(says(children[at - 1], child) || says(children[at + 1], child)),
+    (child, at) =>
+      typeof child !== 'string' ||
+      !(says(children[at - 1], child) || says(children[at + 1], child) || (SEPARATOR.test(child) && isBesideLink(at))),
   );
+}
+
+/**
+ * Puts each run of short texts on one line.
+ * @param {Child[]} children
+ */
+export function joinShortTexts(children) {
+  /** @type {Child[]} */
+  const joined = [];
+  let mayGoOn = false;
+  for (const child of children) {
+    const [last, isShort] = [joined.at(-1), typeof child === 'string' && child.length <= LONGEST_SHORT_TEXT];
+    const line = mayGoOn && isShort ? `${last} · ${child}` : '';
+    if (line && line.length <= LONGEST_SHARED_LINE) joined[joined.length - 1] = line;
+    else joined.push(child);
+    mayGoOn = isShort;
+  }
+  return joined;
 }
 
 /**
@@ -107,6 +167,18 @@ export function wordsOf(children) {
 }
 
 /**
+ * What an item says apart from the controls in it.
+ * @param {Item} item
+ * @returns {string}
+ */
+export function ownWordsOf({ children }) {
+  const words = children.map((child) =>
+    typeof child === 'string' ? child : child.actionable ? '' : child.name || child.value || ownWordsOf(child),
+  );
+  return words.filter(Boolean).join(' ');
+}
+
+/**
  * What stands for a finished item: itself, its children, or nothing.
  * @param {Item} item
  * @returns {Part[]}
@@ -119,17 +191,29 @@ export function simplify(item) {
     item.children.shift();
   }
   if (item.role === 'row') joinCells(item);
+  else if (item.children.length > 1 && CARD_ROLES.has(item.role)) item.children = joinShortTexts(item.children);
   const only = item.children.length === 1 ? item.children[0] : undefined;
   const plain = !item.name && !item.states.length;
   // A row of nothing but a control is for that control.
   if (plain && item.role === 'listitem' && typeof only === 'object' && only.actionable) return [only];
   if (plain && !item.actionable) {
-    if (NEED_A_NAME.has(item.role)) return unwrapped();
+    if (item.role === 'img' && isUndescribed(item.element)) return [item];
+    const holdsOnlyControls =
+      item.role === 'list' && item.children.every((it) => typeof it === 'object' && it.actionable);
+    if (NEED_A_NAME.has(item.role) || holdsOnlyControls) return unwrapped();
     if (WRAPPERS.has(item.role) && typeof only === 'object') return [only];
   }
   if (typeof only === 'string' && !item.value) [item.value, item.children] = [only, []];
   const says = item.actionable || item.name || item.value || item.children.length || MAY_BE_EMPTY.has(item.role);
   return says ? [item] : [null];
+}
+
+/**
+ * Whether it is a picture that the page has neither described nor marked as decoration.
+ * @param {Element} element
+ */
+export function isUndescribed(element) {
+  return element instanceof HTMLImageElement && !element.hasAttribute('alt') && element.width > 2 && element.height > 2;
 }
 
 /**
@@ -140,72 +224,25 @@ function joinCells(row) {
   /** @type {(child: Child | undefined) => child is Item} */
   const isPlain = (child) =>
     typeof child === 'object' &&
-    CELLS.has(child.role) &&
+    CELL_ROLES.has(child.role) &&
     !(child.actionable || child.name || child.states.length || child.children.length);
   /** @type {Child[]} */
   const joined = [];
   for (const child of row.children) {
     const last = joined.at(-1);
-    if (isPlain(child)) child.value = child.value.replaceAll('|', '\\|');
-    if (isPlain(child) && isPlain(last) && last.role === child.role) last.value += ` | ${child.value}`;
-    else joined.push(child);
+    if (!isPlain(child)) {
+      joined.push(child);
+      continue;
+    }
+    const value = child.value.replaceAll('|', '\\|');
+    // A table with headings both ways starts with an empty cell.
+    const isCorner = isPlain(last) && joined.length === 1 && !last.value;
+    if (isPlain(last) && (isCorner || (last.role === 'columnheader') === (child.role === 'columnheader'))) {
+      last.value += ` | ${value}`;
+      last.role = child.role;
+    } else joined.push({ ...child, value });
   }
   const [only] = joined;
-  row.children = joined.length === 1 && isPlain(only) && only.role === 'cell' && only.value ? [only.value] : joined;
-}
-
-/**
- * The items as rows of depth, role, name, value, states, id and extras.
- * @param {Child[]} roots
- * @param {Options} options
- */
-export function flatten(roots, options) {
-  /** @type {unknown[][]} */
-  const rows = [];
-  /** @type {(children: Child[], depth: number, inAlert: boolean) => void} */
-  const add = (children, depth, inAlert) => {
-    for (const child of children) {
-      const showsText = options.includeText || inAlert;
-      if (typeof child === 'string') {
-        if (showsText) rows.push([depth, 'text', '', child, [], 0, null]);
-        continue;
-      }
-      const { role, name, states, element, actionable } = child;
-      const alerts = inAlert || ALERTS.has(role);
-      const value = showsText || alerts || actionable ? child.value : '';
-      if (options.interactiveOnly && !actionable && !alerts && !LAYERS.has(role)) {
-        if (showsText && (name || value)) rows.push([depth, 'text', '', value || name, [], 0, null]);
-        add(child.children, depth, alerts);
-        continue;
-      }
-      const id = isContainer(child) ? idOf(element) : actionable ? refIdOf(element, true) : 0;
-      rows.push([depth, role, name, value, states, id, id ? extrasOf(child, options) : null]);
-      add(child.children, depth + 1, alerts);
-    }
-  };
-  add(roots, 0, false);
-  return rows;
-}
-
-/**
- * Whether its number stands for it whatever it shows, which in a pane changes as that is scrolled.
- * @param {Item} item
- */
-export function isContainer({ role, states, element }) {
-  return role === 'iframe' || (states.includes('scrollable') && !isRow(element, role));
-}
-
-/**
- * @param {Item} item
- * @param {Options} options
- */
-function extrasOf({ role, element }, options) {
-  if (role === 'iframe') return { frame: frameTransform(element) };
-  if (!options.boxes && !options.urls) return null;
-  const box = options.boxes ? (boxesOf(element)[0] ?? labelsOf(element).flatMap((label) => boxesOf(label))[0]) : null;
-  const isLink = element instanceof HTMLAnchorElement || element instanceof HTMLAreaElement;
-  return {
-    url: options.urls && isLink && element.href ? withoutLogin(element.href) : null,
-    area: box ? { x: box.x, y: box.y, width: box.width, height: box.height } : null,
-  };
+  row.children =
+    joined.length === 1 && isPlain(only) && only.role !== 'columnheader' && only.value ? [only.value] : joined;
 }

@@ -1,25 +1,29 @@
-// Finding elements by CSS or by text.
+// Finding elements by CSS, by text, or by the role and name that a snapshot shows.
 
 import { childrenOf, isFrame, isShown, MAX_DEPTH, nearest, parentOf, treeRoots, UNRENDERED } from './dom.js';
 import { idOf, refIdOf } from './handles.js';
 import { isBehind, openModal } from './modal.js';
-import { describe, givenName, hintedName, labelsOf } from './names.js';
+import { describe, labelsOf } from './names.js';
 import { isMatch, native } from './natives.js';
+import { wordsOf } from './outline.js';
 import { Refusal } from './refusal.js';
+import { FIELD_ROLES } from './roles.js';
 import { holdsSecret } from './secrets.js';
 import { isUnderstudy } from './targets.js';
+import { Walk } from './walk.js';
+
+/** @import { Item } from './outline.js' */
+/** @typedef {{ css?: string, text?: string, label?: string, role?: string, name?: string | null }} Selector */
 
 const MOST_LISTED = 10;
-/** Controls that a reply names by words which the page does not draw as text. */
-const NAMED_BY_ATTRIBUTE =
-  ':is(a, button, input, select, textarea, summary, [role]):is([aria-label], [title], [placeholder])';
+const MOST_NAMED_ITEMS = 50_000;
 
 /**
  * This document's matches, and the frames that may hold more.
- * @param {{ css?: string, text?: string }} selector
+ * @param {Selector} selector
  */
-export function query({ css, text }) {
-  const found = css === undefined ? byText(text ?? '') : { exact: byCss(css), partial: [] };
+export function query(selector) {
+  const [found, { css }] = [matchesOf(selector), selector];
   const modal = openModal();
   const isOnTop = (/** @type {Element} */ element) =>
     isPresent(element) && !isBehind(modal, element) && !isUnderstudy(element);
@@ -39,6 +43,44 @@ export function query({ css, text }) {
       .filter((frame) => isFrame(frame) && isShown(frame) && !(counts === isOnTop && isBehind(modal, frame)))
       .map(idOf),
   };
+}
+
+/** @param {Selector} selector */
+function matchesOf({ css, text, label, role, name }) {
+  if (css !== undefined) return { exact: byCss(css), partial: [] };
+  if (text !== undefined) return byText(text);
+  if (label === undefined) return byName((item) => item.role === (role === 'image' ? 'img' : role), name ?? null);
+  return byName((item) => FIELD_ROLES.has(item.role) || isMatch(item.element, 'input'), label);
+}
+
+/**
+ * @param {(item: Item) => boolean} isOfTheKind
+ * @param {string | null} name
+ */
+function byName(isOfTheKind, name) {
+  const items = new Walk(null, { maxNodes: MOST_NAMED_ITEMS, interactiveOnly: true }).items.filter(isOfTheKind);
+  if (name === null) return { exact: items.map(({ element }) => element), partial: [] };
+  // A label often ends in a colon or in the star of a required field.
+  const comparable = (/** @type {string} */ words) => squeeze(words).replace(/(?<=[^:*])[:*]+$/, '');
+  const wanted = comparable(name);
+  const names = items.map((item) =>
+    comparable(item.name || (FIELD_ROLES.has(item.role) ? '' : item.value || wordsOf(item.children))),
+  );
+  const those = (/** @type {(own: string) => boolean} */ fits) =>
+    items.flatMap(({ element }, at) => (fits(names[at]) ? [element] : []));
+  return { exact: those((own) => own === wanted), partial: those((own) => own.includes(wanted)) };
+}
+
+/**
+ * Where elements meet, the source need not have the space that the screen shows. Nobody types a curly quote.
+ * @param {string} words
+ */
+export function squeeze(words) {
+  return words
+    .replace(/[\s\u00ad\u200b]+/g, '')
+    .replace(/[‘’‚ʼ]/g, "'")
+    .replace(/[“”„]/g, '"')
+    .toLowerCase();
 }
 
 /** @param {Element} element */
@@ -124,8 +166,6 @@ function isHiddenWithin(parent, child) {
 
 /** @param {string} text */
 function byText(text) {
-  // Where elements meet, the source need not have the space that the screen shows.
-  const squeeze = (/** @type {string} */ words) => words.replace(/\s+/g, '').toLowerCase();
   const wanted = squeeze(text);
   /** @type {Element[]} */
   const exact = [];
@@ -152,11 +192,6 @@ function byText(text) {
     return null;
   };
   if (native(document).documentElement) search(native(document).documentElement, 0);
-  if (!exact.some(isPresent)) {
-    const isNamed = (/** @type {Element} */ element) => squeeze(givenName(element) || hintedName(element)) === wanted;
-    exact.push(
-      ...treeRoots().flatMap((root) => [...native(root).querySelectorAll(NAMED_BY_ATTRIBUTE)].filter(isNamed)),
-    );
-  }
+  if (!exact.some(isPresent)) exact.push(...byName((item) => item.name !== '', text).exact);
   return { exact: [...new Set(exact)], partial };
 }

@@ -1,10 +1,10 @@
 // An element's record in a line or two, for the error of a stale ref.
 
+import { checkedState } from './boxes.js';
 import { compareFacts } from './changes.js';
 import { collapse, isShown, withoutLogin } from './dom.js';
 import { describe, shownValueOf } from './names.js';
 import { isMatch, native } from './natives.js';
-import { checkedState } from './roles.js';
 import { readScope, scopesOf } from './scopes.js';
 
 /** @import { Fact } from './facts.js' */

@@ -32,7 +32,7 @@ const FOCUSING = new Set(['focus', 'beginTyping']);
 
 /** Calls by whose end the page has answered the action. */
 const ENDINGS = new Set(
-  `endGesture endTyping endSections reaction receivedSizes imitateHover imitateClick selectOptions fillSecret
+  `endGesture endTyping endSections endSteps reaction receivedSizes imitateHover imitateClick selectOptions fillSecret
   dropFiles`.split(/\s+/),
 );
 

@@ -1,4 +1,4 @@
-// ARIA roles and states.
+// ARIA roles.
 
 import { nearest, startTagOf } from './dom.js';
 import { closestMatch, isMatch, native } from './natives.js';
@@ -13,6 +13,8 @@ export const CONTROL_ROLES = words(`button link textbox searchbox combobox check
   option menuitem menuitemcheckbox menuitemradio tab treeitem`);
 /** Roles that hold a value. */
 export const VALUE_ROLES = words('textbox searchbox combobox slider spinbutton progressbar meter');
+/** Roles that a person fills in. */
+export const FIELD_ROLES = words('textbox searchbox combobox listbox spinbutton slider checkbox radio switch');
 /** Roles that are called by the text inside them. */
 export const NAMED_BY_CONTENT = words(`button link checkbox radio switch option menuitem menuitemcheckbox
   menuitemradio tab treeitem heading generic`);
@@ -24,34 +26,31 @@ export const SECTION = '[role=spinbutton][contenteditable]';
 
 const OTHER_ROLES = words(`alert alertdialog application article banner blockquote cell columnheader complementary
   contentinfo dialog feed figure form grid gridcell group heading img list listbox listitem log main menu menubar meter
-  navigation progressbar radiogroup region row rowheader search status table tablist tabpanel timer toolbar tooltip
+  navigation progressbar radiogroup region row rowheader scrollbar search status table tablist tabpanel timer toolbar tooltip
   tree treegrid`);
 
 /** @param {Record<string, string>} table Roles, each with the names that imply it. */
 const invert = (table) =>
   new Map(Object.entries(table).flatMap(([role, names]) => [...words(names)].map((name) => [name, role])));
 
+const ROLE_SYNONYMS = invert({ img: 'image', list: 'directory', none: 'presentation generic' });
 const TAG_ROLES = invert({
   article: 'article',
   blockquote: 'blockquote',
   button: 'button summary',
-  cell: 'td',
-  complementary: 'aside',
   dialog: 'dialog',
   figure: 'figure',
   form: 'form',
-  group: 'fieldset details optgroup',
+  group: 'fieldset details optgroup address hgroup',
   heading: 'h1 h2 h3 h4 h5 h6',
-  img: 'img svg',
+  img: 'svg',
   list: 'ul ol menu',
-  listitem: 'li',
   main: 'main',
   meter: 'meter',
   navigation: 'nav',
   option: 'option',
   progressbar: 'progress',
   region: 'section',
-  row: 'tr',
   search: 'search',
   status: 'output',
   table: 'table',
@@ -68,10 +67,14 @@ const INPUT_ROLES = invert({
   spinbutton: 'number',
   searchbox: 'search',
 });
-/** A list of choices that is made of links has only a class to say which are chosen. */
-const CHECKED_BY_CLASS = ':is([role=listbox], [role=menu]) :is(a, [role=option], [role=menuitem]).checked';
-/** Input types whose format the role does not tell. */
-const TELLING_TYPES = words('date time datetime-local month week color file');
+/** A `header`, `footer` or `aside` in one of these is that part's, and no landmark of the page. */
+const SECTIONS = 'article, aside, nav, section, [role=article], [role=complementary], [role=navigation], [role=region]';
+const SECTIONS_OR_MAIN = `${SECTIONS}, main, dialog, [role=main]`;
+const NAMING_ATTRIBUTE = /^aria-(label|labelledby)$|^title$/;
+/** With one of these an element keeps its own role, even if it is declared to have none. */
+const KEEPS_ITS_ROLE = /^(tabindex|aria-(label|labelledby|describedby))$/;
+const WITHOUT_A_ROLE = ':is([role=none], [role=presentation])';
+const GRIDS = ':is([role=grid], [role=treegrid])';
 
 /**
  * The element's role, or '' if it has none worth showing.
@@ -80,11 +83,27 @@ const TELLING_TYPES = words('date time datetime-local month week color file');
 export function roleOf(element, start = startTagOf(element)) {
   const implied = impliedRole(element, start);
   if (!start.attributes.includes('role')) return implied;
-  const declared = native(element).getAttribute('role')?.toLowerCase().split(' ');
-  const known = declared?.find((role) => CONTROL_ROLES.has(role) || OTHER_ROLES.has(role));
-  if (known) return known;
-  const presentational = declared?.includes('none') || declared?.includes('presentation');
-  return presentational && !CONTROL_ROLES.has(implied) ? '' : implied;
+  const declared = native(element).getAttribute('role')?.toLowerCase().split(/\s+/) ?? [];
+  const applies = (/** @type {string} */ role) =>
+    role === 'region' || role === 'form'
+      ? hasAName(element, start)
+      : CONTROL_ROLES.has(role) || OTHER_ROLES.has(role) || role === 'none';
+  const role = declared.map((each) => ROLE_SYNONYMS.get(each) ?? each).find(applies) ?? implied;
+  if (role !== 'none') return role;
+  return CONTROL_ROLES.has(implied) || start.attributes.some((name) => KEEPS_ITS_ROLE.test(name)) ? implied : '';
+}
+
+/**
+ * @param {Element} element
+ * @param {StartTag} start
+ */
+function hasAName(element, { attributes }) {
+  const root = /** @type {Document | ShadowRoot} */ (native(element).getRootNode());
+  const isGiven = (/** @type {string} */ name) => {
+    const value = native(element).getAttribute(name)?.trim() ?? '';
+    return name === 'aria-labelledby' ? value.split(/\s+/).some((id) => native(root).getElementById?.(id)) : value;
+  };
+  return attributes.some((name) => NAMING_ATTRIBUTE.test(name) && isGiven(name));
 }
 
 /**
@@ -104,15 +123,53 @@ function impliedRole(element, start) {
       );
     case 'select':
       return isDropDown(element) ? 'combobox' : 'listbox';
+    case 'img': {
+      const isDecoration = native(element).getAttribute('alt') === '' && !attributes.includes('usemap');
+      return isDecoration && !hasAName(element, start) ? '' : 'img';
+    }
+    case 'tr':
+    case 'td':
     case 'th':
-      return native(element).getAttribute('scope') === 'row' ? 'rowheader' : 'columnheader';
+      return isEditor(element, start) ? 'textbox' : roleInTable(element, tag);
+    case 'li':
+      if (isEditor(element, start)) return 'textbox';
+      return native(native(element).parentElement)?.matches(WITHOUT_A_ROLE) ? '' : 'listitem';
+    case 'aside':
+      return liesInA(SECTIONS, element) && !hasAName(element, start) ? '' : 'complementary';
     case 'header':
     case 'footer':
-      if (closestMatch(element, 'article, aside, main, nav, section, dialog')) return '';
+      if (liesInA(SECTIONS_OR_MAIN, element)) return '';
       return tag === 'header' ? 'banner' : 'contentinfo';
     default:
       return isEditor(element, start) ? 'textbox' : (TAG_ROLES.get(tag) ?? '');
   }
+}
+
+/**
+ * @param {string} selector
+ * @param {Element} element
+ */
+function liesInA(selector, element) {
+  return Boolean(native(native(element).parentElement)?.closest(selector));
+}
+
+/**
+ * @param {Element} part
+ * @param {string} tag
+ */
+function roleInTable(part, tag) {
+  const table = closestMatch(part, 'table');
+  const declared = table && native(table).hasAttribute('role') ? table : null;
+  if (declared && isMatch(declared, WITHOUT_A_ROLE)) return '';
+  if (tag === 'tr') return 'row';
+  if (tag === 'td') return declared && isMatch(declared, GRIDS) ? 'gridcell' : 'cell';
+  const scope = native(part).getAttribute('scope')?.toLowerCase();
+  if (scope) return scope.startsWith('row') ? 'rowheader' : 'columnheader';
+  // The corner of a table with headings both ways is an empty cell.
+  const holdsData = (/** @type {Element} */ cell) =>
+    isMatch(cell, 'td') && (native(cell).firstElementChild !== null || /\S/.test(native(cell).textContent));
+  const beside = [...(native(native(part).parentElement)?.children ?? [])];
+  return !closestMatch(part, 'thead') && beside.some(holdsData) ? 'rowheader' : 'columnheader';
 }
 
 /** @param {Element} element */
@@ -150,70 +207,4 @@ export function isDisabled(element) {
         (native(each).localName !== 'fieldset' && isMatch(each, ':disabled')),
     ) !== null
   );
-}
-
-/**
- * Whether a box is ticked; `null` for what is no box.
- * @param {Element} element
- * @returns {boolean | 'mixed' | null}
- */
-export function checkedState(element) {
-  if (element instanceof HTMLInputElement && (element.type === 'checkbox' || element.type === 'radio')) {
-    return element.indeterminate ? 'mixed' : element.checked;
-  }
-  const declared = native(element).getAttribute('aria-checked');
-  return declared === 'mixed' || declared === null ? declared : declared === 'true';
-}
-
-/**
- * What a snapshot puts in brackets after the name.
- * @param {Element} element
- * @param {string} role
- * @param {StartTag} start
- */
-export function statesOf(element, role, { tag, attributes }) {
-  /** @type {string[]} */
-  const states = [];
-  if (role === 'heading') {
-    states.push(`level=${Number(native(element).getAttribute('aria-level') ?? tag.slice(1)) || 2}`);
-  }
-  if (!CONTROL_ROLES.has(role) && !attributes.length) return states;
-  const valueOf = (/** @type {string} */ name) =>
-    attributes.includes(name) ? native(element).getAttribute(name) : null;
-  const isSet = (/** @type {string} */ name) => valueOf(name) === 'true';
-  /** @type {(state: string, holds: unknown) => unknown} */
-  const add = (state, holds) => holds && states.push(state);
-  const checked = tag === 'input' || attributes.includes('aria-checked') ? checkedState(element) : null;
-  const details = tag === 'summary' ? native(element).parentElement : null;
-
-  if (tag === 'input' && element instanceof HTMLInputElement)
-    add(`type=${element.type}`, TELLING_TYPES.has(element.type));
-  add(checked === 'mixed' ? 'checked=mixed' : 'checked', checked);
-  add('checked', checked === null && attributes.includes('class') && isMatch(element, CHECKED_BY_CLASS));
-  add('playing', (tag === 'video' || tag === 'audio') && element instanceof HTMLMediaElement && !element.paused);
-  add('busy', isSet('aria-busy'));
-  add('pressed', isSet('aria-pressed'));
-  add('selected', tag === 'option' && element instanceof HTMLOptionElement ? element.selected : isSet('aria-selected'));
-  add('expanded', isSet('aria-expanded') || native(details)?.hasAttribute('open'));
-  add('collapsed', valueOf('aria-expanded') === 'false' || native(details)?.hasAttribute('open') === false);
-  add('current', (valueOf('aria-current') ?? 'false') !== 'false');
-  add('disabled', isSet('aria-disabled') || (tag !== 'a' && isMatch(element, ':disabled')));
-  if (role !== 'link' && role !== 'button') {
-    add('required', isSet('aria-required') || attributes.includes('required'));
-    add('readonly', isSet('aria-readonly') || attributes.includes('readonly'));
-    add('invalid', isSet('aria-invalid') || isUserInvalid(element));
-  }
-  return states;
-}
-
-/**
- * Not every engine knows this selector.
- * @param {Element} element
- */
-function isUserInvalid(element) {
-  try {
-    return isMatch(element, ':user-invalid');
-  } catch {
-    return false;
-  }
 }

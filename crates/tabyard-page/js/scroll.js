@@ -1,7 +1,7 @@
 // Scrolling by script, which also works in a tab that is not in front.
 
-import { elementAt, isFrame, isShown, nearest } from './dom.js';
-import { boundsOf, bringIntoView } from './geometry.js';
+import { elementAt, encloses, isFrame, isShown, nearest } from './dom.js';
+import { boundsOf, boxesInView, bringIntoView, centreOf } from './geometry.js';
 import { idOf } from './handles.js';
 import { native } from './natives.js';
 import { Refusal } from './refusal.js';
@@ -67,16 +67,42 @@ export async function scroll(element, { motion, point }) {
   const travel = () => (motion === 'intoView' && from ? { x: -boundsOf(from).x, y: -boundsOf(from).y } : position());
   const before = travel();
   const behavior = 'instant';
+  const pageDown = { x: 0, y: 0.9 * Math.min(native(pane).clientHeight, innerHeight) };
+  const distance = motion === 'pageDown' ? pageDown : typeof motion === 'object' && 'by' in motion ? motion.by : null;
+  // Where the page itself can scroll, a map in its middle is not to be zoomed instead.
+  const under = from ?? (pane === page && !pageScrolls ? elementAt(innerWidth / 2, innerHeight / 2) : null) ?? pane;
+  const isTaken = distance !== null && turnWheel(from && !point ? innermostAt(from) : under, distance);
   if (motion === 'intoView') bringIntoView(from ?? pane, 'center');
-  else if (motion === 'pageDown')
-    native(mover).scrollBy({ top: 0.9 * Math.min(native(pane).clientHeight, innerHeight), behavior });
-  else if ('by' in motion) native(mover).scrollBy({ left: motion.by.x, top: motion.by.y, behavior });
-  else native(mover).scrollTo({ left: motion.to.x ?? undefined, top: motion.to.y ?? undefined, behavior });
+  else if (distance && !isTaken) native(mover).scrollBy({ left: distance.x, top: distance.y, behavior });
+  else if (typeof motion === 'object' && 'to' in motion)
+    native(mover).scrollTo({ left: motion.to.x ?? undefined, top: motion.to.y ?? undefined, behavior });
   // The page hears of scrolling with the next frame.
   await nextFrame();
   const after = travel();
   const limit = scrollLimitOf(pane);
-  return { scrolled: { moved: { x: after.x - before.x, y: after.y - before.y }, position: position(), limit } };
+  const moved = { x: after.x - before.x, y: after.y - before.y };
+  return { scrolled: { moved, position: position(), limit, byWheel: isTaken } };
+}
+
+/**
+ * Says whether the page has taken the wheel for itself, so that no pane is to move.
+ * @param {Element} element
+ * @param {Point} distance
+ */
+export function turnWheel(element, { x: deltaX, y: deltaY }) {
+  const { x: clientX, y: clientY } = centreOf(boxesInView(element)[0] ?? boundsOf(element));
+  const options = { deltaX, deltaY, clientX, clientY, bubbles: true, cancelable: true, composed: true };
+  return 'WheelEvent' in window && !native(element).dispatchEvent(new WheelEvent('wheel', options));
+}
+
+/**
+ * The part of an element that a pointer over its middle would be on.
+ * @param {Element} element
+ */
+function innermostAt(element) {
+  const { x, y } = centreOf(boxesInView(element)[0] ?? boundsOf(element));
+  const hit = elementAt(x, y);
+  return hit && encloses(element, hit) ? hit : element;
 }
 
 /** @param {(inner: Element | null) => Element | null} paneAround */

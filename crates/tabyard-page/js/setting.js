@@ -1,12 +1,12 @@
 // How a control of any kind is given a value.
 
+import { checkedState } from './boxes.js';
 import { labelOfOption } from './choices.js';
 import { collapse, nearest } from './dom.js';
 import { idOf } from './handles.js';
 import { controlOf } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
-import { checkedState } from './roles.js';
 
 const RADIOS = 'input[type=radio], [role=radio]';
 const LISTS = 'select, [role=combobox], [role=listbox], [aria-haspopup=listbox]';

@@ -1,7 +1,7 @@
 // Which elements without a control's role are targets in their own right.
 
 import { namesACommand } from './delegation.js';
-import { guessedName } from './names.js';
+import { guessedName } from './guesses.js';
 import { attributeNamesOf, isMatch, native } from './natives.js';
 import { hasDropListener, hasPointerListener } from './unseen.js';
 

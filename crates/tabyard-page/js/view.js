@@ -4,7 +4,7 @@
 import { childrenOf, encloses, MAX_DEPTH, shadowOf } from './dom.js';
 import { native } from './natives.js';
 import { wordsAround } from './scopes.js';
-import { Walk } from './snapshot.js';
+import { Walk } from './walk.js';
 
 /** @import { Modal } from './modal.js' */
 /** @import { Child, Item } from './outline.js' */

@@ -3,6 +3,7 @@
 // It runs in the page's own world, and wraps the page's functions only from `begin` to `end`. Each step has a typed
 // counterpart in `src/work.rs`.
 
+import { pickToOpen, pickToSave } from './file-pickers.js';
 import { native } from './natives.js';
 
 /** A longer timer or animation is the page's own business, such as hiding a message again. */
@@ -73,7 +74,8 @@ class Watch {
       () => observer.disconnect(),
       () => this.channel.port1.close(),
     );
-    for (const type of INPUT_EVENTS) this.listen(type, () => (this.lastCause = performance.now()));
+    const noteInputOfAction = () => (this.lastCause = performance.now());
+    for (const type of INPUT_EVENTS) this.listen(type, noteInputOfAction);
     // A page in the back/forward cache would keep the wrappers.
     this.listen('pagehide', endWatch);
 
@@ -85,6 +87,8 @@ class Watch {
         return clear(args);
       });
     this.wrap(window, 'requestAnimationFrame', (request, args) => this.onFrameRequest(request, args));
+    this.wrap(window, 'showOpenFilePicker', (_, [options]) => pickToOpen(options));
+    this.wrap(window, 'showSaveFilePicker', (_, [options]) => pickToSave(options));
     // Frameworks draw in tasks that they post to themselves.
     this.wrap(MessagePort.prototype, 'postMessage', (post, args) => (this.activity++, post(args)));
     if (followsRequests) this.wrapRequests();

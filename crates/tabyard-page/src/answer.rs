@@ -1,6 +1,7 @@
 //! What the library's methods answer with.
 
 use serde::{Deserialize, Serialize};
+use tabyard_core::action::KeyChord;
 use tabyard_core::outcome::Scrolled;
 
 use crate::{Area, ElementId};
@@ -195,20 +196,37 @@ pub enum TypingMethod {
     Sections(usize),
     /// Through [`Call::assign_value`](crate::Call::assign_value).
     Assigned,
+    /// As the arrow keys that [`Call::next_steps`](crate::Call::next_steps) gives.
+    Steps,
+}
+
+/// Keys that move a slider or a spin button.
+#[derive(Debug, Deserialize)]
+pub struct Steps {
+    /// Which.
+    pub key: KeyChord,
+    /// How often.
+    pub presses: usize,
+}
+
+/// What has come of choosing by script.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Selection {
+    /// The options of these labels are selected.
+    Made(Vec<String>),
+    /// Nothing, since the choice must be made in this drawn control.
+    Drawn(ElementId),
 }
 
 /// An option of an ARIA control.
 #[derive(Debug, Deserialize)]
 #[non_exhaustive]
 pub struct FoundOption {
-    /// The option.
-    pub id: ElementId,
+    /// The option. `None` if it is among a list's several choices already, where a click would undo it.
+    pub id: Option<ElementId>,
     /// Its label.
     pub label: String,
-    /// Whether it is marked as selected.
-    pub selected: bool,
-    /// Whether its list takes several choices, so that a click toggles it.
-    pub toggles: bool,
 }
 
 /// How an ARIA control's list stands.
@@ -218,10 +236,14 @@ pub struct FoundOption {
 pub struct ListState {
     /// Whether it shows.
     pub is_open: bool,
-    /// Whether it takes several choices, and so stays until Escape closes it.
-    pub needs_escape: bool,
-    /// What the control holds, if it takes text to search by.
-    pub search_text: Option<String>,
+    /// Whether it takes several choices, and so stays open after one.
+    pub takes_several: bool,
+    /// Whether Escape would close a dialog around it.
+    pub is_in_a_dialog: bool,
+    /// What a click opens it by.
+    pub opener: ElementId,
+    /// The field that searches it, with what that holds.
+    pub search: Option<(ElementId, String)>,
 }
 
 /// A box to draw, in the viewport's coordinates.

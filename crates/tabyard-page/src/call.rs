@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tabyard_core::action::{Bytes, FillSecret, Modifier, MouseButton, ScrollMotion, TakeSnapshot, Type};
+use tabyard_core::action::{Bytes, FillSecret, Modifier, MouseButton, Rows, ScrollMotion, TakeSnapshot, Type};
 use tabyard_core::outcome::Point;
 use tabyard_core::{Secret, Selector};
 
@@ -62,6 +62,8 @@ impl Call<Matches> {
         match selector {
             Selector::Css(css) => Ok(Self::query_css(css)),
             Selector::Text(text) => Ok(Self::query_text(text)),
+            Selector::Label(label) => Ok(Self::query_label(label)),
+            Selector::Role { role, name } => Ok(Self::query_role(role, name.as_deref())),
             _ => Err(Reason::InvalidSelector),
         }
     }
@@ -104,7 +106,7 @@ snapshot(scope: Option<ElementId>, options: &TakeSnapshot) -> DocumentOutline = 
     "urls": options.urls,
 });
 /// The rendered text as Markdown.
-markdown(scope: Option<ElementId>) -> Vec<Piece> = "markdown"(scope, null);
+markdown(scope: Option<ElementId>) -> Vec<Piece> = "markdown"(scope, { "hasWholeAddresses": true });
 /// The sanitized markup.
 html(scope: Option<ElementId>) -> String = "html"(scope, null);
 /// The elements that match a CSS selector.
@@ -117,6 +119,12 @@ query_text(text: &str) -> Matches = "query"(None, { "text": text });
 calls! { #[doc(hidden)] {
     /// Refuses a ref whose element has come to show another record. So does every call that aims or acts.
     confirm_unchanged(element: ElementId) -> () = "confirmUnchanged"(element, null);
+    /// [`markdown`](Self::markdown) with few and short addresses.
+    brief_markdown(scope: Option<ElementId>) -> Vec<Piece> = "markdown"(scope, { "hasWholeAddresses": false });
+    /// The fields of this name.
+    query_label(label: &str) -> Matches = "query"(None, { "label": label });
+    /// The elements of this role and name.
+    query_role(role: &str, name: Option<&str>) -> Matches = "query"(None, { "role": role, "name": name });
     /// The controls whose names are most like this CSS.
     similar_to_css(css: &str) -> Vec<Match> = "similarTo"(None, { "css": css });
     /// Those whose names are most like this text.
@@ -139,6 +147,14 @@ calls! { #[doc(hidden)] {
     step_to_value(control: ElementId, value: &Secret) -> StepToValue = "stepToValue"(control, (value.expose()));
     /// The button that sends the form around a field.
     submitter_of(field: ElementId) -> Option<ElementId> = "submitterOf"(field, null);
+    /// Starts to gather the rows in an element, in the list that it is one item of, or else in the page's largest.
+    begin_rows(element: Option<ElementId>, is_item: bool) -> () = "beginRows"(element, is_item);
+    /// Gathers the rows that are drawn, and scrolls on. Says whether there may be more once the page has drawn them.
+    more_rows(most: usize, is_paged: bool) -> bool = "moreRows"(None, { "most": most, "isPaged": is_paged });
+    /// Scrolls back, and gives what has been gathered.
+    end_rows() -> Rows = "endRows"(None, null);
+    /// A number for a ref and a name, for a control that turns the page. `None` if it is switched off.
+    next_page_of(control: ElementId) -> Option<(ElementId, String)> = "nextPageOf"(control, null);
     /// Whether a person sees the element.
     is_present(element: ElementId) -> bool = "isPresent"(element, null);
 
@@ -184,7 +200,11 @@ calls! { #[doc(hidden)] {
     activated_link() -> Option<String> = "activatedLink"(None, null);
     /// Fetches its file. `None` if that fails.
     fetch_link() -> Option<LinkedFile> = "fetchLink"(None, null);
-    /// Reads from that file.
+    /// A file name for the document, if it is a PDF.
+    name_of_pdf() -> Option<String> = "nameOfPdf"(None, null);
+    /// Fetches that PDF, from the cache if it is there. `None` if that fails.
+    fetch_shown() -> Option<LinkedFile> = "fetchShown"(None, null);
+    /// Reads from the file that was fetched last.
     read_link(start: u64, length: usize) -> Bytes = "readLink"(None, { "start": start, "length": length });
 
     /// Gives an element the focus.
@@ -234,8 +254,18 @@ calls! { #[doc(hidden)] {
     spare_secrets_in(element: ElementId) -> () = "spareSecretsIn"(element, null);
     /// Gives the text to a field whose method is [`TypingMethod::Assigned`].
     assign_value() -> () = "assignValue"(None, null);
-    /// What the field holds, if that is not what was typed.
-    end_typing() -> Option<String> = "endTyping"(None, null);
+    /// How many characters to take back from a field that has added the keys to the text which they were to replace.
+    count_left_over() -> usize = "countLeftOver"(None, null);
+    /// What the field holds, if that is not what was typed. The page hears `change` if the text is complete.
+    end_typing(is_complete: bool) -> Option<String> = "endTyping"(None, is_complete);
+    /// Takes the focus from the field that was typed into last, if it still has it.
+    leave_typed_field() -> () = "leaveTypedField"(None, null);
+    /// Takes the focus from whatever has it.
+    blur() -> () = "blur"(None, null);
+    /// The next keys for a control whose method is [`TypingMethod::Steps`].
+    next_steps() -> Option<Steps> = "nextSteps"(None, null);
+    /// What that control holds, if that is not what was typed.
+    end_steps() -> Option<String> = "endSteps"(None, null);
     /// The selected text of a [`TypingMethod::Code`] editor, if it tells.
     copy_code() -> Option<String> = "copyCode"(None, null);
     /// Puts text in place of that selection. Says whether the editor took it.
@@ -255,8 +285,10 @@ calls! { #[doc(hidden)] {
         "aliases": fill.aliases.iter().map(Secret::expose).collect::<Vec<_>>(),
         "secrecy": fill.secrecy,
     });
-    /// Chooses in a `<select>` and gives the labels. `None` for an ARIA control, which must be clicked.
-    select_options(element: ElementId, wanted: &[String]) -> Option<Vec<String>> = "selectOptions"(element, wanted);
+    /// Chooses in a `<select>`, or gives the drawn control that must be clicked instead.
+    select_options(element: ElementId, wanted: &[String]) -> Selection = "selectOptions"(element, wanted);
+    /// What to click so that a list of several loses a choice that is not among these labels.
+    surplus_choice(control: ElementId, labels: &[String]) -> Option<ElementId> = "surplusChoice"(control, labels);
     /// An open ARIA control's option.
     find_option(control: ElementId, wanted: &str) -> FoundOption = "findOption"(control, wanted);
     /// Refuses until an ARIA control shows this label as chosen.

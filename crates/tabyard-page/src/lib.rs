@@ -36,7 +36,8 @@ mod work;
 pub use answer::{About, Focused, Match, Matches, Piece, Viewport};
 #[doc(hidden)]
 pub use answer::{
-    BoxState, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, ScrollResult, StepToValue, TypingMethod,
+    BoxState, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, ScrollResult, Selection, StepToValue,
+    Steps, TypingMethod,
 };
 #[doc(hidden)]
 pub use bundle::bundle;
@@ -60,7 +61,7 @@ pub use secrets::{DocumentFields, add_frame, origin_of, require_origin};
 pub use seen_screens::SeenScreens;
 pub use source::library_source;
 #[doc(hidden)]
-pub use source::{dialog_bridge_source, natives_source, plain_value_source, work_watch_source};
+pub use source::{dialog_bridge_source, key_listeners_source, natives_source, plain_value_source, work_watch_source};
 #[doc(hidden)]
 pub use upload::InlineFile;
 #[doc(hidden)]

@@ -216,7 +216,7 @@ impl fmt::Display for Line<'_> {
         if !name.is_empty() {
             write!(f, " \"{}\"", OneLine(&name.replace('"', "\\\"")))?;
         }
-        states.iter().try_for_each(|state| write!(f, " [{state}]"))?;
+        states.iter().try_for_each(|state| write!(f, " [{}]", OneLine(state)))?;
         if let Some(reference) = self.reference {
             write!(f, " [ref={reference}]")?;
         }

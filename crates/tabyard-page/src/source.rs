@@ -27,7 +27,14 @@ pub fn library_source() -> &'static str {
             "rows",
             "sensitive",
             "roles",
+            "boxes",
+            "generated",
+            "grid",
+            "beside",
             "names",
+            "guesses",
+            "branches",
+            "states",
             "facts",
             "readings",
             "changes",
@@ -51,6 +58,10 @@ pub fn library_source() -> &'static str {
             "modal",
             "outline",
             "scroll",
+            "item-names",
+            "unspoken",
+            "walk",
+            "look-alikes",
             "snapshot",
             "query",
             "similar",
@@ -63,6 +74,7 @@ pub fn library_source() -> &'static str {
             "condense",
             "entries",
             "mutations",
+            "focus-moves",
             "observation",
             "setting",
             "gesture",
@@ -75,15 +87,23 @@ pub fn library_source() -> &'static str {
             "databases",
             "storage",
             "sections",
+            "steps",
+            "commit",
             "secrets",
             "exposure",
             "blind",
+            "chips",
             "choices",
             "parts",
             "files",
             "links",
             "download-bursts",
+            "main-content",
             "markdown",
+            "cards",
+            "claims",
+            "collection",
+            "extraction",
             "markup",
             "annotate",
             "mask",
@@ -104,7 +124,21 @@ pub fn natives_source() -> &'static str {
 /// An expression whose value is a function that takes a [`WorkStep`](crate::WorkStep). It runs in the page's own world.
 pub fn work_watch_source() -> &'static str {
     static SOURCE: LazyLock<String> = LazyLock::new(|| {
-        format!("(() => {{ 'use strict';\n{}\nreturn watchWork; }})()", bundle(&modules!["natives", "work-watch"]))
+        format!(
+            "(() => {{ 'use strict';\n{}\nreturn watchWork; }})()",
+            bundle(&modules!["natives", "file-pickers", "work-watch"])
+        )
+    });
+    &SOURCE
+}
+
+/// An expression for the page's own world and the console's API. It is `false` if nothing listens for keys there.
+pub fn key_listeners_source() -> &'static str {
+    static SOURCE: LazyLock<String> = LazyLock::new(|| {
+        format!(
+            "(() => {{\n{}\nreturn hearsKeys; }})()(getEventListeners)",
+            bundle(&modules!["natives", "key-listeners"])
+        )
     });
     &SOURCE
 }

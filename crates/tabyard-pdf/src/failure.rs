@@ -20,24 +20,27 @@ impl From<lopdf::Error> for Failure {
     }
 }
 
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
+impl Failure {
+    /// A `From` would keep the compiler from inferring the error type of a `?` in every crate that links this one.
+    pub(crate) fn into_error(self) -> Error {
         const SCREENSHOT: &str = "Take a screenshot of it in the browser, or use OCR";
-        match failure {
-            Failure::Damaged => Self::invalid("The file is damaged or is not a PDF", "Download it again"),
-            Failure::Password => Self::new(
+        match self {
+            Self::Damaged => Error::invalid("The file is damaged or is not a PDF", "Download it again"),
+            Self::Password => Error::new(
                 ErrorCode::Unsupported,
                 "The PDF is encrypted and needs a password",
                 "Ask the user for a copy without one",
             ),
-            Failure::NoText => {
-                Self::new(ErrorCode::Unsupported, "The PDF has no readable text, so it is probably scanned", SCREENSHOT)
+            Self::NoText => Error::new(
+                ErrorCode::Unsupported,
+                "The PDF has no readable text, so it is probably scanned",
+                SCREENSHOT,
+            ),
+            Self::Limit(most, what) => {
+                Error::new(ErrorCode::QuotaExceeded, format!("The PDF is past the limit of {most} {what}"), SCREENSHOT)
             }
-            Failure::Limit(most, what) => {
-                Self::new(ErrorCode::QuotaExceeded, format!("The PDF is past the limit of {most} {what}"), SCREENSHOT)
-            }
-            Failure::Timeout => {
-                Self::new(ErrorCode::Timeout, "The PDF was not read in time", "Try again with a longer timeout")
+            Self::Timeout => {
+                Error::new(ErrorCode::Timeout, "The PDF was not read in time", "Try again with a longer timeout")
             }
         }
     }

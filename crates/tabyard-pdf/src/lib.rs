@@ -33,16 +33,16 @@ use crate::failure::Failure;
 /// `QuotaExceeded` past a limit, and `Timeout` at the deadline.
 pub async fn pages(pdf: Vec<u8>, deadline: Instant) -> tabyard_core::Result<Vec<String>> {
     if Instant::now() >= deadline {
-        return Err(Failure::Timeout.into());
+        return Err(Failure::Timeout.into_error());
     }
     let (sender, receiver) = oneshot::channel();
     tokio::task::spawn_blocking(move || {
         let pages = read(&pdf, &Budget::new(&|| sender.is_closed()));
         let _ = sender.send(pages);
     });
-    let sent = timeout_at(deadline, receiver).await.map_err(|_| Failure::Timeout)?;
+    let sent = timeout_at(deadline, receiver).await.unwrap_or(Ok(Err(Failure::Timeout)));
     // A panic drops the sender.
-    Ok(sent.unwrap_or(Err(Failure::Damaged))?)
+    sent.unwrap_or(Err(Failure::Damaged)).map_err(Failure::into_error)
 }
 
 fn read(pdf: &[u8], budget: &Budget) -> failure::Result<Vec<String>> {

@@ -64,7 +64,7 @@ fn check(pdf: &[u8], expected: &[&str]) {
 
 #[track_caller]
 fn check_error(pdf: &[u8], code: ErrorCode, words: &str) {
-    let error = tabyard_core::Error::from(read(pdf, &Budget::new(&|| false)).unwrap_err());
+    let error = read(pdf, &Budget::new(&|| false)).unwrap_err().into_error();
     assert_eq!(error.code(), code, "{error}");
     assert!(error.to_string().contains(words), "{error}");
 }

@@ -12,6 +12,7 @@ use tabyard_core::internal::lock;
 use tabyard_core::{Browser, Error, ErrorCode, Result, Scope};
 
 use crate::disk::{PROJECT, TEMPORARY, on_disk};
+use crate::pdf;
 use crate::reply::random_id;
 
 const MOST_KEPT: usize = 100;
@@ -62,6 +63,9 @@ impl Artifacts {
             file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)
         });
         let bytes = bytes.await?;
+        if pdf::is_pdf(&bytes) {
+            return pdf::text_of(bytes, browser).await;
+        }
         let (text, encoding, is_malformed) = declared.decode(&bytes);
         if is_malformed {
             let message = format!("`{uri}` is not {} text", encoding.name());

@@ -45,6 +45,9 @@ Effect::NavigationPending => draft.say("A navigation began, and its server has n
         Effect::DownloadLeftToOwner(name) => draft
             .say("A download began, and goes to the user's own folder. To get the file, give browser_download a selector.")
             .quote(name),
+        Effect::DownloadStarted(name) if crate::pdf::CAN_BE_READ && name.to_lowercase().ends_with(".pdf") => {
+            draft.say("A download began. Save it with browser_download, or read it with browser_get_content.").quote(name)
+        }
         Effect::DownloadStarted(name) => draft.say("A download began. Save it with browser_download.").quote(name),
         Effect::ValueAltered(value) => draft.say("The page altered the text. The field now holds:").quote(value),
         Effect::Checked(true) => draft.say("It is now checked."),

@@ -1,6 +1,7 @@
 //! Cutting, searching and comparing text by lines.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use regex_lite::RegexBuilder;
 
@@ -14,40 +15,75 @@ pub(crate) fn head(text: &str, limit: usize) -> &str {
     &text[..line_end.filter(|line_end| *line_end >= end / 2 || next_line_fits(line_end)).unwrap_or(end)]
 }
 
-/// The lines that contain the pattern in any letter case or, if none does, that match it as a
-/// regular expression, each with `context` neighbours. `--` marks a gap. `None` if there are none.
-pub(crate) fn grep(text: &str, pattern: &str, context: usize) -> Option<String> {
+/// What comes with each line that matches.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Surroundings {
+    pub(crate) before: usize,
+    pub(crate) after: usize,
+    /// Whether the text is a snapshot, in which a match comes with its row.
+    pub(crate) has_rows: bool,
+}
+
+/// The lines that contain the pattern in any letter case or, if none does, that match it as a regular expression.
+/// With neighbours, `--` marks a gap. `None` if there are none.
+pub(crate) fn grep(
+    text: &str,
+    pattern: &str,
+    Surroundings { before, after, has_rows }: Surroundings,
+) -> Option<String> {
     let lines: Vec<_> = text.lines().collect();
-    let (mut found, mut next) = (Vec::new(), 0);
+    let mut wanted = Vec::new();
     for hit in matches_among(&lines, pattern) {
-        let (from, to) = (hit.saturating_sub(context).max(next), hit.saturating_add(context).min(lines.len() - 1));
-        found.extend((context > 0 && from > next && !found.is_empty()).then_some("--"));
-        found.extend(lines.get(from..=to).into_iter().flatten());
-        next = to + 1;
+        wanted.push(hit.saturating_sub(before)..hit.saturating_add(after).saturating_add(1).min(lines.len()));
+        wanted.extend(has_rows.then(|| row_around(&lines, hit)).flatten());
+    }
+    wanted.sort_by_key(|range| range.start);
+    let (mut found, mut next) = (Vec::new(), 0);
+    for Range { start, end } in wanted {
+        found.extend((before.max(after) > 0 && start > next && !found.is_empty()).then_some("--"));
+        found.extend(lines.get(start.max(next)..end).into_iter().flatten());
+        next = next.max(end);
     }
     (!found.is_empty()).then(|| found.join("\n"))
 }
 
-/// As [`grep`] without context, but a line of a snapshot's short row or list item comes with all of that.
-pub(crate) fn grep_rows(outline: &str, pattern: &str) -> Vec<String> {
-    const LONGEST_ROW: usize = 10;
+/// The lines of the innermost row or list item around a snapshot's line. Of a long one, only its first few.
+fn row_around(lines: &[&str], at: usize) -> Option<Range<usize>> {
+    const LONGEST_WHOLE_ROW: usize = 10;
+    const START_OF_A_ROW: usize = 3;
+    const FARTHEST_START: usize = 60;
 
-    let lines: Vec<_> = outline.lines().collect();
     let depth = |at: usize| lines[at].len() - lines[at].trim_start().len();
-    let row_from = |start: usize| {
-        let end =
-            (start + 1..lines.len()).take(LONGEST_ROW).find(|&at| depth(at) <= depth(start)).unwrap_or(lines.len());
-        (matches!(lines[start].trim_start(), "- row:" | "- listitem:") && end - start <= LONGEST_ROW)
-            .then_some(start..end)
+    let is_row = |at: usize| {
+        let role = lines[at].trim_start().split([' ', ':']).nth(1);
+        matches!(role, Some("row" | "listitem" | "article"))
     };
-    let (mut found, mut next) = (Vec::new(), 0);
-    for hit in matches_among(&lines, pattern) {
-        let mut rows = (hit.saturating_sub(LONGEST_ROW)..=hit).rev().filter_map(row_from);
-        let part = rows.find(|row| row.contains(&hit)).unwrap_or(hit..hit + 1);
-        found.extend((part.start.max(next)..part.end).map(|at| lines[at][depth(part.start)..].to_owned()));
-        next = next.max(part.end);
-    }
-    found
+    let mut shallowest = depth(at) + 1;
+    let mut outwards = (at.saturating_sub(FARTHEST_START)..=at).rev().filter(|&line| {
+        let is_around = depth(line) < shallowest;
+        shallowest = shallowest.min(depth(line));
+        is_around
+    });
+    let start = outwards.find(|&line| is_row(line))?;
+    let inner = (start + 1..lines.len()).take(LONGEST_WHOLE_ROW).take_while(|&line| depth(line) > depth(start)).count();
+    Some(start..start + if inner < LONGEST_WHOLE_ROW { inner + 1 } else { START_OF_A_ROW })
+}
+
+/// A snapshot's lines, each indented only under those of them that it lies in.
+pub(crate) fn unindented(text: &str) -> String {
+    let mut around: Vec<(usize, bool)> = Vec::new();
+    let line = |line: &str| {
+        let (words, depth) = (line.trim_start(), line.len() - line.trim_start().len());
+        around.retain(|&(outer, has_children)| outer < depth && has_children);
+        around.push((depth, words.ends_with(':')));
+        format!("{}{words}", "  ".repeat(around.len() - 1))
+    };
+    text.lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// A snapshot less its mark of the focus, whose moving is no change of the page.
+pub(crate) fn without_focus(outline: &str) -> String {
+    outline.replace(" [focused] [ref=", " [ref=")
 }
 
 fn matches_among(lines: &[&str], pattern: &str) -> Vec<usize> {
@@ -91,6 +127,24 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    fn grep(text: &str, pattern: &str, context: usize) -> Option<String> {
+        super::grep(text, pattern, Surroundings { before: context, after: context, has_rows: false })
+    }
+
+    #[test]
+    fn a_match_comes_with_what_follows_it_or_with_its_row() {
+        let outline = "- table:\n  - row:\n    - cell: Tea\n    - button \"Buy\"\n  - row: Fig | 2\n- text: End";
+        let find =
+            |pattern, after, has_rows| super::grep(outline, pattern, Surroundings { before: 0, after, has_rows });
+        assert_eq!(find("fig", 1, false).unwrap(), "  - row: Fig | 2\n- text: End");
+        assert_eq!(unindented(&find("buy", 0, true).unwrap()), "- row:\n  - cell: Tea\n  - button \"Buy\"");
+        assert_eq!(find("end", 0, true).unwrap(), "- text: End");
+
+        let long = format!("- listitem:\n  - text: Ada\n{}  - link \"Edit\"", "  - img\n".repeat(20));
+        let found = super::grep(&long, "edit", Surroundings { has_rows: true, ..Surroundings::default() });
+        assert_eq!(found.unwrap(), "- listitem:\n  - text: Ada\n  - img\n  - link \"Edit\"");
+    }
 
     #[test]
     fn text_is_cut_at_a_line_end_and_never_inside_a_character() {

@@ -33,6 +33,8 @@ pub enum Reach {
     WaitsOnPage,
     /// Acts on a page: also `observe` and `show`.
     ActsOnPage,
+    /// Acts on a page for a value, and tells what has changed only on request: as [`ActsOnPage`](Self::ActsOnPage).
+    QueriesPage,
     /// Opens a page: as [`ActsOnPage`](Self::ActsOnPage), without `targetId`.
     OpensPage,
 }
@@ -42,7 +44,9 @@ impl Reach {
         match self {
             Self::Aside | Self::ReadsSession | Self::ChangesSession => &["session"],
             Self::ReadsPage | Self::SavesPage => &["targetId", "timeoutMs", "session"],
-            Self::WaitsOnPage | Self::ActsOnPage => &["observe", "show", "targetId", "timeoutMs", "session"],
+            Self::WaitsOnPage | Self::ActsOnPage | Self::QueriesPage => {
+                &["observe", "show", "targetId", "timeoutMs", "session"]
+            }
             Self::OpensPage => &["observe", "show", "timeoutMs", "session"],
         }
     }

@@ -61,7 +61,7 @@ impl Toolbox {
         (less the menus of earlier pages, which text= reaches), \
         or the lines that changed (+). Act on those, and on earlier refs, which hold until the page is left; \
         grep a snapshot only for what no reply has shown. Fill a whole form with browser_fill_form. \
-        A selector is a ref (@e5), CSS, or text=Sign in; it reaches into frames and shadow roots. \
+        A selector is a ref (@e5), CSS, text=Sign in, label=Email or role=button[name=Save]; it reaches into frames and shadow roots. \
         `show` (a text or regular expression) gives only the page's matching lines and alerts in place of the result, \
         `observe: false` leaves the result out, \
         `targetId` names a tab (default: the active one), `timeoutMs` bounds the call (default 30000, at most 120000), \
@@ -276,12 +276,15 @@ impl Toolbox {
             return Err(Error::new(ErrorCode::Unsupported, message, "Use one of the listed tools"));
         }
         let (common, own) = Common::split(entry, arguments)?;
-        let context = common.narrow(context)?;
+        let mut context = common.narrow(context)?;
+        if entry.reach == Reach::QueriesPage && common.observe.is_none() {
+            context.observe = Observe::Off;
+        }
         let job = (entry.plan)(own, context.clone())?;
         if let Some(pattern) = common.show() {
             return Ok((Box::pin(searched(job, context.clone(), pattern)), context));
         }
-        let acts = matches!(entry.reach, Reach::ActsOnPage | Reach::OpensPage);
+        let acts = matches!(entry.reach, Reach::ActsOnPage | Reach::QueriesPage | Reach::OpensPage);
         if !(acts && context.observe.ends()) {
             return Ok((job, context));
         }

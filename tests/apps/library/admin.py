@@ -3,7 +3,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import path
 
-from library.models import Book, Publisher
+from library.models import Book, Publisher, Review
 
 
 @admin.register(Book)
@@ -20,4 +20,5 @@ class BookAdmin(admin.ModelAdmin):
 
 
 admin.site.register(Publisher)
+admin.site.register(Review, autocomplete_fields=("book", "compared_with"))
 urlpatterns = [path("admin/", admin.site.urls)]

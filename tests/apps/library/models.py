@@ -28,6 +28,14 @@ class Book(models.Model):
         return str(self.title)
 
 
+class Review(models.Model):
+    book = models.ForeignKey(Book, on_delete=models.CASCADE)
+    compared_with = models.ManyToManyField(Book, related_name="+", blank=True)
+
+    def __str__(self) -> str:
+        return f"Review of {self.book}"
+
+
 def fill_shelves() -> None:
     User.objects.create_superuser("tester", password="only-for-this-test")
     Group.objects.create(name="Librarians")

@@ -80,7 +80,8 @@ async fn without_native_calls_a_bad_answer_is_repaired_and_a_rate_limit_waited_o
 #[tokio::test]
 async fn context_stays_bounded_and_a_useless_step_is_noticed() {
     let mut bench = Bench::new(|config| config).await;
-    let run = bench.start_on(&format!("<button>Idle</button>{}", "<p>Filler for a long page.".repeat(3000))).await;
+    let run =
+        bench.start_on(&format!("<button autofocus>Idle</button>{}", "<p>Filler for a long page.".repeat(3000))).await;
     let mut sizes = Vec::new();
     for step in 0..42 {
         let asked = bench.model.asked().await;

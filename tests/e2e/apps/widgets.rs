@@ -1,4 +1,4 @@
-//! The pages of `tests/apps`: React with MUI, and five editors.
+//! The pages of `tests/apps`: React with MUI, Vue with Element Plus, AG Grid, and five editors.
 
 use serde_json::json;
 use tabyard::ErrorCode::{NotActionable, StaleRef};
@@ -15,7 +15,7 @@ async fn on(page: &str) -> Model {
     }
     model
         .0
-        .open(&*format!("<link rel=stylesheet href=editors.css><body><script type=module src={page}.js></script>"))
+        .open(&*format!("<link rel=stylesheet href={page}.css><body><script type=module src={page}.js></script>"))
         .await;
     model
 }
@@ -107,4 +107,32 @@ async fn editors_take_exactly_the_text_or_refuse() {
     let locked = json!({ "selector": value_of(&model.sees("textbox \"Locked").await, "ref"), "text": "x" });
     model.0.fails(NotActionable, "type", locked).await;
     assert_eq!(model.0.js("texts()['Locked Monaco'].split('\\n').length").await, 400);
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask apps`"]
+async fn element_plus_switches_read_as_they_are_and_its_selects_take_exactly_the_choices() {
+    let model = on("element").await;
+    assert_has(model.sees("switch \"Active").await.lines().nth(1).unwrap(), "[checked]");
+    assert_has(&model.click("switch \"Active").await, "now unchecked");
+    assert_has(&model.click("switch \"Alerts").await, "now checked");
+    let fields = json!([{ "selector": "label=Alerts", "value": true }, { "selector": "role=slider", "value": 73 }]);
+    model.0.ok("fill_form", json!({ "fields": fields })).await;
+    assert_has(model.sees("switch \"Alerts").await.lines().nth(1).unwrap(), "[checked]");
+    model.act("select_option", "combobox \"Towns", json!({ "values": ["Town 2", "Town 55"] })).await;
+    model.act("select_option", "combobox \"Size", json!({ "value": "Large" })).await;
+    let wanted =
+        json!({ "active": false, "alerts": true, "size": "Large", "towns": ["Town 2", "Town 55"], "level": 73 });
+    assert_eq!(model.0.js("JSON.parse(JSON.stringify(state))").await, wanted);
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask apps`"]
+async fn every_row_and_column_of_an_ag_grid_is_extracted() {
+    let model = on("grid").await;
+    let drawn = model.sees("[rows=501] [columns=20]").await;
+    assert!(!drawn.contains("K499") && !drawn.contains("M18"), "{drawn}");
+    assert_has(&model.0.ok("extract", json!({ "path": "stock.json" })).await, "Got 500 rows. The page claims 500.");
+    let saved: serde_json::Value = serde_json::from_slice(&std::fs::read(model.0.path("stock.json")).unwrap()).unwrap();
+    assert_eq!(saved, model.0.js("state.rows").await);
 }

@@ -50,7 +50,11 @@ const PARTICULAR: [&str; 10] = [
 
 /// With no parts of names, it runs every case.
 async fn conforms(kind: Kind, parts: &[&str]) {
-    let service = Service::start(kind).await;
+    // These two cover the ways for files to travel on the full browser, and the others on the shell.
+    let service = match kind {
+        Kind::Browserbase | Kind::Grid => Service::start_with(kind, crate::support::PersonsBrowser::program()).await,
+        Kind::BrowserUse | Kind::Firecrawl => Service::start(kind).await,
+    };
     let backend = Registry::linked().backend(kind.facts()[0], &service.config()).unwrap();
     let suite = parts.iter().copied().fold(Suite::new(backend), Suite::only).at_least(all_that_local_declares());
     let report = suite.holdings(move || service.running().max(service.ledger().len())).run().await;

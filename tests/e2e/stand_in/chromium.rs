@@ -9,7 +9,6 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-use super::Kind;
 use crate::support::{PersonsBrowser, UNATTENDED, in_time};
 
 pub(crate) struct Chromium {
@@ -19,13 +18,7 @@ pub(crate) struct Chromium {
 }
 
 impl Chromium {
-    /// Two services hand out the headless shell, which takes half the time. The others cover the same ways for
-    /// files to travel on the full browser.
-    pub(super) async fn launch(service: Kind) -> Self {
-        let program = match service {
-            Kind::Browserbase | Kind::Grid => PersonsBrowser::program(),
-            Kind::BrowserUse | Kind::Firecrawl => "chromium-headless-shell".into(),
-        };
+    pub(super) async fn launch(program: PathBuf) -> Self {
         let mut chromium = Self::spawn_as(program, &["--remote-debugging-port=0", "--site-per-process", "about:blank"]);
         chromium.socket = chromium.announced_socket().await;
         chromium

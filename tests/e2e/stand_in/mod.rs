@@ -24,7 +24,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 
 pub(crate) use self::browser_use::PROFILE;
-use crate::support::{Home, in_time, quiet};
+use crate::support::{Home, in_time};
 
 /// In the key and in every address that gives control of a browser.
 pub(crate) const CANARY: &str = "canary";
@@ -110,6 +110,8 @@ pub(crate) struct Books {
 
 pub(crate) struct Service {
     kind: Kind,
+    /// The browser that it hands out.
+    program: std::path::PathBuf,
     address: String,
     /// The home of the tabyard that uses it.
     pub(crate) home: Home,
@@ -149,11 +151,22 @@ fn within(least: u64, most: u64) -> impl Fn(&Value) -> bool {
 }
 
 impl Service {
+    /// One that hands out the headless shell, which takes half the time.
     pub(crate) async fn start(kind: Kind) -> Arc<Self> {
+        Self::start_with(kind, "chromium-headless-shell".into()).await
+    }
+
+    pub(crate) async fn start_with(kind: Kind, program: std::path::PathBuf) -> Arc<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
-        let service =
-            Arc::new(Self { kind, address, home: Home::new(), books: Mutex::default(), cuts: watch::Sender::new(()) });
+        let service = Arc::new(Self {
+            kind,
+            program,
+            address,
+            home: Home::new(),
+            books: Mutex::default(),
+            cuts: watch::Sender::new(()),
+        });
         let routes = Router::new()
             .route(&format!("/{CANARY}/{{id}}"), get(socket::upgrade))
             .route("/session/{id}/se/cdp", get(socket::upgrade))
@@ -178,8 +191,7 @@ impl Service {
     }
 
     pub(crate) fn config(&self) -> Config {
-        let browser = tabyard::local::LocalBackend::from_config(&quiet()).unwrap().executable().unwrap();
-        Config::from_variables(self.variables()).unwrap().set("local.executable", browser.to_str())
+        Config::from_variables(self.variables()).unwrap().set("local.executable", "chromium-headless-shell")
     }
 
     pub(crate) fn books(&self) -> MutexGuard<'_, Books> {

@@ -46,7 +46,7 @@ pub(super) async fn upgrade(
 }
 
 async fn relay(service: &Service, session: &Session, client: &mut WebSocket) -> Option<()> {
-    let browser = session.browser.get_or_init(|| Chromium::launch(service.kind)).await;
+    let browser = session.browser.get_or_init(|| Chromium::launch(service.program.clone())).await;
     let (mut socket, _) = tokio_tungstenite::connect_async_with_config(&browser.socket, None, true).await.ok()?;
     let (mut is_storing, mut last_command) = (false, Value::Null);
     loop {

@@ -58,6 +58,7 @@ fn one_of_each_action() -> Result<Vec<Action>> {
         SelectOption::new(any()?, vec!["a".to_owned()]).into(),
         SetValue::new(any()?, "a".into()).into(),
         SubmitForm::new(any()?).into(),
+        ReadRows::new().into(),
         Scroll::new(ScrollMotion::PageDown).into(),
         UseMouse::new(MouseEvent::Move, Point::default()).into(),
         FindFields::new().into(),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tabyard_core::ErrorCode;
-use tabyard_core::action::{ElementState, ReadContent, ReadEvents, TakeSnapshot, WaitFor};
+use tabyard_core::action::{ElementState, ReadContent, ReadEvents, ReadRows, TakeSnapshot, WaitFor};
 use tabyard_core::event::EventKind;
 
 use crate::trial::{Checked, Trial, contains, demand, fails_with, same};
@@ -17,6 +17,7 @@ cases! {
     snapshot_reaches_into_a_closed_shadow_root: [TakeSnapshot, Click] with ClosedShadowRoots;
     a_password_is_in_no_output: [TakeSnapshot, ReadContent, Type];
     content_is_markdown_or_sanitized_html: [ReadContent];
+    read_rows_keeps_cells_under_their_headings: [ReadRows];
     wait_for_ends_when_the_page_changes: [WaitFor];
     events_hold_the_console: [ReadEvents];
     evaluate_runs_in_the_page_and_gives_its_value: [Evaluate];
@@ -168,4 +169,11 @@ async fn evaluate_reports_what_was_thrown(trial: &Trial<'_>) -> Checked {
     trial.open("").await?;
     let error = fails_with(ErrorCode::ScriptError, trial.browser.evaluate("throw new Error('no tea')").await)?;
     contains(error.page_text().unwrap_or_default(), &["no tea"])
+}
+
+async fn read_rows_keeps_cells_under_their_headings(trial: &Trial<'_>) -> Checked {
+    trial.open("<table><tr><th>Line</th><th>Stop</th></tr><tr><td rowspan='2'>Red</td><td>Mill</td></tr><tr><td>Quay</td></tr></table>").await?;
+    let read = trial.run(ReadRows::new()).await?.value;
+    same("the columns", read.columns.iter().map(|column| &column.name).collect::<Vec<_>>(), ["Line", "Stop"])?;
+    same("the rows", read.rows, [["Red", "Mill"], ["Red", "Quay"]])
 }

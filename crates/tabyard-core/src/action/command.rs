@@ -41,6 +41,7 @@ results! {
     ListTabs => Tabs(Vec<Tab>);
     TakeSnapshot => Snapshot(Snapshot);
     ReadContent => Content(Content);
+    ReadRows => Rows(Rows);
     ReadEvents => Events(RecentEvents);
     SelectOption => Selected(Vec<String>);
     Scroll => Scrolled(Scrolled);

@@ -39,6 +39,10 @@ record! {
         markdown: bool = true,
         /// Whether to give sanitized HTML.
         html: bool = false,
+        /// Whether each link has its whole address. If not, only the main content has addresses, and short ones.
+        urls: bool = true,
+        /// Whether to give the PDF that the tab shows, or that its latest action has begun to download.
+        pdf: bool = false,
     }
 }
 

@@ -17,6 +17,7 @@ mod inspect;
 mod key;
 mod navigate;
 mod no_secrets;
+mod rows;
 pub(crate) mod rules;
 mod selector;
 mod state;
@@ -38,6 +39,7 @@ pub use inspect::{
 };
 pub use key::{Key, KeyChord, Modifier};
 pub use navigate::{ActivateTab, CloseTab, ListTabs, Navigate, OpenTab, TabScope, Traverse, WaitUntil};
+pub use rows::{Column, NextPage, ReadRows, Rows};
 pub use selector::{Ref, Selector};
 pub use state::{ClearState, Cookie, GetCookies, SameSite, SetCookies};
 pub use table::{Action, ActionKind};

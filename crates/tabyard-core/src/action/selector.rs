@@ -31,7 +31,8 @@ impl fmt::Display for Ref {
     }
 }
 
-/// Names an element. Parse one from `@e5` or `e5`, from `text=Sign in`, or from CSS.
+/// Names an element. Parse one from `@e5` or `e5`, from `text=Sign in`, `label=Email` or
+/// `role=button[name="Save"]`, or from CSS.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -43,13 +44,22 @@ pub enum Selector {
     /// The innermost element with this text, in any letter case; or, if none has exactly this
     /// text, one that contains it.
     Text(String),
+    /// The field of this name, compared as a text is.
+    Label(String),
+    /// What a snapshot shows with this role.
+    Role {
+        /// Such as `button`.
+        role: String,
+        /// Its name, compared as a text is.
+        name: Option<String>,
+    },
 }
 
 impl FromStr for Selector {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        const FORMS: &str = "Give a ref from a snapshot (`@e5`), CSS (`#save`) or `text=Save`";
+        const FORMS: &str = "Give a ref from a snapshot (`@e5`), CSS (`#save`), `text=Save`, `label=Email` or `role=button[name=\"Save\"]`";
         require_within("The selector's length in bytes", text.len(), 0, 10_000)?;
         let text = text.trim();
         let marked = text.strip_prefix('@').or_else(|| text.strip_prefix("ref="));
@@ -60,15 +70,37 @@ impl FromStr for Selector {
         if marked.is_some() {
             return Err(Error::invalid(format!("`{text}` is not a ref"), FORMS));
         }
-        let (selector, body): (fn(String) -> Self, _) = match text.strip_prefix("text=") {
-            Some(words) => (Self::Text, unquote(words.trim())),
-            None => (Self::Css, text.strip_prefix("css=").unwrap_or(text)),
+        let (selector, body): (fn(String) -> Self, _) = match text.split_once('=') {
+            Some(("role", rest)) => {
+                return by_role(rest)
+                    .ok_or_else(|| Error::invalid(format!("`{text}` is not a role and a name"), FORMS));
+            }
+            Some(("text", words)) => (Self::Text, unquote(words.trim())),
+            Some(("label", words)) => (Self::Label, unquote(words.trim())),
+            Some(("css", css)) => (Self::Css, css),
+            _ => (Self::Css, text),
         };
         if body.trim().is_empty() {
             return Err(Error::invalid("The selector is empty", FORMS));
         }
         Ok(selector(body.to_owned()))
     }
+}
+
+fn by_role(text: &str) -> Option<Selector> {
+    let (role, name) = match text.split_once('[') {
+        None => (text, None),
+        Some((role, rest)) => {
+            let given = rest.strip_suffix(']')?.trim().strip_prefix("name")?.trim_start().strip_prefix('=')?.trim();
+            let name = unquote(given);
+            // A second condition would otherwise pass for a part of the name.
+            (!name.trim().is_empty() && (name != given || !name.contains(['"', ']']))).then_some(())?;
+            (role, Some(name.replace("\\\"", "\"")))
+        }
+    };
+    let role = role.trim().to_lowercase();
+    (!role.is_empty() && role.chars().all(|letter| letter.is_ascii_lowercase()))
+        .then_some(Selector::Role { role, name })
 }
 
 fn unquote(text: &str) -> &str {
@@ -81,6 +113,9 @@ impl fmt::Display for Selector {
             Self::Ref(reference) => write!(f, "@{reference}"),
             Self::Css(css) => f.write_str(css),
             Self::Text(text) => write!(f, "text={text}"),
+            Self::Label(label) => write!(f, "label={label}"),
+            Self::Role { role, name: None } => write!(f, "role={role}"),
+            Self::Role { role, name: Some(name) } => write!(f, "role={role}[name=\"{}\"]", name.replace('"', "\\\"")),
         }
     }
 }
@@ -98,6 +133,14 @@ mod tests {
             ("em", Selector::Css("em".into())),
             ("e+1", Selector::Css("e+1".into())),
             ("css=e5", Selector::Css("e5".into())),
+            ("label=Email", Selector::Label("Email".into())),
+            ("role=Tab", Selector::Role { role: "tab".into(), name: None }),
+            (
+                r#"role=link[name="A \"b\" [1]"]"#,
+                Selector::Role { role: "link".into(), name: Some(r#"A "b" [1]"#.into()) },
+            ),
+            ("role=link[ name = Home ]", Selector::Role { role: "link".into(), name: Some("Home".into()) }),
+            ("[role=tab]", Selector::Css("[role=tab]".into())),
             ("text=Sign in", Selector::Text("Sign in".into())),
             ("text=\"Sign in\"", Selector::Text("Sign in".into())),
         ] {
@@ -109,6 +152,9 @@ mod tests {
     fn mistakes_are_named() {
         for (text, message) in [("", "empty"), ("text= ", "empty"), ("@5", "`@5` is not a ref"), ("@e", "not a ref")] {
             assert!(text.parse::<Selector>().unwrap_err().message().contains(message), "{text}");
+        }
+        for text in ["role=", "role=tab[", "role=tab[level=2]", "role=tab[name=]", r#"role=tab[name="A"][checked]"#] {
+            assert!(text.parse::<Selector>().unwrap_err().message().contains("not a role and a name"), "{text}");
         }
     }
 }

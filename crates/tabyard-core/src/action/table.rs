@@ -109,6 +109,7 @@ actions! {
     CloseTab      "close_tab"     Tabs       []       Handles   Opens    any       Tab        allowed    Open;
     TakeSnapshot  "snapshot"      Inspect    []       Reads     Opens    checked   Tab        allowed    Open;
     ReadContent   "content"       Inspect    []       Reads     Opens    any       Tab        allowed    Open;
+    ReadRows      "read_rows"     Inspect    []       Handles   Opens    checked   Tab        allowed    Open;
     WaitFor       "wait_for"      Inspect    []       Reads     Opens    any       Tab        allowed    Open;
     ReadEvents    "events"        Inspect    []       Reads     Opens    any       TabOrBoth  allowed    Open;
     Click         "click"         Interact   []       Handles   Opens    checked   Tab        limited    Open;

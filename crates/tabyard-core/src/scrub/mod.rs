@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use self::address::is_in_an_address;
 use self::spelling::{Spellings, find, find_encoded, merged};
-use crate::action::File;
+use crate::action::{Column, File, Rows};
 use crate::internal::lock;
 use crate::outcome::Page;
 use crate::outcome::{Changes, Differences};
@@ -151,6 +151,13 @@ impl SessionSecrets {
             Output::Content(page) => {
                 self.clean_all(
                     [&mut page.url, &mut page.title].into_iter().chain(&mut page.markdown).chain(&mut page.html),
+                );
+                notices.extend(page.pdf.as_mut().and_then(|file| self.clean_file(file)));
+            }
+            Output::Rows(Rows { columns, rows, place, next, claimed: _, is_whole: _ }) => {
+                self.clean_all(columns.iter_mut().flat_map(|Column { key, name }| [key, name]));
+                self.clean_all(
+                    rows.iter_mut().flatten().chain([place]).chain(next.iter_mut().map(|next| &mut next.name)),
                 );
             }
             Output::Selected(labels) => self.clean_all(labels),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use futures_util::FutureExt;
+use futures_util::future::OptionFuture;
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::action::Bytes;
@@ -16,6 +17,8 @@ use super::folder_listing::list_folder;
 use super::{CdpTab, bridge};
 use crate::cdp::Channel;
 use crate::session::words_of_block;
+
+const LARGEST_KEPT_PDF: u64 = 32 << 20;
 
 /// A request, or its response, that waits for a [`Verdict`].
 #[derive(Clone, Deserialize)]
@@ -82,6 +85,10 @@ impl HeldRequest {
         self.target_url.as_ref().or_else(|| header("origin")).or_else(|| header("referer")).map(String::as_str)
     }
 
+    fn response_header(&self, name: &str) -> Option<&str> {
+        self.response_headers.iter().rfind(|header| header.name.eq_ignore_ascii_case(name)).map(|it| it.value.as_str())
+    }
+
     pub(crate) fn conclude(&self, channel: &Channel, verdict: Verdict) {
         let id = &self.request_id;
         match verdict {
@@ -130,9 +137,12 @@ impl CdpTab {
 
     /// The chain of interceptors. The first that has a verdict decides.
     async fn decide(&self, channel: &Channel, request: &HeldRequest) -> Verdict {
-        let before_policy = (self.note_response(request))
-            .or_else(|| self.open_bridged_dialog(channel, request))
-            .or_else(|| self.shared.link.dialect().intercept(self, request));
+        if let Some(verdict) = self.note_response(request) {
+            self.keep_if_unrepeatable_pdf(channel, request).await;
+            return verdict;
+        }
+        let before_policy =
+            self.open_bridged_dialog(channel, request).or_else(|| self.shared.link.dialect().intercept(self, request));
         if let Some(verdict) = before_policy {
             return verdict;
         }
@@ -148,13 +158,31 @@ impl CdpTab {
     /// Lets a response through, since its request has been judged. It may turn out to be a download.
     fn note_response(&self, held: &HeldRequest) -> Option<Verdict> {
         (held.response_status_code.is_some() || held.response_error_reason.is_some()).then_some(())?;
-        let media_type = held.response_headers.iter().rfind(|header| header.name.eq_ignore_ascii_case("content-type"));
-        self.shared.note_media_type(held.url(), media_type.map(|header| header.value.as_str()));
+        self.shared.note_media_type(held.url(), held.response_header("content-type"));
         if self.is_for_top_page(held) && held.request.method == "POST" {
             let headers = held.response_headers.iter().map(|header| (header.name.clone(), header.value.clone()));
             self.details.send_modify(|details| details.posted_headers = Some(headers.collect()));
         }
         Some(Verdict::Continue)
+    }
+
+    /// The browser's viewer does not give up its file, and no cache holds one that answers a POST or has `no-store`.
+    async fn keep_if_unrepeatable_pdf(&self, channel: &Channel, held: &HeldRequest) {
+        #[derive(Deserialize)]
+        struct Body {
+            body: Bytes,
+        }
+        let has = |name, words| held.response_header(name).is_some_and(|value| value.to_lowercase().contains(words));
+        if !(self.is_for_top_page(held) && has("content-type", "application/pdf")) {
+            return;
+        }
+        let length = held.response_header("content-length").and_then(|length| length.parse().ok());
+        let is_wanted = (held.request.method == "POST" || has("cache-control", "no-store"))
+            && !has("content-disposition", "attachment")
+            && length <= Some(LARGEST_KEPT_PDF);
+        let asking = is_wanted.then(|| channel.ask("Fetch.getResponseBody", json!({ "requestId": held.request_id })));
+        let body: Option<Body> = OptionFuture::from(asking).await.and_then(Result::ok);
+        self.details.send_modify(|details| details.pdf = body.map(|Body { body }| (held.url().to_owned(), body)));
     }
 
     /// Reports the top frame's request for a page, and gives the engine's substitute for it.

@@ -29,6 +29,7 @@ pub(crate) use interceptors::{HeldRequest, Verdict};
 pub(crate) use network::LoadingFailed;
 use serde_json::json;
 use tabyard_core::TabId;
+use tabyard_core::action::Bytes;
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::Size;
 use tabyard_engine::{Attempt, Health, StoredPage, TabEvent, TabOwnership, TabState};
@@ -79,6 +80,8 @@ pub(crate) struct Details {
     hung_since: Option<Instant>,
     /// The headers of the latest response to a POST of the top frame.
     posted_headers: Option<Vec<(String, String)>>,
+    /// The latest PDF that the top frame could not ask for again, with its address.
+    pdf: Option<(String, Bytes)>,
     /// What answers the top frame's next request for a page.
     substitute: Option<StoredPage>,
     /// The frame and the input of an intercepted file chooser.

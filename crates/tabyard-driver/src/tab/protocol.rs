@@ -16,6 +16,7 @@ use tabyard_page::{ElementId, Rested, WorkStep};
 use super::CdpTab;
 use super::files::PART_BYTES;
 use crate::Jar;
+use crate::remote::Evaluated;
 
 #[async_trait]
 impl Protocol for CdpTab {
@@ -155,6 +156,11 @@ impl Protocol for CdpTab {
         self.posted_page().await
     }
 
+    fn kept_pdf(&self) -> Option<Bytes> {
+        let (address, bytes) = self.details.borrow().pdf.clone()?;
+        self.state.read(|status| status.url.split('#').next() == Some(&address)).then_some(bytes)
+    }
+
     fn substitute_next_page(&self, page: Option<StoredPage>) -> bool {
         self.channel.post("Network.setBypassServiceWorker", json!({ "bypass": page.is_some() }));
         self.details.send_modify(|details| details.substitute = page);
@@ -163,6 +169,12 @@ impl Protocol for CdpTab {
 
     fn input(&self) -> Input<'_> {
         Input::Events(self)
+    }
+
+    async fn hears_keys(&self) -> bool {
+        let script = tabyard_page::key_listeners_source();
+        let params = json!({ "expression": script, "includeCommandLineAPI": true, "silent": true });
+        !self.channel.ask::<Evaluated>("Runtime.evaluate", params).await.is_ok_and(|heard| heard.result.value == false)
     }
 
     async fn insert_text(&self, _: DocumentId, text: &str, _: bool) -> Attempt<()> {

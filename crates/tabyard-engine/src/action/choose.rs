@@ -1,10 +1,10 @@
-//! Choosing among a control's options: by script in a `<select>`, and by clicking in an ARIA control.
+//! Choosing among a control's options: by script in a `<select>`, and by clicking in a drawn control.
 
 use std::time::Duration;
 
 use tabyard_core::Secret;
 use tabyard_core::action::{SelectOption, Type};
-use tabyard_page::{Call, FoundOption, ListState, Reason};
+use tabyard_page::{Call, FoundOption, ListState, Reason, Selection};
 use tokio::time::Instant;
 
 use super::ActionRun;
@@ -17,97 +17,130 @@ use crate::{Attempt, Fault};
 const OPENING_PATIENCE: Duration = Duration::from_millis(500);
 /// How long a control gets to bring up what has been typed into it.
 const SEARCH_PATIENCE: Duration = Duration::from_secs(4);
+const MOST_REMOVED_CHOICES: usize = 100;
+
+/// A control that is drawn by its page.
+struct DrawnList<'a> {
+    control: Element,
+    subject: Subject<'a>,
+    spare_secrets: bool,
+}
+
+impl DrawnList<'_> {
+    async fn state(&self) -> Attempt<ListState> {
+        self.control.document.call(Call::list_state(self.control.id)).await
+    }
+
+    async fn option(&self, wanted: &str) -> Attempt<FoundOption> {
+        self.control.document.call(Call::find_option(self.control.id, wanted)).await
+    }
+
+    /// Waits for an option to be listed, and gives the refusal if it is not.
+    async fn absence_after(&self, patience: Duration, wanted: &str) -> Attempt<Option<Fault>> {
+        let limit = Instant::now() + patience;
+        let is_unlisted = |fault: &Fault| fault.is_for(Reason::ListClosed) || fault.is_for(Reason::NoSuchOption);
+        loop {
+            match self.option(wanted).await.err().filter(is_unlisted) {
+                Some(_) if Instant::now() < limit => self.control.document.call(Call::changed()).await?,
+                absence => return Ok(absence),
+            }
+        }
+    }
+}
 
 impl ActionRun<'_> {
     /// Gives the labels of the chosen options.
     pub(super) async fn select(&self, choice: &SelectOption) -> Attempt<Vec<String>> {
         let SelectOption { selector, options, spare_secrets, .. } = choice;
-        let (control, chosen) = self.on_element(selector, |control, _| self.select_natively(control, options)).await?;
-        if let Some(labels) = chosen {
-            return Ok(labels);
-        }
-        let (subject, list_state, mut labels) =
-            (Subject::Element(selector), || Call::list_state(control.id), Vec::new());
-        let was_open = control.document.call(list_state()).await.map_err(|gone| subject.explain(gone))?.is_open;
-        for wanted in options {
-            labels.push(self.choose(subject, &control, wanted, *spare_secrets).await?);
-        }
-        // An open list would cover whatever is acted on next.
+        // A `<select>`'s list is drawn by the system, out of the pointer's reach, so it is set by script.
+        let by_script = |Element { document, id }, _| async move {
+            Ok((self.change(&document, Call::select_options(id, options)).await?, document))
+        };
+        let control = match self.on_element(selector, by_script).await? {
+            (None, _) => return Ok(options.clone()),
+            (Some(Selection::Made(labels)), _) => return Ok(labels),
+            (Some(Selection::Drawn(id)), document) => document.element(id),
+        };
+        let list = DrawnList { control, subject: Subject::Element(selector), spare_secrets: *spare_secrets };
+        let was_open = list.state().await.map_err(|gone| list.subject.explain(gone))?.is_open;
+        let labels = self.choose_exactly(&list, options).await;
+        // An open list would cover whatever is acted on next. After a single choice, Escape may undo that.
         if !was_open
-            && matches!(self.tab.verify(&control.document, list_state()).await, Ok(Some(list)) if list.needs_escape)
+            && let Ok(Some(state)) = self.tab.unless_leaving(list.state()).await
+            && state.is_open
+            && (state.takes_several || labels.is_err())
         {
-            self.strike(&"Escape".parse()?).await?;
+            match state.is_in_a_dialog {
+                true => drop(self.tab.verify(&list.control.document, Call::blur()).await?),
+                false => self.strike(&"Escape".parse()?).await?,
+            }
         }
-        Ok(labels)
+        labels
     }
 
-    /// A `<select>`'s list is drawn by the system, out of the pointer's reach, so it is set by script.
-    async fn select_natively(&self, control: Element, options: &[String]) -> Attempt<(Element, Option<Vec<String>>)> {
-        let chosen = self.change(&control.document, Call::select_options(control.id, options)).await?;
-        Ok((control, chosen.unwrap_or_else(|| Some(options.to_vec()))))
+    async fn choose_exactly(&self, list: &DrawnList<'_>, options: &[String]) -> Attempt<Vec<String>> {
+        let mut labels = Vec::new();
+        for wanted in options {
+            labels.push(self.choose(list, wanted).await?);
+        }
+        let Element { document, id } = &list.control;
+        let remove_one = |tries| {
+            let surplus = self.tab.verify(document, Call::surplus_choice(*id, &labels));
+            async move {
+                let Some(remover) = surplus.await?.flatten() else { return Ok(false) };
+                self.click_element(&document.element(remover), Buttons::PLAIN, tries).await?;
+                self.tab.verify(document, Call::painted()).await.map(|_| true)
+            }
+        };
+        for _ in 0..MOST_REMOVED_CHOICES {
+            if !self.progress.retry(list.subject, remove_one).await? {
+                self.progress.deliver();
+                return Ok(labels);
+            }
+        }
+        Err(list.subject.explain(Reason::KeepsOthers.into()))
     }
 
     /// Clicks one option, after opening or searching the control if need be.
-    async fn choose(
-        &self,
-        subject: Subject<'_>,
-        control: &Element,
-        wanted: &str,
-        spare_secrets: bool,
-    ) -> Attempt<String> {
-        let Element { document, id } = control;
-        if find_option(control, wanted).await.is_err_and(|fault| fault.is_for(Reason::ListClosed)) {
-            self.progress.retry(subject, |tries| self.click_element(control, Buttons::PLAIN, tries)).await?;
+    async fn choose(&self, list: &DrawnList<'_>, wanted: &str) -> Attempt<String> {
+        let Element { document, id } = &list.control;
+        if list.option(wanted).await.is_err_and(|fault| fault.is_for(Reason::ListClosed)) {
+            let open = |tries| async move {
+                let state = list.state().await?;
+                match state.is_open {
+                    true => Ok(()),
+                    false => self.click_element(&document.element(state.opener), Buttons::PLAIN, tries).await,
+                }
+            };
+            self.progress.retry(list.subject, open).await?;
         }
-        if let Ok(ListState { search_text: Some(before), .. }) = document.call(Call::list_state(*id)).await {
-            self.search_list(control, wanted, &before, spare_secrets).await.map_err(|fault| subject.explain(fault))?;
-        }
+        self.search_if_unlisted(list, wanted).await.map_err(|fault| list.subject.explain(fault))?;
         let pick = |tries| async move {
-            let option = find_option(control, wanted).await?;
-            // In a list of several choices, a second click would undo this one.
-            if !(option.selected && option.toggles) {
-                self.click_element(&document.element(option.id), Buttons::PLAIN, tries).await?;
+            let option = list.option(wanted).await?;
+            if let Some(id) = option.id {
+                self.click_element(&document.element(id), Buttons::PLAIN, tries).await?;
             }
             Ok(option.label)
         };
-        let label = self.progress.retry(subject, pick).await?;
-        self.progress.retry(subject, |_| self.tab.verify(document, Call::confirm_choice(*id, &label))).await?;
+        let label = self.progress.retry(list.subject, pick).await?;
+        self.progress.retry(list.subject, |_| self.tab.verify(document, Call::confirm_choice(*id, &label))).await?;
         Ok(label)
     }
 
     /// A long list draws only some of its options, and a server's has none until asked. If the wanted one does not
-    /// come up, the control gets back the text that it had `before`.
-    async fn search_list(&self, control: &Element, wanted: &str, before: &str, spare_secrets: bool) -> Attempt<()> {
+    /// come up, the search box gets back the text that it had.
+    async fn search_if_unlisted(&self, list: &DrawnList<'_>, wanted: &str) -> Attempt<()> {
         // This refusal lists what there is to choose from.
-        let Some(absence) = absence_after(OPENING_PATIENCE, control, wanted).await? else { return Ok(()) };
+        let Some(absence) = list.absence_after(OPENING_PATIENCE, wanted).await? else { return Ok(()) };
+        let Some((search_box, before)) = list.state().await?.search else { return Ok(()) };
         let write = |text: Secret| async move {
-            let typing = Type::new(text).spare_secrets(spare_secrets);
-            control.document.call(Call::begin_typing(control.id, &typing)).await?;
-            if spare_secrets {
-                self.require_plain_focus().await?;
-            }
-            self.enter_text(&control.document, &typing).await
+            let typing = Type::new(text).spare_secrets(list.spare_secrets);
+            self.write(&self.make_ready(list.control.document.element(search_box), &typing).await?, &typing).await
         };
         write(wanted.into()).await?;
-        if absence_after(SEARCH_PATIENCE, control, wanted).await?.is_none() {
+        if list.absence_after(SEARCH_PATIENCE, wanted).await?.is_none() {
             return Ok(());
         }
         write(before.into()).await.and(Err(absence))
-    }
-}
-
-async fn find_option(control: &Element, wanted: &str) -> Attempt<FoundOption> {
-    control.document.call(Call::find_option(control.id, wanted)).await
-}
-
-/// Waits for an option to be listed, and gives the refusal if it is not.
-async fn absence_after(patience: Duration, control: &Element, wanted: &str) -> Attempt<Option<Fault>> {
-    let limit = Instant::now() + patience;
-    let is_unlisted = |fault: &Fault| fault.is_for(Reason::ListClosed) || fault.is_for(Reason::NoSuchOption);
-    loop {
-        match find_option(control, wanted).await.err().filter(is_unlisted) {
-            Some(_) if Instant::now() < limit => control.document.call(Call::changed()).await?,
-            absence => return Ok(absence),
-        }
     }
 }

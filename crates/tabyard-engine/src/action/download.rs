@@ -6,24 +6,34 @@ use tabyard_core::action::{File, MAX_FILE_BYTES};
 use tabyard_core::policy::{Route, displayed_url};
 use tabyard_core::{Effect, Error, ErrorCode, Selector};
 use tabyard_page::{Call, LinkedFile};
+use tokio::time::timeout;
 use url::Url;
 
 use super::ActionRun;
 use super::pointer::Buttons;
-use crate::{Attempt, Download, Fault, Topic};
+use crate::{Attempt, Document, Download, Fault, Topic};
 
-const POLL_PAUSE: Duration = Duration::from_millis(200);
+pub(super) const POLL_PAUSE: Duration = Duration::from_millis(200);
+const SHOWN_FILE_PATIENCE: Duration = Duration::from_secs(10);
 
 impl ActionRun<'_> {
     pub(super) async fn download(&self, selector: Option<&Selector>) -> Attempt<File> {
         let downloads = &self.tab.session.memory.downloads;
         downloads.note_prompt();
         self.protocol.poll(Topic::Downloads).await?;
-        if selector.is_none()
-            && !downloads.has_unclaimed()
-            && let Some(file) = downloads.take_kept()
-        {
-            return Ok(file);
+        if selector.is_none() && !downloads.has_unclaimed() {
+            if let Some(file) = downloads.take_kept() {
+                return Ok(file);
+            }
+            // A page that does not answer must not keep its download from being collected.
+            if let Ok(Ok(Some(file))) = timeout(SHOWN_FILE_PATIENCE, self.shown_pdf()).await {
+                return Ok(file);
+            }
+        }
+        let relatives = self.protocol.relatives();
+        if selector.is_some() {
+            // It stands in for the page's file pickers.
+            self.begin_work_watch().await;
         }
         let _accepting = self.protocol.accept_downloads(selector.is_some()).await?;
         let earlier = if selector.is_some() { downloads.begun() } else { 0 };
@@ -37,6 +47,7 @@ impl ActionRun<'_> {
         let claimed = tokio::select! {
             claimed = downloads.claim(earlier, self.protocol) => claimed,
             fault = self.keep_polling(Topic::Downloads, POLL_PAUSE) => return Err(fault),
+            shown = self.pdf_after_click(&relatives), if selector.is_some() && !self.abilities.is_polled => return shown,
             never = self.explain_the_wait(earlier) => never,
         };
         self.tab.update(|status| status.withdraw(&Effect::DownloadStarted(claimed.download.name.clone())));
@@ -69,7 +80,7 @@ impl ActionRun<'_> {
         Ok(())
     }
 
-    async fn file_of(&self, download: &Download) -> Attempt<File> {
+    pub(super) async fn file_of(&self, download: &Download) -> Attempt<File> {
         let bytes = self.protocol.read_download(download).await?;
         Ok(whole(download.name.clone(), bytes, download.size)?.media_type(download.media_type.clone()))
     }
@@ -89,11 +100,16 @@ impl ActionRun<'_> {
         }
         let overdue = Error::new(ErrorCode::Timeout, "The link's file did not arrive in time", "Allow more time");
         self.progress.if_overdue(overdue);
-        let Some(LinkedFile { name, size, media_type, .. }) = document.call(Call::fetch_link()).await? else {
+        let Some(file) = document.call(Call::fetch_link()).await? else {
             let hint = "If it is on another site, navigate to its address, then download without a selector";
             let error = Error::new(ErrorCode::NavigationFailed, "The page could not fetch the link's file", hint);
             return Err(error.with_page_text(displayed_url(&address)).into());
         };
+        self.read_fetched(&document, file).await.map(Some)
+    }
+
+    pub(super) async fn read_fetched(&self, document: &Document, file: LinkedFile) -> Attempt<File> {
+        let LinkedFile { name, size, media_type, .. } = file;
         if size > MAX_FILE_BYTES {
             let message = "The download is larger than 100 MiB";
             return Err(Error::new(ErrorCode::QuotaExceeded, message, "Fetch it another way").into());
@@ -102,7 +118,7 @@ impl ActionRun<'_> {
         for start in (0..size).step_by(part_bytes) {
             bytes.extend_from_slice(&document.call(Call::read_link(start, part_bytes)).await?);
         }
-        Ok(Some(whole(name, bytes, size)?.media_type(media_type)))
+        Ok(whole(name, bytes, size)?.media_type(media_type))
     }
 
     /// Keeps the error for the deadline in step with what happens. It never resolves.

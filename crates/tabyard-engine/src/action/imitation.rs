@@ -16,6 +16,10 @@ impl ActionRun<'_> {
 
     pub(super) async fn imitate_click(&self, element: &Element, buttons: Buttons<'_>) -> Attempt<()> {
         self.aim(element, true, 0).await?;
+        self.dispatch_click(element, buttons).await
+    }
+
+    pub(super) async fn dispatch_click(&self, element: &Element, buttons: Buttons<'_>) -> Attempt<()> {
         let keys = self.hold_keys(buttons.modifiers).await?;
         let imitation = Call::imitate_click(element.id, buttons.button, buttons.count, keys.modifiers());
         self.change(&element.document, imitation).await?.into_iter().for_each(|state| self.note_box(element, state));

@@ -159,7 +159,9 @@ impl ActionRun<'_> {
             match self.protocol.input() {
                 // Tab would move the focus, and the rest of the text with it.
                 Input::Commands(input) if keys != "\t" => input.type_keys(&keys).await?,
-                Input::Events(_) if keys != "\t" && !key.code.is_empty() => self.strike(&key.into()).await?,
+                Input::Events(_) if keys != "\t" && (!key.code.is_empty() || self.abilities.has_layout) => {
+                    self.strike(&key.into()).await?
+                }
                 _ => self.protocol.insert_text(document.id, &keys, false).await?,
             }
         }

@@ -121,7 +121,11 @@ impl ActionRun<'_> {
         join_all(visits).await
     }
 
-    fn search<'a>(&'a self, document: Arc<Document>, selector: &'a Selector) -> BoxFuture<'a, Attempt<Vec<Found>>> {
+    pub(super) fn search<'a>(
+        &'a self,
+        document: Arc<Document>,
+        selector: &'a Selector,
+    ) -> BoxFuture<'a, Attempt<Vec<Found>>> {
         Box::pin(async move {
             let matches = document.call(Call::query(selector)?).await?;
             let inner = self.in_frames(&document, &matches.frames, |frame| self.search(frame, selector)).await;

@@ -17,8 +17,10 @@ mod mouse;
 mod navigate;
 mod observe;
 mod patience;
+mod pdf;
 mod pointer;
 mod read;
+mod rows;
 mod screenshot;
 mod scroll;
 mod secrets;
@@ -197,6 +199,7 @@ impl<'a> ActionRun<'a> {
             Action::Traverse(traverse) => self.traverse(traverse.forward).await.map(Output::Page),
             Action::TakeSnapshot(options) => self.snapshot(&options).await.map(Output::Snapshot),
             Action::ReadContent(options) => self.content(&options).await.map(Output::Content),
+            Action::ReadRows(options) => self.read_rows(&options).await.map(Output::Rows),
             Action::WaitFor(wait) => self.wait_for(&wait).await.map(done),
             Action::Click(click) => self.click(&click).await.map(done),
             Action::Hover(hover) => self.hover(&hover.selector).await.map(done),
@@ -237,6 +240,7 @@ impl<'a> ActionRun<'a> {
             let is_followed = follows_its_work(action.kind(), class);
             status.begin_action((is_followed || class == ActionClass::Handles).then(|| cause_of(action)));
             status.is_following = is_followed;
+            status.downloads_before = Some(self.tab.session.memory.downloads.begun());
             status.route = match action {
                 Action::Navigate(navigate) => navigate.route,
                 // The dialog may be what holds that navigation up.

@@ -6,6 +6,7 @@ use tabyard_core::action::{Navigate, WaitUntil};
 use tabyard_core::outcome::Page;
 use tabyard_core::policy::displayed_url;
 use tabyard_core::{Error, ErrorCode};
+use tabyard_page::Call;
 use tokio::time::timeout;
 use url::Url;
 
@@ -92,6 +93,10 @@ impl ActionRun<'_> {
     async fn prepare_to_leave(&self) -> Attempt<()> {
         if self.tab.read(|status| status.navigation != Navigation::None) {
             self.stop_loading();
+        }
+        if self.tab.read(|status| status.page.has_input) {
+            // A page may save a field as that loses the focus.
+            self.tab.top_document().post(Call::leave_typed_field());
         }
         self.protocol.make_responsive().await?;
         self.tab.update(|status| (status.recent.commits, status.recent.moves) = (0, 0));

@@ -35,7 +35,9 @@ impl ActionRun<'_> {
     pub(super) async fn with_similar_controls(&self, error: Error) -> Error {
         let call = match lock(&self.unmatched).as_ref().filter(|_| error.code() == ErrorCode::NotFound) {
             Some(Selector::Css(css)) => Call::similar_to_css(css),
-            Some(Selector::Text(text)) => Call::similar_to_text(text),
+            Some(Selector::Text(text) | Selector::Label(text) | Selector::Role { name: Some(text), .. }) => {
+                Call::similar_to_text(text)
+            }
             _ => return error,
         };
         let top = self.tab.top_document();

@@ -110,7 +110,10 @@ impl ActionRun<'_> {
         if self.would_paste(Some(buttons.button)) || self.is_beyond_the_mouse(element, buttons.modifiers) {
             return self.imitate_click(element, buttons).await;
         }
-        let (target, mut watch) = self.aim_and_watch(element, true, tries).await?;
+        let (target, mut watch) = match self.aim_and_watch(element, true, tries).await {
+            Err(fault) if fault.is_for(Reason::ForScreenReaders) => return self.dispatch_click(element, buttons).await,
+            aimed => aimed?,
+        };
         let doubt = match self.protocol.input() {
             Input::Events(input) => self.press_and_release(input, element, target, buttons).await.map(|()| None)?,
             Input::Commands(_) => match self.command_pointer(element, target, PointerCommand::Click).await? {

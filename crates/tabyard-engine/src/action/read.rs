@@ -82,14 +82,19 @@ impl ActionRun<'_> {
     }
 
     pub(super) async fn content(&self, options: &ReadContent) -> Attempt<Content> {
+        let wants_pdf = options.pdf && options.selector.is_none();
         self.progress
             .retry(Subject::or_page(options.selector.as_ref()), |_| async {
+                if wants_pdf && let Some(file) = self.opened_pdf().await? {
+                    let url = self.tab.read(|status| displayed_url(&status.url));
+                    return Ok(Content::new(url, file.name.clone()).pdf(Some(file)));
+                }
                 self.parsed().await?;
                 let (document, scope) = self.scope(options.selector.as_ref()).await?;
                 let title = self.tab.top_document().call(Call::about()).await?.title;
                 let mut content = Content::new(self.tab.read(|status| displayed_url(&status.url)), title);
                 if options.markdown {
-                    content.markdown = Some(self.markdown_of(document.clone(), scope).await?);
+                    content.markdown = Some(self.markdown_of(document.clone(), scope, options.urls).await?);
                 } else {
                     self.reveal(&document).await?;
                 }
@@ -101,12 +106,18 @@ impl ActionRun<'_> {
             .await
     }
 
-    fn markdown_of(&self, document: Arc<Document>, scope: Option<ElementId>) -> BoxFuture<'_, Attempt<String>> {
+    fn markdown_of(
+        &self,
+        document: Arc<Document>,
+        scope: Option<ElementId>,
+        urls: bool,
+    ) -> BoxFuture<'_, Attempt<String>> {
         Box::pin(async move {
             self.reveal(&document).await?;
-            let pieces = document.call(Call::markdown(scope)).await?;
+            let pieces = document.call(if urls { Call::markdown(scope) } else { Call::brief_markdown(scope) }).await?;
             let frames: Vec<_> = pieces.iter().filter_map(Piece::frame).collect();
-            let mut inner = self.in_frames(&document, &frames, |frame| self.markdown_of(frame, None)).await.into_iter();
+            let mut inner =
+                self.in_frames(&document, &frames, |frame| self.markdown_of(frame, None, urls)).await.into_iter();
             let text = |piece| match piece {
                 Piece::Text(text) => text,
                 Piece::Frame(_) => {

@@ -1,10 +1,11 @@
 //! Getting text into a field, and finding out what the field then holds.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tabyard_core::Effect;
 use tabyard_core::action::Type;
-use tabyard_page::{Call, Reason, TypingMethod};
+use tabyard_page::{Call, Reason, Steps, TypingMethod};
 
 use super::ActionRun;
 use crate::document::Element;
@@ -14,25 +15,40 @@ use crate::{Attempt, Document};
 /// How often an editor is read before its text counts as final, since some take a paste in steps.
 const READINGS: usize = 3;
 const LONGEST_QUOTE: usize = 500;
+/// No mask takes more characters than this, and each key costs a round trip.
+const MOST_KEYS: usize = 64;
+
+/// A field that has the focus, with what is to be replaced selected.
+pub(super) struct ReadyField {
+    document: Arc<Document>,
+    method: TypingMethod,
+    hears_keys: bool,
+}
 
 impl ActionRun<'_> {
     pub(super) async fn type_text(&self, typing: &Type) -> Attempt<()> {
         let subject = typing.selector.as_ref().map_or(Subject::Focus, Subject::Element);
-        let (Element { document, .. }, method) = self.progress.retry(subject, |_| self.ready_field(typing)).await?;
-        self.tab.report(self.fill(&document, method, typing).await.map_err(|fault| subject.explain(fault))?);
+        let field = self.progress.retry(subject, |_| self.ready_field(typing)).await?;
+        self.tab.report(self.fill(&field, typing).await.map_err(|fault| subject.explain(fault))?);
         if typing.submit {
             self.strike(&"Enter".parse()?).await?;
-            self.let_page_react(&document).await?;
+            self.let_page_react(&field.document).await?;
         }
         Ok(())
     }
 
-    async fn ready_field(&self, typing: &Type) -> Attempt<(Element, TypingMethod)> {
-        let field = match &typing.selector {
-            Some(selector) => self.find(selector).await?,
-            None => self.focused().await?,
-        };
-        let method = field.document.call(Call::begin_typing(field.id, typing)).await?;
+    async fn ready_field(&self, typing: &Type) -> Attempt<ReadyField> {
+        match &typing.selector {
+            Some(selector) => self.make_ready(self.find(selector).await?, typing).await,
+            None => self.make_ready(self.focused().await?, typing).await,
+        }
+    }
+
+    pub(super) async fn make_ready(&self, field: Element, typing: &Type) -> Attempt<ReadyField> {
+        let hears_keys = async { field.document.owner.is_some() || self.protocol.hears_keys().await };
+        let (method, hears_keys) =
+            tokio::join!(biased; field.document.call(Call::begin_typing(field.id, typing)), hears_keys);
+        let method = method?;
         if !typing.clear && method == TypingMethod::Input && !self.abilities.has_layout {
             field.document.call(Call::put_caret_last()).await?;
         }
@@ -40,20 +56,21 @@ impl ActionRun<'_> {
         if typing.spare_secrets {
             self.require_plain_focus().await?;
         }
-        Ok((field, method))
+        Ok(ReadyField { document: field.document, method, hears_keys })
     }
 
     /// Sends the text in the way that the field needs. Gives what there is to say of the result.
-    async fn fill(&self, document: &Document, method: TypingMethod, typing: &Type) -> Attempt<Option<Effect>> {
+    async fn fill(&self, field: &ReadyField, typing: &Type) -> Attempt<Option<Effect>> {
+        let document = &field.document;
         self.progress.deliver();
-        let ending = match method {
+        let ending = match field.method {
             TypingMethod::Code => {
                 let written = self.write_code(document, typing).await;
                 // The library takes what has changed up to here for the text's own effect.
                 return self.tab.verify(document, Call::reaction()).await.and(written);
             }
             TypingMethod::Assigned => {
-                self.tab.verify(document, Call::assign_value()).await.map(|_| Call::end_typing())?
+                self.tab.verify(document, Call::assign_value()).await.map(|_| Call::end_typing(false))?
             }
             TypingMethod::Sections(count) => {
                 for at in 0..count {
@@ -62,14 +79,50 @@ impl ActionRun<'_> {
                 }
                 Call::end_sections()
             }
-            TypingMethod::Input | TypingMethod::Editor => {
-                if method == TypingMethod::Editor && typing.clear {
-                    self.select_all().await?;
+            TypingMethod::Steps => {
+                while let Some(Steps { key, presses }) = self.tab.verify(document, Call::next_steps()).await?.flatten()
+                {
+                    for _ in 0..presses {
+                        self.strike(&key).await?;
+                    }
                 }
-                self.enter_text(document, typing).await.map(|()| Call::end_typing())?
+                Call::end_steps()
+            }
+            TypingMethod::Input | TypingMethod::Editor => {
+                self.write(field, typing).await?;
+                // Enter completes a text by itself, and whoever sends single keys may not be done.
+                Call::end_typing(!typing.submit && !typing.by_person && typing.key_by_key.is_none())
             }
         };
         Ok(self.tab.verify(document, ending).await?.flatten().map(Effect::ValueAltered))
+    }
+
+    /// Sends keys where the page listens for them, and otherwise one edit.
+    pub(super) async fn write(&self, field: &ReadyField, typing: &Type) -> Attempt<()> {
+        let (document, text) = (&field.document, typing.text.expose());
+        if field.method == TypingMethod::Editor && typing.clear {
+            self.select_all().await?;
+        }
+        if !field.hears_keys || typing.key_by_key.is_some() || typing.by_person {
+            return self.enter_text(document, typing).await;
+        }
+        // As a key, a line break would send a message, and a `-` would start a list in an editor.
+        if field.method == TypingMethod::Editor
+            || text.chars().nth(MOST_KEYS).is_some()
+            || text.contains(char::is_control)
+        {
+            self.enter_text(document, typing).await?;
+            // What waits for a key to look at the text does so for one that writes nothing too.
+            return self.strike(&"Shift".parse()?).await;
+        }
+        let keys = typing.clone().key_by_key(Some(Duration::ZERO));
+        self.enter_text(document, &keys).await?;
+        let left_over = if typing.clear { self.tab.verify(document, Call::count_left_over()).await? } else { None };
+        let Some(count @ 1..) = left_over else { return Ok(()) };
+        for key in std::iter::once("End").chain(std::iter::repeat_n("Backspace", count.min(4 * MOST_KEYS))) {
+            self.strike(&key.parse()?).await?;
+        }
+        self.enter_text(document, &keys).await
     }
 
     /// An editor with a model of its own follows the shortcut, not the document's selection.

@@ -211,6 +211,12 @@ impl Status {
         })
     }
 
+    /// Whether a script waits for a request that it has made since then, even one that looks like a poll.
+    pub(crate) fn has_open_script_request(&self, since: Instant) -> bool {
+        let mut latest = self.requests.0.iter().rev().take_while(|request| request.sent >= since);
+        latest.any(|request| request.initiator == Initiator::Script && request.ended().is_none())
+    }
+
     fn is_given_up(&self, request: &PageRequest) -> bool {
         self.is_loading_for(request) && self.page.since.elapsed() > OTHER_SITES_TIME && !self.is_of_own_site(request)
     }

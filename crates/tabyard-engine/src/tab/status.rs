@@ -107,6 +107,8 @@ pub struct Status {
     pub(crate) cause: Option<Arc<Cause>>,
     /// Whether that action is still waiting for what it has caused.
     pub(crate) is_following: bool,
+    /// How many downloads of the session had begun before the tab's latest action, if it has had one.
+    pub(crate) downloads_before: Option<u64>,
     /// How many actions that may open a popup are under way.
     pub(super) actions: usize,
     /// The address of the top frame's latest POST, unless the frame has asked for that address in another way since.
@@ -129,6 +131,7 @@ impl Status {
             requests: Requests::default(),
             cause: None,
             is_following: false,
+            downloads_before: None,
             actions: 0,
             posted: None,
             scripted: Scripted::default(),

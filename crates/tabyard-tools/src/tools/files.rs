@@ -16,6 +16,7 @@ use crate::captures::LONGEST_ATTACHED_SIDE;
 use crate::disk::{PROJECT, on_disk};
 use crate::effects::with_effects;
 use crate::saving::{Destination, Retention, Saved};
+use crate::text::Surroundings;
 use crate::{Attachment, Context, Draft, Job, Reach, SavedFile, Tool, text};
 
 /// Gives files of the project folder to a page.
@@ -230,7 +231,7 @@ fn measures(image: &Image) -> String {
     format!("{}x{}, pixel ratio {}", image.size.width, image.size.height, (image.pixel_ratio * 1000.0).round() / 1000.0)
 }
 
-/// Reads output that a reply cut short, or a downloaded text file.
+/// Reads output that a reply cut short, or a downloaded text file or PDF.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ReadArtifact {
     /// An artifact_uri.
@@ -241,6 +242,8 @@ pub(super) struct ReadArtifact {
     limit: Option<usize>,
     /// Reads only the lines with this text or regular expression.
     grep: Option<String>,
+    /// Lines after each match.
+    after: Option<usize>,
 }
 
 impl Tool for ReadArtifact {
@@ -253,7 +256,11 @@ impl Tool for ReadArtifact {
         Ok(Box::pin(async move {
             let mut whole = context.toolbox.shared.artifacts.read(&context.browser, &self.uri).await?;
             if let Some(pattern) = &self.grep {
-                let Some(lines) = text::grep(&whole, pattern, 0) else {
+                let Some(lines) = text::grep(
+                    &whole,
+                    pattern,
+                    Surroundings { after: self.after.unwrap_or(0), ..Surroundings::default() },
+                ) else {
                     return Ok(Draft::new().say("No line matches `grep`."));
                 };
                 whole = lines;

@@ -15,7 +15,7 @@ use crate::{Context, Draft, Job, Reach, Tool};
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Click {
-    /// A snapshot ref (@e5), CSS, or text=Sign in.
+    /// A ref (@e5), CSS, text=Sign in, label=Email or role=button[name="Save"].
     selector: Option<String>,
     /// In CSS pixels of the viewport, with y, instead of a selector.
     x: Option<f64>,
@@ -216,6 +216,9 @@ impl Tool for Scroll {
             Some(_) => ScrollMotion::By(Point::new(x.unwrap_or(0.0), y.unwrap_or(0.0))),
         };
         context.act(action::Scroll::new(motion).aim(aim), |output| match output {
+            Output::Scrolled(scrolled) if scrolled.by_wheel => {
+                Draft::new().say("Turned the wheel, which the page handles itself.")
+            }
             Output::Scrolled(scrolled) => Draft::new().say(distance(scrolled)),
             _ => Draft::new().say("Scrolled."),
         })

@@ -1,6 +1,7 @@
 //! The built-in tools, a family to a file. Doc comments here are what a model reads.
 
 mod batch;
+mod extract;
 mod files;
 mod form;
 mod input;
@@ -49,6 +50,7 @@ fn built_in() -> Vec<ToolEntry> {
         ToolEntry::of::<navigation::TabClose>(),
         ToolEntry::of::<reading::Snapshot>(),
         ToolEntry::of::<reading::GetContent>(),
+        ToolEntry::of::<extract::Extract>(),
         ToolEntry::of::<input::Click>(),
         ToolEntry::of::<input::Type>(),
         ToolEntry::of::<form::FillForm>(),

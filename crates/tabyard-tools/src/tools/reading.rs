@@ -8,7 +8,8 @@ use tabyard_core::{ActionKind, Browser, Output, Result};
 use crate::arguments::{Choice, optional_selector, within};
 use crate::context::{DEFAULT_LIMIT, HIGHEST_LIMIT};
 use crate::effects::with_effects;
-use crate::{Context, Definition, Draft, Job, Reach, Tool, text};
+use crate::text::Surroundings;
+use crate::{Context, Definition, Draft, Job, Reach, Tool, pdf, text};
 
 /// Outlines the page, frames included: roles, names, text, and a ref for all that can be acted on.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -23,10 +24,12 @@ pub(super) struct Snapshot {
     interactive_only: Option<bool>,
     /// Default true, unless interactiveOnly.
     include_text: Option<bool>,
-    /// Only lines with this text or regular expression.
+    /// Only lines with this text or regular expression, and their rows.
     grep: Option<String>,
     /// Lines around each match.
     context: Option<usize>,
+    /// Lines after each match.
+    after: Option<usize>,
     /// Only what changed since the last snapshot.
     changes_only: Option<bool>,
     /// Adds each ref's centre.
@@ -58,23 +61,25 @@ impl Tool for Snapshot {
 impl Snapshot {
     async fn take(&self, context: &Context, options: TakeSnapshot, limit: usize) -> Result<Draft> {
         let (outcome, whole, previous) = context.snapshot(options).await?;
+        let (previous, unfocused) = (previous.as_deref().map(text::without_focus), text::without_focus(&whole));
         let (lead, mut shown) = match previous {
             _ if self.changes_only != Some(true) => (None, Some(whole)),
             None => {
                 (Some("There is no earlier snapshot like this one to compare with, so this is all of it."), Some(whole))
             }
-            Some(previous) if previous == whole && !outcome.value.notes.is_empty() => {
+            Some(previous) if previous == unfocused && !outcome.value.notes.is_empty() => {
                 (Some("Nothing has changed in the part that is shown."), None)
             }
-            Some(previous) if previous == whole => (Some("Nothing has changed since the last snapshot."), None),
-            Some(previous) => match text::changes(&previous, &whole) {
+            Some(previous) if previous == unfocused => (Some("Nothing has changed since the last snapshot."), None),
+            Some(previous) => match text::changes(&previous, &unfocused) {
                 changes if changes.is_empty() || changes.len() >= whole.len() => (Some("The page now:"), Some(whole)),
                 changes => (Some("Changes since the last snapshot (- gone, + new):"), Some(changes)),
             },
         };
         let mut draft = lead.into_iter().fold(Draft::new(), Draft::say);
         if let (Some(pattern), Some(lines)) = (&self.grep, &shown) {
-            shown = text::grep(lines, pattern, self.context.unwrap_or(0));
+            let (before, after) = (self.context.unwrap_or(0), self.after.or(self.context).unwrap_or(0));
+            shown = text::grep(lines, pattern, Surroundings { before, after, has_rows: true });
             draft = if shown.is_none() { draft.say("No line matches `grep`.") } else { draft };
         }
         if let Some(shown) = shown {
@@ -103,10 +108,14 @@ pub(crate) async fn matches_and_alerts(context: &Context, pattern: &str) -> Resu
     // Most of this snapshot is never shown, so `changesOnly` must not compare with it.
     let outcome = context.browser.run(TakeSnapshot::new()).await?;
     let outline = &outcome.value.outline;
-    let matches = text::grep_rows(outline, pattern);
-    let alerts = text::grep(outline, r"^\s*- alert(dialog)?\b|\[invalid\]", 1);
-    let mut draft = if matches.is_empty() { Draft::new().say("No line matches `show`.") } else { Draft::new() };
-    let lines = Vec::from_iter(alerts.into_iter().chain(matches)).join("\n");
+    let matches = text::grep(outline, pattern, Surroundings { has_rows: true, ..Surroundings::default() });
+    let alerts = text::grep(
+        outline,
+        r"^\s*- alert(dialog)?\b|\[invalid\]",
+        Surroundings { before: 1, after: 1, has_rows: false },
+    );
+    let mut draft = if matches.is_none() { Draft::new().say("No line matches `show`.") } else { Draft::new() };
+    let lines = Vec::from_iter(alerts.iter().chain(&matches).map(|lines| text::unindented(lines))).join("\n");
     let shown = text::head(&lines, LIMIT);
     if !shown.is_empty() {
         draft = draft.quote(shown);
@@ -126,7 +135,7 @@ pub(super) fn char_limit(name: &str, given: Option<usize>) -> Result<usize> {
     within(name, given.unwrap_or(DEFAULT_LIMIT), 1, HIGHEST_LIMIT)
 }
 
-/// Reads the page as Markdown, with headings, links and tables. It has no refs.
+/// Reads the page as Markdown, main content first, or a PDF that it shows or has opened. It has no refs.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct GetContent {
@@ -139,6 +148,8 @@ pub(super) struct GetContent {
     max_chars: Option<usize>,
     /// For the text, in place of maxChars.
     text_max_chars: Option<usize>,
+    /// Gives every link's whole address.
+    urls: Option<bool>,
 }
 
 impl Tool for GetContent {
@@ -155,10 +166,18 @@ impl Tool for GetContent {
         let read = action::ReadContent::new()
             .selector(optional_selector(self.selector)?)
             .markdown(self.include_text.unwrap_or(true))
-            .html(self.include_html.unwrap_or(false));
+            .html(self.include_html.unwrap_or(false))
+            .urls(self.urls.unwrap_or(false));
+        let read = read.clone().pdf(pdf::CAN_BE_READ && read.markdown && !read.html);
         Ok(Box::pin(async move {
             let mut outcome = context.browser.run(read).await?;
-            let (value, content) = (Draft::new().with_value(&outcome.value), &mut outcome.value);
+            let mut lead = Draft::new();
+            if let Some(file) = outcome.value.pdf.take() {
+                outcome.value.markdown = Some(pdf::text_of(file.bytes.to_vec(), &context.browser).await?);
+                lead = lead
+                    .say("This is the PDF that the tab has opened. For the tab's own page, give the selector `body`.");
+            }
+            let (value, content) = (lead.with_value(&outcome.value), &mut outcome.value);
             let text =
                 format!("{} | {}\n\n{}", content.title, content.url, content.markdown.take().unwrap_or_default());
             let mut draft = value.then(context.quote_within(text.trim_end().to_owned(), text_limit).await);
@@ -203,7 +222,7 @@ pub(super) struct Evaluate {
 impl Tool for Evaluate {
     const NAME: &str = "browser_evaluate";
     const NEEDS: &[ActionKind] = &[ActionKind::Evaluate];
-    const REACH: Reach = Reach::ActsOnPage;
+    const REACH: Reach = Reach::QueriesPage;
     const USAGE: Option<&str> = Some("eval expression");
 
     fn adapt(definition: &mut Definition, browser: Option<&Browser>) {
@@ -224,6 +243,8 @@ impl Tool for Evaluate {
                 }
                 _ => Draft::new().say("The script was interrupted before it had a value."),
             };
+            // The page's lines must not pass for more of the value.
+            let draft = if context.observe.ends() { draft.say("That is the script's value.") } else { draft };
             Ok(with_effects(draft, &outcome))
         }))
     }

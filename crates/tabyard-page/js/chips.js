@@ -1,0 +1,44 @@
+// The choices that a drawn list of several shows in its box, each with a button that removes it.
+
+import { collapse, isShown, nearest, parentOf } from './dom.js';
+import { isMatch, native } from './natives.js';
+
+const REMOVERS = `[aria-label^=remove i], [aria-label^=delete i], [aria-label^=close i], [title^=remove i],
+  [class*=remove i], [class*=close i], [class*=delete i]`;
+const CHIP_CLASS = /chip|tag|token|choice|multi-?value|selection-item|badge|pill/i;
+/** So many wrappers may lie between a control's input and its box. */
+const MOST_WRAPPERS_OF_AN_INPUT = 3;
+
+/** @param {Element} control */
+export function chipsOf(control) {
+  /** @type {Element | null} */
+  let box = control;
+  for (let level = 0; box && level <= MOST_WRAPPERS_OF_AN_INPUT; level++, box = parentOf(box)) {
+    const fields = native(box).querySelectorAll('input:not([type=hidden], [aria-hidden=true]), textarea');
+    if (fields.length > 1 || isMatch(box, 'form, body')) break;
+    const chips = chipsIn(box, control);
+    if (chips.length || !(control instanceof HTMLInputElement)) return chips;
+  }
+  return [];
+}
+
+/**
+ * @param {Element} box
+ * @param {Element} control
+ */
+function chipsIn(box, control) {
+  /** @type {Map<Element, { label: string, remover: Element }>} */
+  const chips = new Map();
+  for (const remover of native(box).querySelectorAll(REMOVERS)) {
+    const sign = collapse(native(remover).textContent);
+    // A chip's own class may say that it can be closed.
+    if (sign.length > 1 && !/^(remove|delete|close|cancel|clear)\b/i.test(sign)) continue;
+    const chip = nearest(parentOf(remover), (each) => each === box || collapse(native(each).textContent) !== sign);
+    if (!chip || chip === box || native(chip).contains(control) || chips.has(chip) || !isShown(remover)) continue;
+    if (![chip, remover].some((part) => CHIP_CLASS.test(native(part).getAttribute('class') ?? ''))) continue;
+    const text = collapse(native(chip).textContent);
+    const label = text.startsWith(sign) ? text.slice(sign.length) : text.slice(0, text.length - sign.length);
+    chips.set(chip, { label: label.trim(), remover });
+  }
+  return [...chips.values()];
+}

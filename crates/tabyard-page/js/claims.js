@@ -1,0 +1,47 @@
+// How many rows a page says that a table or a list has.
+
+import { childrenOf, collapse, isWholePage, parentOf } from './dom.js';
+import { isMatch, native } from './natives.js';
+
+const COUNT = String.raw`(\d{1,3}(?:[,. \u00a0]\d{3})+|\d+)`;
+/** The surest first: `11–20 of 57`, `57 results`, `Total: 57`. */
+const CLAIMS = [
+  new RegExp(String.raw`\d\s*(?:[-–—]|to)\s*${COUNT}\s+(?:of|von|de|sur|/)\s+${COUNT}`, 'i'),
+  new RegExp(
+    String.raw`\b()${COUNT} (?:results|rows|items|entries|records|products|matches)\b(?! (?:per|selected|/))`,
+    'i',
+  ),
+  new RegExp(String.raw`\btotal:? ()${COUNT}(?! ?[\d.,]?\d| ?\p{Sc})`, 'iu'),
+];
+const MOST_LEVELS_TO_A_PAGER = 5;
+const LONGEST_REMARK_ON_ROWS = 2000;
+
+/**
+ * @param {Element} list
+ * @param {Element[]} rows
+ * @param {number} headingCount
+ */
+export function claimedCountOf(list, rows, headingCount) {
+  const declared = Number(native(list).getAttribute('aria-rowcount')) - headingCount;
+  const setSize = Number(native(rows.at(0))?.getAttribute('aria-setsize'));
+  return Math.max(declared, setSize, countBeside(list) ?? 0, 0) || null;
+}
+
+/** @param {Element} list */
+function countBeside(list) {
+  /** @type {Element} */
+  let inner = list;
+  for (let level = 0, outer; level < MOST_LEVELS_TO_A_PAGER && (outer = parentOf(inner)); level++, inner = outer) {
+    const others = childrenOf(outer).filter((child) => child instanceof HTMLElement && child !== inner);
+    const texts = /** @type {HTMLElement[]} */ (others)
+      .filter(
+        (other) => native(other).checkVisibility() && !isMatch(other, 'table') && !native(other).querySelector('table'),
+      )
+      .map((other) => collapse(native(other).innerText))
+      .filter((text) => text.length <= LONGEST_REMARK_ON_ROWS);
+    const found = CLAIMS.flatMap((claim) => texts.flatMap((text) => claim.exec(text)?.[2] ?? []))[0];
+    if (found) return Number(found.replace(/\D/g, ''));
+    if (isWholePage(outer)) break;
+  }
+  return null;
+}

@@ -1,0 +1,182 @@
+// The rows that have been gathered from a table or a list, each once, whichever elements have drawn them.
+
+import { fieldsOfCard, itemsIn } from './cards.js';
+import { parentOf, shorten } from './dom.js';
+import { rowsOfTable } from './grid.js';
+import { plainTextOf } from './markdown.js';
+import { isMatch, native } from './natives.js';
+
+/** @import { Point } from './geometry.js' */
+
+/** @typedef {{ element: Element, index: number | null, read: () => Field[] }} DrawnRow */
+/** @typedef {{ key: string, text: string, name?: string }} Field */
+/** @typedef {{ index: number | null, at: Point, cells: Map<string, string> }} GatheredRow */
+
+const LONGEST_CELL = 10_000;
+const MOST_CHARACTERS = 20_000_000;
+/** A row that is drawn again may lie this far from where it was. */
+const PLACE_SLACK = 3;
+const MOST_LEVELS_TO_HEADINGS = 4;
+
+export class Collection {
+  /** @type {GatheredRow[]} */
+  rows = [];
+  /** @type {Map<number, GatheredRow>} */
+  byIndex = new Map();
+  /** By their distance from the top, rounded. @type {Map<number, GatheredRow[]>} */
+  byPlace = new Map();
+  /** What each element drew when it was last read. @type {Map<Element, { row: GatheredRow, text: string }>} */
+  byElement = new Map();
+  /** The columns' names by their keys, in order. @type {Map<string, string>} */
+  names = new Map();
+  headingCount = 0;
+  characters = 0;
+  /** Whether elements have been seen to go or to show another row, so that only its place tells a row. */
+  isVirtual = false;
+
+  /**
+   * @param {Element} list
+   * @param {{ kind: string, levels: number } | null} items `null` for a table.
+   */
+  constructor(list, items) {
+    this.list = list;
+    this.items = items;
+  }
+
+  get isFull() {
+    return this.characters > MOST_CHARACTERS;
+  }
+
+  /** @returns {DrawnRow[]} */
+  drawnRows() {
+    if (this.items) {
+      return itemsIn(this.list, this.items.kind, this.items.levels).map((element) => {
+        const index = Number(native(element).getAttribute('aria-posinset')) || null;
+        return { element, index, read: () => fieldsOfCard(element) };
+      });
+    }
+    const rows = rowsOfTable(this.list);
+    const firstData = rows.findIndex(({ isHeading }) => !isHeading);
+    const headings = firstData < 0 ? rows : rows.slice(0, firstData);
+    this.headingCount = Math.max(this.headingCount, headings.length);
+    this.nameColumns(headings.length ? headings : headingsBefore(this.list));
+    return rows
+      .filter(({ isHeading, element }) => !isHeading && !isMatch(element, 'tfoot > *'))
+      .map(({ element, index, cells }) => ({ element, index, read: () => fieldsOfRow(cells) }));
+  }
+
+  /** @param {{ cells: Element[] }[]} headings */
+  nameColumns(headings) {
+    /** @type {Map<number, Set<string>>} */
+    const words = new Map();
+    for (const { cells } of headings) {
+      cells.forEach((cell, at) => {
+        // A heading's box selects rows, and its field filters them.
+        const text = native(cell).textContent.trim() ? plainTextOf(cell).replace(/^(true|false) /, '') : '';
+        words.set(at, (words.get(at) ?? new Set()).add(text));
+      });
+    }
+    for (const [at, texts] of words)
+      this.names.set(String(at), [...texts].filter(Boolean).join(' ') || (this.names.get(String(at)) ?? ''));
+  }
+
+  /**
+   * Says whether a row or a cell was new.
+   * @param {DrawnRow[]} drawn
+   * @param {(element: Element) => Point} placeOf
+   */
+  add(drawn, placeOf) {
+    const before = this.characters;
+    const texts = new Map(drawn.map(({ element }) => [element, native(element).textContent]));
+    const known = [...this.byElement];
+    const changed = known.filter(([element, { text }]) => texts.get(element) !== text);
+    // A clock in each row changes their texts too, but leaves them where they are.
+    this.isVirtual ||= changed.some(([element, { row }]) => !texts.has(element) || placeOf(element).y !== row.at.y);
+    const latest = new Map();
+    for (const { element, index, read } of drawn) {
+      const [at, text, earlier] = [placeOf(element), texts.get(element) ?? '', this.byElement.get(element)];
+      const same = index ? this.byIndex.get(index) : this.isVirtual ? this.rowAt(at) : earlier?.row;
+      const row = same ?? this.newRow(index, at);
+      if (index || earlier?.row !== row || earlier.text !== text) this.fill(row, read());
+      latest.set(element, { row, text });
+    }
+    this.byElement = latest;
+    return this.characters !== before;
+  }
+
+  /** @param {Point} at */
+  rowAt({ x, y }) {
+    const near = Array.from({ length: 2 * PLACE_SLACK + 1 }, (_, step) => Math.round(y) - PLACE_SLACK + step);
+    return near.flatMap((top) => this.byPlace.get(top) ?? []).find(({ at }) => Math.abs(at.x - x) <= PLACE_SLACK);
+  }
+
+  /**
+   * @param {number | null} index
+   * @param {Point} at
+   */
+  newRow(index, at) {
+    /** @type {GatheredRow} */
+    const row = { index, at, cells: new Map() };
+    this.rows.push(row);
+    if (index) this.byIndex.set(index, row);
+    else if (!this.byPlace.get(Math.round(at.y))?.push(row)) this.byPlace.set(Math.round(at.y), [row]);
+    return row;
+  }
+
+  /**
+   * @param {GatheredRow} row
+   * @param {Field[]} fields
+   */
+  fill(row, fields) {
+    // Only a grid that numbers its rows draws some of a row's cells at a time.
+    const earlier = new Map(row.cells);
+    if (this.items || !row.index) row.cells.clear();
+    for (const { key, text, name = '' } of fields) {
+      if (!this.names.has(key)) this.names.set(key, name);
+      this.characters += text.length - (earlier.get(key)?.length ?? 0);
+      row.cells.set(key, shorten(text, LONGEST_CELL));
+    }
+  }
+
+  result() {
+    const inOrder = (/** @type {GatheredRow} */ one, /** @type {GatheredRow} */ other) =>
+      one.index && other.index
+        ? one.index - other.index
+        : this.isVirtual
+          ? one.at.y - other.at.y || one.at.x - other.at.x
+          : 0;
+    const rows = this.rows.filter(({ cells }) => [...cells.values()].some(Boolean)).sort(inOrder);
+    const keys = [...this.names.keys()].sort((one, other) =>
+      this.items ? Number(one === 'link') - Number(other === 'link') : Number(one) - Number(other),
+    );
+    return {
+      columns: keys.map((key) => ({ key, name: shorten(this.names.get(key) ?? '', 200) })),
+      rows: rows.map(({ cells }) => keys.map((key) => cells.get(key) ?? '')),
+    };
+  }
+}
+
+/**
+ * A cell that spans is in each of its columns, unless it is all that its row has.
+ * @param {Element[]} cells
+ * @returns {Field[]}
+ */
+function fieldsOfRow(cells) {
+  const isOneCell = cells.every((cell) => cell === cells[0]);
+  return cells.flatMap((cell, at) => (isOneCell && at > 0 ? [] : [{ key: String(at), text: plainTextOf(cell) }]));
+}
+
+/**
+ * A table whose rows scroll under its headings may keep those in a table of their own.
+ * @param {Element} table
+ */
+function headingsBefore(table) {
+  let outer = parentOf(table);
+  for (let level = 0; outer && level < MOST_LEVELS_TO_HEADINGS; level++, outer = parentOf(outer)) {
+    const tables = [...native(outer).querySelectorAll('table')];
+    const before = tables[tables.findIndex((each) => each === table) - 1];
+    const rows = before ? rowsOfTable(before) : [];
+    if (before) return rows.every(({ isHeading }) => isHeading) ? rows : [];
+  }
+  return [];
+}

@@ -1,0 +1,53 @@
+//! Choosing in lists that a page draws itself.
+
+use serde_json::json;
+use tabyard::ErrorCode::NotFound;
+
+use crate::support::{Agent, assert_has};
+
+#[tokio::test]
+async fn a_popup_of_rows_that_opens_on_keyup_is_searched() {
+    let agent = Agent::on(
+        "<input id=pick role=combobox aria-haspopup=grid aria-expanded=false aria-controls=popup><div id=popup role=grid hidden>
+        <div role=row onclick=\"pick.value = 'Leek'; show(false)\"><div role=gridcell>Leek</div><div role=gridcell>Green</div></div></div>
+        <script>const show = (isOpen) => (popup.hidden = !(pick.ariaExpanded = isOpen)); pick.onkeyup = () => show(!!pick.value)</script>",
+    )
+    .await;
+    assert_has(&agent.ok("select_option", json!({ "selector": "#pick", "value": "leek" })).await, "Selected:\nLeek");
+    assert_eq!(agent.js("[pick.value, popup.hidden]").await, json!(["Leek", true]));
+}
+
+#[tokio::test]
+async fn a_search_that_finds_nothing_leaves_the_list_closed_and_the_choice_as_it_was() {
+    let agent = Agent::on(
+        "<span id=pick role=combobox tabindex=0 aria-expanded=false aria-owns=list>Acme</span>
+        <div id=popup hidden><p><input id=query></p><ul id=list role=listbox><li role=option>Acme</ul></div><script>
+        const show = (isOpen) => (popup.hidden = !(pick.ariaExpanded = isOpen));
+        pick.onclick = () => show(true); onkeydown = ({ key }) => key === 'Escape' && show(false)</script>",
+    )
+    .await;
+    assert_has(
+        &agent.fails(NotFound, "select_option", json!({ "selector": "#pick", "value": "Zenith" })).await,
+        "Acme",
+    );
+    assert_eq!(agent.js("[pick.textContent, query.value, popup.hidden]").await, json!(["Acme", "", true]));
+}
+
+#[tokio::test]
+async fn a_list_of_several_is_left_with_exactly_the_given_choices() {
+    let toggling =
+        "<ul id=pick role=listbox aria-multiselectable=true></ul><script>const draw = () => (pick.innerHTML = all.map(
+        (name) => `<li role=option aria-selected=${chosen.has(name)} onclick=toggle('${name}')>${name}`).join(''))";
+    // It does not list what is chosen. The last chip is some other control's.
+    let with_chips = "<div><div><span id=chips></span><input id=pick role=combobox aria-expanded=true aria-controls=list></div></div>
+        <ul id=list role=listbox></ul><span class=chip>Filter<b class=remove onclick=chosen.clear()>×</b></span><script>const draw = () => {
+        chips.innerHTML = [...chosen].map((name) => `<span class=chip>${name}<b class=remove onclick=toggle('${name}')>×</b></span>`).join('');
+        list.innerHTML = all.filter((name) => !chosen.has(name)).map((name) => `<li role=option onclick=toggle('${name}')>${name}`).join('') }";
+    for list in [toggling, with_chips] {
+        let state = "const all = ['Ash', 'Elm', 'Fir', 'Oak'], chosen = new Set(['Ash', 'Elm', 'Fir']);
+            const toggle = (name) => (chosen.delete(name) || chosen.add(name), draw()); draw()";
+        let agent = Agent::on(&format!("{list}; {state}</script>")).await;
+        agent.ok("select_option", json!({ "selector": "#pick", "values": ["Elm", "Oak"] })).await;
+        assert_eq!(agent.js("[...chosen]").await, json!(["Elm", "Oak"]));
+    }
+}
