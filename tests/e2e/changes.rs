@@ -349,7 +349,10 @@ async fn a_snapshot_of_a_modal_does_not_make_the_page_under_it_new() {
     click(&agent, "button").await;
     agent.ok("evaluate", json!({ "expression": "box.append('Really?')", "observe": false })).await;
     agent.ok("snapshot", json!({})).await;
-    assert_has(&agent.ok("press", json!({ "key": "Escape" })).await, "the page is as it was");
+    let reply = agent.ok("press", json!({ "key": "Escape" })).await;
+    assert_has(&reply, "The modal has closed. Changes:");
+    assert_has(&reply, "+ button \"Ask\" [focused]");
+    assert_lacks(&reply, "Invoice 7");
 }
 
 #[tokio::test]

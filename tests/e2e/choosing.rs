@@ -40,14 +40,29 @@ async fn a_list_of_several_is_left_with_exactly_the_given_choices() {
         (name) => `<li role=option aria-selected=${chosen.has(name)} onclick=toggle('${name}')>${name}`).join(''))";
     // It does not list what is chosen. The last chip is some other control's.
     let with_chips = "<div><div><span id=chips></span><input id=pick role=combobox aria-expanded=true aria-controls=list></div></div>
-        <ul id=list role=listbox></ul><span class=chip>Filter<b class=remove onclick=chosen.clear()>×</b></span><script>const draw = () => {
+        <ul id=list role=listbox aria-multiselectable=true></ul><span class=chip>Filter<b class=remove onclick=chosen.clear()>×</b></span><script>const draw = () => {
         chips.innerHTML = [...chosen].map((name) => `<span class=chip>${name}<b class=remove onclick=toggle('${name}')>×</b></span>`).join('');
         list.innerHTML = all.filter((name) => !chosen.has(name)).map((name) => `<li role=option onclick=toggle('${name}')>${name}`).join('') }";
     for list in [toggling, with_chips] {
-        let state = "const all = ['Ash', 'Elm', 'Fir', 'Oak'], chosen = new Set(['Ash', 'Elm', 'Fir']);
+        let state = "const all = ['Ash', 'Elm', 'Fir', 'Oak', 'Pine'], chosen = new Set(['Ash', 'Elm', 'Fir']);
             const toggle = (name) => (chosen.delete(name) || chosen.add(name), draw()); draw()";
         let agent = Agent::on(&format!("{list}; {state}</script>")).await;
+        agent.fails(NotFound, "select_option", json!({ "selector": "#pick", "values": ["Oak", "Yew"] })).await;
+        assert_eq!(agent.js("[...chosen]").await, json!(["Ash", "Elm", "Fir"]));
         agent.ok("select_option", json!({ "selector": "#pick", "values": ["Elm", "Oak"] })).await;
         assert_eq!(agent.js("[...chosen]").await, json!(["Elm", "Oak"]));
     }
+}
+
+#[tokio::test]
+async fn a_highlight_is_no_choice_and_another_filters_chip_stays() {
+    let agent = Agent::on(
+        "<div><input id=pick role=combobox aria-expanded=true aria-controls=list>
+        <p id=bar><span class=chip>In stock<b id=other class=remove>×</b></span></p></div>
+        <ul id=list role=listbox><li id=red role=option aria-selected=true
+            onclick=\"bar.innerHTML += '<span class=chip>Red<b class=remove>×</b></span>'\">Red</ul>",
+    )
+    .await;
+    agent.ok("select_option", json!({ "selector": "#pick", "value": "Red" })).await;
+    assert_eq!(agent.seen().await, "red");
 }

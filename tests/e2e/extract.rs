@@ -143,3 +143,26 @@ async fn paging_waits_for_a_slow_api_and_knows_a_page_that_only_adds() {
         );
     }
 }
+
+#[tokio::test]
+async fn the_rows_are_those_that_were_named_and_no_other_count_or_control_is_taken_for_theirs() {
+    let agent = Agent::on(
+        "<header>Cart: 12 items</header><p>Show <select><option>50<option>100</select> entries<p>Total: 240 EUR
+        <table><thead><tr><td>Name<td>Price<tbody><tr><th colspan=2>Fruit<tr class=open><td>Fig<td>2
+        <tr><td>Pear<td><button id=cancel>Cancel next delivery</button><tr class=open><td>Plum<td>3</table>
+        <section><div class='odd card'>A</div><div class='even card'>B</div><div class='featured card'>C</div></section>
+        <ul><li>D</ul><ul><li>E</ul>",
+    )
+    .await;
+    let reply = agent.call("extract", json!({ "selector": "table", "next": "text=Next" })).await;
+    assert_has(&reply.text, "Got 4 rows. The page gives no count.\n`next` matches nothing");
+    assert_eq!(
+        (column(&reply.value, "Name").join(" ").as_str(), agent.seen().await.as_str()),
+        ("Fruit Fig Pear Plum", "")
+    );
+    for (selector, name, texts) in
+        [("tr.open", "Name", "Fig Plum"), ("section", "text", "A B C"), ("li", "text", "D E")]
+    {
+        assert_eq!(column(&agent.call("extract", json!({ "selector": selector })).await.value, name).join(" "), texts);
+    }
+}

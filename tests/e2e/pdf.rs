@@ -83,4 +83,6 @@ async fn a_pdf_that_is_asked_for_again_is_asked_for_with_its_login() {
     agent.open(Page::html("").header("set-cookie", "id=12345; HttpOnly; SameSite=Strict")).await;
     agent.ok("navigate", json!({ "url": url })).await;
     assert_has(&agent.ok("get_content", json!({})).await, "id=12345");
+    agent.open("<iframe src=mine></iframe>").await;
+    assert_has(&agent.ok("get_content", json!({ "selector": "iframe[src=mine]" })).await, "id=12345");
 }

@@ -40,6 +40,18 @@ async fn a_mask_that_keeps_its_own_digits_loses_the_old_ones() {
 }
 
 #[tokio::test]
+async fn a_fill_goes_on_into_the_empty_boxes_of_a_code_and_into_no_other_field() {
+    let agent = Agent::on(
+        "<input id=a maxlength=1><input id=b maxlength=1><input id=word type=password><input id=note><script>onkeyup = () => {};
+        a.oninput = () => b.focus(); word.oninput = () => word.value.length === 3 && note.focus()</script>",
+    )
+    .await;
+    fill(&agent, "#a", "42").await;
+    fill(&agent, "#word", "hunter2").await;
+    assert_eq!(agent.js("[a.value, b.value, word.value.length, note.value]").await, json!(["4", "2", 3, ""]));
+}
+
+#[tokio::test]
 async fn change_comes_once_with_the_fill_and_blur_when_a_press_would_bring_it() {
     let agent = Agent::on(
         "<input id=sum onchange=\"seen.push(`change ${event.isTrusted}`); value = Number(value).toFixed(2)\"

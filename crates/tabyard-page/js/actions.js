@@ -1,6 +1,6 @@
 // Follows the caller's own action, so that what it does to a record leaves that record's refs good.
 
-import { checkedState } from './boxes.js';
+import { checkedState } from './checked.js';
 import { compareFacts } from './changes.js';
 import { encloses, focusedElement, parentOf } from './dom.js';
 import { isStale, tickersToWatch } from './handles.js';

@@ -3,7 +3,7 @@
 import { closestMatch, isMatch, native } from './natives.js';
 
 const SUBTREE = 'ul, ol, [role=group]';
-const IN_A_TREE = '[role=tree], [class*=tree i], [id*=tree i]';
+const IN_A_TREE = '[role=tree], [class*=tree i]:not([class*=street i]), [id*=tree i]:not([id*=street i])';
 /** An item's toggle or icon is among its first few elements. */
 const MOST_MARKED_PARTS = 6;
 const CLASS_MARKS = Object.entries({
@@ -25,7 +25,7 @@ export function branchStateOf(item, role) {
 
   const inner = native(item).getElementsByTagName('*');
   const parts = [item, ...Array.from({ length: MOST_MARKED_PARTS }, (_, at) => inner[at] ?? []).flat()].filter(
-    (part) => !native(subtree)?.contains(part),
+    (part) => !native(subtree)?.contains(part) && closestMatch(part, 'li, [role=treeitem], [role=listitem]') === item,
   );
   const classes = isInATree ? parts.flatMap((part) => [...native(part).classList]) : [];
   const marked = CLASS_MARKS.find(([, mark]) => classes.some((name) => mark.test(name)))?.[0] ?? null;

@@ -1,10 +1,13 @@
 // Lists of look-alike items, and the fields of each item.
 
-import { childrenOf, collapse, isShown, MAX_DEPTH, UNRENDERED, withoutLogin } from './dom.js';
+import { childrenOf, collapse, isShown, MAX_DEPTH, parentOf, UNRENDERED, withoutLogin } from './dom.js';
 import { plainTextOf } from './markdown.js';
 import { isMatch, native } from './natives.js';
 
 const SURROUNDINGS = 'nav, header, footer, aside, select, [role=navigation], [role=menu], [role=tablist]';
+const DECLARED_ITEMS = 'li, article, [role=listitem], [role=article], [role=option]';
+/** A class that tells one item from the others of its list. */
+const PASSING_CLASS = /-\d+$|^(is|has)-|(^|[-_])(odd|even|first|last|active|selected|current|featured|alt)$/i;
 const HEADING_TAG = /^h[1-6]$/;
 const MOST_FIELDS_OF_A_CARD = 100;
 /** A class that says how an element is laid out or what state it is in, and nothing of what it holds. */
@@ -18,27 +21,50 @@ function drawnChildrenOf(element) {
     .filter((child) => !UNRENDERED.has(native(child).localName) && getComputedStyle(child).display !== 'none');
 }
 
-/**
- * What makes items look alike. Any further class is often a state.
- * @param {Element} element
- */
-export function kindOf(element) {
-  const isItem = isMatch(element, 'li, article, [role=listitem], [role=article], [role=option]');
-  return `${native(element).localName}.${isItem ? '' : (native(element).classList[0] ?? '')}`;
+/** @param {Element} element */
+function lastingClassesOf(element) {
+  return [...native(element).classList].filter((name) => !PASSING_CLASS.test(name));
 }
 
 /**
- * The items of one kind in a list. A grid of cards may wrap each few of them in a line of their own.
- * @param {Element} list
- * @param {string} kind
- * @param {number} levels How far below the list they lie.
- * @returns {Element[]}
+ * The siblings that look alike, by the CSS that finds them: their tag, and the class that most of those have.
+ * @param {Element[]} siblings
  */
-export function itemsIn(list, kind, levels) {
-  const children = drawnChildrenOf(list);
-  return levels > 1
-    ? children.flatMap((child) => itemsIn(child, kind, levels - 1))
-    : children.filter((child) => kindOf(child) === kind);
+function seriesAmong(siblings) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  const kindsOf = (/** @type {Element} */ element) => {
+    const tag = CSS.escape(native(element).localName);
+    const classes = isMatch(element, DECLARED_ITEMS) ? [] : lastingClassesOf(element);
+    return classes.length ? classes.map((name) => `${tag}.${CSS.escape(name)}`) : [tag];
+  };
+  const kinds = siblings.map(kindsOf);
+  for (const kind of kinds.flat()) counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  /** @type {Map<string, Element[]>} */
+  const series = new Map();
+  siblings.forEach((sibling, at) => {
+    const kind = kinds[at].reduce((most, each) => (Number(counts.get(each)) > Number(counts.get(most)) ? each : most));
+    if (!series.get(kind)?.push(sibling)) series.set(kind, [sibling]);
+  });
+  return series;
+}
+
+/**
+ * The list that an element is one item of, and a way to find the items that it has at any time. A grid of cards may
+ * wrap each few of them in a line of their own.
+ * @param {Element} item
+ */
+export function listAroundItem(item) {
+  const parent = parentOf(item) ?? item;
+  const [kind = '*'] = [...seriesAmong(drawnChildrenOf(parent))].find(([, alike]) => alike.includes(item)) ?? [];
+  const own = (/** @type {Element} */ line) =>
+    drawnChildrenOf(line).filter((child) => isMatch(child, kind) && (kind.includes('.') || isAsPlain(child)));
+  const isAsPlain = (/** @type {Element} */ other) => isMatch(other, DECLARED_ITEMS) || !lastingClassesOf(other).length;
+  const outer = kind.includes('.') ? parentOf(parent) : null;
+  const inLines = () => (outer ? drawnChildrenOf(outer).flatMap(own) : []);
+  return outer && inLines().length > own(parent).length
+    ? { list: outer, items: inLines }
+    : { list: parent, items: () => own(parent) };
 }
 
 /**
@@ -49,10 +75,7 @@ export function largestSeriesIn(root) {
   let best = /** @type {{ item: Element, worth: number } | null} */ (null);
   const visit = (/** @type {Element} */ parent, /** @type {number} */ depth) => {
     const children = depth < MAX_DEPTH ? drawnChildrenOf(parent).filter((child) => !isMatch(child, SURROUNDINGS)) : [];
-    /** @type {Map<string, Element[]>} */
-    const series = new Map();
-    for (const child of children) if (!series.get(kindOf(child))?.push(child)) series.set(kindOf(child), [child]);
-    for (const items of series.values()) {
+    for (const items of seriesAmong(children).values()) {
       const lengths = items.length > 1 ? items.map((item) => collapse(native(item).textContent).length) : [];
       // Two halves of a page are no list, so a long text counts for little, and so does a single line.
       const worth = lengths.reduce((sum, length) => sum + Math.sqrt(Math.min(length, 400)), 0);
@@ -70,14 +93,17 @@ export function largestSeriesIn(root) {
  * @param {Element} element
  */
 function firstCardIn(element) {
-  const [first, ...others] = drawnChildrenOf(element);
-  const isCard = (/** @type {Element} */ child) =>
-    kindOf(child) === kindOf(first) && native(child).childElementCount > 1;
-  return others.length && native(first).classList.length && [first, ...others].every(isCard) ? first : element;
+  const children = drawnChildrenOf(element);
+  const isCard = (/** @type {Element} */ child) => native(child).querySelector('h1, h2, h3, h4, h5, h6, img') !== null;
+  const [kind, ...otherKinds] = seriesAmong(children).keys();
+  return children.length > 1 && kind.includes('.') && !otherKinds.length && children.every(isCard)
+    ? children[0]
+    : element;
 }
 
 /**
- * An item's texts, each known by its place in the markup, so that one which is missing moves no other.
+ * An item's texts, each known by its place in the markup, so that one which is missing moves none that has another
+ * tag or class.
  * @param {Element} item
  */
 export function fieldsOfCard(item) {
@@ -97,7 +123,7 @@ export function fieldsOfCard(item) {
     for (const child of childrenOf(element)) {
       const words = child instanceof Text ? collapse(child.data) : '';
       if (!/[\p{L}\p{N}]/u.test(words) && !(child instanceof Element && children.includes(child))) continue;
-      const kind = child instanceof Element ? kindOf(child) : '';
+      const kind = child instanceof Element ? `${native(child).localName}.${lastingClassesOf(child)[0] ?? ''}` : '';
       counts.set(kind, (counts.get(kind) ?? 0) + 1);
       const place = `${key}/${kind}${counts.get(kind)}`;
       if (!(child instanceof Element)) fields.push({ key: place, name, text: words });

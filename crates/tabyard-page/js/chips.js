@@ -27,7 +27,7 @@ export function chipsOf(control) {
  * @param {Element} control
  */
 function chipsIn(box, control) {
-  /** @type {Map<Element, { label: string, remover: Element }>} */
+  /** @type {Map<Element, { label: string, remover: Element, sharesItsBox: boolean }>} */
   const chips = new Map();
   for (const remover of native(box).querySelectorAll(REMOVERS)) {
     const sign = collapse(native(remover).textContent);
@@ -38,7 +38,11 @@ function chipsIn(box, control) {
     if (![chip, remover].some((part) => CHIP_CLASS.test(native(part).getAttribute('class') ?? ''))) continue;
     const text = collapse(native(chip).textContent);
     const label = text.startsWith(sign) ? text.slice(sign.length) : text.slice(0, text.length - sign.length);
-    chips.set(chip, { label: label.trim(), remover });
+    chips.set(chip, {
+      label: label.trim(),
+      remover,
+      sharesItsBox: box === control || native(parentOf(chip) ?? chip).contains(control),
+    });
   }
   return [...chips.values()];
 }

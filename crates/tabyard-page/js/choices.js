@@ -2,8 +2,18 @@
 
 import { chipsOf } from './chips.js';
 import { CELLS } from './grid.js';
-import { squeeze } from './query.js';
-import { collapse, encloses, focusedElement, isShown, parentOf, shadowOf, shorten, treeRoots } from './dom.js';
+import {
+  collapse,
+  encloses,
+  focusedElement,
+  isShown,
+  isWholePage,
+  parentOf,
+  shadowOf,
+  shorten,
+  squeeze,
+  treeRoots,
+} from './dom.js';
 import { announceChange } from './fields.js';
 import { idOf } from './handles.js';
 import { controlOf, describe, givenName, labelsOf, rawValueOf, referencedBy } from './names.js';
@@ -63,7 +73,8 @@ export async function selectOptions(element, wanted) {
 function soleListIn(wrapper) {
   const inner = isMatch(wrapper, DRAWN_LISTS) ? [wrapper] : [...native(wrapper).querySelectorAll(DRAWN_LISTS)];
   const controls = inner.filter((each) => isShown(each) && !isMatch(each, '[role=listbox]'));
-  return controls.length === 1 ? controls[0] : null;
+  // A control's own search box is no second one.
+  return controls.length && controls.every((each) => encloses(controls[0], each)) ? controls[0] : null;
 }
 
 /**
@@ -97,34 +108,51 @@ function optionsOf(control) {
  * @param {string} wanted
  */
 export function findOption(control, wanted) {
-  const chip = chipsOf(control).find(({ label }) => label.toLowerCase() === collapse(wanted).toLowerCase());
-  if (chip) return { id: null, label: chip.label };
+  const chip = ownChipsOf(control).find(({ label }) => squeeze(label) === squeeze(wanted));
+  if (chip) return { id: null, label: chip.label, isMarked: true };
   const offered = optionsOf(control);
   if (!offered.length) throw new Refusal('listClosed');
   const option = pick(offered, wanted);
-  const isChosen = takesSeveral(control) && isMatch(option, CHOSEN) && !onlyMarksTheHighlight(control);
-  return { id: isChosen ? null : idOf(option), label: labelOfOption(option) };
+  const [label, isMarked] = [labelOfOption(option), takesSeveral(control) && isMatch(option, CHOSEN)];
+  // In a popup, the mark may only say which option the keys are on.
+  const isChosen = isMarked && (isMatch(control, '[role=listbox]') || displays(control, label));
+  return { id: isChosen ? null : idOf(option), label, isMarked };
 }
 
-/**
- * Whether its list uses `aria-selected` for the option that the keys are on, as its chips show by disagreeing.
- * @param {Element} control
- */
-function onlyMarksTheHighlight(control) {
-  const labels = new Set(chipsOf(control).map(({ label }) => label));
-  return optionsOf(control).some((option) => labels.has(labelOfOption(option)) && !isMatch(option, CHOSEN));
+/** @param {Element} control */
+function declaresSeveral(control) {
+  const [option] = optionsOf(control);
+  const isDeclared = (/** @type {Element} */ list) => isMatch(list, SEVERAL) || native(list).querySelector(SEVERAL);
+  return listsOf(control).some(isDeclared) || (option !== undefined && closestMatch(option, SEVERAL) !== null);
 }
 
 /** @param {Element} control */
 function takesSeveral(control) {
-  const isDeclared = (/** @type {Element} */ list) =>
-    isMatch(list, SEVERAL) || native(list).querySelector(SEVERAL) !== null;
-  const isNamedSo = (/** @type {Element} */ part) => /multi/i.test(native(part).getAttribute('class') ?? '');
-  return (
-    [...listsOf(control), ...optionsOf(control).slice(0, 1).map(parentOf)].some(
-      (part) => part && (isDeclared(part) || isNamedSo(part)),
-    ) || chipsOf(control).length > 0
-  );
+  return declaresSeveral(control) || ownChipsOf(control).length > 0;
+}
+
+/**
+ * A bar beside a control may hold the chips of other filters too.
+ * @param {Element} control
+ */
+function ownChipsOf(control) {
+  const chips = chipsOf(control);
+  if (!chips.length || declaresSeveral(control)) return chips;
+  const options = listsOf(control).flatMap((list) => [...native(list).querySelectorAll('[role=option]')]);
+  const labels = new Set(options.map(labelOfOption));
+  return chips.filter(({ label, sharesItsBox }) => sharesItsBox || labels.has(label));
+}
+
+/**
+ * What to click to take a choice back from a list of several.
+ * @param {Element} control
+ * @param {string} label
+ */
+export function removerOfChoice(control, label) {
+  const isIt = (/** @type {Element} */ option) => isMatch(option, CHOSEN) && labelOfOption(option) === label;
+  const chip = ownChipsOf(control).find((each) => each.label === label);
+  const remover = chip?.remover ?? (takesSeveral(control) ? optionsOf(control).find(isIt) : null);
+  return remover ? idOf(remover) : null;
 }
 
 /**
@@ -133,7 +161,7 @@ function takesSeveral(control) {
  * @param {string[]} labels
  */
 export function surplusChoice(control, labels) {
-  const chips = chipsOf(control);
+  const chips = ownChipsOf(control);
   // Chips are the control's own only if what has just been chosen is among them.
   if (chips.some(({ label }) => labels.includes(label))) {
     const surplus = chips.find(({ label }) => !labels.includes(label));
@@ -153,20 +181,27 @@ export function surplusChoice(control, labels) {
 export function confirmChoice(control, label) {
   const marked = listsOf(control).flatMap((list) => [...native(list).querySelectorAll(CHOSEN)]);
   const chosen = [...marked.map(labelOfOption), ...chipsOf(control).map((chip) => chip.label)];
-  if (chosen.includes(label)) return;
+  if (!chosen.includes(label) && !displays(control, label)) throw new Refusal('uncommitted');
+}
+
+/**
+ * Whether the control shows the label outside its list.
+ * @param {Element} control
+ * @param {string} label
+ */
+function displays(control, label) {
   // An input that only filters has the choice drawn beside it, within a wrapper or two.
   const parent = control instanceof HTMLInputElement ? parentOf(control) : null;
   // While its list is open, an input holds what was typed to search by.
   const own = parent && isExpanded(control) ? null : control;
-  const displays = [own, ...(native(own)?.querySelectorAll('input') ?? []), parent, parent && parentOf(parent)].flatMap(
+  const boxes = [own, ...(native(own)?.querySelectorAll('input') ?? []), parent, parent && parentOf(parent)].flatMap(
     (each) => each ?? [],
   );
   // A line break in an option is no space in its text.
   const unspaced = (/** @type {string} */ text) => text.replace(/\s/g, '');
   const listsOptions = (/** @type {Element} */ display) =>
     [...native(display).querySelectorAll('[role=option]')].some(isShown);
-  if (!displays.some((display) => !listsOptions(display) && unspaced(rawValueOf(display)).includes(unspaced(label))))
-    throw new Refusal('uncommitted');
+  return boxes.some((box) => !listsOptions(box) && unspaced(rawValueOf(box)).includes(unspaced(label)));
 }
 
 /** @param {Element} control */
@@ -181,11 +216,13 @@ export function listState(control) {
   const popups = lists.flatMap(around).filter((part) => part && !encloses(part, control));
   const beside = popups.flatMap((popup) => [...(native(popup)?.querySelectorAll('input') ?? [])]);
   const searchesIt = focused !== null && referencedBy(focused, 'aria-controls').some((list) => lists.includes(list));
+  const dialog = closestMatch(control, 'dialog, [role=dialog], [role=alertdialog], [aria-modal=true]');
   const search = own ?? [searchesIt ? focused : null, ...beside].find(isTyped);
   return {
     isOpen: isExpanded(control),
     takesSeveral: takesSeveral(control),
-    isInADialog: closestMatch(control, 'dialog') !== null,
+    isInADialog:
+      dialog !== null && (isMatch(dialog, 'dialog') || encloses(dialog, focused) || isWholePage(focused ?? control)),
     // The middle of a control may be the button that removes one of its choices.
     opener: idOf(own && chipsOf(control).length ? own : control),
     search: search instanceof HTMLInputElement ? [idOf(search), search.value] : null,

@@ -1,18 +1,18 @@
 // How many rows a page says that a table or a list has.
 
-import { childrenOf, collapse, isWholePage, parentOf } from './dom.js';
+import { childrenOf, isWholePage, parentOf } from './dom.js';
 import { isMatch, native } from './natives.js';
 
-const COUNT = String.raw`(\d{1,3}(?:[,. \u00a0]\d{3})+|\d+)`;
-/** The surest first: `11–20 of 57`, `57 results`, `Total: 57`. */
+const COUNT = String.raw`(\d{1,3}(?:[,. ]\d{3})+|\d+)`;
+/** The surest first: `11–20 of 57`, `Showing 10 of 57`, `57 results`, `Total: 57`. */
 const CLAIMS = [
-  new RegExp(String.raw`\d\s*(?:[-–—]|to)\s*${COUNT}\s+(?:of|von|de|sur|/)\s+${COUNT}`, 'i'),
-  new RegExp(
-    String.raw`\b()${COUNT} (?:results|rows|items|entries|records|products|matches)\b(?! (?:per|selected|/))`,
-    'i',
-  ),
-  new RegExp(String.raw`\btotal:? ()${COUNT}(?! ?[\d.,]?\d| ?\p{Sc})`, 'iu'),
-];
+  String.raw`\d\s*(?:[-–—]|to)\s*\d[\d,.]*\s+(?:of|von|de|sur|/)\s+${COUNT}`,
+  String.raw`\bshowing \d+ of ${COUNT}`,
+  String.raw`(?<![\d:]\s?|show )\b${COUNT} (?:results|rows|items|entries|records|products|matches)\b(?! (?:per|selected|in|/))`,
+  String.raw`^total:? ${COUNT}$`,
+].map((claim) => new RegExp(claim, 'im'));
+/** What these count is no list's rows. */
+const ELSEWHERE = 'table, header, aside, [role=banner], [role=complementary]';
 const MOST_LEVELS_TO_A_PAGER = 5;
 const LONGEST_REMARK_ON_ROWS = 2000;
 
@@ -35,11 +35,12 @@ function countBeside(list) {
     const others = childrenOf(outer).filter((child) => child instanceof HTMLElement && child !== inner);
     const texts = /** @type {HTMLElement[]} */ (others)
       .filter(
-        (other) => native(other).checkVisibility() && !isMatch(other, 'table') && !native(other).querySelector('table'),
+        (other) =>
+          native(other).checkVisibility() && !isMatch(other, ELSEWHERE) && !native(other).querySelector('table'),
       )
-      .map((other) => collapse(native(other).innerText))
+      .map((other) => native(other).innerText.replace(/[^\S\n]+/g, ' '))
       .filter((text) => text.length <= LONGEST_REMARK_ON_ROWS);
-    const found = CLAIMS.flatMap((claim) => texts.flatMap((text) => claim.exec(text)?.[2] ?? []))[0];
+    const found = CLAIMS.flatMap((claim) => texts.flatMap((text) => claim.exec(text)?.[1] ?? []))[0];
     if (found) return Number(found.replace(/\D/g, ''));
     if (isWholePage(outer)) break;
   }

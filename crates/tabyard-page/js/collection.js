@@ -1,12 +1,13 @@
 // The rows that have been gathered from a table or a list, each once, whichever elements have drawn them.
 
-import { fieldsOfCard, itemsIn } from './cards.js';
+import { fieldsOfCard } from './cards.js';
 import { parentOf, shorten } from './dom.js';
 import { rowsOfTable } from './grid.js';
 import { plainTextOf } from './markdown.js';
 import { isMatch, native } from './natives.js';
 
 /** @import { Point } from './geometry.js' */
+/** @import { GridRow } from './grid.js' */
 
 /** @typedef {{ element: Element, index: number | null, read: () => Field[] }} DrawnRow */
 /** @typedef {{ key: string, text: string, name?: string }} Field */
@@ -36,9 +37,11 @@ export class Collection {
 
   /**
    * @param {Element} list
-   * @param {{ kind: string, levels: number } | null} items `null` for a table.
+   * @param {(() => Element[]) | null} items `null` for a table.
+   * @param {string} rowsWanted CSS that a table's rows must match.
    */
-  constructor(list, items) {
+  constructor(list, items, rowsWanted = '*') {
+    this.rowsWanted = rowsWanted;
     this.list = list;
     this.items = items;
   }
@@ -47,21 +50,29 @@ export class Collection {
     return this.characters > MOST_CHARACTERS;
   }
 
+  /** Whether as many cells have been gathered of each row that is drawn. */
+  get areDrawnRowsEven() {
+    return new Set([...this.byElement.values()].map(({ row }) => row.cells.size)).size === 1;
+  }
+
   /** @returns {DrawnRow[]} */
   drawnRows() {
     if (this.items) {
-      return itemsIn(this.list, this.items.kind, this.items.levels).map((element) => {
+      return this.items().map((element) => {
         const index = Number(native(element).getAttribute('aria-posinset')) || null;
         return { element, index, read: () => fieldsOfCard(element) };
       });
     }
     const rows = rowsOfTable(this.list);
-    const firstData = rows.findIndex(({ isHeading }) => !isHeading);
-    const headings = firstData < 0 ? rows : rows.slice(0, firstData);
+    const headings = leadingHeadingsOf(rows);
+    const texts = new Set(headings.map(({ element }) => native(element).textContent));
+    // A long table may repeat its headings. Other headings among its rows say what those are.
+    const isData = (/** @type {GridRow} */ { element, isHeading }) =>
+      !(isHeading && texts.has(native(element).textContent)) && !isMatch(element, 'tfoot > *');
     this.headingCount = Math.max(this.headingCount, headings.length);
     this.nameColumns(headings.length ? headings : headingsBefore(this.list));
     return rows
-      .filter(({ isHeading, element }) => !isHeading && !isMatch(element, 'tfoot > *'))
+      .filter((row) => isData(row) && isMatch(row.element, this.rowsWanted))
       .map(({ element, index, cells }) => ({ element, index, read: () => fieldsOfRow(cells) }));
   }
 
@@ -88,6 +99,7 @@ export class Collection {
   add(drawn, placeOf) {
     const before = this.characters;
     const texts = new Map(drawn.map(({ element }) => [element, native(element).textContent]));
+    this.followRedraw(drawn, texts, placeOf);
     const known = [...this.byElement];
     const changed = known.filter(([element, { text }]) => texts.get(element) !== text);
     // A clock in each row changes their texts too, but leaves them where they are.
@@ -102,6 +114,29 @@ export class Collection {
     }
     this.byElement = latest;
     return this.characters !== before;
+  }
+
+  /**
+   * Rows that begin with all the texts of the last reading are those rows, wherever they lie now and whatever draws them.
+   * @param {DrawnRow[]} drawn
+   * @param {Map<Element, string>} texts
+   * @param {(element: Element) => Point} placeOf
+   */
+  followRedraw(drawn, texts, placeOf) {
+    const earlier = [...this.byElement.values()];
+    if (this.isVirtual || !earlier.every(({ text }, at) => text === texts.get(drawn[at]?.element))) return;
+    this.byElement = new Map(earlier.map((read, at) => [drawn[at].element, read]));
+    this.byPlace.clear();
+    for (const [element, { row }] of this.byElement) this.place(row, placeOf(element));
+  }
+
+  /**
+   * @param {GatheredRow} row
+   * @param {Point} at
+   */
+  place(row, at) {
+    row.at = at;
+    if (!this.byPlace.get(Math.round(at.y))?.push(row)) this.byPlace.set(Math.round(at.y), [row]);
   }
 
   /** @param {Point} at */
@@ -119,7 +154,7 @@ export class Collection {
     const row = { index, at, cells: new Map() };
     this.rows.push(row);
     if (index) this.byIndex.set(index, row);
-    else if (!this.byPlace.get(Math.round(at.y))?.push(row)) this.byPlace.set(Math.round(at.y), [row]);
+    else this.place(row, at);
     return row;
   }
 
@@ -154,6 +189,15 @@ export class Collection {
       rows: rows.map(({ cells }) => keys.map((key) => cells.get(key) ?? '')),
     };
   }
+}
+
+/** @param {GridRow[]} rows */
+function leadingHeadingsOf(rows) {
+  const declared = rows.filter(({ element }) => isMatch(element, 'thead > tr'));
+  const namesAGroup = (/** @type {GridRow} */ { cells }, /** @type {number} */ at) =>
+    at > 0 && cells.length > 1 && cells.every((cell) => cell === cells[0]);
+  const end = rows.findIndex((row, at) => !row.isHeading || namesAGroup(row, at));
+  return declared.length ? declared : rows.slice(0, end < 0 ? undefined : end);
 }
 
 /**

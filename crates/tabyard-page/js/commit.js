@@ -12,8 +12,8 @@ const POPUPS = '[role=listbox], [role=option], [role=menu]';
 let lastTypedInto = null;
 
 /**
- * Has the browser fire its own `change` event, which it does as a field loses the focus. The page hears nothing of that
- * loss, at which it may close its suggestions or its editor.
+ * Has the browser fire its own `change` event, which it does as a field loses the focus. That loss is kept from the page's
+ * elements, which may close their suggestions or their editor at it.
  * @param {HTMLElement} field
  */
 export function commitText(field) {

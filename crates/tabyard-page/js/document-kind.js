@@ -1,6 +1,5 @@
 // Documents that a browser shows but that hold no text to read.
 
-import { withoutLogin } from './dom.js';
 import { native } from './natives.js';
 
 const TEXTUAL = /^text\/|^multipart\/related$|[/+](xml|json|(x-)?(java|ecma)script)$/;
@@ -17,7 +16,7 @@ export function documentNote() {
   if (TEXTUAL.test(type)) return '';
   const kind = KINDS.get(type) ?? KINDS.get(type.split('/')[0]) ?? 'a file';
   if (kind === 'a PDF')
-    return `This document is a PDF (${type}), not a web page. Its text is the content of a tab that shows ${withoutLogin(location.href)}`;
+    return `This document is a PDF (${type}), not a web page. For its text, get the content of its tab, or of its frame by a selector.`;
   return `This document is ${kind} (${type}), not a web page, and its content cannot be read as text here.`;
 }
 

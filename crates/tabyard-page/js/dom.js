@@ -279,6 +279,19 @@ export function collapse(text) {
 }
 
 /**
+ * Text as it is compared. Where elements meet, the source need not have the space that the screen shows.
+ * Nobody types a curly quote.
+ * @param {string} words
+ */
+export function squeeze(words) {
+  return words
+    .replace(/[\s\u00ad\u200b]+/g, '')
+    .replace(/[‘’‚ʼ]/g, "'")
+    .replace(/[“”„]/g, '"')
+    .toLowerCase();
+}
+
+/**
  * @param {string} text
  * @param {number} length
  */

@@ -1,14 +1,15 @@
 // Finds a table or a list, and scrolls through all of its rows and columns.
 
-import { itemsIn, kindOf, largestSeriesIn } from './cards.js';
+import { largestSeriesIn, listAroundItem } from './cards.js';
 import { claimedCountOf } from './claims.js';
 import { Collection } from './collection.js';
-import { collapse, isShown, isWholePage, nearest, parentOf, treeRoots } from './dom.js';
+import { collapse, encloses, isShown, isWholePage, nearest, parentOf, squeeze, treeRoots } from './dom.js';
 import { rowsOfTable, TABLES } from './grid.js';
 import { refIdOf } from './handles.js';
 import { isBehind, openModal } from './modal.js';
 import { givenName, hintedName, wordsInside } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
+import { byCss } from './query.js';
 import { Refusal } from './refusal.js';
 import { isDisabled } from './roles.js';
 import { canScroll, turnWheel } from './scroll.js';
@@ -17,7 +18,8 @@ import { canScroll, turnWheel } from './scroll.js';
 
 /** How long rows that are only announced get to fill, and a list that claims more rows gets to grow. */
 const FILLING_PATIENCE_MS = 2500;
-const MOST_LEVELS_TO_ITEMS = 3;
+/** What a pager's caption may say before the words that it is found by. */
+const LEAD_IN = /^[^\p{L}]*((go|move|skip)\s*to\s*(the)?)?/iu;
 const LOOKS_SWITCHED_OFF = /(^|[\s_-])disabled(\s|$)/i;
 
 /**
@@ -28,19 +30,21 @@ const LOOKS_SWITCHED_OFF = /(^|[\s_-])disabled(\s|$)/i;
  * @property {[Element, number, number][]} origins Where those were scrolled to.
  * @property {number} direction Which way the columns are being passed.
  * @property {number} lastNews When something was last gathered.
- * @property {boolean} hasJustMoved Whether the page may have yet to draw what has been scrolled to.
+ * @property {'start' | 'across' | 'down' | null} lastMove What the page may have yet to answer.
  * @property {boolean} isWhole
  */
 
 /** @type {Extraction | null} */
 let extraction = null;
+/** The rows that were drawn when the last one ended. @type {WeakSet<Element>} */
+let lastRows = new WeakSet();
 
 /**
  * @param {Element | null} element
- * @param {boolean} isItem Whether the element is one of several that a selector matches.
+ * @param {{ isItem: boolean, css: string | null }} options Whether it is one of several that a selector matches.
  */
-export function beginRows(element, isItem) {
-  const collection = element && isItem ? collectionAround(element) : collectionIn(element);
+export function beginRows(element, { isItem, css }) {
+  const collection = element && isItem ? collectionAround(element, css) : collectionIn(element);
   const first = collection?.drawnRows().at(-1)?.element ?? collection?.list;
   if (!collection || !first) throw new Refusal('noRows');
   const cell = native(first).querySelector('[aria-colindex]:last-child');
@@ -55,7 +59,7 @@ export function beginRows(element, isItem) {
     native(pane).scrollLeft,
     native(pane).scrollTop,
   ]);
-  const hasJustMoved = origins.some(([, left, top]) => left || top);
+  const lastMove = origins.some(([, left, top]) => left || top) ? 'start' : null;
   for (const [pane] of origins) native(pane).scrollTo({ left: 0, top: 0, behavior: 'instant' });
   const direction = across && getComputedStyle(across).direction === 'rtl' ? -1 : 1;
   extraction = {
@@ -65,29 +69,25 @@ export function beginRows(element, isItem) {
     origins,
     direction,
     lastNews: performance.now(),
-    hasJustMoved,
+    lastMove,
     isWhole: false,
   };
 }
 
-/** @param {Element} item */
-function collectionAround(item) {
-  if (isMatch(item, TABLES)) return null;
+/**
+ * @param {Element} item
+ * @param {string | null} css What finds all the items, if that is known.
+ */
+function collectionAround(item, css = null) {
+  if (isMatch(item, `${TABLES}, ul, ol, tbody`)) return null;
+  const matches = () => (css ? byCss(css).filter(isShown) : [item]);
+  const last = matches().at(-1) ?? item;
   const table = isMatch(item, 'tr, [role=row]') && nearest(item, (each) => isMatch(each, TABLES));
-  if (table) return new Collection(table, null);
-  const kind = kindOf(item);
-  let best = null;
-  for (
-    let [levels, list] = [1, parentOf(item)];
-    list && levels <= MOST_LEVELS_TO_ITEMS;
-    levels++, list = parentOf(list)
-  ) {
-    const { length } = itemsIn(list, kind, levels);
-    // An item without a class of its own has look-alikes all over the page.
-    if (length > (best?.length ?? 0) && (levels === 1 || native(item).classList.length || isMatch(item, 'article')))
-      best = { list, levels, length };
-  }
-  return best && new Collection(best.list, { kind, levels: best.levels });
+  if (table) return encloses(table, last) ? new Collection(table, null, css ?? '*') : null;
+  const outer = css && nearest(parentOf(item), (each) => encloses(each, last));
+  if (outer) return new Collection(outer, matches);
+  const { list, items } = listAroundItem(item);
+  return new Collection(list, items);
 }
 
 /** @param {Element | null} element */
@@ -120,13 +120,15 @@ function isLayout(table) {
 }
 
 /**
- * Gathers what is drawn and scrolls on. Says whether there may be more.
+ * Gathers what is drawn and scrolls on. Says what to wait for before the next call, unless that was all.
  * @param {{ most: number, isPaged: boolean }} options
+ * @returns {'paint' | 'work' | null}
  */
 export function moreRows({ most, isPaged }) {
   if (!extraction || !native(extraction.collection.list).isConnected) throw new Refusal('gone');
-  const { collection, down, across } = extraction;
-  if (extraction.hasJustMoved) return !(extraction.hasJustMoved = false);
+  const { collection, down, across, lastMove } = extraction;
+  extraction.lastMove = null;
+  if (lastMove === 'start') return 'work';
   const topOfContent = () =>
     (down === native(document).scrollingElement ? 0 : native(down).getBoundingClientRect().top) -
     native(down).scrollTop;
@@ -135,25 +137,39 @@ export function moreRows({ most, isPaged }) {
     const { x, y } = native(element).getBoundingClientRect();
     return { x, y: y - origin };
   };
-  if (collection.add(drawn, placeOf)) extraction.lastNews = performance.now();
+  const [countBefore, hasNews] = [collection.rows.length, collection.add(drawn, placeOf)];
+  if (hasNews) extraction.lastNews = performance.now();
   const mayWait = performance.now() - extraction.lastNews < FILLING_PATIENCE_MS;
-  if (mayWait && drawn.some(isAnnounced)) return true;
+  if (mayWait && drawn.some(isAnnounced)) return 'work';
+  // Most grids draw further columns at once, and waiting for their timers would take most of the time.
+  if (lastMove === 'across' && !(hasNews && collection.areDrawnRowsEven)) return 'work';
 
-  if (across && moveBy(across, extraction.direction * 0.8 * native(across).clientWidth, 0)) return true;
-  extraction.direction *= -1;
-  if (collection.rows.length > most || collection.isFull) return false;
+  if (across && moveBy(across, extraction.direction * 0.8 * native(across).clientWidth, 0)) {
+    extraction.lastMove = 'across';
+    return 'paint';
+  }
+  if (collection.rows.length > most || collection.isFull) return null;
   const declared = Number(native(collection.list).getAttribute('aria-rowcount')) - collection.headingCount;
   const lacksDeclared = declared > collection.rows.length;
-  if (!(declared > 0 && !lacksDeclared) && moveBy(down, 0, distanceToUnread(drawn, down, placeOf))) return true;
+  if (declared <= 0 || lacksDeclared) {
+    // What watches for a list's end must see it go out of view before it can see it come again.
+    if (!collection.isVirtual && collection.rows.length > countBefore) return 'paint';
+    if (moveBy(down, 0, distanceToUnread(drawn, down, placeOf))) {
+      [extraction.lastMove, extraction.direction] = ['down', -extraction.direction];
+      return 'work';
+    }
+    // It is told only after the frame that follows the scroll.
+    if (lastMove === 'down') return 'work';
+  }
   const last = drawn.at(-1);
   if (lacksDeclared && mayWait && last?.index) {
-    const height = native(collection.list).clientHeight / 2;
-    if (turnWheel(last.element, { x: 0, y: height })) return true;
+    extraction.direction *= -1;
+    if (turnWheel(last.element, { x: 0, y: native(collection.list).clientHeight / 2 })) return 'work';
   }
   if (mayWait && !isPaged && (claimOf(collection, drawn) ?? 0) > collection.rows.length && collection.isVirtual)
-    return true;
+    return 'work';
   extraction.isWhole = true;
-  return false;
+  return null;
 }
 
 /** @param {DrawnRow} row */
@@ -213,7 +229,9 @@ export function endRows() {
   if (!extraction) throw new Refusal('gone');
   const { collection, origins, isWhole } = extraction;
   extraction = null;
-  const claimed = claimOf(collection, collection.drawnRows());
+  const drawn = collection.drawnRows();
+  const claimed = claimOf(collection, drawn);
+  lastRows = new WeakSet(drawn.map(({ element }) => element));
   for (const [pane, left, top] of origins) native(pane).scrollTo({ left, top, behavior: 'instant' });
   return { ...collection.result(), place: cssPathOf(collection.list), claimed, isWhole, next: null };
 }
@@ -233,14 +251,21 @@ function cssPathOf(element) {
 }
 
 /**
- * A number for its ref and its name, unless the control is switched off.
+ * A number for its ref and its name, unless the control is switched off or is no pager. On a last page without one,
+ * `Next` is also found in `Cancel next delivery`.
  * @param {Element} element
+ * @param {string | null} words Those that it was found by.
  */
-export function nextPageOf(element) {
+export function nextPageOf(element, words) {
   const control = closestMatch(element, 'a, button, [role=button], [role=link]') ?? element;
   const looksOff = [control, parentOf(control)].some((part) =>
     LOOKS_SWITCHED_OFF.test(native(part)?.getAttribute('class') ?? ''),
   );
-  if (!isShown(control) || isDisabled(control) || looksOff) return null;
-  return [refIdOf(control), givenName(control) || wordsInside(control) || hintedName(control)];
+  const names = [givenName(control), wordsInside(control), hintedName(control)];
+  const startsWithThem = (/** @type {string} */ name) =>
+    [name, name.replace(LEAD_IN, '')].some((each) => squeeze(each).startsWith(squeeze(words ?? '')));
+  const isInARow = words !== null && nearest(control, (each) => lastRows.has(each)) !== null;
+  const isAnother = isInARow ? !names.some((name) => squeeze(name) === squeeze(words)) : !names.some(startsWithThem);
+  if (!isShown(control) || isDisabled(control) || looksOff || isAnother) return null;
+  return [refIdOf(control), names.find(Boolean) ?? ''];
 }

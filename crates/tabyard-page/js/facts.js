@@ -1,7 +1,8 @@
 // What a part of the page says, as a list of facts that can be compared with a later reading.
 
-import { checkedState } from './boxes.js';
+import { checkedState } from './checked.js';
 import { contentOf, MAX_DEPTH, shadowOf, startTagOf, UNRENDERED } from './dom.js';
+import { generatedTextOf, hasStyleSheets } from './generated.js';
 import { rawValueOf } from './names.js';
 import { native } from './natives.js';
 import { ROW_TYPES } from './rows.js';
@@ -153,6 +154,13 @@ export class Reading {
         here,
       );
     if (isField) return void (this.expectsMessages ||= !isBoxOrHidden(element));
+    if (!native(element).hasChildNodes() && hasStyleSheets(native(element).getRootNode()))
+      this.add(
+        here.kind,
+        this.checked(() => generatedTextOf(element, tag).join('').trim()),
+        element,
+        here,
+      );
     if (style) this.readLooks(element, start, style, here);
     const mayBeBusy = isButton && (attributes.includes('disabled') || attributes.includes('aria-disabled'));
     if (!(mayBeBusy && isBusy(element))) this.readContent(element, tag, here, depth);

@@ -3,13 +3,13 @@
 import { commitText } from './commit.js';
 import { collapse, encloses, focusedElement, isFrame, nearest, shadowOf, shorten } from './dom.js';
 import { isCodeEditor, isHiddenInput, offerClipboard } from './editors.js';
-import { bare, expectCallersText, expectKeys, isProtected, TEXT_FIELDS } from './entered.js';
+import { bare, expectCallersText, expectKeys, isProtected, keysAreCallers, TEXT_FIELDS } from './entered.js';
 import { controlOf, describe, isSensitiveField, rawValueOf, shownValueOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isDisabled, isEditor } from './roles.js';
 import { planSections } from './sections.js';
-import { notePasswordsAround } from './sensitive.js';
+import { notePasswordsAround, remember } from './sensitive.js';
 import { planSteps } from './steps.js';
 import { nextTask, painted } from './timing.js';
 import { watchValidation } from './validation.js';
@@ -33,6 +33,7 @@ const ASSIGNED_FORMATS = new Map([
  * @property {string} before
  * @property {string} wanted
  * @property {KeyboardEvent | null} lastKey
+ * @property {Element[] | null} receivers The fields that have had the keys of a fill. `null` if the caller sends keys.
  * @property {string} received What the field held at its last `input` event, before the page's handler ran.
  */
 
@@ -70,10 +71,11 @@ function canHaveFocus(element) {
 /**
  * Focuses the field and selects what the text is to replace. Says how the text must be sent.
  * @param {Element} element
- * @param {{ text: string, clear: boolean, byPerson: boolean }} options
+ * @param {{ text: string, clear: boolean, byPerson: boolean, isFill: boolean }} options
  * @returns {'input' | 'editor' | 'code' | 'assigned' | 'steps' | { sections: number }}
  */
-export function beginTyping(element, { text, clear, byPerson }) {
+export function beginTyping(element, { text, clear, byPerson, isFill }) {
+  forgetTyping();
   expectKeys(!byPerson);
   const sections = planSections(element, text);
   if (sections) return { sections };
@@ -87,7 +89,7 @@ export function beginTyping(element, { text, clear, byPerson }) {
   // Checked after focus, since some fields stay read-only until then to keep autofill out.
   if (native(field).hasAttribute('readonly') || native(field).getAttribute('aria-readonly') === 'true')
     throw new Refusal('readOnly');
-  typing = { field, before, wanted, received: before, lastKey: null };
+  typing = { field, before, wanted, received: before, lastKey: null, receivers: isFill ? [field] : null };
   if (!byPerson && (clear || !isProtected(field))) expectCallersText(field, wanted);
   if (isCodeEditor(field)) return 'code';
   native(field).addEventListener('input', noteInput, true);
@@ -117,7 +119,27 @@ export function putCaretLast() {
   setValue(typing.field, typing.before);
 }
 
-addEventListener('keydown', (event) => typing && (typing.lastKey = event), true);
+addEventListener('keydown', watchKey, true);
+
+/**
+ * Keeps the keys of a fill from a field that the page has moved the focus to, unless that is the next box of a number.
+ * @param {KeyboardEvent} event
+ */
+function watchKey(event) {
+  if (!typing) return;
+  const [{ field, receivers }, focused] = [typing, focusedElement()];
+  typing.lastKey = event;
+  if (!receivers || !keysAreCallers() || !focused || receivers.includes(focused) || !native(field).isConnected) return;
+  const last = receivers.at(-1);
+  const isFull = last instanceof HTMLInputElement && (last.value.length === last.maxLength || last.value.length === 1);
+  if (isFull && focused instanceof HTMLInputElement && !focused.value) {
+    receivers.push(focused);
+    if (isSensitiveField(field)) remember(focused);
+  } else if ([...event.key].length === 1) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
 
 /**
  * How many characters are to be taken back before the text is typed again. A mask that keeps the keys for itself may
@@ -127,6 +149,10 @@ export function countLeftOver() {
   if (!typing?.lastKey?.defaultPrevented || !bare(typing.before)) return 0;
   const [held, before, wanted] = [rawValueOf(typing.field), typing.before, typing.wanted].map(bare);
   return held !== wanted && held.startsWith(before) ? rawValueOf(typing.field).length : 0;
+}
+
+export function forgetTyping() {
+  typing = null;
 }
 
 function noteInput() {

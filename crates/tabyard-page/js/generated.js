@@ -1,6 +1,6 @@
 // The words that a style sheet puts before and after an element's own.
 
-import { native } from './natives.js';
+import { closestMatch, native } from './natives.js';
 
 const NO_GENERATED_TEXT = Object.freeze(['', '']);
 const REPLACED_TAGS = new Set('input img select textarea br iframe svg'.split(' '));
@@ -34,15 +34,39 @@ export function generatedTextOf(element, tag = native(element).localName) {
 function textOfSide(element, side) {
   const style = getComputedStyle(element, side);
   const { content } = style;
-  if (!content?.includes('"')) return '';
+  // A counter's value cannot be read, and the words around it make no sense alone.
+  if (!content?.includes('"') || content.includes('counter')) return '';
   let [text, isAlternative] = ['', false];
   for (const [token, quoted = ''] of content.matchAll(CONTENT_TOKEN)) {
     if (token === '/') [text, isAlternative] = ['', true];
     else text += quoted.replace(CSS_ESCAPE, (_, hex, plain) => plain ?? String.fromCharCode(parseInt(hex, 16)));
   }
   const isDrawn = style.display !== 'none' && style.visibility === 'visible' && style.opacity !== '0';
-  if (!isDrawn || !HAS_MEANING.test(text) || (!isAlternative && isIconFont(style))) return '';
+  if (
+    !isDrawn ||
+    !(HAS_MEANING.test(text) || isTellingSign(text, element, side)) ||
+    (!isAlternative && isIconFont(style))
+  )
+    return '';
   return style.display === 'inline' && !isAlternative ? text : ` ${text} `;
+}
+
+/**
+ * Whether it is the sign of a number, or a mark that is all that a cell has.
+ * @param {string} text
+ * @param {Element} element
+ * @param {string} side
+ */
+function isTellingSign(text, element, side) {
+  const isSigned =
+    side === '::before' && /^[-−+±<>≤≥≈~]$/.test(text) && /^\p{Sc}?\d/u.test(native(element).textContent);
+  return isSigned || (/\p{S}/u.test(text) && isAllOfACell(element));
+}
+
+/** @param {Element} element */
+export function isAllOfACell(element) {
+  const cell = closestMatch(element, 'td, [role=cell], [role=gridcell]');
+  return cell !== null && native(cell).textContent.trim() === native(element).textContent.trim();
 }
 
 /**

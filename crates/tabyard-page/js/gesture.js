@@ -1,6 +1,6 @@
 // Watches where real pointer events land, and keeps from the page a press that goes astray or meets another record.
 
-import { checkedState } from './boxes.js';
+import { checkedState } from './checked.js';
 import { mayPress, mayRelease } from './actions.js';
 import { freePoint, reaches } from './aim.js';
 import { descend, elementAt, nearest } from './dom.js';

@@ -40,12 +40,16 @@ export function rowsOfTable(table) {
     const index = Number(native(element).getAttribute('aria-rowindex')) || null;
     const last = rows.at(-1);
     if (last && native(last.element).parentNode !== native(element).parentNode) hanging = [];
-    const row = (index && byIndex.get(index)) || { element, index, isHeading: false, cells: [] };
-    if (row.element === element) rows.push(row);
+    const own = cellsOfRow(element);
+    const known = index ? byIndex.get(index) : null;
+    const isTaken = (/** @type {Element} */ cell) =>
+      known?.cells[Number(native(cell).getAttribute('aria-colindex')) - 1];
+    const row = known && !own.some(isTaken) ? known : { element, index, isHeading: false, cells: [] };
+    if (row !== known) rows.push(row);
     if (index) byIndex.set(index, row);
-    const own = partsIn(element, CELLS);
     placeCells(row.cells, own, hanging);
-    row.isHeading ||= own.some((cell) => roleOf(cell) === 'columnheader') && !own.some(holdsData);
+    const hasHeadings = own.some((cell) => roleOf(cell) === 'columnheader') && !own.some(holdsData);
+    row.isHeading ||= hasHeadings || isMatch(element, 'thead > tr');
   }
   const drawn = rows.filter(({ cells }) => cells.length > 0);
   return drawn.every(({ index }) => index)
@@ -53,9 +57,18 @@ export function rowsOfTable(table) {
     : drawn;
 }
 
+/**
+ * A row without cells is its own.
+ * @param {Element} row
+ */
+function cellsOfRow(row) {
+  const cells = partsIn(row, CELLS);
+  return cells.length || !/\S/.test(native(row).textContent) ? cells : [row];
+}
+
 /** @param {Element} cell */
 function holdsData(cell) {
-  return roleOf(cell) !== 'columnheader' && !isMatch(cell, 'thead *') && /\S/.test(native(cell).textContent);
+  return roleOf(cell) !== 'columnheader' && /\S/.test(native(cell).textContent);
 }
 
 /**
@@ -89,10 +102,7 @@ function placeCells(places, cells, hanging) {
 function partsIn(outer, selector, depth = 0) {
   return childrenOf(outer).flatMap((child) => {
     if (!(child instanceof Element) || depth > MAX_DEPTH || getComputedStyle(child).display === 'none') return [];
-    if (isMatch(child, selector)) return [child];
-    const isAnother = isMatch(child, TABLES) && !isMatch(child, '[role=none], [role=presentation], [role=rowgroup]');
-    // A grid may be made of a table for its headings and one for its rows.
-    return isAnother && isMatch(outer, CELLS) ? [] : partsIn(child, selector, depth + 1);
+    return isMatch(child, selector) ? [child] : partsIn(child, selector, depth + 1);
   });
 }
 
@@ -107,14 +117,21 @@ function layoutOf(table) {
   return layout;
 }
 
-/** @param {Element} cell */
-export function headingOfColumn(cell) {
+/**
+ * The heading of a cell's column and the cell before it. In a table of names and values, the name comes first.
+ * @param {Element} cell
+ */
+export function headingsOfCell(cell) {
   const table = nearest(cell, (each) => isMatch(each, TABLES));
-  if (!table) return null;
-  const { rows, columns } = layoutOf(table);
-  const firstData = rows.findIndex(({ isHeading }) => !isHeading);
-  const heading = rows[firstData - 1]?.cells[columns.get(cell) ?? -1] ?? null;
-  return heading === cell ? null : heading;
+  const before = native(cell).previousElementSibling;
+  const layout = table && layoutOf(table);
+  const headings = layout?.rows[layout.rows.findIndex(({ isHeading }) => !isHeading) - 1]?.cells ?? [];
+  const column = layout?.columns.get(cell) ?? -1;
+  const isOwn = headings[column] !== cell && headings[column] !== headings[column - 1];
+  const both = [isOwn ? headings[column] : null, before].flatMap((each) => each ?? []);
+  return headings.length === 2 && /^value$/i.test(native(headings[1])?.textContent.trim() ?? '')
+    ? both.reverse()
+    : both;
 }
 
 /**

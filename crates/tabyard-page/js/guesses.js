@@ -24,7 +24,7 @@ const ICON_CLASS = /\b(?:icon|fa|bi|mdi|octicon|glyphicon)[-_]+([a-z][\w-]*)/gi;
  * @param {Element} element
  */
 export function guessedName(element) {
-  const glyph = element instanceof HTMLElement ? collapse(native(element).innerText) : '';
+  const glyph = element instanceof HTMLElement ? collapse(native(element).innerText.replace(/\p{Co}/gu, '')) : '';
   const drawn = ['::before', '::after'].map((side) =>
     /^"([^"\\\p{Co}]+)"$/u.exec(getComputedStyle(element, side).content)?.[1].trim(),
   );
@@ -44,7 +44,7 @@ export function guessedName(element) {
 export function fileNameOf(picture) {
   const source = native(picture).getAttribute(native(picture).localName === 'use' ? 'href' : 'src') ?? '';
   const name = /^(data|blob):/.test(source) ? '' : /([\w-]+)(\.\w+)?(\?.*)?$/.exec(source.slice(-200))?.[1];
-  return name && name.length <= 40 && /[a-z]{2}/i.test(name) && !/^[\da-f-]{12,}$/i.test(name) ? name : '';
+  return name && /[a-z]{2}/i.test(name) && !/^[\da-f-]{12,}$/i.test(name) ? shorten(name, 80) : '';
 }
 
 /** @param {Element} element */

@@ -1,5 +1,6 @@
 // The name of a snapshot's item that the page has not named outright.
 
+import { collapse, squeeze } from './dom.js';
 import { codeName, fileNameOf, guessedName } from './guesses.js';
 import { hintedName, nameOfField } from './names.js';
 import { canBeActedOn, isUndescribed, wordsOf } from './outline.js';
@@ -22,9 +23,9 @@ export function finishName(item, unspoken, isInAName) {
   const { role, element } = item;
   if (role === 'generic' && !item.actionable) return;
   if (NAMED_BY_CONTENT.has(role) && item.children.length) nameByContent(item);
-  const words = unspoken.join(' ');
-  if (words && (item.name || item.children.length) && !item.name.toLowerCase().includes(words.toLowerCase()))
-    item.children.push(words);
+  const said = unspoken.length ? squeeze(`${item.name} ${wordsOf(item.children)}`) : '';
+  const words = unspoken.filter((each) => !said.includes(squeeze(each))).join(' ');
+  if (words && (item.name || item.children.length)) item.children.push(words);
   if (item.name || (item.children.length && (TOLD_BY_TEXT.test(role) || NAMED_BY_CONTENT.has(role)))) return;
 
   item.name = FIELD_ROLES.has(role) && !item.children.length ? nameOfField(element) : hintedName(element);
@@ -40,7 +41,8 @@ function nameByContent(item) {
   // A branch of a tree is called by what comes before the items under it.
   if (firstControl >= 0 && (item.role !== 'treeitem' || item.name)) return;
   const own = firstControl < 0 ? item.children : item.children.slice(0, firstControl);
-  const words = wordsOf(own);
+  // An icon font's glyph is no word.
+  const words = collapse(wordsOf(own).replace(/\p{Co}/gu, ''));
   if (words.length > LONGEST_CAPTION || item.states.includes('scrollable')) return;
   item.children = [...(!item.name || item.name.includes(words) ? [] : [words]), ...item.children.slice(own.length)];
   item.namedByContent = !item.name;

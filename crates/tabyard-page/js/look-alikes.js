@@ -1,7 +1,8 @@
 // Says of each of several identical controls which row it is in.
 
 import { collapse, shorten } from './dom.js';
-import { readScope, scopesOf } from './scopes.js';
+import { native } from './natives.js';
+import { isReadInARow, readScope, scopesOf } from './scopes.js';
 import { quotedState } from './states.js';
 
 /** @import { Child, Item } from './outline.js' */
@@ -12,19 +13,27 @@ const MOST_NAMING_TEXTS = 4;
 
 /**
  * @param {Child[]} roots
- * @param {boolean} showsRows Whether rows have lines of their own, which then tell.
+ * @param {boolean} showsText Whether texts and rows have lines of their own, which may tell.
  */
-export function tellLookAlikesApart(roots, showsRows) {
+export function tellLookAlikesApart(roots, showsText) {
   /** @type {Map<string, Item[]>} */
   const groups = new Map();
-  const visit = (/** @type {Child} */ item) => {
-    if (typeof item === 'string' || (showsRows && ROWS_WITH_LINES.test(item.role))) return;
-    const key = item.actionable && (item.name || !item.children.length) && `${item.role} ${item.name}`;
-    if (key && !groups.get(key)?.push(item)) groups.set(key, [item]);
-    item.children.forEach(visit);
+  /** The innermost row around each that has a line. @type {Map<Item, Item | null>} */
+  const rows = new Map();
+  const visit = (/** @type {Child} */ item, /** @type {Item | null} */ row) => {
+    if (typeof item === 'string') return;
+    // Where the text is shown, a link stands in its sentence.
+    const counts = item.actionable && (item.name || !item.children.length) && !(showsText && item.role === 'link');
+    const key = `${item.role} ${item.name}`;
+    if (counts && !groups.get(key)?.push(item)) groups.set(key, [item]);
+    if (counts && showsText) rows.set(item, row);
+    for (const child of item.children) visit(child, ROWS_WITH_LINES.test(item.role) ? item : row);
   };
-  roots.forEach(visit);
-  for (const group of groups.values()) if (group.length > 1 && !leadToOnePlace(group)) nameRowsOf(group);
+  for (const root of roots) visit(root, null);
+  for (const group of groups.values()) {
+    const isToldByRows = new Set(group.map((item) => rows.get(item))).size === group.length;
+    if (!isToldByRows && !leadToOnePlace(group)) nameRowsOf(group);
+  }
 }
 
 /** @param {Item[]} group */
@@ -56,7 +65,7 @@ function nameRowsOf(group) {
 function textsOfRow({ element, name }) {
   for (const scope of scopesOf(element)) {
     const texts = readScope(scope)
-      .filter(({ kind, inButton, isHidden }) => (kind === 'text' || kind === 'heading') && !inButton && !isHidden)
+      .filter((fact) => isReadInARow(fact) && native(fact.holder).checkVisibility({ visibilityProperty: true }))
       .flatMap(({ value }) => (collapse(value) === name ? [] : [value]));
     if (texts.length) return texts.slice(0, MOST_NAMING_TEXTS);
   }

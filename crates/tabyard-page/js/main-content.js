@@ -8,13 +8,14 @@ export const ADDRESS_MARK = '\ufdd4';
 const MARKED_ADDRESS = /\ufdd4(.*?)\ufdd4/g;
 const MARKED_LINK = /\[[^[\]]*\]\ufdd4.*?\ufdd4/g;
 const TRACKING_PARAMETER = /^(utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|ref_src)=/;
-const LONGEST_ADDRESS = 80;
+const LONGEST_ADDRESS = 120;
 /** Fewer links than this before the content are no menu. */
 const FEWEST_MENU_LINKS = 8;
 /** A line with fewer characters outside links is a caption or a menu's heading. */
 const SHORTEST_PROSE = 50;
 /** What a line of links alone takes off the worth of the stretch around it, in characters of prose. */
 const COST_OF_A_LINK = 25;
+const SUREST_WORTH = 1000;
 const MOST_LINES_TO_A_TITLE = 40;
 
 /**
@@ -29,7 +30,7 @@ export function withMainFirst(text, { isWholePage, hasWholeAddresses }) {
   );
   const told = new Set();
   const briefly = (/** @type {string} */ address) => {
-    const brief = told.has(address) ? '' : briefAddress(address);
+    const brief = told.has(address) ? '' : briefAddress(address, isWholePage ? LONGEST_ADDRESS : Infinity);
     told.add(address);
     return brief;
   };
@@ -68,7 +69,9 @@ function likelyMain(lines) {
   });
   const start = titleAbove(lines, best.start, /^#{1,2} /);
   const links = lines.slice(0, start).join().match(MARKED_ADDRESS)?.length ?? 0;
-  return best.worth > 0 && links >= FEWEST_MENU_LINKS ? [start, best.end] : null;
+  // One sentence in a footer does not outweigh a listing.
+  const enough = Math.min(SUREST_WORTH, lines.join('').replace(MARKED_ADDRESS, '').length / 3);
+  return best.worth >= enough && links >= FEWEST_MENU_LINKS ? [start, best.end] : null;
 }
 
 /** @param {string} line */
@@ -100,12 +103,13 @@ function titleAbove(lines, start, heading) {
 /**
  * Without the page's own origin and what only tracks. Nothing for a long one, or for a place in the same page.
  * @param {string} address
+ * @param {number} longest
  */
-function briefAddress(address) {
+function briefAddress(address, longest) {
   const [, place, query = '', fragment = ''] = /^([^?#]*)(?:\?([^#]*))?(#.*)?$/s.exec(address) ?? [];
   const kept = query.split('&').filter((parameter) => parameter && !TRACKING_PARAMETER.test(parameter));
   const isHere = address.split('#')[0] === location.href.split('#')[0] && !/^#[/!]/.test(fragment);
   const isOwn = place.startsWith(`${location.origin}/`) && !place.startsWith(`${location.origin}//`);
   const brief = place.slice(isOwn ? location.origin.length : 0) + (kept.length ? `?${kept.join('&')}` : '') + fragment;
-  return isHere || brief.length > LONGEST_ADDRESS ? '' : brief;
+  return isHere || brief.length > longest ? '' : brief;
 }

@@ -4,7 +4,7 @@ import { reviewLateEffects } from './actions.js';
 import { aim, aimThrough } from './aim.js';
 import { drawMarks, eraseMarks } from './annotate.js';
 import { aimBlind, cornerOf, imitateClick, imitateHover } from './blind.js';
-import { confirmChoice, findOption, listState, selectOptions, surplusChoice } from './choices.js';
+import { confirmChoice, findOption, listState, removerOfChoice, selectOptions, surplusChoice } from './choices.js';
 import { paceDownloads } from './download-bursts.js';
 import { paste, takeClipping } from './clipboard.js';
 import { leaveTypedField } from './commit.js';
@@ -21,6 +21,7 @@ import {
   countLeftOver,
   endTyping,
   focus,
+  forgetTyping,
   pasteCode,
   putCaretLast,
   spareSecret,
@@ -119,7 +120,7 @@ const DOCUMENT_METHODS = {
   enterSection: (_, at) => enterSection(at),
   endSections,
   listFields,
-  expectKeys: (_, areCallers) => expectKeys(areCallers),
+  expectKeys: (_, areCallers) => (forgetTyping(), expectKeys(areCallers)),
   paste: (_, clipping) => paste(clipping),
   exposure: (_, options) => exposure(options),
   expectScript,
@@ -173,6 +174,7 @@ const ELEMENT_METHODS = {
   // The check that precedes it is all that it is for.
   confirmUnchanged: () => {},
   isPresent,
+  isFrame,
   aim,
   aimThrough,
   aimBlind,
@@ -201,6 +203,7 @@ const ELEMENT_METHODS = {
   confirmChoice,
   listState,
   surplusChoice,
+  removerOfChoice,
   noteFileInputOf,
   takesDrops,
   dropFiles,

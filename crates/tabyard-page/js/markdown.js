@@ -1,6 +1,6 @@
 // A page's rendered text as Markdown.
 
-import { checkedState } from './boxes.js';
+import { checkedState } from './checked.js';
 import { documentNote } from './document-kind.js';
 import { collapse, drawnContentOf, isFolded, isFrame, isShown, MAX_DEPTH, UNRENDERED, withoutLogin } from './dom.js';
 import { generatedTextOf, hasStyleSheets, isIconFont } from './generated.js';
@@ -8,9 +8,10 @@ import { rowsOfTable, TABLES } from './grid.js';
 import { fileNameOf } from './guesses.js';
 import { idOf } from './handles.js';
 import { ADDRESS_MARK, MAIN_MARK, withMainFirst } from './main-content.js';
-import { shownValueOf } from './names.js';
+import { isSensitiveField, shownValueOf } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
 import { notate, notationOf } from './notation.js';
+import { isEditor } from './roles.js';
 import { isUndescribed, KEPT_BLANK } from './outline.js';
 
 // Markers that the text cannot contain, since `textOf` removes them.
@@ -29,6 +30,7 @@ const EMPHASIS = new Map([
  * @typedef {object} Manner
  * @property {boolean} isPlain Whether it is for a cell of data, which has words and no markup.
  * @property {Element | null} main The element that the page calls its main content.
+ * @property {Set<Element>} [leftOut] The parts of a table that have been written already.
  */
 
 /**
@@ -78,10 +80,12 @@ function render(element, manner, depth) {
   const tag = native(element).localName;
   const style = getComputedStyle(element);
   if (UNRENDERED.has(tag) || depth > MAX_DEPTH || style.display === 'none' || isFolded(element, style)) return '';
+  if (manner.leftOut?.has(element)) return '';
   const visible = style.visibility === 'visible';
   const leaf = manner.isPlain ? plainLeaf(element, style) : renderLeaf(element);
   if (leaf !== null) return visible ? leaf : '';
-  if (!manner.isPlain && isDataTable(element)) return `\n\n${renderTable(element, manner, depth)}\n\n`;
+  if (!manner.isPlain && !manner.leftOut && isDataTable(element))
+    return `\n\n${renderTable(element, manner, depth)}\n\n`;
 
   const children = drawnContentOf(element, style).map((child) => {
     if (typeof child !== 'string') return render(child, manner, depth + 1);
@@ -116,8 +120,8 @@ function renderLeaf(element) {
   if (isFrame(element)) return `\n\n${FRAME_MARK}${idOf(element)}${FRAME_MARK}\n\n`;
   if (element instanceof HTMLImageElement)
     return element.alt || isUndescribed(element) ? `![${collapse(textOf(element.alt)) || fileNameOf(element)}]` : '';
-  if (isMatch(element, 'input:is([type=checkbox], [type=radio])')) return checkedState(element) ? '[x] ' : '[ ] ';
-  if (isMatch(element, 'input, textarea, select')) return ` ${textOf(shownValueOf(element))} `;
+  if (isABareBox(element)) return checkedState(element) ? '[x] ' : '[ ] ';
+  if (isToldByItsValue(element)) return ` ${textOf(shownValueOf(element))} `;
   if (element instanceof HTMLPreElement) {
     const code = textOf(element.innerText).trimEnd();
     const fence = code.includes('```') ? '~~~~' : '```';
@@ -134,12 +138,21 @@ function renderLeaf(element) {
  * @param {CSSStyleDeclaration} style
  */
 function plainLeaf(element, style) {
-  const checked = checkedState(element);
-  if (checked !== null && !native(element).textContent.trim()) return ` ${checked} `;
+  if (isABareBox(element)) return ` ${checkedState(element)} `;
   if (element instanceof HTMLImageElement) return ` ${element.alt} `;
-  if (isMatch(element, 'input, textarea, select')) return ` ${shownValueOf(element)} `;
+  if (isToldByItsValue(element)) return ` ${shownValueOf(element)} `;
   const isIcon = !native(element).firstElementChild && isIconFont(style);
   return isIcon || isMatch(element, 'br, hr, iframe, svg title, svg desc, canvas') ? ' ' : null;
+}
+
+/** @param {Element} element */
+function isABareBox(element) {
+  return checkedState(element) !== null && !native(element).textContent.trim();
+}
+
+/** @param {Element} element */
+function isToldByItsValue(element) {
+  return isMatch(element, 'input, textarea, select') || (isEditor(element) && isSensitiveField(element));
 }
 
 /**
@@ -204,11 +217,13 @@ function renderTable(table, manner, depth) {
   );
   lines.splice(1, 0, Array(columns.length).fill('---'));
   const caption = table instanceof HTMLTableElement && table.caption && render(table.caption, manner, depth + 1);
+  const leftOut = new Set([...texts.keys(), ...native(table).querySelectorAll(':scope > caption')]);
   const claimed = Number(native(table).getAttribute('aria-rowcount'));
   return [
     collapse(caption || ''),
     columns.length ? lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n') : '',
     claimed > rows.length ? `(${rows.length} of this table's ${claimed} rows are drawn.)` : '',
+    render(table, { ...manner, leftOut }, depth),
   ].join('\n\n');
 }
 

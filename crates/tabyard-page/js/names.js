@@ -12,7 +12,7 @@ export const LONGEST_NAME = 300;
 const DEEPEST_NAME = 50;
 /** Its value has a line of its own, and may be a secret. */
 const HOLDS_A_VALUE = `input:not([type=button], [type=submit], [type=reset], [type=image]), select, textarea,
-  [role=textbox], [role=searchbox], [role=combobox], [role=listbox], [role=slider], [role=spinbutton]`;
+  [contenteditable]:not([contenteditable=false]), [role=textbox], [role=searchbox], [role=combobox], [role=listbox], [role=slider], [role=spinbutton]`;
 const NAMING_CHILD = new Map([
   ['fieldset', 'legend'],
   ['table', 'caption'],
@@ -86,7 +86,7 @@ export function givenName(element, { tag, attributes } = startTagOf(element)) {
 export function spokenTextOfAll(sources, subject) {
   const textOf = (/** @type {Element} */ source) => {
     // A field that is referred to has a value, and no text.
-    if (source !== subject && isMatch(source, 'textarea, select')) return '';
+    if (source !== subject && isMatch(source, HOLDS_A_VALUE)) return '';
     const isDrawn =
       native(source).checkVisibility({ visibilityProperty: true }) || getComputedStyle(source).display === 'contents';
     const readsHidden = !isDrawn || native(source).getAttribute('aria-hidden') === 'true';
@@ -181,7 +181,7 @@ export function wordsInside(element) {
  * @param {Element} field
  */
 export function nameOfField(field) {
-  return givenName(field) || hintedName(field) || wordsBeside(field);
+  return givenName(field) || hintedName(field) || (wordsBeside(field)[0] ?? '');
 }
 
 /**
@@ -208,15 +208,17 @@ export function rawValueOf(field) {
  * What a field holds, as it may be shown.
  * @param {Element} field
  */
-export function shownValueOf(field, name = nameOfField(field)) {
-  const sensitive = !(field instanceof HTMLSelectElement) && isSensitive(field, name);
+export function shownValueOf(field) {
+  const sensitive = !(field instanceof HTMLSelectElement) && isSensitiveField(field);
   const value = rawValueOf(field);
   return sensitive && value ? HIDDEN_VALUE : value;
 }
 
 /** @param {Element} field */
 export function isSensitiveField(field) {
-  return isSensitive(field, nameOfField(field));
+  // A placeholder often shows only the format, and leaves the name to the words beside the field.
+  const given = givenName(field);
+  return (given ? [given] : [hintedName(field), ...wordsBeside(field)]).some((name) => isSensitive(field, name));
 }
 
 /**

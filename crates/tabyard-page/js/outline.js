@@ -1,6 +1,7 @@
 // The shape of a snapshot: how runs of text join, and which wrappers go.
 
 import { collapse } from './dom.js';
+import { native } from './natives.js';
 import { notate, STRUCK_OUT } from './notation.js';
 import { quotedState } from './states.js';
 
@@ -53,7 +54,7 @@ const CARD_ROLES = new Set([
 const LONGEST_SHORT_TEXT = 80;
 const LONGEST_SHARED_LINE = 240;
 /** Between links and other lines, these say nothing. */
-const SEPARATOR = /^[|/·•›»,.;:() ]{1,3}$/;
+const SEPARATOR = /^[|·•›»,.]$/;
 
 /** Stands for a space that must not collapse. No text has a use for this character. */
 export const KEPT_BLANK = '\ufdd1';
@@ -73,7 +74,7 @@ export function newItem(role, element, name, actionable) {
  * Joins runs of text, and drops one that only repeats the name of the control beside it.
  * @param {Part[]} parts
  */
-export function joinParts(parts) {
+export function joinParts(parts, isCode = false) {
   /** @type {Child[]} */
   const children = [];
   let run = '';
@@ -99,7 +100,11 @@ export function joinParts(parts) {
   return children.filter(
     (child, at) =>
       typeof child !== 'string' ||
-      !(says(children[at - 1], child) || says(children[at + 1], child) || (SEPARATOR.test(child) && isBesideLink(at))),
+      !(
+        says(children[at - 1], child) ||
+        says(children[at + 1], child) ||
+        (!isCode && SEPARATOR.test(child) && isBesideLink(at))
+      ),
   );
 }
 
@@ -112,7 +117,9 @@ export function joinShortTexts(children) {
   const joined = [];
   let mayGoOn = false;
   for (const child of children) {
-    const [last, isShort] = [joined.at(-1), typeof child === 'string' && child.length <= LONGEST_SHORT_TEXT];
+    // One that is joined already is the line of a card further in.
+    const isShort = typeof child === 'string' && child.length <= LONGEST_SHORT_TEXT && !child.includes(' · ');
+    const last = joined.at(-1);
     const line = mayGoOn && isShort ? `${last} · ${child}` : '';
     if (line && line.length <= LONGEST_SHARED_LINE) joined[joined.length - 1] = line;
     else joined.push(child);
@@ -187,9 +194,8 @@ export function simplify(item) {
   const unwrapped = () => [null, ...item.children.flatMap((child) => [child, null])];
   if (item.role === 'generic' && !item.actionable) return unwrapped();
   const first = item.children.at(0);
-  if (item.name && first && (typeof first === 'string' ? first : !canBeActedOn(first) && first.name) === item.name) {
-    item.children.shift();
-  }
+  const isLeaf = typeof first === 'object' && !first.actionable && !first.value && !first.children.length;
+  if (item.name && (isLeaf && first.role !== 'iframe' ? first.name : first) === item.name) item.children.shift();
   if (item.role === 'row') joinCells(item);
   else if (item.children.length > 1 && CARD_ROLES.has(item.role)) item.children = joinShortTexts(item.children);
   const only = item.children.length === 1 ? item.children[0] : undefined;
@@ -198,14 +204,23 @@ export function simplify(item) {
   if (plain && item.role === 'listitem' && typeof only === 'object' && only.actionable) return [only];
   if (plain && !item.actionable) {
     if (item.role === 'img' && isUndescribed(item.element)) return [item];
-    const holdsOnlyControls =
-      item.role === 'list' && item.children.every((it) => typeof it === 'object' && it.actionable);
-    if (NEED_A_NAME.has(item.role) || holdsOnlyControls) return unwrapped();
+    const isControl = (/** @type {Child} */ child) => typeof child === 'object' && child.actionable;
+    const holdsOnlyControls = item.role === 'list' && item.children.every(isControl) && !isSublist(item.element);
+    // A menu's entry is told by its control, and what lies under that by its list.
+    const [, sublist] = item.children;
+    const isBranch = item.children.length === 2 && typeof sublist === 'object' && sublist.role === 'list';
+    const isEntry = item.role === 'listitem' && isBranch && isControl(item.children[0]);
+    if (NEED_A_NAME.has(item.role) || holdsOnlyControls || isEntry) return unwrapped();
     if (WRAPPERS.has(item.role) && typeof only === 'object') return [only];
   }
   if (typeof only === 'string' && !item.value) [item.value, item.children] = [only, []];
   const says = item.actionable || item.name || item.value || item.children.length || MAY_BE_EMPTY.has(item.role);
   return says ? [item] : [null];
+}
+
+/** @param {Element} list */
+function isSublist(list) {
+  return native(list).previousElementSibling !== null && Boolean(native(native(list).parentElement)?.matches('li'));
 }
 
 /**

@@ -1,6 +1,7 @@
 // Finding elements by CSS, by text, or by the role and name that a snapshot shows.
 
-import { childrenOf, isFrame, isShown, MAX_DEPTH, nearest, parentOf, treeRoots, UNRENDERED } from './dom.js';
+import { childrenOf, isFrame, isShown, MAX_DEPTH, nearest, parentOf, squeeze, treeRoots, UNRENDERED } from './dom.js';
+import { generatedTextOf, hasStyleSheets } from './generated.js';
 import { idOf, refIdOf } from './handles.js';
 import { isBehind, openModal } from './modal.js';
 import { describe, labelsOf } from './names.js';
@@ -48,7 +49,10 @@ export function query(selector) {
 /** @param {Selector} selector */
 function matchesOf({ css, text, label, role, name }) {
   if (css !== undefined) return { exact: byCss(css), partial: [] };
-  if (text !== undefined) return byText(text);
+  if (text !== undefined) {
+    const found = byText(text, false);
+    return found.exact.length || found.partial.length || !hasStyleSheets(document) ? found : byText(text, true);
+  }
   if (label === undefined) return byName((item) => item.role === (role === 'image' ? 'img' : role), name ?? null);
   return byName((item) => FIELD_ROLES.has(item.role) || isMatch(item.element, 'input'), label);
 }
@@ -63,24 +67,18 @@ function byName(isOfTheKind, name) {
   // A label often ends in a colon or in the star of a required field.
   const comparable = (/** @type {string} */ words) => squeeze(words).replace(/(?<=[^:*])[:*]+$/, '');
   const wanted = comparable(name);
-  const names = items.map((item) =>
-    comparable(item.name || (FIELD_ROLES.has(item.role) ? '' : item.value || wordsOf(item.children))),
+  const names = items.map(
+    (item) => item.name || (FIELD_ROLES.has(item.role) ? '' : item.value || wordsOf(item.children)),
   );
   const those = (/** @type {(own: string) => boolean} */ fits) =>
     items.flatMap(({ element }, at) => (fits(names[at]) ? [element] : []));
-  return { exact: those((own) => own === wanted), partial: those((own) => own.includes(wanted)) };
-}
-
-/**
- * Where elements meet, the source need not have the space that the screen shows. Nobody types a curly quote.
- * @param {string} words
- */
-export function squeeze(words) {
-  return words
-    .replace(/[\s\u00ad\u200b]+/g, '')
-    .replace(/[‘’‚ʼ]/g, "'")
-    .replace(/[“”„]/g, '"')
-    .toLowerCase();
+  // `Undelete` does not contain the word `Delete`.
+  const hasWords = (/** @type {string} */ own) =>
+    comparable(own).includes(wanted) &&
+    [...own.matchAll(/(?<![\p{sc=Latin}\p{sc=Cyrillic}\p{N}])\S/gu)].some(({ index }) =>
+      squeeze(own.slice(index)).startsWith(wanted),
+    );
+  return { exact: those((own) => comparable(own) === wanted), partial: those(hasWords) };
 }
 
 /** @param {Element} element */
@@ -100,7 +98,7 @@ export function isPresent(element) {
 }
 
 /** @param {string} css */
-function byCss(css) {
+export function byCss(css) {
   try {
     native(document).createDocumentFragment().querySelector(css);
   } catch {
@@ -164,8 +162,11 @@ function isHiddenWithin(parent, child) {
   return display === 'none' || (visibility !== 'visible' && getComputedStyle(parent).visibility === 'visible');
 }
 
-/** @param {string} text */
-function byText(text) {
+/**
+ * @param {string} text
+ * @param {boolean} readsGenerated Whether `::before` and `::after` count, which is slow.
+ */
+function byText(text, readsGenerated) {
   const wanted = squeeze(text);
   /** @type {Element[]} */
   const exact = [];
@@ -186,12 +187,13 @@ function byText(text) {
       const inner = search(child, depth + 1);
       return inner !== '' && isHiddenWithin(element, child) ? '' : inner;
     });
-    const own = isButton ? squeeze(element.value) : parts.map((part) => part ?? ' ').join('');
+    const [before, after] = readsGenerated ? generatedTextOf(element).map(squeeze) : ['', ''];
+    const own = isButton ? squeeze(element.value) : before + parts.map((part) => part ?? ' ').join('') + after;
     if (element instanceof HTMLSlotElement || !own.includes(wanted)) return own;
     (own === wanted ? exact : partial).push(element);
     return null;
   };
   if (native(document).documentElement) search(native(document).documentElement, 0);
-  if (!exact.some(isPresent)) exact.push(...byName((item) => item.name !== '', text).exact);
+  if (!exact.some(isPresent) && !readsGenerated) exact.push(...byName((item) => item.name !== '', text).exact);
   return { exact: [...new Set(exact)], partial };
 }

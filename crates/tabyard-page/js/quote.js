@@ -1,6 +1,6 @@
 // An element's record in a line or two, for the error of a stale ref.
 
-import { checkedState } from './boxes.js';
+import { checkedState } from './checked.js';
 import { compareFacts } from './changes.js';
 import { collapse, isShown, withoutLogin } from './dom.js';
 import { describe, shownValueOf } from './names.js';

@@ -84,16 +84,19 @@ export function scopesOf(element) {
   return isPager ? [{ kind: 'pane', element }] : [...rows, ...panesFrom(element)];
 }
 
+/** @param {Fact} fact */
+export function isReadInARow({ kind, inButton, isHidden }) {
+  return (kind === 'text' || kind === 'heading') && !inButton && !isHidden;
+}
+
 /**
  * What a person reads of a row, apart from its controls.
  * @param {Fact[]} facts
  */
 export function wordsOfRow(facts) {
-  const isRead = (/** @type {Fact} */ { kind, inButton, isHidden }) =>
-    (kind === 'text' || kind === 'heading') && !inButton && !isHidden;
   return collapse(
     facts
-      .filter(isRead)
+      .filter(isReadInARow)
       .map(({ value }) => value)
       .join(' '),
   );

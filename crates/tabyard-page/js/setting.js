@@ -1,6 +1,6 @@
 // How a control of any kind is given a value.
 
-import { checkedState } from './boxes.js';
+import { checkedState } from './checked.js';
 import { labelOfOption } from './choices.js';
 import { collapse, nearest } from './dom.js';
 import { idOf } from './handles.js';

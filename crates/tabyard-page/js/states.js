@@ -1,6 +1,6 @@
 // What a snapshot puts in brackets after a name.
 
-import { checkedState } from './boxes.js';
+import { checkedState } from './checked.js';
 import { branchStateOf } from './branches.js';
 import { collapse, focusedElement, isShown, shorten } from './dom.js';
 import { referencedBy, spokenTextOfAll } from './names.js';

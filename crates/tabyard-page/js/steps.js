@@ -4,7 +4,7 @@ import { nearest } from './dom.js';
 import { focus } from './fields.js';
 import { isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
-import { nextTask, painted } from './timing.js';
+import { nextFrame, nextTask } from './timing.js';
 
 const STEPPED = ':is([role=slider], [role=spinbutton]):not(input, [contenteditable])';
 /** Each pair's first key should raise the value. */
@@ -16,6 +16,7 @@ const PAGE_PAIR = ['PageUp', 'PageDown'];
 /** A longer way than this is worth a try of the larger steps. */
 const MOST_ARROWS = 30;
 const MOST_PRESSES_AT_ONCE = 50;
+const KEY_PATIENCE_MS = 400;
 const MOST_ROUNDS = 60;
 
 /**
@@ -63,7 +64,7 @@ export async function nextSteps() {
   if (!stepping) return null;
   const { control, wanted, effects, last } = stepping;
   await nextTask();
-  if (last && numberOf(control, 'now') === last.from) await painted();
+  if (last) await valueOnceMoved(control, last.from, last.from + last.count * (effects.get(last.pair) ?? NaN));
   const from = numberOf(control, 'now');
   if (last) effects.set(last.pair, (from - last.from) / last.count);
   if (stepping.rounds++ >= MOST_ROUNDS || isNear(from, wanted)) return null;
@@ -77,6 +78,20 @@ export async function nextSteps() {
   const presses = Math.min(Math.round(Math.abs(pressesOf(pair)) - 1e-9), MOST_PRESSES_AT_ONCE);
   stepping.last = { pair, count: Math.sign(pressesOf(pair)) * presses, from };
   return presses ? { key: pair[stepping.last.count > 0 ? 0 : 1], presses } : null;
+}
+
+/**
+ * Resolves when the value is as expected, or has stopped changing. A page may take a moment over each key.
+ * @param {Element} control
+ * @param {number} from
+ * @param {number} expected `NaN` for any other than it was.
+ */
+async function valueOnceMoved(control, from, expected) {
+  for (let [seen, since] = [from, performance.now()]; performance.now() - since < KEY_PATIENCE_MS; await nextFrame()) {
+    const now = numberOf(control, 'now');
+    if (Number.isNaN(expected) ? now !== from : isNear(now, expected)) return;
+    if (now !== seen) [seen, since] = [now, performance.now()];
+  }
 }
 
 /** What the control holds if that is not what was wanted, else `null`. */

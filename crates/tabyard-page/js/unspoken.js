@@ -1,6 +1,7 @@
 // What a page draws and hides from screen readers with `aria-hidden`.
 
-import { isIconFont } from './generated.js';
+import { squeeze } from './dom.js';
+import { isAllOfACell, isIconFont } from './generated.js';
 import { native } from './natives.js';
 
 /** A longer text is not looked for beside its element. */
@@ -12,15 +13,28 @@ const LONGEST_REPEATED_TEXT = 300;
  * @param {CSSStyleDeclaration} style
  */
 export function isDecoration(element, style) {
-  const lettersOf = (/** @type {Node | null} */ node) =>
-    (native(node)?.textContent ?? '').slice(0, 10 * LONGEST_REPEATED_TEXT).replace(/[^\p{L}\p{N}]/gu, '');
-  const own = lettersOf(element);
-  if (!own) return !/[\p{L}\p{N}]/u.test(native(element).textContent);
+  const textOf = (/** @type {Node | null} */ node) =>
+    squeeze(native(node)?.textContent?.slice(0, LONGEST_REPEATED_TEXT) ?? '');
+  const whole = native(element).textContent;
+  if (!/[\p{L}\p{N}]/u.test(whole)) return !(/\p{S}/u.test(whole) && isAllOfACell(element));
   const isTitleOnly = element instanceof SVGElement && !element.querySelector('text');
-  if (isTitleOnly || isIconFont(style) || style.opacity === '0') return true;
+  if (isTitleOnly || isIconFont(style) || !drawsText(element)) return true;
   const { previousElementSibling, nextElementSibling } = native(element);
   const spoken = [previousElementSibling, nextElementSibling].filter(
     (other) => other && native(other).getAttribute('aria-hidden') !== 'true' && native(other).checkVisibility(),
   );
-  return own.length <= LONGEST_REPEATED_TEXT && spoken.some((other) => lettersOf(other) === own);
+  return whole.length <= LONGEST_REPEATED_TEXT && spoken.some((other) => textOf(other) === textOf(element));
+}
+
+/**
+ * An outline may keep a transparent copy of its field's label, to leave a gap of that width.
+ * @param {Element} element
+ */
+function drawsText(element) {
+  const texts = native(document).createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  for (let text = texts.nextNode(); text; text = texts.nextNode()) {
+    const holder = native(text).nodeValue?.trim() ? native(text).parentElement : null;
+    if (native(holder)?.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return true;
+  }
+  return false;
 }

@@ -7,11 +7,21 @@ import { codeEditors, drawnCode } from './editors.js';
 import { generatedTextOf, hasStyleSheets } from './generated.js';
 import { cellsFromAbove } from './grid.js';
 import { areasOf } from './image-map.js';
+import { plainTextOf } from './markdown.js';
 import { finishName } from './item-names.js';
 import { givenName, hintedName, labelsOf, nameOfField, shownValueOf, wordsInside } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
 import { notationOf } from './notation.js';
-import { joinParts, joinShortTexts, KEPT_BLANK, newItem, notateParts, simplify } from './outline.js';
+import {
+  canBeActedOn,
+  joinParts,
+  joinShortTexts,
+  KEPT_BLANK,
+  newItem,
+  notateParts,
+  simplify,
+  wordsOf,
+} from './outline.js';
 import { CONTROL_ROLES, FIELD_ROLES, isEditor, NAMED_BY_CONTENT, roleOf, SECTION, VALUE_ROLES } from './roles.js';
 import { isRow } from './rows.js';
 import { canScroll } from './scroll.js';
@@ -134,7 +144,9 @@ export class Walk {
     if (actionable) role ||= 'generic';
     if (tag === 'pre' && here.visible && native(document).contentType === 'text/html') role ||= 'code';
     if (here.muted && !actionable && role !== 'iframe') role = '';
-    this.repeatCells(element, role !== 'row', parts);
+    if (role !== 'row') this.repeatCells(element, parts);
+    // A cell that is not visible still takes its place.
+    if (!here.visible && above.visible && tag === 'td') role = 'cell';
     if (!role) return this.visitWrapper(element, style, here, parts);
 
     const item = newItem(role, subject, givenName(subject, subjectStart), actionable);
@@ -149,6 +161,7 @@ export class Walk {
     if (actionable && !isControl && !abilities.length)
       item.actionable = !isNoTarget(item, isPlainTarget, this.labelIds);
     finishName(item, unspoken, isInAName);
+    if (item.name && !item.actionable && !item.namedByContent) above.unspoken?.push(wordsOf(item.children));
     this.items.push(item);
     for (const part of simplify(item)) {
       if (part === item && (item.actionable || !this.interactiveOnly)) this.budget--;
@@ -168,7 +181,13 @@ export class Walk {
     const [{ role, element: subject }, { tag }] = [item, here.start];
     if (holdsValue(subject, role, start)) {
       item.name ||= FIELD_ROLES.has(role) ? nameOfField(subject) : hintedName(subject);
-      if (!isChoiceOrButton(subject)) item.value = shorten(shownValueOf(subject, item.name).trim(), LONGEST_VALUE);
+      if (!isChoiceOrButton(subject))
+        item.value = shorten(
+          shownValueOf(subject)
+            .trim()
+            .replace(/^\u200b$/, ''),
+          LONGEST_VALUE,
+        );
       if (item.value !== HIDDEN_VALUE) item.children = this.controlsWithin(element, style, here);
     } else if (tag === 'img' && element instanceof HTMLImageElement) {
       item.children = areasOf(element).map((area) => newItem('link', area, givenName(area) || hintedName(area), true));
@@ -177,8 +196,8 @@ export class Walk {
       /** @type {Part[]} */
       const inner = [];
       this.visitChildren(element, style, here, inner);
-      this.repeatCells(element, role === 'row', inner);
-      item.children = joinParts(inner);
+      if (role === 'row') this.repeatCells(element, inner);
+      item.children = joinParts(inner, here.preformatted);
     }
   }
 
@@ -195,8 +214,12 @@ export class Walk {
     const gap = !isInline ? null : display === 'inline' || display === 'contents' ? '' : ' ';
     const first = parts.push(gap);
     const label = here.unspoken && here.visible && !here.muted ? labelOfWrapper(element, start) : '';
-    if (label) parts.push(` ${label} `);
-    this.visitChildren(element, style, label ? { ...here, muted: true } : here, parts);
+    this.visitChildren(element, style, here, parts);
+    const labelled = label ? joinParts(parts.slice(first)) : [];
+    if (label && !labelled.some(canBeActedOn)) {
+      here.unspoken?.push(wordsOf(labelled));
+      parts.splice(first, Infinity, ` ${label} `);
+    }
     const mayBeCard = !isInline && !here.preformatted && parts.length - first <= LARGEST_CARD;
     if (mayBeCard && parts.includes(null, first) && !here.unspoken && isRow(element, start.tag)) {
       const children = joinShortTexts(joinParts(parts.splice(first)));
@@ -208,15 +231,14 @@ export class Walk {
   /**
    * Keeps the cells of a row under their headings, beside one that reaches down from above.
    * @param {Element} element
-   * @param {boolean} isDue
    * @param {Part[]} parts
    */
-  repeatCells(element, isDue, parts) {
-    if (!isDue || !this.carried.size) return;
+  repeatCells(element, parts) {
+    if (!this.carried.size) return;
     for (const cell of this.carried.get(element) ?? []) {
       const item = newItem(roleOf(cell) || 'cell', cell, '', false);
       item.states = statesOf(cell, item.role, startTagOf(cell)).filter((state) => state.startsWith('colspan'));
-      item.value = shorten(wordsInside(cell), LONGEST_REPEATED_CELL);
+      item.value = shorten(plainTextOf(cell), LONGEST_REPEATED_CELL);
       parts.push(item);
     }
   }

@@ -209,6 +209,16 @@ pub struct Steps {
     pub presses: usize,
 }
 
+/// What to wait for before more rows are gathered.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RowsWait {
+    /// That the page has been drawn.
+    Paint,
+    /// That the page has done what a scroll made it do.
+    Work,
+}
+
 /// What has come of choosing by script.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -221,12 +231,15 @@ pub enum Selection {
 
 /// An option of an ARIA control.
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct FoundOption {
     /// The option. `None` if it is among a list's several choices already, where a click would undo it.
     pub id: Option<ElementId>,
     /// Its label.
     pub label: String,
+    /// Whether a list of several marks it, as chosen or as the one that the keys are on.
+    pub is_marked: bool,
 }
 
 /// How an ARIA control's list stands.

@@ -148,13 +148,16 @@ calls! { #[doc(hidden)] {
     /// The button that sends the form around a field.
     submitter_of(field: ElementId) -> Option<ElementId> = "submitterOf"(field, null);
     /// Starts to gather the rows in an element, in the list that it is one item of, or else in the page's largest.
-    begin_rows(element: Option<ElementId>, is_item: bool) -> () = "beginRows"(element, is_item);
-    /// Gathers the rows that are drawn, and scrolls on. Says whether there may be more once the page has drawn them.
-    more_rows(most: usize, is_paged: bool) -> bool = "moreRows"(None, { "most": most, "isPaged": is_paged });
+    begin_rows(element: Option<ElementId>, is_item: bool, css: Option<&str>) -> () =
+        "beginRows"(element, { "isItem": is_item, "css": css });
+    /// Gathers the rows that are drawn, and scrolls on. `None` if that was all.
+    more_rows(most: usize, is_paged: bool) -> Option<RowsWait> = "moreRows"(None, { "most": most, "isPaged": is_paged });
     /// Scrolls back, and gives what has been gathered.
     end_rows() -> Rows = "endRows"(None, null);
     /// A number for a ref and a name, for a control that turns the page. `None` if it is switched off.
-    next_page_of(control: ElementId) -> Option<(ElementId, String)> = "nextPageOf"(control, null);
+    next_page_of(control: ElementId, found_by: Option<&str>) -> Option<(ElementId, String)> = "nextPageOf"(control, found_by);
+    /// Whether the element shows a document.
+    is_frame(element: ElementId) -> bool = "isFrame"(element, null);
     /// Whether a person sees the element.
     is_present(element: ElementId) -> bool = "isPresent"(element, null);
 
@@ -211,7 +214,7 @@ calls! { #[doc(hidden)] {
     focus(element: ElementId) -> () = "focus"(element, null);
     /// Focuses a field and selects what the text is to replace.
     begin_typing(element: ElementId, typing: &Type) -> TypingMethod =
-        "beginTyping"(element, { "text": typing.text.expose(), "clear": typing.clear, "byPerson": typing.by_person });
+        "beginTyping"(element, { "text": typing.text.expose(), "clear": typing.clear, "byPerson": typing.by_person, "isFill": typing.key_by_key.is_none() });
     /// Says whose the keys are that come before the next [`reaction`](Call::reaction).
     expect_keys(are_callers: bool) -> () = "expectKeys"(None, are_callers);
     /// Pastes at the focus, without the browser's clipboard.
@@ -289,6 +292,8 @@ calls! { #[doc(hidden)] {
     select_options(element: ElementId, wanted: &[String]) -> Selection = "selectOptions"(element, wanted);
     /// What to click so that a list of several loses a choice that is not among these labels.
     surplus_choice(control: ElementId, labels: &[String]) -> Option<ElementId> = "surplusChoice"(control, labels);
+    /// What to click so that a list of several loses this choice.
+    remover_of_choice(control: ElementId, label: &str) -> Option<ElementId> = "removerOfChoice"(control, label);
     /// An open ARIA control's option.
     find_option(control: ElementId, wanted: &str) -> FoundOption = "findOption"(control, wanted);
     /// Refuses until an ARIA control shows this label as chosen.

@@ -36,8 +36,8 @@ mod work;
 pub use answer::{About, Focused, Match, Matches, Piece, Viewport};
 #[doc(hidden)]
 pub use answer::{
-    BoxState, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, ScrollResult, Selection, StepToValue,
-    Steps, TypingMethod,
+    BoxState, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, RowsWait, ScrollResult, Selection,
+    StepToValue, Steps, TypingMethod,
 };
 #[doc(hidden)]
 pub use bundle::bundle;

@@ -27,7 +27,7 @@ pub fn library_source() -> &'static str {
             "rows",
             "sensitive",
             "roles",
-            "boxes",
+            "checked",
             "generated",
             "grid",
             "beside",

@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
 
+use regex_lite::Regex;
 use serde_json::{Map, Value};
 use tabyard_core::action::Column;
 
@@ -13,9 +15,10 @@ type Row = Vec<String>;
 pub(crate) struct Table {
     columns: Vec<Column>,
     rows: Vec<Row>,
-    /// The places in `rows` of those that a page has begun with, after the page before had ended with them.
+    /// The places in `rows` of those that a page has begun with, and that the page before had too.
     repeats: HashSet<usize>,
-    last_page: Vec<Row>,
+    /// The fingerprints of the latest page's rows.
+    last_page: Vec<u64>,
     seen_pages: HashSet<u64>,
     hasher: RandomState,
 }
@@ -34,16 +37,27 @@ impl Table {
     pub(crate) fn add_page(&mut self, columns: &[Column], rows: Vec<Row>) -> Added {
         let places: Vec<_> = columns.iter().map(|column| self.place_of(column)).collect();
         let page: Vec<_> = rows.into_iter().map(|row| in_places(row, &places)).collect();
-        if !self.seen_pages.insert(self.hasher.hash_one(&page)) {
-            return if page == self.last_page { Added::SamePage } else { Added::EarlierPage };
+        let prints: Vec<_> = page.iter().map(|row| self.fingerprint(row)).collect();
+        if !self.seen_pages.insert(self.hasher.hash_one(&prints)) {
+            return if prints == self.last_page { Added::SamePage } else { Added::EarlierPage };
         }
-        let overlap = overlap(&self.last_page, &page);
-        // A page that loads more keeps all that it had.
-        let kept = if overlap == self.last_page.len() { overlap } else { 0 };
-        self.repeats.extend(self.rows.len()..self.rows.len() + overlap - kept);
+        // Rows that are pinned begin every page, and one that loads more begins with all that it had.
+        let same_start = prints.iter().zip(&self.last_page).take_while(|(now, before)| now == before).count();
+        let kept = if same_start == self.last_page.len() { same_start } else { 0 };
+        let repeated = same_start + overlap(&self.last_page[same_start..], &prints[same_start..]) - kept;
+        self.repeats.extend(self.rows.len()..self.rows.len() + repeated);
         self.rows.extend_from_slice(&page[kept..]);
-        self.last_page = page;
+        self.last_page = prints;
         Added::NewRows
+    }
+
+    /// A row is the same although its `3 seconds ago` has moved on.
+    fn fingerprint(&self, row: &Row) -> u64 {
+        static RELATIVE_TIME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)\b(\d+|an?|a few) ?(s|secs?|seconds?|m|mins?|minutes?) ago\b|\bjust now\b")
+                .expect("it is valid")
+        });
+        self.hasher.hash_one(Vec::from_iter(row.iter().map(|text| RELATIVE_TIME.replace_all(text, ""))))
     }
 
     fn place_of(&mut self, column: &Column) -> usize {
@@ -87,7 +101,7 @@ fn in_places(row: Row, places: &[usize]) -> Row {
 }
 
 /// The most rows that `earlier` ends with and `later` begins with.
-fn overlap(earlier: &[Row], later: &[Row]) -> usize {
+fn overlap(earlier: &[u64], later: &[u64]) -> usize {
     let start = (0..earlier.len()).find(|&start| later.starts_with(&earlier[start..]));
     start.map_or(0, |start| earlier.len() - start)
 }
@@ -177,6 +191,15 @@ mod tests {
             assert_eq!(added, [Added::NewRows, Added::NewRows, Added::SamePage, Added::EarlierPage]);
             assert_eq!(table.finish(claimed, 10).to_csv(10), csv);
         }
+    }
+
+    #[test]
+    fn a_pinned_row_and_one_whose_age_has_moved_on_count_once() {
+        let mut table = Table::default();
+        add(&mut table, &["top", "a 2 s ago"]);
+        add(&mut table, &["top", "a 3 s ago", "b"]);
+        add(&mut table, &["top", "c"]);
+        assert_eq!(table.finish(None, 10).to_csv(10), "n\ntop\na 2 s ago\nb\nc\n");
     }
 
     #[test]

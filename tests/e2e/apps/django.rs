@@ -45,7 +45,7 @@ async fn autocomplete_fields_find_what_their_server_has() {
     let (_django, mut model) = signed_in_at(&home, "review/add/").await;
     let missing = json!({ "selector": "#id_book", "value": "No Such Book" });
     model.agent.fails(NotFound, "select_option", missing).await;
-    assert_lacks(&model.agent.outline(json!({})).await, "[expanded]");
+    assert_lacks(&model.agent.outline(json!({ "selector": "#content" })).await, "[expanded]");
 
     model.fill(&[("combobox \"Book", "The Silent Tide")], None).await;
     for titles in [["The Last Tide", "The Golden Bridge"], ["The Golden Bridge", "The Northern Winter"]] {

@@ -27,11 +27,11 @@ async fn a_notebook_is_made_run_renamed_and_saved() {
     model.open(&format!("127.0.0.1:{port}/lab?token=test")).await;
     model.click("button \"Python 3").await;
     model.sees("| Idle").await;
-    model.write("- textbox [ref", CELL).await;
+    model.write("- textbox [focused] [ref", CELL).await;
     model.click("Run this cell").await;
     model.sees("twice [42]").await;
 
-    model.0.ok("click", json!({ "selector": model.around("Untitled.ipynb").await, "button": "right" })).await;
+    model.act("click", "]: Untitled.ipynb", json!({ "button": "right" })).await;
     model.click("menuitem \"Rename").await;
     model.0.ok("type", json!({ "text": "Doubling.ipynb", "submit": true })).await;
     model.sees("tab \"Doubling.ipynb").await;

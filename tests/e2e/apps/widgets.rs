@@ -113,12 +113,12 @@ async fn editors_take_exactly_the_text_or_refuse() {
 #[ignore = "run `cargo xtask apps`"]
 async fn element_plus_switches_read_as_they_are_and_its_selects_take_exactly_the_choices() {
     let model = on("element").await;
-    assert_has(model.sees("switch \"Active").await.lines().nth(1).unwrap(), "[checked]");
+    assert_has(model.sees("switch \"Active").await.trim_start().lines().next().unwrap(), "[checked]");
     assert_has(&model.click("switch \"Active").await, "now unchecked");
     assert_has(&model.click("switch \"Alerts").await, "now checked");
     let fields = json!([{ "selector": "label=Alerts", "value": true }, { "selector": "role=slider", "value": 73 }]);
     model.0.ok("fill_form", json!({ "fields": fields })).await;
-    assert_has(model.sees("switch \"Alerts").await.lines().nth(1).unwrap(), "[checked]");
+    assert_has(model.sees("switch \"Alerts").await.trim_start().lines().next().unwrap(), "[checked]");
     model.act("select_option", "combobox \"Towns", json!({ "values": ["Town 2", "Town 55"] })).await;
     model.act("select_option", "combobox \"Size", json!({ "value": "Large" })).await;
     let wanted =

@@ -182,6 +182,8 @@ impl CdpTab {
             && length <= Some(LARGEST_KEPT_PDF);
         let asking = is_wanted.then(|| channel.ask("Fetch.getResponseBody", json!({ "requestId": held.request_id })));
         let body: Option<Body> = OptionFuture::from(asking).await.and_then(Result::ok);
+        // Not every response declares its length.
+        let body = body.filter(|Body { body }| body.len() as u64 <= LARGEST_KEPT_PDF);
         self.details.send_modify(|details| details.pdf = body.map(|Body { body }| (held.url().to_owned(), body)));
     }
 

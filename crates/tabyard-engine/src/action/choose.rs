@@ -79,10 +79,19 @@ impl ActionRun<'_> {
     }
 
     async fn choose_exactly(&self, list: &DrawnList<'_>, options: &[String]) -> Attempt<Vec<String>> {
-        let mut labels = Vec::new();
+        let mut chosen: Vec<FoundOption> = Vec::new();
         for wanted in options {
-            labels.push(self.choose(list, wanted).await?);
+            match self.choose(list, wanted).await {
+                Ok(option) => chosen.push(option),
+                Err(fault) => {
+                    for added in chosen.iter().filter(|option| !option.is_marked) {
+                        let _ = self.take_back(list, &added.label).await;
+                    }
+                    return Err(fault);
+                }
+            }
         }
+        let labels: Vec<_> = chosen.into_iter().map(|option| option.label).collect();
         let Element { document, id } = &list.control;
         let remove_one = |tries| {
             let surplus = self.tab.verify(document, Call::surplus_choice(*id, &labels));
@@ -101,8 +110,19 @@ impl ActionRun<'_> {
         Err(list.subject.explain(Reason::KeepsOthers.into()))
     }
 
+    async fn take_back(&self, list: &DrawnList<'_>, label: &str) -> Attempt<()> {
+        let Element { document, id } = &list.control;
+        let click = |tries| async move {
+            match document.call(Call::remover_of_choice(*id, label)).await? {
+                Some(remover) => self.click_element(&document.element(remover), Buttons::PLAIN, tries).await,
+                None => Ok(()),
+            }
+        };
+        self.progress.retry(list.subject, click).await
+    }
+
     /// Clicks one option, after opening or searching the control if need be.
-    async fn choose(&self, list: &DrawnList<'_>, wanted: &str) -> Attempt<String> {
+    async fn choose(&self, list: &DrawnList<'_>, wanted: &str) -> Attempt<FoundOption> {
         let Element { document, id } = &list.control;
         if list.option(wanted).await.is_err_and(|fault| fault.is_for(Reason::ListClosed)) {
             let open = |tries| async move {
@@ -120,11 +140,19 @@ impl ActionRun<'_> {
             if let Some(id) = option.id {
                 self.click_element(&document.element(id), Buttons::PLAIN, tries).await?;
             }
-            Ok(option.label)
+            Ok(option)
         };
-        let label = self.progress.retry(list.subject, pick).await?;
-        self.progress.retry(list.subject, |_| self.tab.verify(document, Call::confirm_choice(*id, &label))).await?;
-        Ok(label)
+        let option = self.progress.retry(list.subject, pick).await?;
+        if option.is_marked && option.id.is_some() {
+            self.tab.verify(document, Call::painted()).await?;
+            // It was chosen after all, and the click has undone that.
+            if list.option(wanted).await.is_ok_and(|now| !now.is_marked) {
+                self.progress.retry(list.subject, pick).await?;
+            }
+        }
+        let confirm = |_| self.tab.verify(document, Call::confirm_choice(*id, &option.label));
+        self.progress.retry(list.subject, confirm).await?;
+        Ok(option)
     }
 
     /// A long list draws only some of its options, and a server's has none until asked. If the wanted one does not

@@ -26,8 +26,10 @@ impl ActionRun<'_> {
                 return Ok(file);
             }
             // A page that does not answer must not keep its download from being collected.
-            if let Ok(Ok(Some(file))) = timeout(SHOWN_FILE_PATIENCE, self.shown_pdf()).await {
-                return Ok(file);
+            match timeout(SHOWN_FILE_PATIENCE, self.shown_pdf(&self.tab.top_document())).await {
+                Ok(Ok(Some(file))) => return Ok(file),
+                Ok(Err(Fault::Final(error))) if error.code() == ErrorCode::NotFound => return Err(error.into()),
+                _ => {}
             }
         }
         let relatives = self.protocol.relatives();

@@ -3,21 +3,29 @@
 use std::sync::Arc;
 
 use tabyard_core::action::File;
-use tabyard_core::{Error, ErrorCode};
+use tabyard_core::{Error, ErrorCode, Selector};
 use tabyard_page::Call;
 use tokio::time::sleep;
 
 use super::ActionRun;
 use super::download::POLL_PAUSE;
-use crate::{Attempt, Navigation, Protocol};
+use crate::{Attempt, Document, Fault, Navigation, Protocol};
 
 impl ActionRun<'_> {
-    /// A download stays unclaimed, so that it can still be saved.
-    pub(super) async fn opened_pdf(&self) -> Attempt<Option<File>> {
+    /// With a selector, only that of a frame which it names. A download stays unclaimed, so that it can still be saved.
+    pub(super) async fn opened_pdf(&self, frame: Option<&Selector>) -> Attempt<Option<File>> {
+        if let Some(selector) = frame {
+            let element = self.locate(selector).await?;
+            let is_frame = element.document.call(Call::is_frame(element.id)).await?;
+            return match if is_frame { self.enter_frame(element).await? } else { None } {
+                Some(inner) => self.shown_pdf(&inner).await,
+                None => Ok(None),
+            };
+        }
         let (downloads, earlier) =
             (&self.tab.session.memory.downloads, self.tab.read(|status| status.downloads_before));
         let Some(earlier) = earlier.filter(|earlier| downloads.is_latest_a_pdf(*earlier)) else {
-            return self.shown_pdf().await;
+            return self.shown_pdf(&self.tab.top_document()).await;
         };
         self.progress.if_overdue(Error::new(ErrorCode::Timeout, "The PDF is still arriving", "Ask for it again"));
         let claimed = downloads.claim(earlier, self.protocol).await;
@@ -25,15 +33,15 @@ impl ActionRun<'_> {
         self.file_of(&claimed.download).await.map(Some)
     }
 
-    pub(super) async fn shown_pdf(&self) -> Attempt<Option<File>> {
-        let top = self.tab.top_document();
-        let Some(name) = top.call(Call::name_of_pdf()).await? else { return Ok(None) };
-        let bytes = match self.protocol.kept_pdf() {
+    pub(super) async fn shown_pdf(&self, document: &Document) -> Attempt<Option<File>> {
+        let is_top = document.owner.is_none();
+        let Some(name) = document.call(Call::name_of_pdf()).await? else { return Ok(None) };
+        let bytes = match self.protocol.kept_pdf().filter(|_| is_top) {
             Some(bytes) => bytes,
-            None if !self.tab.read(|status| status.was_posted())
-                && let Some(file) = top.call(Call::fetch_shown()).await? =>
+            None if !(is_top && self.tab.read(|status| status.was_posted()))
+                && let Some(file) = document.call(Call::fetch_shown()).await? =>
             {
-                return self.read_fetched(&top, file).await.map(Some);
+                return self.read_fetched(document, file).await.map(Some);
             }
             None => {
                 let message = "The tab shows a PDF that cannot be had a second time";
@@ -56,9 +64,9 @@ impl ActionRun<'_> {
                 if tab.state().read(|status| status.navigation != Navigation::None || status.is_interrupted()) {
                     continue;
                 }
-                match ActionRun::new(tab, self.deadline).shown_pdf().await {
+                match ActionRun::new(tab, self.deadline).shown_pdf(&tab.state().top_document()).await {
                     Ok(Some(file)) => return Ok(file),
-                    Err(fault @ crate::Fault::Final(_)) => return Err(fault),
+                    Err(fault @ Fault::Final(_)) => return Err(fault),
                     _ => {}
                 }
             }

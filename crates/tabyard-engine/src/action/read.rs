@@ -82,10 +82,11 @@ impl ActionRun<'_> {
     }
 
     pub(super) async fn content(&self, options: &ReadContent) -> Attempt<Content> {
-        let wants_pdf = options.pdf && options.selector.is_none();
         self.progress
             .retry(Subject::or_page(options.selector.as_ref()), |_| async {
-                if wants_pdf && let Some(file) = self.opened_pdf().await? {
+                if options.pdf
+                    && let Some(file) = self.opened_pdf(options.selector.as_ref()).await?
+                {
                     let url = self.tab.read(|status| displayed_url(&status.url));
                     return Ok(Content::new(url, file.name.clone()).pdf(Some(file)));
                 }

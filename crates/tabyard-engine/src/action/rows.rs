@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tabyard_core::Selector;
 use tabyard_core::action::{NextPage, ReadRows, Rows};
-use tabyard_page::{Call, Reason};
+use tabyard_page::{Call, Reason, RowsWait};
 use tokio::time::Instant;
 
 use super::ActionRun;
@@ -22,12 +22,17 @@ impl ActionRun<'_> {
         let (subject, limit) = (Subject::or_page(selector.as_ref()), self.deadline - RETURN_TIME);
         let document = self.progress.retry(subject, |_| self.begin_rows(selector.as_ref())).await?;
         let gather = async {
+            let mut scrolled_at = Instant::now();
             loop {
-                let scrolled_at = Instant::now();
-                if !document.call(Call::more_rows(*max_rows, next.is_some())).await? || Instant::now() >= limit {
-                    break;
+                let wait = document.call(Call::more_rows(*max_rows, next.is_some())).await?;
+                match wait.filter(|_| Instant::now() < limit) {
+                    Some(RowsWait::Paint) => document.call(Call::painted()).await?,
+                    Some(RowsWait::Work) => {
+                        let since = std::mem::replace(&mut scrolled_at, Instant::now());
+                        self.let_rows_come(&document, since, limit).await?;
+                    }
+                    None => break,
                 }
-                self.let_rows_come(&document, scrolled_at, limit).await?;
             }
             document.call(Call::end_rows()).await
         };
@@ -69,14 +74,19 @@ impl ActionRun<'_> {
         };
         let document = element.as_ref().map_or_else(|| self.tab.top_document(), |element| element.document.clone());
         self.reveal(&document).await?;
-        let begun = document.call(Call::begin_rows(element.map(|element| element.id), ambiguity.is_some())).await;
+        let css = if let Some(Selector::Css(css)) = selector { Some(css.as_str()) } else { None };
+        let begun = document.call(Call::begin_rows(element.map(|element| element.id), ambiguity.is_some(), css)).await;
         begun.map(|()| document).map_err(|fault| ambiguity.unwrap_or(fault))
     }
 
     /// A page often has the same pager above and below its rows.
     async fn next_page(&self, selector: &Selector) -> Attempt<Option<NextPage>> {
         let Some(Element { document, id }) = self.first_of(selector).await? else { return Ok(None) };
-        let control = document.call(Call::next_page_of(id)).await?;
+        let words = match selector {
+            Selector::Text(words) | Selector::Role { name: Some(words), .. } => Some(words.as_str()),
+            _ => None,
+        };
+        let control = document.call(Call::next_page_of(id, words)).await?;
         Ok(control.map(|(id, name)| NextPage::new(document.ref_of(id), name)))
     }
 

@@ -193,7 +193,7 @@ impl Paging {
     async fn read_new_page(&mut self) -> Result<Option<Rows>> {
         let limit = Instant::now() + TURNING_PATIENCE;
         loop {
-            let outcome = self.browser().run(self.read.clone()).await?;
+            let outcome = self.browser_for_reading().run(self.read.clone()).await?;
             let interrupted = || Error::new(ErrorCode::DialogOpen, "The page has interrupted the reading", "Try again");
             let mut page = self.note(outcome).ok_or_else(interrupted)?;
             let is_blank = page.rows.is_empty() && self.pages > 0;
@@ -215,6 +215,12 @@ impl Paging {
 
     fn browser(&self) -> Browser {
         self.context.clone().with_time_left().browser
+    }
+
+    /// Scrolling through one large grid may take all the time that there is.
+    fn browser_for_reading(&self) -> Browser {
+        let (browser, left) = (self.browser(), self.limit.saturating_duration_since(Instant::now()) + TIME_FOR_A_PAGE);
+        browser.with_timeout(browser.timeout().max(left)).with_options(browser.options())
     }
 
     /// Keeps to the outcome's tab, and gives its value unless the tab can no longer be read.

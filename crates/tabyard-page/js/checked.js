@@ -34,5 +34,6 @@ addEventListener(
  */
 function followsItsAttribute(box) {
   const isSeen = box.offsetWidth > 1 && box.checkVisibility({ opacityProperty: true, visibilityProperty: true });
-  return !isSeen && declaredAtToggle.get(box) !== box.getAttribute('aria-checked');
+  const mayBeDrawn = box.getAttribute('role') === 'switch' || declaredAtToggle.has(box);
+  return !isSeen && mayBeDrawn && declaredAtToggle.get(box) !== box.getAttribute('aria-checked');
 }
