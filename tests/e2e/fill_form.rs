@@ -1,7 +1,7 @@
 //! A whole form in one call.
 
 use serde_json::{Value, json};
-use tabyard::ErrorCode::{Blocked, InvalidArgument, NotActionable, NotFound};
+use tabyard::ErrorCode::{Blocked, InvalidArgument, NotActionable, NotFound, StaleRef};
 
 use crate::support::{Agent, Page, assert_has, assert_lacks};
 
@@ -89,4 +89,18 @@ async fn a_caller_that_may_enter_no_secret_cannot_search_one_into_a_list() {
         assert_eq!(sparing.call(tool, arguments).await.error, Some(Blocked), "{tool}");
     }
     assert_lacks(&agent.seen().await, "4242");
+}
+
+#[tokio::test]
+async fn a_form_goes_on_after_its_address_changes_and_stops_at_another_page() {
+    let agent = Agent::on(
+        "<input id=who oninput=\"history.replaceState(null, '', '?who=' + value)\"><input id=note>
+        <select id=land onchange=\"location = 'other'\"><option>Chile<option>Norway</select>",
+    )
+    .await;
+    agent.site.serve("other", "<input id=note><button onclick=\"document.title = 'Paid'\">Go</button>");
+    let pairs = [("#who", json!("Ada")), ("#land", json!("Norway")), ("#note", json!("Private"))];
+    let reply = agent.fails(StaleRef, "fill_form", json!({ "fields": fields(&pairs), "submit": "text=Go" })).await;
+    assert_has(&reply, "Stopped at field 3 of 3, and submitted nothing.\nSet #who, #land.");
+    assert_eq!(agent.js("[note.value, document.title == 'Paid']").await, json!(["", false]));
 }

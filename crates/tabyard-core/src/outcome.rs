@@ -163,6 +163,8 @@ record! {
         status: Option<u16> = None,
         /// Whether it is usable but some of it has not arrived.
         loading: bool = false,
+        /// Whether the action has put it in place of another document, and not only changed the address.
+        replaced: bool = false,
     }
 }
 

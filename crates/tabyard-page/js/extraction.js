@@ -149,7 +149,7 @@ export function moreRows({ most, isPaged }) {
     return 'paint';
   }
   if (collection.rows.length > most || collection.isFull) return null;
-  const declared = Number(native(collection.list).getAttribute('aria-rowcount')) - collection.headingCount;
+  const declared = (Number(native(collection.list).getAttribute('aria-rowcount')) || 0) - collection.headingCount;
   const lacksDeclared = declared > collection.rows.length;
   if (declared <= 0 || lacksDeclared) {
     // What watches for a list's end must see it go out of view before it can see it come again.

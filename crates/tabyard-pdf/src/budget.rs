@@ -1,7 +1,9 @@
 //! Every limit on reading one PDF.
 
 use std::cell::Cell;
+use std::io::{self, Read};
 
+use flate2::read::DeflateDecoder;
 use lopdf::{DecompressError, Object, Stream};
 
 use crate::failure::{Failure, Result};
@@ -76,6 +78,7 @@ impl<'a> Budget<'a> {
             lopdf::Error::Decompress(DecompressError::MemoryLimitExceeded { .. }) => STREAM_BYTES.failure(),
             _ => Failure::Damaged,
         })?;
+        check_deflation(stream)?;
         // The least charge ends an explosion of tiny forms that draw each other.
         self.decompressed.spend(bytes.len().max(512))?;
         Ok(bytes)
@@ -93,4 +96,15 @@ fn check_buffers(stream: &Stream) -> Result<()> {
         STREAM_BYTES
             .check(["Columns", "Colors", "BitsPerComponent"].map(factor).into_iter().fold(1, usize::saturating_mul))
     })
+}
+
+/// lopdf gives what comes before a corrupt place, and a page would pass for shorter than it is. Writers often get the
+/// checksum or the last block wrong, which loses nothing.
+fn check_deflation(stream: &Stream) -> Result<()> {
+    let is_deflated = stream.filters().is_ok_and(|filters| filters.first() == Some(&b"FlateDecode".as_slice()));
+    let Some(blocks) = stream.content.get(2..).filter(|_| is_deflated) else { return Ok(()) };
+    match io::copy(&mut DeflateDecoder::new(blocks).take(STREAM_BYTES.0 as u64), &mut io::sink()) {
+        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(Failure::Damaged),
+        _ => Ok(()),
+    }
 }

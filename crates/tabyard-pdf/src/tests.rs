@@ -145,6 +145,17 @@ fn a_truncated_file_and_a_web_page_are_damaged() {
 }
 
 #[test]
+fn a_corrupt_stream_is_damaged_but_not_one_that_only_lacks_its_checksum() {
+    let mut stream = Stream::new(dictionary! {}, b"(a) Tj ".repeat(100));
+    stream.compress().unwrap();
+    stream.content.truncate(stream.content.len() - 4);
+    assert_eq!(Budget::new(&|| false).decompress(&stream).unwrap().len(), 700);
+    // No kind of block has this number.
+    stream.content[2] |= 0b110;
+    assert_eq!(Budget::new(&|| false).decompress(&stream), Err(Failure::Damaged));
+}
+
+#[test]
 fn a_decompression_bomb_is_refused() {
     // Each pair of bytes stands for 128 of its second, so each filter multiplies the length by 64.
     let bomb = Stream::new(dictionary! { "Filter" => vec!["RunLengthDecode".into(); 6] }, vec![0x81; 2]);

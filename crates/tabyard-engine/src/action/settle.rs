@@ -91,9 +91,9 @@ impl ActionRun<'_> {
             }
             _ if !status.has_moved() => None,
             Some(url) => Some(Effect::NavigationFailed(displayed_url(url))),
-            None => Some(Effect::Navigated(
-                page.unwrap_or_else(|| Page::new(displayed_url(&status.url), String::new()).loading(true)),
-            )),
+            None => Some(Effect::Navigated(page.unwrap_or_else(|| {
+                Page::new(displayed_url(&status.url), String::new()).loading(true).replaced(status.recent.commits > 0)
+            }))),
         })
     }
 
@@ -156,10 +156,11 @@ impl ActionRun<'_> {
         // The answer also shows that a redirect on load would have been announced by now.
         let about = self.tab.top_document().call(Call::about()).await?;
         let enough = wanted.unwrap_or(WaitUntil::Load).max(WaitUntil::Load);
-        Ok(self.tab.read(|Status { page, .. }| {
+        Ok(self.tab.read(|Status { page, recent, .. }| {
             Page::new(displayed_url(page.unreachable.as_ref().unwrap_or(&about.url)), about.title)
                 .status(about.status.or(page.http_status))
                 .loading(page.stage < enough)
+                .replaced(recent.commits > 0)
         }))
     }
 

@@ -104,6 +104,7 @@ async fn fill(fields: Vec<Part>, submission: Option<Part>, mut context: Context)
         let has = |is_it: fn(&Effect) -> bool| outcome.effects.iter().any(is_it);
         let is_stuck = has(|effect| matches!(effect, Effect::StillChecked(_)));
         let is_cut_off = has(|effect| matches!(effect, Effect::DialogOpened(_) | Effect::TabClosed));
+        let is_replaced = has(|effect| matches!(effect, Effect::Navigated(page) if page.replaced));
         let is_invalid = has(|effect| matches!(effect, Effect::SubmitStopped(_)));
         if has(|effect| matches!(effect, Effect::ValueAltered(_) | Effect::ValueUnknown)) {
             report.remarks = report.remarks.say(format!("{selector}:"));
@@ -125,6 +126,15 @@ async fn fill(fields: Vec<Part>, submission: Option<Part>, mut context: Context)
         if is_cut_off && at < last {
             let (message, hint) = ("The page has interrupted the form", "Deal with that, then send the rest");
             return Ok(report.stopped(&Error::new(ErrorCode::DialogOpen, message, hint)));
+        }
+        // The rest would go to whatever matches it there.
+        if is_replaced && at < last {
+            let message = format!("{selector} made the tab load a page, which may not have the form or its values");
+            return Ok(report.stopped(&Error::new(
+                ErrorCode::StaleRef,
+                message,
+                "Look at it, then send what it lacks",
+            )));
         }
     }
     Ok(report.done(""))
