@@ -34,6 +34,8 @@ export class Collection {
   characters = 0;
   /** Whether elements have been seen to go or to show another row, so that only its place tells a row. */
   isVirtual = false;
+  /** Whether the rows that were read last all had the same columns. */
+  areDrawnRowsEven = false;
 
   /**
    * @param {Element} list
@@ -48,11 +50,6 @@ export class Collection {
 
   get isFull() {
     return this.characters > MOST_CHARACTERS;
-  }
-
-  /** Whether as many cells have been gathered of each row that is drawn. */
-  get areDrawnRowsEven() {
-    return new Set([...this.byElement.values()].map(({ row }) => row.cells.size)).size === 1;
   }
 
   /** @returns {DrawnRow[]} */
@@ -104,15 +101,17 @@ export class Collection {
     const changed = known.filter(([element, { text }]) => texts.get(element) !== text);
     // A clock in each row changes their texts too, but leaves them where they are.
     this.isVirtual ||= changed.some(([element, { row }]) => !texts.has(element) || placeOf(element).y !== row.at.y);
-    const latest = new Map();
+    const [latest, columnSets] = [new Map(), new Set()];
     for (const { element, index, read } of drawn) {
       const [at, text, earlier] = [placeOf(element), texts.get(element) ?? '', this.byElement.get(element)];
       const same = index ? this.byIndex.get(index) : this.isVirtual ? this.rowAt(at) : earlier?.row;
       const row = same ?? this.newRow(index, at);
-      if (index || earlier?.row !== row || earlier.text !== text) this.fill(row, read());
+      const fields = index || earlier?.row !== row || earlier.text !== text ? read() : null;
+      if (fields) this.fill(row, fields);
+      columnSets.add(fields?.map(({ key }) => key).join());
       latest.set(element, { row, text });
     }
-    this.byElement = latest;
+    [this.byElement, this.areDrawnRowsEven] = [latest, columnSets.size === 1];
     return this.characters !== before;
   }
 
