@@ -40,6 +40,7 @@ const BUSY = /…|\.\.\.|ing\b|wait/i;
 /** @type {Map<string, Fact['kind']>} */
 const ATTRIBUTE_KINDS = new Map([
   ...kinds('hint', 'title aria-label data-original-title data-bs-original-title'),
+  ...kinds('hint', 'data-tooltip data-tooltip-content data-tippy-content'),
   ...kinds('image', 'alt src data-src srcset poster xlink:href d points fill'),
   ...kinds('key', 'id name href action formaction onclick datetime value'),
 ]);
