@@ -22,9 +22,17 @@ const LONGEST_REMARK_ON_ROWS = 2000;
  * @param {number} headingCount
  */
 export function claimedCountOf(list, rows, headingCount) {
-  const declared = Number(native(list).getAttribute('aria-rowcount')) - headingCount;
   const setSize = Number(native(rows.at(0))?.getAttribute('aria-setsize'));
-  return Math.max(declared, setSize, countBeside(list) ?? 0, 0) || null;
+  return Math.max(declaredCountOf(list, headingCount), setSize, countBeside(list) ?? 0, 0) || null;
+}
+
+/**
+ * What `aria-rowcount` says, less the headings. Zero or less if it says nothing.
+ * @param {Element} list
+ * @param {number} headingCount
+ */
+export function declaredCountOf(list, headingCount) {
+  return (Number(native(list).getAttribute('aria-rowcount')) || 0) - headingCount;
 }
 
 /** @param {Element} list */

@@ -1,7 +1,7 @@
 // Finds a table or a list, and scrolls through all of its rows and columns.
 
 import { largestSeriesIn, listAroundItem } from './cards.js';
-import { claimedCountOf } from './claims.js';
+import { claimedCountOf, declaredCountOf } from './claims.js';
 import { Collection } from './collection.js';
 import { collapse, encloses, isShown, isWholePage, nearest, parentOf, squeeze, treeRoots } from './dom.js';
 import { rowsOfTable, TABLES } from './grid.js';
@@ -149,7 +149,7 @@ export function moreRows({ most, isPaged }) {
     return 'paint';
   }
   if (collection.rows.length > most || collection.isFull) return null;
-  const declared = (Number(native(collection.list).getAttribute('aria-rowcount')) || 0) - collection.headingCount;
+  const declared = declaredCountOf(collection.list, collection.headingCount);
   const lacksDeclared = declared > collection.rows.length;
   if (declared <= 0 || lacksDeclared) {
     // What watches for a list's end must see it go out of view before it can see it come again.

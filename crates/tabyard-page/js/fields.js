@@ -208,7 +208,11 @@ export async function endTyping(isComplete) {
   const isKept = holds(wanted) || (bare(wanted) !== '' && bare(wanted) === bare(before));
   if (!isKept && holds(before)) throw new Refusal('rejected', shown());
   const complete = isComplete && current();
-  if (complete instanceof HTMLElement) await Promise.resolve(commitText(complete));
+  if (complete instanceof HTMLElement) {
+    commitText(complete);
+    // A framework may write the field back in a microtask.
+    await Promise.resolve();
+  }
   return holds(wanted) ? null : shown();
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use tabyard_core::Policy;
+use tabyard_core::internal::escape_html;
 use tabyard_core::policy::Route;
 use url::Url;
 
@@ -27,17 +28,13 @@ pub(super) async fn list_folder(policy: &Policy, address: &str) -> Option<Verdic
     }
     open.sort();
 
-    let title = escaped(&folder.to_string_lossy());
+    let title = escape_html(&folder.to_string_lossy());
     let mut page = format!("<!doctype html><meta charset=utf-8><title>Index of {title}</title><ul>");
     for (name, url) in open.iter().take(MOST_ENTRIES) {
-        let _ = write!(page, r#"<li><a href="{}">{}</a>"#, escaped(url.as_str()), escaped(name));
+        let _ = write!(page, r#"<li><a href="{}">{}</a>"#, escape_html(url.as_str()), escape_html(name));
     }
     if open.len() > MOST_ENTRIES {
         let _ = write!(page, "</ul><p>Only {MOST_ENTRIES} of its entries are listed.");
     }
     Some(Verdict::Answer(vec![("content-type".to_owned(), "text/html".to_owned())], page.into_bytes().into()))
-}
-
-fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
 }

@@ -10,6 +10,7 @@ use std::time::Duration;
 use axum::extract::{Form, Path, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
+use tabyard_core::internal::escape_html;
 use tabyard_core::{Result, Secret, async_trait};
 use tokio::net::TcpListener;
 use tokio::process::Command;
@@ -108,15 +109,14 @@ async fn respond(
 }
 
 fn form_for(Question { heading, blanks }: &Question) -> String {
-    let text = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;");
     let field = |(at, blank): (usize, &super::Blank)| {
         let kind = if blank.masked { "password" } else { "text" };
-        format!("<label>{}<input name={at} type={kind} autofocus></label>", text(blank.label))
+        format!("<label>{}<input name={at} type={kind} autofocus></label>", escape_html(blank.label))
     };
     let fields: String = blanks.iter().enumerate().map(field).collect();
     format!(
         "<h1>{}</h1><p>The agent does not see what you enter.</p><form method=post autocomplete=off>{fields}\
         <button>Continue</button> <button name=decline>Decline</button></form>",
-        text(heading)
+        escape_html(heading)
     )
 }
