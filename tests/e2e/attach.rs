@@ -8,7 +8,7 @@ use tabyard_conformance::Suite;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::conformance::all_that_local_declares;
+use crate::conformance::all_on_a_persons_profile;
 use crate::files::UPLOADS;
 use crate::support::{Agent, Home, Page, assert_has, assert_lacks, eventually, quiet, value_of};
 
@@ -49,7 +49,7 @@ async fn cdp_conforms() {
     let person = Person::browsing().await;
     let backend = CdpBackend::from_config(&attached(&person.port)).unwrap();
     // The person's cookies are shared unless `cdp.isolated` is set.
-    Suite::new(backend).at_least(all_that_local_declares().isolated_cookies(false)).run().await.assert_passed();
+    Suite::new(backend).at_least(all_on_a_persons_profile()).run().await.assert_passed();
     assert_eq!(person.tab_count().await, 1);
 }
 

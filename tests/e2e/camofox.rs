@@ -32,6 +32,17 @@ async fn camofox_conforms_and_is_told_which_key_is_wrong() {
         ActionKind::UseMouse,
         ActionKind::AnswerDialog,
         ActionKind::GetCookies,
+        ActionKind::Authenticate,
+        ActionKind::ReadVitals,
+        ActionKind::ListPageTools,
+        ActionKind::CallPageTool,
+        ActionKind::OperateMouse,
+        ActionKind::ExportState,
+        ActionKind::ImportState,
+        ActionKind::PrintPdf,
+        ActionKind::Emulate,
+        ActionKind::ReadRequests,
+        ActionKind::Mock,
     ];
     least.actions.retain(|kind| !routeless.contains(kind) && kind.feature() != tabyard::Feature::RawCdp);
     least.lacks.extend([
@@ -41,7 +52,7 @@ async fn camofox_conforms_and_is_told_which_key_is_wrong() {
         Detail::DataUrls,
         Detail::HostlessUrls,
     ]);
-    least.lacks.extend([Detail::ForeignFrames, Detail::ClosedShadowRoots]);
+    least.lacks.extend([Detail::HardReload, Detail::ForeignFrames, Detail::ClosedShadowRoots]);
     let backend = CamofoxBackend::from_config(&with_keys(server.config())).unwrap();
     Suite::new(backend).at_least(least).run().await.assert_passed();
     eventually("every user to be erased", async || server.saved_users() == 0).await;

@@ -18,6 +18,13 @@ pub(crate) fn all_that_local_declares() -> Capabilities {
     LocalBackend::default().capabilities().guard(tabyard::GuardDepth::Requests)
 }
 
+/// A person's own profile is never given a saved state.
+pub(crate) fn all_on_a_persons_profile() -> Capabilities {
+    let mut least = all_that_local_declares().isolated_cookies(false);
+    least.actions.remove(&ActionKind::ImportState);
+    least
+}
+
 #[tokio::test]
 async fn local_conforms() {
     passes_every_case(quiet()).await;

@@ -110,7 +110,9 @@ async fn screenshots_show_what_was_asked_for_at_the_size_reported() {
     let whole =
         agent.call("screenshot", json!({ "fullPage": true, "includeImage": true, "sendToChannel": true })).await;
     assert_has(&whole.text, "Image 1280x4000, pixel ratio 1; viewport 1280x720 CSS pixels.");
-    assert_has(&whole.text, "The attached copy is 640x2000, pixel ratio 0.5.");
+    assert_has(&whole.text, "It is attached as 3 tiles from the top, each 1334 CSS pixels high.");
+    let sizes = whole.images.iter().map(|tile| image::load_from_memory(&tile.bytes).unwrap().into_rgb8().dimensions());
+    assert_eq!(Vec::from_iter(sizes), [(1280, 1334), (1280, 1334), (1280, 1332)]);
     assert!(whole.files[0].send_to_channel);
     assert_eq!(middle_of(&agent, &whole).await, json!([0, 0, 255]));
 

@@ -44,10 +44,13 @@ async fn on(html: &str) -> (Agent, Home) {
 
 /// All that Chromium can do, but for what takes layout, a second page or the inspector.
 fn least() -> Capabilities {
-    use ActionKind::{ActivateTab, Drag, Glance, OpenTab, Screenshot, UseMouse};
-    let mut least = all_that_local_declares();
-    least.actions.retain(|kind| ![Screenshot, Glance, UseMouse, Drag, OpenTab, ActivateTab].contains(kind));
-    least.lacks([Detail::Layout, Detail::Points, Detail::Popups, Detail::ClosedShadowRoots].into())
+    let (mut least, lacks) = (
+        all_that_local_declares(),
+        [Detail::HardReload, Detail::Layout, Detail::Points, Detail::Popups, Detail::ClosedShadowRoots],
+    );
+    let unserved = [ActionKind::Authenticate, ActionKind::ListPageTools, ActionKind::CallPageTool];
+    least.actions.retain(|kind| !unserved.contains(kind) && kind.needs().iter().all(|detail| !lacks.contains(detail)));
+    least.lacks(lacks.into())
 }
 
 #[tokio::test]
@@ -64,7 +67,7 @@ async fn the_tool_list_leaves_out_what_it_cannot_do() {
     let listed: Vec<_> = agent.tools.definitions().iter().map(|tool| tool.name.replace("browser_", "")).collect();
     let expected = "navigate back tabs tab_close snapshot get_content extract click type fill_form press hover select_option scroll \
         wait_for_selector upload_file download evaluate events dialog get_cookies set_cookies clear_state resize \
-        read_artifact batch";
+        read_artifact batch more";
     assert_eq!(listed.join(" "), expected);
 }
 

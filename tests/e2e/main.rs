@@ -14,6 +14,7 @@ mod conformance;
 mod connect;
 mod content;
 mod controller;
+mod devtools;
 mod dialogs;
 mod docs;
 mod downloads;

@@ -12,8 +12,10 @@ fn names(toolbox: &Toolbox) -> Vec<String> {
 
 #[tokio::test]
 async fn only_navigate_names_the_provider_and_every_schema_is_flat() {
-    for tool in Agent::light().await.tools.definitions() {
-        assert_eq!(tool.description.contains("local"), tool.name == "browser_navigate", "{}", tool.name);
+    let every_set = Toolbox::with_config(Agent::light().await.browser, quiet().set("tools.sets", "all")).unwrap();
+    for tool in every_set.definitions() {
+        let names_provider = tool.description.replace("local storage", "").contains("local");
+        assert_eq!(names_provider, tool.name == "browser_navigate", "{}", tool.name);
         assert_eq!(tool.input_schema["properties"]["session"], json!({ "type": "string" }));
         let schema = Value::from(tool.input_schema).to_string();
         ["$ref", "anyOf", "oneOf", "null"].iter().for_each(|word| assert_lacks(&schema, word));

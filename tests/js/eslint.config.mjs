@@ -24,5 +24,5 @@ export default [
   },
   { files: ['crates/*/extension/*.js'], languageOptions: { globals: globals.webextensions } },
   { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },
-  { files: ['tests/apps/*.mjs'], languageOptions: { globals: globals.browser } },
+  { files: ['tests/apps/**/*.mjs'], languageOptions: { globals: globals.browser } },
 ];

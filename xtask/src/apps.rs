@@ -8,15 +8,18 @@ use crate::shell::{Run, program, root};
 use crate::{npm, setup, tests};
 
 const GITEA: &str = "gitea=1.25.5";
+const NSS: &str = "nss";
 const DJANGO: &str = "django==5.2.20";
 const JUPYTER: &str = "jupyterlab==4.7.0";
 
 pub(crate) fn run(filter: Option<String>) -> Result<()> {
     setup::browser()?;
     let tools = root().join("target/tools");
-    if !tools.join("gitea/bin/gitea").exists() {
-        let mut create = program("micromamba", "create -y -q -c conda-forge");
-        create.args([GITEA, "-p"]).arg(tools.join("gitea")).run().context("Gitea is installed with micromamba")?;
+    for (name, command, package) in [("gitea", "gitea", GITEA), ("nss", "certutil", NSS)] {
+        if !tools.join(name).join("bin").join(command).exists() {
+            let mut create = program("micromamba", "create -y -q -c conda-forge");
+            create.args([package, "-p"]).arg(tools.join(name)).run().context("it is installed with micromamba")?;
+        }
     }
     for (name, command, package) in [("jupyter", "jupyter-lab", JUPYTER), ("django", "django-admin", DJANGO)] {
         let programs = tools.join(name).join("bin");
@@ -25,18 +28,18 @@ pub(crate) fn run(filter: Option<String>) -> Result<()> {
             program(programs.join("pip"), "install --quiet").arg(package).run()?;
         }
     }
-    bundle_widgets()?;
+    let packages = npm::install("apps")?;
+    bundle_widgets(&packages)?;
     let filter = format!("apps::{}", filter.unwrap_or_default());
-    tests::cargo_test("--test e2e -- --ignored --test-threads 1").arg(filter).run()
+    tests::cargo_test("--test e2e -- --ignored --test-threads 1").arg(filter).env("PATH", packages.path).run()
 }
 
-fn bundle_widgets() -> Result<()> {
-    let npm::Installed { folder, path } = npm::install("apps")?;
-    let pages = ["mui.mjs", "editors.mjs", "orders.mjs", "element.mjs", "grid.mjs"];
-    for page in pages {
+fn bundle_widgets(npm::Installed { folder, path }: &npm::Installed) -> Result<()> {
+    let pages = ["mui.mjs", "editors.mjs", "orders.mjs", "element.mjs", "grid.mjs", "map.mjs", "calendar.mjs"];
+    for page in pages.into_iter().chain(["with-playwright.mjs"]) {
         fs::copy(root().join("tests/apps").join(page), folder.join(page))?;
     }
     let words = "worker=node_modules/monaco-editor/esm/vs/editor/editor.worker.js \
-        --bundle --minify --format=esm --outdir=built --loader:.ttf=dataurl --log-level=warning";
-    program(folder.join("node_modules/.bin/esbuild"), words).args(pages).env("PATH", path).current_dir(&folder).run()
+        --bundle --minify --format=esm --outdir=built --loader:.ttf=dataurl --loader:.png=dataurl --log-level=warning";
+    program(folder.join("node_modules/.bin/esbuild"), words).args(pages).env("PATH", path).current_dir(folder).run()
 }

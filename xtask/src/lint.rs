@@ -59,6 +59,7 @@ pub(crate) fn javascript() -> Result<()> {
             "crates/*/js/*.js",
             "crates/*/{extension,page}/*.{js,html,css}",
             "tests/*/*.mjs",
+            "tests/apps/notes/*",
         ])
         .run()?;
     program("node", "")

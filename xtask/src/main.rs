@@ -51,9 +51,9 @@ enum Task {
     },
     /// Make 10,000 mixed calls while browsers are killed, and check that nothing hangs, grows or is left (Linux)
     Soak,
-    /// Work in Gitea, JupyterLab, Django, MUI, Element Plus, AG Grid and editors, and check the results in each application (Linux)
+    /// Work in Gitea, JupyterLab, Django, Vite, MUI, Element Plus, AG Grid, Leaflet, FullCalendar and editors, and check the results in each application (Linux)
     Apps {
-        /// Only `django`, `gitea`, `jupyter`, `orders` or `widgets`
+        /// Only `client_certificate`, `django`, `gitea`, `jupyter`, `orders`, `vite` or `widgets`
         filter: Option<String>,
     },
     /// Measure time, size and memory beside the peers, and fail if a target is missed (Linux)

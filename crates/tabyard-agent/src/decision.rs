@@ -19,7 +19,10 @@ pub(crate) const WITHHELD: &[&str] = &[
     "browser_exec",
     "browser_execute",
     "browser_get_cookies",
+    "browser_more",
+    "browser_page_tools",
     "browser_set_cookies",
+    "browser_state",
 ];
 /// Each step is on the active tab and is followed by its page, without pictures. Small models fill in all they are offered.
 const NEEDLESS: [&str; 4] = ["includeImage", "observe", "targetId", "timeoutMs"];

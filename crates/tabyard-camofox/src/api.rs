@@ -34,6 +34,7 @@ pub(crate) struct Api {
 pub(crate) enum Command {
     Navigate(Url),
     Traverse { forward: bool },
+    Reload,
     Evaluate(String),
     Click { selector: String },
     Hover { selector: String },
@@ -133,6 +134,7 @@ impl Api {
         let (route, body) = match command {
             Command::Navigate(url) => (Some("navigate"), json!({ "url": url })),
             Command::Traverse { forward } => (Some(if forward { "forward" } else { "back" }), json!({})),
+            Command::Reload => (Some("refresh"), json!({})),
             Command::Evaluate(expression) => (Some("evaluate"), json!({ "expression": expression })),
             // The tab's own click route clicks again when the first click sets off a slow navigation.
             Command::Click { selector } => (None, json!({ "kind": "click", "targetId": tab, "selector": selector })),

@@ -16,9 +16,10 @@ use crate::session::{Session, User};
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 
-const ACTIONS: [ActionKind; 28] = [
+const ACTIONS: [ActionKind; 29] = [
     ActionKind::Navigate,
     ActionKind::Traverse,
+    ActionKind::Reload,
     ActionKind::ListTabs,
     ActionKind::OpenTab,
     ActionKind::ActivateTab,
@@ -47,10 +48,11 @@ const ACTIONS: [ActionKind; 28] = [
     ActionKind::Resize,
 ];
 
-const LACKS: [Detail; 7] = [
+const LACKS: [Detail; 8] = [
     Detail::Points,
     Detail::ClickOptions,
     Detail::ScreenshotOptions,
+    Detail::HardReload,
     Detail::DataUrls,
     Detail::HostlessUrls,
     Detail::ForeignFrames,

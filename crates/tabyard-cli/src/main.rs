@@ -8,6 +8,7 @@ mod connect;
 mod controller;
 mod ending;
 mod help;
+mod input;
 #[cfg(feature = "local")]
 mod install;
 mod live;
@@ -23,6 +24,7 @@ mod run;
 #[cfg(feature = "serve")]
 mod serve;
 mod shell;
+mod states;
 mod system;
 #[cfg(feature = "vault")]
 mod vault;
@@ -112,6 +114,10 @@ enum Command {
     #[cfg(feature = "vault")]
     #[command(subcommand)]
     Vault(vault::Command),
+    /// Save Playwright's storage-state file as a state that a session can load
+    ImportState(states::Options),
+    /// Write a saved state as Playwright's storage-state file
+    ExportState(states::Options),
     /// Print a reference as Markdown
     Reference {
         /// Which one
@@ -192,6 +198,8 @@ async fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Relay(command) => command.run(&config?).await?,
         #[cfg(feature = "vault")]
         Command::Vault(command) => print(command.run(&config?).await?),
+        Command::ImportState(options) => states::import(options, &config?).await?,
+        Command::ExportState(options) => states::export(options, &config?).await?,
         Command::Reference { topic } => print(reference::markdown(topic)),
     }
     Ok(ExitCode::SUCCESS)

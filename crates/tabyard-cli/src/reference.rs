@@ -50,7 +50,8 @@ fn setting_row(setting: &Declaration) -> [String; 5] {
 
 fn tool_section(tool: &Definition) -> String {
     let rows = parameter_rows("", &tool.input_schema.clone().into());
-    format!("### `{}`\n\n{}\n\n{}", tool.name, tool.description, table(&["Parameter", "Type", "Meaning"], rows))
+    let set = tool.set.map(|set| format!(" In the set `{set}`.")).unwrap_or_default();
+    format!("### `{}`\n\n{}{set}\n\n{}", tool.name, tool.description, table(&["Parameter", "Type", "Meaning"], rows))
 }
 
 /// A row for each property, followed by those of the objects that it lists.

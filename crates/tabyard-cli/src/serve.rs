@@ -19,7 +19,7 @@ use tokio::net::TcpListener;
 use crate::ending::until_told_to_end;
 use crate::live;
 use crate::mcp::incoming::{Incoming, MAX_MESSAGE_BYTES};
-use crate::mcp::{FolderFlag, Server};
+use crate::mcp::{FolderFlag, Server, ToolsFlag};
 
 const SHORTEST_TOKEN: usize = 16;
 
@@ -43,9 +43,12 @@ pub(crate) struct Options {
     folder: FolderFlag,
     #[command(flatten)]
     view: live::Flag,
+    #[command(flatten)]
+    tools: ToolsFlag,
 }
 
 pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Result<()> {
+    let caller = options.tools.setting().into_iter().fold(caller, |caller, (key, sets)| caller.set(key, sets));
     let (port, given) = (options.port.map_or_else(|| config.require(&PORT), Ok)?, config.get(&TOKEN)?);
     let token = given.clone().map_or_else(Secret::random, usable)?;
     let (folder, address) = (options.folder.folder()?, Address::of(&config)?);

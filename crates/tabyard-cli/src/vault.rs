@@ -1,14 +1,13 @@
 //! `tabyard vault`: the person's side of the vault.
 
-use std::fs::File;
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use tabyard::policy::Origin;
 use tabyard::vault::{FileStore, Item, Kind, Lock, Part, Prompt, Question, Store, Terminal, Vault, read_export};
 use tabyard::{Config, Error, ErrorCode, Result, Secret};
 
-const MAX_INPUT_BYTES: u64 = 32 << 20;
+use crate::input::read_text;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -214,20 +213,6 @@ fn complete(item: Item, parts: &[Part], needed: usize, values: Vec<Secret>) -> R
     match parts[..needed].iter().find(|part| item.get(**part).is_none()) {
         Some(part) => Err(Error::invalid(format!("The {part} is empty"), "Give it on a line of its own")),
         None => Ok(item),
-    }
-}
-
-fn read_text(path: &Path) -> Result<String> {
-    let read = |source: &mut dyn Read| std::io::read_to_string(source.take(MAX_INPUT_BYTES + 1));
-    let text =
-        if path == "-" { read(&mut std::io::stdin()) } else { File::open(path).and_then(|mut file| read(&mut file)) };
-    match text {
-        Ok(text) if text.len() as u64 <= MAX_INPUT_BYTES => Ok(text),
-        Ok(_) => Err(Error::invalid("The input is larger than 32 MiB", "Split it")),
-        Err(error) => Err(Error::invalid(
-            format!("`{}` cannot be read: {error}", path.display()),
-            "Give a file that is saved as UTF-8",
-        )),
     }
 }
 

@@ -52,7 +52,11 @@ pub(crate) struct Fixture {
 impl Fixture {
     pub(crate) async fn start(address: IpAddr) -> io::Result<Self> {
         let (site, mut servers) = (Arc::<Site>::default(), JoinSet::new());
-        let routes = Router::new().route("/told", get(told)).route("/held", get(held)).fallback(page);
+        let routes = Router::new()
+            .route("/told", get(told))
+            .route("/held", get(held))
+            .route("/guarded", get(guarded))
+            .fallback(page);
         let mut listen = async || {
             let listener = TcpListener::bind((address, 0)).await?;
             let origin = format!("http://{}", listener.local_addr()?);
@@ -83,6 +87,16 @@ impl Fixture {
 async fn told(State(site): State<Arc<Site>>, Query(mut query): Query<HashMap<String, String>>) -> impl IntoResponse {
     site.heard.send_modify(|heard| heard.facts.extend(query.remove("fact")));
     [(header::CACHE_CONTROL, "no-store")]
+}
+
+/// Takes any HTTP login, which it hears as a fact.
+async fn guarded(State(site): State<Arc<Site>>, headers: HeaderMap) -> Response {
+    let Some(login) = headers.get(header::AUTHORIZATION).and_then(|login| login.to_str().ok()) else {
+        return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Basic realm=\"fixture\"")], "Sign in")
+            .into_response();
+    };
+    site.heard.send_modify(|heard| heard.facts.push(login.to_owned()));
+    Html("Signed in").into_response()
 }
 
 /// Stays unanswered until released. The server drops this future when the browser hangs up.

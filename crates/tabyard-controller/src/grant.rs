@@ -106,8 +106,14 @@ impl Grant {
 
     /// Refuses an action that needs a capability which this lacks.
     pub(crate) fn admit(&self, action: &Action) -> Result<()> {
-        let loads_a_page = matches!(action, Action::OpenTab(open) if open.page.is_some());
-        let mut needed = [action.kind().feature()].into_iter().chain(loads_a_page.then_some(Feature::Navigate));
+        let implied = match action {
+            Action::OpenTab(open) if open.page.is_some() => Some(Feature::Navigate),
+            // A mocked answer can hold a script.
+            Action::Mock(_) => Some(Feature::Evaluate),
+            Action::ReadRequests(read) if read.include_values => Some(Feature::Cookies),
+            _ => None,
+        };
+        let mut needed = [action.kind().feature()].into_iter().chain(implied);
         match needed.find(|feature| !self.capabilities.contains(feature)) {
             Some(lacking) => Err(Error::new(
                 ErrorCode::Blocked,

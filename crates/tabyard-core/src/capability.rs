@@ -18,7 +18,7 @@ named! {
         Interact = "interact",
         /// Running scripts.
         Evaluate = "evaluate",
-        /// Reading and writing cookies.
+        /// Reading and writing cookies and storage.
         Cookies = "cookies",
         /// Uploads and downloads.
         Files = "files",
@@ -26,6 +26,10 @@ named! {
         State = "state",
         /// Pictures and the viewport.
         Screenshot = "screenshot",
+        /// Another device, place or network.
+        Emulation = "emulation",
+        /// Reading and mocking requests.
+        Network = "network",
         /// Answering dialogs.
         Dialogs = "dialogs",
         /// Commands and events of the Chrome DevTools Protocol.
@@ -81,8 +85,10 @@ named! {
         Points = "points",
         /// A click with another button, a count or modifier keys.
         ClickOptions = "click_options",
-        /// A screenshot of one element, as a JPEG, annotated or scaled down.
+        /// A screenshot of one element, as a JPEG, annotated, scaled down or of one band.
         ScreenshotOptions = "screenshot_options",
+        /// A reload that goes past the cache.
+        HardReload = "hard_reload",
         /// Choosing several options at once.
         MultipleSelect = "multiple_select",
         /// Loading `data:` URLs.
@@ -121,9 +127,11 @@ impl Detail {
                 (shot.selector.is_some()
                     || shot.format != ImageFormat::Png
                     || shot.annotate
+                    || shot.band.is_some()
                     || shot.max_side != Screenshot::LONGEST_SIDE)
                     .then_some((Self::ScreenshotOptions, "Take a plain PNG of the viewport or the page")),
             ],
+            Action::Reload(reload) => vec![reload.ignore_cache.then_some((Self::HardReload, "Reload plainly"))],
             Action::SelectOption(select) => {
                 vec![(select.options.len() > 1).then_some((Self::MultipleSelect, "Choose one option"))]
             }
@@ -176,6 +184,7 @@ impl Capabilities {
         let action = match detail {
             Detail::Points | Detail::ClickOptions => ActionKind::Click,
             Detail::ScreenshotOptions => ActionKind::Screenshot,
+            Detail::HardReload => ActionKind::Reload,
             Detail::MultipleSelect => ActionKind::SelectOption,
             Detail::DataUrls | Detail::HostlessUrls | Detail::Popups => ActionKind::Navigate,
             Detail::ForeignFrames | Detail::ClosedShadowRoots | Detail::Layout => ActionKind::TakeSnapshot,

@@ -30,6 +30,26 @@ named! {
     }
 }
 
+named! {
+    /// How much an [`Event`] matters. The least comes first.
+    pub enum Level {
+        /// `console.debug`.
+        Debug = "debug",
+        /// `console.log` and its like, and dialogs.
+        Info = "info",
+        /// `console.warn`, and the browser's own warnings.
+        Warning = "warning",
+        /// `console.error`, uncaught exceptions, and failed or blocked requests.
+        Error = "error",
+    }
+}
+
+impl EventKind {
+    fn usual_level(self) -> Level {
+        if matches!(self, Self::Console | Self::Dialog) { Level::Info } else { Level::Error }
+    }
+}
+
 record! {
     /// Something that a page did.
     pub struct Event {
@@ -39,6 +59,10 @@ record! {
         kind: EventKind,
         /// The page's words. Untrusted.
         text: String,
+    }
+    with {
+        /// A console message's level.
+        level: Option<Level> = None,
     }
 }
 
@@ -60,6 +84,8 @@ record! {
         tab: Option<TabId> = None,
         /// Only these kinds. Empty means all.
         kinds: Vec<EventKind> = Vec::new(),
+        /// Only those of this level and above.
+        level: Level = Level::Debug,
     }
 }
 
@@ -67,6 +93,7 @@ impl EventFilter {
     fn admits(&self, event: &Event) -> bool {
         self.tab.as_ref().is_none_or(|tab| *tab == event.tab)
             && (self.kinds.is_empty() || self.kinds.contains(&event.kind))
+            && event.level.unwrap_or(event.kind.usual_level()) >= self.level
     }
 }
 

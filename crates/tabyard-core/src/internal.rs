@@ -17,6 +17,7 @@ pub use crate::policy::hosts::HostPattern;
 pub use crate::policy::resolved_host::{ResolvedHost, look_up};
 pub use crate::policy::rules::AddressRules;
 pub use crate::resolve::may_claim;
+pub use crate::secret::REDACTED;
 
 /// Locks a mutex even if it is poisoned, since no critical section in tabyard leaves its data half changed.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

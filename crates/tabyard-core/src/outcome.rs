@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::action::{Bytes, CdpAnswer, CdpEvents, Cookie, Fields, File, ImageFormat, Rows, View};
+use crate::action::{
+    ActiveMock, Bytes, CdpAnswer, CdpEvents, Cookie, Emulation, Fields, File, ImageFormat, PageTool, RequestList, Rows,
+    StorageState, View, Vitals,
+};
 pub use crate::changes::{ChangeKind, Changes, Differences, LateRequest};
 use crate::event::RecentEvents;
 
@@ -76,7 +79,7 @@ pub enum Output {
     Scrolled(Scrolled),
     /// A page's fields.
     Fields(Fields),
-    /// A finished download.
+    /// A finished download, or a printed page.
     File(File),
     /// A script's value.
     Value(serde_json::Value),
@@ -88,6 +91,20 @@ pub enum Output {
     Image(Image),
     /// A session as it is.
     View(View),
+    /// Where in the viewport the pointer is.
+    Pointer(Point),
+    /// A tab's requests.
+    Requests(RequestList),
+    /// A session's mock rules, in the order in which they are tried.
+    Mocks(Vec<ActiveMock>),
+    /// What a session emulates.
+    Emulation(Emulation),
+    /// A session's cookies and storage.
+    State(StorageState),
+    /// A page's Web Vitals.
+    Vitals(Vitals),
+    /// The tools that a page offers.
+    PageTools(Vec<PageTool>),
     /// The answer to a raw command.
     Cdp(CdpAnswer),
     /// Raw events.
@@ -103,6 +120,14 @@ pub enum Effect {
     Navigated(Page),
     /// The page was loaded again, to end a script of the caller's before a secret is filled in.
     Reloaded,
+    /// The action would have loaded the page again in a person's browser, and has not.
+    NotReloaded(NoReload),
+    /// This origin's certificate is not trusted, and was accepted since it is on loopback or in `trust_hosts`.
+    CertificateAccepted(String),
+    /// This origin asks for HTTP credentials, and the session has none for it.
+    CredentialsNeeded(String),
+    /// This origin has refused the session's HTTP credentials.
+    CredentialsRefused(String),
     /// A navigation began, and its server has not answered yet.
     NavigationPending,
     /// The tab tried to load this URL and shows an error page.
@@ -148,6 +173,18 @@ pub enum Effect {
     Pending(Vec<String>),
     /// How the page has changed. Only an [observing](crate::Browser::observing) handle gets this.
     Changed(Box<Changes>),
+}
+
+named! {
+    /// Why a page was not loaded again.
+    pub enum NoReload {
+        /// Only the address's fragment has changed.
+        SameDocument = "same_document",
+        /// The page has taken the key for itself.
+        KeyTaken = "key_taken",
+        /// The page has answered a POST, which would be sent again.
+        Posted = "posted",
+    }
 }
 
 record! {

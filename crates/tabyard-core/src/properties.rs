@@ -11,6 +11,10 @@ use crate::action::{File, Key, KeyChord, Modifier};
 use crate::policy::{Origin, displayed_url, parse_url};
 use crate::{Config, Named, Policy, Provenance, Ref, Selector, SessionSecrets};
 
+pub(crate) fn seeded() -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+}
+
 /// Text made of these pieces, which reaches more of a parser than random characters do.
 fn made_of(pieces: &'static [&'static str]) -> impl Strategy<Value = String> {
     prop::collection::vec(select(pieces), 0..6).prop_map(|pieces| pieces.concat())
@@ -28,7 +32,7 @@ fn knowing(secret: &str) -> SessionSecrets {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn every_spelling_of_a_ref_names_it(number: u64, mark in select(&["", "@", "ref="]), space in "[ \t\n]{0,2}") {

@@ -1,5 +1,6 @@
 //! Text that must not reach a log, an error or a report by accident.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use secrecy::{ExposeSecret, SecretString};
@@ -8,7 +9,8 @@ use subtle::ConstantTimeEq;
 
 use crate::{Error, ErrorCode, Result};
 
-pub(crate) const REDACTED: &str = "[redacted]";
+/// What stands in a secret's place.
+pub const REDACTED: &str = "[redacted]";
 
 /// Text that `Debug` hides, that has no `Display`, and that is wiped from memory when it is dropped.
 ///
@@ -58,6 +60,13 @@ impl Secret {
 
     pub(crate) fn serialize_optional<S: Serializer>(secret: &Option<Self>, serializer: S) -> Result<S::Ok, S::Error> {
         secret.as_ref().map(Self::expose).serialize(serializer)
+    }
+
+    pub(crate) fn serialize_map<S: Serializer>(
+        secrets: &BTreeMap<String, Self>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(secrets.iter().map(|(name, secret)| (name, secret.expose())))
     }
 
     pub(crate) fn serialize_list<S: Serializer>(secrets: &[Self], serializer: S) -> Result<S::Ok, S::Error> {

@@ -34,6 +34,8 @@ pub(crate) struct Link {
     pub(crate) traits: Traits,
     pub(crate) is_mac: bool,
     pub(crate) middle_click_pastes: bool,
+    /// Such as `156`.
+    pub(crate) major_version: String,
     /// What tab lists call a shared browser.
     pub(crate) name: Option<String>,
     pub(crate) claims: Claims,
@@ -88,6 +90,7 @@ impl Connection {
             browser: browser.clone(),
             is_mac: traits.is_mac.unwrap_or_else(|| version.user_agent.contains("Macintosh")),
             middle_click_pastes: version.user_agent.contains("X11") && !traits.lacks_selection_clipboard,
+            major_version: version.product.split(['/', '.']).nth(1).unwrap_or_default().to_owned(),
             traits,
             staging: staging.path().into(),
             download_redirect: DownloadRedirect::new(state.map(|state| state.join("downloads"))),

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::Result;
 use url::Url;
 
 use crate::connection::Link;
@@ -33,23 +32,27 @@ impl Link {
         let sessions = self.sessions();
         let tab = sessions.iter().find_map(|session| session.tab_of_frame(&request.frame_id));
         let verdict = match (&tab, Url::parse(request.url())) {
-            (Some(tab), Ok(url)) if tab.shared.senders.are_judged() => tab
-                .shared
-                .check_resource(Some(tab), &request, &url)
-                .await
-                .inspect_err(|refusal| tab.note_block(&request, refusal)),
-            (None, Ok(url)) => self.check_without_tab(sessions, &request, &url).await,
-            _ => Ok(()),
+            (Some(tab), Ok(url)) if tab.shared.senders.are_judged() => {
+                let checked = tab.shared.check_resource(Some(tab), &request, &url).await;
+                checked
+                    .inspect_err(|refusal| tab.note_block(&request, refusal))
+                    .map_or(Verdict::Fail, |()| Verdict::Continue)
+            }
+            (None, Ok(url)) => self.judge_without_tab(sessions, &request, &url).await,
+            _ => Verdict::Continue,
         };
-        request.conclude(&self.browser, if verdict.is_ok() { Verdict::Continue } else { Verdict::Fail });
+        request.conclude(&self.browser, verdict);
     }
 
     /// The request of a worker that no tab owns, of a frame that has not been announced yet, or of a person's tab.
-    async fn check_without_tab(&self, mut sessions: Vec<Arc<Session>>, request: &HeldRequest, url: &Url) -> Result<()> {
+    async fn judge_without_tab(&self, mut sessions: Vec<Arc<Session>>, request: &HeldRequest, url: &Url) -> Verdict {
         let mut request = request.clone();
         let described = self.browser.ask("Target.getTargetInfo", json!({ "targetId": request.frame_id })).await;
         if let Ok(Described { target_info: target }) = described {
             sessions.retain(|session| session.shared.has_context(target.browser_context_id.as_deref()));
+            if sessions.iter().any(|session| session.shared.has_offline_workers()) {
+                return Verdict::NetworkError;
+            }
             // A person's tab shows where it is going if they have typed that, and otherwise the page that asks.
             let is_typed = target.kind == "page" && target.opener_id.is_none() && request.named_sender().is_none();
             request.target_url = (is_typed || target.kind.ends_with("worker")).then_some(target.url);
@@ -62,6 +65,6 @@ impl Link {
                 Err(refusal) => session.shared.memory.record_block(refusal),
             }
         }
-        verdict
+        verdict.map_or(Verdict::Fail, |()| Verdict::Continue)
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tabyard_core::policy::displayed_url;
 use tabyard_engine::{Attempt, Document};
 
 use crate::cdp::Channel;
@@ -48,6 +49,45 @@ pub(crate) struct RemoteObject {
 pub(crate) struct Exception {
     text: String,
     pub(crate) exception: Option<RemoteObject>,
+    #[serde(default)]
+    stack_trace: StackTrace,
+    /// Where it was thrown. A syntax error has this, and no stack.
+    #[serde(flatten)]
+    place: CallFrame,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct StackTrace {
+    call_frames: Vec<CallFrame>,
+}
+
+/// Its numbers count from 0.
+#[derive(Default, Clone, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct CallFrame {
+    function_name: String,
+    url: String,
+    line_number: i64,
+    column_number: i64,
+}
+
+impl StackTrace {
+    /// The words followed by this stack, unless they hold an `Error`'s own.
+    pub(crate) fn after(&self, words: String) -> String {
+        const MOST_FRAMES: usize = 5;
+        let frames = self.call_frames.iter().filter(|frame| !frame.url.is_empty()).take(MOST_FRAMES);
+        let lines = frames.map(|CallFrame { function_name, url, line_number, column_number }| {
+            let place =
+                format!("{}:{}:{}", displayed_url(url), line_number.saturating_add(1), column_number.saturating_add(1));
+            if function_name.is_empty() {
+                format!("\n    at {place}")
+            } else {
+                format!("\n    at {function_name} ({place})")
+            }
+        });
+        if words.contains("\n    at ") { words } else { words + &lines.collect::<String>() }
+    }
 }
 
 impl Evaluated {
@@ -69,6 +109,11 @@ impl RemoteObject {
 }
 
 impl Exception {
+    pub(crate) fn words_with_place(&self) -> String {
+        let place = StackTrace { call_frames: vec![self.place.clone()] };
+        place.after(self.stack_trace.after(self.words()))
+    }
+
     pub(crate) fn words(&self) -> String {
         self.exception.as_ref().map_or_else(|| self.text.clone(), RemoteObject::words)
     }

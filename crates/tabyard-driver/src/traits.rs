@@ -11,7 +11,7 @@ use crate::Sharing;
 use crate::dialect::{Chromium, Dialect, Lightpanda};
 
 /// Named one by one, so that a new kind is not declared before it is served.
-const ACTIONS: [ActionKind; 35] = {
+const ACTIONS: [ActionKind; 47] = {
     use ActionKind::*;
     [
         Navigate,
@@ -47,6 +47,18 @@ const ACTIONS: [ActionKind; 35] = {
         Screenshot,
         Glance,
         Resize,
+        Reload,
+        Authenticate,
+        ReadRequests,
+        Mock,
+        Emulate,
+        ExportState,
+        ImportState,
+        PrintPdf,
+        OperateMouse,
+        ReadVitals,
+        ListPageTools,
+        CallPageTool,
         SendCdp,
         ReadCdpEvents,
     ]
@@ -157,7 +169,14 @@ impl Traits {
     pub fn capabilities(&self) -> Capabilities {
         let mut lacks: BTreeSet<_> = self.dialect().lacks().iter().copied().collect();
         lacks.extend((!self.loads_data_urls).then_some(Detail::DataUrls));
-        Capabilities::of(ACTIONS.into_iter().filter(|kind| kind.needs().iter().all(|detail| !lacks.contains(detail))))
+        let is_served = |kind: &ActionKind| {
+            // A saved state would replace what a person's own sites have stored.
+            let is_withheld = *kind == ActionKind::ImportState && self.jar == Jar::Borrowed;
+            !(is_withheld
+                || self.dialect().unserved().contains(kind)
+                || kind.needs().iter().any(|it| lacks.contains(it)))
+        };
+        Capabilities::of(ACTIONS.into_iter().filter(is_served))
             .lacks(lacks)
             .isolated_cookies(matches!(self.jar, Jar::PerSession | Jar::Whole))
             .guard(GuardDepth::Requests)

@@ -34,6 +34,9 @@ pub trait EventInput: Sync {
     /// Sends one event of the mouse.
     fn send_mouse(&self, event: MouseInput<'_>) -> Sent;
 
+    /// Where the latest event has left the pointer, and the button that is down.
+    fn pointer(&self) -> (Option<Point>, Option<MouseButton>);
+
     /// Sends one event of the keyboard.
     fn send_key(&self, event: KeyInput<'_>) -> Sent;
 

@@ -16,11 +16,13 @@
 mod action;
 mod aliases;
 mod clipboard;
+mod devices;
 mod document;
 mod downloads;
 mod fault;
 mod input;
 mod matches;
+mod network;
 mod progress;
 mod protocol;
 mod refs;
@@ -31,13 +33,17 @@ mod tab;
 
 pub use action::{ActionRun, Reach};
 pub use aliases::Aliases;
+pub use devices::{DeviceProfile, DeviceSystem, Throttle};
 pub use document::{Document, DocumentId, Frame};
 pub use downloads::{Download, DownloadStage, Downloads};
 pub use fault::{Attempt, Fault, Rejection};
 pub use input::{
     CommandInput, DragStage, EventInput, Input, KeyInput, MouseInput, PointerCommand, PointerResult, Sent,
 };
-pub use protocol::{Abilities, Capture, Clip, Departure, History, Protocol, StoredPage, Topic};
+pub use network::{
+    HttpLogins, LONGEST_BODY, Login, MockRules, MockedRequest, MockedResponse, RequestLog, Traffic, readable_body,
+};
+pub use protocol::{Abilities, BodyOf, Capture, Clip, Departure, History, Protocol, StoredPage, Topic};
 pub use roster::Roster;
 pub use session::{SessionContext, SessionMemory};
 pub use sleep::{SavedTab, SavedTabs, TabRestored, words_of_waking};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use tabyard_core::action::{Bytes, File, ImageFormat, Navigate};
+use tabyard_core::action::{Bytes, File, ImageFormat, Navigate, PrintPdf};
 use tabyard_core::outcome::{Dialog, Size};
 use tabyard_core::{Action, Output, Result, async_trait};
 use tabyard_page::{Area, ElementId, Rested, WorkStep};
@@ -98,10 +98,11 @@ pub trait Protocol: Send + Sync + 'static {
     /// Goes one step through the tab's history. `None` if there is no page in that direction.
     async fn traverse(&self, forward: bool) -> Attempt<Option<Departure>>;
 
-    /// Loads the page again, past any cache or service worker. Says whether the protocol can.
-    async fn reload(&self) -> Attempt<bool> {
-        Ok(false)
-    }
+    /// Loads the page again. `None` if the protocol cannot go past every cache and service worker, as asked.
+    async fn reload(&self, ignore_cache: bool) -> Attempt<Option<Departure>>;
+
+    /// Has the session's tabs answer the challenges of each origin that [`HttpLogins`](crate::HttpLogins) has now.
+    async fn expect_challenges(&self) {}
 
     /// Ends the navigation under way, now or before the next action.
     fn stop_loading(&self);
@@ -147,6 +148,16 @@ pub trait Protocol: Send + Sync + 'static {
         false
     }
 
+    // Requests
+
+    /// Lets what the page has already reported arrive.
+    async fn catch_up(&self) {}
+
+    /// A body of the request that was [logged](TabState::log_traffic) under this key, if the browser still has it.
+    async fn read_body(&self, _key: &str, _part: BodyOf) -> Option<Bytes> {
+        None
+    }
+
     // Input
 
     /// The tab's mouse and keyboard.
@@ -169,6 +180,11 @@ pub trait Protocol: Send + Sync + 'static {
 
     /// Takes a picture. A protocol with only one format may give that.
     async fn capture(&self, capture: Capture) -> Attempt<(Bytes, ImageFormat)>;
+
+    /// Prints the page to a PDF.
+    async fn print(&self, _print: &PrintPdf) -> Attempt<Bytes> {
+        Err(Fault::unsupported("print", "Take a screenshot"))
+    }
 
     /// Changes the viewport.
     async fn set_viewport(&self, size: Size) -> Attempt<()>;
@@ -213,6 +229,8 @@ pub struct Abilities {
     pub is_polled: bool,
     /// Whether its requests come as events.
     pub reports_requests: bool,
+    /// Whether it answers HTTP challenges from the session's logins, rather than from a URL.
+    pub answers_challenges: bool,
     /// Whether elements have real boxes. Made-up ones lead the pointer to an element of the top document only.
     pub has_layout: bool,
     /// Whether frames of another origin can be entered.
@@ -242,6 +260,15 @@ pub enum Topic {
     Page,
     /// The session's downloads. Asking must not touch a page, which may be stuck.
     Downloads,
+}
+
+/// One of the two bodies of an exchange.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BodyOf {
+    /// What was sent.
+    Request,
+    /// What was received.
+    Response,
 }
 
 /// How a navigation has set out.

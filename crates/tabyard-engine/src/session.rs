@@ -5,7 +5,9 @@ use std::fmt;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
+use tabyard_core::action::Emulation;
 use tabyard_core::event::EventLog;
+use tabyard_core::internal::lock;
 use tabyard_core::outcome::Size;
 use tabyard_core::{DialogPolicy, Policy, Provenance, SessionSecrets, SessionSpec, TabId};
 use tabyard_page::{Entered, News};
@@ -13,7 +15,7 @@ use tokio::sync::RwLock;
 
 use crate::clipboard::Clipboard;
 use crate::refs::Refs;
-use crate::{Aliases, Downloads, SavedTabs};
+use crate::{Aliases, DeviceProfile, Downloads, HttpLogins, MockRules, RequestLog, SavedTabs};
 
 /// The names under which forms send a secret.
 const SECRET_PARAMETERS: [&str; 11] =
@@ -24,6 +26,14 @@ const SECRET_PARAMETERS: [&str; 11] =
 pub struct SessionMemory {
     /// What its pages have reported.
     pub events: EventLog,
+    /// Its pages' requests.
+    pub requests: RequestLog,
+    /// What answers them in place of their servers.
+    pub mocks: MockRules,
+    /// What answers their servers' challenges.
+    pub logins: HttpLogins,
+    /// What its pages see in place of the browser's own.
+    pub emulation: Mutex<Emulation>,
     /// Its downloads that no call has taken yet.
     pub downloads: Downloads,
     /// The ids of tabs that were brought back under others.
@@ -40,13 +50,21 @@ pub struct SessionMemory {
     pub(crate) scripted_origins: Mutex<BTreeSet<String>>,
 }
 
+impl SessionMemory {
+    /// The phone or tablet that it emulates.
+    pub fn device(&self) -> Option<DeviceProfile> {
+        lock(&self.emulation).device.and_then(DeviceProfile::of)
+    }
+}
+
 /// What a session's tabs in one browser share.
 pub struct SessionContext {
     /// Where its pages may go.
     pub policy: Arc<Policy>,
     /// What outlasts the browser.
     pub memory: Arc<SessionMemory>,
-    pub(crate) secrets: SessionSecrets,
+    /// What must stay out of its replies.
+    pub secrets: SessionSecrets,
     pub(crate) dialogs: DialogPolicy,
     pub(crate) refs: Refs,
     /// Locked for writing while a secret is filled in, and for reading while a script is admitted.

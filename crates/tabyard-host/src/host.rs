@@ -22,10 +22,18 @@ use crate::status::Counters;
 use crate::toolset::{Given, Toolset};
 use crate::{Address, Call, Caller, Listener, Request, ViewOpener};
 
-/// The tools that may start with a navigation, and so need nothing of a session's earlier state.
-const FRESH_STARTS: [&str; 6] =
-    ["browser_navigate", "browser_tab_open", "browser_batch", "browser_exec", "browser_execute", "browser_agent"];
-
+/// The tools that may begin a piece of work, and so need nothing of a session's earlier state.
+const FRESH_STARTS: [&str; 9] = [
+    "browser_navigate",
+    "browser_tab_open",
+    "browser_batch",
+    "browser_exec",
+    "browser_execute",
+    "browser_agent",
+    "browser_emulate",
+    "browser_mock",
+    "browser_state",
+];
 /// How long a sleeping session keeps the host from exiting.
 const LONGEST_SLEEP: Duration = Duration::from_hours(24);
 

@@ -166,6 +166,19 @@ impl BrowserSession for HostedSession {
 }
 
 fn only_reads(action: &Action) -> bool {
-    use ActionKind::{GetCookies, Glance, ListTabs, ReadContent, Screenshot, TakeSnapshot, WaitFor};
-    matches!(action.kind(), TakeSnapshot | ReadContent | WaitFor | Screenshot | Glance | ListTabs | GetCookies)
+    use ActionKind::*;
+    matches!(
+        action.kind(),
+        TakeSnapshot
+            | ReadContent
+            | WaitFor
+            | Screenshot
+            | Glance
+            | ListTabs
+            | GetCookies
+            | ReadVitals
+            | ListPageTools
+            | ReadRequests
+            | PrintPdf
+    )
 }

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use tabyard_core::config::{Home, Program, Setting};
 use tabyard_core::internal::Switches;
+use tabyard_core::policy::Origin;
 use tabyard_core::{Config, Error, Result};
 use tabyard_gate::Upstream;
 
+use crate::certificates::Certificates;
 use crate::profile::Profile;
 use crate::real::RealProfile;
 
@@ -58,7 +60,7 @@ pub(crate) static PROCESS_PER_SESSION: Setting<bool> = Setting::new(
 
 pub(crate) static HEADLESS_SHELL: Setting<bool> = Setting::new(
     "local.headless_shell",
-    "Launches `chromium-headless-shell`, which starts sooner, if it is on the PATH and no window, profile, extension, `executable` or installed copy is in use. It has no PDF viewer.",
+    "Launches `chromium-headless-shell`, which starts sooner, if it is on the PATH and no window, profile, extension, certificate setting, `executable` or installed copy is in use. It has no PDF viewer.",
 )
 .env(&["TABYARD_HEADLESS_SHELL"])
 .default_value("true");
@@ -68,6 +70,16 @@ pub(crate) static CDP_PORT: Setting<u16> = Setting::new(
     "Also opens this debugging port on loopback. Any local program can control the browser through it.",
 )
 .env(&["TABYARD_CDP_PORT"]);
+
+pub(crate) static CA_FILE: Setting<PathBuf> =
+    Setting::new("local.ca_file", "A PEM file of certificate authorities to trust beside the system's.")
+        .env(&["TABYARD_CA_FILE"]);
+
+pub(crate) static CLIENT_CERTIFICATE_ORIGINS: Setting<Vec<Origin>> = Setting::new(
+    "local.client_certificate_origins",
+    "The sites that are shown a client certificate from the system's store, if they ask for one.",
+)
+.env(&["TABYARD_CLIENT_CERTIFICATE_ORIGINS"]);
 
 /// Switches that would undo a check, with the setting that does their job.
 const MANAGED_SWITCHES: [(&str, &str); 12] = [
@@ -99,6 +111,7 @@ pub(crate) struct Settings {
     pub(crate) launch_timeout: Duration,
     pub(crate) cdp_port: Option<u16>,
     pub(crate) upstream: Option<Upstream>,
+    pub(crate) certificates: Certificates,
 }
 
 impl Settings {
@@ -125,6 +138,7 @@ impl Settings {
             launch_timeout: config.require(&LAUNCH_TIMEOUT)?,
             cdp_port: config.get(&CDP_PORT)?,
             upstream: Upstream::from_config(config)?,
+            certificates: Certificates::read(config)?,
         };
         if settings.process_per_session && (settings.has_profile() || settings.cdp_port.is_some()) {
             return Err(Error::invalid(
@@ -139,10 +153,13 @@ impl Settings {
         self.profile.is_some() || self.real_profile.is_on
     }
 
-    /// The shell has no window, loads no extension, and keeps a profile in another form.
+    /// The shell has no window, loads no extension, reads no preferences, and keeps a profile in another form.
     pub(crate) fn shell_will_do(&self) -> bool {
         let has_extension = self.switches.0.iter().any(|switch| switch.contains("extension"));
-        self.headless_shell && self.executable.is_none() && !(self.headed || self.has_profile() || has_extension)
+        self.headless_shell
+            && self.executable.is_none()
+            && self.certificates.is_empty()
+            && !(self.headed || self.has_profile() || has_extension)
     }
 }
 

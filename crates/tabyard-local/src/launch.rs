@@ -50,6 +50,7 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     };
     let profile = settings.profile.as_ref().map_or(DEFAULT_DIRECTORY, Profile::directory_name);
     seed_new_profile(&folder.join(profile))
+        .and_then(|()| settings.certificates.write_to(&folder.join(profile)))
         .map_err(|error| failed(format!("{}: {error}", folder.display()), "Check that folder's permissions"))?;
     let mut command = tabyard_system::command(program);
     command.args(data_switches).args(arguments(settings, &folder, has_display(), crate::process::is_root()));

@@ -17,6 +17,7 @@
 
 mod backend;
 mod brand;
+mod certificates;
 mod config;
 mod discover;
 mod launch;
@@ -50,6 +51,8 @@ tabyard_core::register_backend! {
         config::PROCESS_PER_SESSION,
         config::HEADLESS_SHELL,
         config::CDP_PORT,
+        config::CA_FILE,
+        config::CLIENT_CERTIFICATE_ORIGINS,
     ],
     build: LocalBackend::from_config,
 }

@@ -71,8 +71,12 @@ const DISABLED_FEATURES: &[&str] = &[
     "WebUIOmniboxPopup",
 ];
 
-/// A screenshot is taken a frame sooner.
-const ENABLED_FEATURES: &[&str] = &["CDPScreenshotNewSurface"];
+const ENABLED_FEATURES: &[&str] = &[
+    // A screenshot is taken a frame sooner.
+    "CDPScreenshotNewSurface",
+    // Pages can offer tools.
+    "WebMCP",
+];
 
 /// On Linux, selecting text would copy it, even a password, and a middle click in any session would paste it.
 const NO_SELECTION_CLIPBOARD: &[&str] = &["selectionClipboardBufferAvailable=false"];

@@ -95,9 +95,62 @@ export async function restoreDatabase(name, { version, stores }) {
  * @param {IDBDatabase} database
  * @param {SavedStore} saved
  */
-function restoreStore(database, { name, keyPath, autoIncrement, indexes, records }) {
-  const store = database.createObjectStore(name, { keyPath, autoIncrement });
-  for (const index of indexes) store.createIndex(index.name, index.keyPath, index);
+function restoreStore(database, saved) {
+  const store = database.createObjectStore(saved.name, { keyPath: saved.keyPath, autoIncrement: saved.autoIncrement });
+  for (const index of saved.indexes) store.createIndex(index.name, index.keyPath, index);
+  putRecords(store, saved);
+}
+
+/**
+ * @param {IDBObjectStore} store
+ * @param {SavedStore} saved
+ */
+function putRecords(store, { keyPath, records }) {
   for (const [key, value] of records)
     store.put(unpack(value), keyPath === null ? /** @type {IDBValidKey} */ (unpack(key)) : undefined);
+}
+
+/**
+ * Puts a saved database in place of the one of its name. Says whether it could.
+ * @param {string} name
+ * @param {SavedDatabase} saved
+ * @param {boolean} isInUse Whether a page may have it open. Deleting it would then wait, and strike later.
+ */
+export async function replaceDatabase(name, saved, isInUse) {
+  if ((await databaseNames()).includes(name)) {
+    if (isInUse) return replaceRecords(name, saved);
+    await resultOf(indexedDB.deleteDatabase(name));
+  }
+  await restoreDatabase(name, saved);
+  return true;
+}
+
+/**
+ * @param {string} name
+ * @param {SavedDatabase} saved
+ */
+async function replaceRecords(name, { version, stores }) {
+  const database = await resultOf(indexedDB.open(name));
+  try {
+    if (database.version !== version) return false;
+    if (!stores.length) return true;
+    const transaction = database.transaction(
+      stores.map((store) => store.name),
+      'readwrite',
+    );
+    try {
+      for (const saved of stores) {
+        transaction.objectStore(saved.name).clear();
+        putRecords(transaction.objectStore(saved.name), saved);
+      }
+    } catch {
+      transaction.abort();
+    }
+    return await new Promise((resolve) => {
+      transaction.oncomplete = () => resolve(true);
+      transaction.onabort = () => resolve(false);
+    });
+  } finally {
+    database.close();
+  }
 }

@@ -13,7 +13,7 @@ import { endSteps, nextSteps } from './steps.js';
 import { restoreDrafts, saveDrafts } from './drafts.js';
 import { claimValues, enteredValues, expectKeys, expectScript } from './entered.js';
 import { exposure, leaveWorkers } from './exposure.js';
-import { collapse, focusedElement, isFrame, isShown, nearest, shorten } from './dom.js';
+import { collapse, elementAt, focusedElement, isFrame, isShown, nearest, shorten } from './dom.js';
 import {
   assignValue,
   beginTyping,
@@ -58,8 +58,11 @@ import { endSections, enterSection } from './sections.js';
 import { stepToValue, submitterOf } from './setting.js';
 import { similarTo } from './similar.js';
 import { snapshot } from './snapshot.js';
-import { restoreArea, restorePart, saveArea, saveStorage } from './storage.js';
-import { changed, hasSetTimers, nextTask, painted } from './timing.js';
+import { callPageTool, listPageTools } from './page-tools.js';
+import { wasShortcutTaken, watchShortcut } from './shortcuts.js';
+import { vitals } from './vitals.js';
+import { replaceStorage, restoreArea, restorePart, saveArea, saveStorage } from './storage.js';
+import { changed, comeToRest, hasSetTimers, nextTask, painted } from './timing.js';
 import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
 import { takeStoppedSubmit } from './validation.js';
 import { cover, coverSecrets, spareSecretsIn, unmask, mask, maskSecrets } from './mask.js';
@@ -134,6 +137,13 @@ const DOCUMENT_METHODS = {
   saveStorage: (_, options) => saveStorage(options),
   restoreArea: (_, options) => restoreArea(options),
   restorePart: (_, part) => restorePart(part),
+  replaceStorage: (_, site) => replaceStorage(site),
+  vitals,
+  listPageTools,
+  callPageTool: (_, call) => callPageTool(call),
+  watchShortcut,
+  wasShortcutTaken,
+  spareSecretsAt: (_, { x, y }) => spareSecretsIn(elementAt(x, y) ?? native(document).documentElement),
   noteFileInput: (_, __, [input]) => noteFileInput(input),
   fileInput: notedFileInput,
   expectFiles: (_, count) => expectFiles(count),
@@ -159,6 +169,7 @@ const DOCUMENT_METHODS = {
   nextTask,
   reaction: () => nextTask().then(takeStoppedSubmit),
   painted,
+  comeToRest,
   changed,
   hasSetTimers,
   reviewLateEffects,
@@ -181,6 +192,7 @@ const ELEMENT_METHODS = {
   imitateClick,
   imitateHover,
   frameTransform,
+  boundsOf,
   bounds: (element, onlyIfUnseen) => {
     if (!isShown(element)) throw new Refusal('hidden');
     if (!onlyIfUnseen) bringIntoView(element, 'nearest');

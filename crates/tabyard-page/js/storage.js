@@ -1,6 +1,6 @@
 // What a site has stored in the browser, as JSON text that another browser can be given.
 
-import { databaseNames, restoreDatabase, saveDatabase } from './databases.js';
+import { databaseNames, replaceDatabase, restoreDatabase, saveDatabase } from './databases.js';
 import { pack, unpack } from './packing.js';
 
 /** @import { Packed, Room } from './packing.js' */
@@ -73,6 +73,19 @@ export async function saveStorage({ mostBytes, withCaches }) {
 export async function restorePart({ kind, name, saved }) {
   const { names, restore } = STORES[kind];
   if (!(await names()).includes(name)) await restore(name, JSON.parse(saved));
+}
+
+/**
+ * Puts these in place of any keys and databases of the same names. Gives how many of the databases it could not.
+ * @param {{ local: string | null, databases: [string, string][], isInUse: boolean }} site
+ */
+export async function replaceStorage({ local, databases, isInUse }) {
+  for (const [key, value] of JSON.parse(local ?? '[]')) localStorage.setItem(key, value);
+  let failures = 0;
+  for (const [name, saved] of databases) {
+    if (!(await replaceDatabase(name, JSON.parse(saved), isInUse).catch(() => false))) failures++;
+  }
+  return failures;
 }
 
 /** @param {FileSystemDirectoryHandle} folder */

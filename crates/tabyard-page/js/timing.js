@@ -3,6 +3,8 @@
 /** The longest wait for a frame, which a hidden or off-screen document never draws. */
 const FRAME_TIMEOUT_MS = 100;
 const CHANGE_TIMEOUT_MS = 250;
+/** Libraries take a speed from the moves of about the last tenth of a second. */
+const RESTING_MS = 120;
 
 /** In a sandbox without scripts our listeners run, but no timer does. */
 const timersRun = !matchMedia('(scripting: none)').matches;
@@ -54,4 +56,9 @@ export async function changed() {
     setOwnTimer(() => resolve(observer.disconnect()), CHANGE_TIMEOUT_MS);
   });
   await nextFrame();
+}
+
+/** A map or a list that is let go while the pointer moves flies on, and ends where nobody asked. */
+export async function comeToRest() {
+  await Promise.all([painted(), timersRun && new Promise((resolve) => setOwnTimer(resolve, RESTING_MS))]);
 }

@@ -268,3 +268,15 @@ pub struct Mark {
     /// Where.
     pub area: Area,
 }
+
+/// How the call of a page's tool has ended.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ToolResult {
+    /// With this answer.
+    Answered(String),
+    /// With this error.
+    Failed(String),
+    /// The page has no tool of that name.
+    Missing,
+}

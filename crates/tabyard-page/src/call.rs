@@ -6,7 +6,10 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tabyard_core::action::{Bytes, FillSecret, Modifier, MouseButton, Rows, ScrollMotion, TakeSnapshot, Type};
+use tabyard_core::action::{
+    Bytes, CallPageTool, FillSecret, Modifier, MouseButton, PageTool, Rows, ScrollMotion, SiteState, TakeSnapshot,
+    Type, Vitals,
+};
 use tabyard_core::outcome::Point;
 use tabyard_core::{Secret, Selector};
 
@@ -170,6 +173,8 @@ calls! { #[doc(hidden)] {
     frame_transform(frame: ElementId) -> Transform = "frameTransform"(frame, null);
     /// Scrolls as much of the element into view as fits, and gives its whole box.
     bounds(element: ElementId) -> Area = "bounds"(element, false);
+    /// The element's whole box, without scrolling.
+    bounds_as_they_are(element: ElementId) -> Area = "boundsOf"(element, null);
     /// The part of the element that is in view, after scrolling only if none is.
     part_in_view(element: ElementId) -> Area = "bounds"(element, true);
     /// Scrolls the pane around an element or a point, or else the main one.
@@ -251,6 +256,25 @@ calls! { #[doc(hidden)] {
     /// Puts back a part, unless one of its name is there.
     restore_part(part: &StoredPart) -> () =
         "restorePart"(None, { "kind": part.kind, "name": part.name, "saved": part.saved.as_ref().map(Secret::expose) });
+    /// Overwrites keys and databases. Gives how many of the databases it could not, as one that `is_in_use` by a page.
+    replace_storage(site: &SiteState, is_in_use: bool) -> usize = "replaceStorage"(None, {
+        "local": site.local_storage.as_ref().map(Secret::expose),
+        "databases": site.databases.iter().map(|(name, saved)| (name, saved.expose())).collect::<Vec<_>>(),
+        "isInUse": is_in_use
+    });
+    /// The Web Vitals, but for the slowest requests.
+    vitals() -> Vitals = "vitals"(None, null);
+    /// The tools that the page offers. `None` if the browser gives it no WebMCP.
+    list_page_tools() -> Option<Vec<PageTool>> = "listPageTools"(None, null);
+    /// Calls one of them.
+    call_page_tool(call: &CallPageTool) -> ToolResult =
+        "callPageTool"(None, { "name": call.name, "input": Value::from(call.input.clone()).to_string() });
+    /// Notes the next keys that go down.
+    watch_shortcut() -> () = "watchShortcut"(None, null);
+    /// Whether the page has taken the last of them for itself.
+    was_shortcut_taken() -> bool = "wasShortcutTaken"(None, null);
+    /// Refuses a point at which a drop could land in a sensitive field.
+    spare_secrets_at(point: Point) -> () = "spareSecretsAt"(None, point);
     /// Refuses an element that has the focus if it is, or may hide, a sensitive field. Says whether it is a field.
     spare_secret(focused: ElementId) -> bool = "spareSecret"(focused, null);
     /// Refuses an element that is or holds one.
@@ -344,6 +368,8 @@ calls! { #[doc(hidden)] {
     reaction() -> Option<String> = "reaction"(None, null);
     /// Answers once the document has changed, or soon.
     changed() -> () = "changed"(None, null);
+    /// Answers once a pointer that has just moved counts as resting.
+    come_to_rest() -> () = "comeToRest"(None, null);
     /// Answers once the present layout has been drawn.
     painted() -> () = "painted"(None, null);
 

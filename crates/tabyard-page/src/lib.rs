@@ -37,7 +37,7 @@ pub use answer::{About, Focused, Match, Matches, Piece, Viewport};
 #[doc(hidden)]
 pub use answer::{
     BoxState, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, RowsWait, ScrollResult, Selection,
-    StepToValue, Steps, TypingMethod,
+    StepToValue, Steps, ToolResult, TypingMethod,
 };
 #[doc(hidden)]
 pub use bundle::bundle;

@@ -107,6 +107,9 @@ pub fn library_source() -> &'static str {
             "markup",
             "annotate",
             "mask",
+            "shortcuts",
+            "vitals",
+            "page-tools",
             "main",
         ];
         // In a strict block, a name that two modules declare is a syntax error rather than a surprise.

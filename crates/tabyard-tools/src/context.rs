@@ -111,11 +111,16 @@ impl Context {
 
     /// Saves a file among the artifacts, and says where. It is pruned as screenshots are.
     pub async fn save_artifact(&self, file: File) -> Result<Draft> {
-        let path = Destination::Folder(Retention::UntilPruned).save(self, &file).await?.path;
-        let uri =
-            self.toolbox.shared.artifacts.keep_file(&self.browser, path.clone(), file.media_type.as_deref()).await?;
-        let mut draft = Draft::new().say(format!("Saved {} as artifact_uri={uri}", path.display()));
-        draft.files.push(SavedFile { path, send_to_channel: false });
+        self.save_readable(&Destination::Folder(Retention::UntilPruned), &file).await
+    }
+
+    /// Saves a file so that `browser_read_artifact` can read it, and says where.
+    pub(crate) async fn save_readable(&self, destination: &Destination, file: &File) -> Result<Draft> {
+        let (saved, artifacts) = (destination.save(self, file).await?, &self.toolbox.shared.artifacts);
+        let uri = artifacts.keep_file(&self.browser, saved.path.clone(), file.media_type.as_deref()).await?;
+        let mut draft =
+            saved.explain(Draft::new().say(format!("Saved {} as artifact_uri={uri}", saved.path.display())));
+        draft.files.push(SavedFile { path: saved.path, send_to_channel: false });
         Ok(draft)
     }
 

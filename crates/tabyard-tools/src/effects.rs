@@ -1,6 +1,6 @@
 //! What an action caused, in words.
 
-use tabyard_core::outcome::{LateRequest, Page};
+use tabyard_core::outcome::{LateRequest, NoReload, Page};
 use tabyard_core::{Effect, Outcome};
 
 use crate::Draft;
@@ -24,6 +24,18 @@ fn tell(draft: Draft, effect: &Effect) -> Draft {
         Effect::Navigated(page) => draft.then(arrival("The tab moved to this page", page)),
         Effect::Reloaded => draft.say("The page was loaded again, so that no script of yours can see the secret."),
 Effect::NavigationPending => draft.say("A navigation began, and its server has not answered yet."),
+        Effect::NotReloaded(reason) => draft.say(match reason {
+            NoReload::KeyTaken => "The page took the key for itself, so it was not reloaded. browser_reload does that.",
+            NoReload::Posted => "The page was not reloaded, since that would send its form again.",
+            _ => "The page was not reloaded, since the address has a fragment. browser_reload does that.",
+        }),
+        Effect::CertificateAccepted(origin) => draft
+            .say("An untrusted certificate was accepted, since its host is on loopback or in `trust_hosts`:")
+            .quote(origin),
+        Effect::CredentialsNeeded(origin) => draft
+            .say("This origin asks for an HTTP login. Fill one from browser_vault, or put USER:PASSWORD@ into the URL:")
+            .quote(origin),
+        Effect::CredentialsRefused(origin) => draft.say("This origin has refused the HTTP login:").quote(origin),
         Effect::NavigationFailed(url) => {
             draft.say("The tab shows an error page: this address did not load.").quote(url)
         }

@@ -23,11 +23,13 @@ mod captures;
 mod context;
 mod disk;
 mod effects;
+mod har;
 mod json;
 mod observing;
 mod pdf;
 mod registration;
 mod reply;
+mod saved_states;
 mod saving;
 mod schema;
 mod services;
@@ -45,10 +47,11 @@ pub use context::{Context, DEFAULT_LIMIT, HIGHEST_LIMIT};
 pub use effects::with_effects;
 pub use json::read_json;
 pub use reply::{Attachment, Draft, Reply, SavedFile};
+pub use saved_states::SavedStates;
 pub use schemars;
 pub use settings::DEVELOPER_MODE;
 pub use step::Step;
-pub use tool::{Definition, Job, Reach, Tool};
+pub use tool::{Definition, Job, Reach, Tool, ToolSet};
 pub use toolbox::{BusyGuard, Toolbox};
 
 /// What only tabyard's own crates and macros need.

@@ -2,15 +2,21 @@
 
 use serde_json::Value;
 use tabyard_core::config::{Declaration, Setting, SettingValue};
-use tabyard_core::{Config, Error, ErrorCode, Result};
+use tabyard_core::{Config, Error, ErrorCode, Named, Result, suggest};
 
 use crate::tool::{ToolEntry, find};
-use crate::tools;
+use crate::{ToolSet, tools};
 
 static ONLY: Setting<ToolNames> = Setting::new("tools.only", "Lists only these tools.").env(&["TABYARD_TOOLS_ONLY"]);
 static DISABLED: Setting<ToolNames> =
     Setting::new("tools.disabled", "Leaves these tools out. With none left, no provider is resolved.")
         .env(&["TABYARD_TOOLS_DISABLED"]);
+
+static SETS: Setting<ToolSets> = Setting::new(
+    "tools.sets",
+    "Also lists the tools of these sets. A model can call the others through `browser_more`.",
+)
+.env(&["TABYARD_TOOLS_SETS"]);
 
 /// Whether models may use raw CDP.
 pub static DEVELOPER_MODE: Setting<bool> =
@@ -18,17 +24,19 @@ pub static DEVELOPER_MODE: Setting<bool> =
         .env(&["TABYARD_DEVELOPER_MODE"])
         .default_value("false");
 
-tabyard_core::register_settings!(ONLY, DISABLED, DEVELOPER_MODE);
+tabyard_core::register_settings!(ONLY, DISABLED, SETS, DEVELOPER_MODE);
 
 /// The linked tools that the settings leave on.
 pub(crate) fn enabled_tools(config: &Config) -> Result<Vec<ToolEntry>> {
     let (only, disabled) = (config.get(&ONLY)?, config.get(&DISABLED)?);
+    let ToolSets(sets) = config.get(&SETS)?.unwrap_or_default();
     let mut entries = Vec::new();
-    for entry in tools::all() {
+    for mut entry in tools::all() {
         let is_on =
             entry.switch.map_or(Ok(true), |switch| config.require(switch))? && (entry.missing)(config).is_none();
-        let names_it = |names: &ToolNames| names.has(&entry);
-        if is_on && only.as_ref().is_none_or(names_it) && !disabled.as_ref().is_some_and(names_it) {
+        let is_wanted = only.as_ref().is_none_or(|names| names.0.contains(&entry.definition.name));
+        if is_on && is_wanted && !disabled.as_ref().is_some_and(|names| entry.is_left_out_by(&names.0)) {
+            entry.is_listed = only.is_some() || entry.definition.set.is_none_or(|set| sets.contains(&set));
             entries.push(entry);
         }
     }
@@ -44,7 +52,7 @@ pub(crate) fn program_tools(config: &Config) -> Vec<ToolEntry> {
     tools::for_programs()
         .into_iter()
         .chain(linked)
-        .filter(|entry| !disabled.as_ref().is_some_and(|names| names.has(entry)))
+        .filter(|entry| !disabled.as_ref().is_some_and(|names| entry.is_left_out_by(&names.0)))
         .collect()
 }
 
@@ -60,12 +68,6 @@ pub(crate) fn switched_off(config: &Config, name: &str) -> Option<Error> {
 
 /// Names of linked tools. Since reading them checks them, whatever checks the settings finds a wrong one.
 struct ToolNames(Vec<String>);
-
-impl ToolNames {
-    fn has(&self, entry: &ToolEntry) -> bool {
-        self.0.contains(&entry.definition.name)
-    }
-}
 
 impl SettingValue for ToolNames {
     fn expected() -> String {
@@ -83,5 +85,38 @@ impl SettingValue for ToolNames {
             find(&entries, name).map_err(|error| format!("{}. {}", error.message(), error.hint()))?;
         }
         Ok(Self(names))
+    }
+}
+
+#[derive(Default)]
+struct ToolSets(Vec<ToolSet>);
+
+impl ToolSets {
+    const ALL: &str = "all";
+
+    fn names() -> Vec<&'static str> {
+        ToolSet::names().into_iter().chain([Self::ALL]).collect()
+    }
+}
+
+impl SettingValue for ToolSets {
+    fn expected() -> String {
+        format!("a list of {}", Self::names().join(", "))
+    }
+
+    fn parse(raw: &Value) -> Option<Self> {
+        Self::read(raw).ok()
+    }
+
+    fn read(raw: &Value) -> Result<Self, String> {
+        let mut sets = Vec::new();
+        for name in Vec::<String>::parse(raw).ok_or_else(|| format!("Give {}", Self::expected()))? {
+            match ToolSet::from_name(&name) {
+                Some(set) => sets.push(set),
+                None if name.eq_ignore_ascii_case(Self::ALL) => sets.extend(ToolSet::ALL),
+                None => return Err(format!("There is no set `{name}`. {}", suggest(&name, &Self::names()))),
+            }
+        }
+        Ok(Self(sets))
     }
 }

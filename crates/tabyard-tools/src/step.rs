@@ -21,7 +21,7 @@ pub struct Step {
     pub number: u64,
     /// The tool's name. A remark has none.
     pub tool: Option<String>,
-    /// The address without its query, the selector or the `action` that the call names.
+    /// The address without its query, the selector, the `action` or the `tool` that the call names.
     pub subject: Option<String>,
     /// The remark, or the first line of tabyard's own words in the reply. `None` while the call runs.
     pub outcome: Option<String>,
@@ -36,7 +36,8 @@ impl Step {
             "data" => "data:".to_owned(),
             _ => displayed_url(&url[..url::Position::AfterPath]),
         });
-        let subject = address.as_deref().or(arguments["selector"].as_str()).or(arguments["action"].as_str());
+        let subject =
+            address.as_deref().or(["selector", "action", "tool"].into_iter().find_map(|name| arguments[name].as_str()));
         let subject = subject.map(|subject| start_of(subject, LONGEST_SUBJECT));
         Self { number: 0, tool: Some(tool.to_owned()), subject, outcome: None, error: None }
     }

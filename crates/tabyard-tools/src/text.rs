@@ -86,7 +86,7 @@ pub(crate) fn without_focus(outline: &str) -> String {
     outline.replace(" [focused] [ref=", " [ref=")
 }
 
-fn matches_among(lines: &[&str], pattern: &str) -> Vec<usize> {
+pub(crate) fn matches_among(lines: &[&str], pattern: &str) -> Vec<usize> {
     let matching = |test: &dyn Fn(&str) -> bool| -> Vec<_> { (0..lines.len()).filter(|&at| test(lines[at])).collect() };
     let literal = pattern.to_lowercase();
     let hits = matching(&|line| line.to_lowercase().contains(&literal));

@@ -52,6 +52,20 @@ impl Reach {
     }
 }
 
+tabyard_core::named! {
+    /// A group of tools that a model is shown only if the setting `tools.sets` names it. It can call them all the same.
+    pub enum ToolSet {
+        /// For someone who builds a web application.
+        Devtools = "devtools",
+        /// Saved logins.
+        State = "state",
+        /// The mouse at points.
+        Mouse = "mouse",
+        /// What pages offer through WebMCP.
+        PageTools = "page_tools",
+    }
+}
+
 /// A tool, declared as the struct of its arguments. The struct's doc comment is the description
 /// that a model reads, and each field's is that parameter's.
 ///
@@ -85,6 +99,10 @@ pub trait Tool: DeserializeOwned + JsonSchema + 'static {
     const REACH: Reach;
     /// The setting that must be on for it to be listed or called.
     const SWITCH: Option<&'static Setting<bool>> = None;
+    /// The set that it is in. A tool in none is always listed.
+    const SET: Option<ToolSet> = None;
+    /// A tool whose power it has too, so that leaving that one out leaves this out.
+    const AMOUNTS_TO: Option<&'static str> = None;
     /// Its shell command, then the parameters that are given there by position, with `?` after an optional one
     /// that comes first: `type selector? text`. By default, its name and its required parameters.
     const USAGE: Option<&'static str> = None;
@@ -118,6 +136,9 @@ pub struct Definition {
     /// Its [`Tool::USAGE`].
     #[serde(skip)]
     pub usage: Option<&'static str>,
+    /// Its [`Tool::SET`].
+    #[serde(skip)]
+    pub set: Option<ToolSet>,
 }
 
 impl Definition {
@@ -135,6 +156,8 @@ pub(crate) struct ToolEntry {
     pub(crate) definition: Definition,
     pub(crate) needs: &'static [ActionKind],
     pub(crate) reach: Reach,
+    pub(crate) is_listed: bool,
+    amounts_to: Option<&'static str>,
     pub(crate) switch: Option<&'static Setting<bool>>,
     pub(crate) missing: fn(&Config) -> Option<Error>,
     pub(crate) adapt: fn(&mut Definition, Option<&Browser>),
@@ -146,7 +169,16 @@ impl ToolEntry {
         let (description, input_schema) = schema::describe::<T>();
         let read_only = matches!(T::REACH, Reach::ReadsSession | Reach::ReadsPage | Reach::WaitsOnPage);
         Self {
-            definition: Definition { name: T::NAME.to_owned(), description, input_schema, read_only, usage: T::USAGE },
+            definition: Definition {
+                name: T::NAME.to_owned(),
+                description,
+                input_schema,
+                read_only,
+                usage: T::USAGE,
+                set: T::SET,
+            },
+            is_listed: true,
+            amounts_to: T::AMOUNTS_TO,
             needs: T::NEEDS,
             reach: T::REACH,
             switch: T::SWITCH,
@@ -154,6 +186,14 @@ impl ToolEntry {
             adapt: T::adapt,
             plan: |given, context| arguments::parse::<T>(T::NAME, given)?.plan(context),
         }
+    }
+
+    pub(crate) fn is_left_out_by(&self, names: &[impl AsRef<str>]) -> bool {
+        names.iter().map(AsRef::as_ref).any(|name| name == self.definition.name || Some(name) == self.amounts_to)
+    }
+
+    pub(crate) fn is_served_by(&self, browser: &Browser) -> bool {
+        self.needs.iter().all(|kind| browser.capabilities().supports(*kind))
     }
 }
 

@@ -120,10 +120,10 @@ impl Toolbox {
         self
     }
 
-    /// Leaves out the tools of these names.
+    /// Leaves out the tools of these names, and those that [amount to](Tool::AMOUNTS_TO) one of them.
     #[must_use]
     pub fn without(mut self, names: &[&str]) -> Self {
-        Arc::make_mut(&mut self.entries).retain(|entry| !names.contains(&entry.definition.name.as_str()));
+        Arc::make_mut(&mut self.entries).retain(|entry| !entry.is_left_out_by(names));
         self
     }
 
@@ -216,12 +216,17 @@ impl Toolbox {
         self.shared.browser.get()
     }
 
-    /// The tools to show a model.
+    /// The tools to show a model. Those of a [set](crate::ToolSet) that is not listed are only named, by `browser_more`.
     pub fn definitions(&self) -> Vec<Definition> {
+        tools::name_the_unlisted(self.described(|entry| entry.is_listed), &self.unlisted())
+    }
+
+    pub(crate) fn unlisted(&self) -> Vec<Definition> {
+        self.described(|entry| !entry.is_listed)
+    }
+
+    pub(crate) fn described(&self, is_wanted: impl Fn(&ToolEntry) -> bool) -> Vec<Definition> {
         let browser = self.shared.browser.get();
-        let is_served = |entry: &&ToolEntry| {
-            browser.is_none_or(|browser| entry.needs.iter().all(|kind| browser.capabilities().supports(*kind)))
-        };
         let describe = |entry: &ToolEntry| {
             let mut definition = entry.definition.clone();
             (entry.adapt)(&mut definition, browser);
@@ -230,7 +235,8 @@ impl Toolbox {
             }
             definition
         };
-        self.entries.iter().filter(is_served).map(describe).collect()
+        let served = self.entries.iter().filter(|entry| browser.is_none_or(|browser| entry.is_served_by(browser)));
+        served.filter(|entry| is_wanted(entry)).map(describe).collect()
     }
 
     /// Calls a tool. A failure is a reply too, in words that the model can act on.
@@ -260,7 +266,7 @@ impl Toolbox {
         }
     }
 
-    fn entry(&self, name: &str) -> Result<&ToolEntry> {
+    pub(crate) fn entry(&self, name: &str) -> Result<&ToolEntry> {
         find(&self.entries, name).map_err(|unknown| switched_off(&self.shared.config, name).unwrap_or(unknown))
     }
 
@@ -268,10 +274,23 @@ impl Toolbox {
         self.shared.browser.get_or_try_init(|| Browser::from_config(&self.shared.config)).await
     }
 
+    /// Plans a call within another. In a session other than that one's, it waits while a person has control there.
+    pub(crate) fn plan_part(&self, name: &str, arguments: Value, context: &Context) -> Result<Job> {
+        let (job, own) = self.plan(name, arguments, context.clone().with_time_left())?;
+        if own.browser.scope() == context.browser.scope() {
+            return Ok(job);
+        }
+        let activity = self.activity(&own.browser);
+        Ok(Box::pin(async move {
+            activity.handed_back().await;
+            job.await
+        }))
+    }
+
     /// Also gives the context as the arguments have narrowed it.
     pub(crate) fn plan(&self, name: &str, arguments: Value, context: Context) -> Result<(Job, Context)> {
         let (entry, browser) = (self.entry(name)?, &context.browser);
-        if !entry.needs.iter().all(|kind| browser.capabilities().supports(*kind)) {
+        if !entry.is_served_by(browser) {
             let message = format!("The provider `{}` cannot serve {name}", browser.provider());
             return Err(Error::new(ErrorCode::Unsupported, message, "Use one of the listed tools"));
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tabyard_core::action::{Field, Fields, FillSecret, FindFields, Press, Secrecy};
+use tabyard_core::action::{Authenticate, Field, Fields, FillSecret, FindFields, Press, Secrecy};
 use tabyard_core::policy::Origin;
 use tabyard_core::{Browser, Effect, Error, ErrorCode, Outcome, Result, Secret, Selector};
 use tabyard_tools::{Draft, with_effects};
@@ -65,6 +65,9 @@ impl<'a> Filling<'a> {
 
     async fn sign_in(&mut self) -> Result<()> {
         let item = self.item;
+        if self.answer_challenge().await? {
+            return Ok(());
+        }
         let filled = self.fill_found("this login", |fields| Ok(held_by(item, plan::for_login(fields)?))).await?;
         if filled.contains(&Part::Password) || item.get(Part::Password).is_none() {
             return Ok(());
@@ -80,6 +83,24 @@ impl<'a> Filling<'a> {
             return Err(Error::new(ErrorCode::NotFound, "No field for the password came after the username", hint));
         }
         self.fill(second_step).await
+    }
+
+    /// Says whether the page has met an HTTP challenge, and asks for no password itself.
+    async fn answer_challenge(&mut self) -> Result<bool> {
+        let page = self.look(None).await?;
+        let Some(origin) = page.challenger.filter(|_| page.fields.iter().all(|field| field.kind != "password")) else {
+            return Ok(false);
+        };
+        if !self.item.summary.origins.contains(&origin) {
+            // One request to another site may be refused on a page whose own form comes in two steps.
+            return if page.fields.is_empty() { Err(self.refuse(Some(origin))) } else { Ok(false) };
+        }
+        let username = self.item.get(Part::Username).cloned().unwrap_or_else(|| "".into());
+        let password = self.item.get(Part::Password).cloned().ok_or_else(|| lacks(self.item, Part::Password))?;
+        let outcome = self.browser().run(Authenticate::new(origin, username, password)).await?;
+        self.say("Answered the site's HTTP challenge with this login, and loaded the page again.".to_owned());
+        self.note(&outcome);
+        Ok(true)
     }
 
     async fn fill_found(&mut self, what: &str, choose: impl Fn(&[Field]) -> Result<Plan<'_>>) -> Result<Vec<Part>> {

@@ -115,7 +115,7 @@ async fn save_login(context: &Context, vault: &Vault, label: &str) -> Result<Dra
     vault.check_saving()?;
     let page = context.browser().run(FindFields::new()).await?.value;
     let holder = plan::for_login(&page.fields).unwrap_or_default().pop().map(|(_, field)| field.origin.clone());
-    let origin = holder.unwrap_or(page.origin).ok_or_else(|| {
+    let origin = holder.unwrap_or(page.challenger.or(page.origin)).ok_or_else(|| {
         Error::new(ErrorCode::NotFound, "This page is of no site", "Open the site's sign-in page first")
     })?;
     let saved = vault.save_login(origin, label).await?;

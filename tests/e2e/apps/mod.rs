@@ -1,9 +1,11 @@
 //! Work in software that others wrote, through refs alone, checked in that software. `cargo xtask apps` runs it.
 
+mod client_certificate;
 mod django;
 mod gitea;
 mod jupyter;
 mod orders;
+mod vite;
 mod widgets;
 
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! The pages of `tests/apps`: React with MUI, Vue with Element Plus, AG Grid, and five editors.
+//! The pages of `tests/apps`: React with MUI, Vue with Element Plus, AG Grid, five editors, Leaflet and FullCalendar.
 
 use serde_json::json;
 use tabyard::ErrorCode::{NotActionable, StaleRef};
@@ -135,4 +135,38 @@ async fn every_row_and_column_of_an_ag_grid_is_extracted() {
     assert_has(&model.0.ok("extract", json!({ "path": "stock.json" })).await, "Got 500 rows. The page claims 500.");
     let saved: serde_json::Value = serde_json::from_slice(&std::fs::read(model.0.path("stock.json")).unwrap()).unwrap();
     assert_eq!(saved, model.0.js("state.rows").await);
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask apps`"]
+async fn a_leaflet_map_is_panned_by_a_distance_and_zoomed_at_a_point() {
+    let model = on("map").await;
+    let place_at = async |x: i32, y: i32| model.0.js(&format!("state.containerPointToLatLng([{x}, {y}])")).await;
+    let point_of = async |place| model.0.js(&format!("Object.values(state.latLngToContainerPoint({place}))")).await;
+    let middle = place_at(400, 250).await;
+    model.act("drag", "Depots", json!({ "deltaX": -200, "deltaY": 100 })).await;
+    assert_eq!(point_of(&middle).await, json!([200, 350]));
+    model.act("mouse", "Depots", json!({ "action": "path", "points": [[200, 350], [300, 300], [500, 200]] })).await;
+    assert_eq!(point_of(&middle).await, json!([500, 200]));
+
+    model.act("mouse", "Depots", json!({ "action": "wheel", "x": 500, "y": 200, "deltaY": -50 })).await;
+    assert_eq!((model.0.js("state.getZoom()").await, point_of(&middle).await), (json!(11), json!([500, 200])));
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask apps`"]
+async fn a_fullcalendar_event_is_dropped_on_a_day_and_an_hour() {
+    let model = on("calendar").await;
+    let start = async || model.0.js("state.getEventById('review').startStr").await;
+    let height_of = async |hour: &str| {
+        let line = model.0.outline(json!({ "boxes": true })).await;
+        value_of(line.split_once(hour).unwrap().1, "at").split_once(',').unwrap().1.parse::<f64>().unwrap()
+    };
+    model.act("drag", "Review", json!({ "deltaY": height_of("\"11am").await - height_of("\"9am").await })).await;
+    assert_eq!(start().await, "2027-03-15T11:00:00Z");
+
+    let day = model.0.call("mouse", json!({ "action": "move", "selector": "text=Thu 18" })).await.value;
+    let reply = model.act("drag", "Review", json!({ "x": day["x"], "y": height_of("\"2pm").await })).await;
+    assert_has(&reply, "2:00");
+    assert_eq!(start().await, "2027-03-18T14:00:00Z");
 }

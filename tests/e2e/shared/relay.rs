@@ -13,7 +13,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Error, Message};
 
 use super::{Person, TOKEN, Way, start_relay};
-use crate::conformance::all_that_local_declares;
+use crate::conformance::all_on_a_persons_profile;
 use crate::stand_in::chromium::Chromium;
 use crate::support::{Agent, Home, assert_has, assert_lacks, eventually, in_time, run, value_of};
 
@@ -70,7 +70,7 @@ async fn relay_conforms_as_the_commands_set_it_up_on_a_browser_with_no_debugging
     assert_has(&doctor().await, "selected   relay");
     let config = tabyard::Config::new().with_home(tabyard::config::Home::at(home.path("tabyard")));
     let suite = Suite::new(RelayBackend::from_config(&config).unwrap());
-    let least = all_that_local_declares().isolated_cookies(false).lacks([Detail::DataUrls].into());
+    let least = all_on_a_persons_profile().lacks([Detail::DataUrls].into());
     suite.at_least(least).run().await.assert_passed();
 
     let agent = Agent::with(config).await;

@@ -11,6 +11,7 @@ mod shell;
 #[path = "../../../crates/tabyard/examples/demo/shop.rs"]
 mod shop;
 mod site;
+mod tls;
 
 use std::time::Duration;
 
@@ -21,7 +22,8 @@ pub(crate) use program::{Home, is_running, processes_with, run, run_with_input, 
 pub(crate) use server::Server;
 pub(crate) use shell::Shell;
 pub(crate) use shop::Shop;
-pub(crate) use site::{Page, Site};
+pub(crate) use site::{Page, Site, serve_routes};
+pub(crate) use tls::Certificates;
 
 /// Only ever reached by a test that is failing.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -22,7 +22,7 @@ document.addEventListener('click', event => {
 </script>"#;
 
 /// A response. In its body and headers, `$HOME`, `$OTHER` and `$PUBLIC` are the site's three origins,
-/// and `$COOKIES` is what the request carried.
+/// `$COOKIES` is what the request carried, and `$HEADERS` all of its headers.
 #[derive(Clone)]
 pub(crate) struct Page {
     status: u16,
@@ -154,6 +154,7 @@ impl Site {
                 .replace("$OTHER", &self.other)
                 .replace("$PUBLIC", &self.public)
                 .replace("$COOKIES", cookies)
+                .replace("$HEADERS", &format!("{:?}", request.headers()))
         };
         let response = page.headers.iter().fold(Response::builder().status(page.status), |response, (name, value)| {
             response.header(*name, fill(value))
@@ -165,4 +166,12 @@ impl Site {
             )
             .unwrap()
     }
+}
+
+/// Serves routes that a [`Site`] cannot, and gives their origin.
+pub(crate) async fn serve_routes(routes: axum::Router) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    origin
 }

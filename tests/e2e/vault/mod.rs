@@ -16,7 +16,7 @@ use crate::support::{Agent, Home, run_with_input};
 
 const PASSPHRASE: &str = "canary passphrase";
 /// It reads differently in each encoding.
-const PASSWORD: &str = "canary &\"ä/+?7";
+pub(crate) const PASSWORD: &str = "canary &\"ä/+?7";
 const CODE_KEY: &str = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ";
 const LOGIN_FORM: &str = "<form onsubmit='return false'><label>Email <input id=user></label>
     <label>Password <input id=pass type=password oninput='tell(`filled`)'></label><button>Sign in</button></form>";

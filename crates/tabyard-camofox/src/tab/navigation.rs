@@ -45,6 +45,12 @@ impl CamofoxTab {
         })
     }
 
+    pub(super) async fn refresh(&self) -> Attempt<Departure> {
+        let rejection = self.leave(Command::Reload).await?;
+        self.steady_look().await?;
+        Ok(rejection.map_or(Departure::Unconfirmed, |it| Departure::Aborted(browser_code(&it))))
+    }
+
     /// Sends the tab on its way, and gives the server's complaint about the page, if it has one.
     async fn leave(&self, command: Command) -> Attempt<Option<Box<Rejection>>> {
         self.state.apply(TabEvent::NavigationStarted);

@@ -38,6 +38,7 @@ impl Protocol for CamofoxTab {
         Abilities {
             is_polled: true,
             reports_requests: false,
+            answers_challenges: false,
             has_layout: true,
             reaches_foreign_frames: false,
             stops_loading_in_place: false,
@@ -113,6 +114,10 @@ impl Protocol for CamofoxTab {
 
     async fn traverse(&self, forward: bool) -> Attempt<Option<Departure>> {
         self.step_through_history(forward).await
+    }
+
+    async fn reload(&self, ignore_cache: bool) -> Attempt<Option<Departure>> {
+        if ignore_cache { Ok(None) } else { self.refresh().await.map(Some) }
     }
 
     fn stop_loading(&self) {

@@ -29,10 +29,27 @@ pub(crate) struct Options {
     folder: FolderFlag,
     #[command(flatten)]
     view: live::Flag,
+    #[command(flatten)]
+    tools: ToolsFlag,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ToolsFlag {
+    /// Also list these sets of tools: devtools, state, mouse, page_tools, or all
+    #[arg(long = "tools", value_name = "SETS")]
+    sets: Vec<String>,
+}
+
+impl ToolsFlag {
+    /// The key and the value of the setting that it stands for, if it is given.
+    pub(crate) fn setting(&self) -> Option<(&'static str, String)> {
+        (!self.sets.is_empty()).then(|| ("tools.sets", self.sets.join(",")))
+    }
 }
 
 /// Serves until the client leaves or the process is told to end, then releases every browser.
-pub(crate) async fn serve(config: Config, Options { folder, view }: Options) -> Result<()> {
+pub(crate) async fn serve(config: Config, Options { folder, view, tools }: Options) -> Result<()> {
+    let config = tools.setting().into_iter().fold(config, |config, (key, sets)| config.set(key, sets));
     let (folder, mut toolbox) = (folder.folder()?, Toolbox::from_config(config.clone()).await?);
     if let Some(folder) = &folder {
         toolbox = toolbox.in_folder(folder.clone());

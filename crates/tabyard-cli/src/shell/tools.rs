@@ -8,7 +8,9 @@ use serde_json::{Map, Value};
 use tabyard::tools::{Definition, Toolbox, read_json};
 use tabyard::{Error, Result};
 
-static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(Toolbox::catalogue);
+/// Each has a command, so none has to be reached through `browser_more`.
+static TOOLS: LazyLock<Vec<Definition>> =
+    LazyLock::new(|| Toolbox::catalogue().into_iter().filter(|tool| tool.name != "browser_more").collect());
 
 /// Parameters that hold a program, for which `-` means standard input.
 const SOURCES: [&str; 2] = ["code", "expression"];

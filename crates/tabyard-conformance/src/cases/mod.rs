@@ -21,11 +21,14 @@ macro_rules! cases {
 
 mod declaration;
 mod dialogs;
+mod emulation;
 mod files;
 mod forms;
 mod lifetime;
 mod named_elements;
 mod navigation;
+mod network;
+mod page_reports;
 mod pictures;
 mod pointer;
 mod raw;
@@ -75,6 +78,9 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Case> {
         dialogs::CASES,
         state::CASES,
         pictures::CASES,
+        emulation::CASES,
+        page_reports::CASES,
+        network::CASES,
         watching::CASES,
         tabs::CASES,
         raw::CASES,

@@ -2,8 +2,9 @@
 
 use std::net::TcpListener;
 
+use axum::http::header;
 use axum::response::Redirect;
-use tabyard_core::action::Traverse;
+use tabyard_core::action::{Reload, Traverse};
 use tabyard_core::policy::Route;
 use tabyard_core::{Effect, ErrorCode};
 
@@ -19,6 +20,8 @@ cases! {
     navigate_loads_a_data_url: [Navigate] with DataUrls;
     navigate_loads_a_blank_page: [Navigate] with HostlessUrls;
     traverse_goes_back_and_forward: [Traverse];
+    reload_asks_for_the_page_again: [Reload];
+    reload_goes_past_the_cache: [Reload] with HardReload;
     a_link_reports_where_it_led: [Click];
 }
 
@@ -73,6 +76,23 @@ async fn traverse_goes_back_and_forward(trial: &Trial<'_>) -> Checked {
         trial.told(&expected.title).await?;
     }
     Ok(())
+}
+
+async fn reload_asks_for_the_page_again(trial: &Trial<'_>) -> Checked {
+    let page = trial.open("<title>Again</title>").await?;
+    same("the page", trial.run(Reload::new()).await?.value.title, "Again")?;
+    let request = page.url.replace(&trial.fixture.home, "GET ");
+    same("the number of requests", trial.times_told(&request), 2)?;
+    trial.browser.navigate(&page.url).await?;
+    same("the number after navigating to the same address", trial.times_told(&request), 3)
+}
+
+async fn reload_goes_past_the_cache(trial: &Trial<'_>) -> Checked {
+    let script =
+        trial.fixture.serve(([(header::CACHE_CONTROL, "max-age=600"), (header::CONTENT_TYPE, "text/javascript")], "0"));
+    trial.open(&format!("<script src='{script}'></script>")).await?;
+    trial.run(Reload::new().ignore_cache(true)).await?;
+    same("the number of requests for the script", trial.times_told(&format!("GET {script}")), 2)
 }
 
 async fn a_link_reports_where_it_led(trial: &Trial<'_>) -> Checked {

@@ -1,7 +1,7 @@
-//! Screenshots and the viewport.
+//! Screenshots, PDFs and the viewport.
 
 use imagesize::ImageType;
-use tabyard_core::action::{ImageFormat, Resize, Screenshot};
+use tabyard_core::action::{ImageFormat, PrintPdf, Resize, Screenshot};
 use tabyard_core::outcome::{Image, Size};
 
 use crate::trial::{Checked, Trial, demand, same};
@@ -10,6 +10,7 @@ cases! {
     screenshot_shows_the_viewport_or_the_whole_page: [Screenshot];
     screenshot_shows_no_secret: [Screenshot, Press];
     screenshot_takes_one_element_as_a_jpeg: [Screenshot] with ScreenshotOptions;
+    pdf_is_printed_with_the_style_for_print: [PrintPdf];
     resize_changes_what_the_page_measures: [Resize];
 }
 
@@ -62,6 +63,18 @@ async fn screenshot_takes_one_element_as_a_jpeg(trial: &Trial<'_>) -> Checked {
     let smaller = trial.run(Screenshot::new().selector(Some("p".parse()?)).max_side(60)).await?.value;
     measure(&smaller, ImageType::Png)?;
     same("the size once scaled down", smaller.size, Size::new(60, 40))
+}
+
+async fn pdf_is_printed_with_the_style_for_print(trial: &Trial<'_>) -> Checked {
+    trial.open("<style>@media print { p { break-before: page } }</style>One<p>Two<p>Three").await?;
+    let file = trial.run(PrintPdf::new()).await?.value;
+    let text = String::from_utf8_lossy(&file.bytes);
+    demand!(
+        text.starts_with("%PDF-") && text.contains("/Count 3"),
+        "its {} bytes are no PDF of three pages",
+        file.bytes.len()
+    );
+    Ok(())
 }
 
 async fn resize_changes_what_the_page_measures(trial: &Trial<'_>) -> Checked {

@@ -1,6 +1,8 @@
 //! Clicking, hovering, dragging and scrolling.
 
-use tabyard_core::action::{Aim, Click, Modifier, MouseButton, Scroll, ScrollMotion};
+use tabyard_core::action::{
+    Aim, Click, Drag, DragTarget, Modifier, MouseButton, MouseStep, OperateMouse, Scroll, ScrollMotion,
+};
 use tabyard_core::outcome::Point;
 use tabyard_core::{Effect, ErrorCode};
 
@@ -15,6 +17,8 @@ cases! {
     click_takes_a_button_a_count_and_modifiers: [Click] with ClickOptions;
     hover_moves_the_pointer_onto_its_element: [Hover];
     drag_drops_on_its_target: [Drag];
+    drag_goes_by_a_distance_or_to_a_point: [Drag];
+    mouse_follows_a_path_within_an_element_and_turns_its_wheel: [OperateMouse];
     scroll_moves_the_page_and_says_how_far: [Scroll];
 }
 
@@ -99,6 +103,31 @@ async fn drag_drops_on_its_target(trial: &Trial<'_>) -> Checked {
         .await?;
     trial.browser.drag("#card", "#lane").await?;
     trial.told("dropped card").await
+}
+
+/// Its middle is at 200,150.
+const PAD: &str = "<div style='position: fixed; left: 100px; top: 100px; width: 200px; height: 100px'>Pad</div><script>
+    let start;
+    onmousedown = (event) => { start = event.x + ',' + event.y; return false; };
+    onmouseup = (event) => tell(start + ' to ' + event.x + ',' + event.y);
+    onwheel = (event) => tell('wheel ' + Math.sign(event.deltaY) + ' at ' + event.x + ',' + event.y);
+    </script>";
+
+async fn drag_goes_by_a_distance_or_to_a_point(trial: &Trial<'_>) -> Checked {
+    trial.open(PAD).await?;
+    trial.run(Drag::new("div".parse()?, DragTarget::By(Point::new(40.0, -30.0)))).await?;
+    trial.told("200,150 to 240,120").await?;
+    trial.run(Drag::new("div".parse()?, DragTarget::Within("div".parse()?, Point::new(10.0, 20.0)))).await?;
+    trial.told("200,150 to 110,120").await
+}
+
+async fn mouse_follows_a_path_within_an_element_and_turns_its_wheel(trial: &Trial<'_>) -> Checked {
+    trial.open(PAD).await?;
+    let path = OperateMouse::new(MouseStep::Path(vec![Point::new(50.0, 60.0)])).at(Some(Point::new(5.0, 6.0)));
+    same("the pointer", trial.run(path.within(Some("div".parse()?))).await?.value, Point::new(150.0, 160.0))?;
+    trial.told("105,106 to 150,160").await?;
+    trial.run(OperateMouse::new(MouseStep::Wheel(Point::new(0.0, -100.0)))).await?;
+    trial.told("wheel -1 at 150,160").await
 }
 
 async fn scroll_moves_the_page_and_says_how_far(trial: &Trial<'_>) -> Checked {

@@ -1,17 +1,21 @@
 //! Cookies and storage.
 
 use axum::http::header;
-use tabyard_core::Browser;
-use tabyard_core::action::{ClearState, Cookie, GetCookies, SetCookies};
+use tabyard_core::action::{
+    ClearState, Cookie, ExportState, GetCookies, ImportState, SetCookies, SiteState, StorageState,
+};
 use tabyard_core::policy::parse_url;
+use tabyard_core::{Browser, Secret};
 
 use super::isolates_cookies;
-use crate::trial::{Checked, Trial, demand, same};
+use crate::trial::{Checked, Trial, contains, demand, same};
 
 cases! {
     set_cookies_reach_the_server: [SetCookies];
     get_cookies_gives_what_the_server_set: [GetCookies];
     clear_state_forgets_cookies_and_storage: [ClearState];
+    exported_state_has_cookies_and_storage: [ExportState];
+    imported_state_reaches_the_server_and_the_page: [ImportState];
     sessions_share_no_cookies: [Navigate] if isolates_cookies;
 }
 
@@ -58,6 +62,25 @@ async fn clear_state_forgets_cookies_and_storage(trial: &Trial<'_>) -> Checked {
     trial.open(VISIT).await?;
     trial.told("seen: null").await?;
     same("whether the cookie is still sent", sends_cookie(trial, &trial.browser, "doomed=3").await?, false)
+}
+
+async fn exported_state_has_cookies_and_storage(trial: &Trial<'_>) -> Checked {
+    receive_cookie(trial, "exported=5").await?;
+    trial.open("<script>localStorage.setItem('exported', 6)</script>").await?;
+    let state = trial.run(ExportState::new()).await?.value;
+    let is_it = |cookie: &Cookie| cookie.name == "exported" && cookie.value.expose() == "5";
+    demand!(state.cookies.iter().any(is_it), "the cookies are {:?}", state.cookies);
+    let site = state.sites.iter().find(|site| site.origin.as_str() == trial.fixture.home);
+    contains(site.and_then(|site| site.local_storage.as_ref()).map_or("", Secret::expose), &[r#"["exported","6"]"#])
+}
+
+async fn imported_state_reaches_the_server_and_the_page(trial: &Trial<'_>) -> Checked {
+    let cookie = Cookie::new("imported".to_owned(), "7".into()).url(Some(parse_url(&trial.fixture.home)?));
+    let site = SiteState::new(trial.fixture.home.parse()?).local_storage(Some(r#"[["imported","8"]]"#.into()));
+    trial.run(ImportState::new(StorageState::new().cookies(vec![cookie]).sites(vec![site]))).await?;
+    trial.open("<script>tell('stored: ' + localStorage.getItem('imported'))</script>").await?;
+    trial.told("Cookie imported=7").await?;
+    trial.told("stored: 8").await
 }
 
 async fn sessions_share_no_cookies(trial: &Trial<'_>) -> Checked {

@@ -3,7 +3,7 @@
 use super::*;
 use crate::Output;
 use crate::event::RecentEvents;
-use crate::outcome::{Content, Image, Page, Scrolled, Snapshot, Tab};
+use crate::outcome::{Content, Image, Page, Point, Scrolled, Snapshot, Tab};
 
 /// An action with a known result type.
 pub trait Command: Into<Action> {
@@ -36,8 +36,8 @@ macro_rules! results {
 
 results! {
     none: CloseTab, WaitFor, Click, Type, SetValue, SubmitForm, Press, Hover, Drag, UseMouse, FillSecret, Upload,
-        AnswerDialog, SetCookies, ClearState, Resize;
-    Navigate, Traverse, OpenTab, ActivateTab => Page(Page);
+        AnswerDialog, SetCookies, ClearState, ImportState, Resize;
+    Navigate, Traverse, Reload, Authenticate, OpenTab, ActivateTab => Page(Page);
     ListTabs => Tabs(Vec<Tab>);
     TakeSnapshot => Snapshot(Snapshot);
     ReadContent => Content(Content);
@@ -46,11 +46,18 @@ results! {
     SelectOption => Selected(Vec<String>);
     Scroll => Scrolled(Scrolled);
     FindFields => Fields(Fields);
-    Download => File(File);
-    Evaluate => Value(serde_json::Value);
+    Download, PrintPdf => File(File);
+    Evaluate, CallPageTool => Value(serde_json::Value);
     GetCookies => Cookies(Vec<Cookie>);
     Screenshot => Image(Image);
     Glance => View(View);
+    OperateMouse => Pointer(Point);
+    ReadRequests => Requests(RequestList);
+    Mock => Mocks(Vec<ActiveMock>);
+    Emulate => Emulation(Emulation);
+    ExportState => State(StorageState);
+    ReadVitals => Vitals(Vitals);
+    ListPageTools => PageTools(Vec<PageTool>);
     SendCdp => Cdp(CdpAnswer);
     ReadCdpEvents => CdpEvents(CdpEvents);
 }

@@ -36,6 +36,10 @@ record! {
         /// Whether any sensitive field, seen or not, holds something that the caller has not put there.
         holds_secret: bool,
     }
+    with {
+        /// The origin that has refused this page, or one of its requests, for want of HTTP credentials.
+        challenger: Option<Origin> = None,
+    }
 }
 
 record! {

@@ -107,20 +107,6 @@ record! {
 }
 
 record! {
-    /// Drags one element onto another.
-    pub struct Drag {
-        /// What to pick up.
-        from: Selector,
-        /// Where to let go.
-        to: Selector,
-    }
-    with {
-        /// Whether to refuse a target that is or holds a sensitive field.
-        spare_secrets: bool = false,
-    }
-}
-
-record! {
     /// Gives a control of any kind a value: by typing, by choosing, or by clicking a box that is not so yet.
     pub struct SetValue {
         /// The control.

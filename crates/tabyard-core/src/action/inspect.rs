@@ -1,6 +1,9 @@
 //! Actions that read a page.
 
+use std::ops::Range;
+
 use super::{Selector, require_within};
+use crate::event::Level;
 use crate::outcome::Size;
 use crate::{Error, Result};
 
@@ -99,7 +102,9 @@ record! {
     with {
         /// Only the newest so many.
         limit: usize = 50,
-        /// Whether to empty the buffer afterwards.
+        /// Only those of this level and above.
+        level: Level = Level::Debug,
+        /// Whether to forget them afterwards.
         clear: bool = false,
     }
 }
@@ -128,6 +133,8 @@ record! {
         annotate: bool = false,
         /// Scales a larger picture down to this many pixels a side.
         max_side: u32 = Screenshot::LONGEST_SIDE,
+        /// Only this band of it, in CSS pixels from its top.
+        band: Option<Range<u32>> = None,
     }
 }
 
@@ -158,5 +165,30 @@ impl Resize {
     pub(super) fn validate(&self) -> Result<()> {
         require_within("The width", self.size.width, 50, 8000)?;
         require_within("The height", self.size.height, 50, 8000)
+    }
+}
+
+named! {
+    /// A size of paper.
+    pub enum Paper {
+        /// 210 by 297 mm.
+        A4 = "a4",
+        /// 297 by 420 mm.
+        A3 = "a3",
+        /// 8.5 by 11 inches.
+        Letter = "letter",
+        /// 8.5 by 14 inches.
+        Legal = "legal",
+    }
+}
+
+record! {
+    /// Prints a page to a PDF, with its backgrounds, and with sensitive fields masked.
+    pub struct PrintPdf {}
+    with {
+        /// The paper, unless the page's style names one.
+        paper: Paper = Paper::A4,
+        /// Whether the paper lies on its side.
+        landscape: bool = false,
     }
 }

@@ -10,40 +10,60 @@
 //! ```
 
 mod command;
+mod emulate;
 mod file;
 mod fill;
+mod headers;
 mod input;
 mod inspect;
 mod key;
+mod mock;
+mod mouse;
 mod navigate;
 mod no_secrets;
+mod page_tools;
+mod requests;
 mod rows;
 pub(crate) mod rules;
 mod selector;
 mod state;
 mod table;
+mod vitals;
 mod watch;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 pub use command::Command;
+pub use emulate::{ColorScheme, Device, Emulate, Emulation, Grant, NetworkSpeed, OriginHeaders, Permission, Position};
 pub use file::{Bytes, Download, File, MAX_FILE_BYTES, Upload};
 pub use fill::{Field, Fields, FillSecret, FindFields, Secrecy};
 pub use input::{
-    Aim, AnswerDialog, Click, Drag, Hover, MouseButton, Press, Scroll, ScrollMotion, SelectOption, SetValue,
-    SubmitForm, Type,
+    Aim, AnswerDialog, Click, Hover, MouseButton, Press, Scroll, ScrollMotion, SelectOption, SetValue, SubmitForm, Type,
 };
 pub use inspect::{
-    ElementState, Evaluate, ImageFormat, ReadContent, ReadEvents, Resize, Screenshot, TakeSnapshot, WaitFor,
+    ElementState, Evaluate, ImageFormat, Paper, PrintPdf, ReadContent, ReadEvents, Resize, Screenshot, TakeSnapshot,
+    WaitFor,
 };
 pub use key::{Key, KeyChord, Modifier};
-pub use navigate::{ActivateTab, CloseTab, ListTabs, Navigate, OpenTab, TabScope, Traverse, WaitUntil};
+pub use mock::{ActiveMock, Mock, MockAnswer, MockChange, MockReply, MockRule, UrlGlob};
+pub use mouse::{Drag, DragTarget, MouseStep, OperateMouse};
+pub use navigate::{
+    ActivateTab, Authenticate, CloseTab, ListTabs, Navigate, OpenTab, Reload, TabScope, Traverse, WaitUntil,
+};
+pub use page_tools::{CallPageTool, ListPageTools, PageTool};
+pub use requests::{
+    Header, HttpBody, LoggedRequest, ReadRequests, RequestContents, RequestList, ResourceKind, SocketMessage,
+    header_value,
+};
 pub use rows::{Column, NextPage, ReadRows, Rows};
 pub use selector::{Ref, Selector};
-pub use state::{ClearState, Cookie, GetCookies, SameSite, SetCookies};
+pub use state::{
+    ClearState, Cookie, ExportState, GetCookies, ImportState, SameSite, SetCookies, SiteState, StorageState,
+};
 pub use table::{Action, ActionKind};
 use url::Url;
+pub use vitals::{Measure, ReadVitals, Vitals};
 pub use watch::{Glance, MouseEvent, UseMouse, View};
 
 use self::rules::{ActionClass, AfterFill, HybridRule, SessionUse};
@@ -66,11 +86,15 @@ impl Action {
         }
     }
 
-    /// The sites whose cookies it reads or writes, if it names any.
+    /// The sites whose cookies or storage it reads or writes, if it names any.
     pub(crate) fn cookie_sites(&self) -> BTreeSet<Url> {
         match self {
             Self::GetCookies(get) => get.url.iter().cloned().collect(),
             Self::SetCookies(set) => set.cookies.iter().filter_map(Cookie::site).collect(),
+            Self::ImportState(ImportState { state }) => {
+                let cookies = state.cookies.iter().filter_map(Cookie::site);
+                cookies.chain(state.sites.iter().filter_map(SiteState::site)).collect()
+            }
             _ => BTreeSet::new(),
         }
     }

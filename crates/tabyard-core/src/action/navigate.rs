@@ -2,7 +2,8 @@
 
 use url::Url;
 
-use crate::policy::Route;
+use crate::Secret;
+use crate::policy::{Origin, Route};
 
 named! {
     /// How far a page must have loaded.
@@ -82,4 +83,30 @@ record! {
 record! {
     /// Closes the request's tab, or gives it back if it was adopted.
     pub struct CloseTab {}
+}
+
+record! {
+    /// Loads the tab's page again.
+    pub struct Reload {}
+    with {
+        /// Whether to go past every cache and service worker.
+        ignore_cache: bool = false,
+        /// Whether a page that answered a POST may be asked for again, which sends its form once more.
+        resend: bool = false,
+    }
+}
+
+record! {
+    /// Answers one origin's HTTP Basic and Digest challenges for the rest of the session, and loads again the page
+    /// that has met one. The password is hidden as a filled secret is.
+    pub struct Authenticate {
+        /// The only origin that is sent them.
+        origin: Origin,
+        /// The user's name.
+        #[serde(serialize_with = "Secret::serialize_exposed")]
+        username: Secret,
+        /// Their password.
+        #[serde(serialize_with = "Secret::serialize_exposed")]
+        password: Secret,
+    }
 }

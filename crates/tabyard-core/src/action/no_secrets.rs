@@ -1,6 +1,6 @@
 //! How input is limited for a handle that may enter no secret.
 
-use super::{Click, Drag, MouseButton, Press, SelectOption, SetValue, Type, UseMouse};
+use super::{Click, Drag, MouseButton, OperateMouse, Press, SelectOption, SetValue, Type, UseMouse};
 use crate::{Error, ErrorCode, Result};
 
 /// These keys leave a field or submit its form, and put nothing in.
@@ -42,6 +42,12 @@ impl Click {
     }
 }
 
+impl OperateMouse {
+    pub(super) fn without_secrets(self) -> Result<Self> {
+        if self.button == MouseButton::Middle { Err(refuse_middle_button()) } else { Ok(self.spare_secrets(true)) }
+    }
+}
+
 impl UseMouse {
     pub(super) fn without_secrets(self) -> Result<Self> {
         if self.button == Some(MouseButton::Middle) { Err(refuse_middle_button()) } else { Ok(self) }
@@ -54,5 +60,9 @@ fn refuse_middle_button() -> Error {
 }
 
 pub(super) fn refuse_script() -> Error {
-    Error::new(ErrorCode::Blocked, "This caller may run no scripts or raw commands", "Use snapshots and actions")
+    Error::new(
+        ErrorCode::Blocked,
+        "This caller may run no scripts or raw commands, and handle no secrets",
+        "Use snapshots and actions",
+    )
 }

@@ -50,6 +50,8 @@ pub(crate) enum HybridRule {
     /// The side of each site that it names, or both if it names none.
     Storage(Action),
     BothSides(Action),
+    /// Each side that has a browser now, and the other when it gets one.
+    Lasting(Action),
     /// The side of the tab that it names, or both if it names none.
     TabOrBoth(Action),
     /// The side of the tab that it names, or else the side that has a dialog open.

@@ -1,7 +1,11 @@
 //! Actions on what sites have stored.
 
+use std::collections::BTreeMap;
+
 use url::Url;
 
+use super::require_within;
+use crate::policy::Origin;
 use crate::{Error, Result, Secret};
 
 named! {
@@ -104,7 +108,67 @@ record! {
         cookies: bool = true,
         /// Local and session storage, IndexedDB, caches and service workers of the sites visited.
         storage: bool = true,
-        /// The event buffer.
+        /// The event buffer and the log of requests.
         events: bool = true,
+    }
+}
+
+record! {
+    /// Reads the cookies, and the local storage and IndexedDB of the sites that the session's tabs have shown.
+    pub struct ExportState {}
+}
+
+record! {
+    /// Puts these in place of any cookies, keys and databases of the same names.
+    pub struct ImportState {
+        /// What [`ExportState`] has given.
+        state: StorageState,
+    }
+}
+
+impl ImportState {
+    pub(super) fn validate(&self) -> Result<()> {
+        require_within("The number of cookies", self.state.cookies.len(), 0, 10_000)?;
+        require_within("The number of sites with storage", self.state.sites.len(), 0, StorageState::MOST_SITES)?;
+        self.state.cookies.iter().try_for_each(Cookie::validate)
+    }
+}
+
+record! {
+    /// What keeps a session signed in. Never show it to a model.
+    #[derive(Default)]
+    pub struct StorageState {}
+    with {
+        /// Its cookies.
+        cookies: Vec<Cookie> = Vec::new(),
+        /// What each site has stored.
+        sites: Vec<SiteState> = Vec::new(),
+    }
+}
+
+impl StorageState {
+    /// The most sites whose storage it holds, since each costs a page load to read or to write.
+    pub const MOST_SITES: usize = 50;
+}
+
+record! {
+    /// What one origin has stored. The values are JSON text, which can hold a string that is not valid Unicode.
+    pub struct SiteState {
+        /// Whose it is.
+        origin: Origin,
+    }
+    with {
+        /// Its local storage, as a list of pairs.
+        #[serde(serialize_with = "Secret::serialize_optional")]
+        local_storage: Option<Secret> = None,
+        /// Its IndexedDB databases by name.
+        #[serde(serialize_with = "Secret::serialize_map")]
+        databases: BTreeMap<String, Secret> = BTreeMap::new(),
+    }
+}
+
+impl SiteState {
+    pub(crate) fn site(&self) -> Option<Url> {
+        Url::parse(self.origin.as_str()).ok()
     }
 }

@@ -103,6 +103,8 @@ actions! {
 //  action        name            feature    needs    class     session  arguments hybrid     no secrets after a fill
     Navigate      "navigate"      Navigate   []       Navigates Restarts any       Navigation allowed    Open;
     Traverse      "traverse"      Navigate   []       Navigates Opens    any       Tab        allowed    Open;
+    Reload        "reload"        Navigate   []       Navigates Opens    any       Tab        allowed    Open;
+    Authenticate  "authenticate"  Navigate   []       Navigates Opens    any       Tab        allowed    Open;
     ListTabs      "list_tabs"     Tabs       []       Reads     Opens    any       BothSides  allowed    Open;
     OpenTab       "open_tab"      Tabs       [Popups] Navigates Restarts any       NewTab     allowed    Open;
     ActivateTab   "activate_tab"  Tabs       [Popups] Handles   Opens    any       Tab        allowed    Open;
@@ -112,15 +114,19 @@ actions! {
     ReadRows      "read_rows"     Inspect    []       Handles   Opens    checked   Tab        allowed    Open;
     WaitFor       "wait_for"      Inspect    []       Reads     Opens    any       Tab        allowed    Open;
     ReadEvents    "events"        Inspect    []       Reads     Opens    any       TabOrBoth  allowed    Open;
+    ReadVitals    "vitals"        Inspect    [Layout] Reads     Opens    any       Tab        allowed    Open;
+    ListPageTools "page_tools"    Inspect    []       Reads     Opens    any       Tab        allowed    Open;
     Click         "click"         Interact   []       Handles   Opens    checked   Tab        limited    Open;
     Type          "type"          Interact   []       Handles   Opens    checked   Tab        limited    Open;
     Press         "press"         Interact   []       Handles   Opens    any       Tab        limited    Open;
     Hover         "hover"         Interact   []       Handles   Opens    any       Tab        allowed    Open;
-    Drag          "drag"          Interact   [Layout] Handles   Opens    any       Tab        limited    Open;
+    Drag          "drag"          Interact   [Layout] Handles   Opens    checked   Tab        limited    Open;
     SelectOption  "select_option" Interact   []       Handles   Opens    checked   Tab        limited    Open;
     SetValue      "set_value"     Interact   []       Handles   Opens    checked   Tab        limited    Open;
     SubmitForm    "submit_form"   Interact   []       Handles   Opens    any       Tab        allowed    Open;
     Scroll        "scroll"        Interact   []       Handles   Opens    any       Tab        allowed    Open;
+    OperateMouse  "operate_mouse" Interact   [Layout] Handles   Opens    checked   Tab        limited    Open;
+    CallPageTool  "use_page_tool" Interact   []       Handles   Opens    checked   Tab        refused    Open;
     UseMouse      "mouse"         Interact   [Layout] Handles   Opens    checked   Tab        limited    Open;
     FindFields    "find_fields"   Interact   []       varies    Opens    any       Tab        allowed    Open;
     FillSecret    "fill_secret"   Interact   []       Handles   Opens    checked   Tab        allowed    Open;
@@ -130,10 +136,16 @@ actions! {
     AnswerDialog  "answer_dialog" Dialogs    []       Scripts   Opens    any       Dialog     allowed    Open;
     GetCookies    "get_cookies"   Cookies    []       Reads     Opens    any       Storage    allowed    Open;
     SetCookies    "set_cookies"   Cookies    []       Handles   Opens    checked   Storage    allowed    Open;
+    ExportState   "export_state"  Cookies    [Popups] Reads     Opens    any       Storage    refused    Open;
+    ImportState   "import_state"  Cookies    [Popups] Handles   Restarts checked   Storage    refused    Open;
     ClearState    "clear_state"   State      []       Handles   Restarts any       Storage    allowed    Open;
     Screenshot    "screenshot"    Screenshot [Layout] Reads     Opens    checked   Tab        allowed    Open;
     Glance        "glance"        Screenshot [Layout] Reads     Watches  any       Glance     allowed    Open;
     Resize        "resize"        Screenshot []       Handles   Opens    checked   Tab        allowed    Open;
+    PrintPdf      "pdf"           Screenshot [Layout] Reads     Opens    any       Tab        allowed    Open;
+    Emulate       "emulate"       Emulation  [Layout] Handles   Opens    checked   Lasting    allowed    Open;
+    ReadRequests  "requests"      Network    []       Reads     Opens    any       Tab        limited    Open;
+    Mock          "mock"          Network    []       Handles   Opens    checked   Lasting    refused    Locked;
     SendCdp       "send_cdp"      RawCdp     []       Scripts   Opens    checked   Tab        refused    Locked;
     ReadCdpEvents "cdp_events"    RawCdp     []       Reads     Opens    any       Tab        allowed    Locked;
 }

@@ -69,7 +69,6 @@ record! {
 impl UseMouse {
     pub(super) fn validate(&self) -> Result<()> {
         require_within("The click count", self.count, 1, 3)?;
-        let numbers = [self.at.x, self.at.y, self.delta.x, self.delta.y];
-        numbers.into_iter().try_for_each(|number| require_within("A position or distance", number, -1e6, 1e6))
+        [self.at, self.delta].into_iter().try_for_each(super::mouse::require_sane)
     }
 }

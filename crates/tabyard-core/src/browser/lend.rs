@@ -19,8 +19,13 @@ impl Browser {
         let Shared { gateway, network, secrets, .. } = &*self.shared;
         let ours = &gateway.sessions.options;
         let dialogs = if ours.dialogs == DialogPolicy::MustRespond { dialogs } else { ours.dialogs };
-        let options =
-            SessionOptions { idle_timeout: ours.idle_timeout, max_sessions: 1, dialogs, parent: Some(parent) };
+        let options = SessionOptions {
+            idle_timeout: ours.idle_timeout,
+            max_sessions: 1,
+            dialogs,
+            emulation: Default::default(),
+            parent: Some(parent),
+        };
         let gateway = Gateway::new(gateway.sessions.backend.clone(), options);
         let shared = Shared { gateway, network: *network, secrets: secrets.clone(), progress: Reporter::default() };
         let policy = self.policy.closed((*network != Network::Any).then_some(ClosedReason::Lent)).lent(rules);

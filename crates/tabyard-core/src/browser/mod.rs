@@ -1,5 +1,6 @@
 //! The handle that callers use. It sets deadlines and redacts, whichever backend is behind it.
 
+pub(crate) mod emulation;
 mod lend;
 mod progress;
 mod settings;
@@ -14,17 +15,18 @@ use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
 
 use self::settings::{DIALOG_POLICY, IDLE_TIMEOUT, MAX_SESSIONS, ROLE};
-use crate::action::Command;
 use crate::action::rules::SessionUse;
+use crate::action::{Command, GetCookies, ReadRequests};
 use crate::error::Delivered;
 use crate::event::{EventFilter, Events, Feed};
 use crate::gateway::{CallContext, Gateway, SessionOptions, SessionStatus};
 use crate::policy::settings::NETWORK;
 use crate::policy::{ClosedReason, Network};
-use crate::secret::{REDACTED, scrub};
+use crate::scrub::{Redaction, redact_credentials};
+use crate::secret::scrub;
 use crate::{
     Action, BrowserBackend, CallOptions, Capabilities, Config, Effect, Error, ErrorCode, KeepOpenGuard, Observe,
-    Outcome, Output, Policy, Registry, Result, Scope, Secret, SessionSecrets, TabId, raw_cdp,
+    Outcome, Policy, Registry, Result, Scope, Secret, SessionSecrets, TabId, raw_cdp,
 };
 
 /// A handle on one session of one backend. Clones are cheap and share their sessions.
@@ -85,6 +87,7 @@ impl Browser {
             idle_timeout: config.get(&IDLE_TIMEOUT)?,
             max_sessions: config.require(&MAX_SESSIONS)?.get().into(),
             dialogs: config.require(&DIALOG_POLICY)?,
+            emulation: emulation::from_config(config)?,
             parent: None,
         };
         let shared = Shared { gateway: Gateway::new(backend, options), network, secrets, progress: Default::default() };
@@ -288,17 +291,21 @@ impl Browser {
     async fn dispatch(&self, action: Action, cutoff: Instant) -> Result<Outcome> {
         let action = if self.may_enter_secrets { action } else { action.without_secrets()? };
         let (gateway, context, tab) = (&self.shared.gateway, self.context(cutoff), self.tab.clone());
-        let reveals_cookies = matches!(&action, Action::GetCookies(get) if get.include_values);
+        let reveals_values = matches!(
+            &action,
+            Action::GetCookies(GetCookies { include_values: true, .. })
+                | Action::ReadRequests(ReadRequests { include_values: true, .. })
+        );
         let mut outcome = match action {
             Action::SendCdp(command) => raw_cdp::send(gateway, context, tab, command).await?,
+            Action::Emulate(emulate) => {
+                let emulate = emulate.under_settings(&gateway.sessions.options.emulation)?;
+                gateway.perform(context, tab, emulate.into()).await?
+            }
             action => gateway.perform_unless_locked(context, tab, action).await?,
         };
         self.session_secrets().clean_outcome(&mut outcome);
-        if let Output::Cookies(cookies) = &mut outcome.value
-            && !reveals_cookies
-        {
-            cookies.iter_mut().for_each(|cookie| cookie.value = REDACTED.into());
-        }
+        redact_credentials(&mut outcome.value, if reveals_values { Redaction::Passwords } else { Redaction::All });
         Ok(outcome)
     }
 

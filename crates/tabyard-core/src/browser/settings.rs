@@ -4,7 +4,7 @@ use std::num::NonZeroU16;
 use std::time::Duration;
 
 use crate::config::{LOG, PROVIDER, Setting};
-use crate::policy::settings::{ALLOW_HOSTS, ALLOW_RESOURCE_HOSTS, DENY_HOSTS, NETWORK, TREAT_AS_PUBLIC};
+use crate::policy::settings::{ALLOW_HOSTS, ALLOW_RESOURCE_HOSTS, DENY_HOSTS, NETWORK, TREAT_AS_PUBLIC, TRUST_HOSTS};
 use crate::{DialogPolicy, Role};
 
 pub(super) static IDLE_TIMEOUT: Setting<Duration> =
@@ -41,6 +41,7 @@ crate::register_settings!(
     ALLOW_HOSTS,
     ALLOW_RESOURCE_HOSTS,
     DENY_HOSTS,
+    TRUST_HOSTS,
     ROLE,
     LOG
 );

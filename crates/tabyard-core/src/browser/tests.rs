@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use tokio::time::sleep;
 
 use super::*;
+use crate::Output;
 use crate::action::{Cookie, GetCookies, Navigate};
 use crate::event::Delivery;
 use crate::outcome::Page;

@@ -157,6 +157,9 @@ scalar_setting!(String, "text", Some);
 scalar_setting!(u16, "a whole number up to 65535", |text| text.parse().ok());
 scalar_setting!(std::num::NonZeroU16, "a whole number from 1 to 65535", |text| text.parse().ok());
 scalar_setting!(std::num::NonZeroU32, "a whole number above 0", |text| text.parse().ok());
+scalar_setting!(f64, "a number", |text| text.parse().ok());
+scalar_setting!(crate::policy::Origin, "an origin such as https://example.com", |text| text.parse().ok());
+scalar_setting!(crate::action::Position, "a latitude and a longitude, such as 48.86,2.35", |text| text.parse().ok());
 scalar_setting!(url::Url, "an http or https address without a user name", |text| {
     let url = url::Url::parse(&text).ok()?;
     (matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none()).then_some(url)

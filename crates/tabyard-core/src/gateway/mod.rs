@@ -67,6 +67,9 @@ impl Gateway {
             {
                 acquired.secrets.add(&fill.value, Provenance::Filled);
             }
+            if let Action::Authenticate(login) = &request.action {
+                acquired.secrets.add(&login.password, Provenance::Filled);
+            }
             if is_to_a_file {
                 acquired.policy.open_folders_of(context.policy);
             }

@@ -7,11 +7,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
+use crate::action::{Emulate, Emulation};
+use crate::browser::emulation::blame_settings;
 use crate::event::{Delivery, EventFilter, EventLog, Events};
 use crate::idle::IdleClock;
-use crate::{BrowserBackend, BrowserSession, Error, ErrorCode, Kept, Result, SessionSpec};
+use crate::{
+    Browser, BrowserBackend, BrowserSession, CallOptions, Error, ErrorCode, Kept, Request, Result, SessionSpec,
+};
 
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -23,8 +27,8 @@ struct State {
     phase: Phase,
     /// Set once the backend holds no browser for it.
     released: Option<Result<()>>,
-    /// What the next reply must say of the browser before this one.
-    notice: Option<String>,
+    /// What the next reply must say of the opening.
+    notices: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -54,7 +58,7 @@ impl Phase {
 
 impl Lifecycle {
     pub(super) fn opening(notice: Option<String>) -> Self {
-        Self(watch::Sender::new(State { phase: Phase::Opening, released: None, notice }))
+        Self(watch::Sender::new(State { phase: Phase::Opening, released: None, notices: Vec::from_iter(notice) }))
     }
 
     pub(super) fn phase(&self) -> Phase {
@@ -93,13 +97,13 @@ impl Lifecycle {
         self.0.send_modify(|state| state.phase = Phase::Closed);
     }
 
-    pub(super) fn take_notice(&self) -> Option<String> {
-        let mut notice = None;
+    pub(super) fn take_notices(&self) -> Vec<String> {
+        let mut notices = Vec::new();
         self.0.send_if_modified(|state| {
-            notice = state.notice.take();
+            notices.append(&mut state.notices);
             false
         });
-        notice
+        notices
     }
 }
 
@@ -108,6 +112,7 @@ pub(super) struct OwnerTask {
     pub(super) idle_clock: Arc<IdleClock>,
     pub(super) kept: Kept,
     pub(super) idle_timeout: Duration,
+    pub(super) emulation: Emulation,
     /// The parent session's log, if this is an inner session.
     pub(super) parent_events: Option<Arc<EventLog>>,
 }
@@ -119,7 +124,7 @@ impl OwnerTask {
             let _ = predecessor.released().await;
         }
 
-        let session: Arc<dyn BrowserSession> = match backend.open(spec).await {
+        let session: Arc<dyn BrowserSession> = match self.open(&*backend, spec).await {
             Ok(session) => session.into(),
             Err(error) => {
                 self.lifecycle.advance(|| Some(Phase::FailedToOpen(error)));
@@ -143,6 +148,28 @@ impl OwnerTask {
         drop(session);
         tracing::debug!(provider = backend.id(), error = ?released.as_ref().err().map(Error::code), "session released");
         self.lifecycle.0.send_modify(|state| state.released = Some(released));
+    }
+
+    /// A session that wakes has kept what it emulates. A new one is given the settings' before its first call.
+    async fn open(&self, backend: &dyn BrowserBackend, spec: SessionSpec) -> Result<Box<dyn BrowserSession>> {
+        if self.emulation == Emulation::default() || !self.kept.is_empty() {
+            return backend.open(spec).await;
+        }
+        let action = Emulate::new(self.emulation.clone()).into();
+        backend.capabilities().admit(&action, backend.id()).map_err(blame_settings)?;
+        let session = backend.open(spec).await?;
+        let deadline = Instant::now() + Browser::DEFAULT_TIMEOUT;
+        match session.perform(Request { tab: None, deadline, action, options: CallOptions::new() }).await {
+            Ok(outcome) => {
+                self.lifecycle.0.send_modify(|state| state.notices.extend(outcome.notices));
+                Ok(session)
+            }
+            Err(error) => {
+                let _ = timeout(CLOSE_TIMEOUT, session.close()).await;
+                self.kept.forget().await;
+                Err(blame_settings(error))
+            }
+        }
     }
 
     async fn end_when_idle(&self) {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::owner_task::{Lifecycle, OwnerTask, Phase};
+use crate::action::Emulation;
 use crate::action::rules::SessionUse;
 use crate::event::EventLog;
 use crate::idle::{IdleClock, IdleClocks, InUse, KeepOpenGuard};
@@ -39,6 +40,8 @@ pub(crate) struct SessionOptions {
     pub(crate) idle_timeout: Option<Duration>,
     pub(crate) max_sessions: usize,
     pub(crate) dialogs: DialogPolicy,
+    /// What each new session emulates.
+    pub(crate) emulation: Emulation,
     /// Set if these are the inner sessions of another session.
     pub(crate) parent: Option<ParentSession>,
 }
@@ -216,6 +219,7 @@ impl Sessions {
             idle_clock: slot.idle_clock.clone(),
             kept: slot.kept.clone(),
             idle_timeout: self.options.idle_timeout.unwrap_or(usual),
+            emulation: self.options.emulation.clone(),
             parent_events: self.options.parent.as_ref().map(|parent| parent.events.clone()),
         };
         tokio::spawn(owner.run(self.backend.clone(), spec, previous.map(|slot| slot.lifecycle)));
@@ -291,7 +295,7 @@ impl SessionInUse {
         let mut outcome = self.session.perform(request).await.inspect_err(|error| {
             self.lifecycle.advance(|| error.ends_session().then(|| Phase::Lost(error.for_later_calls())));
         })?;
-        outcome.notices.splice(0..0, self.lifecycle.take_notice());
+        outcome.notices.splice(0..0, self.lifecycle.take_notices());
         Ok(outcome)
     }
 }

@@ -1,12 +1,10 @@
 //! One action, on its way to either side or both.
 
-use std::collections::BTreeMap;
-
 use tokio::time::Instant;
 
 use super::session::HybridSession;
 use super::{Routing, Side};
-use crate::action::{ActivateTab, ClearState, Glance, ListTabs, Navigate, OpenTab, SetCookies, TabScope, View};
+use crate::action::{ActivateTab, ClearState, Glance, ListTabs, Navigate, OpenTab, StorageState, TabScope, View};
 use crate::event::RecentEvents;
 use crate::gateway::{CallContext, SessionStatus};
 use crate::policy::Route;
@@ -30,7 +28,7 @@ impl RoutedCall<'_> {
 
     /// Performs the action on one side, and keeps the list of tabs in step with what came of it.
     pub(super) async fn send(&self, side: Side, tab: Option<TabId>, action: Action) -> Result<Outcome> {
-        let kind = action.kind();
+        let (kind, notices) = (action.kind(), self.send_backlog(side).await.map_err(Error::into_partial)?);
         let result = self.session.backend(side).gateway.perform(self.context(side), tab.clone(), action).await;
         let mut outcome = result.map_err(Error::into_partial)?;
         let mut tabs = self.session.tabs();
@@ -55,11 +53,12 @@ impl RoutedCall<'_> {
             // The side has named a successor among its own tabs only.
             outcome.notices = tabs.close(&closed).into_iter().collect();
         }
+        outcome.notices.extend(notices);
         Ok(outcome)
     }
 
     /// The named or active tab with its side.
-    async fn locate(&self, named: Option<TabId>) -> Result<(Side, Option<TabId>)> {
+    pub(super) async fn locate(&self, named: Option<TabId>) -> Result<(Side, Option<TabId>)> {
         let Some(id) = named.or_else(|| self.session.tabs().active().cloned()) else {
             return Ok((self.session.side_without_tab(), None));
         };
@@ -149,7 +148,7 @@ impl RoutedCall<'_> {
         result
     }
 
-    fn serves(&self, side: Side, kind: ActionKind) -> bool {
+    pub(super) fn serves(&self, side: Side, kind: ActionKind) -> bool {
         self.session.backend(side).gateway.capabilities.supports(kind)
     }
 
@@ -212,42 +211,14 @@ impl RoutedCall<'_> {
         Ok(outcome)
     }
 
-    pub(super) async fn on_storage(&self, named: Option<TabId>, action: Action) -> Result<Outcome> {
-        if self.session.routing != Routing::ByAddress {
-            // No address tells the side, and the person's cookies must not mix with the others.
-            return self.send(self.locate(named).await?.0, None, action).await;
-        }
-        match action {
-            Action::SetCookies(set) => self.set_cookies(set).await,
-            Action::GetCookies(ref get) if let Some(url) = &get.url => {
-                self.send(self.session.side_of(url).await, None, action).await
-            }
-            names_no_site => self.on_both(names_no_site).await,
-        }
-    }
-
-    async fn set_cookies(&self, set: SetCookies) -> Result<Outcome> {
-        let (mut sides, mut local, mut public) = (BTreeMap::new(), Vec::new(), Vec::new());
-        for cookie in set.cookies {
-            let site = cookie.site();
-            if let Some(url) = site.as_ref().filter(|_| !sides.contains_key(&site)) {
-                sides.insert(site.clone(), self.session.side_of(url).await);
-            }
-            if sides.get(&site) == Some(&Side::Public) { &mut public } else { &mut local }.push(cookie);
-        }
-        let mut merged = Outcome::new(Output::None);
-        for (side, cookies) in Side::BOTH.into_iter().zip([local, public]).filter(|(_, cookies)| !cookies.is_empty()) {
-            merged.notices.extend(self.send(side, None, SetCookies::new(cookies).into()).await?.notices);
-        }
-        Ok(merged)
-    }
-
     /// Asks each side that has a browser. It opens one only to list the user's tabs.
     pub(super) async fn on_both(&self, action: Action) -> Result<Outcome> {
-        let (mut notices, mut listed, mut cookies) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut notices, mut listed, mut stored) = (Vec::new(), Vec::new(), StorageState::new());
         let mut recent = RecentEvents::new(Vec::new(), 0);
-        let is_about_cookies =
-            matches!(action, Action::GetCookies(_) | Action::ClearState(ClearState { cookies: true, .. }));
+        let is_about_cookies = matches!(
+            action,
+            Action::GetCookies(_) | Action::ExportState(_) | Action::ClearState(ClearState { cookies: true, .. })
+        );
         // The active side comes last, so that its events count as the newest.
         let last = {
             let tabs = self.session.tabs();
@@ -278,7 +249,11 @@ impl RoutedCall<'_> {
                     notices.extend(outcome.notices);
                     match outcome.value {
                         Output::Tabs(tabs) => listed.push((side, tabs)),
-                        Output::Cookies(more) => cookies.extend(more),
+                        Output::Cookies(more) => stored.cookies.extend(more),
+                        Output::State(more) => {
+                            stored.cookies.extend(more.cookies);
+                            stored.sites.extend(more.sites);
+                        }
                         Output::Events(more) => {
                             recent.events.extend(more.events);
                             recent.omitted = recent.omitted.saturating_add(more.omitted);
@@ -290,7 +265,8 @@ impl RoutedCall<'_> {
         }
         let value = match action {
             Action::ListTabs(_) => Output::Tabs(self.session.tabs().merge(listed)),
-            Action::GetCookies(_) => Output::Cookies(cookies),
+            Action::GetCookies(_) => Output::Cookies(stored.cookies),
+            Action::ExportState(_) => Output::State(stored),
             Action::ReadEvents(read) => {
                 let cut = recent.events.drain(..recent.events.len().saturating_sub(read.limit)).len();
                 recent.omitted = recent.omitted.saturating_add(cut as u64);

@@ -1,7 +1,9 @@
 //! The hybrid router: private addresses in one backend, public ones in another, as one session.
 
 mod call;
+mod lasting;
 mod session;
+mod storage;
 mod tabs;
 
 use std::fmt;

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::call::RoutedCall;
+use super::lasting::Backlog;
 use super::tabs::TabList;
 use super::{Hybrid, Routing, Side};
 use crate::action::rules::HybridRule;
@@ -28,6 +29,8 @@ pub(super) struct HybridSession {
 pub(super) struct SideBackend {
     pub(super) gateway: Gateway,
     pub(super) policy: Arc<Policy>,
+    /// The lasting actions that it has yet to be sent. The lock is held until it has had them.
+    pub(super) backlog: tokio::sync::Mutex<Backlog>,
 }
 
 impl HybridSession {
@@ -43,6 +46,7 @@ impl HybridSession {
             idle_timeout: spec.idle_timeout,
             max_sessions: 1,
             dialogs: spec.dialogs,
+            emulation: Default::default(),
             parent: Some(parent),
         };
         let public = SideBackend {
@@ -51,8 +55,13 @@ impl HybridSession {
                 Routing::ByAddress => Some(ClosedReason::PublicSide),
                 Routing::OnRequest(closed_reason) => closed_reason,
             })),
+            backlog: Default::default(),
         };
-        let local = SideBackend { gateway: Gateway::new(sides.local.clone(), options), policy: spec.policy };
+        let local = SideBackend {
+            gateway: Gateway::new(sides.local.clone(), options),
+            policy: spec.policy,
+            backlog: Default::default(),
+        };
         Self { scope: spec.scope, routing: sides.routing, local, public, tabs: Mutex::default(), events }
     }
 
@@ -109,6 +118,7 @@ impl BrowserSession for HybridSession {
             HybridRule::NewTab(open) => call.open_tab(open).await,
             HybridRule::Glance(glance) => call.glance(tab, &glance).await,
             HybridRule::Storage(action) => call.on_storage(tab, action).await,
+            HybridRule::Lasting(action) => call.on_each_side(action).await,
             HybridRule::BothSides(action) => call.on_both(action).await,
             HybridRule::Tab(action) if is_local => call.on_local_tab(tab, action).await,
             HybridRule::TabOrBoth(action) if tab.is_none() => call.on_both(action).await,

@@ -69,6 +69,8 @@ pub struct Policy {
     rules: AddressRules,
     /// The rules of those that the browser is lent to, which hold as well.
     borrowers: Vec<AddressRules>,
+    #[serde(default)]
+    trusted_hosts: Vec<HostPattern>,
     #[serde(skip)]
     openings: Openings,
 }
@@ -82,6 +84,7 @@ impl Policy {
             allowed_files: AllowedFiles::from_config(config)?,
             rules: AddressRules::from_config(config)?,
             borrowers: Vec::new(),
+            trusted_hosts: config.get(&settings::TRUST_HOSTS)?.unwrap_or_default(),
             openings: Openings::default(),
         })
     }
@@ -136,6 +139,14 @@ impl Policy {
             }
         }
         Ok(())
+    }
+
+    /// Whether this URL is loaded although its certificate is not trusted. No name is looked up, since whoever can
+    /// forge the answer could then pass for any site.
+    pub fn accepts_any_certificate(&self, url: &Url) -> bool {
+        // A browser keeps these names on this machine by itself.
+        let is_here = is_loopback(url) || url.domain().is_some_and(|name| name.ends_with(".localhost"));
+        is_here || network_host(url).is_some_and(|host| self.trusted_hosts.iter().any(|it| it.matches(&host, &[])))
     }
 
     /// The class of an address, however it is spelled. No setting makes a metadata address public.

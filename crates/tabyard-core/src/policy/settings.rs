@@ -31,3 +31,9 @@ pub(crate) static ALLOW_RESOURCE_HOSTS: Setting<Vec<HostPattern>> = Setting::new
 pub(crate) static DENY_HOSTS: Setting<Vec<HostPattern>> =
     Setting::new("deny_hosts", "Hosts that sessions never reach. A range also covers the names that resolve into it.")
         .env(&["TABYARD_DENY_HOSTS"]);
+
+pub(crate) static TRUST_HOSTS: Setting<Vec<HostPattern>> = Setting::new(
+    "trust_hosts",
+    "Hosts whose certificate is accepted whatever is wrong with it, as on loopback. Anyone on the way can then pass for them.",
+)
+.env(&["TABYARD_TRUST_HOSTS"]);

@@ -1,7 +1,10 @@
 //! Keeping the secrets that a session has filled in or found out of all that it gives back.
 
 mod address;
+mod credentials;
+mod named_values;
 mod spelling;
+mod state;
 
 use std::fmt;
 use std::ops::Range;
@@ -11,8 +14,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::address::is_in_an_address;
+pub(crate) use self::credentials::redact_credentials;
+pub(crate) use self::named_values::Redaction;
 use self::spelling::{Spellings, find, find_encoded, merged};
-use crate::action::{Column, File, Rows};
+use crate::action::{Column, File, LoggedRequest, PageTool, Rows};
 use crate::internal::lock;
 use crate::outcome::Page;
 use crate::outcome::{Changes, Differences};
@@ -59,6 +64,10 @@ struct Known {
 impl Known {
     fn is_hidden_everywhere(&self) -> bool {
         self.provenance >= Provenance::Entered
+    }
+
+    fn is_hidden_in_files(&self) -> bool {
+        self.is_hidden_everywhere() && self.spellings.len() >= SHORTEST_IN_A_FILE
     }
 }
 
@@ -116,21 +125,23 @@ impl SessionSecrets {
         merged(places)
     }
 
-    pub(crate) fn cleaned(&self, text: &str) -> String {
+    /// The text with `[redacted]` wherever a reply would hide a secret.
+    #[doc(hidden)]
+    pub fn cleaned(&self, text: &str) -> String {
         let mut text = text.to_owned();
         self.clean(&mut text);
         text
     }
 
     pub(crate) fn clean(&self, text: &mut String) {
-        let (mut kept, mut from) = (String::new(), 0);
-        for place in self.places(text, Provenance::Typed) {
-            kept.extend([&text[from..place.start], REDACTED]);
-            from = place.end;
-        }
-        if from > 0 {
-            *text = kept + &text[from..];
-        }
+        redact(text, self.places(text, Provenance::Typed));
+    }
+
+    /// What a page has sent or received gets logged and shared as an address does, so all secrets are hidden there.
+    fn clean_traffic<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
+        let secrets = self.secrets();
+        let spellings: Vec<_> = secrets.iter().map(|known| &known.spellings).collect();
+        texts.into_iter().for_each(|text| redact(text, find(text.as_bytes(), &spellings)));
     }
 
     pub(crate) fn clean_outcome(&self, Outcome { value, effects, notices, .. }: &mut Outcome) {
@@ -140,7 +151,22 @@ impl SessionSecrets {
         effects.iter_mut().for_each(|effect| self.clean_effect(effect));
         notices.iter_mut().for_each(|notice| self.clean(notice));
         match value {
-            Output::None | Output::Scrolled(_) | Output::Image(_) => {}
+            Output::None | Output::Scrolled(_) | Output::Image(_) | Output::Pointer(_) => {}
+            // These are the caller's own words.
+            Output::Mocks(_) | Output::Emulation(_) => {}
+            Output::Requests(list) => {
+                for LoggedRequest { method, url, failure, contents, .. } in &mut list.requests {
+                    self.clean_all([method, url].into_iter().chain(failure));
+                    self.clean_traffic(contents.iter_mut().flat_map(|contents| credentials::texts_of(contents)));
+                }
+            }
+            Output::State(state) => notices.extend(self.clean_state(state)),
+            Output::Vitals(vitals) => self.clean_all(credentials::causes_of(vitals)),
+            Output::PageTools(tools) => {
+                for PageTool { name, description, input_schema } in tools {
+                    self.clean_all([name, description, input_schema]);
+                }
+            }
             Output::Page(page) => self.clean_page(page),
             Output::Tabs(tabs) => tabs.iter_mut().for_each(|tab| self.clean_all([&mut tab.url, &mut tab.title])),
             Output::View(view) => {
@@ -200,6 +226,9 @@ impl SessionSecrets {
             }
             Effect::TabOpened(tab) => self.clean_all([&mut tab.url, &mut tab.title]),
             Effect::NavigationFailed(text)
+            | Effect::CertificateAccepted(text)
+            | Effect::CredentialsNeeded(text)
+            | Effect::CredentialsRefused(text)
             | Effect::DownloadStarted(text)
             | Effect::DownloadLeftToOwner(text)
             | Effect::ValueAltered(text)
@@ -216,6 +245,7 @@ impl SessionSecrets {
                 self.clean_all(messages.iter_mut().chain(earlier_action));
             }
             Effect::Reloaded
+            | Effect::NotReloaded(_)
             | Effect::NavigationPending
             | Effect::TabClosed
             | Effect::TabReleased
@@ -257,8 +287,7 @@ impl SessionSecrets {
     fn clean_file(&self, file: &mut File) -> Option<String> {
         self.clean(&mut file.name);
         let secrets = self.secrets();
-        let is_long = |known: &&Known| known.is_hidden_everywhere() && known.spellings.len() >= SHORTEST_IN_A_FILE;
-        let long: Vec<_> = secrets.iter().filter(is_long).collect();
+        let long: Vec<_> = secrets.iter().filter(|known| known.is_hidden_in_files()).collect();
         let mut places = find(&file.bytes, &long.iter().map(|known| &known.spellings).collect::<Vec<_>>());
         places.extend(long.iter().flat_map(|known| find_encoded(&file.bytes, known.secret.expose())));
         places.first()?;
@@ -270,6 +299,18 @@ impl SessionSecrets {
 
     fn secrets(&self) -> Arc<Vec<Known>> {
         lock(&self.0).clone()
+    }
+}
+
+/// The places must be in order and apart.
+fn redact(text: &mut String, places: Vec<Range<usize>>) {
+    let (mut kept, mut from) = (String::new(), 0);
+    for place in places {
+        kept.extend([&text[from..place.start], REDACTED]);
+        from = place.end;
+    }
+    if from > 0 {
+        *text = kept + &text[from..];
     }
 }
 

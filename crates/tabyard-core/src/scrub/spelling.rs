@@ -118,7 +118,7 @@ fn ways_to_write(character: char) -> Vec<String> {
     let (plain, number) = (character.to_string(), u32::from(character));
     let bytes = |lead: &str| plain.bytes().map(|byte| format!("{lead}{byte:02x}")).collect::<String>();
     let units = |lead: &str| plain.encode_utf16().map(|unit| format!("{lead}u{unit:04x}")).collect::<String>();
-    let mut ways = vec![bytes("%"), bytes("%25"), units("\\"), units("\\\\")];
+    let mut ways = vec![bytes(""), bytes("%"), bytes("%25"), units("\\"), units("\\\\")];
     ways.extend([format!("&#{number};"), format!("&#{number:03};"), format!("&#x{number:x};")]);
     if !character.is_ascii() {
         ways.extend(in_other_encodings(&plain));

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tabyard_core::event::EventKind;
 use tabyard_core::policy::displayed_url;
-use tabyard_core::{Action, Detail, Effect, Error, ErrorCode, async_trait};
+use tabyard_core::{Action, ActionKind, Detail, Effect, Error, ErrorCode, async_trait};
 use tabyard_engine::{Abilities, Attempt, Health, Navigation, TabEvent};
 use tabyard_page::Reason;
 
@@ -19,10 +19,15 @@ pub(crate) struct Lightpanda;
 #[async_trait]
 impl Dialect for Lightpanda {
     fn lacks(&self) -> &'static [Detail] {
-        &[Detail::Layout, Detail::Points, Detail::Popups, Detail::ClosedShadowRoots]
+        &[Detail::HardReload, Detail::Layout, Detail::Points, Detail::Popups, Detail::ClosedShadowRoots]
+    }
+
+    fn unserved(&self) -> &'static [ActionKind] {
+        &[ActionKind::Authenticate, ActionKind::ListPageTools, ActionKind::CallPageTool]
     }
 
     fn limit(&self, abilities: &mut Abilities) {
+        abilities.answers_challenges = false;
         (abilities.has_layout, abilities.has_mouse_modifiers, abilities.follows_download_links) = (false, false, false);
     }
 

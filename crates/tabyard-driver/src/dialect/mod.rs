@@ -8,7 +8,7 @@ mod unseen;
 pub(crate) use chromium::Chromium;
 pub(crate) use lightpanda::Lightpanda;
 use serde_json::Value;
-use tabyard_core::{Action, Detail, async_trait};
+use tabyard_core::{Action, ActionKind, Detail, async_trait};
 use tabyard_engine::{Abilities, Attempt};
 
 use crate::cdp::{Channel, Event};
@@ -21,6 +21,11 @@ use crate::tab::{CdpTab, HeldRequest, Verdict};
 pub(crate) trait Dialect: Sync {
     /// The parts of actions that it cannot serve.
     fn lacks(&self) -> &'static [Detail];
+
+    /// The actions that it cannot serve, beside those that need a part which it lacks.
+    fn unserved(&self) -> &'static [ActionKind] {
+        &[]
+    }
 
     /// Takes away the abilities that it does not have.
     fn limit(&self, _abilities: &mut Abilities) {}

@@ -5,6 +5,7 @@ mod gating;
 mod listing;
 mod media_types;
 mod opening;
+mod overrides;
 mod ownership;
 mod popups;
 mod resources;
@@ -13,6 +14,7 @@ mod shared;
 mod site_data;
 mod sleep;
 mod state;
+mod storage_state;
 mod tab_list;
 mod tabs;
 
@@ -28,7 +30,7 @@ use serde::Deserialize;
 use serde_json::json;
 pub(crate) use shared::{Memory, Shared};
 pub(crate) use site_data::SiteData;
-use tabyard_core::action::Navigate;
+use tabyard_core::action::{Emulation, Navigate};
 use tabyard_core::event::EventFilter;
 use tabyard_core::internal::lock;
 use tabyard_core::{
@@ -55,6 +57,8 @@ pub(crate) struct Session {
     tabs: Mutex<tab_list::TabList>,
     /// Held while the first tab is made, so that concurrent first calls share it.
     first_tab: tokio::sync::Mutex<()>,
+    /// Held while the emulation or the mock rules change.
+    overriding: tokio::sync::Mutex<()>,
     /// What the next reply has to say.
     notices: Mutex<Vec<String>>,
     /// What the next reply has to say of the state that an earlier browser has left, even if it is an error.
@@ -139,12 +143,14 @@ impl Session {
             role: spec.scope.role,
             tabs: Mutex::default(),
             first_tab: tokio::sync::Mutex::default(),
+            overriding: tokio::sync::Mutex::default(),
             notices: Mutex::new(link.traits.notice.iter().cloned().collect()),
             restoration: Mutex::default(),
             site_data,
             acted: Arc::default(),
         });
         link.admit(&session);
+        session.shared.emulate_instead_of(&Emulation::default()).await?;
         if link.traits.jar == Jar::Whole {
             session.inherit_pages(predecessor).await?;
         }
@@ -161,7 +167,7 @@ impl Session {
         let (aliases, kind) = (&self.shared.memory.engine.aliases, request.action.kind());
         request.tab = request.tab.map(|id| aliases.actual(id));
         let result = self.carry_out(request).await;
-        if !matches!(kind.feature(), Feature::Inspect | Feature::Screenshot) {
+        if !matches!(kind.feature(), Feature::Inspect | Feature::Screenshot | Feature::Network) {
             self.acted.notify_one();
         }
         let restoration = lock(&self.restoration).take_if(|_| kind != ActionKind::Glance);
@@ -180,8 +186,10 @@ impl Session {
             return Ok(Outcome::new(Output::View(view)));
         }
         // An action in a tab says for itself how far it has got.
-        let acts_at_once =
-            matches!(request.action, Action::SetCookies(_) | Action::ClearState(_) | Action::CloseTab(_));
+        let acts_at_once = matches!(
+            request.action,
+            Action::SetCookies(_) | Action::ImportState(_) | Action::ClearState(_) | Action::CloseTab(_)
+        );
         let mut outcome = self.dispatch(request).await.map_err(|fault| match fault {
             Fault::Final(loss) if loss.code() == ErrorCode::SessionLost => loss.cut_short(acts_at_once),
             fault => fault.into(),
@@ -204,16 +212,24 @@ impl Session {
             }
             Action::ReadEvents(read) => {
                 self.catch_up(named).await?;
-                Output::Events(self.shared.memory.engine.events.read(
-                    &EventFilter::new().tab(named.map(|id| self.shared.memory.engine.aliases.known(id))),
-                    read.limit,
-                    read.clear,
-                ))
+                Output::Events(
+                    self.shared.memory.engine.events.read(
+                        &EventFilter::new()
+                            .tab(named.map(|id| self.shared.memory.engine.aliases.known(id)))
+                            .level(read.level),
+                        read.limit,
+                        read.clear,
+                    ),
+                )
             }
             Action::ReadCdpEvents(read) => return self.cdp_events(named, &read, deadline).await,
             Action::GetCookies(get) => Output::Cookies(self.cookies(get.url.as_ref()).await?),
             Action::SetCookies(set) => self.set_cookies(&set.cookies).await.map(|()| Output::None)?,
             Action::ClearState(clear) => return self.clear_with_copy(&clear, self.clear_state(&clear)).await,
+            Action::ExportState(_) => return self.export_state(deadline).await,
+            Action::ImportState(import) => return self.import_state(import.state, deadline).await,
+            Action::Emulate(emulate) => return self.emulate(emulate).await,
+            Action::Mock(mock) => Output::Mocks(self.mock(mock.change, deadline).await?),
             action => return self.act_in_tab(named, action, deadline, options).await,
         };
         Ok(Outcome::new(output))

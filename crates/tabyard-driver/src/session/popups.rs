@@ -26,7 +26,7 @@ pub(super) struct Offered {
 
 /// Prepares for the popups that an action may open, until dropped.
 pub(super) async fn anticipate(tab: &CdpTab, action: ActionKind) -> Option<impl Drop + Send + '_> {
-    if matches!(action.feature(), Feature::Inspect | Feature::Screenshot) {
+    if matches!(action.feature(), Feature::Inspect | Feature::Screenshot | Feature::Network) {
         return None;
     }
     let link = &tab.shared.link;

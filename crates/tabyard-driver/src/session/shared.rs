@@ -29,6 +29,8 @@ pub(crate) struct Memory {
     pub(super) sites: Mutex<BTreeSet<Url>>,
     /// Those of them that a tab has shown, the latest last.
     pub(super) top_sites: Mutex<Vec<Url>>,
+    /// The servers whose untrusted certificate a reply has told of.
+    pub(crate) accepted_certificates: Mutex<BTreeSet<String>>,
     pub(super) site_data: OnceLock<Arc<SiteData>>,
 }
 

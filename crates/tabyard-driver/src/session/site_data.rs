@@ -27,13 +27,14 @@ const COOKIE_PAUSE: Duration = Duration::from_millis(100);
 /// While pages are in use, a copy takes only small stores and no caches, and passes over a busy page.
 const IN_USE: Allowance = Allowance { bytes: 1 << 20, has_caches: false, time: Duration::from_secs(2) };
 const AT_REST: Allowance = Allowance { bytes: 16 << 20, has_caches: true, time: Duration::from_secs(10) };
+pub(super) const FOR_EXPORT: Allowance = Allowance { has_caches: false, ..AT_REST };
 const MOST_BYTES: usize = 64 << 20;
 /// Each costs a page load to read or to write.
 const MOST_ORIGINS: usize = 50;
 
 /// What reading one page's storage may take.
 #[derive(Clone, Copy)]
-struct Allowance {
+pub(super) struct Allowance {
     bytes: usize,
     has_caches: bool,
     time: Duration,
@@ -277,7 +278,10 @@ fn answers(tab: &CdpTab) -> bool {
     })
 }
 
-async fn read_storage(tab: &CdpTab, Allowance { bytes, has_caches, time }: Allowance) -> Option<SiteStorage> {
+pub(super) async fn read_storage(
+    tab: &CdpTab,
+    Allowance { bytes, has_caches, time }: Allowance,
+) -> Option<SiteStorage> {
     let is_a_site = tab.state.read(|status| status.url.starts_with("http") && status.page.unreachable.is_none());
     (is_a_site && answers(tab)).then_some(())?;
     let read = timeout(time, tab.state.top_document().call(Call::save_storage(bytes, has_caches))).await.ok()?.ok()?;

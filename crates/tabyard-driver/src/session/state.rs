@@ -29,13 +29,23 @@ struct Stored {
     partition_key: Option<Value>,
 }
 
+impl Stored {
+    fn into_cookie(self) -> Cookie {
+        let expires = self.cookie.expires.filter(|expires| *expires > 0.0);
+        self.cookie.expires(expires)
+    }
+}
+
 impl Session {
     pub(crate) async fn cookies(&self, url: Option<&Url>) -> Attempt<Vec<Cookie>> {
-        let plain = |Stored { mut cookie, .. }| {
-            cookie.expires = cookie.expires.filter(|expires| *expires > 0.0);
-            cookie
-        };
-        Ok(self.stored_cookies(url).await?.into_iter().map(plain).collect())
+        Ok(self.stored_cookies(url).await?.into_iter().map(Stored::into_cookie).collect())
+    }
+
+    /// Also counts the others, which a [`Cookie`] cannot describe.
+    pub(super) async fn unpartitioned_cookies(&self) -> Attempt<(Vec<Cookie>, usize)> {
+        let (plain, partitioned): (Vec<_>, Vec<_>) =
+            self.stored_cookies(None).await?.into_iter().partition(|stored| stored.partition_key.is_none());
+        Ok((plain.into_iter().map(Stored::into_cookie).collect(), partitioned.len()))
     }
 
     async fn stored_cookies(&self, url: Option<&Url>) -> Attempt<Vec<Stored>> {
@@ -106,12 +116,13 @@ impl Session {
         }
         if clear.events {
             self.shared.memory.engine.events.read(&EventFilter::new(), 0, true);
+            self.shared.memory.engine.requests.clear();
         }
         Ok(outcome)
     }
 }
 
-fn has_expired(cookie: &Cookie) -> bool {
+pub(super) fn has_expired(cookie: &Cookie) -> bool {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
     cookie.expires.is_some_and(|expires| (0.0..now).contains(&expires))
 }

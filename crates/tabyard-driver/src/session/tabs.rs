@@ -56,6 +56,7 @@ impl Session {
     pub(super) fn on_detached(&self, Detached { session_id, reason }: Detached) -> Option<()> {
         let tab = lock(&self.tabs).remove(&self.shared.link.browser.child(&session_id), reason)?;
         tab.on_detached();
+        tab.family_members().iter().for_each(|relative| relative.renew_emulation());
         Some(())
     }
 

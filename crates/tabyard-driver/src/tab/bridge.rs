@@ -16,10 +16,14 @@ use crate::cdp::Channel;
 /// The path that `dialog-bridge.js` asks for.
 const PATH: &str = "/__tabyard_dialog__";
 
-/// Puts the script into the target's documents, and gives the pattern of its requests.
-pub(super) fn install(channel: &Channel) -> Value {
+/// Puts the script into the target's documents.
+pub(super) fn install(channel: &Channel) {
     let source = format!("({})()", tabyard_page::dialog_bridge_source());
     channel.post("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source, "runImmediately": true }));
+}
+
+/// The pattern of that script's requests.
+pub(super) fn pattern() -> Value {
     json!({ "urlPattern": format!("*{PATH}*"), "resourceType": "XHR" })
 }
 
@@ -54,6 +58,7 @@ fn answer(channel: &Channel, request: &HeldRequest, accept: bool, text: &str) ->
     let headers = headers.map(|(name, value)| (name.to_owned(), value.to_owned()));
     Box::pin(request.answer(
         channel,
+        200,
         &headers,
         &json!({ "accept": accept, "text": text }).to_string().into_bytes().into(),
     ))

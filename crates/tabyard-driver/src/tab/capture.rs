@@ -1,9 +1,8 @@
-//! Pictures, and the viewport that they are taken of.
+//! Pictures and prints.
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::action::Bytes;
-use tabyard_core::outcome::Size;
+use tabyard_core::action::{Bytes, Paper, PrintPdf};
 use tabyard_engine::{Attempt, Capture, Clip, OnDrop};
 use tabyard_page::Area;
 
@@ -28,7 +27,10 @@ impl CdpTab {
             params["captureBeyondViewport"] = is_beyond_viewport.into();
         }
         let _drawing = self.keep_drawing(!is_for_onlooker);
-        Ok(self.channel.ask::<Captured>("Page.captureScreenshot", params).await?.data)
+        let picture = self.channel.ask::<Captured>("Page.captureScreenshot", params);
+        self.keep_touch();
+        let _kept_afterwards = OnDrop(|| self.keep_touch());
+        Ok(picture.await?.data)
     }
 
     /// A tab behind another is drawn only now and then, unless it is being filmed.
@@ -41,9 +43,17 @@ impl CdpTab {
         Some(OnDrop(|| self.channel.post("Page.stopScreencast", json!({}))))
     }
 
-    /// Keeps the screen's own pixel ratio. The command is sent at once.
-    pub(super) fn resize(&self, size: Size) -> impl Future<Output = Attempt<()>> + use<> {
-        let metrics = json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 0, "mobile": false });
-        self.channel.send("Emulation.setDeviceMetricsOverride", metrics)
+    pub(super) async fn print_to_pdf(&self, print: &PrintPdf) -> Attempt<Bytes> {
+        let (width, height) = match print.paper {
+            Paper::Letter => (8.5, 11.0),
+            Paper::Legal => (8.5, 14.0),
+            Paper::A3 => (11.69, 16.54),
+            _ => (8.27, 11.69),
+        };
+        let params = json!({
+            "paperWidth": width, "paperHeight": height, "landscape": print.landscape,
+            "printBackground": true, "preferCSSPageSize": true,
+        });
+        Ok(self.channel.ask::<Captured>("Page.printToPDF", params).await?.data)
     }
 }

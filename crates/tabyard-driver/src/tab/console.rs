@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::ErrorCode;
-use tabyard_core::event::EventKind;
+use tabyard_core::event::{EventKind, Level};
 use tabyard_core::policy::displayed_url;
 
 use super::CdpTab;
 use super::volume::{Admission, Volume};
 use crate::cdp::{Channel, Event};
-use crate::remote::{Exception, RemoteObject};
+use crate::remote::{Exception, RemoteObject, StackTrace};
 
 /// The page keeps each logged object alive for us until we let go.
 const OBJECTS_BETWEEN_RELEASES: usize = 500;
@@ -31,6 +31,8 @@ struct Logged {
     #[serde(rename = "type")]
     level: String,
     args: Vec<Argument>,
+    #[serde(rename = "stackTrace", default)]
+    stack: StackTrace,
     timestamp: Option<f64>,
 }
 
@@ -93,6 +95,15 @@ impl Argument {
     }
 }
 
+fn level_of(name: &str) -> Level {
+    match name {
+        "debug" | "verbose" => Level::Debug,
+        "warning" | "warn" => Level::Warning,
+        "error" | "assert" => Level::Error,
+        _ => Level::Info,
+    }
+}
+
 impl CdpTab {
     pub(super) fn on_report(&self, channel: &Channel, event: &Event<'_>) -> Option<()> {
         match (self.console.volume.admit(channel, event.size, MOST_BYTES), event.method) {
@@ -111,7 +122,7 @@ impl CdpTab {
         // Its workers' messages come this way.
         channel.post("Log.disable", json!({}));
         self.end_realms(|realm| realm.channel == *channel);
-        self.state.log(EventKind::Console, MUTED.to_owned());
+        self.state.log_console(Level::Warning, MUTED.to_owned());
     }
 
     /// A new page is listened to again.
@@ -125,7 +136,10 @@ impl CdpTab {
     fn on_console(&self, channel: &Channel, logged: &Logged) {
         let words: Vec<_> = logged.args.iter().map(Argument::words).collect();
         if self.shared.is_news(logged.timestamp) {
-            self.state.log(EventKind::Console, format!("{}: {}", logged.level, words.join(" ")));
+            let (level, words) = (level_of(&logged.level), words.join(" "));
+            let words =
+                if level == Level::Error || logged.level == "trace" { logged.stack.after(words) } else { words };
+            self.state.log_console(level, format!("{}: {words}", logged.level));
         }
         let has_object = logged.args.iter().any(|argument| argument.object.object_id.is_some());
         if has_object
@@ -138,7 +152,7 @@ impl CdpTab {
 
     fn on_exception(&self, thrown: &Thrown) {
         if self.shared.is_news(thrown.timestamp) {
-            self.state.log(EventKind::PageError, thrown.exception_details.words());
+            self.state.log(EventKind::PageError, thrown.exception_details.words_with_place());
         }
     }
 
@@ -155,7 +169,7 @@ impl CdpTab {
             },
             (_, level) => {
                 let words = self.shared.explain_failure("", &entry.text).unwrap_or(entry.text);
-                self.state.log(EventKind::Console, format!("{level}: {words}"));
+                self.state.log_console(level_of(level), format!("{level}: {words}"));
             }
         }
     }

@@ -45,6 +45,8 @@ impl CdpTab {
             }
             "Inspector.targetCrashed" => self.on_crash(channel),
             "Fetch.requestPaused" => self.on_request_held(channel, event.read()?),
+            "Fetch.authRequired" => self.on_auth_required(channel, event.read()?),
+            "Security.certificateError" => self.on_certificate_error(event.read()?),
             "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => {
                 self.on_report(channel, event)?
             }

@@ -36,5 +36,5 @@ pub(super) async fn list_folder(policy: &Policy, address: &str) -> Option<Verdic
     if open.len() > MOST_ENTRIES {
         let _ = write!(page, "</ul><p>Only {MOST_ENTRIES} of its entries are listed.");
     }
-    Some(Verdict::Answer(vec![("content-type".to_owned(), "text/html".to_owned())], page.into_bytes().into()))
+    Some(Verdict::Answer(200, vec![("content-type".to_owned(), "text/html".to_owned())], page.into_bytes().into()))
 }

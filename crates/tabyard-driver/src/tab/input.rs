@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use tabyard_core::Named;
 use tabyard_core::action::{Key, Modifier, MouseButton, MouseEvent};
+use tabyard_core::internal::lock;
 use tabyard_core::outcome::Point;
 use tabyard_engine::{DragStage, EventInput, KeyInput, MouseInput, Sent};
 
@@ -21,6 +22,9 @@ impl EventInput for CdpTab {
             MouseEvent::Wheel => ("mouseWheel", None),
             _ => ("mouseMoved", button),
         };
+        if event != MouseEvent::Wheel {
+            *lock(&self.pointer) = (Some(at), held);
+        }
         let buttons = held.map_or(0, |held| match held {
             MouseButton::Right => 2,
             MouseButton::Middle => 4,
@@ -39,6 +43,10 @@ impl EventInput for CdpTab {
             (params["deltaX"], params["deltaY"]) = (delta.x.into(), delta.y.into());
         }
         Box::pin(self.channel.send("Input.dispatchMouseEvent", params))
+    }
+
+    fn pointer(&self) -> (Option<Point>, Option<MouseButton>) {
+        *lock(&self.pointer)
     }
 
     fn send_key(&self, KeyInput { key, is_down, modifiers }: KeyInput<'_>) -> Sent {

@@ -1,19 +1,19 @@
 //! Holds a tab's requests, redirects included, and passes each through the interceptors in their order.
 
-use std::collections::HashMap;
-
 use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
 use serde::Deserialize;
-use serde_json::json;
-use tabyard_core::action::Bytes;
+use serde_json::{Value, json};
+use tabyard_core::action::{self, Bytes};
 use tabyard_core::event::EventKind;
+use tabyard_core::internal::lock;
 use tabyard_core::policy::Route;
 use tabyard_core::{Error, ErrorCode, Result};
-use tabyard_engine::{Attempt, StoredPage, TabEvent};
+use tabyard_engine::{Attempt, MockedRequest, Protocol, StoredPage, TabEvent, Traffic};
 use url::Url;
 
 use super::folder_listing::list_folder;
+use super::traffic::{Headers, resource_kind};
 use super::{CdpTab, bridge};
 use crate::cdp::Channel;
 use crate::session::words_of_block;
@@ -48,7 +48,7 @@ struct Request {
     #[serde(default)]
     method: String,
     #[serde(default)]
-    headers: HashMap<String, String>,
+    headers: Headers,
 }
 
 #[derive(Clone, Deserialize)]
@@ -60,9 +60,14 @@ struct Header {
 /// What becomes of a held request.
 pub(crate) enum Verdict {
     Continue,
+    /// It goes on with these headers in place of its own.
+    ContinueWith(Vec<action::Header>),
+    /// It is called off, and the present page stays.
     Fail,
-    /// It is answered with these headers and this body, and no server hears of it.
-    Answer(Vec<(String, String)>, Bytes),
+    /// It fails as if its server could not be reached.
+    NetworkError,
+    /// It is answered with this status, these headers and this body, and no server hears of it.
+    Answer(u16, Vec<action::Header>, Bytes),
     /// An interceptor has kept it, and concludes it later.
     Kept,
 }
@@ -79,10 +84,15 @@ impl HeldRequest {
     /// The page or worker that has made it, if the request itself tells.
     pub(crate) fn named_sender(&self) -> Option<&str> {
         let header = |name: &str| {
-            let mut headers = self.request.headers.iter();
-            headers.find(|(given, value)| given.eq_ignore_ascii_case(name) && *value != "null").map(|(_, value)| value)
+            let mut headers = self.request.headers.0.iter();
+            headers.find(|(given, value)| given.eq_ignore_ascii_case(name) && value != "null").map(|(_, value)| value)
         };
         self.target_url.as_ref().or_else(|| header("origin")).or_else(|| header("referer")).map(String::as_str)
+    }
+
+    pub(super) fn described(&self) -> MockedRequest<'_> {
+        let Request { url, method, headers } = &self.request;
+        MockedRequest { method, url, kind: resource_kind(&self.resource_type), headers: &headers.0 }
     }
 
     fn response_header(&self, name: &str) -> Option<&str> {
@@ -95,7 +105,13 @@ impl HeldRequest {
             Verdict::Continue => channel.post("Fetch.continueRequest", json!({ "requestId": id })),
             // Unlike any other reason, this one leaves the present page in place.
             Verdict::Fail => channel.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" })),
-            Verdict::Answer(headers, body) => drop(self.answer(channel, &headers, &body)),
+            Verdict::NetworkError => {
+                channel.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" }))
+            }
+            Verdict::ContinueWith(headers) => {
+                channel.post("Fetch.continueRequest", json!({ "requestId": id, "headers": header_entries(&headers) }));
+            }
+            Verdict::Answer(status, headers, body) => drop(self.answer(channel, status, &headers, &body)),
             Verdict::Kept => {}
         }
     }
@@ -104,26 +120,47 @@ impl HeldRequest {
     pub(super) fn answer(
         &self,
         channel: &Channel,
-        headers: &[(String, String)],
+        status: u16,
+        headers: &[action::Header],
         body: &Bytes,
     ) -> impl Future<Output = Attempt<()>> + use<> {
-        let headers: Vec<_> = headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
-        let response =
-            json!({ "requestId": self.request_id, "responseCode": 200, "responseHeaders": headers, "body": body });
+        let response = json!({
+            "requestId": self.request_id, "responseCode": status, "responseHeaders": header_entries(headers), "body": body,
+            // The browser refuses a status that it has no phrase for.
+            "responsePhrase": if status == 200 { "OK" } else { "Mocked" },
+        });
         channel.send("Fetch.fulfillRequest", response)
     }
 }
 
+fn header_entries(headers: &[action::Header]) -> Value {
+    headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect()
+}
+
 impl CdpTab {
-    pub(super) fn intercept_requests(&self, channel: &Channel) {
+    /// Holds the requests that the session has a use for now. The command is sent at once.
+    pub(super) fn intercept_requests(&self, channel: &Channel) -> impl Future<Output = Attempt<()>> + use<> {
+        let memory = &self.shared.memory.engine;
         // A gate sees every connection, but neither files nor which request is a navigation.
-        let mut patterns = match self.shared.is_gated() {
+        let mut patterns = match self.shared.is_gated() && memory.mocks.is_empty() {
             true => vec![json!({ "resourceType": "Document" }), json!({ "urlPattern": "file:*" })],
             false => vec![json!({ "urlPattern": "*" })],
         };
-        patterns.extend(self.shared.link.traits.bridges_dialogs.then(|| bridge::install(channel)));
+        let with_headers = lock(&memory.emulation).headers.as_ref().map(|added| added.origin.clone());
+        let origins = memory.logins.origins().into_iter().chain(with_headers);
+        patterns.extend(origins.map(|origin| json!({ "urlPattern": format!("{origin}/*") })));
+        patterns.extend(self.shared.link.traits.bridges_dialogs.then(bridge::pattern));
         patterns.extend(self.shared.link.dialect().response_pattern());
-        channel.post("Fetch.enable", json!({ "patterns": patterns }));
+        channel.send(
+            "Fetch.enable",
+            json!({ "patterns": patterns, "handleAuthRequests": self.abilities().answers_challenges }),
+        )
+    }
+
+    /// No mock rule hears of a request that a cache or a service worker answers. The commands are sent at once.
+    pub(super) fn bypass_caches(&self, channel: &Channel, is_on: bool) -> impl Future<Output = Attempt<()>> + use<> {
+        channel.post("Network.setBypassServiceWorker", json!({ "bypass": is_on }));
+        channel.send("Network.setCacheDisabled", json!({ "cacheDisabled": is_on }))
     }
 
     pub(super) fn on_request_held(&self, channel: &Channel, request: HeldRequest) {
@@ -146,12 +183,19 @@ impl CdpTab {
         if let Some(verdict) = before_policy {
             return verdict;
         }
-        match self.note_page_request(request) {
+        let (substitute, rule) = (self.note_page_request(request), self.mock_rule_for(request));
+        // A gate judges the rest, unless a rule keeps it from there.
+        let is_left_to_gate =
+            self.shared.is_gated() && !request.is_document() && request.url().starts_with("http") && rule.is_none();
+        match (substitute, rule) {
             // An empty page runs nothing, so it may stand for a site that has since been closed to the session.
-            Some(page) if !page.was_posted => Verdict::Answer(page.headers, page.body),
-            _ if let Some(refusal) = self.judge(request).await => refusal,
-            Some(page) => Verdict::Answer(page.headers, page.body),
-            None => list_folder(&self.shared.policy, request.url()).await.unwrap_or(Verdict::Continue),
+            (Some(page), _) if !page.was_posted => Verdict::Answer(200, page.headers, page.body),
+            _ if !is_left_to_gate && let Some(refusal) = self.judge(request).await => refusal,
+            (Some(page), _) => Verdict::Answer(200, page.headers, page.body),
+            (None, Some(rule)) => self.follow_mock_rule(request, rule).await,
+            (None, None) => list_folder(&self.shared.policy, request.url())
+                .await
+                .unwrap_or_else(|| self.with_added_headers(request)),
         }
     }
 
@@ -192,7 +236,7 @@ impl CdpTab {
         self.is_for_top_page(request).then_some(())?;
         let mut substitute = None;
         self.details.send_modify(|details| {
-            substitute = details.substitute.take();
+            (substitute, details.told_challenger) = (details.substitute.take(), None);
             substitute.iter().for_each(|page| details.posted_headers = Some(page.headers.clone()));
         });
         if request.network_id.is_some() {
@@ -235,12 +279,16 @@ impl CdpTab {
 
     pub(crate) fn note_block(&self, request: &HeldRequest, refusal: &Error) {
         self.state.log(EventKind::RequestBlocked, words_of_block(refusal));
+        request
+            .network_id
+            .iter()
+            .for_each(|key| self.state.log_traffic(key, None, Traffic::Failed(refusal.headline())));
         if self.is_for_top_page(request) {
             self.state.apply(TabEvent::NavigationBlocked(refusal.clone()));
         }
     }
 
-    fn is_for_top_page(&self, request: &HeldRequest) -> bool {
+    pub(super) fn is_for_top_page(&self, request: &HeldRequest) -> bool {
         self.is_top_frame(&request.frame_id) && request.is_document()
     }
 }

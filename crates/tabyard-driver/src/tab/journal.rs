@@ -1,6 +1,6 @@
 //! A tab's latest raw events, for callers that speak CDP themselves.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use serde_json::value::RawValue;
 use tabyard_core::action::{CdpCursor, CdpEvent, CdpEvents, ReadCdpEvents};
@@ -11,6 +11,8 @@ use crate::cdp::Event;
 /// Enough for the last few page loads, so that a tab which nobody reads in this way costs next to nothing.
 const BYTES_UNTIL_USED: usize = 32 << 10;
 const BYTES_IN_USE: usize = 8 << 20;
+/// The domains that the driver has on for itself, and whose events a caller gets only on request.
+pub(super) const ALWAYS_ON: [&str; 2] = ["Network", "Security"];
 
 #[derive(Default)]
 pub(crate) struct Journal(watch::Sender<Entries>);
@@ -22,8 +24,8 @@ struct Entries {
     latest: u64,
     read_until: u64,
     is_in_use: bool,
-    /// Whether the caller has switched on the `Network` domain, which the driver has on for itself anyway.
-    wants_requests: bool,
+    /// Those of [`ALWAYS_ON`] that the caller has switched on.
+    wanted: HashSet<String>,
 }
 
 struct Entry {
@@ -36,10 +38,14 @@ struct Entry {
 impl Journal {
     pub(super) fn record(&self, event: &Event<'_>) {
         // These tell of the guard's own work, and hold ids that no caller may use.
-        if event.method.starts_with("Fetch.") || event.method.starts_with("Target.") {
+        if event.method.starts_with("Fetch.")
+            || event.method.starts_with("Target.")
+            || event.method == "Security.certificateError"
+        {
             return;
         }
-        if event.method.starts_with("Network.") && !self.0.borrow().wants_requests {
+        let domain = event.method.split('.').next().unwrap_or_default();
+        if ALWAYS_ON.contains(&domain) && !self.0.borrow().wanted.contains(domain) {
             return;
         }
         self.0.send_modify(|kept| {
@@ -62,8 +68,10 @@ impl Journal {
         });
     }
 
-    pub(super) fn keep_requests(&self, are_wanted: bool) {
-        self.0.send_modify(|kept| kept.wants_requests = are_wanted);
+    pub(super) fn keep_domain(&self, domain: &str, is_wanted: bool) {
+        self.0.send_if_modified(|kept| {
+            if is_wanted { kept.wanted.insert(domain.to_owned()) } else { kept.wanted.remove(domain) }
+        });
     }
 
     /// Keeps more from now on.

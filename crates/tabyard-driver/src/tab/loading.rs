@@ -6,7 +6,7 @@ use tabyard_core::action::WaitUntil;
 use tabyard_core::internal::lock;
 use tabyard_engine::{Attempt, Commit, Navigation, TabEvent};
 
-use super::{CdpTab, network};
+use super::CdpTab;
 use crate::cdp::{Channel, Event};
 
 /// The fields of the events used here; each event has only some.
@@ -117,7 +117,7 @@ impl CdpTab {
         }
         self.unmute_console();
         if self.request_volume.reset(&self.channel) {
-            network::enable(&self.channel);
+            self.follow_requests(&self.channel);
         }
         let mut commit = Commit { is_from_cache, ..Commit::from(&frame) };
         // Not every browser marks its error page, or tells a page its status.

@@ -2,7 +2,9 @@
 
 mod bridge;
 mod capture;
+mod challenges;
 mod console;
+mod emulation;
 mod evaluate;
 mod events;
 mod files;
@@ -18,20 +20,26 @@ mod network;
 mod processes;
 mod protocol;
 mod raw;
+mod rewriting;
 mod target;
+mod traffic;
 mod vetting;
 mod volume;
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, Weak};
 
 pub(crate) use events::DialogOpened;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, join, join_all};
 pub(crate) use interceptors::{HeldRequest, Verdict};
 pub(crate) use network::LoadingFailed;
 use serde_json::json;
 use tabyard_core::TabId;
-use tabyard_core::action::Bytes;
+use tabyard_core::action::{Bytes, MouseButton};
 use tabyard_core::internal::lock;
-use tabyard_core::outcome::Size;
+use tabyard_core::outcome::Point;
+use tabyard_core::policy::Origin;
 use tabyard_engine::{Attempt, Health, StoredPage, TabEvent, TabOwnership, TabState};
 pub(crate) use target::{Attached, Detached, TargetInfo, targets};
 use tokio::sync::watch;
@@ -42,8 +50,6 @@ use crate::Jar;
 use crate::cdp::Channel;
 use crate::realm::BackendNode;
 use crate::session::Shared;
-
-const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
 
 pub(crate) struct CdpTab {
     /// Its id is also that of its top frame.
@@ -59,6 +65,8 @@ pub(crate) struct CdpTab {
     frames: Mutex<frames::Frames>,
     console: console::Console,
     request_volume: volume::Volume,
+    /// Where the pointer is, and the button that is down.
+    pointer: Mutex<(Option<Point>, Option<MouseButton>)>,
     /// The request that stands for the open dialog, if that is bridged, with the channel that holds it.
     bridged: Mutex<Option<(Channel, HeldRequest)>>,
 }
@@ -86,6 +94,10 @@ pub(crate) struct Details {
     substitute: Option<StoredPage>,
     /// The frame and the input of an intercepted file chooser.
     chooser: Option<(String, BackendNode)>,
+    /// The latest requests whose challenge has been answered. A second challenge is a refusal.
+    answered_challenges: VecDeque<String>,
+    /// The origin whose challenge to the present page a reply has told of.
+    told_challenger: Option<Origin>,
     /// Whether a public page has opened it.
     is_public_popup: bool,
 }
@@ -117,6 +129,7 @@ impl CdpTab {
             frames: Mutex::default(),
             console: console::Console::default(),
             request_volume: volume::Volume::default(),
+            pointer: Mutex::default(),
             bridged: Mutex::default(),
         });
         lock(&tab.family).push(Arc::downgrade(&tab));
@@ -129,7 +142,8 @@ impl CdpTab {
         tab.channel.post("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
         if ownership == TabOwnership::Opened {
             let size = lock(&tab.shared.memory.engine.viewports).get(&info.target_id).copied();
-            drop(tab.resize(size.unwrap_or(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1))));
+            drop(tab.resize(size.unwrap_or_else(|| tab.usual_size())));
+            challenges::judge_certificates(&tab.channel);
         }
         tab.shared.link.dialect().on_tab_attached(&tab);
         tab.listen_to(&tab.channel);
@@ -143,12 +157,31 @@ impl CdpTab {
         for method in ["Page.enable", "Runtime.enable", "Log.enable"] {
             channel.post(method, json!({}));
         }
-        network::enable(channel);
+        self.follow_requests(channel);
         channel.post("Page.setLifecycleEventsEnabled", json!({ "enabled": true }));
-        self.intercept_requests(channel);
+        if self.shared.link.traits.bridges_dialogs {
+            bridge::install(channel);
+        }
+        drop(self.intercept_requests(channel));
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true });
         channel.post("Target.setAutoAttach", attach);
         channel.post("Runtime.runIfWaitingForDebugger", json!({}));
+    }
+
+    /// Switches on the `Network` domain, with all that is lost while it is off.
+    fn follow_requests(&self, channel: &Channel) {
+        network::enable(channel);
+        self.begin_emulating(channel);
+        if !self.shared.memory.engine.mocks.is_empty() {
+            drop(self.bypass_caches(channel, true));
+        }
+    }
+
+    /// Follows a change to the session's mock rules, logins or added headers. The commands are sent at once.
+    pub(crate) fn renew_interception(&self) -> BoxFuture<'static, ()> {
+        let has_mocks = !self.shared.memory.engine.mocks.is_empty();
+        let renew = |channel: &Channel| join(self.intercept_requests(channel), self.bypass_caches(channel, has_mocks));
+        join_all(self.channels().iter().map(renew).collect::<Vec<_>>()).map(drop).boxed()
     }
 
     pub(crate) fn is_top_frame(&self, frame: &str) -> bool {

@@ -1,13 +1,13 @@
 //! A tab's requests, from the `Network` domain's events.
 
-use std::collections::HashMap;
-
 use serde::Deserialize;
 use serde_json::json;
+use tabyard_core::action::header_value;
 use tabyard_engine::{Body, Initiator, PageRequest, ResponseHead, TabEvent};
 use url::Url;
 
 use super::CdpTab;
+use super::traffic::Headers;
 use super::volume::Admission;
 use crate::cdp::{Channel, Event};
 
@@ -59,15 +59,16 @@ struct Answered {
 struct Response {
     status: u16,
     #[serde(default)]
+    url: String,
+    #[serde(default)]
     mime_type: String,
     #[serde(default)]
-    headers: HashMap<String, String>,
+    headers: Headers,
 }
 
 impl Response {
     fn head(&self, is_fetched: bool) -> ResponseHead {
-        let header =
-            |wanted: &str| self.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|it| it.1);
+        let header = |name| header_value(&self.headers.0, name);
         // The browser reads any other body to its end by itself.
         let is_unstored = header("cache-control").is_some_and(|control| control.contains("no-store"));
         let body = match self.mime_type.as_str() {
@@ -97,21 +98,37 @@ struct SocketCreated {
 pub(super) fn enable(channel: &Channel) {
     let limits = json!({ "maxTotalBufferSize": KEPT_RESPONSE_BYTES, "maxPostDataSize": PageRequest::MAX_BODY_BYTES });
     channel.post("Network.enable", limits);
+    // Only these copies outlast their page, and hold a body that no script has read.
+    channel.post("Network.configureDurableMessages", json!({ "maxTotalBufferSize": KEPT_RESPONSE_BYTES }));
 }
 
 impl CdpTab {
     pub(super) fn on_network_event(&self, channel: &Channel, event: &Event<'_>) -> Option<()> {
-        match (self.request_volume.admit(channel, event.size, MOST_EVENT_BYTES), event.method) {
-            (Admission::JustExceeded, _) => channel.post("Network.disable", json!({})),
-            (Admission::Muted, _) => {}
-            (_, "Network.requestWillBeSent") => self.on_request(channel, event.read()?)?,
-            (_, "Network.responseReceived" | "Network.responseReceivedExtraInfo") => {
+        match self.request_volume.admit(channel, event.size, MOST_EVENT_BYTES) {
+            Admission::Admitted => {
+                self.log_network_event(event);
+                self.follow_request(channel, event)
+            }
+            Admission::JustExceeded => {
+                channel.post("Network.disable", json!({}));
+                self.shared.memory.engine.requests.note_gap();
+                Some(())
+            }
+            Admission::Muted => Some(()),
+        }
+    }
+
+    fn follow_request(&self, channel: &Channel, event: &Event<'_>) -> Option<()> {
+        match event.method {
+            "Network.requestWillBeSent" => self.on_request(channel, event.read()?)?,
+            "Network.responseReceived" | "Network.responseReceivedExtraInfo" => {
                 let Answered { request_id, response, status_code, kind, .. } = event.read()?;
+                response.iter().for_each(|response| self.note_challenge_in(response, &kind));
                 let bare = |http_status| ResponseHead { http_status, body: Body::Whole, fetched_length: None };
                 let head = response.map(|response| response.head(kind == "Fetch")).or(status_code.map(bare))?;
                 self.state.apply(TabEvent::RequestAnswered(request_id, head));
             }
-            (_, "Network.loadingFailed") => {
+            "Network.loadingFailed" => {
                 let LoadingFailed { request_id, canceled } = event.read()?;
                 self.state.apply(if canceled {
                     TabEvent::RequestEnded(request_id)
@@ -119,19 +136,30 @@ impl CdpTab {
                     TabEvent::RequestFailed(request_id)
                 });
             }
-            (_, "Network.dataReceived") => {
+            "Network.dataReceived" => {
                 let Answered { request_id, data_length, .. } = event.read()?;
                 self.state.apply(TabEvent::RequestProgressed(request_id, data_length));
             }
-            (_, "Network.loadingFinished") => {
-                self.state.apply(TabEvent::RequestEnded(event.read::<Answered>()?.request_id))
-            }
-            (_, "Network.webSocketCreated") if self.is_private(channel) => {
+            "Network.loadingFinished" => self.state.apply(TabEvent::RequestEnded(event.read::<Answered>()?.request_id)),
+            "Network.webSocketCreated" if self.is_private(channel) => {
                 self.shared.allow_private_request(&event.read::<SocketCreated>()?.url)
             }
             _ => {}
         }
         Some(())
+    }
+
+    /// A request that is not held, or whose challenge was declined, ends in a 401.
+    fn note_challenge_in(&self, Response { status, url, headers, .. }: &Response, kind: &str) {
+        let scheme = header_value(&headers.0, "www-authenticate").and_then(|challenge| challenge.split(' ').next());
+        let asks_for_login = scheme.is_some_and(|scheme| ["basic", "digest"].contains(&scheme.to_lowercase().as_str()));
+        if *status == 401
+            && asks_for_login
+            && matches!(kind, "Document" | "Fetch" | "XHR")
+            && let Ok(origin) = url.parse()
+        {
+            self.report_challenge(origin);
+        }
     }
 
     fn on_request(

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use tabyard_core::action::{Bytes, File, ImageFormat, Navigate};
+use tabyard_core::action::{Bytes, File, ImageFormat, Navigate, PrintPdf};
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::{Dialog, Size};
 use tabyard_core::{Action, Error, ErrorCode, Output, Result, async_trait};
 use tabyard_engine::{
-    Abilities, ActionRun, Attempt, Capture, Departure, DocumentId, Download, Fault, Frame, History, Input, Protocol,
-    Sent, StoredPage, TabState,
+    Abilities, ActionRun, Attempt, BodyOf, Capture, Departure, DocumentId, Download, Fault, Frame, History, Input,
+    Protocol, Sent, StoredPage, TabState,
 };
 use tabyard_page::{ElementId, Rested, WorkStep};
 
@@ -29,6 +29,7 @@ impl Protocol for CdpTab {
         let mut abilities = Abilities {
             is_polled: false,
             reports_requests: true,
+            answers_challenges: true,
             has_layout: true,
             reaches_foreign_frames: true,
             stops_loading_in_place: true,
@@ -120,8 +121,21 @@ impl Protocol for CdpTab {
         self.go_through_history(forward).await
     }
 
-    async fn reload(&self) -> Attempt<bool> {
-        self.channel.send("Page.reload", json!({ "ignoreCache": true })).await.map(|()| true)
+    async fn reload(&self, ignore_cache: bool) -> Attempt<Option<Departure>> {
+        self.channel.send("Page.reload", json!({ "ignoreCache": ignore_cache })).await?;
+        Ok(Some(Departure::Unconfirmed))
+    }
+
+    async fn expect_challenges(&self) {
+        self.shared.renew_interception().await;
+    }
+
+    async fn catch_up(&self) {
+        let _ = self.ping().await;
+    }
+
+    async fn read_body(&self, key: &str, part: BodyOf) -> Option<Bytes> {
+        self.stored_body(key, part).await
     }
 
     fn stop_loading(&self) {
@@ -162,7 +176,8 @@ impl Protocol for CdpTab {
     }
 
     fn substitute_next_page(&self, page: Option<StoredPage>) -> bool {
-        self.channel.post("Network.setBypassServiceWorker", json!({ "bypass": page.is_some() }));
+        let bypass = page.is_some() || !self.shared.memory.engine.mocks.is_empty();
+        self.channel.post("Network.setBypassServiceWorker", json!({ "bypass": bypass }));
         self.details.send_modify(|details| details.substitute = page);
         true
     }
@@ -189,6 +204,10 @@ impl Protocol for CdpTab {
 
     async fn capture(&self, capture: Capture) -> Attempt<(Bytes, ImageFormat)> {
         Ok((self.take_picture(capture).await?, capture.format))
+    }
+
+    async fn print(&self, print: &PrintPdf) -> Attempt<Bytes> {
+        self.print_to_pdf(print).await
     }
 
     async fn set_viewport(&self, size: Size) -> Attempt<()> {

@@ -9,6 +9,7 @@ use tabyard_engine::{ActionRun, Attempt, Reach};
 
 use super::frames::PageWorld;
 use super::input::{CONTROL, META, SHIFT};
+use super::journal::ALWAYS_ON;
 use super::{CdpTab, judge_shown};
 use crate::Disk;
 
@@ -39,12 +40,13 @@ impl CdpTab {
         let is_typing = matches!(&*method, "Input.insertText" | "Input.dispatchKeyEvent" | "Input.imeSetComposition");
         let _claimed_keys = if is_typing { Some(run.claim_keys().await?) } else { None };
         let _drawing = (method == "Page.captureScreenshot").then(|| self.keep_drawing(true));
-        if matches!(&*method, "Network.enable" | "Network.disable") {
-            self.journal.keep_requests(method == "Network.enable");
-        }
-        // The driver itself needs that domain.
-        if method == "Network.disable" {
-            return Ok(CdpAnswer::new(json!({})));
+        if let Some((domain, switch @ ("enable" | "disable"))) =
+            method.split_once('.').filter(|(it, _)| ALWAYS_ON.contains(it))
+        {
+            self.journal.keep_domain(domain, switch == "enable");
+            if switch == "disable" {
+                return Ok(CdpAnswer::new(json!({})));
+            }
         }
         run.deliver(Error::new(
             ErrorCode::Timeout,

@@ -162,6 +162,9 @@ impl ActionRun<'_> {
 
     /// What could see a secret that is filled into this document.
     pub(super) async fn watcher_of(&self, document: &Document, origin: &str) -> Attempt<Option<Watcher>> {
+        if !self.tab.session.memory.mocks.is_empty() {
+            return Ok(Some(Watcher::Mocks));
+        }
         let scripted_origins = &self.tab.session.memory.scripted_origins;
         if !self.tab.read(|status| status.is_made_by_script()) && lock(scripted_origins).contains(origin) {
             let may_remove = !self.abilities.is_persons_profile;
@@ -189,7 +192,9 @@ impl ActionRun<'_> {
             let top = self.tab.top_document();
             self.watcher_of(&top, &self.protocol.origin(top.id).await?).await
         };
-        if self.progress.retry(Subject::Page, look).await? == Some(Watcher::ThisPage) && self.reload().await? {
+        if self.progress.retry(Subject::Page, look).await? == Some(Watcher::ThisPage)
+            && self.reload_past_cache().await?
+        {
             self.tab.report([Effect::Reloaded]);
         }
         Ok(())

@@ -15,7 +15,7 @@ use crate::{Document, Navigation, Protocol, Status};
 /// After this long a reply names what is still under way.
 const WORK_PATIENCE: Duration = Duration::from_secs(5);
 /// Kept back from the deadline for reading the page.
-const REPORTING_TIME: Duration = Duration::from_millis(400);
+pub(super) const REPORTING_TIME: Duration = Duration::from_millis(400);
 /// A request may come to count as ended with no event.
 const RECHECK_PAUSE: Duration = Duration::from_millis(50);
 /// A frame that takes longer hangs, and the action's own calls will say so.

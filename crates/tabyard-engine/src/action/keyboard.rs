@@ -50,8 +50,15 @@ impl ActionRun<'_> {
             self.change(&document, Call::paste(&self.tab.session.memory.clipboard.contents()?)).await?;
         } else {
             self.tab.verify(&document, Call::expect_keys(!press.by_person)).await?;
+            let reload = self.as_reload(&press.chord);
+            if reload.is_some() {
+                self.tab.verify(&document, Call::watch_shortcut()).await?;
+            }
             self.progress.deliver();
             self.strike(&press.chord).await?;
+            if let Some(ignore_cache) = reload {
+                self.reload_for_shortcut(&document, ignore_cache).await?;
+            }
         }
         self.let_page_react(&document).await
     }

@@ -16,10 +16,14 @@ mod locate;
 mod mouse;
 mod navigate;
 mod observe;
+mod operate;
+mod page_tools;
 mod patience;
 mod pdf;
 mod pointer;
 mod read;
+mod reload;
+mod requests;
 mod rows;
 mod screenshot;
 mod scroll;
@@ -132,7 +136,7 @@ impl<'a> ActionRun<'a> {
         let may_give_up_early = !self.options.waits_in_full && kind != ActionKind::WaitFor;
         let obstacle = tokio::select! {
             biased;
-            () = self.tab.until(Status::is_interrupted) => return self.interrupted(),
+            () = self.tab.until(Status::is_interrupted), if kind != ActionKind::ReadRequests => return self.interrupted(),
             output = acting => return match output {
                 // A command that fails because its tab has just closed says less than the closing does.
                 Err(_) if self.tab.read(Status::is_interrupted) => self.interrupted(),
@@ -153,8 +157,10 @@ impl<'a> ActionRun<'a> {
         output: Output,
         earlier_action: Option<String>,
     ) -> Attempt<Outcome> {
-        let needs_frame =
-            matches!(kind, ActionKind::Scroll | ActionKind::Resize | ActionKind::Hover | ActionKind::Drag);
+        let needs_frame = matches!(
+            kind,
+            ActionKind::Scroll | ActionKind::Resize | ActionKind::Hover | ActionKind::Drag | ActionKind::OperateMouse
+        );
         let has_waited =
             follows_its_work(kind, class) && class != ActionClass::Navigates && self.follow_work(needs_frame).await;
         let ticked = self.box_effect(has_waited).await;
@@ -197,6 +203,14 @@ impl<'a> ActionRun<'a> {
         match action {
             Action::Navigate(navigate) => self.navigate(&navigate).await.map(Output::Page),
             Action::Traverse(traverse) => self.traverse(traverse.forward).await.map(Output::Page),
+            Action::Reload(reload) => self.reload_as_asked(&reload).await.map(Output::Page),
+            Action::Authenticate(login) => self.authenticate(login).await.map(Output::Page),
+            Action::ReadRequests(read) => self.read_requests(&read).await.map(Output::Requests),
+            Action::ReadVitals(_) => self.vitals().await.map(Output::Vitals),
+            Action::ListPageTools(_) => self.list_page_tools().await.map(Output::PageTools),
+            Action::CallPageTool(call) => self.call_page_tool(&call).await.map(Output::Value),
+            Action::OperateMouse(mouse) => self.operate_mouse(&mouse).await.map(Output::Pointer),
+            Action::PrintPdf(print) => self.print(&print).await.map(Output::File),
             Action::TakeSnapshot(options) => self.snapshot(&options).await.map(Output::Snapshot),
             Action::ReadContent(options) => self.content(&options).await.map(Output::Content),
             Action::ReadRows(options) => self.read_rows(&options).await.map(Output::Rows),
@@ -227,7 +241,11 @@ impl<'a> ActionRun<'a> {
     fn begin(&self, action: &Action, class: ActionClass) -> Attempt<()> {
         match (self.tab.read(|status| status.health), action) {
             (Health::Closed, _) => return Err(Fault::Detached),
-            (Health::Crashed, Action::Navigate(_)) => self.tab.update(|status| status.health = Health::Alive),
+            (Health::Crashed, Action::Navigate(_) | Action::Reload(_)) => {
+                self.tab.update(|status| status.health = Health::Alive)
+            }
+            // The log may tell why the page has stopped.
+            (_, Action::ReadRequests(_)) => {}
             (Health::Crashed, _) => return Err(crashed().into()),
             (Health::Alive, Action::AnswerDialog(_)) => {}
             (Health::Alive, _) => self.tab.require_no_dialog()?,
@@ -319,7 +337,10 @@ fn cause_of(action: &Action) -> Arc<Cause> {
         Action::Click(_) | Action::Press(_) | Action::UseMouse(_) | Action::AnswerDialog(_) | Action::Download(_) => {
             Some(InputKind::Press)
         }
-        Action::Type(Type { submit: true, .. }) | Action::SubmitForm(_) => Some(InputKind::Press),
+        Action::Type(Type { submit: true, .. })
+        | Action::SubmitForm(_)
+        | Action::OperateMouse(_)
+        | Action::CallPageTool(_) => Some(InputKind::Press),
         _ => (action.class() == ActionClass::Handles).then_some(InputKind::Entry),
     };
     Cause::new(format!("{}{selector}", action.kind()), input)

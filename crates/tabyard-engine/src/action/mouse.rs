@@ -7,6 +7,9 @@ use tabyard_core::{Error, ErrorCode};
 use super::ActionRun;
 use crate::{Attempt, EventInput, Fault, Input, MouseInput, Sent};
 
+const MOST_STEPS: f64 = 6.0;
+const SHORTEST_STEP: f64 = 8.0;
+
 /// The tab's mouse. A button that is still down when it is dropped is released.
 pub(super) struct Mouse<'a> {
     pub(super) position: Point,
@@ -18,6 +21,28 @@ pub(super) struct Mouse<'a> {
 impl<'a> Mouse<'a> {
     pub(super) fn new(input: &'a dyn EventInput, modifiers: &'a [Modifier]) -> Self {
         Self { position: Point::default(), input, modifiers, held: None }
+    }
+
+    /// The mouse as an earlier action has left it.
+    pub(super) fn resumed(input: &'a dyn EventInput, modifiers: &'a [Modifier]) -> Self {
+        let (position, held) = input.pointer();
+        Self { position: position.unwrap_or_default(), input, modifiers, held }
+    }
+
+    /// Keeps a button down for a later action.
+    pub(super) fn leave_as_it_is(mut self) {
+        self.held = None;
+    }
+
+    /// Moves there in a few steps, since a page takes the first moves of a drag only as its start.
+    pub(super) async fn glide_to(&mut self, to: Point) -> Attempt<()> {
+        let from = self.position;
+        let steps = ((to.x - from.x).hypot(to.y - from.y) / SHORTEST_STEP).ceil().min(MOST_STEPS);
+        for step in 1..=steps as u32 {
+            let part = f64::from(step) / steps;
+            self.move_to(Point::new(from.x + (to.x - from.x) * part, from.y + (to.y - from.y) * part)).await?;
+        }
+        Ok(())
     }
 
     pub(super) fn move_to(&mut self, point: Point) -> Sent {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use tabyard_core::action::{Navigate, WaitUntil};
-use tabyard_core::outcome::Page;
+use tabyard_core::outcome::{NoReload, Page};
 use tabyard_core::policy::displayed_url;
-use tabyard_core::{Error, ErrorCode};
+use tabyard_core::{Effect, Error, ErrorCode};
 use tabyard_page::Call;
 use tokio::time::timeout;
 use url::Url;
@@ -16,8 +16,12 @@ use crate::{Attempt, Departure, Fault, Navigation, OnDrop, StoredPage};
 /// How long an event gets that follows an answer at once, or else never.
 const FOLLOW_UP_PATIENCE: Duration = Duration::from_secs(1);
 
+const NO_VALID_LOGIN: &str = "net::ERR_INVALID_AUTH_CREDENTIALS";
+
 impl ActionRun<'_> {
     pub(super) async fn navigate(&self, navigate: &Navigate) -> Attempt<Page> {
+        let mut navigate = navigate.clone();
+        navigate.url = self.take_login_from(&navigate.url).await?;
         let url = &navigate.url;
         let place = match (url.host_str(), url.port()) {
             (Some(host), Some(port)) => format!("{host}:{port}"),
@@ -26,10 +30,25 @@ impl ActionRun<'_> {
         };
         self.prepare_to_leave().await?;
         self.forget_secret_query().await;
-        self.deliver(self.unanswered(&place));
-        let departure = self.protocol.navigate(navigate).await?;
-        self.follow(departure, &place, url.as_str()).await?;
-        self.finish(navigate.wait_until).await
+        let silence = self.unanswered(&place);
+        // A browser that is asked for a certificate may wait for a person to pick one, and tells nobody.
+        let hint =
+            format!("{} If it wants a client certificate, see `local.client_certificate_origins`", silence.hint());
+        self.deliver(if url.scheme() == "https" {
+            Error::new(silence.code(), silence.message(), hint)
+        } else {
+            silence
+        });
+        // A browser would only scroll to the fragment, where it loads any other address again.
+        let is_shown = url.fragment().is_some()
+            && self.tab.read(|it| it.url == url.as_str() && it.page.unreachable.is_none() && !it.was_posted());
+        if !(is_shown && self.begin_reload(false).await?) {
+            self.follow(self.protocol.navigate(&navigate).await?, &place, url.as_str()).await?;
+        }
+        let page = self.finish(navigate.wait_until).await?;
+        let has_stayed = url.fragment().is_some() && !page.replaced && !self.tab.read(|it| it.recent.is_downloading);
+        self.tab.report(has_stayed.then_some(Effect::NotReloaded(NoReload::SameDocument)));
+        Ok(page)
     }
 
     pub(super) async fn traverse(&self, forward: bool) -> Attempt<Page> {
@@ -49,16 +68,6 @@ impl ActionRun<'_> {
             return Err(Error::new(ErrorCode::NavigationFailed, message, "Navigate to a URL instead").into());
         }
         Ok(page)
-    }
-
-    /// Loads the page again from its server. Says whether the protocol can.
-    pub(super) async fn reload(&self) -> Attempt<bool> {
-        self.prepare_to_leave().await?;
-        if !self.protocol.reload().await? {
-            return Ok(false);
-        }
-        self.follow(Departure::ToNewDocument, "The page", "").await?;
-        self.finish(None).await.map(|_| true)
     }
 
     /// Shows an empty page of this origin, whose storage can then be read and written. No server hears of it. Says
@@ -90,7 +99,7 @@ impl ActionRun<'_> {
     }
 
     /// Ends whatever would keep the next page from loading, or be mistaken for it.
-    async fn prepare_to_leave(&self) -> Attempt<()> {
+    pub(super) async fn prepare_to_leave(&self) -> Attempt<()> {
         if self.tab.read(|status| status.navigation != Navigation::None) {
             self.stop_loading();
         }
@@ -103,7 +112,7 @@ impl ActionRun<'_> {
         Ok(())
     }
 
-    fn unanswered(&self, place: &str) -> Error {
+    pub(super) fn unanswered(&self, place: &str) -> Error {
         let sequel = match self.abilities.stops_loading_in_place {
             true => ", and the navigation was stopped",
             false => "; unless it has by the next call, the tab is emptied",
@@ -113,7 +122,7 @@ impl ActionRun<'_> {
     }
 
     /// Waits until a navigation to `address` has shown where it leads. Errors call its destination `place`.
-    async fn follow(&self, departure: Departure, place: &str, address: &str) -> Attempt<()> {
+    pub(super) async fn follow(&self, departure: Departure, place: &str, address: &str) -> Attempt<()> {
         let code = match departure {
             Departure::ToDownload => return Ok(()),
             Departure::ToNewDocument => return self.until(|status| status.recent.commits > 0).await,
@@ -131,10 +140,19 @@ impl ActionRun<'_> {
             }
         };
         let message = format!("{place} could not be loaded: {code}");
-        Err(Error::new(ErrorCode::NavigationFailed, message, hint_for(&code)).into())
+        let hint = match code.as_str() {
+            NO_VALID_LOGIN if self.has_login_for_challenger() => "The site has refused the HTTP login",
+            code => hint_for(code),
+        };
+        Err(Error::new(ErrorCode::NavigationFailed, message, hint).into())
     }
 
-    async fn finish(&self, wanted: Option<WaitUntil>) -> Attempt<Page> {
+    fn has_login_for_challenger(&self) -> bool {
+        let origin = self.unreachable_address().and_then(|address| address.parse().ok());
+        origin.is_some_and(|origin| self.tab.session.memory.logins.origins().contains(&origin))
+    }
+
+    pub(super) async fn finish(&self, wanted: Option<WaitUntil>) -> Attempt<Page> {
         let goal = wanted.map_or("come to rest".to_owned(), |stage| format!("reach `{stage}`"));
         self.progress.if_overdue(Error::new(
             ErrorCode::Timeout,
@@ -167,12 +185,32 @@ fn hint_for(code: &str) -> &'static str {
         "net::ERR_ABORTED" => "The server sent no page, or the present page would not be left; the tab is where it was",
         "net::ERR_CONNECTION_REFUSED" | "NS_ERROR_CONNECTION_REFUSED" => "Check that a server is running on that port",
         "net::ERR_NAME_NOT_RESOLVED" | "NS_ERROR_UNKNOWN_HOST" => "Check the host's spelling",
-        "net::ERR_INVALID_AUTH_CREDENTIALS" => {
-            "The site asks for a user name and password: put them in the URL, as in https://user:password@host"
+        NO_VALID_LOGIN => {
+            "The site asks for a user name and password: put them in the URL, as in https://user:password@host, or fill a login \
+             with browser_vault"
         }
         "net::ERR_UNEXPECTED_PROXY_AUTH" => {
             "The proxy wants other credentials: put user:password@ in the setting `proxy`"
         }
+        "net::ERR_CERT_AUTHORITY_INVALID" | "SEC_ERROR_UNKNOWN_ISSUER" | "MOZILLA_PKIX_ERROR_SELF_SIGNED_CERT" => {
+            "Its certificate is self-signed, or from an authority that the browser does not know. The user can trust that \
+             authority with the setting `local.ca_file`, or this one host with `trust_hosts`"
+        }
+        "net::ERR_CERT_DATE_INVALID" => {
+            "Its certificate has expired or is not valid yet. Renew it, or the user can trust this one host with the setting \
+             `trust_hosts`"
+        }
+        "net::ERR_CERT_COMMON_NAME_INVALID" => {
+            "Its certificate is for another name. Use that name, or the user can trust this one host with the setting `trust_hosts`"
+        }
+        _ if code.starts_with("net::ERR_CERT_") => {
+            "Its certificate is not valid. The user can trust this one host with the setting `trust_hosts`"
+        }
+        "net::ERR_BAD_SSL_CLIENT_AUTH_CERT" | "net::ERR_SSL_CLIENT_AUTH_CERT_NEEDED" => {
+            "The site wants a client certificate. The user can install one, and name the site in the setting \
+             `local.client_certificate_origins`"
+        }
+        "net::ERR_INTERNET_DISCONNECTED" => "The network is gone, or the session emulates `offline`",
         "net::ERR_SSL_PROTOCOL_ERROR" => "Try it with http://",
         "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => "The server answered with an error and no page; check the path",
         _ => "Check the address, and that the site is up",

@@ -46,6 +46,11 @@ pub(super) struct Watch {
 }
 
 impl Watch {
+    pub(super) async fn of_any_press(document: &Arc<Document>) -> Attempt<Self> {
+        let watch = Self { documents: vec![document.clone()], has_ended: false };
+        document.call(Call::watch_gesture(None)).await.map(|()| watch)
+    }
+
     pub(super) async fn begin(element: &Element) -> Attempt<Self> {
         let around = element.document.frames().map(|frame| frame.document.clone());
         let watch =
@@ -80,7 +85,7 @@ impl ActionRun<'_> {
 
     async fn click_point(&self, point: Point, buttons: Buttons<'_>) -> Attempt<()> {
         self.require_no_paste(Some(buttons.button))?;
-        self.require_in_viewport(point).await?;
+        self.require_in_viewport(&[point]).await?;
         let keys = self.hold_keys(buttons.modifiers).await?;
         let mut mouse = Mouse::new(self.events()?, keys.modifiers());
         drop(mouse.move_to(point));
@@ -93,11 +98,11 @@ impl ActionRun<'_> {
     }
 
     /// Events outside the viewport are accepted and hit nothing.
-    pub(super) async fn require_in_viewport(&self, Point { x, y, .. }: Point) -> Attempt<()> {
+    pub(super) async fn require_in_viewport(&self, points: &[Point]) -> Attempt<()> {
         let visible = self.viewport().await?.visible;
-        if (0.0..visible.width).contains(&x) && (0.0..visible.height).contains(&y) {
-            return Ok(());
-        }
+        let is_inside =
+            |point: &&Point| (0.0..visible.width).contains(&point.x) && (0.0..visible.height).contains(&point.y);
+        let Some(Point { x, y, .. }) = points.iter().find(|point| !is_inside(point)) else { return Ok(()) };
         let message = format!("The point {x},{y} lies outside the viewport of {} by {}", visible.width, visible.height);
         Err(Error::invalid(message, "Scroll first, or name the element with a selector").into())
     }

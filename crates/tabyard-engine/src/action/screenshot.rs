@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
-use tabyard_core::action::{Screenshot, TakeSnapshot};
+use tabyard_core::action::{File, PrintPdf, Screenshot, TakeSnapshot};
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::{Image, Size};
 use tabyard_core::{Error, ErrorCode};
@@ -37,18 +37,26 @@ impl ActionRun<'_> {
             },
             None => visible,
         };
+        let area = options.band.iter().try_fold(area, |area, band| {
+            let (start, end) = (f64::from(band.start), f64::from(band.end).min(area.height));
+            let outside = || {
+                Error::invalid(
+                    format!("The band lies outside the picture's {} pixels", area.height),
+                    "Give a higher one",
+                )
+            };
+            (start < end).then_some(Area { y: area.y + start, height: end - start, ..area }).ok_or_else(outside)
+        })?;
         let area = Area { x: area.x.floor(), y: area.y.floor(), width: area.width.ceil(), height: area.height.ceil() };
 
         let (width, height) = (area.width * viewport.pixel_ratio, area.height * viewport.pixel_ratio);
         let scale =
             (f64::from(options.max_side) / width.max(height)).min((MAX_PIXELS / (width * height)).sqrt()).min(1.0);
         let clip = Clip { area, scale, is_beyond_viewport: !visible.encloses(area) };
-        let clip = (element.is_some() || options.full_page || scale < 1.0).then_some(clip);
+        let clip = (element.is_some() || options.full_page || options.band.is_some() || scale < 1.0).then_some(clip);
 
         let top = self.tab.top_document();
-        let (mask, masked) = (Mask::fresh(), Mutex::<Vec<Arc<Document>>>::default());
-        let _unmask = OnDrop(|| lock(&masked).iter().for_each(|document| document.post(Call::unmask(mask))));
-        self.progress.retry(Subject::Page, |_| self.mask_secrets(self.tab.top_document(), mask, &masked)).await?;
+        let _masked = self.mask_all_secrets().await?;
         let _erase = options.annotate.then(|| OnDrop(|| top.post(Call::erase_marks())));
         if options.annotate {
             let (outline, _) = self.outline(&TakeSnapshot::new().interactive_only(true).boxes(true)).await?;
@@ -60,6 +68,27 @@ impl ActionRun<'_> {
             "If its window is minimized, restore it; otherwise take a snapshot instead",
         ));
         self.capture(Capture { format: options.format, clip, is_for_onlooker: false }, visible).await
+    }
+
+    pub(super) async fn print(&self, print: &PrintPdf) -> Attempt<File> {
+        let _masked = self.mask_all_secrets().await?;
+        let _capturing = self.tab.capturing.lock().await;
+        self.progress.if_overdue(Error::new(
+            ErrorCode::Timeout,
+            "The browser did not print the page in time",
+            "Allow more time",
+        ));
+        Ok(File::new("page.pdf".to_owned(), self.protocol.print(print).await?)
+            .media_type(Some("application/pdf".to_owned())))
+    }
+
+    /// Masks the sensitive fields of every frame until the guard is dropped.
+    async fn mask_all_secrets(&self) -> Attempt<impl Drop + Send + use<>> {
+        let (mask, masked) = (Mask::fresh(), Arc::<Mutex<Vec<Arc<Document>>>>::default());
+        let to_unmask = masked.clone();
+        let unmask = OnDrop(move || lock(&to_unmask).iter().for_each(|document| document.post(Call::unmask(mask))));
+        self.progress.retry(Subject::Page, |_| self.mask_secrets(self.tab.top_document(), mask, &masked)).await?;
+        Ok(unmask)
     }
 
     pub(super) async fn viewport(&self) -> Attempt<Viewport> {
@@ -116,9 +145,13 @@ impl ActionRun<'_> {
                 let top = self.tab.top_document();
                 top.call(Call::painted()).await?;
                 let Area { width, height, .. } = top.call(Call::viewport()).await?.visible;
-                // A person's browser may zoom the page, which changes both sides alike.
+                // A person's browser or a phone may zoom the page, which changes both sides alike.
                 let (across, down) = (width / f64::from(size.width), height / f64::from(size.height));
-                let zoom = if self.abilities.is_persons_profile { across } else { 1.0 };
+                let zoom = if self.abilities.is_persons_profile || self.tab.session.memory.device().is_some() {
+                    across
+                } else {
+                    1.0
+                };
                 if (across - zoom).abs() < 0.03 && (down - zoom).abs() < 0.03 {
                     return Ok(());
                 }

@@ -13,7 +13,7 @@ impl ActionRun<'_> {
     pub(super) async fn scroll(&self, scroll: &Scroll) -> Attempt<Scrolled> {
         let (selector, point) = match &scroll.aim {
             Some(Aim::Element(selector)) => (Some(selector), None),
-            Some(Aim::Point(point)) => self.require_in_viewport(*point).await.map(|()| (None, Some(*point)))?,
+            Some(Aim::Point(point)) => self.require_in_viewport(&[*point]).await.map(|()| (None, Some(*point)))?,
             Some(_) => return Err(unknown("this aim")),
             None => (None, None),
         };

@@ -18,7 +18,8 @@ impl ActionRun<'_> {
             self.end_scripts().await?;
         }
         let Some(selector) = &find.selector else {
-            return self.progress.retry(Subject::Page, |_| self.fields_within(self.tab.top_document())).await;
+            let fields = self.progress.retry(Subject::Page, |_| self.fields_within(self.tab.top_document())).await?;
+            return Ok(fields.challenger(self.tab.read(|status| status.challenger.clone())));
         };
         self.on_element(selector, |Element { document, id }, _| async move {
             let mut found = document.call(Call::list_fields(Some(id))).await?.into_fields(|id| document.ref_of(id));

@@ -19,15 +19,16 @@ pub use requests::{Initiator, PageRequest};
 pub(crate) use scripts::Watcher;
 use serde::de::DeserializeOwned;
 pub use status::{Health, Navigation, ShownPage, Status};
-use tabyard_core::event::{Event, EventKind};
-use tabyard_core::internal::lock;
+use tabyard_core::event::{Event, EventKind, Level};
+use tabyard_core::internal::{REDACTED, lock};
 use tabyard_core::{Effect, TabId};
 use tabyard_page::{Call, SeenScreens};
 use tokio::sync::watch;
 use url::Url;
 
 use crate::document::Element;
-use crate::{Attempt, Document, DocumentId, Frame, OnDrop, Protocol, SessionContext};
+use crate::network::Excerpt;
+use crate::{Attempt, Document, DocumentId, Frame, OnDrop, Protocol, SessionContext, Traffic};
 
 /// How a session came by a tab.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -100,8 +101,37 @@ impl TabState {
 
     /// Adds to the session's event log.
     pub fn log(&self, kind: EventKind, text: String) {
-        let memory = &self.session.memory;
-        memory.events.record(Event::new(memory.aliases.known(&self.id), kind, text));
+        self.session.memory.events.record(Event::new(self.known_id(), kind, text));
+    }
+
+    /// Adds a console message to it.
+    pub fn log_console(&self, level: Level, text: String) {
+        self.session.memory.events.record(Event::new(self.known_id(), EventKind::Console, text).level(Some(level)));
+    }
+
+    /// Adds to the session's log of requests. `key` is the adapter's name for the request, and `clock_ms` the browser's
+    /// time. What a person does in their own tab is not logged.
+    pub fn log_traffic(&self, key: &str, clock_ms: Option<f64>, mut traffic: Traffic) {
+        if matches!(traffic, Traffic::Sent { .. } | Traffic::Message { .. }) && self.is_left_to_person() {
+            return;
+        }
+        // The settings may have given these, and no name need show that one is a secret.
+        if let Traffic::Sent { headers, .. } | Traffic::SentHeaders(headers) = &mut traffic
+            && let Some(added) = &lock(&self.session.memory.emulation).headers
+        {
+            let is_added = |name: &str| added.headers.keys().any(|own| own.eq_ignore_ascii_case(name));
+            headers.iter_mut().filter(|(name, _)| is_added(name)).for_each(|(_, value)| REDACTED.clone_into(value));
+        }
+        self.session.memory.requests.record((self.known_id(), &self.id), key, clock_ms, traffic);
+    }
+
+    pub(crate) fn logged_requests(&self, id: Option<u64>, with_contents: bool) -> Vec<Excerpt> {
+        self.session.memory.requests.read((self.known_id(), &self.id), id, with_contents)
+    }
+
+    /// Its id as callers know it.
+    fn known_id(&self) -> TabId {
+        self.session.memory.aliases.known(&self.id)
     }
 
     /// Until the guard is dropped, what happens in the tab counts as an action's doing.

@@ -111,6 +111,11 @@ impl PageRequest {
         Self { is_from_other_process, ..self }
     }
 
+    /// Its address.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
     pub(super) fn ended(&self) -> Option<Instant> {
         self.ends.filter(|ends| *ends <= Instant::now())
     }

@@ -21,6 +21,8 @@ pub(super) struct Scripted {
     /// The origins whose scripts a relative may have put here. A protocol that is polled hears of a new page late, so
     /// these hold for that too, even if the relative has gone by then.
     from_relatives: BTreeSet<String>,
+    /// The origins whose next page in this tab a mock rule has written.
+    arriving: BTreeSet<String>,
     /// Whether a raw command may have left something for every later document, such as a script or a breakpoint.
     is_lasting: bool,
 }
@@ -34,6 +36,8 @@ pub(crate) enum Watcher {
     OtherTab(TabId),
     /// Something was done in this tab that outlasts its pages.
     ThisTab,
+    /// A mock rule can give any page a script.
+    Mocks,
 }
 
 impl From<Watcher> for Error {
@@ -41,6 +45,7 @@ impl From<Watcher> for Error {
         let (place, way_out) = match watcher {
             Watcher::ThisPage => ("this page".to_owned(), "Load it again with browser_navigate, without any #fragment"),
             Watcher::OtherTab(id) => (format!("targetId={id}"), "Close that tab"),
+            Watcher::Mocks => ("a mock rule".to_owned(), "Clear the rules of browser_mock"),
             Watcher::ThisTab => ("this tab".to_owned(), "Open the page in a new tab and close this one"),
         };
         let message =
@@ -87,9 +92,20 @@ impl TabState {
             scripted.origins.extend(scripted.earlier.iter().filter(|_| *is_from_cache).cloned());
         });
         self.inherit_scripts(false);
+        if self.update(|status| std::mem::take(&mut status.scripted.arriving)).contains(origin) {
+            self.note_script(&[origin], false);
+        }
         if is_made_by_script(url) && lock(&self.session.memory.scripted_origins).contains(origin) {
             self.note_script(&[origin], false);
         }
+    }
+
+    /// Counts a mocked answer as a script of the caller's in the documents of these origins.
+    pub fn note_mocked_answer(&self, origins: &[&str], is_next_page: bool) {
+        let owned = || origins.iter().map(|origin| (*origin).to_owned());
+        self.note_script(origins, false);
+        lock(&self.session.memory.scripted_origins).extend(owned());
+        self.update(|status| status.scripted.arriving.extend(owned().filter(|_| is_next_page)));
     }
 
     pub(crate) fn note_script(&self, origins: &[&str], is_lasting: bool) {

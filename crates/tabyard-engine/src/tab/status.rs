@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tabyard_core::action::WaitUntil;
 use tabyard_core::outcome::Dialog;
-use tabyard_core::policy::Route;
+use tabyard_core::policy::{Origin, Route};
 use tabyard_core::{Effect, Error};
 use tokio::time::Instant;
 
@@ -101,6 +101,8 @@ pub struct Status {
     pub route: Route,
     /// The dialog that blocks the page.
     pub dialog: Option<Dialog>,
+    /// The latest origin that has refused this page, or one of its requests, for want of HTTP credentials.
+    pub challenger: Option<Origin>,
     pub(crate) recent: Recent,
     pub(crate) requests: Requests,
     /// The latest action that may have set something off, unless a script has run since.
@@ -127,6 +129,7 @@ impl Status {
             navigation: Navigation::None,
             route: Route::Auto,
             dialog: None,
+            challenger: None,
             recent: Recent::default(),
             requests: Requests::default(),
             cause: None,

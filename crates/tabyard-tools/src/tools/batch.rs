@@ -53,17 +53,7 @@ impl BatchStep {
         if self.tool == Batch::NAME {
             return Err(Error::invalid("A batch cannot hold a batch", "List its steps directly"));
         }
-        let (job, own) =
-            context.toolbox.plan(&self.tool, self.arguments.clone().into(), context.clone().with_time_left())?;
-        if own.browser.scope() == context.browser.scope() {
-            return Ok(job);
-        }
-        // A person may have control of that other session.
-        let activity = own.toolbox.activity(&own.browser);
-        Ok(Box::pin(async move {
-            activity.handed_back().await;
-            job.await
-        }))
+        context.toolbox.plan_part(&self.tool, self.arguments.clone().into(), context)
     }
 
     /// Plans the step anew, since only now is it known how much time it has.

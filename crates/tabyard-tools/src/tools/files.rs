@@ -1,23 +1,20 @@
-//! Uploads, downloads, screenshots and saved output.
+//! Uploads, downloads and saved output.
 
 use std::fs;
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
-use tabyard_core::action::{self, File, ImageFormat, MAX_FILE_BYTES};
-use tabyard_core::outcome::Image;
-use tabyard_core::{Action, ActionKind, Browser, Error, ErrorCode, Output, Result, Selector};
+use tabyard_core::action::{self, File, MAX_FILE_BYTES};
+use tabyard_core::{ActionKind, Browser, Error, ErrorCode, Output, Result, Selector};
 
 use super::reading::char_limit;
-use crate::arguments::{Choice, one_or_several, optional_selector};
-use crate::captures::LONGEST_ATTACHED_SIDE;
+use crate::arguments::{one_or_several, optional_selector};
 use crate::disk::{PROJECT, on_disk};
 use crate::effects::with_effects;
 use crate::saving::{Destination, Retention, Saved};
 use crate::text::Surroundings;
-use crate::{Attachment, Context, Draft, Job, Reach, SavedFile, Tool, text};
+use crate::{Context, Draft, Job, Reach, SavedFile, Tool, text};
 
 /// Gives files of the project folder to a page.
 #[derive(Deserialize, JsonSchema)]
@@ -125,110 +122,6 @@ async fn save_somewhere(context: &Context, file: &File, destination: Destination
         }
         saved => Ok((Draft::new(), saved?)),
     }
-}
-
-/// Saves a picture of the viewport, the page or an element. To act on a page, prefer a snapshot.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Screenshot {
-    /// In the project folder. Default: under .tabyard/artifacts.
-    path: Option<String>,
-    /// Replaces a file that this session did not write.
-    overwrite: Option<bool>,
-    selector: Option<String>,
-    full_page: Option<bool>,
-    #[serde(rename = "type")]
-    format: Option<Choice<ImageFormat>>,
-    /// Set it to see the picture yourself.
-    include_image: Option<bool>,
-    /// Draws the refs on it.
-    annotate: Option<bool>,
-    /// Marks it for the host to deliver.
-    send_to_channel: Option<bool>,
-}
-
-impl Tool for Screenshot {
-    const NAME: &str = "browser_screenshot";
-    const NEEDS: &[ActionKind] = &[ActionKind::Screenshot];
-    const REACH: Reach = Reach::SavesPage;
-    const USAGE: Option<&str> = Some("screenshot path");
-
-    fn plan(self, context: Context) -> Result<Job> {
-        let destination = Destination::new(self.path.as_deref(), self.overwrite, Retention::UntilPruned);
-        destination.check(&context)?;
-        let shot = action::Screenshot::new()
-            .selector(optional_selector(self.selector.clone())?)
-            .full_page(self.full_page.unwrap_or(false))
-            .format(self.format()?)
-            .annotate(self.annotate.unwrap_or(false));
-        Action::from(shot.clone()).validate()?;
-        Ok(Box::pin(async move { self.take(&context, shot, destination).await }))
-    }
-}
-
-impl Screenshot {
-    fn format(&self) -> Result<ImageFormat> {
-        let extension = self.path.as_ref().and_then(|path| Path::new(path).extension());
-        let by_name = match extension.map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
-            None => None,
-            Some("jpg" | "jpeg") => Some(ImageFormat::Jpeg),
-            Some("png") => Some(ImageFormat::Png),
-            Some(other) => {
-                let message = format!("`path` ends in .{other}, but a screenshot is a PNG or a JPEG");
-                return Err(Error::invalid(message, "End it in .png or .jpg"));
-            }
-        };
-        match (self.format.as_ref().map(|choice| choice.0), by_name) {
-            (Some(asked), Some(named)) if asked != named => {
-                Err(Error::invalid(format!("`type` is {asked}, but `path` ends as a {named} does"), "Make them agree"))
-            }
-            (asked, named) => Ok(asked.or(named).unwrap_or(ImageFormat::Png)),
-        }
-    }
-
-    async fn take(&self, context: &Context, shot: action::Screenshot, destination: Destination) -> Result<Draft> {
-        let outcome = context.browser.run(shot.clone()).await?;
-        let image = &outcome.value;
-        let file = File::new(format!("screenshot.{}", image.format), image.bytes.clone());
-        let saved = destination.save(context, &file).await?;
-        let send_to_channel = self.send_to_channel.unwrap_or(false);
-        let mut draft = saved.explain(Draft::new().say(format!("Saved {}", saved.path.display()))).say(format!(
-            "Image {}; viewport {}x{} CSS pixels.{}",
-            measures(image),
-            image.viewport.width,
-            image.viewport.height,
-            if send_to_channel { " Marked for delivery." } else { "" },
-        ));
-        draft.value = json!({ "image": image.size, "viewport": image.viewport, "pixelRatio": image.pixel_ratio });
-        draft.files.push(SavedFile { path: saved.path, send_to_channel });
-        if self.include_image == Some(true) {
-            draft = attach(draft, context, shot, image).await;
-        }
-        Ok(with_effects(draft, &outcome))
-    }
-}
-
-/// The file is saved by now, so a smaller copy that cannot be had does not fail the call.
-async fn attach(mut draft: Draft, context: &Context, shot: action::Screenshot, image: &Image) -> Draft {
-    let mut attached = image.clone();
-    if image.size.width.max(image.size.height) > LONGEST_ATTACHED_SIDE {
-        let lead = format!("No image is attached: a side is over {LONGEST_ATTACHED_SIDE} pixels");
-        attached = match context.browser.run(shot.max_side(LONGEST_ATTACHED_SIDE)).await {
-            Ok(smaller) => smaller.value,
-            Err(error) if error.code() == ErrorCode::Unsupported => {
-                return draft
-                    .say(format!("{lead}, and this provider cannot scale it down. Take a viewport within that."));
-            }
-            Err(error) => return draft.say(format!("{lead}, and a smaller copy failed:")).mention(&error),
-        };
-        draft = draft.say(format!("The attached copy is {}.", measures(&attached)));
-    }
-    draft.images.push(Attachment { media_type: format!("image/{}", attached.format), bytes: attached.bytes });
-    draft
-}
-
-fn measures(image: &Image) -> String {
-    format!("{}x{}, pixel ratio {}", image.size.width, image.size.height, (image.pixel_ratio * 1000.0).round() / 1000.0)
 }
 
 /// Reads output that a reply cut short, or a downloaded text file or PDF.

@@ -128,26 +128,6 @@ impl Tool for Hover {
     }
 }
 
-/// Drags an element onto another.
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Drag {
-    selector: String,
-    /// The target's selector.
-    to: String,
-}
-
-impl Tool for Drag {
-    const NAME: &str = "browser_drag";
-    const NEEDS: &[ActionKind] = &[ActionKind::Drag];
-    const REACH: Reach = Reach::ActsOnPage;
-
-    fn plan(self, context: Context) -> Result<Job> {
-        let drag = action::Drag::new(self.selector.parse()?, self.to.parse()?);
-        let line = format!("Dragged {} onto {}.", drag.from, drag.to);
-        context.act_and_say(drag, line)
-    }
-}
-
 /// Chooses in a select, combobox or listbox. With no match, it lists the options.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SelectOption {

@@ -1,15 +1,25 @@
 //! The built-in tools, a family to a file. Doc comments here are what a model reads.
 
 mod batch;
+mod emulate;
 mod extract;
 mod files;
 mod form;
 mod input;
+mod mock;
+mod more;
+mod mouse;
 mod navigation;
+mod page_tools;
+mod pictures;
 mod raw;
 mod reading;
+mod requests;
+mod saved_state;
 mod state;
+mod vitals;
 
+pub(crate) use more::name_the_unlisted;
 pub(crate) use reading::{changes_since_snapshot, fresh_look, matches_and_alerts};
 
 use tabyard_core::Browser;
@@ -56,7 +66,7 @@ fn built_in() -> Vec<ToolEntry> {
         ToolEntry::of::<form::FillForm>(),
         ToolEntry::of::<input::Press>(),
         ToolEntry::of::<input::Hover>(),
-        ToolEntry::of::<input::Drag>(),
+        ToolEntry::of::<mouse::Drag>(),
         ToolEntry::of::<input::SelectOption>(),
         ToolEntry::of::<input::Scroll>(),
         ToolEntry::of::<reading::WaitForSelector>(),
@@ -68,10 +78,20 @@ fn built_in() -> Vec<ToolEntry> {
         ToolEntry::of::<state::GetCookies>(),
         ToolEntry::of::<state::SetCookies>(),
         ToolEntry::of::<state::ClearState>(),
-        ToolEntry::of::<files::Screenshot>(),
+        ToolEntry::of::<pictures::Screenshot>(),
         ToolEntry::of::<state::Resize>(),
         ToolEntry::of::<files::ReadArtifact>(),
         ToolEntry::of::<batch::Batch>(),
+        ToolEntry::of::<more::More>(),
+        ToolEntry::of::<requests::Requests>(),
+        ToolEntry::of::<mock::Mock>(),
+        ToolEntry::of::<emulate::Emulate>(),
+        ToolEntry::of::<navigation::Reload>(),
+        ToolEntry::of::<pictures::Pdf>(),
+        ToolEntry::of::<vitals::Vitals>(),
+        ToolEntry::of::<saved_state::State>(),
+        ToolEntry::of::<mouse::Mouse>(),
+        ToolEntry::of::<page_tools::PageTools>(),
         ToolEntry::of::<raw::Cdp>(),
     ]
 }

@@ -12,7 +12,7 @@ use crate::arguments::Choice;
 use crate::context::DEFAULT_LIMIT;
 use crate::effects::{arrival, with_effects};
 use crate::saving::{Destination, Retention};
-use crate::{Context, Definition, Draft, Job, Reach, Tool};
+use crate::{Context, Definition, Draft, Job, Reach, Tool, ToolSet};
 
 /// Opens a URL, waits until the page is usable, and shows its first screen.
 #[derive(Deserialize, JsonSchema)]
@@ -91,6 +91,28 @@ impl Tool for Back {
         let forward = self.forward.unwrap_or(false);
         let lead = if forward { "Went forward to this page" } else { "Went back to this page" };
         context.act(action::Traverse::new().forward(forward), |output| page_or_nothing(lead, output))
+    }
+}
+
+/// Loads the page again.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Reload {
+    /// Goes past the cache and any service worker.
+    ignore_cache: Option<bool>,
+    /// Allows it although the page has answered a POST, whose form is then sent again.
+    resend: Option<bool>,
+}
+
+impl Tool for Reload {
+    const NAME: &str = "browser_reload";
+    const NEEDS: &[ActionKind] = &[ActionKind::Reload];
+    const REACH: Reach = Reach::ActsOnPage;
+    const SET: Option<ToolSet> = Some(ToolSet::Devtools);
+
+    fn plan(self, context: Context) -> Result<Job> {
+        let reload = action::Reload::new().ignore_cache(self.ignore_cache == Some(true));
+        context.act(reload.resend(self.resend == Some(true)), |output| page_or_nothing("Reloaded this page", output))
     }
 }
 

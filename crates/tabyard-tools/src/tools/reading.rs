@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tabyard_core::action::{self, ElementState, TakeSnapshot};
+use tabyard_core::event::Level;
 use tabyard_core::{ActionKind, Browser, Output, Result};
 
 use crate::arguments::{Choice, optional_selector, within};
@@ -255,6 +256,8 @@ impl Tool for Evaluate {
 pub(super) struct Events {
     /// The newest so many. Default 50.
     limit: Option<usize>,
+    /// Only this and above.
+    level: Option<Choice<Level>>,
     /// Forgets them afterwards.
     clear: Option<bool>,
 }
@@ -266,6 +269,7 @@ impl Tool for Events {
 
     fn plan(self, context: Context) -> Result<Job> {
         let read = action::ReadEvents::new().limit(self.limit.unwrap_or(50)).clear(self.clear.unwrap_or(false));
+        let read = read.level(Choice::or(self.level, Level::Debug));
         Ok(Box::pin(async move {
             let outcome = context.browser.run(read).await?;
             let recent = &outcome.value;
