@@ -59,7 +59,8 @@ async fn the_code_tools_are_off_until_their_own_switch_is_on() {
         [("log", ""), ("developer_mode", "browser_cdp browser_execute"), ("allow_exec", "browser_exec")]
     {
         let agent = Agent::with(quiet().set(setting, "on")).await;
-        let names: Vec<_> = agent.tools.definitions().into_iter().map(|tool| tool.name).collect();
+        let names = agent.tools.definitions().into_iter().map(|tool| tool.name);
+        let names: Vec<_> = names.filter(|name| name != "browser_more").collect();
         assert_eq!(names[names.iter().position(|name| name == "browser_batch").unwrap() + 1..].join(" "), expected);
     }
     let agent = Agent::new().await;

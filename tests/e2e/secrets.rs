@@ -20,13 +20,13 @@ fn secret_variables(proxy: &Site) -> Vec<(&'static str, String)> {
         let canary = format!("canary-secret-{}", setting.key.replace(['.', '_'], "-"));
         let value = match setting.key {
             "proxy" | "cdp.endpoint" => proxy.home.replace("//", &format!("//ada:{canary}@")),
-            "cdp.headers" => json!({ "X-Key": canary }).to_string(),
+            "cdp.headers" | "emulate.headers" => json!({ "X-Key": canary }).to_string(),
             key if key.ends_with("_args") => format!("{} --lang={canary}", crate::support::QUIET_SWITCH),
             _ => canary,
         };
         Some((*setting.env.first()?, value))
     };
-    secrets.filter_map(variable).collect()
+    secrets.filter_map(variable).chain([("TABYARD_EMULATE_ORIGIN", proxy.home.clone())]).collect()
 }
 
 /// Calls each rightly and wrongly. `send` says whether a call failed, and gives all of its reply.
@@ -94,6 +94,7 @@ async fn use_every_tool(
             json!({ "steps": [{ "tool": "browser_type", "arguments": { "selector": "#canary-field", "text": "canary-secret-step" } }] }),
             false,
         ),
+        ("more", json!({ "tool": "browser_requests", "arguments": { "includeStatic": true } }), false),
         ("tabs", json!({}), false),
         ("back", json!({}), false),
         ("navigate", json!({ "url": url }), false),

@@ -21,6 +21,10 @@ async fn an_untrusted_certificate_on_loopback_is_accepted_aloud_and_a_ca_file_ma
         assert_has(&reply, "Secure |");
         assert_has(&reply, &format!("was accepted, since its host is on loopback or in `trust_hosts`:\n{origin}"));
     }
+    let calling = Agent::light().await;
+    calling.open(&*format!("<script>fetch('{origin}/told/called', {{ mode: 'no-cors' }})</script>")).await;
+    assert_eq!(agent.site.hits("told/called"), 1);
+
     let trusting = Agent::with(quiet().set("local.ca_file", certificates.path("ca.pem").to_str())).await;
     let reply = trusting.ok("navigate", open).await;
     assert!(reply.contains("Secure |") && !reply.contains("certificate"), "{reply}");

@@ -149,6 +149,12 @@ impl Policy {
         is_here || network_host(url).is_some_and(|host| self.trusted_hosts.iter().any(|it| it.matches(&host, &[])))
     }
 
+    /// Whether [`Self::accepts_any_certificate`] holds for any host off this machine.
+    #[doc(hidden)]
+    pub fn has_trusted_hosts(&self) -> bool {
+        !self.trusted_hosts.is_empty()
+    }
+
     /// The class of an address, however it is spelled. No setting makes a metadata address public.
     #[doc(hidden)]
     pub fn classify(&self, address: IpAddr) -> AddressClass {

@@ -54,6 +54,8 @@ impl CdpTab {
             "paperWidth": width, "paperHeight": height, "landscape": print.landscape,
             "printBackground": true, "preferCSSPageSize": true,
         });
+        // A tab in the background would otherwise stop painting once it has been printed.
+        let _drawing = self.keep_drawing(false);
         Ok(self.channel.ask::<Captured>("Page.printToPDF", params).await?.data)
     }
 }

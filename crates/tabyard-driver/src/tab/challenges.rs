@@ -4,8 +4,9 @@ use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::Effect;
 use tabyard_core::internal::lock;
+
 use tabyard_core::policy::Origin;
-use tabyard_engine::{Login, TabEvent};
+use tabyard_engine::{Login, TabEvent, TabOwnership};
 use url::Url;
 
 use super::CdpTab;
@@ -39,13 +40,34 @@ struct Challenge {
     scheme: String,
 }
 
-/// Has the browser ask about each certificate that it does not trust, for the tab and all of its frames.
-pub(super) fn judge_certificates(tab: &Channel) {
-    tab.post("Security.enable", json!({}));
-    tab.post("Security.setOverrideCertificateErrors", json!({ "override": true }));
-}
-
 impl CdpTab {
+    /// The requests to hold, so that [`Self::judge_certificates_for`] hears of a server before the browser dials it.
+    pub(super) fn patterns_of_trusted_servers(&self) -> &'static [&'static str] {
+        match (self.needs_to_start_judging(), self.shared.policy.has_trusted_hosts()) {
+            (false, _) => &[],
+            (true, true) => &["https://*"],
+            (true, false) => &["https://localhost*", "https://*.localhost*", "https://127.*", "https://[::1]*"],
+        }
+    }
+
+    fn needs_to_start_judging(&self) -> bool {
+        self.state.ownership == TabOwnership::Opened && !self.details.borrow().judges_certificates
+    }
+
+    /// Has the browser ask about each certificate that it does not trust, if this server's would be accepted.
+    ///
+    /// It is not on from the start, since it keeps the tab's pages out of the back/forward cache.
+    pub(super) fn judge_certificates_for(&self, url: &str) {
+        let is_trusted = |url: Url| self.shared.policy.accepts_any_certificate(&url);
+        let is_secure = url.starts_with("https:") || url.starts_with("wss:");
+        if is_secure && self.needs_to_start_judging() && Url::parse(url).is_ok_and(is_trusted) {
+            self.details.send_modify(|details| details.judges_certificates = true);
+            self.channel.post("Security.enable", json!({}));
+            self.channel.post("Security.setOverrideCertificateErrors", json!({ "override": true }));
+            self.channels().iter().for_each(|channel| drop(self.intercept_requests(channel)));
+        }
+    }
+
     pub(super) fn on_certificate_error(&self, CertificateError { event_id, request_url }: CertificateError) {
         let accepted = Url::parse(&request_url).ok().filter(|url| self.shared.policy.accepts_any_certificate(url));
         let action = if accepted.is_some() { "continue" } else { "cancel" };

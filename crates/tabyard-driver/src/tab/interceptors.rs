@@ -149,6 +149,7 @@ impl CdpTab {
         let with_headers = lock(&memory.emulation).headers.as_ref().map(|added| added.origin.clone());
         let origins = memory.logins.origins().into_iter().chain(with_headers);
         patterns.extend(origins.map(|origin| json!({ "urlPattern": format!("{origin}/*") })));
+        patterns.extend(self.patterns_of_trusted_servers().iter().map(|pattern| json!({ "urlPattern": pattern })));
         patterns.extend(self.shared.link.traits.bridges_dialogs.then(bridge::pattern));
         patterns.extend(self.shared.link.dialect().response_pattern());
         channel.send(
@@ -182,6 +183,10 @@ impl CdpTab {
             self.open_bridged_dialog(channel, request).or_else(|| self.shared.link.dialect().intercept(self, request));
         if let Some(verdict) = before_policy {
             return verdict;
+        }
+        self.judge_certificates_for(request.url());
+        if self.shared.link.traits.sharing.is_some() && self.is_for_top_page(request) {
+            super::network::keep_responses(channel);
         }
         let (substitute, rule) = (self.note_page_request(request), self.mock_rule_for(request));
         // A gate judges the rest, unless a rule keeps it from there.

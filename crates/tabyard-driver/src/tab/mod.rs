@@ -98,6 +98,8 @@ pub(crate) struct Details {
     answered_challenges: VecDeque<String>,
     /// The origin whose challenge to the present page a reply has told of.
     told_challenger: Option<Origin>,
+    /// Whether the browser asks about each certificate that it does not trust.
+    judges_certificates: bool,
     /// Whether a public page has opened it.
     is_public_popup: bool,
 }
@@ -143,7 +145,6 @@ impl CdpTab {
         if ownership == TabOwnership::Opened {
             let size = lock(&tab.shared.memory.engine.viewports).get(&info.target_id).copied();
             drop(tab.resize(size.unwrap_or_else(|| tab.usual_size())));
-            challenges::judge_certificates(&tab.channel);
         }
         tab.shared.link.dialect().on_tab_attached(&tab);
         tab.listen_to(&tab.channel);

@@ -98,7 +98,12 @@ struct SocketCreated {
 pub(super) fn enable(channel: &Channel) {
     let limits = json!({ "maxTotalBufferSize": KEPT_RESPONSE_BYTES, "maxPostDataSize": PageRequest::MAX_BODY_BYTES });
     channel.post("Network.enable", limits);
-    // Only these copies outlast their page, and hold a body that no script has read.
+    keep_responses(channel);
+}
+
+/// Only these copies outlast their page, and hold a body that no script has read. The browser stops making them when
+/// any other client leaves the tab.
+pub(super) fn keep_responses(channel: &Channel) {
     channel.post("Network.configureDurableMessages", json!({ "maxTotalBufferSize": KEPT_RESPONSE_BYTES }));
 }
 
@@ -141,8 +146,12 @@ impl CdpTab {
                 self.state.apply(TabEvent::RequestProgressed(request_id, data_length));
             }
             "Network.loadingFinished" => self.state.apply(TabEvent::RequestEnded(event.read::<Answered>()?.request_id)),
-            "Network.webSocketCreated" if self.is_private(channel) => {
-                self.shared.allow_private_request(&event.read::<SocketCreated>()?.url)
+            "Network.webSocketCreated" => {
+                let SocketCreated { url } = event.read()?;
+                self.judge_certificates_for(url.as_str());
+                if self.is_private(channel) {
+                    self.shared.allow_private_request(&url);
+                }
             }
             _ => {}
         }
