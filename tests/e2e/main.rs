@@ -28,6 +28,7 @@ mod files;
 mod fill_form;
 #[cfg(target_os = "linux")]
 mod floods;
+mod flows;
 mod folders;
 mod forms;
 mod frames;

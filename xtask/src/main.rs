@@ -53,7 +53,7 @@ enum Task {
     Soak,
     /// Work in Gitea, JupyterLab, Django, Vite, MUI, Element Plus, AG Grid, Leaflet, FullCalendar and editors, and check the results in each application (Linux)
     Apps {
-        /// Only `client_certificate`, `django`, `gitea`, `jupyter`, `orders`, `vite` or `widgets`
+        /// Only `client_certificate`, `django`, `flows`, `gitea`, `jupyter`, `orders`, `vite` or `widgets`
         filter: Option<String>,
     },
     /// Measure time, size and memory beside the peers, and fail if a target is missed (Linux)

@@ -81,6 +81,14 @@ fn headless_shell() -> Result<()> {
     Ok(())
 }
 
+/// For the videos of traces.
+pub(crate) fn ffmpeg() -> Result<()> {
+    if which::which("ffmpeg").is_err() {
+        install(|_| "ffmpeg").context("the tests need `ffmpeg` on the PATH")?;
+    }
+    Ok(())
+}
+
 /// Installs the MCP SDK and the JavaScript linters, and gives their folder.
 pub(crate) fn node_packages() -> Result<PathBuf> {
     if which::which("node").is_err() || which::which("npm").is_err() {

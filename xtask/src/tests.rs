@@ -18,6 +18,7 @@ pub(crate) fn cargo_test(words: &str) -> Command {
 pub(crate) fn prepare() -> Result<Build> {
     both(Build::run, || {
         setup::browsers_for_tests()?;
+        setup::ffmpeg()?;
         setup::node_packages()?;
         npm::install("camofox")?;
         lightpanda::install()?;

@@ -18,11 +18,13 @@ pub(crate) const WITHHELD: &[&str] = &[
     "browser_evaluate",
     "browser_exec",
     "browser_execute",
+    "browser_flow",
     "browser_get_cookies",
     "browser_more",
     "browser_page_tools",
     "browser_set_cookies",
     "browser_state",
+    "browser_trace",
 ];
 /// Each step is on the active tab and is followed by its page, without pictures. Small models fill in all they are offered.
 const NEEDLESS: [&str; 4] = ["includeImage", "observe", "targetId", "timeoutMs"];

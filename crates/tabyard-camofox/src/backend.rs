@@ -16,7 +16,7 @@ use crate::session::{Session, User};
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 
-const ACTIONS: [ActionKind; 29] = [
+const ACTIONS: [ActionKind; 31] = [
     ActionKind::Navigate,
     ActionKind::Traverse,
     ActionKind::Reload,
@@ -27,6 +27,8 @@ const ACTIONS: [ActionKind; 29] = [
     ActionKind::TakeSnapshot,
     ActionKind::ReadContent,
     ActionKind::WaitFor,
+    ActionKind::FindCandidates,
+    ActionKind::ReadElement,
     ActionKind::Click,
     ActionKind::Type,
     ActionKind::Press,

@@ -7,6 +7,8 @@ mod connect;
 #[cfg(feature = "controller")]
 mod controller;
 mod ending;
+#[cfg(feature = "flow")]
+mod flow;
 mod help;
 mod input;
 #[cfg(feature = "local")]
@@ -54,6 +56,10 @@ enum Command {
     /// Have a model do a task in a browser
     #[cfg(feature = "agent")]
     Run(run::Options),
+    /// Save a session's steps, replay them without a model, or export them for Playwright
+    #[cfg(feature = "flow")]
+    #[command(subcommand)]
+    Flow(flow::Command),
     /// Serve the browser tools over MCP on standard input and output
     Mcp(mcp::Options),
     /// Serve them over MCP on a loopback port, and be the shell's host meanwhile
@@ -162,6 +168,8 @@ async fn run(matches: &ArgMatches) -> Result<ExitCode> {
     match Command::from_arg_matches(matches).unwrap_or_else(|usage| usage.exit()) {
         #[cfg(feature = "agent")]
         Command::Run(options) => return run::run(options, config?).await,
+        #[cfg(feature = "flow")]
+        Command::Flow(command) => return command.run(config?, settings.caller()?).await,
         Command::Mcp(options) => mcp::serve(config?, options).await?,
         #[cfg(feature = "serve")]
         Command::Serve(options) => serve::run(options, config?, settings.caller()?).await?,
@@ -248,4 +256,10 @@ fn print(text: String) {
 /// The same for standard error.
 fn tell(text: &str) {
     let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// A page's words must not steer the terminal.
+#[cfg(any(feature = "agent", feature = "flow"))]
+fn plain(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }

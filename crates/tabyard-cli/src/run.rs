@@ -7,7 +7,7 @@ use tabyard::tools::Toolbox;
 use tabyard::{Config, Error, Result};
 
 use crate::system::told_to_end;
-use crate::{live, print, tell};
+use crate::{live, plain, print, tell};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -30,11 +30,16 @@ pub(crate) struct Options {
     json: bool,
     #[command(flatten)]
     view: live::Flag,
+    #[cfg(feature = "flow")]
+    #[command(flatten)]
+    records: crate::flow::RecordFlags,
 }
 
 pub(crate) async fn run(options: Options, config: Config) -> Result<ExitCode> {
     let config = options.model.iter().fold(config, |config, name| config.set("agent.model", name.as_str()));
     let config = options.max_steps.iter().fold(config, |config, most| config.set("agent.max_steps", most.get()));
+    #[cfg(feature = "flow")]
+    let config = options.records.configure(config)?;
     let (task, agent) = (options.task()?, Agent::from_config(&config)?);
     let toolbox = Toolbox::from_config(config.clone()).await?;
     let shown = toolbox.clone();
@@ -50,6 +55,9 @@ pub(crate) async fn run(options: Options, config: Config) -> Result<ExitCode> {
     run.abort();
     let report = run.finished().await;
     options.conclude(&report);
+    let is_completed = report.stop_reason == StopReason::Completed;
+    #[cfg(feature = "flow")]
+    let is_completed = options.records.save(&toolbox, run.browser(), &options.vars, is_completed).await && is_completed;
     if !is_told_to_end && run.status().phase == Phase::Held {
         tell("The page stays open while you watch. Ctrl-C closes it.");
         tokio::select! {
@@ -58,7 +66,7 @@ pub(crate) async fn run(options: Options, config: Config) -> Result<ExitCode> {
         }
     }
     toolbox.close().await?;
-    Ok(if report.stop_reason == StopReason::Completed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if is_completed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 impl Options {
@@ -110,9 +118,4 @@ async fn narrate(mut run: Run) {
         }
         status = run.changed().await;
     }
-}
-
-/// A model repeats what a page says, and that must not steer the terminal.
-fn plain(text: &str) -> String {
-    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }

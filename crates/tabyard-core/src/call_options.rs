@@ -10,6 +10,8 @@ record! {
         /// Whether the caller has chosen the timeout. If not, an action whose element is not ready gives up early on
         /// a page where nothing is under way.
         waits_in_full: bool = false,
+        /// Whether the outcome tells what the action has found to act on.
+        describe: Describe = Describe::Off,
     }
 }
 
@@ -36,5 +38,17 @@ impl Observe {
     /// Whether one ends after it.
     pub fn ends(self) -> bool {
         matches!(self, Self::Whole | Self::End)
+    }
+}
+
+named! {
+    /// What an [`Effect::Targeted`](crate::Effect::Targeted) holds.
+    pub enum Describe {
+        /// There is none.
+        Off = "off",
+        /// Words.
+        InWords = "in_words",
+        /// Also a picture, for an action that handles the element.
+        WithPicture = "with_picture",
     }
 }

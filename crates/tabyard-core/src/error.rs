@@ -46,6 +46,8 @@ named! {
         NotOwner = "NOT_OWNER",
         /// This session may not take over a user's tab.
         AdoptNotAllowed = "ADOPT_NOT_ALLOWED",
+        /// The page is not as a check or a flow expects it.
+        CheckFailed = "CHECK_FAILED",
         /// A stated limit was reached, or the disk is full.
         QuotaExceeded = "QUOTA_EXCEEDED",
         /// The backend, its service or this machine failed.

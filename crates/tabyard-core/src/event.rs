@@ -63,6 +63,8 @@ record! {
     with {
         /// A console message's level.
         level: Option<Level> = None,
+        /// When it was heard of, in milliseconds since 1970.
+        time_ms: u64 = 0,
     }
 }
 

@@ -49,7 +49,7 @@ pub use backend::{
     BrowserBackend, BrowserSession, DialogPolicy, Readiness, RefCounter, Rental, Request, SessionSpec, Swept,
 };
 pub use browser::{Browser, Progress, Stage};
-pub use call_options::{CallOptions, Observe};
+pub use call_options::{CallOptions, Describe, Observe};
 pub use capability::{Capabilities, Detail, Feature, GuardDepth, WaitDepth};
 pub use config::Config;
 pub use error::{Error, ErrorCode, Result};

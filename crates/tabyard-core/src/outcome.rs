@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::action::{
-    ActiveMock, Bytes, CdpAnswer, CdpEvents, Cookie, Emulation, Fields, File, ImageFormat, PageTool, RequestList, Rows,
-    StorageState, View, Vitals,
+    ActiveMock, Bytes, Candidates, CdpAnswer, CdpEvents, Cookie, ElementReading, Emulation, Fields, File, ImageFormat,
+    PageTool, RequestList, Rows, StorageState, Target, View, Vitals,
 };
 pub use crate::changes::{ChangeKind, Changes, Differences, LateRequest};
 use crate::event::RecentEvents;
@@ -101,6 +101,10 @@ pub enum Output {
     Emulation(Emulation),
     /// A session's cookies and storage.
     State(StorageState),
+    /// The elements that a description may mean.
+    Candidates(Candidates),
+    /// How an element stands.
+    Element(ElementReading),
     /// A page's Web Vitals.
     Vitals(Vitals),
     /// The tools that a page offers.
@@ -173,6 +177,8 @@ pub enum Effect {
     Pending(Vec<String>),
     /// How the page has changed. Only an [observing](crate::Browser::observing) handle gets this.
     Changed(Box<Changes>),
+    /// What the action has found to act on. Only a handle that [describes](crate::CallOptions#structfield.describe) gets this.
+    Targeted(Box<Target>),
 }
 
 named! {

@@ -69,7 +69,8 @@ impl Secret {
         serializer.collect_map(secrets.iter().map(|(name, secret)| (name, secret.expose())))
     }
 
-    pub(crate) fn serialize_list<S: Serializer>(secrets: &[Self], serializer: S) -> Result<S::Ok, S::Error> {
+    #[doc(hidden)]
+    pub fn serialize_list<S: Serializer>(secrets: &[Self], serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(secrets.iter().map(Self::expose))
     }
 }

@@ -11,7 +11,7 @@ use crate::Sharing;
 use crate::dialect::{Chromium, Dialect, Lightpanda};
 
 /// Named one by one, so that a new kind is not declared before it is served.
-const ACTIONS: [ActionKind; 47] = {
+const ACTIONS: [ActionKind; 49] = {
     use ActionKind::*;
     [
         Navigate,
@@ -56,6 +56,8 @@ const ACTIONS: [ActionKind; 47] = {
         ImportState,
         PrintPdf,
         OperateMouse,
+        FindCandidates,
+        ReadElement,
         ReadVitals,
         ListPageTools,
         CallPageTool,

@@ -17,7 +17,6 @@ pub(crate) type Found = (Arc<Document>, Matches);
 /// The one element that a selector names. Visible matches come before hidden ones, those on top before those
 /// under a modal, and exact text before partial.
 pub(crate) fn sole_match(selector: &Selector, found: &[Found]) -> Attempt<Element> {
-    let rank = |(_, matches): &Found| (matches.shown > 0, matches.is_on_top, matches.total > 0, matches.exact);
     let best @ (any_shown, ..) = found.iter().map(rank).max().unwrap_or_default();
     let found = found.iter().filter(|each| rank(each) == best);
     let counts = found.clone().map(|(_, matches)| if any_shown { matches.shown } else { matches.total });
@@ -35,6 +34,16 @@ pub(crate) fn sole_match(selector: &Selector, found: &[Found]) -> Attempt<Elemen
     let error = Error::new(ErrorCode::Ambiguous, message, "Use one of their refs, or a narrower selector")
         .with_page_text(lines.join("\n"));
     Err(if any_shown { error.into() } else { Fault::NotYet(error) })
+}
+
+/// How many of the best matches a person sees.
+pub(crate) fn count_shown(found: &[Found]) -> usize {
+    let best = found.iter().map(rank).max().unwrap_or_default();
+    found.iter().filter(|each| rank(each) == best).map(|(_, matches)| matches.shown).fold(0, usize::saturating_add)
+}
+
+fn rank((_, matches): &Found) -> (bool, bool, bool, bool) {
+    (matches.shown > 0, matches.is_on_top, matches.total > 0, matches.exact)
 }
 
 /// The first of the best matches that a person sees.

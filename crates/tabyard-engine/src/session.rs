@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-use tabyard_core::action::Emulation;
-use tabyard_core::event::EventLog;
+use tabyard_core::action::{Emulation, Glance, View};
+use tabyard_core::event::{EventFilter, EventLog, Level};
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::Size;
 use tabyard_core::{DialogPolicy, Policy, Provenance, SessionSecrets, SessionSpec, TabId};
@@ -51,6 +51,15 @@ pub struct SessionMemory {
 }
 
 impl SessionMemory {
+    /// Adds what a glance has asked for of its logs.
+    pub fn with_logs(&self, view: View, glance: &Glance) -> View {
+        if !glance.logs {
+            return view;
+        }
+        let errors = self.events.read(&EventFilter::new().level(Level::Error), usize::MAX, false).events;
+        view.requests(self.requests.of_all_tabs()).errors(errors)
+    }
+
     /// The phone or tablet that it emulates.
     pub fn device(&self) -> Option<DeviceProfile> {
         lock(&self.emulation).device.and_then(DeviceProfile::of)

@@ -23,7 +23,7 @@ use crate::toolset::{Given, Toolset};
 use crate::{Address, Call, Caller, Listener, Request, ViewOpener};
 
 /// The tools that may begin a piece of work, and so need nothing of a session's earlier state.
-const FRESH_STARTS: [&str; 9] = [
+const FRESH_STARTS: [&str; 12] = [
     "browser_navigate",
     "browser_tab_open",
     "browser_batch",
@@ -33,6 +33,9 @@ const FRESH_STARTS: [&str; 9] = [
     "browser_emulate",
     "browser_mock",
     "browser_state",
+    "browser_flow",
+    "browser_flow_step",
+    "browser_trace",
 ];
 /// How long a sleeping session keeps the host from exiting.
 const LONGEST_SLEEP: Duration = Duration::from_hours(24);

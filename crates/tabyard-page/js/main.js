@@ -5,6 +5,8 @@ import { aim, aimThrough } from './aim.js';
 import { drawMarks, eraseMarks } from './annotate.js';
 import { aimBlind, cornerOf, imitateClick, imitateHover } from './blind.js';
 import { confirmChoice, findOption, listState, removerOfChoice, selectOptions, surplusChoice } from './choices.js';
+import { describeTarget, findCandidates } from './candidates.js';
+import { readElement } from './description.js';
 import { paceDownloads } from './download-bursts.js';
 import { paste, takeClipping } from './clipboard.js';
 import { leaveTypedField } from './commit.js';
@@ -139,6 +141,7 @@ const DOCUMENT_METHODS = {
   restorePart: (_, part) => restorePart(part),
   replaceStorage: (_, site) => replaceStorage(site),
   vitals,
+  findCandidates: (_, find) => findCandidates(find),
   listPageTools,
   callPageTool: (_, call) => callPageTool(call),
   watchShortcut,
@@ -186,6 +189,8 @@ const ELEMENT_METHODS = {
   confirmUnchanged: () => {},
   isPresent,
   isFrame,
+  describeTarget,
+  readElement,
   aim,
   aimThrough,
   aimBlind,

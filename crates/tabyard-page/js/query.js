@@ -33,17 +33,24 @@ export function query(selector) {
   const exact = counts ? found.exact.some(counts) : found.exact.length > 0 || css !== undefined;
   const elements = exact ? found.exact : found.partial;
   const shown = counts ? elements.filter(counts) : [];
-  const frames = treeRoots().flatMap((root) => [...native(root).querySelectorAll('iframe, frame, object')]);
   return {
     total: elements.length,
     shown: shown.length,
     exact,
     isOnTop: counts === isOnTop,
     listed: (shown.length ? shown : elements).slice(0, MOST_LISTED).map(asMatch),
-    frames: frames
-      .filter((frame) => isFrame(frame) && isShown(frame) && !(counts === isOnTop && isBehind(modal, frame)))
-      .map(idOf),
+    frames: shownFrames(treeRoots(), counts === isOnTop ? modal : null),
   };
+}
+
+/**
+ * The numbers of the frames that are drawn, and that the modal does not cover.
+ * @param {(Document | ShadowRoot)[]} roots
+ * @param {ReturnType<typeof openModal>} modal
+ */
+export function shownFrames(roots, modal) {
+  const frames = roots.flatMap((root) => [...native(root).querySelectorAll('iframe, frame, object')]);
+  return frames.filter((frame) => isFrame(frame) && isShown(frame) && !isBehind(modal, frame)).map(idOf);
 }
 
 /** @param {Selector} selector */
@@ -166,7 +173,7 @@ function isHiddenWithin(parent, child) {
  * @param {string} text
  * @param {boolean} readsGenerated Whether `::before` and `::after` count, which is slow.
  */
-function byText(text, readsGenerated) {
+export function byText(text, readsGenerated) {
   const wanted = squeeze(text);
   /** @type {Element[]} */
   const exact = [];

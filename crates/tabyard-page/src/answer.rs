@@ -280,3 +280,15 @@ pub enum ToolResult {
     /// The page has no tool of that name.
     Missing,
 }
+
+/// One document's elements that a description may mean.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DocumentCandidates {
+    /// Each with its number for a ref.
+    pub elements: Vec<(ElementId, tabyard_core::action::Description)>,
+    /// The frames that may hold more.
+    pub frames: Vec<ElementId>,
+    /// Whether a modal covers the document.
+    pub has_modal: bool,
+}

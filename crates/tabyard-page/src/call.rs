@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabyard_core::action::{
-    Bytes, CallPageTool, FillSecret, Modifier, MouseButton, PageTool, Rows, ScrollMotion, SiteState, TakeSnapshot,
-    Type, Vitals,
+    Bytes, CallPageTool, ElementReading, FillSecret, FindCandidates, Modifier, MouseButton, PageTool, Rows,
+    ScrollMotion, SiteState, TakeSnapshot, Target, Type, Vitals,
 };
 use tabyard_core::outcome::Point;
 use tabyard_core::{Secret, Selector};
@@ -262,6 +262,12 @@ calls! { #[doc(hidden)] {
         "databases": site.databases.iter().map(|(name, saved)| (name, saved.expose())).collect::<Vec<_>>(),
         "isInUse": is_in_use
     });
+    /// The element in words. One that a text or CSS has found stands for the button or link around it.
+    describe(element: ElementId, may_be_a_part: bool) -> Target = "describeTarget"(element, may_be_a_part);
+    /// The elements that a description may mean.
+    candidates(find: &FindCandidates) -> DocumentCandidates = "findCandidates"(None, find);
+    /// The element's text, value and states.
+    read_element(element: ElementId) -> ElementReading = "readElement"(element, null);
     /// The Web Vitals, but for the slowest requests.
     vitals() -> Vitals = "vitals"(None, null);
     /// The tools that the page offers. `None` if the browser gives it no WebMCP.

@@ -84,6 +84,8 @@ pub fn library_source() -> &'static str {
             "requests",
             "drafts",
             "packing",
+            "description",
+            "candidates",
             "databases",
             "storage",
             "sections",

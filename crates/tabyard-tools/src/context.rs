@@ -54,6 +54,26 @@ impl Context {
         Ok(self.toolbox.for_programs().plan(tool, arguments, Self { observe: Observe::Off, ..self.clone() })?.0)
     }
 
+    /// The caller's own tools, for the parts of this call.
+    pub fn own_tools(&self) -> Toolbox {
+        self.toolbox.clone().unannounced().in_session(self.browser.scope().session.clone())
+    }
+
+    /// [`plan`](Self::plan) for one of the caller's own tools.
+    pub fn plan_own(&self, tool: &str, arguments: serde_json::Value) -> Result<Job> {
+        self.toolbox.plan_part(tool, arguments, &Self { observe: Observe::Off, ..self.clone() })
+    }
+
+    /// Saves a file in the project folder, and says where. One that the session did not write is replaced only with
+    /// `overwrite`.
+    pub async fn save_as(&self, path: &str, overwrite: bool, bytes: Vec<u8>) -> Result<Draft> {
+        let file = File::new(String::new(), bytes.into());
+        let saved = Destination::new(Some(path), Some(overwrite), Retention::Forever).save(self, &file).await?;
+        let mut draft = saved.explain(Draft::new().say(format!("Saved {}", saved.path.display())));
+        draft.files.push(SavedFile { path: saved.path, send_to_channel: false });
+        Ok(draft)
+    }
+
     pub(crate) fn on_tab(self, id: &str) -> Self {
         Self { browser: self.browser.tab(id.trim().trim_start_matches("targetId=").into()), ..self }
     }

@@ -15,6 +15,7 @@ pub fn with_effects<T>(mut draft: Draft, outcome: &Outcome<T>) -> Draft {
     draft.needs_no_look |= outcome.effects.iter().any(ends_the_look);
     // The changes come last, so that a new page's lines share the quote of its title.
     let (changes, others): (Vec<_>, Vec<_>) = outcome.effects.iter().partition(|it| matches!(it, Effect::Changed(_)));
+    draft.effects.extend(others.iter().copied().cloned());
     let draft = outcome.notices.iter().fold(others.into_iter().fold(draft, tell), Draft::say);
     changes.into_iter().fold(draft, tell)
 }

@@ -27,6 +27,7 @@ mod har;
 mod json;
 mod observing;
 mod pdf;
+mod recording;
 mod registration;
 mod reply;
 mod saved_states;
@@ -59,6 +60,9 @@ pub use toolbox::{BusyGuard, Toolbox};
 pub mod internal {
     pub use inventory;
 
+    pub use crate::recording::Recorder;
     pub use crate::registration::Registration;
+    pub use crate::table::csv_field;
     pub use crate::text::start_of;
+    pub use crate::tools::request_line;
 }

@@ -17,6 +17,7 @@ pub(crate) fn tell_changes(mut draft: Draft, changes: &Changes) -> Draft {
         draft = draft.say(format!("Changed since {cause}, and before this action:"));
         draft = tell_differences(draft, ChangeKind::Changes, earlier, &[]);
     }
+    draft.has_opened_a_modal |= *kind == ChangeKind::ModalOpened;
     let lead = match kind {
         ChangeKind::ModalOpened => Some("A modal covers the page:"),
         ChangeKind::ModalClosed if has_news => Some("The modal has closed. Changes:"),

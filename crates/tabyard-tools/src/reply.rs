@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tabyard_core::action::Bytes;
-use tabyard_core::{Error, ErrorCode, Output, TabId};
+use tabyard_core::{Effect, Error, ErrorCode, Output, TabId};
 
 const SHORTEST_ID: usize = 5;
 
@@ -56,7 +56,9 @@ pub struct SavedFile {
 #[must_use]
 pub struct Draft {
     parts: Vec<DraftPart>,
-    pub(crate) error: Option<ErrorCode>,
+    pub(crate) error: Option<Error>,
+    pub(crate) effects: Vec<Effect>,
+    pub(crate) has_opened_a_modal: bool,
     pub(crate) value: Value,
     pub(crate) images: Vec<Attachment>,
     pub(crate) files: Vec<SavedFile>,
@@ -127,10 +129,12 @@ impl Draft {
         self.parts.extend(next.parts);
         self.images.extend(next.images);
         self.files.extend(next.files);
+        self.effects.extend(next.effects);
         let value = if self.value.is_null() { next.value } else { self.value };
         Self {
             error: self.error.or(next.error),
             tab: self.tab.or(next.tab),
+            has_opened_a_modal: self.has_opened_a_modal || next.has_opened_a_modal,
             needs_no_look: self.needs_no_look || next.needs_no_look,
             value,
             ..self
@@ -138,13 +142,38 @@ impl Draft {
     }
 
     /// Adds an error's words without making the reply a failure.
-    pub(crate) fn mention(self, error: &Error) -> Self {
+    pub fn mention(self, error: &Error) -> Self {
         error.page_text().into_iter().fold(self.say(error.headline()), Self::quote)
     }
 
     /// A failed reply that starts with this error.
     pub fn failure(error: &Error) -> Self {
-        Self { error: Some(error.code()), ..Self::new() }.mention(error)
+        Self { error: Some(error.clone()), ..Self::new() }.mention(error)
+    }
+
+    /// What has made it a failure.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+
+    /// What its actions have caused, less the changes of the page.
+    pub fn effects(&self) -> &[Effect] {
+        &self.effects
+    }
+
+    /// Whether its actions were observed, and have brought up a modal.
+    pub fn has_opened_a_modal(&self) -> bool {
+        self.has_opened_a_modal
+    }
+
+    /// The tab that was acted on.
+    pub fn tab(&self) -> Option<&TabId> {
+        self.tab.as_ref()
+    }
+
+    /// Its texts in order, each with whether it came from a page.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.parts.iter().map(|part| (part.text(), part.is_quoted()))
     }
 
     /// A number that occurs nowhere in the reply, so that the page cannot have written the end of its own words. It is
@@ -169,7 +198,7 @@ impl Draft {
         text.pop();
         Reply {
             text,
-            error: self.error,
+            error: self.error.as_ref().map(Error::code),
             value: self.value,
             target_id: self.tab,
             images: self.images,

@@ -143,7 +143,7 @@ impl Sheet {
 }
 
 /// A spreadsheet would run a text that starts like a formula, and takes one that starts with `'` as it is.
-fn csv_field(text: &str) -> String {
+pub fn csv_field(text: &str) -> String {
     let is_a_number = text.strip_prefix(['+', '-']).is_some_and(|rest| {
         let digits = rest.strip_suffix('%').unwrap_or(rest);
         digits.starts_with(|first: char| first.is_ascii_digit())

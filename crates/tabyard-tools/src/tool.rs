@@ -57,6 +57,8 @@ tabyard_core::named! {
     pub enum ToolSet {
         /// For someone who builds a web application.
         Devtools = "devtools",
+        /// Checks, traces and flows.
+        Flow = "flow",
         /// Saved logins.
         State = "state",
         /// The mouse at points.
@@ -101,6 +103,8 @@ pub trait Tool: DeserializeOwned + JsonSchema + 'static {
     const SWITCH: Option<&'static Setting<bool>> = None;
     /// The set that it is in. A tool in none is always listed.
     const SET: Option<ToolSet> = None;
+    /// Whether only [programs](crate::Toolbox::for_programs) have it.
+    const IS_FOR_PROGRAMS: bool = false;
     /// A tool whose power it has too, so that leaving that one out leaves this out.
     const AMOUNTS_TO: Option<&'static str> = None;
     /// Its shell command, then the parameters that are given there by position, with `?` after an optional one
@@ -157,6 +161,7 @@ pub(crate) struct ToolEntry {
     pub(crate) needs: &'static [ActionKind],
     pub(crate) reach: Reach,
     pub(crate) is_listed: bool,
+    pub(crate) is_for_programs: bool,
     amounts_to: Option<&'static str>,
     pub(crate) switch: Option<&'static Setting<bool>>,
     pub(crate) missing: fn(&Config) -> Option<Error>,
@@ -178,6 +183,7 @@ impl ToolEntry {
                 set: T::SET,
             },
             is_listed: true,
+            is_for_programs: T::IS_FOR_PROGRAMS,
             amounts_to: T::AMOUNTS_TO,
             needs: T::NEEDS,
             reach: T::REACH,

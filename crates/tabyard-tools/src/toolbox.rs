@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
-use tabyard_core::{Browser, Config, Error, ErrorCode, Observe, Registry, Result, Scope};
+use tabyard_core::{Browser, Config, Describe, Error, ErrorCode, Observe, Registry, Result, Scope};
 use tokio::sync::OnceCell;
 
 use crate::activity::Activities;
@@ -12,6 +12,7 @@ use crate::arguments::Common;
 use crate::artifacts::Artifacts;
 use crate::baselines::Baselines;
 use crate::observing::{observed, searched};
+use crate::recording::recorder;
 use crate::saving::WrittenFiles;
 use crate::services::Services;
 use crate::settings::{enabled_tools, program_tools, switched_off};
@@ -294,19 +295,30 @@ impl Toolbox {
             let message = format!("The provider `{}` cannot serve {name}", browser.provider());
             return Err(Error::new(ErrorCode::Unsupported, message, "Use one of the listed tools"));
         }
+        // The looks that a program takes between its steps would crowd those out.
+        let recorder = recorder().filter(|_| !(self.is_within_a_step && name == "browser_snapshot"));
+        let recorded = recorder.map(|recorder| (recorder, arguments.clone()));
         let (common, own) = Common::split(entry, arguments)?;
         let mut context = common.narrow(context)?;
         if entry.reach == Reach::QueriesPage && common.observe.is_none() {
             context.observe = Observe::Off;
         }
+        let describe = recorder.map_or(Describe::Off, |recorder| (recorder.describe)(&entry.definition, &context));
+        context.browser = context.browser.with_options(context.browser.options().describe(describe));
         let job = (entry.plan)(own, context.clone())?;
-        if let Some(pattern) = common.show() {
-            return Ok((Box::pin(searched(job, context.clone(), pattern)), context));
-        }
         let acts = matches!(entry.reach, Reach::ActsOnPage | Reach::QueriesPage | Reach::OpensPage);
-        if !(acts && context.observe.ends()) {
-            return Ok((job, context));
-        }
-        Ok((Box::pin(observed(job, context.clone(), common.observe == Some(true))), context))
+        let job: Job = match common.show() {
+            Some(pattern) => Box::pin(searched(job, context.clone(), pattern)),
+            None if acts && context.observe.ends() => {
+                Box::pin(observed(job, context.clone(), common.observe == Some(true)))
+            }
+            None => job,
+        };
+        Ok(match recorded {
+            Some((recorder, arguments)) => {
+                ((recorder.record)(&entry.definition, arguments, job, context.clone()), context)
+            }
+            None => (job, context),
+        })
     }
 }

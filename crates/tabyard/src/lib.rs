@@ -32,6 +32,7 @@
 //! | `python` | no | the tool `browser_exec` |
 //! | `vault` | no | the tool `browser_vault`, and its stores |
 //! | `agent` | no | the model loop, and the tools `browser_agent` and `browser_analyze` |
+//! | `flow` | no | traces, flows and their replay, and the tools `browser_assert`, `browser_flow` and `browser_trace` |
 //! | `live` | no | the page on which a person watches a session and takes control |
 
 #[cfg(feature = "agent")]
@@ -49,6 +50,8 @@ pub use tabyard_controller as controller;
 pub use tabyard_core::*;
 #[cfg(feature = "firecrawl")]
 pub use tabyard_firecrawl as firecrawl;
+#[cfg(feature = "flow")]
+pub use tabyard_flow as flow;
 #[cfg(feature = "grid")]
 pub use tabyard_grid as grid;
 #[cfg(feature = "host")]

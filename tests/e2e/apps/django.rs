@@ -6,7 +6,7 @@ use tabyard::ErrorCode::NotFound;
 use super::{ReplyReader, Running, free_port, installed};
 use crate::support::{Home, assert_has, assert_lacks, workspace};
 
-async fn signed_in_at(home: &Home, path: &str) -> (Running, ReplyReader) {
+pub(super) async fn signed_in_at(home: &Home, path: &str) -> (Running, ReplyReader) {
     let port = free_port();
     let mut django = home.command(installed("django/bin/python"));
     django.args(["-B", "-m", "library", &port.to_string()]).arg(home.path("library.db"));
@@ -17,7 +17,7 @@ async fn signed_in_at(home: &Home, path: &str) -> (Running, ReplyReader) {
     (django, model)
 }
 
-async fn rows_of(home: &Home, query: &str) -> String {
+pub(super) async fn rows_of(home: &Home, query: &str) -> String {
     let script = "import sqlite3, sys; print(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall())";
     let mut read = home.command(installed("django/bin/python"));
     let found = read.args(["-c", script]).arg(home.path("library.db")).arg(query).output().await;

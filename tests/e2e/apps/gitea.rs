@@ -6,10 +6,10 @@ use super::{CODE, Model, Running, free_port, installed};
 use crate::support::{Home, Server, assert_has, assert_lacks};
 use crate::vault;
 
-const USER: &str = "tester";
-const PASSWORD: &str = "only-for-this-test";
+pub(super) const USER: &str = "tester";
+pub(super) const PASSWORD: &str = "only-for-this-test";
 
-async fn start(home: &Home, port: u16) -> Running {
+pub(super) async fn start(home: &Home, port: u16) -> Running {
     let settings = format!(
         "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n[security]\nINSTALL_LOCK = true\n[database]\nDB_TYPE = sqlite3\n\
         [cron.update_checker]\nENABLED = false\n[server]\nOFFLINE_MODE = true\nDISABLE_SSH = true\n\
@@ -21,7 +21,7 @@ async fn start(home: &Home, port: u16) -> Running {
     Running::on(port, &mut gitea).await
 }
 
-async fn register(model: &Model, site: &str) {
+pub(super) async fn register(model: &Model, site: &str) {
     model.open(site).await;
     model.click("link \"Register").await;
     for (field, text) in
@@ -32,7 +32,7 @@ async fn register(model: &Model, site: &str) {
     model.click("button \"Register").await;
 }
 
-async fn get(url: &str) -> String {
+pub(super) async fn get(url: &str) -> String {
     let request = reqwest::Client::builder().no_proxy().build().unwrap().get(url).basic_auth(USER, Some(PASSWORD));
     request.send().await.unwrap().error_for_status().unwrap().text().await.unwrap()
 }

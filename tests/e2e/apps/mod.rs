@@ -2,6 +2,7 @@
 
 mod client_certificate;
 mod django;
+mod flows;
 mod gitea;
 mod jupyter;
 mod orders;

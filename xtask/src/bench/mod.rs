@@ -3,6 +3,7 @@
 mod client;
 mod commands;
 mod product;
+mod replay;
 mod scale;
 mod shop;
 mod steps;
@@ -28,6 +29,8 @@ pub(crate) enum Part {
     Sessions,
     /// A shell command beside the same call over MCP
     Shell,
+    /// A flow beside the same calls in a batch
+    Replay,
 }
 
 pub(crate) fn run(only: Option<Part>, rounds: usize, program: Option<PathBuf>) -> Result<()> {
@@ -50,6 +53,9 @@ pub(crate) fn run(only: Option<Part>, rounds: usize, program: Option<PathBuf>) -
     }
     if is_wanted(Part::Shell) {
         missed.extend(commands::overhead(&rig, &shop)?);
+    }
+    if is_wanted(Part::Replay) {
+        missed.extend(replay::overhead(&rig, &shop)?);
     }
     ensure!(missed.is_empty(), "these targets were missed: {}", missed.join("; "));
     Ok(())

@@ -35,7 +35,7 @@ pub(crate) struct Options {
 
 #[derive(clap::Args)]
 pub(crate) struct ToolsFlag {
-    /// Also list these sets of tools: devtools, state, mouse, page_tools, or all
+    /// Also list these sets of tools: devtools, flow, state, mouse, page_tools, or all
     #[arg(long = "tools", value_name = "SETS")]
     sets: Vec<String>,
 }

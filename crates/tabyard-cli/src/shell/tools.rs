@@ -8,10 +8,10 @@ use serde_json::{Map, Value};
 use tabyard::tools::{Definition, Toolbox, read_json};
 use tabyard::{Error, Result};
 
-/// Each has a command, so none has to be reached through `browser_more`.
-static TOOLS: LazyLock<Vec<Definition>> =
-    LazyLock::new(|| Toolbox::catalogue().into_iter().filter(|tool| tool.name != "browser_more").collect());
-
+/// Every other tool has a command, so none needs `browser_more`. `tabyard flow` is a command of its own.
+static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
+    Toolbox::catalogue().into_iter().filter(|tool| !["browser_more", "browser_flow"].contains(&&*tool.name)).collect()
+});
 /// Parameters that hold a program, for which `-` means standard input.
 const SOURCES: [&str; 2] = ["code", "expression"];
 /// The parameter whose objects may be given as a selector and a value each, in place of JSON.

@@ -53,6 +53,8 @@ fn one_of_each_action() -> Result<Vec<Action>> {
         ReadRows::new().into(),
         WaitFor::new(any()?).into(),
         ReadEvents::new().into(),
+        FindCandidates::new(Description::default()).into(),
+        ReadElement::new().into(),
         ReadVitals::new().into(),
         ListPageTools::new().into(),
         Click::new(Aim::Element(any()?)).into(),

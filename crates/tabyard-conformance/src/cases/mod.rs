@@ -20,6 +20,7 @@ macro_rules! cases {
 }
 
 mod declaration;
+mod descriptions;
 mod dialogs;
 mod emulation;
 mod files;
@@ -75,6 +76,7 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Case> {
         files::CASES,
         named_elements::CASES,
         records::CASES,
+        descriptions::CASES,
         dialogs::CASES,
         state::CASES,
         pictures::CASES,

@@ -56,6 +56,8 @@ results! {
     Mock => Mocks(Vec<ActiveMock>);
     Emulate => Emulation(Emulation);
     ExportState => State(StorageState);
+    FindCandidates => Candidates(Candidates);
+    ReadElement => Element(ElementReading);
     ReadVitals => Vitals(Vitals);
     ListPageTools => PageTools(Vec<PageTool>);
     SendCdp => Cdp(CdpAnswer);

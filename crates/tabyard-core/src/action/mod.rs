@@ -10,6 +10,7 @@
 //! ```
 
 mod command;
+mod describe;
 mod emulate;
 mod file;
 mod fill;
@@ -35,6 +36,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 pub use command::Command;
+pub use describe::{Candidates, Description, ElementReading, FindCandidates, ReadElement, Target};
 pub use emulate::{ColorScheme, Device, Emulate, Emulation, Grant, NetworkSpeed, OriginHeaders, Permission, Position};
 pub use file::{Bytes, Download, File, MAX_FILE_BYTES, Upload};
 pub use fill::{Field, Fields, FillSecret, FindFields, Secrecy};

@@ -114,6 +114,8 @@ actions! {
     ReadRows      "read_rows"     Inspect    []       Handles   Opens    checked   Tab        allowed    Open;
     WaitFor       "wait_for"      Inspect    []       Reads     Opens    any       Tab        allowed    Open;
     ReadEvents    "events"        Inspect    []       Reads     Opens    any       TabOrBoth  allowed    Open;
+    FindCandidates "candidates"   Inspect    []       Reads     Opens    any       Tab        allowed    Open;
+    ReadElement   "read_element"  Inspect    []       Reads     Opens    any       Tab        allowed    Open;
     ReadVitals    "vitals"        Inspect    [Layout] Reads     Opens    any       Tab        allowed    Open;
     ListPageTools "page_tools"    Inspect    []       Reads     Opens    any       Tab        allowed    Open;
     Click         "click"         Interact   []       Handles   Opens    checked   Tab        limited    Open;

@@ -1,7 +1,8 @@
 //! Actions for the live view: watching a session, and passing on the viewer's mouse.
 
-use super::{Modifier, MouseButton, require_within};
+use super::{LoggedRequest, Modifier, MouseButton, require_within};
 use crate::Result;
+use crate::event::Event;
 use crate::outcome::{Dialog, Image, Point, Tab};
 
 record! {
@@ -13,6 +14,8 @@ record! {
     with {
         /// Whether to take a picture.
         picture: bool = true,
+        /// Whether to give the requests and the errors that the session's logs hold.
+        logs: bool = false,
     }
 }
 
@@ -27,6 +30,10 @@ record! {
         image: Option<Image> = None,
         /// The dialog that blocks it.
         dialog: Option<Dialog> = None,
+        /// The requests of all tabs, without their contents.
+        requests: Vec<LoggedRequest> = Vec::new(),
+        /// The events of the level `error`.
+        errors: Vec<Event> = Vec::new(),
     }
 }
 

@@ -207,6 +207,12 @@ impl Browser {
         matches!(self.shared.gateway.sessions.status(&self.scope), SessionStatus::Live)
     }
 
+    /// Whether this session has yet to begin: it has had no call since it was last closed.
+    #[doc(hidden)]
+    pub fn is_unopened(&self) -> bool {
+        matches!(self.shared.gateway.sessions.status(&self.scope), SessionStatus::Unopened)
+    }
+
     /// Keeps this session from going to sleep, as while a model thinks or a person has control.
     pub fn keep_open(&self) -> KeepOpenGuard {
         self.shared.gateway.sessions.keep_open(&self.scope)

@@ -100,14 +100,17 @@ impl RoutedCall<'_> {
         let (here, mut merged) = (here.unwrap_or(self.session.side_without_tab()), View::new(Vec::new()));
         for side in Side::BOTH {
             let is_here = side == here;
-            let action = Glance::new().picture(glance.picture && is_here).into();
+            let action = glance.clone().picture(glance.picture && is_here).into();
             let seen = self.session.backend(side).gateway.perform(self.context(side), shown.clone(), action).await;
             match seen.map(|outcome| outcome.value) {
-                Ok(Output::View(view)) if is_here => {
-                    merged.tabs.extend(view.tabs);
-                    (merged.image, merged.dialog) = (view.image, view.dialog);
+                Ok(Output::View(View { tabs, image, dialog, requests, errors })) => {
+                    merged.tabs.extend(tabs.into_iter().map(|tab| if is_here { tab } else { tab.active(false) }));
+                    merged.requests.extend(requests);
+                    merged.errors.extend(errors);
+                    if is_here {
+                        (merged.image, merged.dialog) = (image, dialog);
+                    }
                 }
-                Ok(Output::View(view)) => merged.tabs.extend(view.tabs.into_iter().map(|tab| tab.active(false))),
                 Err(error) if is_here => return Err(error.into_partial()),
                 _ => {}
             }

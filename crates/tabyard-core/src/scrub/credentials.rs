@@ -22,9 +22,17 @@ pub(crate) fn redact_credentials(output: &mut Output, redaction: Redaction) {
             values.for_each(|value| *value = REDACTED.into());
         }
         Output::Requests(list) => list.requests.iter_mut().for_each(|request| redact_request(request, redaction)),
+        Output::View(view) => view.requests.iter_mut().for_each(|request| redact_request(request, redaction)),
         Output::Vitals(vitals) => causes_of(vitals).for_each(|cause| redact_text(cause, Direction::Sent, redaction)),
         _ => {}
     }
+}
+
+/// The text without the passwords and tokens that their names give away, as in an address's query.
+pub fn without_credentials(text: &str) -> String {
+    let mut text = text.to_owned();
+    redact_text(&mut text, Direction::Received, Redaction::All);
+    text
 }
 
 pub(super) fn causes_of(vitals: &mut Vitals) -> impl Iterator<Item = &mut String> {

@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use self::address::is_in_an_address;
 pub(crate) use self::credentials::redact_credentials;
+pub use self::credentials::without_credentials;
 pub(crate) use self::named_values::Redaction;
 use self::spelling::{Spellings, find, find_encoded, merged};
 use crate::action::{Column, File, LoggedRequest, PageTool, Rows};
@@ -154,11 +155,14 @@ impl SessionSecrets {
             Output::None | Output::Scrolled(_) | Output::Image(_) | Output::Pointer(_) => {}
             // These are the caller's own words.
             Output::Mocks(_) | Output::Emulation(_) => {}
-            Output::Requests(list) => {
-                for LoggedRequest { method, url, failure, contents, .. } in &mut list.requests {
-                    self.clean_all([method, url].into_iter().chain(failure));
-                    self.clean_traffic(contents.iter_mut().flat_map(|contents| credentials::texts_of(contents)));
-                }
+            Output::Requests(list) => self.clean_requests(&mut list.requests),
+            Output::Candidates(found) => {
+                self.clean_all(found.elements.iter_mut().flat_map(|(_, each)| each.texts_mut()))
+            }
+            Output::Element(read) => {
+                self.clean_all(
+                    [&mut read.url, &mut read.text].into_iter().chain(&mut read.value).chain(&mut read.states),
+                );
             }
             Output::State(state) => notices.extend(self.clean_state(state)),
             Output::Vitals(vitals) => self.clean_all(credentials::causes_of(vitals)),
@@ -172,6 +176,8 @@ impl SessionSecrets {
             Output::View(view) => {
                 view.tabs.iter_mut().for_each(|tab| self.clean_all([&mut tab.url, &mut tab.title]));
                 view.dialog.iter_mut().for_each(|open| self.clean_all([&mut open.message, &mut open.default_text]));
+                self.clean_requests(&mut view.requests);
+                self.clean_all(view.errors.iter_mut().map(|event| &mut event.text));
             }
             Output::Snapshot(page) => self.clean_all([&mut page.url, &mut page.title, &mut page.outline]),
             Output::Content(page) => {
@@ -217,6 +223,13 @@ impl SessionSecrets {
         }
     }
 
+    fn clean_requests(&self, requests: &mut [LoggedRequest]) {
+        for LoggedRequest { method, url, failure, contents, .. } in requests {
+            self.clean_all([method, url].into_iter().chain(failure));
+            self.clean_traffic(contents.iter_mut().flat_map(|contents| credentials::texts_of(contents)));
+        }
+    }
+
     fn clean_effect(&self, effect: &mut Effect) {
         match effect {
             Effect::Navigated(page) => self.clean_page(page),
@@ -236,6 +249,7 @@ impl SessionSecrets {
             | Effect::RequestUnanswered(text)
             | Effect::RequestFailed(_, text) => self.clean(text),
             Effect::LateRequest(late) => self.clean_all([&mut late.action, &mut late.url]),
+            Effect::Targeted(target) => self.clean_all(target.description.texts_mut()),
             Effect::Pending(requests) => self.clean_all(requests),
             Effect::Changed(changes) => {
                 let Changes { now, earlier, messages, earlier_action, kind: _ } = &mut **changes;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tabyard_core::event::{Event, EventKind};
-use tabyard_core::internal::{SessionEgress, lock};
+use tabyard_core::internal::{SessionEgress, lock, now_ms};
 use tabyard_core::{Error, Policy, Result};
 use url::Url;
 
@@ -25,7 +25,9 @@ impl Memory {
     /// A connection or a worker does not tell its tab, so its block is put down to the one last used.
     pub(crate) fn record_block(&self, refusal: &Error) {
         let tab = lock(&self.engine.latest_tab).clone().unwrap_or_else(|| "".into());
-        self.engine.events.record(Event::new(tab, EventKind::RequestBlocked, words_of_block(refusal)));
+        self.engine
+            .events
+            .record(Event::new(tab, EventKind::RequestBlocked, words_of_block(refusal)).time_ms(now_ms()));
     }
 }
 

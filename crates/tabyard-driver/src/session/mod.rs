@@ -183,7 +183,7 @@ impl Session {
     async fn carry_out(&self, request: Request) -> Result<Outcome> {
         if let Action::Glance(glance) = &request.action {
             let view = self.glance(request.tab.as_ref(), glance, request.deadline).await?;
-            return Ok(Outcome::new(Output::View(view)));
+            return Ok(Outcome::new(Output::View(self.shared.memory.engine.with_logs(view, glance))));
         }
         // An action in a tab says for itself how far it has got.
         let acts_at_once = matches!(

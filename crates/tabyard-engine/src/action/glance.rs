@@ -31,7 +31,7 @@ impl ActionRun<'_> {
         }
     }
 
-    async fn covered_picture(&self) -> Attempt<Option<Image>> {
+    pub(super) async fn covered_picture(&self) -> Attempt<Option<Image>> {
         self.protocol.poll(Topic::Page).await?;
         let top = self.tab.top_document();
         let before = self.cover_secrets(top.clone()).await?;

@@ -39,6 +39,7 @@ impl ActionRun<'_> {
             }
         };
         self.watch_work_in(&element.document).await;
+        self.note_target(Some(selector), &element).await;
         Ok(element)
     }
 
@@ -71,6 +72,9 @@ impl ActionRun<'_> {
                 Some(inner) => document = inner,
                 None => {
                     self.watch_work_in(&document).await;
+                    if !self.progress.has_delivered() {
+                        self.note_target(None, &element).await;
+                    }
                     return Ok(element);
                 }
             }
@@ -140,7 +144,7 @@ impl ActionRun<'_> {
             .await
     }
 
-    async fn presence(&self, selector: &Selector) -> Attempt<Presence> {
+    pub(super) async fn presence(&self, selector: &Selector) -> Attempt<Presence> {
         let Selector::Ref(reference) = selector else {
             return Ok(Presence::among(&self.search(self.tab.top_document(), selector).await?));
         };

@@ -2,6 +2,7 @@
 
 mod boxes;
 mod choose;
+mod describe;
 mod dialog;
 mod download;
 mod drafts;
@@ -43,7 +44,9 @@ use tabyard_core::action::{Aim, Click, Hover, SelectOption, SetValue, SubmitForm
 use tabyard_core::internal::{ActionClass, lock};
 use tabyard_core::outcome::Point;
 use tabyard_core::policy::Route;
-use tabyard_core::{Action, ActionKind, CallOptions, Effect, Error, ErrorCode, Feature, Outcome, Output, Selector};
+use tabyard_core::{
+    Action, ActionKind, CallOptions, Describe, Effect, Error, ErrorCode, Feature, Outcome, Output, Selector,
+};
 use tabyard_page::{BoxState, Wanted};
 use tokio::time::{Instant, sleep_until, timeout_at};
 
@@ -66,6 +69,8 @@ pub struct ActionRun<'a> {
     /// The selector that the latest search has found no single match for.
     unmatched: Mutex<Option<Selector>>,
     clicked_box: Mutex<Option<(Element, BoxState)>>,
+    targets: Mutex<Vec<describe::Describing>>,
+    pictures_targets: bool,
 }
 
 impl<'a> ActionRun<'a> {
@@ -83,6 +88,8 @@ impl<'a> ActionRun<'a> {
             work: WorkWatch::new(protocol),
             unmatched: Mutex::default(),
             clicked_box: Mutex::default(),
+            targets: Mutex::default(),
+            pictures_targets: false,
         }
     }
 
@@ -93,10 +100,15 @@ impl<'a> ActionRun<'a> {
     }
 
     /// Carries out the action, and reports what it has caused.
-    pub async fn perform(self, action: Action) -> Attempt<Outcome> {
+    pub async fn perform(mut self, action: Action) -> Attempt<Outcome> {
         let memory = &self.tab.session.memory;
         *lock(&memory.latest_tab) = Some(memory.aliases.known(&self.tab.id));
         let (kind, class) = (action.kind(), action.class());
+        // The picture scrolls to its element, which would leave a scroll nothing to do.
+        self.pictures_targets = self.options.describe == Describe::WithPicture
+            && self.abilities.has_layout
+            && class == ActionClass::Handles
+            && kind != ActionKind::Scroll;
         let ready = async {
             let exclusive = if class.is_exclusive() { Some(self.tab.exclusive.lock().await) } else { None };
             // Navigation and collecting a download must work on a page that does not answer.
@@ -181,6 +193,7 @@ impl<'a> ActionRun<'a> {
             outcome.effects.extend(status.dialog.clone().map(Effect::DialogOpened));
             outcome.effects.extend((status.health == Health::Closed).then_some(Effect::TabClosed));
         });
+        outcome.effects.splice(0..0, self.target_effects().await);
         outcome.effects.extend(changes.map(|changes| Effect::Changed(changes.earlier_action(earlier_action).into())));
         outcome.tab = Some(self.tab.id.clone());
         Ok(outcome)
@@ -206,6 +219,8 @@ impl<'a> ActionRun<'a> {
             Action::Reload(reload) => self.reload_as_asked(&reload).await.map(Output::Page),
             Action::Authenticate(login) => self.authenticate(login).await.map(Output::Page),
             Action::ReadRequests(read) => self.read_requests(&read).await.map(Output::Requests),
+            Action::FindCandidates(find) => self.find_candidates(&find).await.map(Output::Candidates),
+            Action::ReadElement(read) => self.read_element(read.selector.as_ref()).await.map(Output::Element),
             Action::ReadVitals(_) => self.vitals().await.map(Output::Vitals),
             Action::ListPageTools(_) => self.list_page_tools().await.map(Output::PageTools),
             Action::CallPageTool(call) => self.call_page_tool(&call).await.map(Output::Value),

@@ -2,11 +2,10 @@
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use tabyard_core::TabId;
 use tabyard_core::action::{Header, HttpBody, LoggedRequest, RequestContents, ResourceKind, SocketMessage};
-use tabyard_core::internal::lock;
+use tabyard_core::internal::{lock, now_ms};
 use tabyard_core::policy::displayed_url;
 use tokio::time::Instant;
 
@@ -165,6 +164,10 @@ impl RequestLog {
         (log.dropped, log.has_gaps)
     }
 
+    pub(crate) fn of_all_tabs(&self) -> Vec<LoggedRequest> {
+        lock(&self.0).entries.iter().map(|entry| entry.request.clone()).collect()
+    }
+
     /// The tab that has made the request of this id.
     pub(crate) fn tab_of(&self, id: u64) -> Option<TabId> {
         lock(&self.0).entries.iter().find(|entry| entry.request.id == id).map(|entry| entry.tab.clone())
@@ -294,10 +297,6 @@ impl Entry {
 fn trimmed(mut headers: Vec<Header>) -> Vec<Header> {
     headers.truncate(MOST_HEADERS);
     headers.into_iter().map(|(name, value)| (cut(name, LONGEST_HEADER), cut(value, LONGEST_HEADER))).collect()
-}
-
-fn now_ms() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
 }
 
 #[cfg(test)]

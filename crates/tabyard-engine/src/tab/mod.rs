@@ -20,7 +20,7 @@ pub(crate) use scripts::Watcher;
 use serde::de::DeserializeOwned;
 pub use status::{Health, Navigation, ShownPage, Status};
 use tabyard_core::event::{Event, EventKind, Level};
-use tabyard_core::internal::{REDACTED, lock};
+use tabyard_core::internal::{REDACTED, lock, now_ms};
 use tabyard_core::{Effect, TabId};
 use tabyard_page::{Call, SeenScreens};
 use tokio::sync::watch;
@@ -101,12 +101,15 @@ impl TabState {
 
     /// Adds to the session's event log.
     pub fn log(&self, kind: EventKind, text: String) {
-        self.session.memory.events.record(Event::new(self.known_id(), kind, text));
+        self.session.memory.events.record(Event::new(self.known_id(), kind, text).time_ms(now_ms()));
     }
 
     /// Adds a console message to it.
     pub fn log_console(&self, level: Level, text: String) {
-        self.session.memory.events.record(Event::new(self.known_id(), EventKind::Console, text).level(Some(level)));
+        self.session
+            .memory
+            .events
+            .record(Event::new(self.known_id(), EventKind::Console, text).level(Some(level)).time_ms(now_ms()));
     }
 
     /// Adds to the session's log of requests. `key` is the adapter's name for the request, and `clock_ms` the browser's

@@ -22,6 +22,7 @@ mod vitals;
 pub(crate) use more::name_the_unlisted;
 pub(crate) use reading::{changes_since_snapshot, fresh_look, matches_and_alerts};
 
+pub use requests::request_line;
 use tabyard_core::Browser;
 
 use crate::Definition;
@@ -39,7 +40,7 @@ fn hide_local(definition: &mut Definition, browser: Option<&Browser>) {
 pub(crate) fn all() -> Vec<ToolEntry> {
     let mut entries = built_in();
     for entry in registered() {
-        if entries.iter().all(|known| known.definition.name != entry.definition.name) {
+        if !entry.is_for_programs && entries.iter().all(|known| known.definition.name != entry.definition.name) {
             entries.push(entry);
         }
     }

@@ -71,7 +71,11 @@ async fn report_arrival(context: &Context, lead: &str, mut outcome: Outcome) -> 
 /// A dialog can interrupt a navigation before there is a page to tell of.
 fn page_or_nothing(lead: &str, output: &Output) -> Draft {
     match output {
-        Output::Page(page) => arrival(lead, page),
+        Output::Page(page) => {
+            let mut draft = arrival(lead, page);
+            draft.effects.push(Effect::Navigated(page.clone()));
+            draft
+        }
         _ => Draft::new().say("The navigation began."),
     }
 }

@@ -71,7 +71,8 @@ impl Tool for Requests {
                 (None, []) => Draft::new().say("No request to show.").with_value(&*list),
                 (None, [request]) if id.is_some() => in_full(&context, request).await.with_value(request),
                 (None, requests) => {
-                    let lines = Vec::from_iter(requests.iter().map(|request| line(request, LONGEST_LISTED_URL)));
+                    let lines =
+                        Vec::from_iter(requests.iter().map(|request| request_line(request, LONGEST_LISTED_URL)));
                     context.quote_within(lines.join("\n"), DEFAULT_LIMIT).await.with_value(&*list)
                 }
             };
@@ -86,7 +87,7 @@ impl Requests {
         let requests = &mut list.requests;
         requests.retain(|request| self.failed_only != Some(true) || request.has_failed());
         if let Some(pattern) = &self.grep {
-            let lines = Vec::from_iter(requests.iter().map(|request| line(request, usize::MAX)));
+            let lines = Vec::from_iter(requests.iter().map(|request| request_line(request, usize::MAX)));
             let hits = matches_among(&Vec::from_iter(lines.iter().map(String::as_str)), pattern);
             *requests = hits.into_iter().map(|at| requests[at].clone()).collect();
         }
@@ -111,7 +112,8 @@ fn is_routine(request: &LoggedRequest) -> bool {
     request.kind.is_static() && (!request.has_failed() || request.url.ends_with("/favicon.ico"))
 }
 
-fn line(request: &LoggedRequest, longest_url: usize) -> String {
+/// A request as it is listed.
+pub fn request_line(request: &LoggedRequest, longest_url: usize) -> String {
     let LoggedRequest { id, method, url, kind, status, failure, size, duration_ms, .. } = request;
     let unanswered = if failure.is_some() { "failed" } else { "pending" };
     let shown_status = status.map_or(unanswered.to_owned(), |status| status.to_string());
@@ -127,7 +129,7 @@ fn line(request: &LoggedRequest, longest_url: usize) -> String {
 }
 
 async fn in_full(context: &Context, request: &LoggedRequest) -> Draft {
-    let mut draft = context.quote_within(line(request, usize::MAX), PART_LIMIT).await;
+    let mut draft = context.quote_within(request_line(request, usize::MAX), PART_LIMIT).await;
     let Some(contents) = request.contents.as_deref() else { return draft };
     let RequestContents { request_headers, payload, response_headers, response, messages, dropped_messages, .. } =
         contents;
