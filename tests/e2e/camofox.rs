@@ -30,6 +30,7 @@ async fn camofox_conforms_and_is_told_which_key_is_wrong() {
         ActionKind::ReadEvents,
         ActionKind::Drag,
         ActionKind::UseMouse,
+        ActionKind::AnswerPicker,
         ActionKind::AnswerDialog,
         ActionKind::GetCookies,
         ActionKind::Authenticate,

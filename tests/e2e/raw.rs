@@ -60,7 +60,8 @@ async fn the_code_tools_are_off_until_their_own_switch_is_on() {
     {
         let agent = Agent::with(quiet().set(setting, "on")).await;
         let names = agent.tools.definitions().into_iter().map(|tool| tool.name);
-        let names: Vec<_> = names.filter(|name| name != "browser_more").collect();
+        let names: Vec<_> =
+            names.filter(|name| !["browser_more", "browser_handoff"].contains(&name.as_str())).collect();
         assert_eq!(names[names.iter().position(|name| name == "browser_batch").unwrap() + 1..].join(" "), expected);
     }
     let agent = Agent::new().await;

@@ -94,6 +94,7 @@ async fn use_every_tool(
             json!({ "steps": [{ "tool": "browser_type", "arguments": { "selector": "#canary-field", "text": "canary-secret-step" } }] }),
             false,
         ),
+        ("handoff", json!({ "reason": "canary-reason" }), true),
         ("more", json!({ "tool": "browser_requests", "arguments": { "includeStatic": true } }), false),
         ("tabs", json!({}), false),
         ("back", json!({}), false),

@@ -97,7 +97,8 @@ impl Agent {
         if let Err(error) = slot.wait_for_turn(&self.limits, |ahead| agent_loop.log.enter(Phase::Queued(ahead))).await {
             return StopReason::BrowserError.because(error);
         }
-        timeout(self.limits.time_left(queued.elapsed()), agent_loop.run()).await.unwrap_or_else(|_| {
+        let time_left = self.limits.time_left(queued.elapsed());
+        timeout(time_left, agent_loop.run(time_left)).await.unwrap_or_else(|_| {
             let seconds = self.limits.timeout.as_secs_f32();
             StopReason::Timeout
                 .because(format!("The run's {seconds} s are up. Split the task, or raise `agent.timeout`."))

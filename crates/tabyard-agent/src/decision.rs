@@ -9,7 +9,8 @@ use crate::report::RunEnd;
 use crate::{Answer, Offer, StopReason, ToolCall};
 
 pub(crate) const FINISH: &str = "finish";
-/// Scripts could enter a secret, cookies are the user's logins, and the rest would get round a run's limits.
+/// Scripts could enter a secret, cookies are the user's logins, `finish` asks for help, and the rest would get round a
+/// run's limits.
 pub(crate) const WITHHELD: &[&str] = &[
     "browser_agent",
     "browser_analyze",
@@ -20,6 +21,7 @@ pub(crate) const WITHHELD: &[&str] = &[
     "browser_execute",
     "browser_flow",
     "browser_get_cookies",
+    "browser_handoff",
     "browser_more",
     "browser_page_tools",
     "browser_set_cookies",

@@ -37,7 +37,7 @@ pub enum Phase {
     Queued(usize),
     /// It is taking steps.
     Running,
-    /// A person has control. Its clock keeps going.
+    /// A person has control, or is asked for help. Its clock keeps going.
     Paused,
     /// It has ended, and its page stays open for someone who watches.
     Held,

@@ -148,7 +148,7 @@ fn unfinished(run: &Run) -> Draft {
     let Status { phase, history, .. } = run.status();
     let (state, words) = match phase {
         Phase::Queued(ahead) => ("queued", format!("is queued behind {ahead} other(s)")),
-        Phase::Paused => ("paused", "is paused while a person has control".to_owned()),
+        Phase::Paused => ("paused", "is paused, and waits for a person".to_owned()),
         _ => ("running", format!("is running, and has taken {} step(s)", history.len())),
     };
     let draft = Draft::new().say(format!("runId={} {words}. Call status again for its result.", run.id()));

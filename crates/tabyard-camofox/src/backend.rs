@@ -16,7 +16,7 @@ use crate::session::{Session, User};
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 
-const ACTIONS: [ActionKind; 31] = [
+const ACTIONS: [ActionKind; 32] = [
     ActionKind::Navigate,
     ActionKind::Traverse,
     ActionKind::Reload,
@@ -31,6 +31,7 @@ const ACTIONS: [ActionKind; 31] = [
     ActionKind::ReadElement,
     ActionKind::Click,
     ActionKind::Type,
+    ActionKind::UseKeyboard,
     ActionKind::Press,
     ActionKind::Hover,
     ActionKind::SelectOption,

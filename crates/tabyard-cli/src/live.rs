@@ -1,7 +1,9 @@
 //! The live view of a command that keeps sessions.
 
+use std::sync::Arc;
+
 use tabyard::host::ViewOpener;
-use tabyard::tools::Toolbox;
+use tabyard::tools::{Notifier, Toolbox};
 use tabyard::{Config, Result};
 
 #[derive(clap::Args)]
@@ -23,26 +25,23 @@ impl Flag {
 
 #[cfg(feature = "live")]
 pub(crate) fn view_opener(toolboxes: impl Fn() -> Vec<Toolbox> + Send + Sync + 'static) -> impl ViewOpener {
-    use std::sync::Arc;
-
     use tabyard::live::{LiveView, Options};
 
-    /// Starts the view when it is first asked for, and anew when it is asked for with other settings.
+    /// Starts the view when it is first asked for. Later it changes only the settings that are given.
     struct OnDemand<F>(Arc<F>, tokio::sync::Mutex<Option<LiveView>>);
 
     #[tabyard::async_trait]
     impl<F: Fn() -> Vec<Toolbox> + Send + Sync + 'static> ViewOpener for OnDemand<F> {
         async fn open(&self, config: &Config, session: Option<&str>) -> Result<tabyard::Secret> {
-            let (options, toolboxes, mut running) =
-                (Options::from_config(config)?, self.0.clone(), self.1.lock().await);
-            if let Some(other) = running.take_if(|view| view.options() != options) {
-                other.stop().await;
-            }
-            let view = match running.take() {
+            let (toolboxes, mut running) = (self.0.clone(), self.1.lock().await);
+            let view = match &mut *running {
                 Some(view) => view,
-                None => LiveView::start_for_all(move || toolboxes(), options).await?,
+                None => {
+                    running.insert(LiveView::start_for_all(move || toolboxes(), Options::from_config(config)?).await?)
+                }
             };
-            Ok(running.insert(view).url(session))
+            view.change(view.options().changed_by(config)?).await?;
+            Ok(view.url(session))
         }
 
         fn is_watched(&self) -> bool {
@@ -55,3 +54,12 @@ pub(crate) fn view_opener(toolboxes: impl Fn() -> Vec<Toolbox> + Send + Sync + '
 
 #[cfg(not(feature = "live"))]
 pub(crate) fn view_opener(_: impl Fn() -> Vec<Toolbox>) -> impl ViewOpener {}
+
+/// Reaches the person at this machine.
+pub(crate) fn local_notifier() -> Arc<dyn Notifier> {
+    #[cfg(feature = "live")]
+    let notifier = tabyard::live::LocalNotifier::default();
+    #[cfg(not(feature = "live"))]
+    let notifier = ();
+    Arc::new(notifier)
+}

@@ -41,7 +41,7 @@ pub(crate) async fn run(options: Options, config: Config) -> Result<ExitCode> {
     #[cfg(feature = "flow")]
     let config = options.records.configure(config)?;
     let (task, agent) = (options.task()?, Agent::from_config(&config)?);
-    let toolbox = Toolbox::from_config(config.clone()).await?;
+    let toolbox = Toolbox::from_config(config.clone()).await?.with_notifier(live::local_notifier());
     let shown = toolbox.clone();
     let view_opener = live::view_opener(move || vec![shown.clone()]);
     options.view.announce(&view_opener, &config).await?;
@@ -113,7 +113,7 @@ async fn narrate(mut run: Run) {
             _ if report.is_some() => return,
             _ if std::mem::replace(&mut told_phase, phase) == phase => {}
             Phase::Queued(ahead) => tell(&format!("Queued behind {ahead} other run(s).")),
-            Phase::Paused => tell("Paused while a viewer has control."),
+            Phase::Paused => tell("Waiting for a person."),
             _ => {}
         }
         status = run.changed().await;

@@ -52,7 +52,7 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
     let (port, given) = (options.port.map_or_else(|| config.require(&PORT), Ok)?, config.get(&TOKEN)?);
     let token = given.clone().map_or_else(Secret::random, usable)?;
     let (folder, address) = (options.folder.folder()?, Address::of(&config)?);
-    let host = Arc::new(Host::new(&address));
+    let host = Arc::new(Host::new(&address).with_notifier(live::local_notifier()));
     let listener = Listener::claim(&address).await?;
     let (toolbox, shared_host) = (host.stand_by(&caller).await?, Some((host.clone(), caller)));
     let server = move || Ok(Server::new(toolbox.clone(), shared_host.clone(), folder.clone()));

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::action::{
     ActiveMock, Bytes, Candidates, CdpAnswer, CdpEvents, Cookie, ElementReading, Emulation, Fields, File, ImageFormat,
-    PageTool, RequestList, Rows, StorageState, Target, View, Vitals,
+    PageTool, Picker, RequestList, Rows, StorageState, Target, View, Vitals,
 };
 pub use crate::changes::{ChangeKind, Changes, Differences, LateRequest};
 use crate::event::RecentEvents;
@@ -179,6 +179,10 @@ pub enum Effect {
     Changed(Box<Changes>),
     /// What the action has found to act on. Only a handle that [describes](crate::CallOptions#structfield.describe) gets this.
     Targeted(Box<Target>),
+    /// A person's input has opened one of the browser's pickers. It is closed again, for them to be asked instead.
+    PickerOpened(Box<Picker>),
+    /// A person's keys have copied this text.
+    Copied(String),
 }
 
 named! {

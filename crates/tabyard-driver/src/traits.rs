@@ -11,7 +11,7 @@ use crate::Sharing;
 use crate::dialect::{Chromium, Dialect, Lightpanda};
 
 /// Named one by one, so that a new kind is not declared before it is served.
-const ACTIONS: [ActionKind; 49] = {
+const ACTIONS: [ActionKind; 51] = {
     use ActionKind::*;
     [
         Navigate,
@@ -35,6 +35,8 @@ const ACTIONS: [ActionKind; 49] = {
         ReadRows,
         Scroll,
         UseMouse,
+        UseKeyboard,
+        AnswerPicker,
         FindFields,
         FillSecret,
         Upload,

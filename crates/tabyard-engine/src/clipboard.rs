@@ -12,10 +12,14 @@ pub(crate) struct Clipboard(Mutex<Option<Clipping>>);
 
 impl Clipboard {
     /// Whether a browser on any system takes these keys for a paste.
-    pub(crate) fn is_pasted_by(KeyChord { modifiers, key, .. }: &KeyChord) -> bool {
-        let is_command = |held| matches!(held, &Modifier::Control | &Modifier::Meta | &Modifier::ControlOrMeta);
-        (key.key_code == b'V' && modifiers.iter().any(is_command))
-            || (key.value == "Insert" && modifiers.contains(&Modifier::Shift))
+    pub(crate) fn is_pasted_by(chord @ KeyChord { modifiers, key, .. }: &KeyChord) -> bool {
+        (key.key_code == b'V' && is_a_command(chord)) || (key.value == "Insert" && modifiers.contains(&Modifier::Shift))
+    }
+
+    /// Whether it takes them for a copy or a cut.
+    pub(crate) fn is_filled_by(chord @ KeyChord { modifiers, key, .. }: &KeyChord) -> bool {
+        ((matches!(key.key_code, b'C' | b'X') || key.value == "Insert") && is_a_command(chord))
+            || (key.value == "Delete" && modifiers.contains(&Modifier::Shift))
     }
 
     pub(crate) fn set(&self, clipping: Clipping) {
@@ -28,4 +32,8 @@ impl Clipboard {
             Error::new(ErrorCode::NotFound, message, "Type the text, or select it and press ControlOrMeta+c first")
         })
     }
+}
+
+fn is_a_command(chord: &KeyChord) -> bool {
+    chord.modifiers.iter().any(|held| matches!(held, Modifier::Control | Modifier::Meta | Modifier::ControlOrMeta))
 }

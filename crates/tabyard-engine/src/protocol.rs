@@ -181,6 +181,14 @@ pub trait Protocol: Send + Sync + 'static {
     /// Takes a picture. A protocol with only one format may give that.
     async fn capture(&self, capture: Capture) -> Attempt<(Bytes, ImageFormat)>;
 
+    /// Has the browser [send](TabState::add_frame) its present frame, and each later one until no more are wanted.
+    fn start_stream(&self) {}
+
+    /// Whether it does so now.
+    fn is_streaming(&self) -> bool {
+        false
+    }
+
     /// Prints the page to a PDF.
     async fn print(&self, _print: &PrintPdf) -> Attempt<Bytes> {
         Err(Fault::unsupported("print", "Take a screenshot"))

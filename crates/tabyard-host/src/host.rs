@@ -13,7 +13,7 @@ use serde_json::Value;
 use tabyard_core::config::Home;
 use tabyard_core::internal::lock;
 use tabyard_core::{Config, Error, Registry, Result};
-use tabyard_tools::{Draft, Reply, Toolbox};
+use tabyard_tools::{Draft, Notifier, Reply, Toolbox};
 use tokio::time::sleep;
 
 use crate::session_markers::SessionMarkers;
@@ -45,6 +45,7 @@ pub struct Host {
     home: Home,
     session_markers: SessionMarkers,
     counters: Counters,
+    notifier: Arc<dyn Notifier>,
     state: Mutex<State>,
 }
 
@@ -71,8 +72,15 @@ impl Host {
             home: address.home.clone(),
             session_markers: SessionMarkers::of(address),
             counters: Counters::new(),
+            notifier: Arc::new(()),
             state: Mutex::default(),
         }
+    }
+
+    /// Reaches a person through this.
+    #[must_use]
+    pub fn with_notifier(self, notifier: Arc<dyn Notifier>) -> Self {
+        Self { notifier, ..self }
     }
 
     /// Readies this caller's provider now, and keeps the host from exiting when idle. Gives the caller's tools, to
@@ -127,7 +135,12 @@ impl Host {
     }
 
     /// Calls a tool in the caller's folder. Settings that differ from the running session's are an error.
-    pub async fn call(&self, mut call: Call) -> Reply {
+    pub async fn call(&self, call: Call) -> Reply {
+        self.call_with_notifier(call, self.notifier.clone()).await
+    }
+
+    /// [`call`](Self::call), for a caller with a way of its own to reach a person.
+    pub async fn call_with_notifier(&self, mut call: Call, notifier: Arc<dyn Notifier>) -> Reply {
         let settings = self.read(&call.caller).and_then(|(config, given)| Ok((config.require(&SESSION)?, given)));
         let named = call.arguments["session"].as_str().filter(|name| !name.is_empty()).map(str::to_owned);
         let session = named.or_else(|| Some(settings.as_ref().ok()?.0.clone())).unwrap_or_default();
@@ -138,15 +151,20 @@ impl Host {
             call.arguments["session"] = session.as_str().into();
         }
         let tool = call.tool.clone();
-        let replied = async { self.call_in(&session, settings?.1, call).await };
+        let replied = async { self.call_in(&session, settings?.1, call, notifier).await };
         let reply = replied.await.unwrap_or_else(|error| Draft::failure(&error).finish());
         self.counters.count(&session, &tool, &reply);
         reply
     }
 
-    async fn call_in(&self, session: &str, given: Given, call: Call) -> Result<Reply> {
+    async fn call_in(&self, session: &str, given: Given, call: Call, notifier: Arc<dyn Notifier>) -> Result<Reply> {
         let assign = lock(&self.state).assign(session, given, &self.home)?;
-        let toolbox = assign.toolset.toolbox().await?.in_folder(call.project.unwrap_or(call.caller.folder));
+        let toolbox = assign
+            .toolset
+            .toolbox()
+            .await?
+            .in_folder(call.project.unwrap_or(call.caller.folder))
+            .with_notifier(notifier);
         let toolbox = if call.by_program { toolbox.for_programs() } else { toolbox };
         let was_lost = !assign.has_opened.load(Ordering::Relaxed) && self.session_markers.take(session);
         let loss = was_lost.then(|| Error::lost("was released, with its cookies and storage, when its host ended"));

@@ -21,5 +21,6 @@ tabyard_core::register_settings!(IDLE_TIMEOUT, SESSION);
 
 /// Whether a setting is about a session, rather than about the way to it.
 pub(crate) fn shapes_a_session(key: &str) -> bool {
-    key != LOG.declaration().key && !matches!(key.split_once('.'), Some(("host" | "live" | "serve" | "shell", _)))
+    ![LOG.declaration().key, "live.port"].contains(&key)
+        && !matches!(key.split_once('.'), Some(("host" | "serve" | "shell", _)))
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::Tab;
 use tabyard_core::{Browser, ErrorCode};
-use tabyard_tools::{Draft, Reply};
+use tabyard_tools::{Control, Draft, Reply, Toolbox};
 
 use crate::toolset::Toolset;
 
@@ -39,11 +39,14 @@ struct LastError {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct SessionReport {
     name: String,
     provider: String,
     /// `None` if its browser does not answer.
     tabs: Option<Vec<Tab>>,
+    is_paused: bool,
+    wants_help: bool,
 }
 
 impl Counters {
@@ -65,8 +68,8 @@ impl Counters {
 
     pub(crate) async fn report(&self, toolsets: &[Arc<Toolset>]) -> Draft {
         let mut listings = Vec::new();
-        for browser in toolsets.iter().filter_map(|toolset| toolset.browser()) {
-            listings.extend(browser.open_sessions().into_iter().map(|scope| describe(browser.session(scope.session))));
+        for toolbox in toolsets.iter().filter_map(|toolset| toolset.ready_toolbox()) {
+            listings.extend(toolbox.open_sessions().into_iter().map(|browser| describe(toolbox, browser)));
         }
         let mut sessions = join_all(listings).await;
         sessions.sort_by(|one, other| one.name.cmp(&other.name));
@@ -98,7 +101,9 @@ impl Counters {
     }
 }
 
-async fn describe(browser: Browser) -> SessionReport {
+async fn describe(toolbox: &Toolbox, browser: Browser) -> SessionReport {
+    let activity = toolbox.activity(&browser).subscribe().borrow().clone();
+    let (is_paused, wants_help) = (activity.control() != Control::Agent, activity.help_wanted().is_some());
     let mut tabs = browser.with_timeout(LISTING_PATIENCE).tabs().await.ok();
     for tab in tabs.iter_mut().flatten() {
         // A query may be a signed link's key, and a page without a title is titled by its address.
@@ -107,10 +112,21 @@ async fn describe(browser: Browser) -> SessionReport {
         let title = tab.title.split(['?', '#']).next().filter(|title| !title.starts_with("data:")).unwrap_or_default();
         (tab.title, tab.url) = (browser.redact(&title.replace(char::is_control, " ")), browser.redact(&bare));
     }
-    SessionReport { name: browser.scope().session.clone(), provider: browser.provider().to_owned(), tabs }
+    SessionReport {
+        name: browser.scope().session.clone(),
+        provider: browser.provider().to_owned(),
+        tabs,
+        is_paused,
+        wants_help,
+    }
 }
 
-fn tell(draft: Draft, SessionReport { name, provider, tabs }: &SessionReport) -> Draft {
+fn tell(draft: Draft, SessionReport { name, provider, tabs, is_paused, wants_help }: &SessionReport) -> Draft {
+    let draft = match (is_paused, wants_help) {
+        (true, _) => draft.say(format!("Session `{name}` is paused until a person hands back in `tabyard watch`.")),
+        (_, true) => draft.say(format!("Session `{name}` waits for a person's help in `tabyard watch`.")),
+        _ => draft,
+    };
     let lead = format!("Session `{name}`, on the provider `{provider}`");
     let line = |tab: &Tab| {
         format!("targetId={}{} {} | {}", tab.id, if tab.active { " [active]" } else { "" }, tab.title, tab.url)

@@ -3,35 +3,42 @@
 use std::time::Duration;
 
 use axum::extract::ws::Message;
-use tabyard_core::action::{ActivateTab, AnswerDialog, Key, KeyChord, MouseEvent, Press, Type, UseMouse};
-use tabyard_core::{Action, Browser, Error, ErrorCode, Result};
+use tabyard_core::action::{
+    ActivateTab, AnswerDialog, AnswerPicker, Key, KeyChord, KeyboardInput, MouseEvent, Reload, Scene, Traverse,
+    UseKeyboard, UseMouse,
+};
+use tabyard_core::{Action, Browser, Detail, Effect, Error, ErrorCode, Result};
 use tabyard_tools::{Control, Viewer};
 use tokio::sync::mpsc;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
-use crate::Options;
-use crate::state::{POLL, WatchedSession};
-use crate::wire::{ChangeSender, FromViewer, Input, ToViewer};
+use crate::state::{POLL, ViewState, WatchedSession};
+use crate::wire::{FromViewer, Input, ToViewer};
 
 const PATIENCE: Duration = Duration::from_secs(5);
+/// On a page that never rests every press would be refused, so one that is made again within this time is not.
+const TIME_TO_INSIST: Duration = Duration::from_secs(3);
 
 /// Releases a button that is still down when it is dropped, so that the agent's next move is no drag.
 struct InputForwarder {
     browser: Browser,
     release: Option<UseMouse>,
+    /// Whether the viewer has been sent a picker. Until they answer, their input was aimed at what that has replaced.
+    is_picking: bool,
+    refused_press: Option<Instant>,
 }
 
 /// Resolves only when the viewer has gone.
 pub(crate) async fn serve(
+    state: &ViewState,
     session: &WatchedSession,
     viewer: &Viewer,
-    options: Options,
     requests: &mut mpsc::Receiver<FromViewer>,
     outbox: &mpsc::Sender<Message>,
 ) {
-    let browser = session.browser.with_timeout(PATIENCE);
-    let browser = if options.sensitive_input { browser } else { browser.sparing_secrets() };
-    let (mut forwarder, mut batch) = (InputForwarder { browser, release: None }, Vec::new());
+    let browser = session.browser.clone();
+    let mut forwarder = InputForwarder { browser, release: None, is_picking: false, refused_press: None };
+    let mut batch = Vec::new();
     while requests.recv_many(&mut batch, usize::MAX).await > 0 {
         batch.dedup_by(merge);
         for request in batch.drain(..) {
@@ -41,13 +48,18 @@ pub(crate) async fn serve(
                     forwarder.release_button().await;
                     viewer.hand_back();
                 }
+                FromViewer::Decline => {
+                    forwarder.release_button().await;
+                    viewer.decline();
+                }
                 // Any other action would open a closed session anew.
                 FromViewer::Input(input) if session.browser.is_open() && viewer.may_act() => {
-                    if let Err(error) = forwarder.pass_on(input).await {
-                        ChangeSender::new(outbox).send(ToViewer::Refusal { why: explain(&error) }).await;
+                    for news in forwarder.pass_on(input, state.allows_sensitive_input(session)).await {
+                        let _ = outbox.send(news.to_message()).await;
                     }
                 }
-                FromViewer::Input(_) | FromViewer::Next => {}
+                FromViewer::Input(_) => forwarder.is_picking = false,
+                FromViewer::Next => {}
             }
         }
     }
@@ -86,39 +98,108 @@ fn merge(later: &mut FromViewer, earlier: &mut FromViewer) -> bool {
     next == kind
 }
 
-fn explain(error: &Error) -> String {
+/// Most hints are for a model, and name its tools.
+fn explain(error: &Error, may_enter_secrets: bool) -> String {
     match error.code() {
-        ErrorCode::Blocked => format!("{} See the setting `live.sensitive_input`.", error.message()),
+        ErrorCode::Blocked if !may_enter_secrets => {
+            format!("{} See the setting `live.sensitive_input`.", error.message())
+        }
+        ErrorCode::Blocked | ErrorCode::StaleRef => format!("{} {}", error.message(), error.hint()),
         _ => error.message().to_owned(),
     }
 }
 
 impl InputForwarder {
-    async fn pass_on(&mut self, input: Input) -> Result<()> {
-        let press = |key: Key, modifiers| {
-            let mut chord = KeyChord::from(key);
-            chord.modifiers = modifiers;
-            Action::from(Press::new(chord).by_person(true))
+    /// Gives what the viewer is to be told of it.
+    async fn pass_on(&mut self, input: Input, may_enter_secrets: bool) -> Vec<ToViewer> {
+        let is_a_press = matches!(input, Input::Mouse { kind: MouseEvent::Down, .. });
+        let done = self.perform(input, may_enter_secrets).await;
+        let news = |effect| match effect {
+            Effect::PickerOpened(picker) => Some(ToViewer::Picker(*picker)),
+            Effect::Copied(text) => Some(ToViewer::Copied { text }),
+            Effect::Blocked(error) => Some(ToViewer::Refusal { why: error.message().to_owned() }),
+            _ => None,
         };
-        let action = match input {
-            Input::Mouse { kind, at, button, count, modifiers, delta } => {
-                match kind {
-                    MouseEvent::Down => self.release = Some(UseMouse::new(MouseEvent::Up, at).button(button)),
-                    MouseEvent::Up => self.release = None,
-                    _ => {}
+        match done {
+            Ok(effects) => {
+                let news = Vec::from_iter(effects.into_iter().filter_map(news));
+                if news.iter().any(|news| matches!(news, ToViewer::Picker(_))) {
+                    (self.is_picking, self.release) = (true, None);
                 }
-                UseMouse::new(kind, at).button(button).count(count).modifiers(modifiers).delta(delta).into()
+                news
             }
-            Input::Key { key, modifiers } => press(key.parse()?, modifiers),
-            Input::Text { text } => Type::new(text).clear(false).by_person(true).into(),
-            Input::Dialog { accept, text } => AnswerDialog::new(accept).prompt_text(text).into(),
-            Input::Tab { id } => return self.browser.tab(id).run(ActivateTab::new()).await.map(drop),
-        };
-        match self.browser.perform(action).await {
-            // The view shows the dialog.
-            Err(error) if error.code() != ErrorCode::DialogOpen => Err(error),
-            _ => Ok(()),
+            // The view shows the dialog, and the tab that has taken a closed one's place.
+            Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => Vec::new(),
+            Err(error) => {
+                if is_a_press && error.code() == ErrorCode::StaleRef {
+                    (self.release, self.refused_press) = (None, Some(Instant::now()));
+                }
+                vec![ToViewer::Refusal { why: explain(&error, may_enter_secrets) }]
+            }
         }
+    }
+
+    async fn perform(&mut self, input: Input, may_enter_secrets: bool) -> Result<Vec<Effect>> {
+        let mut browser = self.browser.with_timeout(PATIENCE);
+        let keyboard = |input| Action::from(UseKeyboard::new(input));
+        let action = match input {
+            Input::Pick { value } => {
+                self.is_picking = false;
+                let Some(value) = value else { return Ok(Vec::new()) };
+                AnswerPicker::new(value).into()
+            }
+            _ if self.is_picking => return Ok(Vec::new()),
+            Input::Mouse { kind, at, button, count, modifiers, delta, shown } => {
+                let mouse = UseMouse::new(kind, at).button(button).count(count).modifiers(modifiers).delta(delta);
+                match kind {
+                    MouseEvent::Down => self.press(mouse, shown)?.into(),
+                    // Its press was refused.
+                    MouseEvent::Up if self.release.take().is_none() => return Ok(Vec::new()),
+                    _ => mouse.into(),
+                }
+            }
+            Input::Key { key, modifiers } => {
+                let mut chord = KeyChord::from(key.parse::<Key>()?);
+                chord.modifiers = modifiers;
+                keyboard(KeyboardInput::Chord(chord))
+            }
+            Input::Text { text } => keyboard(KeyboardInput::Text(text)),
+            Input::Paste { text } => keyboard(KeyboardInput::Paste(text)),
+            Input::Dialog { accept, text } => AnswerDialog::new(accept).prompt_text(text).into(),
+            Input::Tab { id } => {
+                browser = browser.tab(id);
+                ActivateTab::new().into()
+            }
+            // A navigation that runs out of time is stopped, so these get the usual time.
+            Input::Back | Input::Forward | Input::Reload => {
+                browser = self.browser.clone();
+                match input {
+                    Input::Reload => Reload::new().ignore_cache(self.has_hard_reload()).into(),
+                    _ => Traverse::new().forward(matches!(input, Input::Forward)).into(),
+                }
+            }
+        };
+        let browser = if may_enter_secrets { browser } else { browser.sparing_secrets() };
+        Ok(browser.perform(action).await?.effects)
+    }
+
+    /// The press, held to the picture that it was made on. The second of a double click follows its first.
+    fn press(&mut self, mouse: UseMouse, shown: Option<Scene>) -> Result<UseMouse> {
+        let was_refused = self.refused_press.is_some_and(|at| at.elapsed() < TIME_TO_INSIST);
+        let stale = |message| Err(Error::new(ErrorCode::StaleRef, message, "Look, and click again"));
+        let held_to = match (shown, was_refused, mouse.count) {
+            (None, ..) => return stale("There was no picture yet, so nothing was clicked"),
+            (_, true, 2..) => return stale("The page had changed there, so nothing was clicked"),
+            (_, true, _) | (_, _, 2..) => None,
+            _ => shown,
+        };
+        (self.release, self.refused_press) = (Some(UseMouse::new(MouseEvent::Up, mouse.at).button(mouse.button)), None);
+        Ok(mouse.shown(held_to))
+    }
+
+    /// Only that ends a service worker, which a script of the agent's may have left.
+    fn has_hard_reload(&self) -> bool {
+        self.browser.capabilities().has(Detail::HardReload)
     }
 
     fn release_button(&mut self) -> impl Future<Output = ()> + use<> {

@@ -12,9 +12,14 @@
 //!
 //! The address gives control of every session that the toolbox reaches. To show one user only their own, start a view
 //! of a [confined](tabyard_tools::Toolbox::confined_to) toolbox.
+//!
+//! Linking this crate also adds `browser_handoff`, which asks a person for help. It reaches one who is not watching through
+//! the toolbox's [notifier](tabyard_tools::Toolbox::with_notifier), such as a [`LocalNotifier`].
 
 mod connection;
+mod handoff;
 mod input;
+mod notifier;
 mod options;
 mod pictures;
 mod routes;
@@ -22,5 +27,6 @@ mod state;
 mod view;
 mod wire;
 
+pub use notifier::LocalNotifier;
 pub use options::Options;
 pub use view::LiveView;

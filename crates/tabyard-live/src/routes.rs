@@ -4,21 +4,29 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Query, Request, State, WebSocketUpgrade};
-use axum::http::{HeaderName, StatusCode, header};
+use axum::http::{HeaderName, StatusCode, Uri, header};
 use axum::middleware::{Next, from_fn_with_state};
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use serde::Deserialize;
 
 use crate::connection;
-use crate::state::{MOST_VIEWERS, ViewState};
+use crate::state::ViewState;
 
-const MAX_MESSAGE_BYTES: usize = 1 << 20;
-const FILES: [(&str, &str, &str); 4] = [
+/// Room for the longest paste, however it is escaped.
+const MAX_MESSAGE_BYTES: usize = 8 << 20;
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const FILES: [(&str, &str, &str); 10] = [
     ("", "text/html; charset=utf-8", include_str!("../page/index.html")),
     ("style.css", "text/css; charset=utf-8", include_str!("../page/style.css")),
-    ("view.js", "text/javascript; charset=utf-8", include_str!("../page/view.js")),
-    ("input.js", "text/javascript; charset=utf-8", include_str!("../page/input.js")),
+    ("connection.js", SCRIPT, include_str!("../page/connection.js")),
+    ("dom.js", SCRIPT, include_str!("../page/dom.js")),
+    ("keyboard.js", SCRIPT, include_str!("../page/keyboard.js")),
+    ("picture.js", SCRIPT, include_str!("../page/picture.js")),
+    ("pointer.js", SCRIPT, include_str!("../page/pointer.js")),
+    ("questions.js", SCRIPT, include_str!("../page/questions.js")),
+    ("steps.js", SCRIPT, include_str!("../page/steps.js")),
+    ("view.js", SCRIPT, include_str!("../page/view.js")),
 ];
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
     base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
@@ -38,7 +46,9 @@ pub(crate) fn routes(state: Arc<ViewState>) -> Router {
     let add_file = |routes: Router<_>, (name, kind, text): (&str, &'static str, &'static str)| {
         routes.route(&format!("/{{token}}/{name}"), get((HEADERS, [(header::CONTENT_TYPE, kind)], text)))
     };
-    let routes = FILES.into_iter().fold(Router::new().route("/{token}/socket", get(connect)), add_file);
+    let routes = FILES
+        .into_iter()
+        .fold(Router::new().route("/{token}", get(add_slash)).route("/{token}/socket", get(connect)), add_file);
     routes.layer(from_fn_with_state(state.clone(), admit)).with_state(state)
 }
 
@@ -57,7 +67,12 @@ fn is_welcome(request: &Request, state: &ViewState) -> bool {
     let is_loopback = matches!(host.rsplit_once(':').map_or(host, |(name, _)| name), "127.0.0.1" | "localhost");
     let is_our_page = header(header::ORIGIN).is_none_or(|origin| origin.strip_prefix("http://") == Some(host));
     let has_token = state.token.matches(request.uri().path().split('/').nth(1).unwrap_or_default());
-    is_loopback && is_our_page && has_token && !*state.has_ended.borrow()
+    is_loopback && is_our_page && has_token && state.ending.borrow().is_none()
+}
+
+/// The page's files are named from its folder.
+async fn add_slash(uri: Uri) -> Redirect {
+    Redirect::temporary(&format!("{}/{}", uri.path(), uri.query().map(|query| format!("?{query}")).unwrap_or_default()))
 }
 
 async fn connect(
@@ -65,11 +80,6 @@ async fn connect(
     Query(query): Query<SocketQuery>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    let Some(permit) = state.permit() else {
-        return (StatusCode::TOO_MANY_REQUESTS, format!("{MOST_VIEWERS} viewers are the most.\n")).into_response();
-    };
-    upgrade.max_message_size(MAX_MESSAGE_BYTES).on_upgrade(async move |socket| {
-        connection::serve(socket, &state, query.session).await;
-        drop(permit);
-    })
+    let upgrade = upgrade.max_message_size(MAX_MESSAGE_BYTES);
+    upgrade.on_upgrade(async move |socket| connection::serve(socket, &state, query.session).await)
 }

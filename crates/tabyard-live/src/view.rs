@@ -3,13 +3,15 @@
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
+use axum::serve::ListenerExt;
 use tabyard_core::{Error, ErrorCode, Result, Secret};
 use tabyard_tools::Toolbox;
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
-use crate::state::ViewState;
+use crate::state::{Ending, ViewState};
 use crate::{Options, routes};
 
 /// A running view. It takes no picture while nobody watches, and ends when it is dropped.
@@ -38,6 +40,8 @@ impl LiveView {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await.map_err(taken)?;
         let (address, state) =
             (listener.local_addr().map_err(taken)?, Arc::new(ViewState::new(Box::new(toolboxes), options)?));
+        // A picture must not wait for the acknowledgement of the news before it.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let serving = axum::serve(listener, routes::routes(state.clone()));
         Ok(Self { address, state, server: tokio::spawn(async move { drop(serving.await) }) })
     }
@@ -49,9 +53,21 @@ impl LiveView {
         format!("http://{}/{}/{query}", self.address, self.state.token.expose()).into()
     }
 
-    /// What it was started with.
+    /// How it is served, with the port that it has got.
     pub fn options(&self) -> Options {
-        self.state.options
+        Options { port: self.address.port(), sensitive_input: self.state.sensitive_input.load(Ordering::Relaxed) }
+    }
+
+    /// Serves it with these options from now on. Only another port gives it a new address, and its viewers are then told so.
+    pub async fn change(&mut self, options: Options) -> Result<()> {
+        if [0, self.address.port()].contains(&options.port) {
+            self.state.sensitive_input.store(options.sensitive_input, Ordering::Relaxed);
+        } else {
+            let state = self.state.clone();
+            let earlier = std::mem::replace(self, Self::start_for_all(move || state.toolboxes(), options).await?);
+            earlier.state.ending.send_replace(Some(Ending::Replaced));
+        }
+        Ok(())
     }
 
     /// Whether anyone has the page open.
@@ -69,7 +85,7 @@ impl LiveView {
 impl Drop for LiveView {
     fn drop(&mut self) {
         self.server.abort();
-        self.state.has_ended.send_replace(true);
+        self.state.ending.send_modify(|ending| _ = ending.get_or_insert(Ending::Stopped));
     }
 }
 

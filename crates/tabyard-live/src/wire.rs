@@ -4,23 +4,69 @@ use std::collections::VecDeque;
 
 use axum::extract::ws::Message;
 use serde::{Deserialize, Serialize};
-use tabyard_core::action::{Modifier, MouseButton, MouseEvent};
+use tabyard_core::action::{CoveredField, Modifier, MouseButton, MouseEvent, Picker, Scene};
 use tabyard_core::outcome::{Dialog, Point, Size, Tab};
 use tabyard_core::{Secret, TabId};
 use tabyard_tools::{Control, Step};
 use tokio::sync::mpsc;
 
+use crate::state::Ending;
+
 #[derive(Serialize, PartialEq)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub(crate) enum ToViewer {
     /// Which sessions there are, and what goes on in the one that is shown.
-    Activity { sessions: Vec<String>, session: Option<String>, is_open: bool, control: Control, steps: VecDeque<Step> },
+    Activity {
+        sessions: Vec<ListedSession>,
+        session: Option<String>,
+        presence: Presence,
+        control: Control,
+        /// Why the model wants help.
+        reason: Option<String>,
+        sensitive_input: bool,
+        steps: VecDeque<Step>,
+    },
     /// What its browser shows, beside the picture.
-    Browser { tabs: Vec<Tab>, dialog: Option<Dialog>, viewport: Option<Size> },
+    Browser {
+        tabs: Vec<Tab>,
+        dialog: Option<Dialog>,
+        viewport: Option<Size>,
+        covered: Vec<CoveredField>,
+    },
     /// Why it shows nothing.
-    Blank { why: String },
+    Blank {
+        why: String,
+    },
     /// Why an input was refused.
-    Refusal { why: String },
+    Refusal {
+        why: String,
+    },
+    Picker(Picker),
+    Copied {
+        text: String,
+    },
+    Ended {
+        why: Ending,
+    },
+}
+
+#[derive(Serialize, PartialEq)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ListedSession {
+    pub(crate) name: String,
+    pub(crate) is_paused: bool,
+    pub(crate) wants_help: bool,
+}
+
+/// How the session that is shown stands.
+#[derive(Serialize, PartialEq)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Presence {
+    Open,
+    Asleep,
+    /// It was open while this viewer watched.
+    Closed,
+    Unknown,
 }
 
 #[derive(Deserialize)]
@@ -30,6 +76,7 @@ pub(crate) enum FromViewer {
     Next,
     Take,
     Resume,
+    Decline,
     #[serde(untagged)]
     Input(Input),
 }
@@ -44,6 +91,9 @@ pub(crate) enum Input {
         count: u32,
         modifiers: Vec<Modifier>,
         delta: Point,
+        /// What the viewer had drawn when this arrived.
+        #[serde(skip)]
+        shown: Option<Scene>,
     },
     Key {
         key: String,
@@ -52,6 +102,13 @@ pub(crate) enum Input {
     Text {
         text: Secret,
     },
+    Paste {
+        text: Secret,
+    },
+    /// Without a value, the picker is cancelled.
+    Pick {
+        value: Option<String>,
+    },
     Tab {
         id: TabId,
     },
@@ -59,6 +116,15 @@ pub(crate) enum Input {
         accept: bool,
         text: Option<Secret>,
     },
+    Back,
+    Forward,
+    Reload,
+}
+
+impl ToViewer {
+    pub(crate) fn to_message(&self) -> Message {
+        serde_json::json!(self).to_string().into()
+    }
 }
 
 /// Sends a message only if it differs from the last one. Sending waits for a slow viewer.
@@ -74,7 +140,7 @@ impl<'a> ChangeSender<'a> {
 
     pub(crate) async fn send(&mut self, message: ToViewer) {
         if self.last.as_ref() != Some(&message) {
-            let _ = self.outbox.send(serde_json::json!(message).to_string().into()).await;
+            let _ = self.outbox.send(message.to_message()).await;
             self.last = Some(message);
         }
     }

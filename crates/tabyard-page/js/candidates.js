@@ -56,8 +56,7 @@ function countShared(one, other) {
  * @param {boolean} mayBeAPart Whether it was found by its text or by CSS, and so may be only a button's caption.
  */
 export function describeTarget(element, mayBeAPart) {
-  const isCaption = mayBeAPart && !isMatch(element, `${PUSHABLE}, ${FILLABLE}`);
-  const target = (isCaption && nearest(element, (each) => isMatch(each, 'a[href], button, [role=button]'))) || element;
+  const target = mayBeAPart ? wholeOf(element) : element;
   const card = recordRowOf(target);
   const onPage = card && isDeclaredRow(card) ? null : lookAlikesWithin(null, target);
   // Blocks that merely look like their neighbours are records only if they repeat their controls.
@@ -73,6 +72,17 @@ export function describeTarget(element, mayBeAPart) {
   );
   const position = twins.length && twins.length < MOST_LOOK_ALIKES ? [earlier.length + 1, twins.length + 1] : null;
   return { description: { ...description, unlike, position }, isSensitive: isSensitiveTarget(target) };
+}
+
+/**
+ * The control whose caption the element is, or else the element.
+ * @param {Element} element
+ */
+function wholeOf(element) {
+  if (isMatch(element, `${PUSHABLE}, ${FILLABLE}`)) return element;
+  const whole = nearest(element, (each) => isMatch(each, 'a[href], button, summary, [role=button], label')) ?? element;
+  const control = whole instanceof HTMLLabelElement && whole.control;
+  return control && isOnOffer(control, null) ? control : whole;
 }
 
 /**

@@ -82,7 +82,9 @@ export function descriptionOf(element, row) {
   const [role, isField] = [roleOf(element) || 'generic', isMatch(element, FILLABLE)];
   const holdsItsName = isField
     ? isMatch(element, '[role=checkbox], [role=radio], [role=switch]')
-    : !NOT_NAMED_BY_TEXT.test(role) && !isDeclaredRow(element) && !native(element).querySelector(FILLABLE);
+    : !NOT_NAMED_BY_TEXT.test(role) &&
+      !isDeclaredRow(element) &&
+      (isMatch(element, 'label') || !native(element).querySelector(FILLABLE));
   const isShort = () => isMatch(element, PUSHABLE) || native(element).textContent.length < 4 * LONGEST_DESCRIBING_TEXT;
   const name = givenName(element) || (holdsItsName && isShort() ? wordsInside(element) : '') || hintedName(element);
   const isIcon = () => holdsItsName && !collapse(native(element).textContent);

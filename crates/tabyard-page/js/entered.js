@@ -6,7 +6,7 @@ import { isMatch, native } from './natives.js';
 import { latestSensitiveFields } from './sensitive.js';
 
 /** A shorter value is also a part of ordinary text. */
-const SHORTEST_HIDDEN_EVERYWHERE = 6;
+export const SHORTEST_HIDDEN_EVERYWHERE = 6;
 const SHORTEST_SECRET = 3;
 const ONLY_A_MASK = /^[*•●\s]+$/;
 const SURELY_SECRET = '[type=password], [autocomplete*=password], [autocomplete*=cc-], [autocomplete*=one-time-code]';

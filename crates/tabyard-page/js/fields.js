@@ -71,12 +71,12 @@ function canHaveFocus(element) {
 /**
  * Focuses the field and selects what the text is to replace. Says how the text must be sent.
  * @param {Element} element
- * @param {{ text: string, clear: boolean, byPerson: boolean, isFill: boolean }} options
+ * @param {{ text: string, clear: boolean, isFill: boolean }} options
  * @returns {'input' | 'editor' | 'code' | 'assigned' | 'steps' | { sections: number }}
  */
-export function beginTyping(element, { text, clear, byPerson, isFill }) {
+export function beginTyping(element, { text, clear, isFill }) {
   forgetTyping();
-  expectKeys(!byPerson);
+  expectKeys(true);
   const sections = planSections(element, text);
   if (sections) return { sections };
   if (planSteps(element, text)) return 'steps';
@@ -90,7 +90,7 @@ export function beginTyping(element, { text, clear, byPerson, isFill }) {
   if (native(field).hasAttribute('readonly') || native(field).getAttribute('aria-readonly') === 'true')
     throw new Refusal('readOnly');
   typing = { field, before, wanted, received: before, lastKey: null, receivers: isFill ? [field] : null };
-  if (!byPerson && (clear || !isProtected(field))) expectCallersText(field, wanted);
+  if (clear || !isProtected(field)) expectCallersText(field, wanted);
   if (isCodeEditor(field)) return 'code';
   native(field).addEventListener('input', noteInput, true);
   if (assigned) return 'assigned';

@@ -49,6 +49,9 @@ import { forgetLabels } from './names.js';
 import { isMatch, native } from './natives.js';
 import { beginObserving, endObserving, noteSnapshot, observeAround } from './observation.js';
 import { addPart, newFileInput, readPart } from './parts.js';
+import { beginPersonsKeys, endPersonsKeys } from './persons-keys.js';
+import { answerPicker, openPicker } from './pickers.js';
+import { hasChangedAt, sceneNow } from './scene.js';
 import { isPresent, query } from './query.js';
 import { followRedraws } from './redraws.js';
 import { withRefChecks } from './ref-checks.js';
@@ -169,6 +172,11 @@ const DOCUMENT_METHODS = {
   maskSecrets: (_, key) => maskSecrets(key),
   unmask: (_, key) => unmask(key),
   coverSecrets,
+  sceneNow,
+  hasChangedAt: (_, press) => hasChangedAt(press),
+  endPersonsKeys,
+  openPicker,
+  answerPicker: (_, value) => answerPicker(value),
   nextTask,
   reaction: () => nextTask().then(takeStoppedSubmit),
   painted,
@@ -208,6 +216,7 @@ const ELEMENT_METHODS = {
   beginTyping,
   spareSecret,
   spareSecretsIn,
+  beginPersonsKeys,
   isSeen,
   fillSecret,
   isInALink: (element) => nearest(element, (each) => isMatch(each, 'a[href], area[href]')) !== null,

@@ -1,10 +1,10 @@
 // Sensitive fields greyed out for a screenshot or an onlooker. An animation does it without changing the document, so
 // the page's observers and its content security policy see nothing.
 
-import { encloses, isFrame, isShown, treeRoots } from './dom.js';
-import { TEXT_FIELDS } from './entered.js';
+import { elementAt, encloses, focusedElement, isFrame, isShown, treeRoots } from './dom.js';
+import { isFromAPerson, TEXT_FIELDS } from './entered.js';
 import { idOf } from './handles.js';
-import { isSensitiveField, shownValueOf } from './names.js';
+import { isSensitiveField, rawValueOf, shownValueOf } from './names.js';
 import { native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { HIDDEN_VALUE } from './sensitive.js';
@@ -25,6 +25,8 @@ const masks = new Map();
 /** A cover is renewed for each picture, so that it does not flicker, and ends by itself after the last. */
 const COVER_MS = 4000;
 
+/** These stand for a value whose length is not the onlooker's to know. */
+const USUAL_DOTS = 8;
 /** @type {Map<Element, Animation>} */
 const covers = new Map();
 /** Changes with each new cover, and differs between documents. */
@@ -87,7 +89,19 @@ export function unmask(key) {
 /** Covers every sensitive field, since an empty one may be filled in at any moment. */
 export async function coverSecrets() {
   const { fields, embeds, frames } = fieldsAndFrames();
-  return { ...(await cover([...fields.filter(isSensitiveField), ...embeds])), frames: frames.map(idOf) };
+  const sensitive = fields.filter(isSensitiveField);
+  return { ...(await cover([...sensitive, ...embeds])), frames: frames.map(idOf), fields: sensitive.flatMap(dotsOf) };
+}
+
+/**
+ * What an onlooker draws on a field's cover, if the field is in sight and has text or the focus.
+ * @param {Element} field
+ */
+function dotsOf(field) {
+  const [{ length }, hasFocus] = [[...rawValueOf(field)], field === focusedElement()];
+  const { x, y, width, height } = native(field).getBoundingClientRect();
+  if (!(length || hasFocus) || !encloses(field, elementAt(x + width / 2, y + height / 2))) return [];
+  return [{ area: { x, y, width, height }, dots: length && !isFromAPerson(field) ? USUAL_DOTS : length, hasFocus }];
 }
 
 /** @param {Element[]} elements */
@@ -106,7 +120,7 @@ export async function cover(elements) {
     await painted();
     awaitedStamp = stamp;
   }
-  return { stamp, isDrawn: drawnStamp === stamp, frames: [] };
+  return { stamp, isDrawn: drawnStamp === stamp, frames: [], fields: [] };
 }
 
 /**

@@ -292,3 +292,13 @@ pub struct DocumentCandidates {
     /// Whether a modal covers the document.
     pub has_modal: bool,
 }
+
+/// What a person's keys are about to go to.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct KeyTarget {
+    /// Whether it is a sensitive field.
+    pub is_sensitive: bool,
+    /// What it will then hold, if that is to be hidden everywhere.
+    pub secret: Option<tabyard_core::Secret>,
+}

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabyard_core::action::{
-    Bytes, CallPageTool, ElementReading, FillSecret, FindCandidates, Modifier, MouseButton, PageTool, Rows,
-    ScrollMotion, SiteState, TakeSnapshot, Target, Type, Vitals,
+    Bytes, CallPageTool, ElementReading, FillSecret, FindCandidates, Modifier, MouseButton, PageTool, Picker, Rows,
+    Scene, ScrollMotion, SiteState, TakeSnapshot, Target, Type, Vitals,
 };
 use tabyard_core::outcome::Point;
 use tabyard_core::{Secret, Selector};
@@ -219,7 +219,7 @@ calls! { #[doc(hidden)] {
     focus(element: ElementId) -> () = "focus"(element, null);
     /// Focuses a field and selects what the text is to replace.
     begin_typing(element: ElementId, typing: &Type) -> TypingMethod =
-        "beginTyping"(element, { "text": typing.text.expose(), "clear": typing.clear, "byPerson": typing.by_person, "isFill": typing.key_by_key.is_none() });
+        "beginTyping"(element, { "text": typing.text.expose(), "clear": typing.clear, "isFill": typing.key_by_key.is_none() });
     /// Says whose the keys are that come before the next [`reaction`](Call::reaction).
     expect_keys(are_callers: bool) -> () = "expectKeys"(None, are_callers);
     /// Pastes at the focus, without the browser's clipboard.
@@ -268,6 +268,18 @@ calls! { #[doc(hidden)] {
     candidates(find: &FindCandidates) -> DocumentCandidates = "findCandidates"(None, find);
     /// The element's text, value and states.
     read_element(element: ElementId) -> ElementReading = "readElement"(element, null);
+    /// This document and the time. From the first call on, it notes where and when it changes.
+    scene() -> Scene = "sceneNow"(None, null);
+    /// Whether something has come to this point, or moved there, since the scene.
+    has_changed_at(at: Point, scene: Scene) -> bool = "hasChangedAt"(None, { "at": at, "scene": scene });
+    /// Says that the keys which come next are a person's, and enter this text.
+    begin_persons_keys(focused: ElementId, text: &str) -> KeyTarget = "beginPersonsKeys"(focused, text);
+    /// What those keys have copied.
+    end_persons_keys() -> Option<String> = "endPersonsKeys"(None, null);
+    /// The browser's own list or picker that is open.
+    open_picker() -> Option<Picker> = "openPicker"(None, null);
+    /// Gives that picker's control the value.
+    answer_picker(value: &str) -> () = "answerPicker"(None, value);
     /// The Web Vitals, but for the slowest requests.
     vitals() -> Vitals = "vitals"(None, null);
     /// The tools that the page offers. `None` if the browser gives it no WebMCP.

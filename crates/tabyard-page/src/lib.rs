@@ -33,7 +33,7 @@ mod source;
 mod upload;
 mod work;
 
-pub use answer::{About, Focused, Match, Matches, Piece, Viewport};
+pub use answer::{About, Focused, KeyTarget, Match, Matches, Piece, Viewport};
 #[doc(hidden)]
 pub use answer::{
     BoxState, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, RowsWait, ScrollResult, Selection,
@@ -47,7 +47,7 @@ pub use exposure::Exposure;
 pub use geometry::{Area, Transform};
 pub use json::mend_surrogates;
 #[doc(hidden)]
-pub use mask::{Cover, Mask, Stamp};
+pub use mask::{Cover, Dots, Mask, Stamp};
 #[doc(hidden)]
 pub use news::{Clipping, Entered, News};
 #[doc(hidden)]

@@ -27,6 +27,20 @@ pub struct Cover {
     pub is_drawn: bool,
     /// The frames that may have more.
     pub frames: Vec<ElementId>,
+    /// The covered fields that have text or the focus.
+    pub fields: Vec<Dots>,
+}
+
+/// What an onlooker draws on a field's cover.
+#[derive(Debug, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Dots {
+    /// The field's box, in its document's viewport.
+    pub area: crate::Area,
+    /// How many.
+    pub dots: usize,
+    /// Whether the field has its document's focus.
+    pub has_focus: bool,
 }
 
 /// Differs between documents, and changes whenever one covers another element.

@@ -34,6 +34,13 @@ pub struct Clipping {
     html: Secret,
 }
 
+impl Clipping {
+    /// Plain text.
+    pub fn of_text(text: Secret) -> Self {
+        Self { text, html: "".into() }
+    }
+}
+
 impl News {
     /// Reads the second line of the text that the library's `answer` method gave.
     pub fn in_answer(answer: &str) -> Self {

@@ -1,7 +1,8 @@
 //! Commands whose programs do not inherit our secrets.
 
 use std::ffi::OsStr;
-use std::process::Command;
+use std::path::Path;
+use std::process::{Command, Stdio};
 
 use tabyard_core::Registry;
 
@@ -21,5 +22,19 @@ fn command_keeping(program: impl AsRef<OsStr>, is_kept: fn(&str) -> bool) -> Com
     for name in secrets.flat_map(|setting| setting.env).filter(|name| !is_kept(name)) {
         command.env_remove(name);
     }
+    command
+}
+
+/// Shows the address in the user's own browser, by this program or else the system's.
+pub fn opener(program: Option<&Path>, url: &str) -> Command {
+    let usual = match std::env::consts::OS {
+        "macos" => "open",
+        // Unlike Explorer, it does not fail when it has worked.
+        "windows" => "rundll32",
+        _ => "xdg-open",
+    };
+    let mut command = command_with_proxy(program.unwrap_or(usual.as_ref()));
+    command.args((cfg!(windows) && program.is_none()).then_some("url.dll,FileProtocolHandler")).arg(url);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command
 }

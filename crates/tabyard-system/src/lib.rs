@@ -17,7 +17,7 @@ mod platform;
 mod private;
 mod scratch;
 
-pub use command::{command, command_with_proxy};
+pub use command::{command, command_with_proxy, opener};
 pub use output::output_tail;
 pub use platform::{file_identity, kill_group, start_own_group};
 pub use private::{create_private_folder, private_file, private_temp_folder};

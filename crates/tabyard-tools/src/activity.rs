@@ -31,6 +31,8 @@ pub struct ActivityState {
     pub viewers: usize,
     /// When one of them last did something.
     pub last_input: Option<Instant>,
+    /// How the latest request for their help stands, until the model has heard of its end.
+    pub help: Option<Help>,
     is_taken: bool,
     /// Whether whoever drives has yet to learn that a person had control.
     was_taken: bool,
@@ -48,6 +50,18 @@ tabyard_core::named! {
         /// The person's.
         Person = "person",
     }
+}
+
+/// A model's request for a person's help.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Help {
+    /// It is open, for this reason.
+    Wanted(String),
+    /// A person has had control, and handed back.
+    Given,
+    /// A person has refused it.
+    Declined,
 }
 
 /// Counts as a person who looks on, until it is dropped.
@@ -69,6 +83,22 @@ impl ActivityState {
             (false, _) => Control::Agent,
             (true, 0) => Control::Person,
             (true, _) => Control::Pausing,
+        }
+    }
+
+    /// Whether a call is under way, so that nobody can have control yet.
+    pub fn is_running_a_step(&self) -> bool {
+        self.running > 0
+    }
+
+    /// The reason for which help is wanted.
+    pub fn help_wanted(&self) -> Option<&str> {
+        if let Some(Help::Wanted(reason)) = &self.help { Some(reason) } else { None }
+    }
+
+    fn end_control(&mut self, words: &str) {
+        if std::mem::take(&mut self.is_taken) {
+            self.add(Step::remark(words));
         }
     }
 
@@ -102,7 +132,27 @@ impl Activity {
 
     /// Ends a person's control of a session that has closed. The next one starts afresh, and is not told of it.
     pub fn forget_control(&self) {
-        self.0.send_modify(|now| (now.is_taken, now.was_taken) = (false, false));
+        self.0.send_modify(|now| (now.is_taken, now.was_taken, now.help) = (false, false, None));
+    }
+
+    /// Shows those who look on that help is wanted, unless an earlier request has an answer that is yet to be taken.
+    pub fn ask_for_help(&self, reason: &str) {
+        self.0.send_modify(|now| {
+            if now.help.is_none() || now.help_wanted().is_some_and(|known| known != reason) {
+                now.add(Step::remark(&format!("Asked for help: {reason}")));
+                now.help = Some(Help::Wanted(reason.to_owned()));
+            }
+        });
+    }
+
+    /// Ends the request for help, and gives how it stood.
+    pub fn end_request_for_help(&self) -> Option<Help> {
+        let mut help = None;
+        self.0.send_if_modified(|now| {
+            help = now.help.take();
+            help.is_some()
+        });
+        help
     }
 
     /// Waits until no person has control.
@@ -112,7 +162,11 @@ impl Activity {
             let taken_since = |now: &ActivityState| now.last_input.filter(|_| now.is_taken);
             let Some(last_input) = taken_since(&changes.borrow_and_update()) else { return };
             if timeout_at(last_input + Self::PATIENCE, changes.changed()).await.is_err() {
-                self.0.send_modify(|now| now.is_taken &= now.last_input != Some(last_input));
+                self.0.send_modify(|now| {
+                    if now.last_input == Some(last_input) {
+                        now.end_control("Control went back to the agent after five minutes without input.");
+                    }
+                });
             }
         }
     }
@@ -122,8 +176,10 @@ impl Activity {
         self.once_free(|now| std::mem::take(&mut now.was_taken)).await
     }
 
-    pub(crate) async fn begin(&self, step: Step) -> RunningStep {
+    /// A step that changes something shows that the model has gone on without help.
+    pub(crate) async fn begin(&self, step: Step, only_reads: bool) -> RunningStep {
         let begin = |now: &mut ActivityState| {
+            now.help.take_if(|help| !only_reads || *help == Help::Given);
             now.running += 1;
             (now.add(step.clone()), std::mem::take(&mut now.was_taken))
         };
@@ -149,7 +205,12 @@ impl Activity {
 impl Viewer {
     /// Pauses whoever drives, once the step that is running has ended.
     pub fn take_control(&self) {
-        self.0.0.send_modify(|now| (now.is_taken, now.was_taken, now.last_input) = (true, true, Some(Instant::now())));
+        self.0.0.send_modify(|now| {
+            if !now.is_taken {
+                now.add(Step::remark("A person took control."));
+            }
+            (now.is_taken, now.was_taken, now.last_input) = (true, true, Some(Instant::now()));
+        });
     }
 
     /// Notes an input, and says whether it may go to the page.
@@ -163,7 +224,22 @@ impl Viewer {
 
     /// Lets the calls in again, whichever viewer has taken control.
     pub fn hand_back(&self) {
-        self.0.0.send_modify(|now| now.is_taken = false);
+        self.0.0.send_modify(|now| {
+            if now.is_taken && now.help.is_some() {
+                now.help = Some(Help::Given);
+            }
+            now.end_control("The person handed back.");
+        });
+    }
+
+    /// Refuses the request for help, and hands back.
+    pub fn decline(&self) {
+        self.0.0.send_modify(|now| {
+            if now.help_wanted().is_some() {
+                now.add(Step::remark("The person declined to help."));
+                (now.help, now.is_taken) = (Some(Help::Declined), false);
+            }
+        });
     }
 }
 
@@ -183,8 +259,15 @@ impl RunningStep {
 
 impl Drop for RunningStep {
     fn drop(&mut self) {
-        self.update(|step| _ = step.outcome.get_or_insert_with(|| "Cancelled.".to_owned()));
-        self.activity.0.send_modify(|now| now.running -= 1);
+        let mut has_replied = true;
+        self.update(|step| {
+            has_replied = step.outcome.is_some();
+            step.outcome.get_or_insert_with(|| "Cancelled.".to_owned());
+        });
+        self.activity.0.send_modify(|now| {
+            now.running -= 1;
+            now.was_taken |= self.follows_a_person && !has_replied;
+        });
     }
 }
 
@@ -209,7 +292,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn control_begins_between_steps_and_lapses_five_minutes_after_the_last_input() {
         let activity = Activity::default();
-        let (viewer, step) = (activity.attend(), activity.begin(Step::remark("first")).await);
+        let (viewer, step) = (activity.attend(), activity.begin(Step::remark("first"), true).await);
         viewer.take_control();
         assert!(!viewer.may_act());
         drop(step);

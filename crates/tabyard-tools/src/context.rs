@@ -54,6 +54,17 @@ impl Context {
         Ok(self.toolbox.for_programs().plan(tool, arguments, Self { observe: Observe::Off, ..self.clone() })?.0)
     }
 
+    /// A snapshot of the page as a person has left it. They may have closed the tab that was active.
+    pub async fn look_afresh(&self) -> Result<Draft> {
+        match crate::tools::fresh_look(self.clone()).await {
+            Err(error) if error.code() == tabyard_core::ErrorCode::TabDestroyed => {
+                let page = crate::tools::fresh_look(self.clone()).await.unwrap_or_default();
+                Ok(Draft::new().say(error.message()).then(page))
+            }
+            page => page,
+        }
+    }
+
     /// The caller's own tools, for the parts of this call.
     pub fn own_tools(&self) -> Toolbox {
         self.toolbox.clone().unannounced().in_session(self.browser.scope().session.clone())

@@ -17,7 +17,7 @@ use crate::saving::WrittenFiles;
 use crate::services::Services;
 use crate::settings::{enabled_tools, program_tools, switched_off};
 use crate::tool::{ToolEntry, find};
-use crate::{Activity, Context, Definition, Draft, Job, Reach, Reply, Step, Tool, tools};
+use crate::{Activity, Context, Definition, Draft, Job, Notifier, Reach, Reply, Step, Tool, tools};
 
 /// A set of tools on one [`Browser`]. Clones are cheap and share everything.
 #[derive(Debug, Clone)]
@@ -34,6 +34,7 @@ pub struct Toolbox {
     is_within_a_step: bool,
     /// A program reads values, so its calls observe the page only on request.
     is_for_programs: bool,
+    notifier: Arc<dyn Notifier>,
 }
 
 /// Work that goes on between calls. While it lives, a host keeps the toolbox.
@@ -89,6 +90,7 @@ impl Toolbox {
             confinement: None,
             is_within_a_step: false,
             is_for_programs: false,
+            notifier: Arc::new(()),
         })
     }
 
@@ -133,6 +135,17 @@ impl Toolbox {
     pub fn with_service<T: Send + Sync + 'static>(self, service: T) -> Self {
         self.shared.services.set(service);
         self
+    }
+
+    /// The same tools, whose calls reach a person through this. By default they reach only one who is watching.
+    #[must_use]
+    pub fn with_notifier(self, notifier: Arc<dyn Notifier>) -> Self {
+        Self { notifier, ..self }
+    }
+
+    /// How its calls reach a person.
+    pub fn notifier(&self) -> &Arc<dyn Notifier> {
+        &self.notifier
     }
 
     /// The toolbox's one value of this type, such as an unlocked vault. It is made from the settings on first use.
@@ -303,7 +316,11 @@ impl Toolbox {
         if entry.reach == Reach::QueriesPage && common.observe.is_none() {
             context.observe = Observe::Off;
         }
-        let describe = recorder.map_or(Describe::Off, |recorder| (recorder.describe)(&entry.definition, &context));
+        let describe = match recorder {
+            Some(recorder) => (recorder.describe)(&entry.definition, &context),
+            None if self.activity(&context.browser).subscribe().borrow().viewers > 0 => Describe::InWords,
+            None => Describe::Off,
+        };
         context.browser = context.browser.with_options(context.browser.options().describe(describe));
         let job = (entry.plan)(own, context.clone())?;
         let acts = matches!(entry.reach, Reach::ActsOnPage | Reach::QueriesPage | Reach::OpensPage);

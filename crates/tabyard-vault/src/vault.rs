@@ -1,22 +1,25 @@
 //! A store, with the prompt that asks its owner.
 
 use std::fmt;
-use std::time::Duration;
 
 use tabyard_core::policy::Origin;
 use tabyard_core::{Config, Error, ErrorCode, Result, Secret};
 
-use crate::prompt::{LoopbackPage, nobody_to_ask};
+use crate::prompt::{LoopbackPage, PERSONS_TIME, nobody_to_ask, unanswered};
 use crate::settings::{OPENER, PROMPT, PromptName, STORE, StoreName};
 use crate::store::read_only;
 use crate::{Bitwarden, FileStore, Item, Kind, Lock, OnePassword, Part, Prompt, Question, Store, Summary, Terminal};
 
-const PERSONS_TIME: Duration = Duration::from_secs(120);
-
 /// What `browser_vault` works with.
 pub struct Vault {
     store: Box<dyn Store>,
-    prompt: Option<Box<dyn Prompt>>,
+    prompt: Option<Asker>,
+}
+
+enum Asker {
+    /// It can tell the person what came of their answer, and ask again.
+    Page(LoopbackPage),
+    Once(Box<dyn Prompt>),
 }
 
 impl Vault {
@@ -32,18 +35,18 @@ impl Vault {
             StoreName::Bitwarden => Self::new(Bitwarden::from_config(config)?),
             StoreName::OnePassword => Self::new(OnePassword::from_config(config)?),
         };
-        let opener = config.get(&OPENER)?.map(|program| LoopbackPage::opened_by(program.0));
+        let opener = config.get(&OPENER)?.map(|program| program.0);
         Ok(match config.require(&PROMPT)? {
             PromptName::None => vault,
             PromptName::Terminal => vault.with_prompt(Terminal::default()),
-            PromptName::Page => vault.with_prompt(opener.unwrap_or_default()),
+            PromptName::Page => Self { prompt: Some(Asker::Page(LoopbackPage { opener })), ..vault },
         })
     }
 
     /// Asks the person through this.
     #[must_use]
     pub fn with_prompt(self, prompt: impl Prompt) -> Self {
-        Self { prompt: Some(Box::new(prompt)), ..self }
+        Self { prompt: Some(Asker::Once(Box::new(prompt))), ..self }
     }
 
     /// Where its items are.
@@ -53,22 +56,25 @@ impl Vault {
 
     /// Asks for the store's passphrase, unless it is open.
     pub async fn unlock(&self) -> Result<()> {
-        let passphrase = match self.store.lock().await? {
-            Lock::Open => return Ok(()),
+        match self.store.lock().await? {
+            Lock::Open => Ok(()),
             Lock::Locked => {
-                let [passphrase] = self.ask(Question::new("Unlock the vault").masked("Passphrase")).await?;
-                passphrase
+                let question = Question::new("Unlock the vault").masked("Passphrase");
+                self.ask(question, "The vault is open.", |[passphrase]| self.store.unlock(passphrase)).await
             }
             Lock::New => {
                 let question =
                     Question::new("Choose a passphrase for the new vault").masked("Passphrase").masked("Once more");
-                let [passphrase, again] = self.ask(question).await?;
-                (passphrase == again)
-                    .then_some(passphrase)
-                    .ok_or_else(|| Error::invalid("The two passphrases differ", "Try again"))?
+                let choose = |[passphrase, again]: [Secret; 2]| async move {
+                    if passphrase != again {
+                        return Err(Error::invalid("The two passphrases differ", "Type them again"));
+                    }
+                    self.store.unlock(passphrase).await
+                };
+                self.ask(question, "The vault will be made with this passphrase when its first item is saved.", choose)
+                    .await
             }
-        };
-        self.store.unlock(passphrase).await
+        }
     }
 
     /// Refuses at once what [`save_login`](Self::save_login) could never do.
@@ -80,12 +86,19 @@ impl Vault {
     pub(crate) async fn save_login(&self, origin: Origin, label: &str) -> Result<Summary> {
         self.unlock().await?;
         let question = Question::new(format!("Save a login for {origin}")).plain("Username").masked("Password");
-        let [username, password, key] = self.ask(question.masked("Key for one-time codes (optional)")).await?;
-        if password.expose().is_empty() {
-            return Err(Error::new(ErrorCode::Blocked, "The user gave no password", "Ask them how to go on"));
-        }
-        let login = Item::new(Kind::Login, label, vec![origin]);
-        self.store.save(login.with(Part::Username, username).with(Part::Password, password).with(Part::Code, key)).await
+        let login = &Item::new(Kind::Login, label, vec![origin]);
+        let save = |[username, password, key]: [Secret; 3]| async move {
+            if password.expose().is_empty() {
+                return Err(Error::new(
+                    ErrorCode::Blocked,
+                    "No password was given, so nothing was saved",
+                    "It needs one",
+                ));
+            }
+            let login = login.clone().with(Part::Username, username).with(Part::Password, password);
+            self.store.save(login.with(Part::Code, key)).await
+        };
+        self.ask(question.masked("Key for one-time codes (optional)"), "The login is saved.", save).await
     }
 
     pub(crate) async fn item(&self, handle: &str) -> Result<Item> {
@@ -94,21 +107,31 @@ impl Vault {
         })
     }
 
-    async fn ask<const N: usize>(&self, question: Question) -> Result<[Secret; N]> {
-        let answers = tokio::time::timeout(PERSONS_TIME, self.prompt()?.ask(&question)).await.map_err(|_| {
-            Error::new(ErrorCode::Timeout, "The user did not answer within two minutes", "Tell them, then call again")
-        })?;
-        answers?.try_into().map_err(|_| {
-            Error::new(
-                ErrorCode::ProviderError,
-                "The prompt gave the wrong number of answers",
-                "Report this to its author",
-            )
-        })
+    /// Gives the person's answers to `take`.
+    async fn ask<const N: usize, T, F: Future<Output = Result<T>>>(
+        &self,
+        question: Question,
+        success: &'static str,
+        take: impl Fn([Secret; N]) -> F,
+    ) -> Result<T> {
+        let take_all = |answers: Vec<Secret>| {
+            let taking = answers.try_into().map(&take).map_err(|_| {
+                let message = "The prompt gave the wrong number of answers";
+                Error::new(ErrorCode::ProviderError, message, "Report this to its author")
+            });
+            async { taking?.await }
+        };
+        match self.prompt()? {
+            Asker::Page(page) => page.ask(question, success, take_all).await,
+            Asker::Once(prompt) => {
+                take_all(tokio::time::timeout(PERSONS_TIME, prompt.ask(&question)).await.map_err(|_| unanswered())??)
+                    .await
+            }
+        }
     }
 
-    fn prompt(&self) -> Result<&dyn Prompt> {
-        self.prompt.as_deref().ok_or_else(|| nobody_to_ask("`vault.prompt` is not set"))
+    fn prompt(&self) -> Result<&Asker> {
+        self.prompt.as_ref().ok_or_else(|| nobody_to_ask("`vault.prompt` is not set"))
     }
 }
 

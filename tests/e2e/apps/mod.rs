@@ -17,14 +17,10 @@ use serde_json::{Value, json};
 use tokio::net::TcpStream;
 use tokio::process::{Child, Command};
 
-use crate::support::{Agent, eventually, quiet, value_of, workspace};
+use crate::support::{Agent, eventually, free_port, quiet, value_of, workspace};
 
 fn installed(path: &str) -> PathBuf {
     workspace().join("target/tools").join(path)
-}
-
-fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 /// An application's server, which ends with all that it has started when this is dropped.

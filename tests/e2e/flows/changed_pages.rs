@@ -87,7 +87,7 @@ impl Designer<'_> {
     }
 
     fn tools(&mut self) -> String {
-        let news = self.pick(Change::Wording, "Send me news", &["Send me the news", "Send me news by mail"]);
+        let news = self.pick(Change::Wording, "Send me news", &["Send me the news", "Send me your news"]);
         let checkbox = |key: &str, label: &str| {
             format!("<label><input type=checkbox ATTRIBUTES onchange=\"done.push('{key}')\"> {label}</label>")
         };
@@ -164,4 +164,36 @@ async fn a_model_does_the_step_that_has_stopped_a_flow_and_goes_on() {
     agent.ok("click", json!({ "selector": value_of(&nearest, "nearest") })).await;
     agent.ok("flow", json!({ "action": "run", "path": "flow.json", "from": 3 })).await;
     assert_eq!(agent.seen().await, "buy, leave");
+}
+
+#[tokio::test]
+async fn a_variable_names_its_record_exactly_and_takes_over_no_other_text() {
+    let link = |name| format!("<a href=#{name} onclick=\"seen.push('{name}')\">{name}</a>, ");
+    let row =
+        |(number, name)| format!("<tr><td>{number}<td>{name}<td><button onclick=\"seen.push('{name}')\">Add</button>");
+    let page = format!(
+        "<input aria-label=Who><input aria-label=Count><p>{}</p><table>{}</table><label><input type=checkbox> I agree</label>",
+        ["Ada", "Martina", "Ann Smith"].map(link).concat(),
+        [(2, "Pear"), (3, "Plum")].map(row).concat()
+    );
+    let agent = Agent::on(&page).await;
+    agent.fill("Who", "Ada").await;
+    agent.fill("Count", "2").await;
+    for selector in ["text=Ada", "tr:first-child button", "text=I agree"] {
+        agent.ok("click", json!({ "selector": selector })).await;
+    }
+    let flow = saved(&agent, json!({ "who": "Ada", "count": "2" })).await;
+    let report = replayed(&agent, Replay::new(&flow).var("who", "Martina").var("count", "3")).await;
+    assert!(report.has_passed() && report.changed_steps() == 0, "{report}\n{flow}");
+    assert_eq!(
+        agent.js("[...seen, document.querySelector('[type=checkbox]').checked]").await,
+        json!(["Martina", "Pear", true])
+    );
+
+    let stops = async |name| {
+        let replay = Replay::new(&flow).var("who", name).from_step(4).timeout(super::BRIEF);
+        assert!(!replayed(&agent, replay).await.has_passed(), "{name}");
+    };
+    futures_util::future::join_all(["Zoe", "Martin", "Ann"].map(stops)).await;
+    assert_eq!(agent.seen().await, "Martina, Pear");
 }

@@ -83,10 +83,11 @@ async fn a_step_fails_if_it_does_not_lead_where_it_did() {
     let agent = Agent::light().await;
     let page = |action: &str| format!("<button onclick=\"{action}\">Go</button><dialog id=box>Sure?</dialog>");
     agent.site.serve("next", "<p>Next");
+    agent.site.serve("7", "<p>Made");
     agent.site.serve("login", "<p>Sign in");
     agent.site.serve("broken", Page::html("").status(500));
     for (before, now, words) in [
-        ("location = 'next'", "location = 'login'", "It has not led to the page that it did"),
+        ("location = '7'", "location = 'login'", "It has not led to the page that it did"),
         ("box.showModal()", "", "It has opened no modal"),
         ("fetch('next')", "fetch('broken')", "A request has got HTTP status 500"),
         ("", "alert('Out of stock')", "Out of stock"),
@@ -136,4 +137,22 @@ async fn a_wrong_flow_does_nothing_and_none_gets_past_the_policy() {
     let flow: Flow =
         r#"{"version": 1, "variables": {"pin": null}, "steps": [{"do": "type", "text": "{{pin}}"}]}"#.parse().unwrap();
     assert_has(&Replay::new(&flow).run(&agent.tools, |_| {}).await.unwrap_err().to_string(), "TABYARD_VAR_PIN");
+}
+
+#[tokio::test]
+async fn a_token_in_an_address_is_in_no_flow_trace_or_event() {
+    let agent = Agent::light().await;
+    agent.site.serve("out", "");
+    let url = agent
+        .site
+        .serve("index", "<a href=out?csrf_token=canary1>Leave</a><script>fetch('no?access_token=canary2')</script>");
+    agent.ok("navigate", json!({ "url": format!("{}?token=canary3", url.trim_start_matches("http://")) })).await;
+    agent.click("Leave").await;
+    let (flow, events) = (saved(&agent, json!({})).await, agent.ok("events", json!({})).await);
+    agent.ok("trace", json!({ "action": "save", "path": "trace.html" })).await;
+    assert_has(&events, "access_token=[redacted]");
+    assert_lacks(&format!("{flow}{events}{}", std::fs::read_to_string(agent.path("trace.html")).unwrap()), "canary");
+
+    let elsewhere = Replay::new(&flow).var("url", url).url(&agent.site.other);
+    assert_has(elsewhere.run(&agent.tools, |_| {}).await.unwrap_err().message(), "would not go to that site");
 }

@@ -8,7 +8,7 @@ use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 
 use super::{Viewer, socket_of, view_of};
 use crate::agent::{Bench, ends};
-use crate::support::{Agent, Shell, Site, assert_has, assert_lacks, in_time, let_pass, light};
+use crate::support::{Agent, assert_has, assert_lacks, in_time, let_pass, light};
 
 #[tokio::test]
 async fn other_origins_hosts_and_tokens_are_refused() {
@@ -84,10 +84,10 @@ async fn a_watched_page_is_held_after_its_run_and_blocks_no_other() {
         let asked = bench.model.asked().await;
         let mut viewer = Viewer::at(&format!("{url}?session={}", run.id())).await;
         viewer.told(title).await;
-        asked.finish("needs_human", "Your turn.");
-        ends(&run, StopReason::NeedsHuman, "Your turn.").await;
+        asked.finish("gave_up", "Your turn.");
+        ends(&run, StopReason::GaveUp, "Your turn.").await;
         assert_eq!(run.status().phase, Phase::Held);
-        viewer.told("NEEDS_HUMAN: Your turn.").await;
+        viewer.told("GAVE_UP: Your turn.").await;
         watched.push((run, viewer));
     }
     let ((second, viewer), (first, _other)) = (watched.pop().unwrap(), watched.pop().unwrap());
@@ -101,22 +101,4 @@ async fn a_watched_page_is_held_after_its_run_and_blocks_no_other() {
     let_pass(20).await;
     in_time("the second page's release", second.released()).await;
     assert_eq!(bench.caller.browser.open_sessions(), []);
-}
-
-#[tokio::test]
-async fn watch_shows_the_shells_session_and_a_setting_opens_sensitive_fields() {
-    let (shell, site) = (Shell::new(), Site::start().await);
-    let mut viewer = Viewer::at(&shell.ok(&["watch", "--session", "a b&c"]).await).await;
-    viewer.told(r#""isOpen":false"#).await;
-    let url = site.serve("index", "<title>Login</title><input type=password autofocus oninput='tell(value)'>");
-    shell.ok(&["open", &url, "--session", "a b&c"]).await;
-    viewer.picture().await;
-    viewer.take_control().await;
-    viewer.press("a").await;
-    viewer.told("live.sensitive_input").await;
-
-    let mut viewer = Viewer::at(&shell.ok(&["watch", "--set", "live.sensitive_input=true"]).await).await;
-    viewer.told(r#""control":"person""#).await;
-    viewer.press("b").await;
-    site.told("b").await;
 }

@@ -63,8 +63,12 @@ async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_chang
             assert!(shades.clone().max().unwrap() - shades.min().unwrap() < 16, "picture {number} shows text at {y}");
         }
         places.extend(lines.first().copied());
-        if number == 12 {
-            agent.open(page.as_str()).await;
+        match number {
+            6 => drop(agent.open(page.as_str()).await),
+            // From here on the frames are streamed.
+            10 => viewer.send(json!({ "type": "take" })).await,
+            17 => viewer.send(json!({ "type": "reload" })).await,
+            _ => {}
         }
     }
     assert!(places.len() >= 5, "the page did not scroll: {places:?}");
@@ -114,6 +118,6 @@ async fn looking_on_takes_nothing_from_whoever_drives() {
     let_pass(70).await;
     let _ = glance().await;
     let_pass(70).await;
-    viewer.told(r#""isOpen":false"#).await;
+    viewer.told(r#""presence":"asleep""#).await;
     assert!(glance().await.unwrap().value.tabs.is_empty() && !agent.browser.is_open());
 }

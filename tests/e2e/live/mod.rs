@@ -1,8 +1,13 @@
 //! The live view, through its socket and in a second Chromium.
 
 mod control;
+mod devices;
 mod frames;
+mod handoff;
+mod input;
 mod page;
+mod person;
+mod states;
 
 use futures_util::{SinkExt, StreamExt};
 use image::RgbImage;

@@ -16,8 +16,7 @@ async fn a_second_browser_takes_control_types_and_resumes() {
     let page = format!(
         "<title>{MARKUP}</title><body style='margin: 0; height: 3000px' onscroll='tell(`scrolled`)'>
         <style>input {{ position: fixed; width: 100%; height: 50% }}</style>
-        <input aria-label=Captcha oninput='tell(value)' onchange='confirm(`Sure?`) && tell(`sure`)'>
-        <input aria-label=CVC style='top: 50%' oninput='tell(`cvc`)'>"
+        <input aria-label=Captcha oninput='tell(value)' onchange='confirm(`Sure?`) && tell(`sure`)'>"
     );
     let run = bench.start_on(&page).await;
     bench.model.asked().await.call("browser_hover", json!({ "note": MARKUP, "selector": "[aria-label=Captcha]" }));
@@ -55,9 +54,7 @@ async fn a_second_browser_takes_control_types_and_resumes() {
     sees("text=Sure?").await;
     person.click("OK").await;
     site.told("sure").await;
-    click_at(0.75).await;
-    person.ok("press", json!({ "key": "7" })).await;
-    sees("#refusal").await;
+    sees("#keys:enabled").await;
     let wheel =
         tabyard::action::UseMouse::new(tabyard::action::MouseEvent::Wheel, tabyard::outcome::Point::new(400.0, 300.0));
     person.browser.run(wheel.delta(tabyard::outcome::Point::new(0.0, 200.0))).await.unwrap();
@@ -71,5 +68,4 @@ async fn a_second_browser_takes_control_types_and_resumes() {
     afresh.finish("completed", "Done.");
     ends(&run, StopReason::Completed, "Done.").await;
     sees("text=COMPLETED: Done.").await;
-    assert_eq!(site.hits("told/cvc"), 0);
 }

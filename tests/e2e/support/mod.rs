@@ -43,6 +43,10 @@ pub(crate) async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool)
     .await;
 }
 
+pub(crate) fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
 /// Moves this test's clock on. It runs between the jumps, since a real browser needs real time.
 pub(crate) async fn let_pass(seconds: u64) {
     tokio::time::pause();

@@ -9,7 +9,7 @@ use super::{CODE_KEY, LOGIN_FORM, PASSPHRASE, PASSWORD, fill, save_login, vault}
 use crate::support::{Agent, Home, Server, Site, assert_has, assert_lacks, eventually, in_time};
 
 #[tokio::test]
-async fn a_person_saves_a_login_on_a_page_that_works_once() {
+async fn a_person_saves_a_login_on_a_page_that_says_what_came_of_each_answer() {
     let (home, person) = (Home::new(), Agent::new().await);
     let opener = home.script("opener", r#"echo "$1" > draft && mv draft address"#).await;
     let mut command = home.tabyard(&["mcp"]);
@@ -18,33 +18,57 @@ async fn a_person_saves_a_login_on_a_page_that_works_once() {
     server.say("navigate", json!({ "url": person.site.serve("form", LOGIN_FORM) })).await;
 
     let client = reqwest::Client::builder().no_proxy().build().unwrap();
-    let answer = async |blanks: &[(&str, &str)], button| {
+    let open = async || {
         eventually("the page to be opened", async || home.path("address").exists()).await;
         let url = std::fs::read_to_string(home.path("address")).unwrap().trim().to_owned();
         std::fs::remove_file(home.path("address")).unwrap();
         for request in [client.get(format!("{url}0")), client.post(&url).header("origin", &person.site.home)] {
             assert!(request.send().await.unwrap().status().is_client_error());
         }
-        person.ok("navigate", json!({ "url": url })).await;
-        let page = person.outline(json!({})).await;
+        assert_has(&person.ok("navigate", json!({ "url": url })).await, "more seconds");
+        url
+    };
+    let answer = async |blanks: &[(&str, &str)], button, words| {
         for (label, text) in blanks {
             person.fill(label, text).await;
         }
         person.click(button).await;
-        assert!(!client.get(url).send().await.is_ok_and(|response| response.status().is_success()));
-        page
+        assert_has(&person.outline(json!({})).await, words);
     };
-    let save = json!({ "action": "save_login", "label": "Tea" });
-    let (declined, _) = tokio::join!(server.say("vault", save.clone()), answer(&[], "Decline"));
-    assert_has(&declined, "[BLOCKED] The user declined");
-    let (saved, page) = tokio::join!(server.say("vault", save), async {
-        answer(&[("Passphrase", PASSPHRASE), ("Once more", PASSPHRASE)], "Continue").await;
-        answer(&[("Username", "ada"), ("Password", PASSWORD)], "Continue").await
+    let (save, key) = (json!({ "action": "save_login", "label": "Tea" }), "Key for one-time codes (optional)");
+
+    let (declined, ()) = tokio::join!(server.say("vault", save.clone()), async {
+        let url = open().await;
+        answer(&[], "Decline", "nothing was saved").await;
+        assert!(!client.get(url).send().await.is_ok_and(|response| response.status().is_success()));
     });
-    assert_has(&page, &format!("Save a login for {}", person.site.home));
+    assert_has(&declined, "[BLOCKED] The user declined");
+
+    let call = json!({ "name": "browser_vault", "arguments": save });
+    server.write(json!({ "jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": call })).await;
+    let url = open().await;
+    server.write(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 7 } })).await;
+    eventually("the question's end", async || client.get(&url).send().await.unwrap().status() == 410).await;
+    answer(&[("Passphrase", PASSPHRASE)], "Continue", "nothing was done with your answer").await;
+
+    let (saved, ()) = tokio::join!(server.say("vault", save.clone()), async {
+        open().await;
+        answer(&[("Passphrase", PASSPHRASE), ("Once more", "other")], "Continue", "The two passphrases differ").await;
+        answer(&[("Once more", PASSPHRASE)], "Continue", "will be made with this passphrase").await;
+        open().await;
+        answer(&[("Username", "ada")], "Continue", "No password was given").await;
+        answer(&[("Password", PASSWORD), (key, "123456")], "Continue", "one-time codes cannot be read").await;
+        answer(&[(key, CODE_KEY)], "Continue", "The login is saved").await;
+    });
+    let (second, ()) = tokio::join!(server.say("vault", save), async {
+        open().await;
+        answer(&[("Username", "bob"), ("Password", "other")], "Continue", "The login is saved").await;
+    });
+    assert_has(&second, "handle=tea-2 login \"Tea (2)\"");
     assert_has(&saved, "handle=tea login");
     assert_lacks(&saved, "canary");
     assert_has(&server.say("vault", fill("tea")).await, "Filled the password");
+    assert_has(&server.say("snapshot", json!({})).await, "]: ada");
     assert_has(&vault(&home, &["list"], "").await.1, "handle=tea login");
 }
 

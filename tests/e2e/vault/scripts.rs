@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tabyard::ErrorCode::Blocked;
-use tabyard::action::{Press, Type};
+use tabyard::action::{KeyboardInput, UseKeyboard};
 
 use super::{fill, provide};
 use crate::support::{Agent, Page, assert_has, assert_lacks, light, value_of};
@@ -134,9 +134,10 @@ async fn what_a_person_has_entered_is_protected_and_what_the_caller_has_typed_st
         "<p id=echo></p><script>echo.append('Got ', new URLSearchParams(location.search).get('key'))</script>",
     );
     agent.open(BY_GET).await;
-    let field = Some("#pass".parse().unwrap());
-    agent.browser.run(Type::new("their-canar".into()).selector(field).by_person(true)).await.unwrap();
-    agent.browser.run(Press::new("y".parse().unwrap()).by_person(true)).await.unwrap();
+    agent.ok("click", json!({ "selector": "#pass" })).await;
+    for input in [KeyboardInput::Paste("their-canar".into()), KeyboardInput::Chord("y".parse().unwrap())] {
+        agent.browser.run(UseKeyboard::new(input)).await.unwrap();
+    }
     agent.fails(Blocked, "evaluate", script("[...pass.value]")).await;
     agent.fails(Blocked, "wait_for_selector", json!({ "selector": "[value^=t]" })).await;
     // Adding to it does not make it the caller's.

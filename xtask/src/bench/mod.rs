@@ -2,6 +2,7 @@
 
 mod client;
 mod commands;
+mod live;
 mod product;
 mod replay;
 mod scale;
@@ -31,6 +32,8 @@ pub(crate) enum Part {
     Shell,
     /// A flow beside the same calls in a batch
     Replay,
+    /// From a key in the live view to its picture
+    Live,
 }
 
 pub(crate) fn run(only: Option<Part>, rounds: usize, program: Option<PathBuf>) -> Result<()> {
@@ -56,6 +59,9 @@ pub(crate) fn run(only: Option<Part>, rounds: usize, program: Option<PathBuf>) -
     }
     if is_wanted(Part::Replay) {
         missed.extend(replay::overhead(&rig, &shop)?);
+    }
+    if is_wanted(Part::Live) {
+        missed.extend(live::latency(&rig, &shop)?);
     }
     ensure!(missed.is_empty(), "these targets were missed: {}", missed.join("; "));
     Ok(())

@@ -44,6 +44,9 @@ fn answer(mut browser: TcpStream, ordered: &Sender<String>) -> Option<()> {
         }
         ("/counter", "") => COUNTER.to_owned() + &form(),
         ("/counter", rows) => COUNTER.to_owned() + &stock(rows.parse().ok()?),
+        ("/field", _) => {
+            "<textarea autofocus style='width: 1200px; height: 600px; font-size: 70px'></textarea>".to_owned()
+        }
         ("/stock", query) => stock(query.split('&').next()?.parse().ok()?),
         _ => form(),
     };

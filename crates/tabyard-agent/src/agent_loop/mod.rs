@@ -12,6 +12,7 @@ use tabyard_core::outcome::Tab;
 use tabyard_core::{Browser, ErrorCode};
 use tabyard_tools::internal::start_of;
 use tabyard_tools::{Activity, Control, Draft, Reply, Step, Toolbox};
+use tokio::time::Instant;
 
 use crate::decision::{Decision, WITHHELD, offers};
 use crate::memory::{Memory, shorten};
@@ -26,6 +27,7 @@ const MOST_REPAIRS: usize = 3;
 const SUSPICIOUS_REPEATS: usize = 2;
 const HOPELESS_REPEATS: usize = 5;
 const LISTING_PATIENCE: Duration = Duration::from_secs(2);
+const TIME_TO_END: Duration = Duration::from_secs(3);
 /// For a reply's own words around the page's.
 const WRAPPING_CHARS: usize = 1000;
 const BYTES_A_TOKEN: u64 = 4;
@@ -35,6 +37,9 @@ pub(crate) struct AgentLoop {
     quota: Quota,
     task: CheckedTask,
     toolbox: Toolbox,
+    /// For a person who is asked to help, and who may enter secrets.
+    persons_toolbox: Toolbox,
+    deadline: Instant,
     pub(crate) browser: Browser,
     pub(crate) activity: Activity,
     pub(crate) log: Log,
@@ -52,12 +57,26 @@ impl AgentLoop {
         browser: Browser,
         log: Log,
     ) -> Self {
+        let (persons_toolbox, deadline) = (toolbox.confined_to(browser.clone()), Instant::now());
         let (activity, toolbox) = (toolbox.activity(&browser), toolbox.confined_to(browser.sparing_secrets()));
         let (toolbox, memory) = (toolbox.without(WITHHELD), Memory::default());
-        Self { model, quota, task, toolbox, browser, activity, log, memory, notices: Vec::new() }
+        Self {
+            model,
+            quota,
+            task,
+            toolbox,
+            persons_toolbox,
+            deadline,
+            browser,
+            activity,
+            log,
+            memory,
+            notices: Vec::new(),
+        }
     }
 
-    pub(crate) async fn run(&mut self) -> RunEnd {
+    pub(crate) async fn run(&mut self, time_left: Duration) -> RunEnd {
+        self.deadline = Instant::now() + time_left;
         let Err(ending) = self.steps().await;
         ending
     }
@@ -130,6 +149,18 @@ impl AgentLoop {
         was_taken
     }
 
+    /// Asks a person, if one can be reached. The wait ends before the run's time does, so that its reason stays the model's.
+    async fn is_helped(&mut self, reason: &str) -> bool {
+        let time_left = self.deadline.saturating_duration_since(Instant::now()).saturating_sub(TIME_TO_END);
+        let request = json!({ "reason": reason, "timeoutMs": time_left.min(Activity::PATIENCE).as_millis() as u64 });
+        self.log.enter(Phase::Paused);
+        let reply = self.persons_toolbox.call("browser_handoff", request).await;
+        let is_helped =
+            reply.error.is_none() || (reply.error == Some(ErrorCode::Timeout) && self.wait_for_person().await);
+        self.activity.end_request_for_help();
+        is_helped
+    }
+
     /// Takes a snapshot without listing it as a step, or half of the session's feed would be snapshots.
     async fn look(&self) -> Reply {
         let arguments = json!({ "maxChars": self.log.limits.page_chars });
@@ -197,7 +228,12 @@ impl AgentLoop {
         if let Some(ending) = decision.ending.take() {
             entry.step.end(&Draft::new().say(ending.0.to_string()).finish());
             self.log.write(&entry);
-            return Err(ending);
+            if ending.0 != StopReason::NeedsHuman || !self.is_helped(&ending.1).await {
+                return Err(ending);
+            }
+            self.memory
+                .add(decision.with_note(), "A person has helped, and handed back. Go on with the task.".to_owned());
+            return Ok(());
         }
         self.log.write(&entry);
         self.require_browser(None)?;

@@ -49,8 +49,9 @@ impl Session {
         let Some(shown) = lock(&self.roster).shown(named) else { return Ok(View::new(Vec::new())) };
         let listed = self.api.tabs().await?;
         let line = |tab: &Arc<CamofoxTab>| Some(describe(tab, &listed)?.active(Arc::ptr_eq(tab, &shown)));
-        let view = View::new(self.open_tabs().iter().filter_map(line).collect());
-        Ok(if glance.picture { view.image(ActionRun::new(&*shown, deadline).glance().await?) } else { view })
+        let mut view = ActionRun::new(&*shown, deadline).glance(glance).await?;
+        view.tabs = self.open_tabs().iter().filter_map(line).collect();
+        Ok(view)
     }
 
     /// The popups and downloads since a reply last told of any. It waits for what a link to a new tab has led to.

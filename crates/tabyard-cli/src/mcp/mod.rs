@@ -1,5 +1,6 @@
 //! The tools over MCP. This is the only place that knows the protocol.
 
+mod elicitation;
 pub(crate) mod incoming;
 mod project;
 mod stdio;
@@ -13,10 +14,12 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
 use tabyard::host::{Call, Caller, Host};
-use tabyard::tools::{Definition, Reply, Toolbox};
+use tabyard::tools::{Definition, Notifier, Reply, Toolbox};
 use tabyard::{Config, Result};
 
+use self::elicitation::ClientNotifier;
 pub(crate) use self::project::FolderFlag;
 use self::project::{Folder, Project};
 use self::stdio::Stdio;
@@ -80,22 +83,23 @@ impl Server {
     }
 
     async fn answer(&self, request: CallToolRequestParams, context: &RequestContext<RoleServer>) -> CallToolResponse {
-        match self.project.folder(&request, context).await {
-            Folder::Known(folder) => result(self.call(&request.name, request.arguments.into(), folder).await).into(),
-            Folder::Ask(question) => question.into(),
-        }
+        let folder = match self.project.folder(&request, context).await {
+            Folder::Known(folder) => folder,
+            Folder::Ask(question) => return question.into(),
+        };
+        let notifier = Arc::new(ClientNotifier::new(&request, context));
+        let reply = self.call(&request.name, request.arguments.into(), folder, notifier.clone()).await;
+        notifier.take_question().map_or_else(|| result(reply).into(), Into::into)
     }
 
-    async fn call(&self, name: &str, arguments: serde_json::Value, folder: Option<PathBuf>) -> Reply {
-        match (&self.host, folder) {
-            (Some((host, caller)), folder) => {
-                let mut call = Call::new(name, arguments, caller.clone());
-                call.project = folder;
-                host.call(call).await
-            }
-            (None, Some(folder)) => self.toolbox.in_folder(folder).call(name, arguments).await,
-            (None, None) => self.toolbox.call(name, arguments).await,
+    async fn call(&self, name: &str, arguments: Value, folder: Option<PathBuf>, notifier: Arc<dyn Notifier>) -> Reply {
+        if let Some((host, caller)) = &self.host {
+            let mut call = Call::new(name, arguments, caller.clone());
+            call.project = folder;
+            return host.call_with_notifier(call, notifier).await;
         }
+        let toolbox = folder.map_or_else(|| self.toolbox.clone(), |folder| self.toolbox.in_folder(folder));
+        toolbox.with_notifier(notifier).call(name, arguments).await
     }
 }
 

@@ -26,7 +26,8 @@ pub(crate) async fn start(config: &Config) -> Result<(Address, Client)> {
 }
 
 pub(crate) async fn be(config: Config) -> Result<()> {
-    let (listener, host) = (Listener::inherit()?, Arc::new(Host::new(&Address::of(&config)?)));
+    let host = Host::new(&Address::of(&config)?).with_notifier(crate::live::local_notifier());
+    let (listener, host) = (Listener::inherit()?, Arc::new(host));
     let shown = host.clone();
     let view_opener = crate::live::view_opener(move || shown.toolboxes());
     until_told_to_end(config, host.serve(listener, &view_opener), host.close()).await

@@ -69,6 +69,8 @@ fn one_of_each_action() -> Result<Vec<Action>> {
         OperateMouse::new(MouseStep::Move).into(),
         CallPageTool::new("a".to_owned()).into(),
         UseMouse::new(MouseEvent::Move, Point::default()).into(),
+        UseKeyboard::new(KeyboardInput::Text("a".into())).into(),
+        AnswerPicker::new(String::new()).into(),
         FindFields::new().into(),
         FillSecret::new(any()?, vec!["localhost".parse()?], "a".into()).into(),
         Upload::new(any()?, vec![File::new("a".to_owned(), Vec::new().into())]).into(),

@@ -1,6 +1,7 @@
 //! What a person who looks on, or takes over, needs.
 
-use tabyard_core::action::{Glance, MouseButton, MouseEvent, UseMouse, View};
+use tabyard_core::Effect;
+use tabyard_core::action::{AnswerPicker, Glance, KeyboardInput, MouseButton, MouseEvent, UseKeyboard, UseMouse, View};
 use tabyard_core::outcome::Point;
 use tokio::time::Instant;
 
@@ -9,6 +10,8 @@ use crate::trial::{Checked, Trial, demand, same};
 cases! {
     a_glance_shows_the_tab_and_no_secret: [Glance];
     the_mouse_presses_moves_and_turns_its_wheel: [UseMouse];
+    a_persons_text_goes_to_the_caret: [UseKeyboard];
+    a_list_that_a_person_opens_is_reported_and_answered: [UseMouse, AnswerPicker];
 }
 
 /// A page that has only just loaded may give no picture yet.
@@ -56,4 +59,29 @@ async fn the_mouse_presses_moves_and_turns_its_wheel(trial: &Trial<'_>) -> Check
         trial.told(fact).await?;
     }
     Ok(())
+}
+
+async fn a_persons_text_goes_to_the_caret(trial: &Trial<'_>) -> Checked {
+    trial.open("<input value='a old z' oninput='tell(value)' onfocus='setSelectionRange(2, 5)'>").await?;
+    trial.browser.evaluate("document.querySelector('input').focus()").await?;
+    for input in
+        [KeyboardInput::Paste("new".into()), KeyboardInput::Text("新".into()), KeyboardInput::Chord("x".parse()?)]
+    {
+        trial.run(UseKeyboard::new(input)).await?;
+    }
+    trial.told("a new新x z").await
+}
+
+async fn a_list_that_a_person_opens_is_reported_and_answered(trial: &Trial<'_>) -> Checked {
+    trial
+        .open(
+            "<select style='width: 200px; height: 50px' onchange='tell(value)'><option>Austria<option>Canada</select>",
+        )
+        .await?;
+    trial.run(UseMouse::new(MouseEvent::Down, Point::new(40.0, 30.0))).await?;
+    let effects = trial.run(UseMouse::new(MouseEvent::Up, Point::new(40.0, 30.0))).await?.effects;
+    let is_the_list = |effect: &Effect| matches!(effect, Effect::PickerOpened(picker) if picker.options.len() == 2);
+    demand!(effects.iter().any(is_the_list), "the effects are {effects:?}");
+    trial.run(AnswerPicker::new("1".to_owned())).await?;
+    trial.told("Canada").await
 }

@@ -35,8 +35,8 @@ macro_rules! results {
 }
 
 results! {
-    none: CloseTab, WaitFor, Click, Type, SetValue, SubmitForm, Press, Hover, Drag, UseMouse, FillSecret, Upload,
-        AnswerDialog, SetCookies, ClearState, ImportState, Resize;
+    none: CloseTab, WaitFor, Click, Type, SetValue, SubmitForm, Press, Hover, Drag, UseMouse, UseKeyboard, FillSecret,
+        Upload, AnswerPicker, AnswerDialog, SetCookies, ClearState, ImportState, Resize;
     Navigate, Traverse, Reload, Authenticate, OpenTab, ActivateTab => Page(Page);
     ListTabs => Tabs(Vec<Tab>);
     TakeSnapshot => Snapshot(Snapshot);

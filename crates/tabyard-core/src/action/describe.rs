@@ -1,5 +1,7 @@
 //! Elements in words that outlast their page, and finding them again. Every text in here is a page's, and untrusted.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Ref, Selector};
@@ -48,7 +50,29 @@ pub struct Description {
     pub position: Option<[usize; 2]>,
 }
 
+/// Such as `button "Delete" in the row "Ada"`.
+impl fmt::Display for Description {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.role)?;
+        match (self.caption(), [&self.test_id, &self.field, &self.id].into_iter().find(|key| !key.is_empty())) {
+            ("", Some(key)) => write!(f, " ({key})")?,
+            ("", None) => {}
+            (caption, _) => write!(f, " {caption:?}")?,
+        }
+        match self.row.first() {
+            Some(row) => write!(f, " in the row {row:?}"),
+            None if self.section.is_empty() => Ok(()),
+            None => write!(f, " under {:?}", self.section),
+        }
+    }
+}
+
 impl Description {
+    /// Its name, or else its label.
+    pub fn caption(&self) -> &str {
+        if self.name.is_empty() { &self.label } else { &self.name }
+    }
+
     /// All of its texts but roles, those of its look-alikes included.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         let Self { name, label, row, section, test_id, field, href, id, unlike, role: _, in_frame: _, position: _ } =

@@ -69,8 +69,6 @@ record! {
         key_by_key: Option<Duration> = None,
         /// Whether to press Enter afterwards.
         submit: bool = false,
-        /// Whether it is a person's input, so that what it puts into a sensitive field is a secret from the caller.
-by_person: bool = false,
 /// Whether to refuse a sensitive field, also one that the page moves the focus to between two keys.
         spare_secrets: bool = false,
     }
@@ -91,8 +89,6 @@ record! {
     with {
         /// The element to focus first.
         selector: Option<Selector> = None,
-        /// Whether it is a person's input, so that what it puts into a sensitive field is a secret from the caller.
-by_person: bool = false,
 /// Whether to refuse while a sensitive field has the focus.
         spare_secrets: bool = false,
     }

@@ -23,6 +23,7 @@ mod mouse;
 mod navigate;
 mod no_secrets;
 mod page_tools;
+mod person;
 mod requests;
 mod rows;
 pub(crate) mod rules;
@@ -54,6 +55,7 @@ pub use navigate::{
     ActivateTab, Authenticate, CloseTab, ListTabs, Navigate, OpenTab, Reload, TabScope, Traverse, WaitUntil,
 };
 pub use page_tools::{CallPageTool, ListPageTools, PageTool};
+pub use person::{AnswerPicker, KeyboardInput, MouseEvent, Picker, PickerOption, UseKeyboard, UseMouse};
 pub use requests::{
     Header, HttpBody, LoggedRequest, ReadRequests, RequestContents, RequestList, ResourceKind, SocketMessage,
     header_value,
@@ -66,7 +68,7 @@ pub use state::{
 pub use table::{Action, ActionKind};
 use url::Url;
 pub use vitals::{Measure, ReadVitals, Vitals};
-pub use watch::{Glance, MouseEvent, UseMouse, View};
+pub use watch::{CoveredField, Glance, Scene, View};
 
 use self::rules::{ActionClass, AfterFill, HybridRule, SessionUse};
 pub use crate::raw_cdp::action::{CdpAnswer, CdpCursor, CdpEvent, CdpEvents, CdpRejection, ReadCdpEvents, SendCdp};

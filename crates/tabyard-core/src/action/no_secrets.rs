@@ -1,10 +1,15 @@
 //! How input is limited for a handle that may enter no secret.
 
-use super::{Click, Drag, MouseButton, OperateMouse, Press, SelectOption, SetValue, Type, UseMouse};
+use super::{
+    Click, Drag, KeyChord, KeyboardInput, MouseButton, OperateMouse, Press, SelectOption, SetValue, Type, UseKeyboard,
+    UseMouse,
+};
 use crate::{Error, ErrorCode, Result};
 
 /// These keys leave a field or submit its form, and put nothing in.
-const HARMLESS_KEYS: [&str; 3] = ["Enter", "Escape", "Tab"];
+fn is_harmless(chord: &KeyChord) -> bool {
+    ["Enter", "Escape", "Tab"].contains(&chord.key.value.as_str())
+}
 
 impl Type {
     pub(super) fn without_secrets(self) -> Result<Self> {
@@ -26,7 +31,14 @@ impl SelectOption {
 
 impl Press {
     pub(super) fn without_secrets(self) -> Result<Self> {
-        Ok(if HARMLESS_KEYS.contains(&self.chord.key.value.as_str()) { self } else { self.spare_secrets(true) })
+        Ok(if is_harmless(&self.chord) { self } else { self.spare_secrets(true) })
+    }
+}
+
+impl UseKeyboard {
+    pub(super) fn without_secrets(self) -> Result<Self> {
+        let is_harmless = matches!(&self.input, KeyboardInput::Chord(chord) if is_harmless(chord));
+        Ok(self.spare_secrets(!is_harmless))
     }
 }
 

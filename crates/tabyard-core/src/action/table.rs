@@ -130,6 +130,8 @@ actions! {
     OperateMouse  "operate_mouse" Interact   [Layout] Handles   Opens    checked   Tab        limited    Open;
     CallPageTool  "use_page_tool" Interact   []       Handles   Opens    checked   Tab        refused    Open;
     UseMouse      "mouse"         Interact   [Layout] Handles   Opens    checked   Tab        limited    Open;
+    UseKeyboard   "keyboard"      Interact   [Layout] Handles   Opens    checked   Tab        limited    Open;
+    AnswerPicker  "answer_picker" Interact   [Layout] Handles   Opens    any       Tab        allowed    Open;
     FindFields    "find_fields"   Interact   []       varies    Opens    any       Tab        allowed    Open;
     FillSecret    "fill_secret"   Interact   []       Handles   Opens    checked   Tab        allowed    Open;
     Upload        "upload"        Files      []       Handles   Opens    checked   Tab        allowed    Open;

@@ -1,7 +1,6 @@
-//! Actions for the live view: watching a session, and passing on the viewer's mouse.
+//! Watching a session.
 
-use super::{LoggedRequest, Modifier, MouseButton, require_within};
-use crate::Result;
+use super::LoggedRequest;
 use crate::event::Event;
 use crate::outcome::{Dialog, Image, Point, Tab};
 
@@ -16,6 +15,10 @@ record! {
         picture: bool = true,
         /// Whether to give the requests and the errors that the session's logs hold.
         logs: bool = false,
+        /// Whether the person may click on what they see, so that the view needs its [`Scene`].
+        for_input: bool = false,
+        /// Has the browser stream its frames, if it can, and waits a moment for a later one than this.
+        after_frame: Option<u64> = None,
     }
 }
 
@@ -28,6 +31,12 @@ record! {
     with {
         /// Its viewport, with every sensitive field covered. `None` if no such picture can be had just now.
         image: Option<Image> = None,
+        /// What that picture is of.
+        scene: Option<Scene> = None,
+        /// Its place in the tab's stream, if it is from one.
+        frame: Option<u64> = None,
+        /// The fields that it covers, and that have text or the focus.
+        covered: Vec<CoveredField> = Vec::new(),
         /// The dialog that blocks it.
         dialog: Option<Dialog> = None,
         /// The requests of all tabs, without their contents.
@@ -37,45 +46,25 @@ record! {
     }
 }
 
-named! {
-    /// What a mouse does.
-    pub enum MouseEvent {
-        /// It moves.
-        Move = "move",
-        /// A button goes down.
-        Down = "down",
-        /// A button comes up.
-        Up = "up",
-        /// Its wheel turns.
-        Wheel = "wheel",
+record! {
+    /// Which document a picture shows, and as of when.
+    #[derive(Copy)]
+    pub struct Scene {
+        /// When the document began to load, which tells it from any other.
+        document: f64,
+        /// The picture has all that had happened by then, on the browser's clock.
+        time_ms: f64,
     }
 }
 
 record! {
-    /// Passes on one event of a person's mouse. Nothing is waited for or checked, and a button stays down until the
-    /// caller sends its release.
-    pub struct UseMouse {
-        /// What the mouse does.
-        #[serde(rename = "deed")]
-        event: MouseEvent,
-        /// Where, in the viewport.
-        at: Point,
-    }
-    with {
-        /// The button that goes down or up, or is held during a move.
-        button: Option<MouseButton> = None,
-        /// Which click of a series that is, up to 3.
-        count: u32 = 1,
-        /// The keys held meanwhile.
-        modifiers: Vec<Modifier> = Vec::new(),
-        /// How far the wheel asks to scroll.
-        delta: Point = Point::default(),
-    }
-}
-
-impl UseMouse {
-    pub(super) fn validate(&self) -> Result<()> {
-        require_within("The click count", self.count, 1, 3)?;
-        [self.at, self.delta].into_iter().try_for_each(super::mouse::require_sane)
+    /// A sensitive field that a picture has covered.
+    pub struct CoveredField {
+        /// Its top left and bottom right corners, in the viewport.
+        corners: [Point; 2],
+        /// How many dots stand for its text. Only for what a person has typed is that the true length.
+        dots: usize,
+        /// Whether keys go to it.
+        has_focus: bool,
     }
 }

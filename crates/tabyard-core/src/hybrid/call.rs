@@ -103,12 +103,12 @@ impl RoutedCall<'_> {
             let action = glance.clone().picture(glance.picture && is_here).into();
             let seen = self.session.backend(side).gateway.perform(self.context(side), shown.clone(), action).await;
             match seen.map(|outcome| outcome.value) {
-                Ok(Output::View(View { tabs, image, dialog, requests, errors })) => {
-                    merged.tabs.extend(tabs.into_iter().map(|tab| if is_here { tab } else { tab.active(false) }));
-                    merged.requests.extend(requests);
-                    merged.errors.extend(errors);
+                Ok(Output::View(mut view)) => {
+                    merged.tabs.extend(view.tabs.drain(..).map(|tab| if is_here { tab } else { tab.active(false) }));
+                    merged.requests.append(&mut view.requests);
+                    merged.errors.append(&mut view.errors);
                     if is_here {
-                        (merged.image, merged.dialog) = (image, dialog);
+                        merged = View { tabs: merged.tabs, requests: merged.requests, errors: merged.errors, ..view };
                     }
                 }
                 Err(error) if is_here => return Err(error.into_partial()),

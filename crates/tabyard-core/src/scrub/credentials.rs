@@ -23,6 +23,10 @@ pub(crate) fn redact_credentials(output: &mut Output, redaction: Redaction) {
         }
         Output::Requests(list) => list.requests.iter_mut().for_each(|request| redact_request(request, redaction)),
         Output::View(view) => view.requests.iter_mut().for_each(|request| redact_request(request, redaction)),
+        Output::Events(recent) => {
+            let with_addresses = recent.events.iter_mut().filter(|event| event.text.contains("://"));
+            with_addresses.for_each(|event| redact_text(&mut event.text, Direction::Received, redaction));
+        }
         Output::Vitals(vitals) => causes_of(vitals).for_each(|cause| redact_text(cause, Direction::Sent, redaction)),
         _ => {}
     }

@@ -250,6 +250,11 @@ impl SessionSecrets {
             | Effect::RequestFailed(_, text) => self.clean(text),
             Effect::LateRequest(late) => self.clean_all([&mut late.action, &mut late.url]),
             Effect::Targeted(target) => self.clean_all(target.description.texts_mut()),
+            Effect::PickerOpened(picker) => {
+                let options = picker.options.iter_mut().flat_map(|option| [&mut option.label, &mut option.group]);
+                self.clean_all(options.chain([&mut picker.label]));
+            }
+            Effect::Copied(text) => self.clean(text),
             Effect::Pending(requests) => self.clean_all(requests),
             Effect::Changed(changes) => {
                 let Changes { now, earlier, messages, earlier_action, kind: _ } = &mut **changes;

@@ -23,10 +23,7 @@ impl Session {
 
     pub(super) async fn glance(&self, named: Option<&TabId>, glance: &Glance, deadline: Instant) -> Attempt<View> {
         let Some(shown) = lock(&self.tabs).roster.shown(named) else { return Ok(View::new(Vec::new())) };
-        let mut image = None;
-        if glance.picture {
-            image = ActionRun::new(&*shown, deadline - LISTING_TIME).glance().await?;
-        }
+        let mut view = ActionRun::new(&*shown, deadline - LISTING_TIME).glance(glance).await?;
         // A person's tab may have gone to a page that the session must not see.
         for tab in self.own_tabs().iter().filter(|tab| tab.state.ownership == TabOwnership::Adopted) {
             tab.vet().await?;
@@ -39,8 +36,8 @@ impl Session {
                     .active(*id == shown.state.id),
             )
         };
-        let tabs = self.own_tabs().iter().filter_map(|tab| describe(&tab.state.id)).collect();
-        Ok(View::new(tabs).image(image).dialog(shown.state.read(|status| status.dialog.clone())))
+        view.tabs = self.own_tabs().iter().filter_map(|tab| describe(&tab.state.id)).collect();
+        Ok(view.dialog(shown.state.read(|status| status.dialog.clone())))
     }
 
     pub(super) async fn list_tabs(&self, scope: TabScope) -> Attempt<Vec<outcome::Tab>> {

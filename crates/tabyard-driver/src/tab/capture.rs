@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::action::{Bytes, Paper, PrintPdf};
-use tabyard_engine::{Attempt, Capture, Clip, OnDrop};
+use tabyard_engine::{Attempt, Capture, Clip, OnDrop, Protocol};
 use tabyard_page::Area;
 
 use super::CdpTab;
@@ -13,6 +13,21 @@ const ONLOOKERS_QUALITY: u8 = 75;
 #[derive(Deserialize)]
 struct Captured {
     data: Bytes,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ScreencastFrame {
+    data: Bytes,
+    session_id: i64,
+    metadata: FrameMetadata,
+}
+
+#[derive(Deserialize)]
+struct FrameMetadata {
+    /// In seconds since 1970.
+    #[serde(default)]
+    timestamp: f64,
 }
 
 impl CdpTab {
@@ -39,8 +54,23 @@ impl CdpTab {
             self.channel.post("Page.bringToFront", json!({}));
             return None;
         }
-        self.channel.post("Page.startScreencast", json!({ "maxWidth": 1, "maxHeight": 1 }));
-        Some(OnDrop(|| self.channel.post("Page.stopScreencast", json!({}))))
+        let unless_streaming = |method, params| _ = (!self.is_streaming()).then(|| self.channel.post(method, params));
+        unless_streaming("Page.startScreencast", json!({ "maxWidth": 1, "maxHeight": 1 }));
+        Some(OnDrop(move || unless_streaming("Page.stopScreencast", json!({}))))
+    }
+
+    pub(super) fn start_screencast(&self) {
+        self.details.send_modify(|details| details.is_streaming = true);
+        self.channel.post("Page.stopScreencast", json!({}));
+        self.channel.post("Page.startScreencast", json!({ "format": "jpeg", "quality": ONLOOKERS_QUALITY }));
+    }
+
+    pub(super) fn on_screencast_frame(&self, ScreencastFrame { data, session_id, metadata }: ScreencastFrame) {
+        if self.state.add_frame(data, metadata.timestamp * 1000.0) {
+            return self.channel.post("Page.screencastFrameAck", json!({ "sessionId": session_id }));
+        }
+        self.details.send_modify(|details| details.is_streaming = false);
+        self.channel.post("Page.stopScreencast", json!({}));
     }
 
     pub(super) async fn print_to_pdf(&self, print: &PrintPdf) -> Attempt<Bytes> {

@@ -61,6 +61,7 @@ impl CdpTab {
             "Page.downloadWillBegin" if self.leaves_downloads_to_owner() => {
                 self.state.apply(TabEvent::DownloadLeftToOwner(field("suggestedFilename")?.as_str()?.to_owned()));
             }
+            "Page.screencastFrame" if self.details.borrow().is_streaming => self.on_screencast_frame(event.read()?),
             "Input.dragIntercepted" => self.state.apply(TabEvent::DragBegan(field("data")?)),
             method if method.starts_with("Network.") => self.on_network_event(channel, event)?,
             method if method.starts_with("Page.") => self.on_loading_event(channel, event)?,

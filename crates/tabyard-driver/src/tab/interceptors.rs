@@ -143,13 +143,15 @@ impl CdpTab {
         let memory = &self.shared.memory.engine;
         // A gate sees every connection, but neither files nor which request is a navigation.
         let mut patterns = match self.shared.is_gated() && memory.mocks.is_empty() {
-            true => vec![json!({ "resourceType": "Document" }), json!({ "urlPattern": "file:*" })],
+            true => {
+                let urls = ["file:*"].iter().chain(self.patterns_of_trusted_servers());
+                urls.map(|url| json!({ "urlPattern": url })).chain([json!({ "resourceType": "Document" })]).collect()
+            }
             false => vec![json!({ "urlPattern": "*" })],
         };
         let with_headers = lock(&memory.emulation).headers.as_ref().map(|added| added.origin.clone());
         let origins = memory.logins.origins().into_iter().chain(with_headers);
         patterns.extend(origins.map(|origin| json!({ "urlPattern": format!("{origin}/*") })));
-        patterns.extend(self.patterns_of_trusted_servers().iter().map(|pattern| json!({ "urlPattern": pattern })));
         patterns.extend(self.shared.link.traits.bridges_dialogs.then(bridge::pattern));
         patterns.extend(self.shared.link.dialect().response_pattern());
         channel.send(

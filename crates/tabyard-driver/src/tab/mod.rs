@@ -100,6 +100,8 @@ pub(crate) struct Details {
     told_challenger: Option<Origin>,
     /// Whether the browser asks about each certificate that it does not trust.
     judges_certificates: bool,
+    /// Whether the screencast is ours, for a person who has control.
+    is_streaming: bool,
     /// Whether a public page has opened it.
     is_public_popup: bool,
 }

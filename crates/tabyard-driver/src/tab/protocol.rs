@@ -206,6 +206,14 @@ impl Protocol for CdpTab {
         Ok((self.take_picture(capture).await?, capture.format))
     }
 
+    fn start_stream(&self) {
+        self.start_screencast();
+    }
+
+    fn is_streaming(&self) -> bool {
+        self.details.borrow().is_streaming
+    }
+
     async fn print(&self, print: &PrintPdf) -> Attempt<Bytes> {
         self.print_to_pdf(print).await
     }

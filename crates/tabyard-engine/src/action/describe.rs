@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, ready};
-use tabyard_core::action::{Candidates, ElementReading, FindCandidates, Target};
+use tabyard_core::action::{Candidates, ElementReading, FindCandidates, Glance, Target};
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::{Image, Point};
 use tabyard_core::policy::displayed_url;
@@ -58,7 +58,10 @@ impl ActionRun<'_> {
     async fn picture_with(&self, element: &Element) -> Option<(Image, [Point; 2])> {
         let take = async {
             let Area { x, y, width, height } = self.in_viewport(element, Call::part_in_view).await.ok()?;
-            Some((self.covered_picture().await.ok()??, [Point::new(x, y), Point::new(x + width, y + height)]))
+            Some((
+                self.captured_view(&Glance::new()).await.ok()??.image?,
+                [Point::new(x, y), Point::new(x + width, y + height)],
+            ))
         };
         timeout(PATIENCE, take).await.ok()?
     }

@@ -3,45 +3,93 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
-use tabyard_core::action::ImageFormat;
-use tabyard_core::outcome::Image;
-use tabyard_page::{Call, Cover, Reason, Stamp};
+use futures_util::future::{BoxFuture, OptionFuture};
+use tabyard_core::action::{CoveredField, Glance, ImageFormat, Scene, View};
+use tabyard_core::outcome::Point;
+use tabyard_page::{Area, Call, Cover, Dots, Reason, Stamp};
 use tokio::time::sleep_until;
 
 use super::ActionRun;
+use super::screenshot::image_of;
+use crate::tab::FrameStream;
 use crate::{Attempt, Capture, Document, Fault, Navigation, Status, Topic};
 
 /// A frame in another process that takes longer is covered whole.
 const FRAME_PATIENCE: Duration = Duration::from_secs(1);
 
+/// The covers of a document and its frames.
+struct Covers {
+    stamps: Vec<Stamp>,
+    fields: Vec<Dots>,
+}
+
 impl ActionRun<'_> {
-    /// A picture for an onlooker, with every sensitive field covered.
+    /// A view without its tabs, in whose picture every sensitive field is covered.
     ///
-    /// `None` if the page is between documents or does not answer, or if a field has appeared meanwhile.
-    pub async fn glance(self) -> Attempt<Option<Image>> {
-        tokio::select! {
-            biased;
-            () = self.tab.until(|status: &Status| status.is_interrupted() || status.navigation == Navigation::InFlight) => Ok(None),
-            image = self.covered_picture() => match image {
-                Err(Fault::Final(error)) => Err(error.into()),
-                image => Ok(image.ok().flatten()),
-            },
-            () = sleep_until(self.deadline) => Ok(None),
+    /// It has no picture if the page is between documents or does not answer, or if a field has appeared meanwhile.
+    pub async fn glance(self, glance: &Glance) -> Attempt<View> {
+        if !glance.picture {
+            return Ok(View::new(Vec::new()));
         }
+        let is_away = |status: &Status| status.is_interrupted() || status.navigation == Navigation::InFlight;
+        let look = async {
+            match glance.after_frame.filter(|_| self.protocol.is_streaming()) {
+                Some(after) if let Some(view) = self.streamed_view(after).await? => Ok(Some(view)),
+                _ => self.captured_view(glance).await,
+            }
+        };
+        let view = tokio::select! {
+            biased;
+            () = self.tab.until(is_away) => None,
+            view = look => match view {
+                Err(Fault::Final(error)) => return Err(error.into()),
+                view => view.ok().flatten(),
+            },
+            () = sleep_until(self.deadline) => None,
+        };
+        Ok(view.unwrap_or_else(|| View::new(Vec::new())))
     }
 
-    pub(super) async fn covered_picture(&self) -> Attempt<Option<Image>> {
+    pub(super) async fn captured_view(&self, glance: &Glance) -> Attempt<Option<View>> {
         self.protocol.poll(Topic::Page).await?;
         let top = self.tab.top_document();
         let before = self.cover_secrets(top.clone()).await?;
+        let scene = OptionFuture::from(glance.for_input.then(|| top.call(Call::scene()))).await.transpose()?;
         let visible = top.call(Call::viewport()).await?.visible;
         let capture = Capture { format: ImageFormat::Jpeg, clip: None, is_for_onlooker: true };
         let image = self.capture(capture, visible).await?;
-        Ok((self.cover_secrets(self.tab.top_document()).await? == before).then_some(image))
+        let after = self.cover_secrets(self.tab.top_document()).await?;
+        if after.stamps != before.stamps {
+            return Ok(None);
+        }
+        let mut frame = None;
+        if glance.after_frame.is_some() && !self.abilities.is_polled {
+            frame = Some(self.tab.stream.begin(before.stamps, top.call(Call::scene()).await?.time_ms));
+            self.protocol.start_stream();
+        }
+        Ok(Some(after.into_view().image(Some(image)).scene(scene).frame(frame)))
     }
 
-    fn cover_secrets(&self, document: Arc<Document>) -> BoxFuture<'_, Attempt<Vec<Stamp>>> {
+    /// `None` unless the frame is of the viewport, and its covers have been all that the page needed since the stream began.
+    async fn streamed_view(&self, after: u64) -> Attempt<Option<View>> {
+        let Some(frame) = self.tab.stream.next(after, || self.protocol.start_stream()).await else { return Ok(None) };
+        let top = self.tab.top_document();
+        let (covers, viewport, now) =
+            tokio::try_join!(self.cover_secrets(top.clone()), top.call(Call::viewport()), top.call(Call::scene()))?;
+        let visible = viewport.visible;
+        let image = image_of(frame.bytes, ImageFormat::Jpeg, visible, visible)?;
+        let is_whole =
+            (f64::from(image.size.height) * visible.width / f64::from(image.size.width) - visible.height).abs() <= 2.0;
+        if covers.stamps != frame.covers || !is_whole {
+            return Ok(None);
+        }
+        // A change that has led to no frame for this long has changed nothing in sight.
+        let time_ms = frame.time_ms.max(now.time_ms - FrameStream::PATIENCE.as_millis() as f64);
+        let scene = Scene::new(now.document, time_ms);
+        Ok(Some(covers.into_view().image(Some(image)).scene(Some(scene)).frame(Some(frame.number))))
+    }
+
+    fn cover_secrets(&self, document: Arc<Document>) -> BoxFuture<'_, Attempt<Covers>> {
         Box::pin(async move {
             // A capture has the tab's own process draw anew, but takes any other's frame as it last was.
             let is_drawn_anew = document.is_in_top_process();
@@ -50,14 +98,30 @@ impl ActionRun<'_> {
             let in_time = |frame: Arc<Document>| -> BoxFuture<'_, _> {
                 Box::pin(async move { frame.unless_hung(FRAME_PATIENCE, self.cover_secrets(frame.clone())).await })
             };
-            let (inner, mut stamps) = (self.in_frames(&document, &own.frames, in_time).await, vec![own.stamp]);
+            let inner = self.in_frames(&document, &own.frames, in_time).await;
+            let mut covers = Covers { stamps: vec![own.stamp], fields: own.fields };
             for (frame, inner) in own.frames.into_iter().zip(inner) {
-                match inner {
-                    Some(inner) => stamps.extend(inner),
-                    None => stamps[0] = shown(document.call(Call::cover(frame)).await?)?.stamp,
+                let Some(Covers { stamps, fields }) = inner else {
+                    covers.stamps[0] = shown(document.call(Call::cover(frame)).await?)?.stamp;
+                    continue;
+                };
+                covers.stamps.extend(stamps);
+                if !fields.is_empty()
+                    && let Ok(transform) = document.call(Call::frame_transform(frame)).await
+                {
+                    covers.fields.extend(fields.into_iter().map(|it| Dots { area: transform.apply(it.area), ..it }));
                 }
             }
-            Ok(stamps)
+            Ok(covers)
         })
+    }
+}
+
+impl Covers {
+    fn into_view(self) -> View {
+        let field = |Dots { area: Area { x, y, width, height }, dots, has_focus }| {
+            CoveredField::new([Point::new(x, y), Point::new(x + width, y + height)], dots, has_focus)
+        };
+        View::new(Vec::new()).covered(self.fields.into_iter().map(field).collect())
     }
 }

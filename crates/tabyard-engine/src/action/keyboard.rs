@@ -49,7 +49,7 @@ impl ActionRun<'_> {
         if Clipboard::is_pasted_by(&press.chord) && !self.abilities.has_own_clipboard {
             self.change(&document, Call::paste(&self.tab.session.memory.clipboard.contents()?)).await?;
         } else {
-            self.tab.verify(&document, Call::expect_keys(!press.by_person)).await?;
+            self.tab.verify(&document, Call::expect_keys(true)).await?;
             let reload = self.as_reload(&press.chord);
             if reload.is_some() {
                 self.tab.verify(&document, Call::watch_shortcut()).await?;

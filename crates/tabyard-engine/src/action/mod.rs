@@ -21,6 +21,7 @@ mod operate;
 mod page_tools;
 mod patience;
 mod pdf;
+mod person;
 mod pointer;
 mod read;
 mod reload;
@@ -176,7 +177,7 @@ impl<'a> ActionRun<'a> {
         let has_waited =
             follows_its_work(kind, class) && class != ActionClass::Navigates && self.follow_work(needs_frame).await;
         let ticked = self.box_effect(has_waited).await;
-        let arrival = if class.may_move_the_tab() { self.settle().await } else { None };
+        let arrival = if class.may_move_the_tab() && !is_a_persons(kind) { self.settle().await } else { None };
         let wanted = match (class, &output) {
             (ActionClass::Navigates, _) => Wanted::Screen,
             (_, Output::Scrolled(scrolled)) if scrolled.moved != Point::default() => Wanted::ScreenIfUnchanged,
@@ -240,6 +241,8 @@ impl<'a> ActionRun<'a> {
             Action::SubmitForm(submit) => self.submit_form(&submit.selector).await.map(done),
             Action::Scroll(scroll) => self.scroll(&scroll).await.map(Output::Scrolled),
             Action::UseMouse(mouse) => self.use_mouse(&mouse).await.map(done),
+            Action::UseKeyboard(keyboard) => self.use_keyboard(&keyboard).await.map(done),
+            Action::AnswerPicker(answer) => self.answer_picker(&answer.value).await.map(done),
             Action::FindFields(find) => self.find_fields(&find).await.map(Output::Fields),
             Action::FillSecret(fill) => self.fill_secret(&fill).await.map(done),
             Action::Upload(upload) => self.upload(&upload).await.map(done),
@@ -328,14 +331,18 @@ impl fmt::Debug for ActionRun<'_> {
     }
 }
 
-/// A script awaits what it needs itself, and a person's mouse must not be held up.
+/// A script awaits what it needs itself, and a person must not be held up.
 fn follows_its_work(kind: ActionKind, class: ActionClass) -> bool {
     match class {
         ActionClass::Reads => false,
         ActionClass::Scripts => kind == ActionKind::AnswerDialog,
-        ActionClass::Handles => !matches!(kind, ActionKind::UseMouse | ActionKind::Download | ActionKind::FindFields),
+        ActionClass::Handles => !(is_a_persons(kind) || matches!(kind, ActionKind::Download | ActionKind::FindFields)),
         ActionClass::Navigates => true,
     }
+}
+
+fn is_a_persons(kind: ActionKind) -> bool {
+    matches!(kind, ActionKind::UseMouse | ActionKind::UseKeyboard | ActionKind::AnswerPicker)
 }
 
 fn cause_of(action: &Action) -> Arc<Cause> {
@@ -349,9 +356,12 @@ fn cause_of(action: &Action) -> Arc<Cause> {
         _ => String::new(),
     };
     let input = match action {
-        Action::Click(_) | Action::Press(_) | Action::UseMouse(_) | Action::AnswerDialog(_) | Action::Download(_) => {
-            Some(InputKind::Press)
-        }
+        Action::Click(_)
+        | Action::Press(_)
+        | Action::UseMouse(_)
+        | Action::UseKeyboard(_)
+        | Action::AnswerDialog(_)
+        | Action::Download(_) => Some(InputKind::Press),
         Action::Type(Type { submit: true, .. })
         | Action::SubmitForm(_)
         | Action::OperateMouse(_)

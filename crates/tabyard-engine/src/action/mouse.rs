@@ -1,6 +1,6 @@
 //! The mouse's events.
 
-use tabyard_core::action::{Modifier, MouseButton, MouseEvent, UseMouse};
+use tabyard_core::action::{Modifier, MouseButton, MouseEvent};
 use tabyard_core::outcome::Point;
 use tabyard_core::{Error, ErrorCode};
 
@@ -93,18 +93,5 @@ impl<'a> ActionRun<'a> {
         }
         let message = "In this browser the middle button would paste what someone else has selected";
         Err(Error::new(ErrorCode::Blocked, message, "Name the element with a selector").into())
-    }
-
-    pub(super) async fn use_mouse(&self, mouse: &UseMouse) -> Attempt<()> {
-        let UseMouse { event, at, button, count, delta, .. } = *mouse;
-        self.require_no_paste(button)?;
-        let modifiers: Vec<_> = mouse.modifiers.iter().map(|modifier| self.on_this_keyboard(*modifier)).collect();
-        let (button, count) = match event {
-            MouseEvent::Down | MouseEvent::Up => (button.or(Some(MouseButton::Left)), count),
-            MouseEvent::Wheel => (None, 0),
-            _ => (button, 0),
-        };
-        self.progress.deliver();
-        self.events()?.send_mouse(MouseInput { event, at, button, count, modifiers: &modifiers, delta }).await
     }
 }

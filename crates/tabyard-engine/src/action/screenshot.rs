@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
-use tabyard_core::action::{File, PrintPdf, Screenshot, TakeSnapshot};
+use tabyard_core::action::{Bytes, File, ImageFormat, PrintPdf, Screenshot, TakeSnapshot};
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::{Image, Size};
 use tabyard_core::{Error, ErrorCode};
@@ -98,12 +98,7 @@ impl ActionRun<'_> {
     pub(super) async fn capture(&self, capture: Capture, visible: Area) -> Attempt<Image> {
         let _capturing = self.tab.capturing.lock().await;
         let (bytes, format) = self.protocol.capture(capture).await?;
-        let size = imagesize::blob_size(&bytes).map_err(|_| {
-            Error::new(ErrorCode::ProviderError, "The browser gave an empty picture", "Take one of a smaller area")
-        })?;
-        let size = Size::new(size.width as u32, size.height as u32);
-        let scale = f64::from(size.width) / capture.clip.map_or(visible, |clip| clip.area).width;
-        Ok(Image::new(bytes, format, size, Size::new(visible.width as u32, visible.height as u32), scale))
+        image_of(bytes, format, capture.clip.map_or(visible, |clip| clip.area), visible)
     }
 
     /// A frame that does not answer is covered whole, since nobody knows what it shows.
@@ -160,4 +155,14 @@ impl ActionRun<'_> {
             })
             .await
     }
+}
+
+/// The bytes as a picture of this area.
+pub(super) fn image_of(bytes: Bytes, format: ImageFormat, area: Area, visible: Area) -> Attempt<Image> {
+    let size = imagesize::blob_size(&bytes).map_err(|_| {
+        Error::new(ErrorCode::ProviderError, "The browser gave an empty picture", "Take one of a smaller area")
+    })?;
+    let size = Size::new(size.width as u32, size.height as u32);
+    let scale = f64::from(size.width) / area.width;
+    Ok(Image::new(bytes, format, size, Size::new(visible.width as u32, visible.height as u32), scale))
 }

@@ -91,7 +91,7 @@ impl ActionRun<'_> {
             TypingMethod::Input | TypingMethod::Editor => {
                 self.write(field, typing).await?;
                 // Enter completes a text by itself, and whoever sends single keys may not be done.
-                Call::end_typing(!typing.submit && !typing.by_person && typing.key_by_key.is_none())
+                Call::end_typing(!typing.submit && typing.key_by_key.is_none())
             }
         };
         Ok(self.tab.verify(document, ending).await?.flatten().map(Effect::ValueAltered))
@@ -103,7 +103,7 @@ impl ActionRun<'_> {
         if field.method == TypingMethod::Editor && typing.clear {
             self.select_all().await?;
         }
-        if !field.hears_keys || typing.key_by_key.is_some() || typing.by_person {
+        if !field.hears_keys || typing.key_by_key.is_some() {
             return self.enter_text(document, typing).await;
         }
         // As a key, a line break would send a message, and a `-` would start a list in an editor.

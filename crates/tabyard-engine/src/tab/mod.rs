@@ -6,6 +6,7 @@ mod event;
 mod requests;
 mod scripts;
 mod status;
+mod stream;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -19,6 +20,8 @@ pub use requests::{Initiator, PageRequest};
 pub(crate) use scripts::Watcher;
 use serde::de::DeserializeOwned;
 pub use status::{Health, Navigation, ShownPage, Status};
+pub(crate) use stream::FrameStream;
+use tabyard_core::action::Bytes;
 use tabyard_core::event::{Event, EventKind, Level};
 use tabyard_core::internal::{REDACTED, lock, now_ms};
 use tabyard_core::{Effect, TabId};
@@ -49,6 +52,7 @@ pub struct TabState {
     pub exclusive: tokio::sync::Mutex<()>,
     /// Held during a capture, which changes the viewport and restores it, so that two at once would leave it wrong.
     pub(crate) capturing: tokio::sync::Mutex<()>,
+    pub(crate) stream: FrameStream,
     pub(crate) seen_screens: Mutex<SeenScreens>,
     pub(crate) protocol: Weak<dyn Protocol>,
     pub(crate) session: Arc<SessionContext>,
@@ -65,12 +69,13 @@ impl TabState {
         protocol: Weak<dyn Protocol>,
         session: Arc<SessionContext>,
     ) -> Self {
-        let (exclusive, capturing, seen_screens, documents) = Default::default();
+        let (exclusive, capturing, stream, seen_screens, documents) = Default::default();
         Self {
             id,
             ownership,
             exclusive,
             capturing,
+            stream,
             seen_screens,
             protocol,
             session,
@@ -97,6 +102,11 @@ impl TabState {
     /// Takes the refusal of the latest navigation, if no reply has told of it.
     pub fn take_refusal(&self) -> Option<tabyard_core::Error> {
         self.update(|status| status.recent.blocked.take())
+    }
+
+    /// Takes a [streamed](Protocol::start_stream) JPEG, drawn at this time on the browser's clock. Says whether more are wanted.
+    pub fn add_frame(&self, jpeg: Bytes, time_ms: f64) -> bool {
+        self.stream.add(jpeg, time_ms)
     }
 
     /// Adds to the session's event log.

@@ -54,6 +54,18 @@ impl From<Watcher> for Error {
     }
 }
 
+impl Watcher {
+    pub(crate) fn as_refusal_of_a_person(&self) -> Error {
+        let way_out = match self {
+            Self::ThisPage => "Reload the page, and type again",
+            Self::OtherTab(_) => "Hand back, and have the agent close its other tabs",
+            Self::Mocks => "Hand back, and have the agent clear its mock rules",
+            Self::ThisTab => "Hand back, and have the agent open the page in a new tab",
+        };
+        Error::new(ErrorCode::Blocked, "A script of the agent's could read this field, so nothing was typed", way_out)
+    }
+}
+
 impl Status {
     /// Whether the page has its text from a script, which may have been the caller's.
     pub(crate) fn is_made_by_script(&self) -> bool {

@@ -11,9 +11,10 @@ use tabyard_core::policy::parse_url;
 use tabyard_core::{Effect, Error, ErrorCode, Result, Selector, TabId};
 use url::{Position, Url};
 
-pub(crate) use self::targets::lasting_description;
+use self::targets::is_blank;
+pub(crate) use self::targets::{lasting_description, with_variables};
+use crate::flow::is_a_number;
 use crate::flow::template::{self, Place, Values};
-use crate::matching::caption;
 use crate::record::{RecordedCall, Recording, Typed};
 use crate::replay::refusal_in;
 use crate::{Flow, Step, Then};
@@ -50,6 +51,8 @@ struct Author<'a> {
     tab: usize,
     /// The texts that have been typed, by which later steps may know their rows.
     typed: Vec<String>,
+    /// The numbers in the addresses that steps have led to, which may be others in each run.
+    new_numbers: Vec<String>,
     secrets: Values,
     /// The step, the place among its arguments and the variable of each secret.
     secret_places: Vec<(usize, String, String)>,
@@ -58,8 +61,8 @@ struct Author<'a> {
 
 impl<'a> Author<'a> {
     fn new(recording: &'a Recording, given: &'a [(String, String)]) -> Self {
-        let (steps, tabs, typed, secrets, secret_places, notes) = Default::default();
-        Self { recording, given, steps, tabs, tab: 1, typed, secrets, secret_places, notes }
+        let (steps, tabs, typed, new_numbers, secrets, secret_places, notes) = Default::default();
+        Self { recording, given, steps, tabs, tab: 1, typed, new_numbers, secrets, secret_places, notes }
     }
 
     fn add(&mut self, call: &RecordedCall, number: usize) {
@@ -79,6 +82,14 @@ impl<'a> Author<'a> {
         self.steps[first..].iter_mut().for_each(|step| step.tab = (tab > 1).then_some(tab));
         if let Some(last) = self.steps[first..].last_mut().filter(|_| call.error.is_none()) {
             last.then = led_to(call);
+            let segments = last.then.page.iter().flat_map(|path| path.split('/'));
+            self.new_numbers.extend(segments.filter(|segment| is_a_number(segment)).map(str::to_owned));
+            if last.then.may_be_refused {
+                let step = self.steps.len();
+                self.notes.push(format!(
+                    "The form or the site refused step {step}, so a run allows that too. Remove the step if it was a failed try."
+                ));
+            }
         }
     }
 
@@ -109,7 +120,10 @@ impl<'a> Author<'a> {
             self.note_typed(&typed, &typed.pointer);
         }
         for name in ["url", "promptText"] {
-            if let Some(text) = step.text(name).filter(|text| self.holds_a_secret(text)) {
+            if let Some(text) = step
+                .text(name)
+                .filter(|text| self.holds_a_secret(text) || (name == "url" && without_credentials(text) != *text))
+            {
                 self.note_secret(if name == "url" { "url" } else { "answer" }, text, &format!("/{name}"));
             }
         }
@@ -160,15 +174,18 @@ impl<'a> Author<'a> {
             let is_named =
                 argument.as_str().is_some_and(|text| !text.is_empty()) || (name == "selector" && step.tool == "type");
             let found = call.target_of(&argument).filter(|_| is_named && (!is_about_many || is_a_ref(&argument)));
+            let found =
+                found.filter(|target| !is_blank(&target.description) || !argument.is_string() || is_a_ref(&argument));
             *place = found.map(|target| lasting_description(&target.description, &self.typed, checked.as_deref()));
-            if place.is_some() {
+            if let Some(target) = place {
+                target.section = without_numbers(&target.section, &self.new_numbers);
                 step.arguments.shift_remove(name);
             }
         }
         if let Some(pager) = step.arguments.get_mut("next").filter(|next| is_a_ref(next))
             && let Some(target) = call.target_of(pager)
         {
-            *pager = format!("text={}", caption(&target.description)).into();
+            *pager = format!("text={}", target.description.caption()).into();
         }
         let selectors = step.arguments.get("selectors").and_then(Value::as_object).into_iter().flat_map(Map::values);
         if selectors.into_iter().any(is_a_ref) {
@@ -181,7 +198,7 @@ impl<'a> Author<'a> {
     fn note_typed(&mut self, typed: &Typed<'_>, pointer: &str) {
         let may_be_secret = typed.is_secret || typed.target.is_none() || self.holds_a_secret(&typed.text);
         if may_be_secret && !typed.text.is_empty() {
-            let called = typed.target.map(|target| caption(&target.description));
+            let called = typed.target.map(|target| target.description.caption());
             self.note_secret(called.unwrap_or(pointer.rsplit('/').next().unwrap_or_default()), &typed.text, pointer);
         } else {
             self.typed.push(typed.text.clone());
@@ -220,11 +237,22 @@ impl<'a> Author<'a> {
         self.put_secrets(&mut flow, |_| String::new());
         flow.url = make_addresses_relative(&mut flow.steps);
         let values: Values = self.given.iter().filter(|(name, _)| !self.secrets.contains_key(name)).cloned().collect();
+        // A page has a variable's value only once that has been typed.
+        let mut typed = Values::new();
         for step in &mut flow.steps {
+            let mut targets = [step.target.take(), step.onto.take()];
+            for target in targets.iter_mut().flatten() {
+                target.texts_mut().into_iter().for_each(|text| *text = self.recording.secrets.cleaned(text));
+                with_variables(target, &typed);
+            }
             step.then.page = step.then.page.as_deref().map(|path| page_pattern(path, &values));
             for (place, text) in step.texts_mut() {
                 *text = template::from_text(&self.recording.secrets.cleaned(text), place, &values);
+                typed.extend(
+                    template::names_in(text).filter_map(|name| Some((name.to_owned(), values.get(name)?.clone()))),
+                );
             }
+            [step.target, step.onto] = targets;
         }
         self.put_secrets(&mut flow, |name| format!("{{{{{name}}}}}"));
         flow.variables.extend(self.secrets.keys().map(|name| (name.clone(), None)));
@@ -292,13 +320,20 @@ fn page_pattern(path: &str, values: &Values) -> String {
     let segment = |segment: &str| {
         let segment = percent_decode_str(segment).decode_utf8_lossy().into_owned();
         let is_made_of = |value: &String| !letters(value).is_empty() && letters(&segment).contains(&letters(value));
-        if segment.contains(char::is_numeric) || segment.contains('/') || values.values().any(is_made_of) {
+        if is_a_number(&segment) {
+            Then::ANY_NUMBER.to_owned()
+        } else if segment.contains(char::is_numeric) || segment.contains('/') || values.values().any(is_made_of) {
             "*".to_owned()
         } else {
             segment
         }
     };
     Vec::from_iter(path.split('/').map(segment)).join("/")
+}
+
+fn without_numbers(text: &str, numbers: &[String]) -> String {
+    let is_kept = |word: &&str| !numbers.iter().any(|number| template::has_words(word, number));
+    Vec::from_iter(text.split(' ').filter(is_kept)).join(" ")
 }
 
 /// Leaves only the paths of the addresses on the first origin, and gives that.

@@ -2,7 +2,9 @@
 
 use tabyard_core::action::Description;
 
-use crate::flow::template::has_words;
+use tabyard_core::internal::without_credentials;
+
+use crate::flow::template::{Place, Values, from_text, has_a_variable, has_words};
 use crate::matching::{could_be_mistaken, do_the_same};
 
 /// Shorter typed text may be in a row by chance.
@@ -30,6 +32,9 @@ pub(crate) fn lasting_description(seen: &Description, typed: &[String], checked:
             target.unlike.push(other);
         }
     }
+    let forget_token = |it: &mut Description| _ = (without_credentials(&it.href) != it.href).then(|| it.href.clear());
+    target.unlike.iter_mut().for_each(forget_token);
+    forget_token(&mut target);
     let is_known_otherwise =
         !(target.test_id.is_empty() && target.id.is_empty()) || ["status", "alert"].contains(&&*target.role);
     if checked.is_some() && is_known_otherwise {
@@ -37,6 +42,30 @@ pub(crate) fn lasting_description(seen: &Description, typed: &[String], checked:
         target.unlike.clear();
     }
     target
+}
+
+/// Puts variables in place of their values. An element that one of them names is another with each value, so what else
+/// told the recorded one goes.
+pub(crate) fn with_variables(target: &mut Description, values: &Values) {
+    let mut values = values.clone();
+    values.retain(|_, value| value.chars().count() >= SHORTEST_NAMING_TEXT);
+    target.texts_mut().into_iter().for_each(|text| *text = from_text(text, Place::Target, &values));
+    if has_a_variable(target.caption()) {
+        let caption = target.caption().to_owned();
+        target.unlike.retain(|other| other.caption() == caption);
+        target.row.retain(|text| has_a_variable(text));
+    }
+    if has_a_variable(target.caption()) || target.row.iter().any(|text| has_a_variable(text)) {
+        target.href.clear();
+    }
+}
+
+/// Whether nothing but its place tells it from any other of its role.
+pub(super) fn is_blank(target: &Description) -> bool {
+    target.row.is_empty()
+        && [target.caption(), &target.test_id, &target.field, &target.href, &target.id]
+            .iter()
+            .all(|text| text.is_empty())
 }
 
 fn is_a_twin(target: &Description, other: &Description) -> bool {

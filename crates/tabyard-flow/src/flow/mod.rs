@@ -71,7 +71,7 @@ pub struct Step {
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Then {
-    /// The path of the page that the tab moves to, in which `*` is any one segment.
+    /// The path of the page that the tab moves to, in which `*` is any one segment and `:number` any number.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<String>,
     /// Whether the box that it clicks ends up checked.
@@ -95,6 +95,8 @@ pub struct Then {
 }
 
 impl Then {
+    pub(crate) const ANY_NUMBER: &str = ":number";
+
     fn is_nothing(&self) -> bool {
         *self == Self::default()
     }
@@ -145,7 +147,7 @@ fn add_strings<'a>(value: &'a mut Value, place: Place, texts: &mut Vec<(Place, &
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let named = ["selector", "url", "action", "path"].into_iter().find_map(|name| self.text(name));
-        let subject = self.target.as_ref().map(crate::matching::in_words).or(named.map(str::to_owned));
+        let subject = self.target.as_ref().map(Description::to_string).or(named.map(str::to_owned));
         let checked = self.text("text").filter(|_| self.tool == "assert").map(|text| format!("{text:?}"));
         f.write_str(&Vec::from_iter([Some(self.tool.clone()), subject, checked].into_iter().flatten()).join(" "))
     }
@@ -216,6 +218,10 @@ impl Flow {
         }
         Ok(())
     }
+}
+
+pub(crate) fn is_a_number(segment: &str) -> bool {
+    !segment.is_empty() && segment.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 pub(crate) fn in_step(number: usize, error: &Error) -> Error {

@@ -80,6 +80,10 @@ pub(crate) fn names_in(template: &str) -> impl Iterator<Item = &str> {
     pieces(template).into_iter().filter_map(|piece| if let Piece::Variable(name) = piece { Some(name) } else { None })
 }
 
+pub(crate) fn has_a_variable(template: &str) -> bool {
+    names_in(template).next().is_some()
+}
+
 /// A variable that is the whole of an address or a path is taken as it is.
 pub(crate) fn fill(template: &str, place: Place, values: &Values) -> String {
     let value = |name: &str| values.get(name).map_or("", String::as_str);

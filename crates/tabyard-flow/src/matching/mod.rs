@@ -4,10 +4,12 @@ mod wording;
 
 use std::cmp::Reverse;
 
+use serde::{Deserialize, Serialize};
 use tabyard_core::action::Description;
 use tabyard_core::{Error, ErrorCode, Ref, Result};
 
-use self::wording::{Likeness, likeness, shared_words};
+use self::wording::{Likeness, has_other_numbers, likeness, shared_words};
+use crate::flow::template::has_a_variable;
 
 const MOST_NAMED_CANDIDATES: usize = 5;
 /// A page may turn one of these into another of its line.
@@ -19,10 +21,35 @@ const INTERCHANGEABLE_ROLES: [&[&str]; 3] = [
 
 pub(crate) type Candidate = (Ref, Description);
 
+/// The texts of a target that have a variable's value. Those name a record, so no other wording stands for them.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Exact {
+    caption: bool,
+    section: bool,
+}
+
+impl Exact {
+    /// `written` is the target as its flow has it.
+    pub(crate) fn of(written: &Description) -> Self {
+        Self { caption: has_a_variable(written.caption()), section: has_a_variable(&written.section) }
+    }
+
+    fn holds(self, target: &Description, candidate: &Description) -> bool {
+        let plain = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ").to_lowercase();
+        let section = if target.section.contains(char::is_numeric) {
+            candidate.section.clone()
+        } else {
+            without_digits(&candidate.section)
+        };
+        (!self.caption || plain(target.caption()) == plain(candidate.caption()))
+            && (!self.section || likeness(&target.section, &section) == Likeness::Same)
+    }
+}
+
 /// The one candidate that is the target, or else an error that lists the nearest.
-pub(crate) fn choose<'a>(target: &Description, candidates: &'a [Candidate]) -> Result<&'a Candidate> {
-    let fitting =
-        Vec::from_iter(candidates.iter().filter(|(_, each)| fits(target, each) && !is_a_look_alike(target, each)));
+pub(crate) fn choose<'a>(target: &Description, exact: Exact, candidates: &'a [Candidate]) -> Result<&'a Candidate> {
+    let is_it = |each: &Description| exact.holds(target, each) && fits(target, each) && !is_a_look_alike(target, each);
+    let fitting = Vec::from_iter(candidates.iter().filter(|(_, each)| is_it(each)));
     let best = fitting.iter().map(|(_, each)| rank(target, each)).max();
     let best = Vec::from_iter(fitting.into_iter().filter(|(_, each)| Some(rank(target, each)) == best));
     let chosen = match (target.position, &best[..]) {
@@ -45,12 +72,10 @@ fn no_clear_match(target: &Description, candidates: &[Candidate], fitting: usize
     nearest.sort_by_key(|(_, each)| {
         Reverse((fits(target, each), agreement(target, each) + 200 * usize::from(is_in_its_row(target, each))))
     });
-    let lines = nearest
-        .iter()
-        .take(MOST_NAMED_CANDIDATES)
-        .map(|(reference, each)| format!("\nnearest: @{reference} {}", in_words(each)));
+    let lines =
+        nearest.iter().take(MOST_NAMED_CANDIDATES).map(|(reference, each)| format!("\nnearest: @{reference} {each}"));
     Error::new(code, format!("{cause}, so nothing was done"), "Do this step by hand, and go on from the next")
-        .with_page_text(format!("wanted: {}{}", in_words(target), String::from_iter(lines)))
+        .with_page_text(format!("wanted: {target}{}", String::from_iter(lines)))
 }
 
 /// Whether the descriptions that agree are enough, with none that speaks against it.
@@ -58,6 +83,7 @@ fn fits(target: &Description, candidate: &Description) -> bool {
     let is_of_its_kind = |roles: &&[&str]| [target, candidate].iter().all(|each| roles.contains(&each.role.as_str()));
     if !(target.role == candidate.role || INTERCHANGEABLE_ROLES.iter().any(is_of_its_kind))
         || !is_in_its_row(target, candidate)
+        || (target.row.is_empty() && has_other_numbers(&target.section, &candidate.section))
     {
         return false;
     }
@@ -67,28 +93,31 @@ fn fits(target: &Description, candidate: &Description) -> bool {
     let sections = compare_sections(target, candidate);
     // Under another heading, the same caption is likely that of another form or record.
     let is_in_place = has_a_key || !target.row.is_empty() || sections.is_none_or(|it| it >= Likeness::Reworded);
-    match likeness(caption(target), caption(candidate)) {
+    match likeness(target.caption(), candidate.caption()) {
         // A check's target goes without the words that are checked.
-        _ if caption(target).is_empty() => {
+        _ if target.caption().is_empty() => {
             is_in_place
                 && !has_another_test_id
-                && (has_a_key || target.role != "generic" || caption(candidate).is_empty())
+                && (has_a_key || target.role != "generic" || candidate.caption().is_empty())
         }
         Likeness::Same => is_in_place,
-        Likeness::Reworded => is_in_place && !has_another_test_id,
+        Likeness::Reworded | Likeness::Extended => is_in_place && !has_another_test_id,
         Likeness::Overlapping => has_a_key && !has_another_test_id,
         Likeness::Unrelated => test_id || href || (field && !is_pushed(target)),
         Likeness::Opposed => false,
     }
 }
 
-/// The first of the row's texts must be there, and at least half of them. A card that now stands alone is a section.
+/// The first of the row's texts must be there, each that has a number, and at least half of all.
+/// A card that now stands alone is a section.
 fn is_in_its_row(target: &Description, candidate: &Description) -> bool {
     if candidate.row.is_empty() && target.row.first() == Some(&target.section) {
         return candidate.section == target.section;
     }
     let is_there = |text: &&String| candidate.row.contains(text);
-    target.row.first().iter().all(is_there) && 2 * target.row.iter().filter(is_there).count() >= target.row.len()
+    let numbered = target.row.iter().filter(|text| text.contains(char::is_numeric));
+    target.row.first().into_iter().chain(numbered).all(|text| is_there(&text))
+        && 2 * target.row.iter().filter(is_there).count() >= target.row.len()
 }
 
 /// Whether it is as much like an element that stood beside the target as it is like the target.
@@ -100,7 +129,7 @@ fn is_a_look_alike(target: &Description, candidate: &Description) -> bool {
 }
 
 fn rank(target: &Description, candidate: &Description) -> (bool, usize, usize) {
-    let has_its_caption = likeness(caption(target), caption(candidate)) == Likeness::Same;
+    let has_its_caption = likeness(target.caption(), candidate.caption()) == Likeness::Same;
     let row = target.row.iter().filter(|text| candidate.row.contains(text)).count();
     let same_form = [target.role == candidate.role, target.row.is_empty() == candidate.row.is_empty()];
     (has_its_caption, row, agreement(target, candidate) + 100 * same_form.into_iter().filter(|holds| *holds).count())
@@ -109,7 +138,7 @@ fn rank(target: &Description, candidate: &Description) -> (bool, usize, usize) {
 /// 100 for each description that agrees, and up to 200 for the caption.
 fn agreement(one: &Description, candidate: &Description) -> usize {
     let keys = keys(one, candidate).into_iter().filter(|(wanted, own)| agrees(wanted, own)).count();
-    100 * keys + 2 * shared_words(caption(one), caption(candidate)) + shared_words(&one.section, &candidate.section)
+    100 * keys + 2 * shared_words(one.caption(), candidate.caption()) + shared_words(&one.section, &candidate.section)
 }
 
 fn keys<'a>(one: &'a Description, other: &'a Description) -> [(&'a str, &'a str); 4] {
@@ -120,7 +149,7 @@ fn agrees(wanted: &str, own: &str) -> bool {
     !wanted.is_empty() && wanted == own
 }
 
-/// `None` if either has none. A heading often holds the number of a record that each run makes anew.
+/// `None` if either has none. A flow leaves out of a heading the number of a record that each run makes anew.
 fn compare_sections(one: &Description, other: &Description) -> Option<Likeness> {
     (!one.section.is_empty() && !other.section.is_empty())
         .then(|| likeness(&without_digits(&one.section), &without_digits(&other.section)))
@@ -141,18 +170,14 @@ fn is_pushed(element: &Description) -> bool {
     INTERCHANGEABLE_ROLES[0].contains(&element.role.as_str())
 }
 
-pub(crate) fn caption(element: &Description) -> &str {
-    if element.name.is_empty() { &element.label } else { &element.name }
-}
-
 /// Whether one of the look-alikes could be chosen for the target, were that gone or its caption changed.
 pub(crate) fn could_be_mistaken(target: &Description, other: &Description) -> bool {
-    fits(target, other) || likeness(caption(target), caption(other)) >= Likeness::Overlapping
+    fits(target, other) || likeness(target.caption(), other.caption()) >= Likeness::Overlapping
 }
 
 /// Whether it was found by something other than its caption.
 pub(crate) fn is_reworded(target: &Description, found: &Description) -> bool {
-    !caption(target).is_empty() && likeness(caption(target), caption(found)) != Likeness::Same
+    !target.caption().is_empty() && likeness(target.caption(), found.caption()) != Likeness::Same
 }
 
 /// How the element that was found differs from its description. Numbers that each run makes anew do not count.
@@ -162,7 +187,7 @@ pub(crate) fn changes(target: &Description, found: &Description) -> Vec<String> 
             .join(" | ");
     let parts = [
         ("role", &*target.role, &*found.role),
-        ("name", caption(target), caption(found)),
+        ("name", target.caption(), found.caption()),
         ("row's text", &lost_of_row, ""),
         ("section", &target.section, &found.section),
         ("test id", &target.test_id, &found.test_id),
@@ -185,20 +210,6 @@ pub(crate) fn changes(target: &Description, found: &Description) -> Vec<String> 
     parts.into_iter().filter(has_changed).map(words).collect()
 }
 
-/// Such as `button "Delete" in the row "Ada"`.
-pub(crate) fn in_words(element: &Description) -> String {
-    let key = [&element.test_id, &element.field, &element.id].into_iter().find(|key| !key.is_empty());
-    let called = match caption(element) {
-        "" => key.map(|key| format!(" ({key})")),
-        caption => Some(format!(" {caption:?}")),
-    };
-    let place = match element.row.first() {
-        Some(row) => Some(format!(" in the row {row:?}")),
-        None => (!element.section.is_empty()).then(|| format!(" under {:?}", element.section)),
-    };
-    format!("{}{}{}", element.role, called.unwrap_or_default(), place.unwrap_or_default())
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -213,7 +224,7 @@ mod tests {
             element
         };
         let candidates = Vec::from_iter((0..).map(Ref::new).zip(page.as_array().unwrap().iter().map(read)));
-        choose(&read(&target), &candidates).ok().map(|(reference, _)| reference.number())
+        choose(&read(&target), Exact::default(), &candidates).ok().map(|(reference, _)| reference.number())
     }
 
     #[test]
@@ -235,7 +246,7 @@ mod tests {
                 json!({ "name": "Edit", "row": ["Ada", "open"] }),
                 json!({ "name": "Edit", "row": ["7", "Ada", "closed"] }),
             ),
-            (json!({ "name": "Pay", "section": "Order 12" }), json!({ "name": "Pay", "section": "Your order 13" })),
+            (json!({ "name": "Pay", "section": "Order" }), json!({ "name": "Pay", "section": "Your order 13" })),
         ] {
             assert_eq!(chosen(target.clone(), json!([{ "name": "Save note" }, changed])), Some(1), "{target}");
         }
@@ -258,6 +269,15 @@ mod tests {
                 json!({ "name": "Delete", "unlike": [{ "name": "Delete", "row": ["Ada"] }] }),
                 json!({ "name": "Delete", "row": ["Bob"] }),
             ),
+            (
+                json!({ "name": "Pay", "row": ["Ada", "1041", "Open"] }),
+                json!({ "name": "Pay", "row": ["Ada", "1077", "Open"] }),
+            ),
+            (
+                json!({ "name": "Stop", "section": "Server 1", "id": "a" }),
+                json!({ "name": "Stop", "section": "Server 2", "id": "a" }),
+            ),
+            (json!({ "name": "Add", "section": "Red mug" }), json!({ "name": "Add", "section": "Red mug deluxe set" })),
             (json!({ "name": "Follow", "testId": "f" }), json!({ "name": "Unfollow", "testId": "f" })),
             (json!({ "name": "Add", "position": [1, 2] }), json!({ "name": "Add" })),
         ] {

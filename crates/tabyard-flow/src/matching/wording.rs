@@ -8,6 +8,11 @@ const FILLERS: &str = "a an the my your our this now please here";
 /// Added to a caption or taken from it, these make it another command.
 const QUALIFIERS: &str = "all and as also draft later again every forever permanently another other others selected only \
     copy anyway confirm back with";
+/// Added to a caption, these say nothing of what it is about.
+const GENERAL_WORDS: &str = "changes change data details form information item entry address text";
+/// What these are done to matters too much for it to be added or dropped unasked.
+const GRAVE_VERBS: &str = "delete remove erase destroy drop discard clear reset close revoke disable deactivate terminate \
+    archive ban block pay buy order purchase transfer refund send publish";
 const NEGATIONS: &str = "no not don dont never without stop undo cancel";
 const NEGATING_PREFIXES: [&str; 6] = ["un", "de", "dis", "re", "in", "non"];
 const OPPOSITES: &str = "open:close reopen:close enable:disable add:remove show:hide on:off in:out up:down start:stop \
@@ -24,7 +29,9 @@ pub(super) enum Likeness {
     /// They share no word, or name different numbers.
     Unrelated,
     Overlapping,
-    /// One is the other with a word or two more, or spelled otherwise.
+    /// One is the other with a word or two more, which may name what it is about.
+    Extended,
+    /// One is the other with general words added, or spelled otherwise.
     Reworded,
     /// They differ only in case, punctuation or a count in brackets.
     Same,
@@ -46,12 +53,16 @@ pub(super) fn likeness(one: &str, other: &str) -> Likeness {
         return Likeness::Unrelated;
     }
     // `Cancel order` and `Last name` only end as `Order` and `Name` do.
-    let is_reworded = one.first().zip(other.first()).is_some_and(|(first, own)| is_a_spelling_of(first, own))
+    let is_extended = one.first().zip(other.first()).is_some_and(|(first, own)| is_a_spelling_of(first, own))
         && (only_one.is_empty() || only_other.is_empty())
         && differing.len() <= MOST_ADDED_WORDS
         && !differing.iter().any(|word| is_among(QUALIFIERS, word))
         && is_in_order(&one, &other);
-    if is_reworded { Likeness::Reworded } else { Likeness::Overlapping }
+    match () {
+        () if is_extended && differing.iter().all(|word| is_among(GENERAL_WORDS, word)) => Likeness::Reworded,
+        () if is_extended && !is_among(GRAVE_VERBS, &one[0]) => Likeness::Extended,
+        () => Likeness::Overlapping,
+    }
 }
 
 /// The share of their words that both have, in percent.
@@ -74,6 +85,12 @@ fn significant(words: Vec<String>) -> Vec<String> {
     let usual =
         |word: String| SYNONYMS.iter().find(|(known, _)| *known == word).map_or(word, |(_, it)| (*it).to_owned());
     words.into_iter().filter(|word| !is_among(FILLERS, word)).map(usual).collect()
+}
+
+/// Whether both have numbers, and not the same.
+pub(super) fn has_other_numbers(one: &str, other: &str) -> bool {
+    let (one, other) = (words_of(one), words_of(other));
+    numbers(&one).next().and(numbers(&other).next()).is_some() && !numbers(&one).eq(numbers(&other))
 }
 
 fn numbers(words: &[String]) -> impl Iterator<Item = &String> {
@@ -119,9 +136,10 @@ mod tests {
                 Reworded,
                 "Save|Save changes, Place order|Place your order now, Sign in|Log in, Colour|Color, Email|Email address",
             ),
+            (Extended, "Edit|Edit person, Red mug|Red mug deluxe set"),
             (
                 Overlapping,
-                "Save|Save draft, Delete|Delete all, Name|Last name, Move A to B|Move B to A, New issue|New label",
+                "Delete|Delete my account, Save|Save draft, Delete|Delete all, Name|Last name, Move A to B|Move B to A, New issue|New label",
             ),
             (Unrelated, "Order 12|Order 13, 1.5|15, +|−, C++|C#, Save|Send, Import|Report, 保存|删除, Save|"),
             (

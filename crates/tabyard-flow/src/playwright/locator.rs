@@ -52,6 +52,14 @@ pub(super) fn of_target(target: &Description) -> String {
         {
             by(&["name"], field)
         }
+        () if !name.is_empty() && role == "button" && !is_cut => format!("button(page, {})", text(name)),
+        () if !name.is_empty() && role == "generic" && !is_cut => format!("page.getByText(words({}))", text(name)),
+        () if name.is_empty()
+            && let (Some(words), "row" | "listitem" | "article") = (row.first(), role.as_str()) =>
+        {
+            let has = format!("page.getByText({}, {{ exact: true }})", text(words));
+            return format!("page.getByRole({}).filter({{ has: {has} }}).last()", literal(role));
+        }
         () if !name.is_empty() && role != "generic" => {
             format!(
                 "page.getByRole({}, {{ name: {}, exact: {} }})",
@@ -65,6 +73,12 @@ pub(super) fn of_target(target: &Description) -> String {
         }
         () if !id.is_empty() => by(&["id"], id),
         () if !href.is_empty() => by(&["href"], href),
+        () if !is_filled
+            && !["checkbox", "radio", "switch"].contains(&role.as_str())
+            && let Some(word) = target.label.split_whitespace().next() =>
+        {
+            format!("icon(page, {}, {})", literal(role), text(word))
+        }
         () => format!("page.getByRole({})", literal(role)),
     };
     let has_twin = target.unlike.iter().any(|other| other.name == *name && other.section != *section);

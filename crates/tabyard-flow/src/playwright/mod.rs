@@ -43,7 +43,8 @@ impl Flow {
             if std::mem::replace(&mut tab, step.tab) != step.tab && step.tool != "tab_open" {
                 lines.push(format!("  page = await tab(tabs, {});", step.tab.unwrap_or(1)));
             }
-            let statements = statements(step, at, &self.steps[at + 1..]).ok_or_else(|| {
+            let follows_a_modal = self.steps[..at].iter().any(|earlier| earlier.then.modal);
+            let statements = statements(step, at, &self.steps[at + 1..], follows_a_modal).ok_or_else(|| {
                 let message = format!("Step {}, `{}`, has no equal in an exported test", at + 1, step.tool);
                 Error::new(ErrorCode::Unsupported, message, "Export a copy of the flow without it, and add it there")
             })?;
@@ -52,7 +53,9 @@ impl Flow {
         let body = lines.join("\n");
         let is_called = |helper: &&str| {
             let name = helper.split_once("function ").and_then(|(_, rest)| rest.split_once('('));
-            name.is_some_and(|(name, _)| body.contains(&format!("{name}(")))
+            name.is_some_and(|(name, _)| {
+                body.contains(&format!("{name}(")) || (name == "words" && body.contains("button("))
+            })
         };
         let helpers =
             String::from_iter(HELPERS.trim_end().split("\n\n").filter(is_called).map(|helper| format!("\n{helper}\n")));
@@ -64,7 +67,7 @@ impl Flow {
 }
 
 /// The step's action, between what must be made ready for it and the checks of what it leads to.
-fn statements(step: &Step, at: usize, later: &[Step]) -> Option<Vec<String>> {
+fn statements(step: &Step, at: usize, later: &[Step], follows_a_modal: bool) -> Option<Vec<String>> {
     let mut statements = Vec::new();
     // Playwright answers a dialog from a listener, which has to be there beforehand.
     let answers =
@@ -80,7 +83,9 @@ fn statements(step: &Step, at: usize, later: &[Step]) -> Option<Vec<String>> {
     if step.then.download || (step.tool == "download" && element(step).is_some()) {
         statements.push("var downloading = page.waitForEvent('download')".to_owned());
     }
-    statements.extend(action(step)?);
+    let in_front =
+        |it| if follows_a_modal && step.target.is_some() { format!("(await inFront(page, {it}))") } else { it };
+    statements.extend(action(step, element(step).map(in_front))?);
     if step.then.download {
         statements.push("await downloading".to_owned());
     }
@@ -105,8 +110,8 @@ fn argument(step: &Step, name: &str) -> Option<String> {
     Some(value.as_array().map_or_else(|| one(value), |items| Vec::from_iter(items.iter().map(one)).join(", ")))
 }
 
-fn action(step: &Step) -> Option<Vec<String>> {
-    let (it, given) = (element(step), |name| argument(step, name));
+fn action(step: &Step, it: Option<String>) -> Option<Vec<String>> {
+    let given = |name| argument(step, name);
     let (value, has) =
         (|name: &str| step.arguments.get(name).unwrap_or(&Value::Null), |name: &str| step.arguments.contains_key(name));
     let address =
@@ -146,7 +151,10 @@ fn action(step: &Step) -> Option<Vec<String>> {
             ("checkbox" | "switch", value) => format!("{}.setChecked({value} === 'true')", it?),
             ("radio", value) if value == literal("true") => format!("{}.check()", it?),
             ("radio" | "radiogroup" | "group", name) => {
-                format!("page.getByRole('radio', {{ name: {name}, exact: true }}).check()")
+                let group = step.target.as_ref().and_then(|target| target.field.split_once('='));
+                let of_group = |(field, _)| format!("page.locator({})", literal(&format!("[name={}]", literal(field))));
+                let siblings = group.map(of_group).or(it.map(|it| format!("{it}.locator('*')")))?;
+                format!("page.getByRole('radio', {{ name: {name}, exact: true }}).and({siblings}).check()")
             }
             ("combobox" | "listbox", labels) => format!("choose({}, {labels})", it?),
             (_, value) => format!("{}.fill({value})", it?),

@@ -11,8 +11,6 @@ use tabyard_core::{Effect, ErrorCode, Selector, TabId};
 use tabyard_tools::Draft;
 use tabyard_tools::internal::start_of;
 
-use crate::matching::in_words;
-
 const LONGEST_REPLY: usize = 4000;
 /// What an effect counts for in the limit on a record's size.
 const BYTES_AN_EFFECT: usize = 1000;
@@ -65,7 +63,7 @@ impl RecordedCall {
             if let Effect::Targeted(target) = effect
                 && let Some((image, corners)) = target.picture.take()
             {
-                pictures.push(Picture { image, mark: Some((in_words(&target.description), corners)) });
+                pictures.push(Picture { image, mark: Some((target.description.to_string(), corners)) });
             }
         }
         let mut reply = Vec::new();
@@ -146,8 +144,9 @@ impl RecordedCall {
                 items("fields").map(|(n, field)| at(format!("/fields/{n}/value"), Some(&field["selector"]))).collect()
             }
             "set_cookies" => items("cookies").map(|(n, _)| at(format!("/cookies/{n}/value"), None)).collect(),
-            "emulate" => {
+            tool @ ("emulate" | "mock") => {
                 let names = arguments["headers"].as_object().into_iter().flat_map(|headers| headers.keys());
+                let names = names.filter(|name| tool == "emulate" || name.eq_ignore_ascii_case("set-cookie"));
                 names.map(|name| at(format!("/headers/{}", name.replace('~', "~0")), None)).collect()
             }
             _ => Vec::new(),

@@ -20,8 +20,9 @@ use tabyard_core::{Error, ErrorCode, Provenance, Result, Secret, SessionSecrets,
 use tabyard_tools::{Reply, Tool, Toolbox};
 use tokio::time::Instant;
 
-use crate::authoring::lasting_description;
+use crate::authoring::{lasting_description, with_variables};
 use crate::flow::template::{self, Place, Values};
+use crate::matching::Exact;
 use crate::{Flow, Step};
 
 /// Where a replay's calls go: a [`Toolbox`], or a connection to one.
@@ -135,7 +136,10 @@ impl<'a> Replay<'a> {
         for (step, number) in steps.into_iter().zip(1..).skip(self.first - 1) {
             tell(Progress::Begun(number))?;
             let (began, written) = (Instant::now(), &self.flow.steps[number - 1]);
-            let result = self.send(tools, StepRequest::Take { step: step.into(), tabs, origin: origin.clone() }).await;
+            let exact =
+                [&written.target, &written.onto].map(|target| target.as_ref().map(Exact::of).unwrap_or_default());
+            let result =
+                self.send(tools, StepRequest::Take { step: step.into(), exact, tabs, origin: origin.clone() }).await;
             let step_report = StepReport {
                 number,
                 words: written.to_string(),
@@ -196,7 +200,14 @@ impl<'a> Replay<'a> {
 
     fn base(&self) -> Result<Option<url::Url>> {
         let has_a_path = |step: &Step| opens_a_path(step).is_some();
+        let is_a_variable =
+            |step: &Step| step.tool == "navigate" && step.text("url").is_some_and(|url| url.starts_with("{{"));
+        let has_own_site = self.flow.steps.iter().any(is_a_variable) || !self.flow.steps.iter().any(has_a_path);
         match &self.url {
+            Some(_) if self.url != self.flow.url && has_own_site => {
+                let message = "The flow does not open its pages by their paths, so it would not go to that site";
+                Err(Error::invalid(message, "Give the whole address in its variable, or change its steps"))
+            }
             None if self.flow.steps.iter().any(has_a_path) => {
                 Err(Error::invalid("The flow has no `url` for its paths", "Give one"))
             }
@@ -222,9 +233,10 @@ impl<'a> Replay<'a> {
             if !rows.is_empty() && rows.iter().all(|text| found.row.contains(text)) {
                 now.row = rows;
             }
-            now.texts_mut()
-                .into_iter()
-                .for_each(|text| *text = template::from_text(&hidden.cleaned(text), Place::Target, &values));
+            now.texts_mut().into_iter().for_each(|text| *text = hidden.cleaned(text));
+            let mut had = values.clone();
+            had.retain(|name, _| target.texts_mut().iter().any(|text| template::names_in(text).any(|it| it == name)));
+            with_variables(&mut now, &had);
             *target = now;
         }
     }

@@ -156,20 +156,30 @@ impl Replay<'_> {
     }
 
     /// Each row as one that has not begun, with its replay.
-    fn runs_for(&self, rows: &Rows) -> Result<Vec<(RowResult, Self)>> {
+    fn runs_for<'r>(&self, rows: &'r Rows) -> Result<Vec<(RowResult, Self)>> {
         let (variables, mut seen) = (rows.variables_of(self)?, HashMap::new());
         let prefix = self.session.as_deref().unwrap_or("flow");
-        let run = |(line, values): &(u64, Vec<Secret>)| {
+        let is_secret =
+            |variable: &Option<String>| variable.as_ref().is_some_and(|name| self.flow.variables[name].is_none());
+        let (has_secrets, mut firsts) = (variables.iter().any(is_secret), HashMap::new());
+        let run = |(line, values): &'r (u64, Vec<Secret>)| {
             let given = variables.iter().zip(values).filter_map(|(name, value)| Some((name.as_ref()?, value)));
             // A space at the end of a cell is a slip, but may be a part of a password.
             let replay = given.fold(self.clone(), |replay, (name, value)| match self.flow.variables[name] {
                 Some(_) => replay.var(name, value.expose().trim()),
                 None => replay.var(name, value.clone()),
             });
-            // A hash would let a secret be guessed.
-            let mut values = replay.values()?;
-            values.retain(|name, _| self.flow.variables[name].is_some());
-            let identity = serde_json::json!([self.url, values]).to_string();
+            // A hash would let a secret be guessed, so the other columns have to tell such rows apart.
+            let others = variables.iter().zip(values).filter(|(variable, _)| has_secrets && variable.is_none());
+            let others = Vec::from_iter(others.map(|(_, value)| value.expose().trim()));
+            let mut known = replay.values()?;
+            known.retain(|name, _| self.flow.variables[name].is_some());
+            let identity = serde_json::json!([self.url, known, others]).to_string();
+            let first = *firsts.entry(identity.clone()).or_insert(values);
+            if has_secrets && (first != values || variables.iter().all(is_secret)) {
+                let message = format!("Only a secret tells the row on line {line} from another, and results hold none");
+                return Err(Error::invalid(message, "Add a column that names each row"));
+            }
             let repeat = *seen.entry(identity.clone()).and_modify(|count| *count += 1).or_insert(1);
             let hash = String::from_iter(Sha256::digest(identity)[..10].iter().map(|byte| format!("{byte:02x}")));
             Ok((RowResult::new(*line, format!("k{hash}-{repeat}")), replay.session(format!("{prefix}-{line}"))))
@@ -215,6 +225,14 @@ mod tests {
                 (3, "Byron, A|7 ".to_owned())
             );
         }
+        let keys = |text| {
+            Replay::new(&flow)
+                .var("name", "A")
+                .runs_for(&Rows::from_csv(text).unwrap())
+                .map(|runs| runs[0].0.key.clone())
+        };
+        assert_ne!(keys("customer,pin\nA,1").unwrap(), keys("customer,pin\nB,1").unwrap());
+        assert!(keys("pin\n1").is_err() && keys("customer,pin\nA,1\nA,2").is_err());
         assert!(Rows::from_csv("name\nByron, A").unwrap_err().message().starts_with("Line 2 has 2 value(s)"));
     }
 }

@@ -14,8 +14,8 @@ use tokio::time::{Instant, sleep};
 use url::Url;
 
 use crate::check::{LOOK_EVERY, patience};
-use crate::flow::in_step;
-use crate::matching::{self, Candidate};
+use crate::flow::{in_step, is_a_number};
+use crate::matching::{self, Candidate, Exact};
 use crate::record::Logs;
 use crate::{Step, Then};
 
@@ -42,6 +42,8 @@ pub(super) enum StepRequest {
     },
     Take {
         step: Box<Step>,
+        /// For its `target` and its `onto`.
+        exact: [Exact; 2],
         tabs: Vec<TabId>,
         origin: Option<String>,
     },
@@ -69,7 +71,9 @@ impl Tool for TakeStep {
         Ok(Box::pin(async move {
             let result = match self.request {
                 StepRequest::Prepare { steps, secrets } => prepare(&context, &steps, &secrets).await,
-                StepRequest::Take { step, tabs, origin } => Ok(take(&context, &step, tabs, origin.as_deref()).await),
+                StepRequest::Take { step, exact, tabs, origin } => {
+                    Ok(take(&context, &step, exact, tabs, origin.as_deref()).await)
+                }
             };
             Ok(Draft::new().with_value(
                 result.unwrap_or_else(|error| StepResult { failure: Some(error), ..StepResult::default() }),
@@ -96,9 +100,15 @@ async fn prepare(context: &Context, steps: &[Step], secrets: &[Secret]) -> Resul
     Ok(StepResult { tabs: tabs.into_iter().map(|tab| tab.id).collect(), ..StepResult::default() })
 }
 
-async fn take(context: &Context, step: &Step, tabs: Vec<TabId>, origin: Option<&str>) -> StepResult {
-    let mut run =
-        StepRun { context, step, origin, result: StepResult { tabs, ..StepResult::default() }, is_recorded: false };
+async fn take(context: &Context, step: &Step, exact: [Exact; 2], tabs: Vec<TabId>, origin: Option<&str>) -> StepResult {
+    let mut run = StepRun {
+        context,
+        step,
+        exact,
+        origin,
+        result: StepResult { tabs, ..StepResult::default() },
+        is_recorded: false,
+    };
     let (started_ms, failure) = (now_ms(), run.take().await.err());
     // The session's record has the tool's own failure, and must have the flow's too.
     if let Some((error, log)) = failure.as_ref().filter(|_| !run.is_recorded).zip(Logs::for_call(context).ok()) {
@@ -129,6 +139,7 @@ fn call_of(step: &Step, refs: [Option<Ref>; 2], tab: Option<&TabId>) -> (String,
 struct StepRun<'a> {
     context: &'a Context,
     step: &'a Step,
+    exact: [Exact; 2],
     origin: Option<&'a str>,
     result: StepResult,
     /// Whether a failure is the tool's own.
@@ -141,8 +152,10 @@ impl StepRun<'_> {
         let browser = tab.iter().fold(self.context.browser().clone(), |browser, tab| browser.tab(tab.clone()));
         let mut tries = 0;
         let (found, draft) = loop {
-            let found =
-                [self.find(&browser, step.target.as_ref()).await?, self.find(&browser, step.onto.as_ref()).await?];
+            let found = [
+                self.find(&browser, step.target.as_ref(), self.exact[0]).await?,
+                self.find(&browser, step.onto.as_ref(), self.exact[1]).await?,
+            ];
             let (tool, arguments) =
                 call_of(step, found.each_ref().map(|each| each.as_ref().map(|it| it.0)), tab.as_ref());
             let draft = self.context.plan_own(&tool, arguments)?.await.unwrap_or_else(|error| Draft::failure(&error));
@@ -187,14 +200,14 @@ impl StepRun<'_> {
         Ok(self.result.tabs.len() > count)
     }
 
-    async fn find(&self, browser: &Browser, target: Option<&Description>) -> Result<Option<Candidate>> {
+    async fn find(&self, browser: &Browser, target: Option<&Description>, exact: Exact) -> Result<Option<Candidate>> {
         let Some(target) = target else { return Ok(None) };
         let (began, limit) = (Instant::now(), patience(self.context));
         let mut find = FindCandidates::new(target.clone());
         loop {
             let candidates = browser.run(find.clone()).await?.value.elements;
             let is_over = Instant::now() >= limit;
-            match matching::choose(target, &candidates) {
+            match matching::choose(target, exact, &candidates) {
                 Ok(found) if !matching::is_reworded(target, &found.1) => return Ok(Some(found.clone())),
                 Ok(found) if find.is_wide && (is_over || began.elapsed() >= WAIT_FOR_THE_ORIGINAL) => {
                     return Ok(Some(found.clone()));
@@ -251,6 +264,10 @@ impl StepRun<'_> {
                 }
                 _ => {}
             }
+        }
+        let tells_of_a_box = |effect: &Effect| matches!(effect, Effect::Checked(_) | Effect::StillChecked(_));
+        if then.checked.is_some() && pages.is_empty() && !effects.iter().any(tells_of_a_box) {
+            return Err(unmet("What it has clicked is no box".to_owned()));
         }
         match (dialog, then.dialog) {
             (Some(dialog), false) => {
@@ -315,7 +332,11 @@ fn is_at(pattern: &str, address: &str) -> bool {
     let mut own = url.path().rsplit('/').filter(|segment| !segment.is_empty());
     let wanted = Vec::from_iter(pattern.rsplit('/').filter(|segment| !segment.is_empty()));
     let fits = |(wanted, own): (&&str, Option<&str>)| {
-        own.is_some_and(|own| *wanted == "*" || **wanted == percent_decode_str(own).decode_utf8_lossy())
+        own.is_some_and(|own| match *wanted {
+            "*" => true,
+            Then::ANY_NUMBER => is_a_number(own),
+            wanted => wanted == percent_decode_str(own).decode_utf8_lossy(),
+        })
     };
     wanted.iter().map(|segment| (segment, own.next())).all(fits) && own.next().is_none()
 }

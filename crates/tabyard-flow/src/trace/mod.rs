@@ -9,7 +9,6 @@ use tabyard_core::outcome::Point;
 use tabyard_core::policy::displayed_url;
 use tabyard_tools::internal::{request_line, start_of};
 
-use crate::matching::in_words;
 use crate::record::{Picture, RecordedCall, Recording};
 
 const STYLE: &str = include_str!("../../page/style.css");
@@ -66,7 +65,7 @@ impl Recording {
 
     /// Every text of the page passes through here.
     fn text(&self, text: &str) -> String {
-        escape_html(&self.secrets.cleaned(text))
+        escape_html(&without_credentials(&self.secrets.cleaned(text)))
     }
 
     fn timeline_entry(&self, call: &RecordedCall, number: usize, longest: u64) -> String {
@@ -82,7 +81,7 @@ impl Recording {
         let arguments = shown_arguments(call);
         let named =
             ["step", "url", "selector", "text", "action", "path"].into_iter().find_map(|name| arguments[name].as_str());
-        let targets = Vec::from_iter(call.targets().map(|target| in_words(&target.description))).join(", ");
+        let targets = Vec::from_iter(call.targets().map(|target| target.description.to_string())).join(", ");
         let subject = self.secrets.cleaned(if targets.is_empty() { named.unwrap_or_default() } else { &targets });
         let failure = call.error.map(|code| format!(r#" <em>{code}</em>"#)).unwrap_or_default();
         let (tool, subject) = (self.text(&call.tool), self.text(&start_of(&subject, LONGEST_SUBJECT)));
@@ -111,7 +110,7 @@ impl Recording {
         let reply = String::from_iter(call.reply.iter().map(part));
         let requests =
             self.list("Requests", call.requests.iter().map(|it| (request_line(it, LONGEST_URL), it.has_failed())));
-        let errors = self.list("Errors", call.errors.iter().map(|error| (without_credentials(&error.text), true)));
+        let errors = self.list("Errors", call.errors.iter().map(|error| (error.text.clone(), true)));
         let (heading, at, time) = (
             self.heading(call, number),
             duration(call.started_ms.saturating_sub(start_ms)),
@@ -167,7 +166,7 @@ fn shown_arguments(call: &RecordedCall) -> Value {
     }
     if let Some(Value::String(url)) = arguments.get_mut("url") {
         let whole = tabyard_core::policy::parse_url(url).ok().filter(|parsed| parsed.password().is_some());
-        *url = without_credentials(&whole.map_or(url.clone(), |parsed| displayed_url(parsed.as_str())));
+        *url = whole.map_or(url.clone(), |parsed| displayed_url(parsed.as_str()));
     }
     arguments
 }

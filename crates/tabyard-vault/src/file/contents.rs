@@ -32,7 +32,7 @@ impl Contents {
                 added.known += 1;
                 continue;
             }
-            item.summary.handle = handles.take(&item.summary);
+            handles.give(&mut item.summary);
             index(&mut by_origin, self.items.len(), &item);
             added.new.push(item.summary.clone());
             self.items.push(item);
@@ -45,7 +45,7 @@ impl Contents {
             known.absorb(item);
             return known.summary.clone();
         }
-        item.summary.handle = Handles::of(&self.items).take(&item.summary);
+        Handles::of(&self.items).give(&mut item.summary);
         self.items.push_mut(item).summary.clone()
     }
 }
@@ -53,23 +53,30 @@ impl Contents {
 /// Names made from labels, so that a model can tell them apart.
 struct Handles {
     taken: HashSet<String>,
+    labels: HashSet<String>,
     last_numbers: HashMap<String, usize>,
 }
 
 impl Handles {
     fn of(items: &[Item]) -> Self {
-        Self { taken: items.iter().map(|item| item.summary.handle.clone()).collect(), last_numbers: HashMap::new() }
+        let (taken, labels) =
+            items.iter().map(|item| (item.summary.handle.clone(), item.summary.label.clone())).unzip();
+        Self { taken, labels, last_numbers: HashMap::new() }
     }
 
-    fn take(&mut self, Summary { label, kind, .. }: &Summary) -> String {
+    /// A label that another item has gets the number of its handle.
+    fn give(&mut self, Summary { handle, label, kind, .. }: &mut Summary) {
         let words = label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         let stem: String = words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(LONGEST_HANDLE).collect();
         let stem = if stem.is_empty() { kind.to_string() } else { stem };
-        let (number, mut handle) = (self.last_numbers.entry(stem.clone()).or_insert(1), stem.clone());
+        let number = self.last_numbers.entry(stem.clone()).or_insert(1);
+        handle.clone_from(&stem);
         while !self.taken.insert(handle.clone()) {
             *number += 1;
-            handle = format!("{stem}-{number}");
+            *handle = format!("{stem}-{number}");
         }
-        handle
+        if !self.labels.insert(label.clone()) {
+            *label = format!("{label} ({})", (*number).max(2));
+        }
     }
 }

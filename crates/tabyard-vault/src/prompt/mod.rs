@@ -3,9 +3,14 @@
 mod page;
 mod terminal;
 
+use std::time::Duration;
+
 pub(crate) use page::LoopbackPage;
 use tabyard_core::{Error, ErrorCode, Result, Secret, async_trait};
 pub use terminal::Terminal;
+
+/// How long a person has for a question.
+pub(crate) const PERSONS_TIME: Duration = Duration::from_mins(2);
 
 /// How a program asks its user. Neither the question nor the answers may pass through the model.
 #[async_trait]
@@ -63,4 +68,8 @@ pub(crate) fn nobody_to_ask(why: impl std::fmt::Display) -> Error {
 
 fn declined() -> Error {
     Error::new(ErrorCode::Blocked, "The user declined", "Do not ask again unless they say so")
+}
+
+pub(crate) fn unanswered() -> Error {
+    Error::new(ErrorCode::Timeout, "The user did not answer within two minutes", "Tell them, then call again")
 }

@@ -30,7 +30,7 @@ impl Prompt for Terminal {
 
 fn ask_now(Question { heading, blanks }: &Question) -> io::Result<Vec<Secret>> {
     let _turn = IN_USE.try_lock().map_err(|_| io::Error::other("an earlier question is still open"))?;
-    let mut lead = format!("{}\n", heading.replace(char::is_control, " "));
+    let mut lead = format!("{} (within two minutes)\n", heading.replace(char::is_control, " "));
     let ask = |blank: &super::Blank| {
         let shown = if blank.masked { 0 } else { usize::MAX };
         let config = ConfigBuilder::new().password_feedback_partial_mask('*', shown).build();

@@ -1,0 +1,128 @@
+//! What a site gets of a person's mouse, keys and clipboard.
+
+use serde_json::json;
+
+use super::person::Person;
+use super::{Viewer, view_of};
+use crate::support::{Agent, assert_has, assert_lacks, light, quiet};
+
+/// Each control is a band of 100 pixels.
+pub(super) const BANDS: &str = "<style>body { margin: 0 } input, select, button { display: block; box-sizing: border-box; width: 400px; height: 100px }</style>";
+
+#[tokio::test]
+async fn a_list_and_a_date_picker_give_the_site_what_was_picked() {
+    let page = format!(
+        "{BANDS}<form onsubmit=\"tell('sent-' + country.value + '-' + day.value); return false\">
+        <select id=country aria-label=Country><option>Austria<option disabled>Bhutan<optgroup label=America><option>Brazil<option>Canada</select>
+        <button>Send</button><input id=day type=date aria-label=Day onclick=showPicker()></form>"
+    );
+    for agent in [Agent::on(&page).await, Agent::in_full_on(&page).await] {
+        let (person, _view) = Person::in_control_of(&agent).await;
+        person.click_at(200, 50).await;
+        person.click("role=option[name=Canada]").await;
+        person.click_at(200, 250).await;
+        person.0.unobserved("type", json!({ "selector": "#picked", "text": "2027-03-14" })).await;
+        person.click("text=Set").await;
+        person.click_at(200, 150).await;
+        agent.site.told("sent-Canada-2027-03-14").await;
+
+        person.press("Shift+Tab Space").await;
+        person.sees("role=option[name=Brazil]").await;
+        person.press("b Enter Tab Enter").await;
+        agent.site.told("sent-Brazil-2027-03-14").await;
+        assert_eq!(agent.site.requests().iter().filter(|request| request.starts_with("told/")).count(), 2);
+    }
+}
+
+#[tokio::test]
+async fn a_press_lands_on_nothing_that_its_picture_did_not_show() {
+    let button = |fact: &str| format!("<button onclick=\"tell('{fact}')\">Go</button>");
+    let agent = Agent::light().await;
+    agent.site.serve("next", &*format!("{BANDS}{}", button("unseen")));
+    let (_view, url) = view_of(&agent.tools).await;
+    for (change, answer) in [
+        ("document.body.prepend(document.body.firstChild.cloneNode(true))", "changed there"),
+        ("location = 'next'", "changed there"),
+        ("list.showPicker()", r#""type":"picker""#),
+    ] {
+        let opener = format!("<button id=change onclick=\"{change}\">Change</button>");
+        agent.open(&*format!("{BANDS}{}<select id=list><option>Tea</select>{opener}", button("unseen"))).await;
+        let mut viewer = Viewer::at(&url).await;
+        viewer.picture().await;
+        agent.ok("click", json!({ "selector": "#change" })).await;
+        viewer.take_control().await;
+        for kind in ["down", "up"] {
+            let (at, delta) = (json!({ "x": 200, "y": 50 }), json!({ "x": 0, "y": 0 }));
+            viewer
+                .send(json!({ "type": "mouse", "kind": kind, "at": at, "count": 1, "modifiers": [], "delta": delta }))
+                .await;
+        }
+        viewer.told(answer).await;
+        viewer.send(json!({ "type": "resume" })).await;
+        assert_has(&agent.ok("snapshot", json!({})).await, "A person has had control");
+        assert_eq!(agent.site.hits("told/unseen"), 0, "{change}");
+    }
+}
+
+#[tokio::test]
+async fn pasted_and_composed_text_replaces_the_selection_and_a_copy_reaches_the_person() {
+    let field = |attributes: &str| format!("<input {attributes} oninput=\"tell(id + '-' + value)\">");
+    let fields = ["id=a value=new", "id=b value='old text'", "id=c autocomplete=cc-number"].map(field);
+    let agent = Agent::on(&format!("{BANDS}{}", fields.concat())).await;
+    let (_view, url) = view_of(&agent.tools).await;
+    // A browser of one session has a real clipboard.
+    let person = Person(Agent::with(quiet()).await).opening(&url).await;
+    person.take_control().await;
+    person.0.js("{ const write = navigator.clipboard.writeText.bind(navigator.clipboard); navigator.clipboard.writeText = (text) => write(text).then(() => (window.copied = text)) }").await;
+    person.click_at(300, 50).await;
+    person.press("Control+a Control+c").await;
+    person.until("window.copied === 'new'").await;
+    person.press("Tab Control+a Control+v").await;
+    agent.site.told("b-new").await;
+
+    person.press("ArrowLeft Shift+ArrowLeft").await;
+    person.send("Input.imeSetComposition", json!({ "text": "にほ", "selectionStart": 2, "selectionEnd": 2 })).await;
+    person.send("Input.insertText", json!({ "text": "日本" })).await;
+    agent.site.told("b-n%E6%97%A5%E6%9C%ACw").await;
+
+    person.press("Tab 4 2 Control+a Control+c").await;
+    person.sees("text=A sensitive field cannot be copied").await;
+    assert_eq!(person.0.js("window.copied").await, "new");
+}
+
+#[tokio::test]
+async fn a_person_types_no_secret_where_a_script_of_the_agents_may_listen() {
+    let agent = Agent::with(light()).await;
+    agent.open(&*format!("{BANDS}<input type=password autofocus onchange='tell(value.length)'>")).await;
+    agent.js("addEventListener('input', ({ data }) => tell('heard' + data))").await;
+    let (person, _view) = Person::in_control_of(&agent).await;
+    person.press("x").await;
+    person.sees("text=Reload the page, and type again").await;
+
+    person.click("#reload").await;
+    person.click_at(200, 50).await;
+    person.press("a b c Tab").await;
+    agent.site.told("3").await;
+    assert_lacks(&agent.site.requests().concat(), "heard");
+}
+
+#[tokio::test]
+async fn a_popup_is_followed_and_the_agent_hears_of_the_person_after_it_has_closed() {
+    let agent = Agent::in_full_on(&format!(
+        "{BANDS}<title>Shop</title><button onclick=\"window.open('login')\">Sign in</button>"
+    ))
+    .await;
+    agent.site.serve(
+        "login",
+        "<title>Login</title><script>onkeydown = () => (opener.document.body.append('Signed in'), close())</script>",
+    );
+    let (person, _view) = Person::in_control_of(&agent).await;
+    person.click_at(200, 50).await;
+    person.until("document.querySelector('#tabs [aria-current=true]').textContent === 'Login'").await;
+    person.press("y").await;
+    person.until("tabs.textContent === 'Shop'").await;
+    person.click("#resume").await;
+    let reply = agent.call("snapshot", json!({ "selector": "@e999" })).await;
+    assert!(reply.error.is_some() && reply.text.contains("A person has had control"), "{}", reply.text);
+    assert_has(&agent.outline(json!({})).await, "Signed in");
+}
