@@ -25,7 +25,7 @@ async fn the_guides_programs_work_with_core_and_local_alone() {
     let (home, site) = (Home::new(), Site::start().await);
     let dependency = |name: &str| format!("{name} = {{ path = {:?} }}", workspace().join("crates").join(name));
     let manifest = format!(
-        "[package]\nname = 'outsider'\nedition = '2024'\n[workspace]\n[profile.dev]\ndebug = false\n[dependencies]\n{}\n{}\n\
+        "[package]\nname = 'outsider'\nedition = '2024'\n[workspace]\n[profile.dev]\ndebug = false\ndebug-assertions = false\n[dependencies]\n{}\n{}\n\
         tokio = {{ version = '1', features = ['macros', 'rt-multi-thread'] }}",
         dependency("tabyard-core"),
         dependency("tabyard-local"),
@@ -128,7 +128,7 @@ impl BrowserSession for Calculator {
 async fn a_tool_that_the_backend_cannot_serve_is_not_listed() {
     let toolbox = Toolbox::new(Browser::with_config(Calculator, &Config::new()).unwrap());
     let names: Vec<_> = toolbox.definitions().into_iter().map(|tool| tool.name).collect();
-    assert_eq!(names, ["browser_evaluate", "browser_read_artifact", "browser_batch"]);
+    assert_eq!(names, ["browser_evaluate", "browser_read_artifact", "browser_batch", "browser_more"]);
     assert_eq!(toolbox.call("browser_evaluate", json!({ "expression": "1 + 1" })).await.error, None);
     assert_eq!(toolbox.call("browser_snapshot", json!({})).await.error, Some(ErrorCode::Unsupported));
 }

@@ -16,6 +16,7 @@ async fn each_way_to_embed_drives_a_page() {
     for (name, argument, code, words) in [
         ("minimal", url.as_str(), 0, "- heading \"Tea\""),
         ("one_backend", &url, 0, "# Tea"),
+        ("vendor_toolset", &url, 0, r#"{"functionResponse":{"name":"press_key""#),
         ("by_feature", "local", 0, "`local` is ready"),
         ("by_feature", "lokal", 1, "Did you mean `local`?"),
     ] {

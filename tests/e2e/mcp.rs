@@ -31,7 +31,7 @@ async fn the_official_sdk_lists_the_tools_and_orders_from_the_demo_shop() {
     let listed = String::from_utf8(output.stdout).unwrap().replace("browser_", "");
     let expected = "navigate back tabs tab_open tab_activate tab_close snapshot get_content extract click type fill_form press hover drag \
         select_option scroll wait_for_selector upload_file download evaluate events dialog get_cookies set_cookies \
-        clear_state screenshot resize read_artifact batch handoff more";
+        clear_state screenshot resize read_artifact batch more handoff";
     assert_eq!(listed.lines().collect::<Vec<_>>().join(" "), expected);
     assert_ordered(&shop);
 }

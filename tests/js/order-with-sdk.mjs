@@ -3,19 +3,10 @@
 
 import assert from 'node:assert/strict';
 
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { connect } from './connect.mjs';
 
 const [server, url, token] = process.argv.slice(2);
-const client = new Client({ name: 'shopper', version: '1' });
-await client.connect(
-  token
-    ? new StreamableHTTPClientTransport(new URL(server), {
-        requestInit: { headers: { authorization: `Bearer ${token}` } },
-      })
-    : new StdioClientTransport({ command: server, args: ['mcp'], env: process.env }),
-);
+const client = await connect(server, token);
 const { tools } = await client.listTools();
 
 async function call(name, parameters = {}) {

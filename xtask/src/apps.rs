@@ -5,12 +5,14 @@ use std::fs;
 use anyhow::{Context, Result};
 
 use crate::shell::{Run, program, root};
-use crate::{npm, setup, tests};
+use crate::{npm, python, setup, tests};
 
 const GITEA: &str = "gitea=1.25.5";
+const BITWARDEN: &str = "@bitwarden/cli@2026.9.0";
 const NSS: &str = "nss";
 const DJANGO: &str = "django==5.2.20";
 const JUPYTER: &str = "jupyterlab==4.7.0";
+const SDKS: &str = "anthropic==2.25.0 google-genai==3.12.0 mistralai==3.14.0 openai==3.77.0";
 
 pub(crate) fn run(filter: Option<String>) -> Result<()> {
     setup::browser()?;
@@ -21,15 +23,15 @@ pub(crate) fn run(filter: Option<String>) -> Result<()> {
             create.args([package, "-p"]).arg(tools.join(name)).run().context("it is installed with micromamba")?;
         }
     }
-    for (name, command, package) in [("jupyter", "jupyter-lab", JUPYTER), ("django", "django-admin", DJANGO)] {
-        let programs = tools.join(name).join("bin");
-        if !programs.join(command).exists() {
-            program("python3", "-m venv").arg(tools.join(name)).run()?;
-            program(programs.join("pip"), "install --quiet").arg(package).run()?;
-        }
+    for (name, packages) in [("jupyter", JUPYTER), ("django", DJANGO), ("sdks", SDKS)] {
+        python::install_in(name, &packages.replace(' ', "\n"))?;
     }
     let packages = npm::install("apps")?;
     bundle_widgets(&packages)?;
+    if !tools.join("bw/node_modules/.bin/bw").exists() {
+        let mut npm = program("npm", "install --ignore-scripts --no-audit --no-fund --prefix");
+        npm.arg(tools.join("bw")).arg(BITWARDEN).env("PATH", &packages.path).run()?;
+    }
     let filter = format!("apps::{}", filter.unwrap_or_default());
     tests::cargo_test("--test e2e -- --ignored --test-threads 1").arg(filter).env("PATH", packages.path).run()
 }

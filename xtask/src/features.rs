@@ -7,8 +7,20 @@ use crate::compile::Build;
 use crate::shell::{Run, cargo, program, root};
 
 /// The facade's features that are no backend.
-const OTHERS: [&str; 11] =
-    ["agent", "default", "flow", "host", "javascript", "live", "pdf", "python", "real_profile", "tools", "vault"];
+const OTHERS: [&str; 12] = [
+    "agent",
+    "default",
+    "flow",
+    "host",
+    "javascript",
+    "live",
+    "pdf",
+    "python",
+    "real_profile",
+    "tools",
+    "toolsets",
+    "vault",
+];
 
 pub(crate) fn of(package: &str) -> Result<Vec<String>> {
     let metadata: Value = serde_json::from_str(&cargo("metadata --no-deps --format-version 1").read()?)?;

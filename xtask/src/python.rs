@@ -11,12 +11,18 @@ const PACKAGE: &str = "crates/tabyard-script/python";
 
 /// Installs them where `tests/e2e/python.rs` looks, and gives the folder of their programs.
 pub(crate) fn install() -> Result<PathBuf> {
-    let (folder, list) = (root().join("target/tools/python"), root().join("tests/python/requirements.txt"));
-    let (wanted, installed) = (fs::read(&list)?, folder.join("installed.txt"));
-    if fs::read(&installed).ok().as_ref() != Some(&wanted) {
+    install_in("python", &fs::read_to_string(root().join("tests/python/requirements.txt"))?)
+}
+
+/// Makes an environment of this name with these requirements, unless it is there.
+pub(crate) fn install_in(name: &str, requirements: &str) -> Result<PathBuf> {
+    let folder = root().join("target/tools").join(name);
+    let installed = folder.join("installed.txt");
+    if fs::read_to_string(&installed).ok().as_deref() != Some(requirements) {
         program("python3", "-m venv --clear").arg(&folder).run().context("the tests need Python 3 with venv")?;
-        program(folder.join("bin/python"), "-m pip install --quiet --requirement").arg(list).run()?;
-        fs::write(installed, wanted)?;
+        // Compiling every module of the SDKs takes longer than the tests that import a few.
+        program(folder.join("bin/python"), "-m pip install --quiet --no-compile").args(requirements.lines()).run()?;
+        fs::write(installed, requirements)?;
     }
     Ok(folder.join("bin"))
 }

@@ -8,9 +8,9 @@ use tabyard_tools::Toolbox;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
-use crate::agent_loop::{AgentLoop, Log};
+use crate::agent_loop::{AgentLoop, CHECK, Log};
+use crate::client::{Client, Server};
 use crate::hold::Holds;
-use crate::openai::OpenAi;
 use crate::quota::{QueueSlot, Quota, user_of};
 use crate::report::RunEnd;
 use crate::settings::{Limits, MODEL};
@@ -38,8 +38,7 @@ impl Agent {
 
     /// The model and the limits in the settings.
     pub fn from_config(config: &Config) -> Result<Self> {
-        config.require(&MODEL)?;
-        Self::new(OpenAi::from_config(config)?, config)
+        Self::new(Client::new(Server::of(config.require(&MODEL)?, config)?, config)?, config)
     }
 
     /// Queues a run with these tools, in a session of its own. Only a wrong task or a full queue is an error:
@@ -56,6 +55,9 @@ impl Agent {
                 return Ok(run);
             }
         };
+        for check in &checked.checks {
+            toolbox.for_programs().validate(CHECK, check.clone()).await?;
+        }
         let own = root.session(&run.id);
         let browser = own.scoped(own.scope().clone().user(task.user.or_else(|| root.scope().user.clone())));
         let slot = self.quota.enqueue(user_of(&browser)).await?;

@@ -8,8 +8,8 @@ use tabyard_core::{ActionKind, Config, Error, ErrorCode, Result, named};
 use tabyard_tools::{Choice, Context, DEFAULT_LIMIT, Draft, Job, Reach, Tool, within};
 use tokio::time::{Instant, timeout_at};
 
-use crate::openai::OpenAi;
-use crate::settings::{LOCAL_KEY, LOCAL_URL, MODEL, VISION_MODEL, VISION_PROVIDER, VisionProvider};
+use crate::client::{Client, Server};
+use crate::settings::{LOCAL_URL, MODEL, VISION_MODEL, VISION_PROVIDER, VisionProvider};
 use crate::{Fidelity, Message, Model, Prompt};
 
 tabyard_tools::register_tools!(Analyze);
@@ -104,22 +104,23 @@ impl Tool for Analyze {
 }
 
 impl Analyze {
-    /// The server to ask, and the model's name there.
-    fn client(&self, config: &Config) -> Result<(OpenAi, Option<String>)> {
+    /// The client for the provider, and the model that the call names.
+    fn client(&self, config: &Config) -> Result<(Client, Option<String>)> {
         let usual = if config.is_set(&LOCAL_URL) { VisionProvider::Local } else { VisionProvider::OpenAi };
-        let model = self.model.clone().filter(|name| !name.is_empty()).or(config.get(&VISION_MODEL)?);
-        match Choice::or(self.provider, config.get(&VISION_PROVIDER)?.unwrap_or(usual)) {
-            VisionProvider::Local => {
-                Ok((OpenAi::at(config.require(&LOCAL_URL)?, config.get(&LOCAL_KEY)?, config)?, model))
-            }
-            VisionProvider::OpenAi => {
-                Ok((OpenAi::from_config(config)?, Some(model.map_or_else(|| config.require(&MODEL), Ok)?)))
-            }
-        }
+        let asked = self.model.clone().filter(|name| !name.is_empty());
+        let set = config.get(&VISION_MODEL)?.or(config.get(&MODEL)?);
+        let server = match (Choice::or(self.provider, config.get(&VISION_PROVIDER)?.unwrap_or(usual)), set) {
+            (VisionProvider::Local, set) => Server::for_local_vision(set, config)?,
+            (VisionProvider::OpenAi, Some(model)) => Server::of(model, config)?,
+            // The call's own name is then one of OpenAI's.
+            (VisionProvider::OpenAi, None) if asked.is_some() => Server::of(String::new(), config)?,
+            (VisionProvider::OpenAi, None) => Server::of(config.require(&MODEL)?, config)?,
+        };
+        Ok((Client::new(server, config)?, asked))
     }
 }
 
-async fn ask(context: &Context, client: &OpenAi, prompt: &Prompt) -> Result<Draft> {
+async fn ask(context: &Context, client: &Client, prompt: &Prompt) -> Result<Draft> {
     #[derive(Serialize)]
     struct Analysis {
         answer: Value,
@@ -127,6 +128,7 @@ async fn ask(context: &Context, client: &OpenAi, prompt: &Prompt) -> Result<Draf
     }
 
     let answer = client.answer(prompt).await?;
+    answer.require_whole()?;
     let words = context.browser().redact(answer.text.trim());
     let unusable = |message| Error::new(ErrorCode::ProviderError, message, "Ask again, or ask another model");
     let (value, name) = match () {

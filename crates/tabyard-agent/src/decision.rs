@@ -5,6 +5,7 @@ use tabyard_core::internal::nearest;
 use tabyard_tools::Toolbox;
 use tabyard_tools::internal::start_of;
 
+use crate::answer_schema::AnswerSchema;
 use crate::report::RunEnd;
 use crate::{Answer, Offer, StopReason, ToolCall};
 
@@ -30,6 +31,7 @@ pub(crate) const WITHHELD: &[&str] = &[
 ];
 /// Each step is on the active tab and is followed by its page, without pictures. Small models fill in all they are offered.
 const NEEDLESS: [&str; 4] = ["includeImage", "observe", "targetId", "timeoutMs"];
+pub(crate) const DATA: &str = "data";
 const NOTE: &str = "note";
 const LONGEST_NOTE: usize = 500;
 /// An answer full of braces must not cost a parse for each.
@@ -45,10 +47,9 @@ pub(crate) struct Decision {
     pub(crate) note: String,
     /// Set if the call is to finish.
     pub(crate) ending: Option<RunEnd>,
-    pub(crate) has_further_calls: bool,
 }
 
-pub(crate) fn offers(toolbox: &Toolbox) -> Vec<Offer> {
+pub(crate) fn offers(toolbox: &Toolbox, schema: Option<&AnswerSchema>) -> Vec<Offer> {
     let tools = toolbox.definitions().into_iter().map(|mut tool| {
         let required = tool.input_schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
         if let Some(Value::Object(parameters)) = tool.input_schema.get_mut("properties") {
@@ -57,7 +58,7 @@ pub(crate) fn offers(toolbox: &Toolbox) -> Vec<Offer> {
         }
         Offer { name: tool.name, description: tool.description, parameters: tool.input_schema.into() }
     });
-    let finish = Offer {
+    let mut finish = Offer {
         name: FINISH.to_owned(),
         description: "Ends the task. `result` is all that the user reads: the answer, or what stands in the way."
             .into(),
@@ -70,6 +71,10 @@ pub(crate) fn offers(toolbox: &Toolbox) -> Vec<Offer> {
             "required": ["outcome", "result"],
         }),
     };
+    if let Some(schema) = schema {
+        finish.description += " With completed, also give the answer as `data`.";
+        schema.add_to(&mut finish.parameters, DATA);
+    }
     tools.chain([finish]).collect()
 }
 
@@ -90,12 +95,7 @@ impl Decision {
         let note = arguments.shift_remove(NOTE);
         let note = start_of(note.as_ref().and_then(Value::as_str).unwrap_or(aside).trim(), LONGEST_NOTE);
         let ending = (call.name == FINISH).then(|| ending_of(&arguments)).transpose()?;
-        Ok(Self {
-            call: ToolCall::new(call.name, arguments.into()),
-            note,
-            ending,
-            has_further_calls: answer.calls.len() > 1,
-        })
+        Ok(Self { call: ToolCall::new(call.name, arguments.into()), note, ending })
     }
 
     /// The call as the model is shown it again.
@@ -136,7 +136,7 @@ fn ending_of(arguments: &Map<String, Value>) -> Result<RunEnd, String> {
         .into_iter()
         .find(|(name, _)| name.eq_ignore_ascii_case(named.trim()))
         .ok_or("`finish` needs an `outcome` of completed, gave_up or needs_human")?;
-    match arguments.get("result") {
+    match arguments.get("result").or(arguments.get(DATA)) {
         None | Some(Value::Null) => Err("`finish` needs a `result`".to_owned()),
         Some(Value::String(words)) => Ok(reason.because(words)),
         Some(data) => Ok(reason.because(data)),

@@ -20,11 +20,12 @@
 mod agent;
 mod agent_loop;
 mod analyze;
+mod answer_schema;
+mod client;
 mod decision;
 mod hold;
 mod memory;
 mod model;
-mod openai;
 mod quota;
 mod report;
 mod run;
@@ -33,7 +34,7 @@ mod task;
 mod tool;
 
 pub use agent::Agent;
-pub use model::{Answer, Fidelity, Message, Model, Offer, Prompt, ToolCall};
+pub use model::{Answer, Fidelity, Message, Model, Offer, Prompt, Shortfall, ToolCall};
 pub use report::{Entry, Report, StopReason, Usage};
 pub use run::{Phase, Run, Status};
 pub use task::Task;

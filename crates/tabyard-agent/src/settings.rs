@@ -23,6 +23,13 @@ named! {
 }
 
 named! {
+    pub(crate) enum OpenAiApi {
+        Chat = "chat",
+        Responses = "responses",
+    }
+}
+
+named! {
     pub(crate) enum VisionProvider {
         OpenAi = "openai_vision",
         Local = "local_vision",
@@ -31,25 +38,61 @@ named! {
 
 pub(crate) static MODEL: Setting<String> = Setting::new(
     "agent.model",
-    "The model that does tasks. With it, `browser_agent` and `browser_analyze` are listed.",
+    "The model that does tasks, as NAME or VENDOR/NAME. With it, `browser_agent` and `browser_analyze` are listed.",
 )
 .env(&["TABYARD_MODEL"]);
-pub(crate) static BASE_URL: Setting<Url> =
-    Setting::new("agent.base_url", "The OpenAI-compatible API, up to `/chat/completions`.")
-        .env(&["OPENAI_BASE_URL"])
-        .default_value("https://api.openai.com/v1");
+pub(crate) static BASE_URL: Setting<Url> = Setting::new(
+    "agent.base_url",
+    "OpenAI's API, or a compatible one up to `/chat/completions`, which then gets every model.",
+)
+.env(&["OPENAI_BASE_URL"])
+.default_value("https://api.openai.com/v1");
 pub(crate) static API_KEY: Setting<Secret> =
     Setting::new("agent.api_key", "Its key, if it needs one.").env(&["OPENAI_API_KEY"]);
+pub(crate) static API: Setting<OpenAiApi> = Setting::new(
+    "agent.api",
+    "Which API is spoken there. By default Responses to OpenAI, and chat completions to others.",
+)
+.env(&["TABYARD_AGENT_API"]);
+pub(crate) static ANTHROPIC_URL: Setting<Url> = Setting::new("anthropic.base_url", "Where `anthropic/NAME` is asked.")
+    .env(&["ANTHROPIC_BASE_URL"])
+    .default_value("https://api.anthropic.com");
+pub(crate) static ANTHROPIC_KEY: Setting<Secret> =
+    Setting::new("anthropic.api_key", "Its key.").env(&["ANTHROPIC_API_KEY"]);
+pub(crate) static GEMINI_URL: Setting<Url> = Setting::new("gemini.base_url", "Where `gemini/NAME` is asked.")
+    .env(&["GOOGLE_GEMINI_BASE_URL"])
+    .default_value("https://generativelanguage.googleapis.com");
+pub(crate) static GEMINI_KEY: Setting<Secret> =
+    Setting::new("gemini.api_key", "Its key.").env(&["GEMINI_API_KEY", "GOOGLE_API_KEY"]);
+pub(crate) static DEEPSEEK_URL: Setting<Url> = Setting::new("deepseek.base_url", "Where `deepseek/NAME` is asked.")
+    .env(&["TABYARD_DEEPSEEK_URL"])
+    .default_value("https://api.deepseek.com");
+pub(crate) static DEEPSEEK_KEY: Setting<Secret> =
+    Setting::new("deepseek.api_key", "Its key.").env(&["DEEPSEEK_API_KEY"]);
+pub(crate) static MISTRAL_URL: Setting<Url> = Setting::new("mistral.base_url", "Where `mistral/NAME` is asked.")
+    .env(&["TABYARD_MISTRAL_URL"])
+    .default_value("https://api.mistral.ai/v1");
+pub(crate) static MISTRAL_KEY: Setting<Secret> = Setting::new("mistral.api_key", "Its key.").env(&["MISTRAL_API_KEY"]);
+pub(crate) static OPENROUTER_URL: Setting<Url> =
+    Setting::new("openrouter.base_url", "Where `openrouter/NAME` is asked.")
+        .env(&["TABYARD_OPENROUTER_URL"])
+        .default_value("https://openrouter.ai/api/v1");
+pub(crate) static OPENROUTER_KEY: Setting<Secret> =
+    Setting::new("openrouter.api_key", "Its key.").env(&["OPENROUTER_API_KEY"]);
+pub(crate) static OLLAMA_URL: Setting<Url> = Setting::new("ollama.base_url", "Where `ollama/NAME` is asked.")
+    .env(&["TABYARD_OLLAMA_URL"])
+    .default_value("http://localhost:11434/v1");
 pub(crate) static TOOL_CALLS: Setting<ToolCalls> = Setting::new(
     "agent.tool_calls",
     "How the model names a tool: by the API's tool calls, as JSON that the server holds to a schema, or as JSON in plain text.",
 )
 .env(&["TABYARD_AGENT_TOOL_CALLS"])
 .default_value("native");
-pub(crate) static ANSWER_TOKENS: Setting<NonZeroU32> =
-    Setting::new("agent.answer_tokens", "The most tokens in one answer, reasoning included.")
-        .env(&["TABYARD_AGENT_ANSWER_TOKENS"])
-        .default_value("4096");
+pub(crate) static ANSWER_TOKENS: Setting<NonZeroU32> = Setting::new(
+    "agent.answer_tokens",
+    "The most tokens in one answer, reasoning included. By default 4,096 with chat completions, else 16,000.",
+)
+.env(&["TABYARD_AGENT_ANSWER_TOKENS"]);
 static PAGE_CHARS: Setting<NonZeroU16> =
     Setting::new("agent.page_chars", "How many characters of a page, and of the latest reply, the model is shown.")
         .env(&["TABYARD_AGENT_PAGE_CHARS"])
@@ -80,6 +123,9 @@ static RUNS_PER_USER: Setting<NonZeroU16> = Setting::new("agent.runs_per_user", 
 static INPUT_PRICE: Setting<Price> =
     Setting::new("agent.input_price", "What a million tokens of input cost. With both prices, a run reports its cost.")
         .env(&["TABYARD_AGENT_INPUT_PRICE"]);
+static CACHED_PRICE: Setting<Price> =
+    Setting::new("agent.cached_price", "What a million tokens of cached input cost. By default, as other input.")
+        .env(&["TABYARD_AGENT_CACHED_PRICE"]);
 static OUTPUT_PRICE: Setting<Price> =
     Setting::new("agent.output_price", "What a million tokens of output cost.").env(&["TABYARD_AGENT_OUTPUT_PRICE"]);
 
@@ -100,6 +146,18 @@ tabyard_core::register_settings!(
     MODEL,
     BASE_URL,
     API_KEY,
+    API,
+    ANTHROPIC_URL,
+    ANTHROPIC_KEY,
+    GEMINI_URL,
+    GEMINI_KEY,
+    DEEPSEEK_URL,
+    DEEPSEEK_KEY,
+    MISTRAL_URL,
+    MISTRAL_KEY,
+    OPENROUTER_URL,
+    OPENROUTER_KEY,
+    OLLAMA_URL,
     TOOL_CALLS,
     ANSWER_TOKENS,
     PAGE_CHARS,
@@ -111,6 +169,7 @@ tabyard_core::register_settings!(
     MAX_RUNS,
     RUNS_PER_USER,
     INPUT_PRICE,
+    CACHED_PRICE,
     OUTPUT_PRICE,
     VISION_PROVIDER,
     VISION_MODEL,
@@ -129,13 +188,24 @@ pub(crate) struct Limits {
     pub(crate) daily_steps: u32,
     pub(crate) runs: usize,
     pub(crate) runs_per_user: usize,
-    prices: Option<(Price, Price)>,
+    prices: Option<Prices>,
+}
+
+/// For a million tokens each.
+#[derive(Debug, Clone, Copy)]
+struct Prices {
+    input: Price,
+    cached: Price,
+    output: Price,
 }
 
 impl Limits {
     pub(crate) fn read(config: &Config) -> Result<Self> {
         let is_priced = config.is_set(&INPUT_PRICE) || config.is_set(&OUTPUT_PRICE);
-        let prices = || Ok((config.require(&INPUT_PRICE)?, config.require(&OUTPUT_PRICE)?));
+        let prices = || {
+            let (input, output) = (config.require(&INPUT_PRICE)?, config.require(&OUTPUT_PRICE)?);
+            Ok(Prices { input, cached: config.get(&CACHED_PRICE)?.unwrap_or(input), output })
+        };
         Ok(Self {
             page_chars: config.require(&PAGE_CHARS)?.get().into(),
             timeout: config.require(&TIMEOUT)?,
@@ -154,8 +224,10 @@ impl Limits {
     }
 
     pub(crate) fn cost(&self, usage: Usage) -> Option<f64> {
-        let (Price(input), Price(output)) = self.prices?;
-        Some((usage.input_tokens as f64 * input + usage.output_tokens as f64 * output) / 1e6)
+        let Prices { input, cached, output } = self.prices?;
+        let fresh = usage.input_tokens.saturating_sub(usage.cached_tokens);
+        let items = [(fresh, input), (usage.cached_tokens, cached), (usage.output_tokens, output)];
+        Some(items.into_iter().map(|(tokens, Price(price))| tokens as f64 * price).sum::<f64>() / 1e6)
     }
 }
 

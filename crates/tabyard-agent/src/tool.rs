@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use tabyard_core::internal::lock;
 use tabyard_core::{ActionKind, Config, Error, ErrorCode, Result, Scope, named};
 use tabyard_tools::{Choice, Context, DEFAULT_LIMIT, Draft, Job, Reach, Tool, Toolbox, within};
@@ -44,6 +44,10 @@ struct AgentTool {
     vars: Option<BTreeMap<String, String>>,
     model: Option<String>,
     max_steps: Option<u32>,
+    /// A JSON Schema that the answer must fit.
+    schema: Option<Map<String, Value>>,
+    /// What must hold at the end, each as the arguments of browser_assert: text, url, selector.
+    expect: Option<Vec<Map<String, Value>>>,
     /// Default: the latest run.
     run_id: Option<String>,
     /// How long `status` waits. Default 25000.
@@ -68,7 +72,7 @@ impl Tool for AgentTool {
     const USAGE: Option<&str> = Some("agent action task");
 
     fn missing(config: &Config) -> Option<Error> {
-        let hint = "Have the user set TABYARD_MODEL, with OPENAI_API_KEY or OPENAI_BASE_URL";
+        let hint = "Have the user set TABYARD_MODEL, with its vendor's key or OPENAI_BASE_URL";
         (!config.is_set(&MODEL)).then(|| Error::new(ErrorCode::Unsupported, "No model is set for an agent", hint))
     }
 
@@ -109,6 +113,8 @@ impl AgentTool {
         let mut task = self.vars.into_iter().flatten().fold(task, |task, (name, value)| task.var(name, value));
         [task.url, task.model] = [self.url, self.model].map(|given| given.filter(|text| !text.is_empty()));
         task.max_steps = self.max_steps;
+        task.schema = self.schema.filter(|schema| !schema.is_empty()).map(Into::into);
+        task.checks = self.expect.into_iter().flatten().map(Into::into).collect();
         task
     }
 }

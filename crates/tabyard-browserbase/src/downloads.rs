@@ -1,8 +1,12 @@
-//! Browserbase's copies of a session's downloads, which come as one zip archive.
+//! Browserbase's copies of a session's downloads.
+//!
+//! Its SDK fetches them as one zip archive, by a route that its API's description has dropped. The routes for single
+//! files have not been open to every account, so they come second.
 
 use std::io::{Cursor, Read};
 use std::time::Duration;
 
+use serde::Deserialize;
 use tabyard_core::action::MAX_FILE_BYTES;
 use tabyard_core::{Error, ErrorCode, Result, async_trait};
 use tabyard_hosted::{Api, DownloadStore, Method};
@@ -11,6 +15,7 @@ use zip::ZipArchive;
 use crate::api::refusal;
 
 const LARGEST_ARCHIVE: usize = 512 << 20;
+const LONGEST_LIST: &str = "100";
 /// Nothing announces that a copy has arrived.
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -19,6 +24,18 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 pub(crate) struct Downloads {
     pub(crate) api: Api,
     pub(crate) session: String,
+}
+
+#[derive(Deserialize)]
+struct Listing {
+    downloads: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listed {
+    id: String,
+    created_at: String,
 }
 
 #[async_trait]
@@ -30,18 +47,37 @@ impl DownloadStore for Downloads {
     async fn fetch(&self, name: &str, earlier: usize) -> Result<Vec<u8>> {
         let mut pause = FIRST_PAUSE;
         loop {
-            let call = self.api.call(Method::GET, &["v1", "sessions", &self.session, "downloads"]);
-            let archive = call.accept("application/zip", LARGEST_ARCHIVE).send().await?.success(refusal)?.into_bytes();
-            let found = extract(archive, name, earlier).map_err(|error| {
-                let message = format!("Browserbase's archive of downloads cannot be read: {error}");
-                Error::new(ErrorCode::ProviderError, message, "Ask for the download again, without a selector")
-            })?;
-            if let Some(bytes) = found {
+            if let Some(bytes) = self.look_in_archive(name, earlier).await? {
                 return Ok(bytes);
             }
             tokio::time::sleep(pause).await;
             pause = LONGEST_PAUSE.min(pause * 2);
         }
+    }
+}
+
+impl Downloads {
+    async fn look_in_archive(&self, name: &str, earlier: usize) -> Result<Option<Vec<u8>>> {
+        let call = self.api.call(Method::GET, &["v1", "sessions", &self.session, "downloads"]);
+        let reply = call.accept("application/zip", LARGEST_ARCHIVE).send().await?;
+        if matches!(reply.status(), 404 | 410) {
+            return self.look_in_list(name, earlier).await;
+        }
+        extract(reply.success(refusal)?.into_bytes(), name, earlier).map_err(|error| {
+            let message = format!("Browserbase's archive of downloads cannot be read: {error}");
+            Error::new(ErrorCode::ProviderError, message, "Ask for the download again, without a selector")
+        })
+    }
+
+    async fn look_in_list(&self, name: &str, earlier: usize) -> Result<Option<Vec<u8>>> {
+        let call = self.api.call(Method::GET, &["v1", "downloads"]).query("sessionId", &self.session);
+        let reply = call.query("filename", name).query("limit", LONGEST_LIST).send().await?;
+        let Listing { mut downloads } = reply.success(refusal)?.read()?;
+        downloads.sort_by(|one, other| one.created_at.cmp(&other.created_at));
+        let Some(Listed { id, .. }) = downloads.get(earlier) else { return Ok(None) };
+        let call = self.api.call(Method::GET, &["v1", "downloads", id]);
+        let reply = call.accept("application/octet-stream", MAX_FILE_BYTES as usize + 1).send().await?;
+        Ok(Some(reply.success(refusal)?.into_bytes()))
     }
 }
 

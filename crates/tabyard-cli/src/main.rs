@@ -1,5 +1,6 @@
 //! The `tabyard` command. It uses only the library's public API.
 
+mod clients;
 #[cfg(feature = "real_profile")]
 mod close_profile;
 #[cfg(all(feature = "cdp", feature = "local"))]
@@ -15,6 +16,7 @@ mod input;
 mod install;
 mod live;
 mod mcp;
+mod output;
 #[cfg(any(feature = "controller", feature = "real_profile", all(feature = "cdp", feature = "local")))]
 mod prompt;
 mod reference;
@@ -26,6 +28,7 @@ mod run;
 #[cfg(feature = "serve")]
 mod serve;
 mod shell;
+mod skill;
 mod states;
 mod system;
 #[cfg(feature = "vault")]
@@ -72,7 +75,10 @@ enum Command {
         inherit: bool,
     },
     /// Print a one-page guide to the shell commands, for an agent
-    Skill,
+    Skill {
+        #[command(subcommand)]
+        command: Option<skill::Command>,
+    },
     /// Print a script that completes commands in this shell
     Completions {
         /// Which one
@@ -170,12 +176,12 @@ async fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Run(options) => return run::run(options, config?).await,
         #[cfg(feature = "flow")]
         Command::Flow(command) => return command.run(config?, settings.caller()?).await,
-        Command::Mcp(options) => mcp::serve(config?, options).await?,
+        Command::Mcp(options) => mcp::run(options, config).await?,
         #[cfg(feature = "serve")]
         Command::Serve(options) => serve::run(options, config?, settings.caller()?).await?,
         Command::Host { inherit: true } => shell::host::be(config?).await?,
         Command::Host { inherit: false } => print(shell::host::start(&config?).await?.0.socket().display().to_string()),
-        Command::Skill => print(include_str!("skill.md").trim_end().to_owned()),
+        Command::Skill { command } => print(skill::run(command)?),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut command_line(), "tabyard", &mut script);

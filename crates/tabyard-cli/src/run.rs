@@ -1,11 +1,14 @@
 //! `tabyard run`: one task for the agent, in this process.
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use serde_json::{Value, json};
 use tabyard::agent::{Agent, Entry, Phase, Report, Run, Status, StopReason, Task};
-use tabyard::tools::Toolbox;
+use tabyard::tools::{Toolbox, read_json};
 use tabyard::{Config, Error, Result};
 
+use crate::input::read_text;
 use crate::system::told_to_end;
 use crate::{live, plain, print, tell};
 
@@ -16,7 +19,7 @@ pub(crate) struct Options {
     /// The page to begin on
     #[arg(long)]
     url: Option<String>,
-    /// The model's name [env: TABYARD_MODEL]
+    /// The model, such as anthropic/NAME [env: TABYARD_MODEL]
     #[arg(long)]
     model: Option<String>,
     /// The most steps to take [default: 50]
@@ -25,6 +28,12 @@ pub(crate) struct Options {
     /// A value for the task. The model sees it
     #[arg(long = "var", value_name = "NAME=VALUE")]
     vars: Vec<String>,
+    /// A file with the JSON Schema that the answer must fit. The answer is then printed as JSON
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// What must hold at the end: text=WORDS, url=GLOB, selector=SELECTOR, or the arguments of `assert` as JSON
+    #[arg(long, value_name = "CHECK")]
+    expect: Vec<String>,
     /// Print the whole report as JSON
     #[arg(long)]
     json: bool,
@@ -72,6 +81,9 @@ pub(crate) async fn run(options: Options, config: Config) -> Result<ExitCode> {
 impl Options {
     fn task(&self) -> Result<Task> {
         let task = self.url.iter().fold(Task::new(&self.task), Task::url);
+        let task = self.schema.as_deref().map(read_schema).transpose()?.into_iter().fold(task, Task::schema);
+        let task =
+            self.expect.iter().try_fold(task, |task, check| read_check(check).map(|check| task.expect(check)))?;
         self.vars.iter().try_fold(task, |task, var| match var.split_once('=') {
             Some((name, value)) => Ok(task.var(name.trim(), value)),
             None => Err(Error::invalid("A `--var` has no `=`", "Write it as --var NAME=VALUE")),
@@ -83,12 +95,31 @@ impl Options {
         let cost = cost.map(|cost| format!(", costing {cost:.4}")).unwrap_or_default();
         let (input, output, about) =
             (usage.input_tokens, usage.output_tokens, if usage.estimated { "about " } else { "" });
-        tell(&format!("{stop_reason} after {steps} step(s), with {about}{input} tokens in and {output} out{cost}."));
+        let cached = if usage.cached_tokens > 0 { format!(" ({} cached)", usage.cached_tokens) } else { String::new() };
+        tell(&format!(
+            "{stop_reason} after {steps} step(s), with {about}{input} tokens in{cached} and {output} out{cost}."
+        ));
         match stop_reason {
-            _ if self.json => print(serde_json::json!(report).to_string()),
+            _ if self.json => print(json!(report).to_string()),
             StopReason::Completed => print(plain(&report.final_result)),
             _ => tell(&plain(&report.final_result)),
         }
+    }
+}
+
+fn read_schema(path: &Path) -> Result<Value> {
+    read_json("The schema", read_text(path)?.trim_start_matches('\u{feff}').as_bytes(), "Correct the file")
+}
+
+fn read_check(given: &str) -> Result<Value> {
+    match given.split_once('=').map(|(name, value)| (name.trim(), value)) {
+        _ if given.trim_start().starts_with('{') => serde_json::from_str(given)
+            .map_err(|error| Error::invalid(format!("An `--expect` is not JSON: {error}"), "Put it in single quotes")),
+        Some((name @ ("text" | "url" | "selector"), value)) => Ok(json!({ name: value })),
+        _ => Err(Error::invalid(
+            "An `--expect` is no check",
+            r##"Write text=WORDS, url=GLOB, selector=SELECTOR, or JSON such as {"selector": "#cart li", "count": 2}"##,
+        )),
     }
 }
 

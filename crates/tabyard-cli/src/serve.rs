@@ -2,6 +2,7 @@
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::Request;
@@ -9,6 +10,7 @@ use axum::http::{Method, StatusCode, header};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
+use rmcp::ServerHandler;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tabyard::config::Setting;
@@ -19,9 +21,11 @@ use tokio::net::TcpListener;
 use crate::ending::until_told_to_end;
 use crate::live;
 use crate::mcp::incoming::{Incoming, MAX_MESSAGE_BYTES};
-use crate::mcp::{FolderFlag, Server, ToolsFlag};
+use crate::mcp::{FolderFlag, LongCalls, Server, ToolsFlag};
 
 const SHORTEST_TOKEN: usize = 16;
+/// How long a client is remembered. Some do not connect again when they are told that they have been forgotten.
+const IDLE_CLIENT: Duration = Duration::from_hours(7 * 24);
 
 static PORT: Setting<u16> = Setting::new("serve.port", "The loopback port of `tabyard serve`. With 0, any free one.")
     .env(&["TABYARD_SERVE_PORT"])
@@ -55,7 +59,8 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
     let host = Arc::new(Host::new(&address).with_notifier(live::local_notifier()));
     let listener = Listener::claim(&address).await?;
     let (toolbox, shared_host) = (host.stand_by(&caller).await?, Some((host.clone(), caller)));
-    let server = move || Ok(Server::new(toolbox.clone(), shared_host.clone(), folder.clone()));
+    let long_calls = Arc::new(LongCalls::from_config(&config)?);
+    let server = move || Ok(Server::new(toolbox.clone(), shared_host.clone(), folder.clone(), long_calls.clone()));
 
     let taken = |error| {
         Error::new(ErrorCode::Unavailable, format!("Port {port} cannot be used: {error}"), "Give another with --port")
@@ -69,13 +74,9 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
     let view_opener = live::view_opener(move || shown.toolboxes());
     options.view.announce(&view_opener, &config).await?;
 
-    // No origin is listed, so that no web page gets in. The `Host` header must name loopback.
-    let http_config = StreamableHttpServerConfig::default()
-        .enforce_origin_validation()
-        .with_max_request_body_bytes(MAX_MESSAGE_BYTES);
-    let service = StreamableHttpService::new(server, Arc::new(LocalSessionManager::default()), http_config);
     let guard = from_fn(move |request, next| require_token(token.clone(), request, next));
-    let routes = axum::Router::new().route_service("/mcp", service).layer(from_fn(require_message)).layer(guard);
+    let routes =
+        axum::Router::new().route_service("/mcp", service(server)).layer(from_fn(require_message)).layer(guard);
     let serving = async {
         tokio::select! {
             () = host.serve(listener, &view_opener) => {}
@@ -83,6 +84,18 @@ pub(crate) async fn run(options: Options, config: Config, caller: Caller) -> Res
         }
     };
     until_told_to_end(config, serving, host.close()).await
+}
+
+fn service<S: ServerHandler>(
+    server: impl Fn() -> std::io::Result<S> + Send + Sync + 'static,
+) -> StreamableHttpService<S, LocalSessionManager> {
+    // No origin is listed, so that no web page gets in. The `Host` header must name loopback.
+    let config = StreamableHttpServerConfig::default()
+        .enforce_origin_validation()
+        .with_max_request_body_bytes(MAX_MESSAGE_BYTES);
+    let mut sessions = LocalSessionManager::default();
+    sessions.session_config.keep_alive = Some(IDLE_CLIENT);
+    StreamableHttpService::new(server, Arc::new(sessions), config)
 }
 
 async fn require_token(token: Secret, request: Request, next: Next) -> Response {
@@ -120,4 +133,33 @@ fn usable(token: Secret) -> Result<Secret> {
     }
     let hint = format!("Give at least {SHORTEST_TOKEN} ASCII characters without spaces, or leave it out");
     Err(Error::invalid("`serve.token` cannot be the value that it has", hint))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    struct Bare;
+
+    impl ServerHandler for Bare {}
+
+    #[tokio::test(start_paused = true)]
+    async fn a_client_that_has_been_idle_over_a_weekend_is_still_known() {
+        let service = service(|| Ok(Bare));
+        let post = async |session: Option<&header::HeaderValue>, message: Value| {
+            let request = Request::post("/mcp").header("host", "127.0.0.1").header("content-type", "application/json");
+            let request = session.into_iter().fold(request, |request, id| request.header("mcp-session-id", id));
+            let request = request.header("accept", "application/json, text/event-stream");
+            service.handle(request.body(Body::from(message.to_string())).unwrap()).await
+        };
+        let client = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "a", "version": "1" } });
+        let greeted = post(None, json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client })).await;
+        let session = greeted.headers().get("mcp-session-id");
+        post(session, json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await;
+        tokio::time::sleep(Duration::from_hours(72)).await;
+        let pinged = post(session, json!({ "jsonrpc": "2.0", "id": 2, "method": "ping" })).await;
+        assert_eq!(pinged.status(), StatusCode::OK);
+    }
 }

@@ -46,6 +46,14 @@ pub(crate) enum Command {
         #[command(flatten)]
         address: Box<Address>,
     },
+    /// Let an item be filled in on one more site, such as the same with or without www
+    AddOrigin {
+        /// As `list` shows it
+        handle: String,
+        /// The site
+        #[arg(value_name = "URL")]
+        origin: String,
+    },
     /// List the items, without their values
     List,
     /// Remove an item
@@ -102,6 +110,10 @@ impl Command {
         let item = match self {
             Self::List => return list(config).await,
             Self::Remove { handle } => return Ok(format!("Removed {}", open(config).await?.remove(&handle).await?)),
+            Self::AddOrigin { handle, origin } => {
+                let origin = origin.parse()?;
+                return Ok(format!("Saved {}", open(config).await?.add_origin(&handle, origin).await?));
+            }
             Self::Import { file } => return import(&file, config).await,
             Self::Add { options, username, password_stdin, totp_stdin } => {
                 let login = options.item(Kind::Login)?.with(Part::Username, username);

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tabyard_core::{ActionKind, Browser, Error, ErrorCode, Result, Scope};
 use tabyard_tools::internal::start_of;
-use tabyard_tools::{Activity, Context, Control, Draft, Help, HelpRequest, Job, Reach, Tool, within};
+use tabyard_tools::{Activity, Context, Control, Draft, Help, HelpRequest, Impact, Job, Reach, Tool, within};
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -17,12 +17,14 @@ use crate::{LiveView, Options};
 
 tabyard_tools::register_tools!(Handoff);
 
-/// Many MCP clients give up on a call after a minute.
-const USUAL_WAIT_MS: u64 = 55_000;
+/// Less than an MCP call may take before it is answered as still running.
+const USUAL_WAIT_MS: u64 = 45_000;
 const LONGEST_WAIT_MS: u64 = 1_800_000;
 const LONGEST_REASON: usize = 500;
 /// A request that no call waits for and nobody looks at is withdrawn after this long.
 const UNATTENDED: Duration = Duration::from_mins(10);
+/// Once a request is over, its view outlasts a reload by someone who was watching.
+const RELOAD: Duration = Duration::from_secs(10);
 
 /// Asks the user to take over the page, as for a login or a CAPTCHA, and waits until they hand back.
 #[derive(Deserialize, JsonSchema)]
@@ -40,6 +42,7 @@ impl Tool for Handoff {
     const NAME: &str = "browser_handoff";
     const NEEDS: &[ActionKind] = &[ActionKind::Glance];
     const REACH: Reach = Reach::Aside;
+    const IMPACT: Impact = Impact::Harmless;
 
     fn plan(self, context: Context) -> Result<Job> {
         let wait = within("timeoutMs", self.timeout_ms.unwrap_or(USUAL_WAIT_MS), 1, LONGEST_WAIT_MS)?;
@@ -146,12 +149,16 @@ impl Views {
 
 /// The person may come after the call has run out of time, and may stay after they have handed back.
 async fn keep_while_needed(view: Arc<LiveView>, browser: Browser, activity: Activity) {
-    let (state, mut attended) = (activity.subscribe(), Instant::now());
+    let (state, mut attended, mut grace) = (activity.subscribe(), Instant::now(), Duration::ZERO);
     loop {
         sleep(POLL).await;
+        if view.is_watched() {
+            grace = RELOAD;
+        }
+        let patience = if state.borrow().help_wanted().is_some() { UNATTENDED } else { grace };
         if view.is_watched() || Arc::strong_count(&view) > 1 {
             attended = Instant::now();
-        } else if browser.is_unopened() || attended.elapsed() > UNATTENDED {
+        } else if browser.is_unopened() || attended.elapsed() > patience {
             if state.borrow().viewers == 0 && state.borrow().help_wanted().is_some() {
                 activity.end_request_for_help();
             }

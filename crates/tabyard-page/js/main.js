@@ -50,7 +50,7 @@ import { isMatch, native } from './natives.js';
 import { beginObserving, endObserving, noteSnapshot, observeAround } from './observation.js';
 import { addPart, newFileInput, readPart } from './parts.js';
 import { beginPersonsKeys, endPersonsKeys } from './persons-keys.js';
-import { answerPicker, openPicker } from './pickers.js';
+import { answerPicker, clickedPicker, openPicker } from './pickers.js';
 import { hasChangedAt, sceneNow } from './scene.js';
 import { isPresent, query } from './query.js';
 import { followRedraws } from './redraws.js';
@@ -176,6 +176,7 @@ const DOCUMENT_METHODS = {
   hasChangedAt: (_, press) => hasChangedAt(press),
   endPersonsKeys,
   openPicker,
+  clickedPicker,
   answerPicker: (_, value) => answerPicker(value),
   nextTask,
   reaction: () => nextTask().then(takeStoppedSubmit),

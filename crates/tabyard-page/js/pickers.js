@@ -8,14 +8,20 @@ import { Refusal } from './refusal.js';
 
 const OPEN_PICKER = `select:open,
   input:open:is([type=date], [type=time], [type=datetime-local], [type=month], [type=week], [type=color])`;
+const CLICKED_PICKER = `:is(select:not([multiple], [size]:not([size="0"], [size="1"])), input[type=color]):hover:focus`;
 const MOST_PICKER_OPTIONS = 10_000;
 
 /** @type {{ control: HTMLSelectElement | HTMLInputElement, options: HTMLOptionElement[] } | null} */
 let offered = null;
 
-export function openPicker() {
-  if (!CSS.supports('selector(:open)')) return null;
-  const open = treeRoots().flatMap((root) => [...native(root).querySelectorAll(OPEN_PICKER)]);
+export const openPicker = () => (CSS.supports('selector(:open)') ? offerPicker(OPEN_PICKER) : null);
+
+/** The list that a click has just asked for. A tab behind another one opens none. */
+export const clickedPicker = () => offerPicker(CLICKED_PICKER);
+
+/** @param {string} selector */
+function offerPicker(selector) {
+  const open = treeRoots().flatMap((root) => [...native(root).querySelectorAll(selector)]);
   // A page may draw a select's list itself.
   const control = open.find((each) => getComputedStyle(each).appearance !== 'base-select');
   if (control instanceof HTMLInputElement) {

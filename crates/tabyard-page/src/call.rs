@@ -278,6 +278,8 @@ calls! { #[doc(hidden)] {
     end_persons_keys() -> Option<String> = "endPersonsKeys"(None, null);
     /// The browser's own list or picker that is open.
     open_picker() -> Option<Picker> = "openPicker"(None, null);
+    /// The one that a click has asked for, also if the browser has not opened it.
+    clicked_picker() -> Option<Picker> = "clickedPicker"(None, null);
     /// Gives that picker's control the value.
     answer_picker(value: &str) -> () = "answerPicker"(None, value);
     /// The Web Vitals, but for the slowest requests.

@@ -54,7 +54,7 @@ pub use saved_states::SavedStates;
 pub use schemars;
 pub use settings::DEVELOPER_MODE;
 pub use step::Step;
-pub use tool::{Definition, Job, Reach, Tool, ToolSet};
+pub use tool::{Definition, Impact, Job, Reach, Tool, ToolSet};
 pub use toolbox::{BusyGuard, Toolbox};
 
 /// What only tabyard's own crates and macros need.

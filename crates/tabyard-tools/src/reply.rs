@@ -27,6 +27,9 @@ pub struct Reply {
     pub images: Vec<Attachment>,
     /// The files that the call saved.
     pub files: Vec<SavedFile>,
+    /// What its actions caused, less the changes of the page. It is not serialized.
+    #[serde(skip)]
+    pub effects: Vec<Effect>,
 }
 
 /// A picture in a reply.
@@ -38,6 +41,18 @@ pub struct Attachment {
     pub media_type: String,
     /// The encoded picture.
     pub bytes: Bytes,
+}
+
+impl Attachment {
+    /// A picture of this media type.
+    pub fn new(media_type: impl Into<String>, bytes: Bytes) -> Self {
+        Self { media_type: media_type.into(), bytes }
+    }
+
+    /// It as a `data:` address.
+    pub fn data_url(&self) -> String {
+        format!("data:{};base64,{}", self.media_type, self.bytes.to_base64())
+    }
 }
 
 /// A file that a call saved.
@@ -203,6 +218,7 @@ impl Draft {
             target_id: self.tab,
             images: self.images,
             files: self.files,
+            effects: self.effects.into_iter().filter(|effect| !matches!(effect, Effect::Targeted(_))).collect(),
         }
     }
 }

@@ -39,7 +39,25 @@ pub enum Reach {
     OpensPage,
 }
 
+/// The most that a call can do to a person's data. MCP clients ask for approval by it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Impact {
+    /// It only reads.
+    Reads,
+    /// It changes something, and nothing is lost by that.
+    Harmless,
+    /// That depends on the page or the arguments, as with a click.
+    Depends,
+    /// It deletes or replaces something.
+    Destroys,
+}
+
 impl Reach {
+    const fn only_reads(self) -> bool {
+        matches!(self, Self::ReadsSession | Self::ReadsPage | Self::WaitsOnPage)
+    }
+
     pub(crate) fn common_parameters(self) -> &'static [&'static str] {
         match self {
             Self::Aside | Self::ReadsSession | Self::ChangesSession => &["session"],
@@ -99,6 +117,8 @@ pub trait Tool: DeserializeOwned + JsonSchema + 'static {
     const NEEDS: &'static [ActionKind];
     /// What it touches.
     const REACH: Reach;
+    /// The most that it can do.
+    const IMPACT: Impact = if Self::REACH.only_reads() { Impact::Reads } else { Impact::Depends };
     /// The setting that must be on for it to be listed or called.
     const SWITCH: Option<&'static Setting<bool>> = None;
     /// The set that it is in. A tool in none is always listed.
@@ -137,6 +157,9 @@ pub struct Definition {
     pub input_schema: Map<String, Value>,
     /// Whether it leaves pages and the session as they are.
     pub read_only: bool,
+    /// Its [`Tool::IMPACT`].
+    #[serde(skip)]
+    pub impact: Impact,
     /// Its [`Tool::USAGE`].
     #[serde(skip)]
     pub usage: Option<&'static str>,
@@ -172,13 +195,13 @@ pub(crate) struct ToolEntry {
 impl ToolEntry {
     pub(crate) fn of<T: Tool>() -> Self {
         let (description, input_schema) = schema::describe::<T>();
-        let read_only = matches!(T::REACH, Reach::ReadsSession | Reach::ReadsPage | Reach::WaitsOnPage);
         Self {
             definition: Definition {
                 name: T::NAME.to_owned(),
                 description,
                 input_schema,
-                read_only,
+                read_only: T::REACH.only_reads(),
+                impact: T::IMPACT,
                 usage: T::USAGE,
                 set: T::SET,
             },

@@ -257,19 +257,23 @@ impl Toolbox {
     pub async fn call(&self, name: &str, arguments: Value) -> Reply {
         let replied = async {
             let (entry, step) = (self.entry(name)?, Step::of(name, &arguments));
-            let context = Context {
-                toolbox: self.clone(),
-                browser: self.connect().await?,
-                deadline: None,
-                observe: if self.is_for_programs { Observe::Off } else { Observe::Whole },
-            };
-            let (job, context) = self.plan(name, arguments, context)?;
+            let (job, context) = self.plan(name, arguments, self.context().await?)?;
             if self.is_within_a_step || entry.reach == Reach::Aside {
                 return Ok(job.await?.finish());
             }
             Ok(step.take(job, entry.definition.read_only || entry.reach == Reach::SavesPage, context).await)
         };
         replied.await.unwrap_or_else(|error| Draft::failure(&error).finish())
+    }
+
+    /// Gives the error that a call would get for its name or arguments, and makes no call.
+    pub async fn validate(&self, name: &str, arguments: Value) -> Result<()> {
+        self.plan(name, arguments, self.context().await?).map(drop)
+    }
+
+    async fn context(&self) -> Result<Context> {
+        let observe = if self.is_for_programs { Observe::Off } else { Observe::Whole };
+        Ok(Context { toolbox: self.clone(), browser: self.connect().await?, deadline: None, observe })
     }
 
     /// Ends every session and waits until their browsers are released.

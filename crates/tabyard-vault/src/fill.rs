@@ -8,8 +8,9 @@ use tabyard_core::{Browser, Effect, Error, ErrorCode, Outcome, Result, Secret, S
 use tabyard_tools::{Draft, with_effects};
 use tokio::time::{Instant, sleep};
 
+use crate::likeness::Likeness;
 use crate::plan::{self, Plan};
-use crate::{Item, Kind, Part, Store};
+use crate::{Item, Kind, Part, Store, Summary};
 
 /// How long a form may take to appear. A page that has none should not cost the whole timeout.
 const FORM_PATIENCE: Duration = Duration::from_secs(5);
@@ -243,8 +244,18 @@ impl<'a> Filling<'a> {
     fn refuse(&self, origin: Option<Origin>) -> Error {
         let listed: Vec<_> = self.item.summary.origins.iter().take(10).map(Origin::as_str).collect();
         let message = format!("This item is only for {}, and the fields are on another origin", listed.join(" and "));
-        let hint =
-            "Do not enter anything there. If that site is the right one, the user can add its origin to the item";
+        let Summary { origins, .. } = &self.item.summary;
+        let hint = match origin.as_ref().and_then(|origin| Some((origin, Likeness::among(origins, origin)?))) {
+            Some((origin, Likeness::SameSite)) => format!(
+                "It differs only by `www.` or by being https, and origins must match exactly. The user can {}",
+                self.store.how_to_add_origin(&self.item.summary, origin)
+            ),
+            Some((_, Likeness::Unencrypted)) => "This page is not encrypted. Open the site with https://".to_owned(),
+            None => {
+                "Do not enter anything there. If that site is the right one, the user can add its origin to the item"
+                    .to_owned()
+            }
+        };
         Error::new(ErrorCode::Blocked, message, hint)
             .with_page_text(origin.as_ref().map_or("(no origin)", Origin::as_str))
     }

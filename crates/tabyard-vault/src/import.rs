@@ -87,10 +87,12 @@ impl Header {
 
     fn login(&self, row: &StringRecord) -> std::result::Result<Item, String> {
         let cell = |names| self.cell(row, names);
+        let is_set = |names| !["", "0", "false"].contains(&cell(names).trim().to_lowercase().as_str());
         let item = Item::new(Kind::Login, cell(LABEL), origins_among(addresses_in(cell(ADDRESS))));
         let item = item.with(Part::Username, cell(USERNAME)).with(Part::Password, cell(PASSWORD));
         match () {
-            () if cell(&["archived"]).trim().eq_ignore_ascii_case("true") => Err("It is archived.".to_owned()),
+            () if is_set(&["archived", "archiveddate"]) => Err("It is archived.".to_owned()),
+            () if is_set(&["reprompt"]) => Err("It asks for the master password each time.".to_owned()),
             () if cell(PASSWORD).is_empty() => Err("It has no password.".to_owned()),
             () if item.summary.origins.is_empty() => Err("It has no http or https address.".to_owned()),
             () => item.validate().map(|()| item).map_err(|error| format!("{} {}", error.message(), error.hint())),
@@ -158,6 +160,19 @@ mod tests {
             "Line 3: imported without its key for one-time codes, which cannot be read.",
         ];
         check(&onepassword, "https://a.test", None, &omissions);
+    }
+
+    #[test]
+    fn what_bitwarden_has_archived_or_guards_is_left_out() {
+        let file = format!(
+            "name,reprompt,archivedDate,login_uri,login_username,login_password\n\
+            Old,0,2026-03-01T10:00:00.000Z,a.test,ada,pw\nBank,1,,a.test,ada,pw\nShöp,0,,a.test,ada,{PASSWORD_CELL}\n"
+        );
+        let omissions = [
+            "Line 2: not imported. It is archived.",
+            "Line 3: not imported. It asks for the master password each time.",
+        ];
+        check(&file, "https://a.test", None, &omissions);
     }
 
     #[test]

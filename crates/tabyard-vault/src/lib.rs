@@ -20,6 +20,7 @@ mod file;
 mod fill;
 mod import;
 mod item;
+mod likeness;
 mod managers;
 mod plan;
 mod prompt;

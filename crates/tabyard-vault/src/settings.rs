@@ -47,6 +47,12 @@ pub(crate) static PROGRAM: Setting<Program> =
         .env(&["TABYARD_VAULT_PROGRAM"]);
 pub(crate) static BITWARDEN_SESSION: Setting<Secret> =
     Setting::new("vault.bitwarden_session", "The key that `bw unlock` gave.").env(&["BW_SESSION"]);
+pub(crate) static BITWARDEN_SYNC: Setting<bool> = Setting::new(
+    "vault.bitwarden_sync",
+    "Whether `bw sync` runs before each use. Without it, a changed password is filled in stale.",
+)
+.env(&["TABYARD_VAULT_BITWARDEN_SYNC"])
+.default_value("true");
 pub(crate) static ONEPASSWORD_TOKEN: Setting<Secret> =
     Setting::new("vault.1password_token", "The token of a 1Password service account.")
         .env(&["OP_SERVICE_ACCOUNT_TOKEN"]);
@@ -59,6 +65,7 @@ tabyard_core::register_settings!(
     OPENER,
     PROGRAM,
     BITWARDEN_SESSION,
+    BITWARDEN_SYNC,
     ONEPASSWORD_TOKEN
 );
 

@@ -1,5 +1,6 @@
 //! Where items are kept.
 
+use tabyard_core::policy::Origin;
 use tabyard_core::{Error, ErrorCode, Result, Secret, async_trait};
 
 use crate::totp::Generator;
@@ -29,6 +30,11 @@ pub trait Store: Send + Sync + 'static {
     /// A login's one-time code for now.
     async fn code(&self, login: &Item) -> Result<Secret> {
         Ok(Generator::read(login.get(Part::Code).map_or("", Secret::expose))?.current().await)
+    }
+
+    /// What its owner does to let an item be filled in on one more origin, to follow "the user can".
+    fn how_to_add_origin(&self, _item: &Summary, origin: &Origin) -> String {
+        format!("add {origin} to the item")
     }
 
     /// Whether it can be read now.

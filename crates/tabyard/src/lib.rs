@@ -32,6 +32,7 @@
 //! | `python` | no | the tool `browser_exec` |
 //! | `vault` | no | the tool `browser_vault`, and its stores |
 //! | `agent` | no | the model loop, and the tools `browser_agent` and `browser_analyze` |
+//! | `toolsets` | no | adapters for the browser and computer tools of Anthropic, OpenAI and Gemini |
 //! | `flow` | no | traces, flows and their replay, and the tools `browser_assert`, `browser_flow` and `browser_trace` |
 //! | `live` | no | the page on which a person watches a session and takes control |
 
@@ -68,5 +69,7 @@ pub use tabyard_relay as relay;
 pub use tabyard_script as script;
 #[cfg(feature = "tools")]
 pub use tabyard_tools as tools;
+#[cfg(feature = "toolsets")]
+pub use tabyard_toolsets as toolsets;
 #[cfg(feature = "vault")]
 pub use tabyard_vault as vault;

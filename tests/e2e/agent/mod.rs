@@ -3,6 +3,8 @@
 mod analyze;
 mod entry_points;
 mod llama;
+pub(crate) mod providers;
+mod results;
 mod steps;
 mod stopping;
 
@@ -20,7 +22,10 @@ pub(crate) struct Bench {
 impl Bench {
     pub(crate) async fn new(settings: impl FnOnce(Config) -> Config) -> Self {
         let model = ScriptedModel::start().await;
-        let config = settings(model.config());
+        Self::with(settings(model.config()), model).await
+    }
+
+    pub(crate) async fn with(config: Config, model: ScriptedModel) -> Self {
         Self { agent: tabyard::agent::Agent::from_config(&config).unwrap(), caller: Agent::with(config).await, model }
     }
 

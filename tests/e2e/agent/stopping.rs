@@ -43,7 +43,8 @@ async fn a_model_that_fails_ends_the_run_without_its_key_showing() {
         (401, "invalid_api_key", 1, "Check its key"),
         (429, "insufficient_quota", 1, "QUOTA_EXCEEDED"),
         (503, "", 6, "status 503"),
-        (200, "", 1, "no chat completion"),
+        (200, "invalid_prompt", 1, "reported an error under HTTP status 200"),
+        (200, "server_error", 6, "reported an error under HTTP status 200"),
     ] {
         let run = bench.start(Task::new("a")).await;
         for _ in 0..tries {
@@ -57,6 +58,12 @@ async fn a_model_that_fails_ends_the_run_without_its_key_showing() {
         assert_has(&report.final_result, "No luck");
         assert_lacks(&report.final_result, "canary");
     }
+    let run = bench.start(Task::new("a")).await;
+    let upstream =
+        json!({ "choices": [{ "message": { "content": "" }, "error": { "code": 502, "message": "Down" } }] });
+    bench.model.asked().await.respond(([("retry-after", "0")], Json(upstream)));
+    bench.model.asked().await.respond("<html>");
+    ends(&run, ModelError, "no model's answer").await;
     let run = bench.start(Task::new("a")).await;
     for _ in 0..4 {
         bench.model.asked().await.call("browser_fly", json!({}));

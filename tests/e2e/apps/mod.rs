@@ -6,6 +6,7 @@ mod flows;
 mod gitea;
 mod jupyter;
 mod orders;
+mod vendors;
 mod vite;
 mod widgets;
 

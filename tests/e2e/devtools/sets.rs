@@ -21,11 +21,11 @@ async fn the_default_list_is_small_and_names_the_rest() {
     assert_eq!(find(&usual, "browser_requests"), None);
     assert_has(
         &find(&usual, "browser_more").unwrap(),
-        "requests, mock, emulate, reload, pdf, vitals, state, mouse, page_tools, assert, flow, trace.",
+        "requests, mock, emulate, reload, pdf, vitals, state, mouse, page_tools, assert, doctor, flow, trace.",
     );
     assert!(find(&some, "browser_requests").and(find(&some, "browser_state")).is_some());
     assert_has(&find(&some, "browser_more").unwrap(), "They are mouse, page_tools, assert, flow, trace.");
-    assert_eq!((find(&all, "browser_more"), all.len()), (None, usual.len() + 11));
+    assert_eq!((find(&all, "browser_more"), all.len()), (None, usual.len() + 12));
     assert_has(&run(&mut Home::new().tabyard(&["mcp", "--tools", "devtool"])).await.1, "Did you mean `devtools`?");
 }
 

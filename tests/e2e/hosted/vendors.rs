@@ -149,8 +149,9 @@ async fn browserbases_dialogs_are_bridged_wherever_a_page_lets_them_be() {
 
 #[tokio::test]
 async fn browserbases_downloads_of_one_name_are_kept_apart() {
-    let (agent, _service) = agent_on(Kind::Browserbase, "<a href=rows>Rows</a>").await;
-    for body in ["one", "two"] {
+    let (agent, service) = agent_on(Kind::Browserbase, "<a href=rows>Rows</a>").await;
+    for body in ["one", "two", "three"] {
+        service.books().has_no_archives = body == "three";
         agent.site.serve("rows", Page::attachment("rows.csv", body));
         agent.ok("download", json!({ "selector": "a", "path": body })).await;
         assert_eq!(std::fs::read_to_string(agent.path(body)).unwrap(), body);

@@ -1,5 +1,6 @@
 //! Browserbase's REST API.
 
+use std::collections::HashMap;
 use std::io::{Cursor, Write};
 
 use axum::response::{IntoResponse, Response};
@@ -25,6 +26,11 @@ pub(super) fn answer(service: &Service, call: &Call<'_>) -> Response {
         ("GET", ["v1", "sessions", _, "debug"], Some(session)) => {
             let view = service.signed_url("http", &session);
             json(200, json!({ "debuggerUrl": view, "debuggerFullscreenUrl": view + "/view", "pages": [] }))
+        }
+        ("GET", ["v1", "sessions", _, "downloads"], _) if service.books().has_no_archives => refuse(404, "Not found"),
+        ("GET", ["v1", "downloads"], _) => list_downloads(service, call.query),
+        ("GET", ["v1", "downloads", id], _) if call.header("accept") == "application/octet-stream" => {
+            service.latest().stored.lock().unwrap()[id.parse::<usize>().unwrap()].1.clone().into_response()
         }
         ("GET", ["v1", "sessions", _, "downloads"], Some(session)) if call.header("accept") == "application/zip" => {
             archive(&session).into_response()
@@ -90,6 +96,23 @@ fn archive(session: &Session) -> Vec<u8> {
         }
     }
     zip.finish().unwrap().into_inner()
+}
+
+/// Newest first, and named without the time that the store adds.
+fn list_downloads(service: &Service, query: &str) -> Response {
+    let query = HashMap::<_, _>::from_iter(url::form_urlencoded::parse(query.as_bytes()));
+    let Some(session) = query.get("sessionId").and_then(|id| service.find(id)) else {
+        return refuse(400, "Bad request");
+    };
+    let stored = session.stored.lock().unwrap();
+    let downloads = stored.iter().enumerate().rev().filter_map(|(at, (name, ..))| {
+        let (stem, stamped) = name.rsplit_once('-')?;
+        let name = stem.to_owned() + stamped.trim_start_matches(|c: char| c.is_ascii_digit());
+        let entry =
+            json!({ "id": at.to_string(), "filename": name, "createdAt": format!("2026-01-01T00:00:{at:02}Z") });
+        query.get("filename").is_none_or(|wanted| *wanted == name).then_some(entry)
+    });
+    json(200, json!({ "downloads": Value::from_iter(downloads) }))
 }
 
 fn refuse(status: u16, message: &str) -> Response {

@@ -6,6 +6,7 @@ mod browserbase;
 pub(crate) mod chromium;
 mod firecrawl;
 mod grid;
+pub(crate) mod models;
 mod socket;
 
 use std::collections::VecDeque;
@@ -102,6 +103,8 @@ pub(crate) struct Books {
     /// The fields of an order that the plan refuses.
     pub(crate) refused_features: Vec<&'static str>,
     pub(crate) refuses_sockets: bool,
+    /// Browserbase serves downloads only one by one.
+    pub(crate) has_no_archives: bool,
     /// The next CDP command with this text is carried out, and the socket cut.
     pub(crate) cuts_at: Option<&'static str>,
     pub(crate) seats: Option<usize>,

@@ -1,7 +1,7 @@
-//! A chat-completions server whose every answer the test gives.
+//! A model's server whose every answer the test gives. Its own answers are chat completions.
 
 use axum::Json;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 use tabyard::Config;
@@ -18,6 +18,7 @@ pub(crate) struct ScriptedModel {
 
 /// A request that waits for its answer.
 pub(crate) struct Asked {
+    pub(crate) path: String,
     pub(crate) headers: HeaderMap,
     pub(crate) body: Value,
     answer: oneshot::Sender<Response>,
@@ -26,18 +27,19 @@ pub(crate) struct Asked {
 impl ScriptedModel {
     pub(crate) async fn start() -> Self {
         let (sender, requests) = mpsc::unbounded_channel();
-        let ask = async move |headers, Json(body)| {
+        let ask = async move |uri: Uri, headers, Json(body)| {
             let (answer, answered) = oneshot::channel();
-            let _ = sender.send(Asked { headers, body, answer });
+            let _ = sender.send(Asked { path: uri.path().to_owned(), headers, body, answer });
             answered.await.unwrap_or_else(|_| StatusCode::GONE.into_response())
         };
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/v1/", listener.local_addr().unwrap());
-        tokio::spawn(
-            axum::serve(listener, axum::Router::new().route("/v1/chat/completions", axum::routing::post(ask)))
-                .into_future(),
-        );
+        tokio::spawn(axum::serve(listener, axum::Router::new().fallback(ask)).into_future());
         Self { url, home: Home::new(), requests }
+    }
+
+    pub(crate) fn origin(&self) -> &str {
+        self.url.trim_end_matches("/v1/")
     }
 
     pub(crate) fn config(&self) -> Config {

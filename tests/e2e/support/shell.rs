@@ -3,13 +3,27 @@
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::{Home, in_time, run, unfenced};
+use super::{Home, in_time, run, unfenced, workspace};
 
 pub(crate) struct Shell(pub(crate) Home);
 
 impl Shell {
     pub(crate) fn new() -> Self {
         Self(Home::new())
+    }
+
+    /// Runs a file of the workspace with the tests' Python, the package, and the command on the PATH.
+    pub(crate) fn python(&self, file: &str) -> Command {
+        self.python_in("python", file)
+    }
+
+    pub(crate) fn python_in(&self, environment: &str, file: &str) -> Command {
+        let mut python = self.0.command(workspace().join("target/tools").join(environment).join("bin/python"));
+        let path = format!("{}:{}", Home::binary().parent().unwrap().display(), std::env::var("PATH").unwrap());
+        python.env("PATH", path).env("PYTHONPATH", workspace().join("crates/tabyard-script/python"));
+        python.env("PYTHONPYCACHEPREFIX", workspace().join("target/tools/pycache"));
+        python.arg(workspace().join(file)).stdin(std::process::Stdio::null());
+        python
     }
 
     pub(crate) fn command(&self, words: &[&str]) -> Command {

@@ -23,6 +23,7 @@ async fn items_are_added_imported_listed_and_removed() {
         (&["add-address", "--origin", "a.example", "--city", "Zürich"], "", 0, "handle=a-example address"),
         (&["import", "export.csv"], "", 0, "Line 4: not imported"),
         (&["import", "-"], export, 0, "Imported 0 login(s), and 1 were there already"),
+        (&["add-origin", "a-example", "www.a.example"], "", 0, "https://a.example https://www.a.example"),
         (&["remove", "a-example"], "", 0, "Removed"),
         (&["remove", "a-example"], "", 1, "[NOT_FOUND]"),
     ] {

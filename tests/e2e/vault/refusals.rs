@@ -102,3 +102,18 @@ async fn a_redirect_between_check_and_fill_gets_nothing() {
     }
     assert_eq!(agent.site.hits("told/filled"), 0);
 }
+
+#[tokio::test]
+async fn an_origin_that_differs_by_www_or_its_scheme_is_refused_with_the_next_step() {
+    let mut agent = Agent::new().await;
+    let page = agent.site.home.replace("127.0.0.1", "localhost");
+    agent.ok("navigate", json!({ "url": agent.site.serve("form", LOGIN_FORM).replace(&agent.site.home, &page) })).await;
+    for (listed, advice) in [
+        (page.replace("//", "//www."), format!("The user can add {page} to the item")),
+        (page.replace("http:", "https:"), "Open the site with https://".to_owned()),
+    ] {
+        provide(&mut agent, &[listed]);
+        assert_has(&agent.fails(Blocked, "vault", fill("login")).await, &advice);
+    }
+    assert_eq!(agent.site.hits("told/filled"), 0);
+}

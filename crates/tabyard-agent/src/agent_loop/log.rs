@@ -13,13 +13,16 @@ pub(crate) struct Log {
     pub(super) limits: Limits,
     pub(super) usage: Usage,
     pub(super) files: Vec<PathBuf>,
+    /// Whether a completed run's result is JSON that fits its schema.
+    pub(super) has_schema: bool,
     pages: Vec<String>,
     address: Option<String>,
 }
 
 impl Log {
     pub(crate) fn new(status: watch::Sender<Status>, limits: Limits) -> Self {
-        Self { status, limits, usage: Usage::default(), files: Vec::new(), pages: Vec::new(), address: None }
+        let usage = Usage::default();
+        Self { status, limits, usage, files: Vec::new(), has_schema: false, pages: Vec::new(), address: None }
     }
 
     pub(crate) fn enter(&self, phase: Phase) {
@@ -50,12 +53,14 @@ impl Log {
     }
 
     pub(crate) fn end(&mut self, RunEnd(stop_reason, final_result): RunEnd, phase: Phase) {
-        let steps = self.steps();
+        let (steps, is_data) = (self.steps(), self.has_schema && stop_reason == StopReason::Completed);
+        let data = serde_json::from_str(&final_result).ok().filter(|_| is_data);
         self.status.send_modify(|status| {
             status.phase = phase;
             status.report.get_or_insert_with(|| Report {
                 stop_reason,
                 final_result,
+                data,
                 final_url: self.address.take(),
                 pages_visited: std::mem::take(&mut self.pages),
                 steps,

@@ -1,5 +1,6 @@
 //! The loop: look at the page, ask the model, do what it says.
 
+mod deciding;
 mod log;
 
 use std::convert::Infallible;
@@ -10,7 +11,6 @@ pub(crate) use log::Log;
 use serde_json::json;
 use tabyard_core::outcome::Tab;
 use tabyard_core::{Browser, ErrorCode};
-use tabyard_tools::internal::start_of;
 use tabyard_tools::{Activity, Control, Draft, Reply, Step, Toolbox};
 use tokio::time::Instant;
 
@@ -19,10 +19,12 @@ use crate::memory::{Memory, shorten};
 use crate::quota::{Quota, user_of};
 use crate::report::RunEnd;
 use crate::task::CheckedTask;
-use crate::{Answer, Entry, Message, Model, Phase, Prompt, StopReason, Usage};
+use crate::{Answer, Entry, Model, Phase, Prompt, StopReason};
 
 const OPEN_A_PAGE: [&str; 3] = ["browser_back", "browser_navigate", "browser_tab_open"];
-const MOST_REPAIRS: usize = 3;
+pub(crate) const CHECK: &str = "browser_assert";
+/// So often the model may say in vain that the task is done.
+const MOST_FAILED_CHECKS: usize = 3;
 /// A step that has gone the same way on the same page this often is pointed out, and later ends the run.
 const SUSPICIOUS_REPEATS: usize = 2;
 const HOPELESS_REPEATS: usize = 5;
@@ -30,7 +32,6 @@ const LISTING_PATIENCE: Duration = Duration::from_secs(2);
 const TIME_TO_END: Duration = Duration::from_secs(3);
 /// For a reply's own words around the page's.
 const WRAPPING_CHARS: usize = 1000;
-const BYTES_A_TOKEN: u64 = 4;
 
 pub(crate) struct AgentLoop {
     model: Arc<dyn Model>,
@@ -46,6 +47,7 @@ pub(crate) struct AgentLoop {
     memory: Memory,
     /// What the model is told along with the next page.
     notices: Vec<&'static str>,
+    failed_checks: usize,
 }
 
 impl AgentLoop {
@@ -55,8 +57,9 @@ impl AgentLoop {
         task: CheckedTask,
         toolbox: &Toolbox,
         browser: Browser,
-        log: Log,
+        mut log: Log,
     ) -> Self {
+        log.has_schema = task.schema.is_some();
         let (persons_toolbox, deadline) = (toolbox.confined_to(browser.clone()), Instant::now());
         let (activity, toolbox) = (toolbox.activity(&browser), toolbox.confined_to(browser.sparing_secrets()));
         let (toolbox, memory) = (toolbox.without(WITHHELD), Memory::default());
@@ -72,6 +75,7 @@ impl AgentLoop {
             log,
             memory,
             notices: Vec::new(),
+            failed_checks: 0,
         }
     }
 
@@ -93,8 +97,9 @@ impl AgentLoop {
         }
         let mut prompt = Prompt {
             model: self.task.model.clone(),
-            instructions: include_str!("instructions.txt").trim_end().to_owned(),
-            tools: offers(&self.toolbox),
+            // A server that drops messages to fit its context, as Ollama does, keeps the instructions.
+            instructions: format!("{}\nThe task:\n{}", include_str!("instructions.txt"), self.task.words),
+            tools: offers(&self.toolbox, self.task.schema.as_ref()),
             ..Prompt::default()
         };
         loop {
@@ -115,17 +120,16 @@ impl AgentLoop {
         let page = self.look().await;
         self.require_browser(Some(&page))?;
         let tabs = self.note_address().await;
-        prompt.messages = self.memory.messages(&self.task.words, &self.log.history().history);
-        prompt.messages.push(Message::Text(self.present(number, &page, &tabs)));
+        let lead = self.lead(number, &tabs);
 
         let charged = self.quota.charge(user_of(&self.browser), self.log.limits.daily_steps).await;
         charged.map_err(|error| StopReason::BudgetExhausted.because(error))?;
-        let decision = self.decide(prompt).await?;
+        let (answer, decision) = self.decide(prompt, &lead, &page).await?;
         if self.wait_for_person().await {
             // The decision was made for the page as it was before the person took control.
             return Ok(());
         }
-        self.act(number, decision, &page).await
+        self.act(number, answer, decision, &page).await
     }
 
     fn require_tokens(&self) -> Result<(), RunEnd> {
@@ -187,52 +191,25 @@ impl AgentLoop {
         tabs
     }
 
-    fn present(&mut self, number: u32, page: &Reply, tabs: &[Tab]) -> String {
+    /// What the model is told before the page.
+    fn lead(&mut self, number: u32, tabs: &[Tab]) -> String {
         let others = match tabs.len() {
             0 | 1 => String::new(),
             count => format!(" {count} tabs are open."),
         };
         let notices: String = self.notices.drain(..).map(|line| format!("{line}\n")).collect();
-        format!("{notices}Step {number} of at most {}.{others} The page now:\n{}", self.task.steps, page.text)
+        format!("{notices}Step {number} of at most {}.{others}", self.task.steps)
     }
 
-    /// Asks until the answer can be used.
-    async fn decide(&mut self, prompt: &mut Prompt) -> Result<Decision, RunEnd> {
-        let mut repairs = 0;
-        loop {
-            let answer = self.model.answer(prompt).await.map_err(|error| StopReason::ModelError.because(error))?;
-            self.log.usage.add(answer.usage.unwrap_or_else(|| estimate(prompt, &answer)));
-            let problem = match Decision::read(&answer, &prompt.tools) {
-                Ok(decision) => return Ok(decision),
-                Err(problem) => problem,
-            };
-            if repairs == MOST_REPAIRS {
-                let hint = "Try another model, or another `agent.tool_calls`";
-                let words =
-                    format!("The model gave {} unusable answers in a row. The last: {problem}. {hint}.", repairs + 1);
-                return Err(StopReason::ModelError.because(words));
-            }
-            self.require_tokens()?;
-            repairs += 1;
-            prompt.messages.push(Message::Said(start_of(&in_words(&answer), WRAPPING_CHARS)));
-            prompt.messages.push(Message::Text(format!("{problem}. Answer again, with exactly one tool call.")));
-        }
-    }
-
-    async fn act(&mut self, number: u32, mut decision: Decision, page: &Reply) -> Result<(), RunEnd> {
+    async fn act(&mut self, number: u32, answer: Answer, mut decision: Decision, page: &Reply) -> Result<(), RunEnd> {
         let step = Step::of(&decision.call.name, &decision.call.arguments).numbered(number.into());
         let mut entry = Entry { step, note: self.browser.redact(&decision.note) };
         if !entry.note.is_empty() {
             self.activity.remark(&entry.note);
         }
         if let Some(ending) = decision.ending.take() {
-            entry.step.end(&Draft::new().say(ending.0.to_string()).finish());
-            self.log.write(&entry);
-            if ending.0 != StopReason::NeedsHuman || !self.is_helped(&ending.1).await {
-                return Err(ending);
-            }
-            self.memory
-                .add(decision.with_note(), "A person has helped, and handed back. Go on with the task.".to_owned());
+            let reply = self.finish(entry, ending).await?;
+            self.memory.add(answer, decision.with_note(), reply);
             return Ok(());
         }
         self.log.write(&entry);
@@ -258,29 +235,44 @@ impl AgentLoop {
         }
         let repeated = "You have made that call on this same page before, with the same result. Do something else.";
         self.notices.extend((repeats >= SUSPICIOUS_REPEATS).then_some(repeated));
-        self.notices.extend(decision.has_further_calls.then_some("Only the first of your calls was made."));
-        self.memory.add(decision.with_note(), shorten(&reply.text, self.log.limits.page_chars + WRAPPING_CHARS));
+        let is_partly_made = answer.calls.len() > 1 && answer.original.is_none();
+        self.notices.extend(is_partly_made.then_some("Only the first of your calls was made."));
+        self.memory.add(
+            answer,
+            decision.with_note(),
+            shorten(&reply.text, self.log.limits.page_chars + WRAPPING_CHARS),
+        );
         Ok(())
     }
-}
 
-fn in_words(answer: &Answer) -> String {
-    let calls = answer.calls.iter().map(|call| format!("\n{}({})", call.name, call.arguments));
-    let words = answer.text.clone() + &calls.collect::<String>();
-    // Servers refuse an empty message.
-    if words.trim().is_empty() { "(nothing)".to_owned() } else { words }
-}
+    /// Ends the run, or gives the reply with which the model goes on.
+    async fn finish(&mut self, mut entry: Entry, ending: RunEnd) -> Result<String, RunEnd> {
+        let failure = if ending.0 == StopReason::Completed { self.failed_check().await? } else { None };
+        entry.step.end(failure.as_ref().unwrap_or(&Draft::new().say(ending.0.to_string()).finish()));
+        self.log.write(&entry);
+        self.failed_checks += usize::from(failure.is_some());
+        match failure {
+            Some(failure) if self.failed_checks == MOST_FAILED_CHECKS => Err(StopReason::CheckFailed.because(format!(
+                "The model says that the task is done, but a check does not hold.\n{}",
+                failure.text
+            ))),
+            Some(failure) => Ok(format!("The task is not done, since a check of its result fails.\n{}", failure.text)),
+            None if ending.0 == StopReason::NeedsHuman && self.is_helped(&ending.1).await => {
+                Ok("A person has helped, and handed back. Go on with the task.".to_owned())
+            }
+            None => Err(ending),
+        }
+    }
 
-/// So that the cap on tokens also holds for a server that counts none.
-fn estimate(prompt: &Prompt, answer: &Answer) -> Usage {
-    let length = |message: &Message| match message {
-        Message::Text(text) | Message::Said(text) => text.len(),
-        Message::Called(call, reply) => call.arguments.to_string().len() + reply.len(),
-        Message::Picture(..) => 0,
-    };
-    let input = prompt.instructions.len() + json!(prompt.tools).to_string().len();
-    let input = input + prompt.messages.iter().map(length).sum::<usize>();
-    let [input_tokens, output_tokens] =
-        [input, in_words(answer).len()].map(|bytes| (bytes as u64).div_ceil(BYTES_A_TOKEN));
-    Usage { input_tokens, output_tokens, estimated: true }
+    /// The reply of the first of the task's checks that does not hold.
+    async fn failed_check(&self) -> Result<Option<Reply>, RunEnd> {
+        for check in &self.task.checks {
+            let reply = self.toolbox.for_programs().call(CHECK, check.clone()).await;
+            self.require_browser(Some(&reply))?;
+            if reply.error.is_some() {
+                return Ok(Some(reply));
+            }
+        }
+        Ok(None)
+    }
 }

@@ -3,13 +3,13 @@
 //! What they held goes into the same file, so that one write makes the whole change.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
 
-use tabyard::policy::real_path;
 use tabyard::{Error, ErrorCode, Result};
-use tempfile::NamedTempFile;
 use toml_edit::{DocumentMut, Item, TableLike, Value};
+
+use crate::output::replace_text;
 
 const CDP: &str = "cdp";
 const PROVIDER: &str = "provider";
@@ -96,9 +96,7 @@ impl ConfigFile {
     }
 
     pub(super) fn save(&self) -> Result<()> {
-        let text = self.document.to_string();
-        let text = if self.has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text };
-        replace(&self.path, &text).map_err(|error| {
+        replace_text(&self.path, self.document.to_string(), self.has_crlf).map_err(|error| {
             let message = format!("{} cannot be written, and is as it was: {error}", self.path.display());
             Error::new(ErrorCode::Unavailable, message, "Make it and its folder writable, or set TABYARD_HOME")
         })
@@ -122,22 +120,6 @@ fn put(table: &mut dyn TableLike, key: &str, new: Option<Value>) {
         (None, Some(new)) => drop(table.insert(key, new.into())),
         (_, None) => drop(table.remove(key)),
     }
-}
-
-/// Replaces the file in one step. A link to it stays a link. A new file is its owner's alone, since
-/// an endpoint may hold a token.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = real_path(path)?;
-    let folder = path.parent().ok_or(ErrorKind::NotFound)?;
-    fs::create_dir_all(folder)?;
-    let mut draft = NamedTempFile::new_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(())
 }
 
 #[cfg(test)]
@@ -184,23 +166,5 @@ mod tests {
         for connected in [after(&edited, |file| file.connect("2")), edited] {
             assert_eq!(after(&connected, |file| assert!(file.disconnect())), "provider = \"local\"\n");
         }
-    }
-
-    #[test]
-    #[cfg(unix)]
-    fn a_link_stays_a_link_and_the_mode_stays_too() {
-        use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-
-        let folder = tempfile::tempdir().unwrap();
-        let (real, link) = (folder.path().join("real"), folder.path().join("link"));
-        replace(&real, "one").unwrap();
-        assert_eq!(real.metadata().unwrap().mode() & 0o777, 0o600);
-        fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
-        symlink(&real, &link).unwrap();
-        replace(&link, "two").unwrap();
-        assert_eq!(
-            (fs::read_to_string(&real).unwrap(), real.metadata().unwrap().mode() & 0o777),
-            ("two".into(), 0o640)
-        );
     }
 }

@@ -1,7 +1,10 @@
 //! The tools over MCP. This is the only place that knows the protocol.
 
+mod doctor;
 mod elicitation;
 pub(crate) mod incoming;
+mod install;
+mod long_calls;
 mod project;
 mod stdio;
 
@@ -9,17 +12,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult, MetaObject,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListResourcesResult,
+    ListToolsResult, MetaObject, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tabyard::host::{Call, Caller, Host};
-use tabyard::tools::{Definition, Notifier, Reply, Toolbox};
+use tabyard::tools::{Definition, Impact, Notifier, Reply, Toolbox};
 use tabyard::{Config, Result};
 
 use self::elicitation::ClientNotifier;
+pub(crate) use self::long_calls::LongCalls;
+use self::long_calls::{Replies, with_progress};
 pub(crate) use self::project::FolderFlag;
 use self::project::{Folder, Project};
 use self::stdio::Stdio;
@@ -27,13 +33,22 @@ use crate::ending::until_told_to_end;
 use crate::live;
 
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub(crate) struct Options {
+    #[command(subcommand)]
+    command: Option<Command>,
     #[command(flatten)]
     folder: FolderFlag,
     #[command(flatten)]
     view: live::Flag,
     #[command(flatten)]
     tools: ToolsFlag,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Add this server to a client's settings
+    Install(install::Options),
 }
 
 #[derive(clap::Args)]
@@ -50,19 +65,26 @@ impl ToolsFlag {
     }
 }
 
+pub(crate) async fn run(options: Options, config: Result<Config>) -> Result<()> {
+    match &options.command {
+        Some(Command::Install(options)) => install::run(options).map(crate::print),
+        None => serve(config?, options).await,
+    }
+}
+
 /// Serves until the client leaves or the process is told to end, then releases every browser.
-pub(crate) async fn serve(config: Config, Options { folder, view, tools }: Options) -> Result<()> {
+async fn serve(config: Config, Options { folder, view, tools, .. }: Options) -> Result<()> {
     let config = tools.setting().into_iter().fold(config, |config, (key, sets)| config.set(key, sets));
     let (folder, mut toolbox) = (folder.folder()?, Toolbox::from_config(config.clone()).await?);
     if let Some(folder) = &folder {
         toolbox = toolbox.in_folder(folder.clone());
     }
-    let shown = toolbox.clone();
+    let (shown, long_calls) = (toolbox.clone(), Arc::new(LongCalls::from_config(&config)?));
     let view_opener = live::view_opener(move || vec![shown.clone()]);
     view.announce(&view_opener, &config).await?;
     let serving = async {
         // A client that leaves before the handshake is no failure of ours.
-        if let Ok(service) = Server::new(toolbox.clone(), None, folder).serve(Stdio::open()).await {
+        if let Ok(service) = Server::new(toolbox.clone(), None, folder, long_calls).serve(Stdio::open()).await {
             let _ = service.waiting().await;
         }
     };
@@ -75,11 +97,18 @@ pub(crate) struct Server {
     /// The host whose sessions it shares with the shell, and who it is there.
     host: Option<(Arc<Host>, Caller)>,
     project: Project,
+    /// Shared, since a protocol without sessions has a new server for each request.
+    long_calls: Arc<LongCalls>,
 }
 
 impl Server {
-    pub(crate) fn new(toolbox: Toolbox, host: Option<(Arc<Host>, Caller)>, folder: Option<PathBuf>) -> Self {
-        Self { toolbox, host, project: Project::new(folder) }
+    pub(crate) fn new(
+        toolbox: Toolbox,
+        host: Option<(Arc<Host>, Caller)>,
+        folder: Option<PathBuf>,
+        long_calls: Arc<LongCalls>,
+    ) -> Self {
+        Self { toolbox, host, project: Project::new(folder), long_calls }
     }
 
     async fn answer(&self, request: CallToolRequestParams, context: &RequestContext<RoleServer>) -> CallToolResponse {
@@ -87,25 +116,41 @@ impl Server {
             Folder::Known(folder) => folder,
             Folder::Ask(question) => return question.into(),
         };
+        if request.name == doctor::TOOL && self.toolbox.browser().is_none() {
+            // The toolbox makes no call while no provider is ready, which is when the doctor is needed most.
+            return CallToolResult::success(vec![ContentBlock::text(doctor::report(self.toolbox.config()).await)])
+                .into();
+        }
         let notifier = Arc::new(ClientNotifier::new(&request, context));
-        let reply = self.call(&request.name, request.arguments.into(), folder, notifier.clone()).await;
-        notifier.take_question().map_or_else(|| result(reply).into(), Into::into)
+        let (name, arguments) = (request.name.into_owned(), Value::from(request.arguments));
+        let call = self.call(name.clone(), arguments.clone(), folder, notifier.clone());
+        let replies = with_progress(self.long_calls.answer(name, arguments, call), context).await;
+        notifier.take_question().map_or_else(|| result(replies).into(), Into::into)
     }
 
-    async fn call(&self, name: &str, arguments: Value, folder: Option<PathBuf>, notifier: Arc<dyn Notifier>) -> Reply {
-        if let Some((host, caller)) = &self.host {
-            let mut call = Call::new(name, arguments, caller.clone());
-            call.project = folder;
-            return host.call_with_notifier(call, notifier).await;
+    fn call(
+        &self,
+        name: String,
+        arguments: Value,
+        folder: Option<PathBuf>,
+        notifier: Arc<dyn Notifier>,
+    ) -> impl Future<Output = Reply> + use<> {
+        let (host, toolbox) = (self.host.clone(), self.toolbox.clone());
+        async move {
+            if let Some((host, caller)) = host {
+                let mut call = Call::new(&name, arguments, caller);
+                call.project = folder;
+                return host.call_with_notifier(call, notifier).await;
+            }
+            let toolbox = folder.map_or_else(|| toolbox.clone(), |folder| toolbox.in_folder(folder));
+            toolbox.with_notifier(notifier).call(&name, arguments).await
         }
-        let toolbox = folder.map_or_else(|| self.toolbox.clone(), |folder| self.toolbox.in_folder(folder));
-        toolbox.with_notifier(notifier).call(name, arguments).await
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
             .with_server_info(Implementation::new("tabyard", env!("CARGO_PKG_VERSION")))
             .with_instructions(Toolbox::INSTRUCTIONS)
     }
@@ -127,6 +172,22 @@ impl ServerHandler for Server {
         response.ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))
     }
 
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(vec![doctor::resource()]))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        doctor::read(request.uri, self.toolbox.config()).await.map(Into::into)
+    }
+
     async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
         self.project.forget_roots();
     }
@@ -134,16 +195,26 @@ impl ServerHandler for Server {
 
 fn tool(definition: Definition) -> Tool {
     let tool = Tool::new(definition.name, definition.description, definition.input_schema);
-    if definition.read_only { tool.with_annotations(ToolAnnotations::new().read_only(true)) } else { tool }
+    match definition.impact {
+        Impact::Reads => tool.with_annotations(ToolAnnotations::new().read_only(true)),
+        Impact::Harmless => tool.with_annotations(ToolAnnotations::new().destructive(false)),
+        Impact::Destroys => tool.with_annotations(ToolAnnotations::new().destructive(true)),
+        // By the protocol's defaults, a tool without annotations may destroy.
+        _ => tool,
+    }
 }
 
-fn result(reply: Reply) -> CallToolResult {
-    let images = reply.images.into_iter().map(|image| ContentBlock::image(image.bytes.to_base64(), image.media_type));
-    let content = [ContentBlock::text(reply.text)].into_iter().chain(images).collect();
+fn result(Replies { reply, earlier }: Replies) -> CallToolResult {
+    let content = [&reply].into_iter().chain(&earlier).flat_map(|reply| {
+        let images = reply.images.iter().map(|image| ContentBlock::image(image.bytes.to_base64(), &image.media_type));
+        [ContentBlock::text(&reply.text)].into_iter().chain(images)
+    });
+    let content = content.collect();
     let mut result =
         if reply.error.is_some() { CallToolResult::error(content) } else { CallToolResult::success(content) };
+    let files = [&reply].into_iter().chain(&earlier).flat_map(|reply| &reply.files);
     let to_deliver: Vec<_> =
-        reply.files.iter().filter(|file| file.send_to_channel).map(|file| file.path.to_string_lossy()).collect();
+        files.filter(|file| file.send_to_channel).map(|file| file.path.to_string_lossy()).collect();
     if !to_deliver.is_empty() {
         result.meta = Some(MetaObject([("tabyard/sendToChannel".to_owned(), to_deliver.into())].into_iter().collect()));
     }

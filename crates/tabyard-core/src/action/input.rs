@@ -67,15 +67,20 @@ record! {
         clear: bool = true,
         /// Sends each key with this pause between, rather than all the text at once.
         key_by_key: Option<Duration> = None,
+        /// Whether the keys go to the focus as it is, with its caret and selection. What they do is then not checked.
+        at_caret: bool = false,
         /// Whether to press Enter afterwards.
         submit: bool = false,
-/// Whether to refuse a sensitive field, also one that the page moves the focus to between two keys.
+        /// Whether to refuse a sensitive field, also one that the page moves the focus to between two keys.
         spare_secrets: bool = false,
     }
 }
 
 impl Type {
     pub(super) fn validate(&self) -> Result<()> {
+        if self.at_caret && self.selector.is_some() {
+            return Err(Error::invalid("Text for the caret takes no selector", "Click the field first"));
+        }
         require_within("The text's length in bytes", self.text.expose().len(), 0, 1_000_000)
     }
 }

@@ -40,7 +40,11 @@ impl ActionRun<'_> {
         self.progress.deliver();
         self.events()?.send_mouse(MouseInput { event, at, button, count, modifiers: &modifiers, delta }).await?;
         if event == MouseEvent::Up {
-            self.close_picker().await;
+            if !self.close_picker().await && button == Some(MouseButton::Left) {
+                let clicked = async { self.focused().await?.document.call(Call::clicked_picker()).await };
+                let picker = self.tab.unless_leaving(clicked).await.ok().flatten().flatten();
+                self.tab.report(picker.map(|picker| Effect::PickerOpened(picker.into())));
+            }
             self.tab.stream.repeat_frame();
         }
         Ok(())

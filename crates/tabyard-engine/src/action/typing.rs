@@ -28,6 +28,9 @@ pub(super) struct ReadyField {
 impl ActionRun<'_> {
     pub(super) async fn type_text(&self, typing: &Type) -> Attempt<()> {
         let subject = typing.selector.as_ref().map_or(Subject::Focus, Subject::Element);
+        if typing.at_caret {
+            return self.type_at_caret(typing).await;
+        }
         let field = self.progress.retry(subject, |_| self.ready_field(typing)).await?;
         self.tab.report(self.fill(&field, typing).await.map_err(|fault| subject.explain(fault))?);
         if typing.submit {
@@ -35,6 +38,21 @@ impl ActionRun<'_> {
             self.let_page_react(&field.document).await?;
         }
         Ok(())
+    }
+
+    async fn type_at_caret(&self, typing: &Type) -> Attempt<()> {
+        let document = self.progress.retry(Subject::Focus, |_| self.focused()).await?.document;
+        if typing.spare_secrets {
+            self.progress.retry(Subject::Focus, |_| self.require_plain_focus()).await?;
+        }
+        self.tab.verify(&document, Call::expect_keys(true)).await?;
+        self.progress.deliver();
+        let keys = typing.clone().clear(false).key_by_key(Some(typing.key_by_key.unwrap_or_default()));
+        self.enter_text(&document, &keys).await?;
+        if typing.submit {
+            self.strike(&"Enter".parse()?).await?;
+        }
+        self.let_page_react(&document).await
     }
 
     async fn ready_field(&self, typing: &Type) -> Attempt<ReadyField> {

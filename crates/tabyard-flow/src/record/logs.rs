@@ -19,7 +19,7 @@ const MOST_SESSIONS: usize = 256;
 /// A shorter secret is hidden only where it was typed, since it may well be ordinary text elsewhere.
 const SHORTEST_HIDDEN_EVERYWHERE: usize = 6;
 /// Their parts are recorded, or they are about the record itself.
-const UNRECORDED: [&str; 4] = ["browser_flow", "browser_flow_step", "browser_more", "browser_trace"];
+const UNRECORDED: [&str; 5] = ["browser_toolset", "browser_flow", "browser_flow_step", "browser_more", "browser_trace"];
 /// These only read, and can be steps of a flow all the same.
 const READING_STEPS: [&str; 1] = ["browser_assert"];
 

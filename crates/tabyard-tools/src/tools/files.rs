@@ -69,7 +69,7 @@ pub(super) struct Download {
     selector: Option<String>,
     /// In the project folder. Default: under .tabyard/artifacts.
     path: Option<String>,
-    /// Replaces a file that this session did not write.
+    /// Replaces an existing file.
     overwrite: Option<bool>,
 }
 
@@ -133,7 +133,7 @@ pub(super) struct ReadArtifact {
     offset: Option<usize>,
     /// In characters. Default 16000.
     limit: Option<usize>,
-    /// Reads only the lines with this text or regular expression.
+    /// Only lines that match.
     grep: Option<String>,
     /// Lines after each match.
     after: Option<usize>,

@@ -6,22 +6,22 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tabyard_core::action::{self, Aim, Modifier, MouseButton, ScrollMotion};
 use tabyard_core::outcome::{Point, Scrolled};
-use tabyard_core::{ActionKind, Error, Named, Output, Result, Selector};
+use tabyard_core::{ActionKind, Browser, Error, Named, Output, Result, Selector};
 
 use crate::arguments::{Choice, Id, one_or_several, optional_selector, within};
-use crate::{Context, Draft, Job, Reach, Tool};
+use crate::{Context, Definition, Draft, Impact, Job, Reach, Tool};
 
 /// Clicks an element once it is visible, enabled and uncovered; or clicks a point.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Click {
-    /// A ref (@e5), CSS, text=Sign in, label=Email or role=button[name="Save"].
+    /// A ref (@e5), CSS, text=Sign in or label=Email.
     selector: Option<String>,
     /// In CSS pixels of the viewport, with y, instead of a selector.
     x: Option<f64>,
     y: Option<f64>,
     button: Option<Choice<MouseButton>>,
-    /// 2 for a double click.
+    /// 2 double-clicks.
     click_count: Option<u32>,
     modifiers: Option<Vec<Choice<Modifier>>>,
 }
@@ -66,6 +66,8 @@ pub(super) struct Type {
     delay_ms: Option<u64>,
     /// Presses Enter afterwards.
     submit: Option<bool>,
+    /// Sends the keys to the focus as it is, with its caret and selection, and does not check the result.
+    at_caret: Option<bool>,
 }
 
 impl Tool for Type {
@@ -73,6 +75,11 @@ impl Tool for Type {
     const NEEDS: &[ActionKind] = &[ActionKind::Type];
     const REACH: Reach = Reach::ActsOnPage;
     const USAGE: Option<&str> = Some("type selector? text");
+
+    /// A model that has refs names its field.
+    fn adapt(definition: &mut Definition, _: Option<&Browser>) {
+        definition.hide("atCaret");
+    }
 
     fn plan(self, context: Context) -> Result<Job> {
         let pause = Duration::from_millis(within("delayMs", self.delay_ms.unwrap_or(0), 0, 5000)?);
@@ -83,6 +90,7 @@ impl Tool for Type {
             .selector(selector)
             .clear(self.clear.unwrap_or(true))
             .key_by_key((!self.use_fill.unwrap_or(pause.is_zero())).then_some(pause))
+            .at_caret(self.at_caret == Some(true))
             .submit(submit);
         context.act_and_say(typing, format!("Typed into {field}{}.", if submit { " and pressed Enter" } else { "" }))
     }
@@ -120,6 +128,7 @@ impl Tool for Hover {
     const NAME: &str = "browser_hover";
     const NEEDS: &[ActionKind] = &[ActionKind::Hover];
     const REACH: Reach = Reach::ActsOnPage;
+    const IMPACT: Impact = Impact::Harmless;
 
     fn plan(self, context: Context) -> Result<Job> {
         let selector: Selector = self.selector.parse()?;
@@ -173,6 +182,7 @@ impl Tool for Scroll {
     const NAME: &str = "browser_scroll";
     const NEEDS: &[ActionKind] = &[ActionKind::Scroll];
     const REACH: Reach = Reach::ActsOnPage;
+    const IMPACT: Impact = Impact::Harmless;
     const USAGE: Option<&str> = Some("scroll selector");
 
     fn plan(self, context: Context) -> Result<Job> {

@@ -12,7 +12,7 @@ use crate::arguments::Choice;
 use crate::context::DEFAULT_LIMIT;
 use crate::effects::{arrival, with_effects};
 use crate::saving::{Destination, Retention};
-use crate::{Context, Definition, Draft, Job, Reach, Tool, ToolSet};
+use crate::{Context, Definition, Draft, Impact, Job, Reach, Tool, ToolSet};
 
 /// Opens a URL, waits until the page is usable, and shows its first screen.
 #[derive(Deserialize, JsonSchema)]
@@ -213,6 +213,7 @@ impl Tool for TabActivate {
     const NAME: &str = "browser_tab_activate";
     const NEEDS: &[ActionKind] = &[ActionKind::ActivateTab];
     const REACH: Reach = Reach::ChangesSession;
+    const IMPACT: Impact = Impact::Harmless;
 
     fn plan(self, context: Context) -> Result<Job> {
         context
@@ -232,6 +233,7 @@ impl Tool for TabClose {
     const NAME: &str = "browser_tab_close";
     const NEEDS: &[ActionKind] = &[ActionKind::CloseTab];
     const REACH: Reach = Reach::ChangesSession;
+    const IMPACT: Impact = Impact::Destroys;
 
     fn plan(self, context: Context) -> Result<Job> {
         Ok(Box::pin(async move {

@@ -27,13 +27,13 @@ const READABLE_RATIO: f64 = 0.7;
 pub(super) struct Screenshot {
     /// In the project folder. Default: under .tabyard/artifacts.
     path: Option<String>,
-    /// Replaces a file that this session did not write.
+    /// Replaces an existing file.
     overwrite: Option<bool>,
     selector: Option<String>,
     full_page: Option<bool>,
     #[serde(rename = "type")]
     format: Option<Choice<ImageFormat>>,
-    /// Set it to see the picture yourself.
+    /// Shows you the picture.
     include_image: Option<bool>,
     /// Draws the refs on it.
     annotate: Option<bool>,
@@ -152,7 +152,7 @@ fn measures(image: &Image) -> String {
 pub(super) struct Pdf {
     /// In the project folder. Default: under .tabyard/artifacts.
     path: Option<String>,
-    /// Replaces a file that this session did not write.
+    /// Replaces an existing file.
     overwrite: Option<bool>,
     /// Default a4, unless the page's style names one.
     paper: Option<Choice<Paper>>,

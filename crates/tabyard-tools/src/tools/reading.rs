@@ -10,7 +10,7 @@ use crate::arguments::{Choice, optional_selector, within};
 use crate::context::{DEFAULT_LIMIT, HIGHEST_LIMIT};
 use crate::effects::with_effects;
 use crate::text::Surroundings;
-use crate::{Context, Definition, Draft, Job, Reach, Tool, pdf, text};
+use crate::{Context, Definition, Draft, Impact, Job, Reach, Tool, pdf, text};
 
 /// Outlines the page, frames included: roles, names, text, and a ref for all that can be acted on.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -147,7 +147,7 @@ pub(super) struct GetContent {
     include_html: Option<bool>,
     /// For text and HTML each. Default 16000.
     max_chars: Option<usize>,
-    /// For the text, in place of maxChars.
+    /// For the text alone.
     text_max_chars: Option<usize>,
     /// Gives every link's whole address.
     urls: Option<bool>,
@@ -190,7 +190,7 @@ impl Tool for GetContent {
     }
 }
 
-/// Waits for an element to appear or go. Actions already wait for their element and for what they cause.
+/// Waits for an element to appear or go. Actions wait by themselves.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct WaitForSelector {
     selector: String,
@@ -266,6 +266,7 @@ impl Tool for Events {
     const NAME: &str = "browser_events";
     const NEEDS: &[ActionKind] = &[ActionKind::ReadEvents];
     const REACH: Reach = Reach::ReadsPage;
+    const IMPACT: Impact = Impact::Harmless;
 
     fn plan(self, context: Context) -> Result<Job> {
         let read = action::ReadEvents::new().limit(self.limit.unwrap_or(50)).clear(self.clear.unwrap_or(false));

@@ -11,7 +11,7 @@ use tabyard_core::{ActionKind, Result};
 use crate::arguments::Choice;
 use crate::context::DEFAULT_LIMIT;
 use crate::effects::with_effects;
-use crate::{Context, Draft, Job, Reach, Tool};
+use crate::{Context, Draft, Impact, Job, Reach, Tool};
 
 /// Lists cookies, one a line.
 #[derive(Deserialize, JsonSchema)]
@@ -79,6 +79,7 @@ impl Tool for SetCookies {
     const NAME: &str = "browser_set_cookies";
     const NEEDS: &[ActionKind] = &[ActionKind::SetCookies];
     const REACH: Reach = Reach::ChangesSession;
+    const IMPACT: Impact = Impact::Destroys;
 
     fn plan(self, context: Context) -> Result<Job> {
         let line = format!("Set {} cookie(s).", self.cookies.len());
@@ -110,6 +111,7 @@ impl Tool for ClearState {
     const NAME: &str = "browser_clear_state";
     const NEEDS: &[ActionKind] = &[ActionKind::ClearState];
     const REACH: Reach = Reach::ChangesSession;
+    const IMPACT: Impact = Impact::Destroys;
 
     fn plan(self, context: Context) -> Result<Job> {
         let [cookies, storage, events] =
@@ -132,6 +134,7 @@ impl Tool for Resize {
     const NAME: &str = "browser_resize";
     const NEEDS: &[ActionKind] = &[ActionKind::Resize];
     const REACH: Reach = Reach::ActsOnPage;
+    const IMPACT: Impact = Impact::Harmless;
 
     fn plan(self, context: Context) -> Result<Job> {
         let Self { width, height } = self;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use tabyard_core::internal::lock;
+use tabyard_core::policy::Origin;
 use tabyard_core::{Config, Error, ErrorCode, Result, Secret, async_trait};
 use zeroize::Zeroizing;
 
@@ -71,7 +72,20 @@ impl FileStore {
         let handle = handle.to_owned();
         self.change(move |Contents { items }| match items.iter().position(|item| item.summary.handle == handle) {
             Some(at) => Ok(items.remove(at).summary),
-            None => Err(Error::new(ErrorCode::NotFound, format!("No item has the handle `{handle}`"), "List them")),
+            None => Err(no_item(&handle)),
+        })
+        .await
+    }
+
+    /// Lets an item be filled in on one more origin.
+    pub async fn add_origin(&self, handle: &str, origin: Origin) -> Result<Summary> {
+        let handle = handle.to_owned();
+        self.change(move |Contents { items }| {
+            let item = items.iter_mut().find(|item| item.summary.handle == handle).ok_or_else(|| no_item(&handle))?;
+            if !item.summary.origins.contains(&origin) {
+                item.summary.origins.push(origin);
+            }
+            item.validate().map(|()| item.summary.clone())
         })
         .await
     }
@@ -189,6 +203,10 @@ impl Store for FileStore {
         true
     }
 
+    fn how_to_add_origin(&self, item: &Summary, origin: &Origin) -> String {
+        format!("run `tabyard vault add-origin {} {origin}`", item.handle)
+    }
+
     async fn save(&self, item: Item) -> Result<Summary> {
         item.validate()?;
         self.change(|contents| Ok(contents.save(item))).await
@@ -203,3 +221,7 @@ impl fmt::Debug for FileStore {
 
 #[cfg(test)]
 mod tests;
+
+fn no_item(handle: &str) -> Error {
+    Error::new(ErrorCode::NotFound, format!("No item has the handle `{handle}`"), "List them")
+}

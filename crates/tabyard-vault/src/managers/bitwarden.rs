@@ -1,12 +1,14 @@
 //! Bitwarden's `bw`.
 
 use serde_json::Value;
+use tabyard_core::policy::Origin;
 use tabyard_core::{Config, Error, ErrorCode, Result, Secret, async_trait};
 use tokio::sync::RwLock;
 
 use super::{Manager, is_id};
-use crate::settings::BITWARDEN_SESSION;
+use crate::settings::{BITWARDEN_SESSION, BITWARDEN_SYNC};
 use crate::store::locked;
+use crate::totp::Generator;
 use crate::{Item, Kind, Lock, Part, Store, Summary};
 
 /// An address's `match` that makes it a pattern, or says never to use it.
@@ -36,13 +38,29 @@ const PARTS: [(&str, Part); 17] = [
 pub struct Bitwarden {
     manager: Manager,
     session: RwLock<Secret>,
+    syncs: bool,
 }
 
 impl Bitwarden {
     /// With the program and session key that the settings give.
     pub fn from_config(config: &Config) -> Result<Self> {
         let session = config.get(&BITWARDEN_SESSION)?.unwrap_or_default();
-        Ok(Self { manager: Manager::from_config(config, "bw")?, session: RwLock::new(session) })
+        let (manager, syncs) = (Manager::from_config(config, "bw")?, config.require(&BITWARDEN_SYNC)?);
+        Ok(Self { manager, session: RwLock::new(session), syncs })
+    }
+
+    /// `bw` reads only its own copy, and a stale password can lock an account.
+    async fn sync(&self) -> Result<()> {
+        if !self.syncs {
+            return Ok(());
+        }
+        self.require(&["sync"], None).await.map(drop).map_err(|error| match error.code() {
+            ErrorCode::ProviderError => {
+                let hint = "Have the user check the way to its server, or set `vault.bitwarden_sync` to false to use its last copy";
+                Error::new(error.code(), error.message(), hint)
+            }
+            _ => error,
+        })
     }
 
     /// `None` if there is no such thing.
@@ -67,18 +85,32 @@ impl Bitwarden {
 #[async_trait]
 impl Store for Bitwarden {
     async fn list(&self) -> Result<Vec<Summary>> {
+        self.sync().await?;
         let items: Vec<Value> = self.manager.parse(&self.require(&["list", "items"], None).await?)?;
         Ok(items.iter().filter_map(read_item).map(|item| item.summary).collect())
     }
 
     async fn get(&self, handle: &str) -> Result<Option<Item>> {
-        let printed = if is_id(handle) { self.ask(&["get", "item", handle], None).await? } else { None };
+        if !is_id(handle) {
+            return Ok(None);
+        }
+        self.sync().await?;
+        let printed = self.ask(&["get", "item", handle], None).await?;
         let found: Option<Value> = printed.map(|printed| self.manager.parse(&printed)).transpose()?;
         Ok(found.as_ref().and_then(read_item).filter(|item| item.summary.handle == handle))
     }
 
+    /// `bw` gives codes only to paying accounts, so it is asked only about a key of its own kind, such as Steam's.
     async fn code(&self, login: &Item) -> Result<Secret> {
-        self.require(&["get", "totp", &login.summary.handle], None).await
+        match Generator::read(login.get(Part::Code).map_or("", Secret::expose)) {
+            Ok(generator) => Ok(generator.current().await),
+            Err(_) => self.require(&["get", "totp", &login.summary.handle], None).await,
+        }
+    }
+
+    fn how_to_add_origin(&self, item: &Summary, origin: &Origin) -> String {
+        let place = if item.kind == Kind::Login { "a website (URI)" } else { "a custom field named origin" };
+        format!("add {origin} to the item in Bitwarden, as {place}")
     }
 
     async fn lock(&self) -> Result<Lock> {
@@ -100,9 +132,10 @@ fn logged_out() -> Error {
     Error::new(ErrorCode::Unavailable, "Bitwarden is not logged in", "Have the user run `bw login`")
 }
 
-/// Leaves out an item whose owner wants to be asked for the master password each time.
+/// Leaves out an item that is archived or in the trash, or whose owner wants to be asked for the master password.
 fn read_item(found: &Value) -> Option<Item> {
-    let kind = match found["type"].as_u64().filter(|_| found["reprompt"] != 1)? {
+    let is_in_use = found["reprompt"] != 1 && found["archivedDate"].is_null() && found["deletedDate"].is_null();
+    let kind = match found["type"].as_u64().filter(|_| is_in_use)? {
         1 => Kind::Login,
         3 => Kind::Card,
         4 => Kind::Address,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use tabyard_core::policy::Origin;
 use tabyard_core::{Config, Result, Secret, async_trait};
 use tokio::sync::RwLock;
 
@@ -13,6 +14,8 @@ use crate::store::locked;
 use crate::{Item, Kind, Lock, Part, Store, Summary};
 
 const TOKEN: &str = "OP_SERVICE_ACCOUNT_TOKEN";
+const SIGNED_OUT: [&str; 5] =
+    ["not currently signed in", "not signed in", "session expired", "no active session", "invalid session token"];
 
 /// The logins and cards that `op` can read. An item's websites are its origins.
 #[derive(Debug)]
@@ -42,7 +45,7 @@ impl OnePassword {
             Err(complaint) if ["isn't an item", "isn't a vault"].iter().any(|words| complaint.contains(words)) => {
                 Ok(None)
             }
-            Err(_) if self.lock().await? == Lock::Locked => Err(locked("1Password", TOKEN)),
+            Err(complaint) if means_locked(&complaint) => Err(locked("1Password", TOKEN)),
             Err(complaint) => Err(self.manager.failure(&complaint)),
         }
     }
@@ -76,8 +79,17 @@ impl Store for OnePassword {
             .ok_or_else(|| self.manager.failure("the item has gone"))
     }
 
+    /// With the desktop app, `op whoami` fails while items can be read, so this reads something.
     async fn lock(&self) -> Result<Lock> {
-        Ok(if self.run(&["whoami", "--format", "json"], None).await?.is_ok() { Lock::Open } else { Lock::Locked })
+        match self.run(&["vault", "list", "--format", "json"], None).await? {
+            Ok(_) => Ok(Lock::Open),
+            Err(complaint) if means_locked(&complaint) => Ok(Lock::Locked),
+            Err(complaint) => Err(self.manager.failure(&complaint)),
+        }
+    }
+
+    fn how_to_add_origin(&self, _: &Summary, origin: &Origin) -> String {
+        format!("add {origin} to the item in 1Password, as a website")
     }
 
     /// Without `--raw` it prints a line for a shell, which names the variable for this account.
@@ -92,6 +104,11 @@ impl Store for OnePassword {
         self.variables.write().await.extend(assignment.map(variable));
         Ok(())
     }
+}
+
+fn means_locked(complaint: &str) -> bool {
+    let complaint = complaint.to_lowercase();
+    SIGNED_OUT.iter().any(|words| complaint.contains(words))
 }
 
 fn read_item(found: &Value) -> Option<Item> {
