@@ -57,7 +57,7 @@ async fn the_result_of_a_long_call_that_is_not_repeated_comes_with_the_next_repl
 async fn the_doctor_answers_while_no_provider_is_ready_and_annotations_say_what_may_be_lost() {
     let mut server =
         Server::start(Home::new().tabyard(&["mcp"]).current_dir("/").env("TABYARD_PROVIDER", "browserbase")).await;
-    let report = server.call("doctor", json!({})).await;
+    let report = server.call("more", json!({ "tool": "doctor" })).await;
     assert_eq!(report["isError"], false);
     assert_has(&report.to_string(), "BROWSERBASE_API_KEY");
 

@@ -106,11 +106,14 @@ async fn points_are_those_of_the_screenshot_and_keys_reach_the_caret_and_a_dialo
         (160, 80)
     );
 
-    assert_has(&act("left_click", json!({ "coordinate": [50, 175] })).await.to_string(), "press Enter to accept");
+    assert_has(&act("left_click", json!({ "coordinate": [50, 175] })).await.to_string(), "Press the key `y`");
     act("type", json!({ "text": "because" })).await;
-    act("key", json!({ "text": "Return" })).await;
+    assert_has(&act("key", json!({ "text": "Return" })).await.to_string(), "[DIALOG_OPEN]");
+    act("key", json!({ "text": "y" })).await;
     agent.site.told("asked-because").await;
-    assert_has(&act("left_click", json!({ "coordinate": [10, 255] })).await.to_string(), "Downloaded 3 bytes");
+    let downloaded = act("left_click", json!({ "coordinate": [10, 255] })).await.to_string();
+    assert!(downloaded.contains("has been saved") && !downloaded.contains("browser_"), "{downloaded}");
+    assert_eq!(std::fs::read(agent.path(".tabyard/artifacts/rows.csv")).unwrap(), b"a,b");
     act("scroll", json!({ "scroll_direction": "down", "scroll_amount": 2, "coordinate": [500, 100] })).await;
     assert_eq!(agent.js("scrollY").await, 200);
 }
@@ -185,6 +188,7 @@ async fn the_python_drivers_work_inside_anthropics_own_tool_runner() {
         ("browser", "read_page", json!({}), r#"button \"Save\""#),
         ("browser", "screenshot", json!({}), "iVBORw0KGgo"),
         ("browser", "navigate", json!({ "url": "file:///etc/passwd" }), r#"[BLOCKED]"#),
+        ("browser", "navigate", json!({ "url": site.serve("rows", Page::attachment("a.csv", "a")) }), "been saved"),
         ("browser", "new_tab", json!({}), "tab_opened"),
         ("browser", "list_tabs", json!({}), "about:blank"),
         ("computer", "mouse_move", json!({ "coordinate": [3, 4] }), "Moved"),
@@ -196,7 +200,7 @@ async fn the_python_drivers_work_inside_anthropics_own_tool_runner() {
         asked = model.asked().await;
         let result = &asked.body["messages"].as_array().unwrap().last().unwrap()["content"][0];
         assert_has(&result.to_string(), expected);
-        assert_eq!(result["is_error"] == true, expected == "[BLOCKED]", "{result}");
+        assert_eq!(result["is_error"] == true, ["[BLOCKED]", "been saved"].contains(&expected), "{result}");
     }
     asked.respond(message(json!({ "type": "text", "text": "Saved." }), "end_turn"));
     let output = in_time("the runner", python.wait_with_output()).await.unwrap();

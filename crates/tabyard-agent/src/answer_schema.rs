@@ -1,6 +1,6 @@
 //! The JSON Schema that a task's answer must fit.
 
-use boon::{CompileError, Compiler, SchemaIndex, Schemas, SchemeUrlLoader};
+use boon::{CompileError, Compiler, ErrorKind, SchemaIndex, Schemas, SchemeUrlLoader, ValidationError};
 use serde_json::{Map, Value};
 use tabyard_core::{Error, Result};
 use tabyard_tools::internal::start_of;
@@ -9,7 +9,7 @@ const MAX_BYTES: usize = 50_000;
 const ADDRESS: &str = "tabyard:/answer";
 const LONGEST_PROBLEM: usize = 1000;
 /// What the whole schema is called where one of its references points into it.
-const ROOT: &str = "#/$defs/answer";
+const ROOT: &str = "wholeAnswerSchema";
 
 pub(crate) struct AnswerSchema {
     source: Value,
@@ -31,11 +31,14 @@ impl AnswerSchema {
             let why = start_of(&format!("{error:#}"), LONGEST_PROBLEM);
             Error::invalid(
                 format!("The schema cannot be used: {why}"),
-                "Give a JSON Schema with no `$ref` to another file",
+                "Correct it. It may have no `$ref` to another file, and no pattern that looks ahead or behind",
             )
         };
         compiler.add_resource(ADDRESS, source.clone()).map_err(unusable)?;
         let index = compiler.compile(ADDRESS, &mut compiled).map_err(unusable)?;
+        if compiled.validate(&Value::Null, index).is_err_and(|error| is_a_cycle(&error)) {
+            return Err(Error::invalid("The schema is only a `$ref` to itself", "Correct it"));
+        }
         Ok(Self { source, compiled, index })
     }
 
@@ -50,22 +53,22 @@ impl AnswerSchema {
     }
 
     fn check(&self, data: &Value) -> Result<(), String> {
-        self.compiled.validate(data, self.index).map_err(|error| {
-            let causes = Vec::from_iter(error.causes.iter().map(|cause| format!("{cause:#}"))).join("; ");
-            start_of(&format!("`data` does not fit its schema: {causes}"), LONGEST_PROBLEM)
-        })
+        let Some(error) = self.compiled.validate(data, self.index).err().filter(is_a_misfit) else { return Ok(()) };
+        let causes =
+            Vec::from_iter(error.causes.iter().filter(|cause| is_a_misfit(cause)).map(|cause| format!("{cause:#}")));
+        Err(start_of(&format!("`data` does not fit its schema: {}", causes.join("; ")), LONGEST_PROBLEM))
     }
 
     /// Makes it the schema of one of a tool's parameters.
     pub(crate) fn add_to(&self, parameters: &mut Value, name: &str) {
         let (mut schema, mut definitions) = (self.source.clone(), Map::new());
-        let refers_to_itself = repoint(&mut schema);
+        let refers_to_itself = repoint(&mut schema, self.source["$id"].as_str().unwrap_or_default());
         if let Some(members) = schema.as_object_mut() {
             members.retain(|keyword, _| !["$schema", "$id"].contains(&keyword.as_str()));
             let own = ["$defs", "definitions"].map(|keyword| members.shift_remove(keyword));
             definitions.extend(own.iter().flatten().filter_map(Value::as_object).flat_map(Map::clone));
         }
-        definitions.extend(refers_to_itself.then(|| ("answer".to_owned(), schema.clone())));
+        definitions.extend(refers_to_itself.then(|| (ROOT.to_owned(), schema.clone())));
         parameters["properties"][name] = schema;
         if !definitions.is_empty() {
             parameters["$defs"] = definitions.into();
@@ -73,19 +76,39 @@ impl AnswerSchema {
     }
 }
 
+fn is_a_cycle(error: &ValidationError<'_, '_>) -> bool {
+    matches!(error.kind, ErrorKind::RefCycle { .. }) || error.causes.iter().any(is_a_cycle)
+}
+
+/// The validator divides in binary, where 19.99 is no multiple of 0.01.
+fn is_a_misfit(error: &ValidationError<'_, '_>) -> bool {
+    match &error.kind {
+        ErrorKind::MultipleOf { got, want } => {
+            let times = got.as_f64().zip(want.as_f64()).map_or(0.5, |(got, want)| got / want);
+            want.is_u64() || (times - times.round()).abs() > 4.0 * f64::EPSILON * times.abs()
+        }
+        _ if error.causes.is_empty() => true,
+        ErrorKind::AnyOf | ErrorKind::OneOf(None) => error.causes.iter().all(is_a_misfit),
+        _ => error.causes.iter().any(is_a_misfit),
+    }
+}
+
 /// Points each reference into the `$defs` of the schema around this one. Says whether one needs [`ROOT`].
-fn repoint(schema: &mut Value) -> bool {
+fn repoint(schema: &mut Value, own_id: &str) -> bool {
     let mut needs_root = false;
     if let Some(Value::String(target)) = schema.get_mut("$ref") {
+        if let Some(fragment) = target.strip_prefix(own_id).filter(|rest| rest.is_empty() || rest.starts_with('#')) {
+            *target = format!("#{}", fragment.trim_start_matches('#'));
+        }
         if let Some(name) = target.strip_prefix("#/definitions/") {
             *target = format!("#/$defs/{name}");
         } else if *target == "#" || target.starts_with("#/") && !target.starts_with("#/$defs/") {
-            (*target, needs_root) = (target.replacen('#', ROOT, 1), true);
+            (*target, needs_root) = (format!("#/$defs/{ROOT}{}", &target[1..]), true);
         }
     }
     match schema {
-        Value::Object(members) => members.values_mut().fold(needs_root, |needs, each| repoint(each) | needs),
-        Value::Array(items) => items.iter_mut().fold(needs_root, |needs, each| repoint(each) | needs),
+        Value::Object(members) => members.values_mut().fold(needs_root, |needs, each| repoint(each, own_id) | needs),
+        Value::Array(items) => items.iter_mut().fold(needs_root, |needs, each| repoint(each, own_id) | needs),
         _ => needs_root,
     }
 }
@@ -104,13 +127,18 @@ mod tests {
         let problem = schema.accept(Some(&json!([{ "price": "1" }]))).unwrap_err();
         assert!(problem.contains("/0/price") && problem.contains("want number"), "{problem}");
         assert!(schema.accept(None).is_err());
+
+        let cents = AnswerSchema::new(json!({ "anyOf": [{ "type": "null" }, { "multipleOf": 0.01 }] })).unwrap();
+        assert!((0..10_000).all(|count| cents.check(&json!(f64::from(count) / 100.0)).is_ok()));
+        assert!(cents.check(&json!(19.995)).is_err());
     }
 
     #[test]
     fn references_hold_inside_a_tools_parameters() {
         let tree = json!({
             "$schema": "http://json-schema.org/draft-07/schema#",
-            "properties": { "name": { "$ref": "#/definitions/name" }, "parts": { "items": { "$ref": "#" } } },
+            "$id": "urn:a:tree",
+            "properties": { "name": { "$ref": "urn:a:tree#/definitions/name" }, "parts": { "items": { "$ref": "#" } } },
             "definitions": { "name": { "type": "string" } },
         });
         let mut parameters = json!({ "properties": {} });
@@ -125,7 +153,13 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "{}").unwrap();
         let address = url::Url::from_file_path(&file).unwrap();
-        for source in [json!([]), json!({ "type": "text" }), json!({ "$ref": address }), json!({ "$ref": "#/none" })] {
+        for source in [
+            json!([]),
+            json!({ "type": "text" }),
+            json!({ "$ref": address }),
+            json!({ "$ref": "#/none" }),
+            json!({ "$ref": "#" }),
+        ] {
             assert!(AnswerSchema::new(source.clone()).is_err(), "{source}");
         }
     }

@@ -7,6 +7,10 @@ use std::path::Path;
 use tabyard::policy::real_path;
 use tempfile::NamedTempFile;
 
+pub(crate) fn has_only_crlf(text: &str) -> bool {
+    text.contains('\n') && text.matches('\n').count() == text.matches("\r\n").count()
+}
+
 /// Replaces the file in one step. A link to it stays a link. A new file is its owner's alone, since
 /// settings may hold a token.
 pub(crate) fn replace_text(path: &Path, text: String, has_crlf: bool) -> io::Result<()> {

@@ -18,7 +18,7 @@ pub use crate::policy::hosts::HostPattern;
 pub use crate::policy::resolved_host::{ResolvedHost, look_up};
 pub use crate::policy::rules::AddressRules;
 pub use crate::resolve::may_claim;
-pub use crate::scrub::without_credentials;
+pub use crate::scrub::{names_a_secret, without_credentials};
 pub use crate::secret::REDACTED;
 
 /// Locks a mutex even if it is poisoned, since no critical section in tabyard leaves its data half changed.

@@ -55,7 +55,8 @@ export function passKeys(leave) {
   };
   keys.onpaste = (event) => {
     event.preventDefault();
-    send({ type: 'paste', text: event.clipboardData?.getData('text/plain') ?? '' });
+    const text = event.clipboardData?.getData('text/plain');
+    if (text) send({ type: 'paste', text });
   };
   // A phone's keyboard names no key.
   keys.onbeforeinput = ({ inputType }) => {

@@ -64,8 +64,8 @@ impl Tool for Handoff {
             let _kept_open = browser.keep_open();
             // This wakes a session that is asleep.
             browser.tabs().await?;
-            activity.ask_for_help(&browser.redact(&reason));
-            match timeout(Duration::from_millis(wait), answer(&context, &activity)).await {
+            let is_new = activity.ask_for_help(&browser.redact(&reason));
+            match timeout(Duration::from_millis(wait), answer(&context, &activity, is_new)).await {
                 Ok(Ok(())) => conclude(&context, &activity).await,
                 Ok(Err(error)) => {
                     activity.end_request_for_help();
@@ -77,16 +77,19 @@ impl Tool for Handoff {
     }
 }
 
-/// Tells a person unless one is watching, and waits until the request is no longer open.
-async fn answer(context: &Context, activity: &Activity) -> Result<()> {
+/// Tells a person unless one is watching or has been told, and waits until the request is no longer open.
+async fn answer(context: &Context, activity: &Activity, is_new: bool) -> Result<()> {
     let mut changes = activity.subscribe();
     let unseen = changes.borrow().help_wanted().map(str::to_owned).filter(|_| changes.borrow().viewers == 0);
     let failure = async {
         let _view = match unseen {
             Some(reason) => {
-                let view = context.toolbox().service(|_| Ok(Views::default()))?.of(context, activity).await?;
+                let views = context.toolbox().service(|_| Ok(Views::default()))?;
+                let (view, is_new_view) = views.of(context, activity).await?;
                 let request = HelpRequest::new(reason, view.url(Some(&context.browser().scope().session)));
-                context.toolbox().notifier().notify(&request, context.config()).await?;
+                if is_new || is_new_view {
+                    context.toolbox().notifier().notify(&request, context.config()).await?;
+                }
                 Some(view)
             }
             None => None,
@@ -110,9 +113,7 @@ async fn conclude(context: &Context, activity: &Activity) -> Result<Draft> {
             let page = context.look_afresh().await.unwrap_or_else(|error| Draft::new().mention(&error));
             Ok(Draft::new().say("The person has handed back. Check that it is done:").then(page))
         }
-        Some(Help::Declined) => {
-            Err(Error::new(ErrorCode::Blocked, "The person has declined", "Do not ask again unless they say so"))
-        }
+        Some(Help::Declined) => Err(HelpRequest::declined()),
         _ => Err(Error::new(ErrorCode::StaleRef, "Another call has gone on without the person", "Look at the page")),
     }
 }
@@ -120,19 +121,22 @@ async fn conclude(context: &Context, activity: &Activity) -> Result<Draft> {
 fn overdue(activity: &Activity) -> Error {
     match activity.subscribe().borrow().control() {
         Control::Agent => {
-            let hint = "Call again to wait on, or tell the user what you need";
+            let hint = "Call again with the same reason to wait on, or tell the user what you need";
             Error::new(ErrorCode::Timeout, "Nobody has taken control yet, and the request stays open", hint)
         }
-        _ => Error::new(ErrorCode::Timeout, "The person still has control", "Call again to wait on"),
+        _ => {
+            Error::new(ErrorCode::Timeout, "The person still has control", "Call again with the same reason to wait on")
+        }
     }
 }
 
 impl Views {
-    async fn of(&self, context: &Context, activity: &Activity) -> Result<Arc<LiveView>> {
+    /// Also says whether it has just been started.
+    async fn of(&self, context: &Context, activity: &Activity) -> Result<(Arc<LiveView>, bool)> {
         let (browser, mut all) = (context.browser(), self.0.lock().await);
         all.retain(|_, view| view.strong_count() > 0);
         if let Some(view) = all.get(&browser.scope().identity()).and_then(Weak::upgrade) {
-            return Ok(view);
+            return Ok((view, false));
         }
         let (toolbox, options) =
             (context.toolbox().confined_to(browser.clone()), Options::from_config(context.config())?);
@@ -143,7 +147,7 @@ impl Views {
         });
         all.insert(browser.scope().identity(), Arc::downgrade(&view));
         tokio::spawn(keep_while_needed(view.clone(), browser.clone(), activity.clone()));
-        Ok(view)
+        Ok((view, true))
     }
 }
 

@@ -25,7 +25,10 @@ struct InputForwarder {
     release: Option<UseMouse>,
     /// Whether the viewer has been sent a picker. Until they answer, their input was aimed at what that has replaced.
     is_picking: bool,
-    refused_press: Option<Instant>,
+    /// When a press was last refused, and on which picture.
+    refused_press: Option<(Instant, Option<Scene>)>,
+    /// Whether the field that has the focus lacks keys that were refused.
+    has_refused_typing: bool,
 }
 
 /// Resolves only when the viewer has gone.
@@ -37,7 +40,8 @@ pub(crate) async fn serve(
     outbox: &mpsc::Sender<Message>,
 ) {
     let browser = session.browser.clone();
-    let mut forwarder = InputForwarder { browser, release: None, is_picking: false, refused_press: None };
+    let mut forwarder =
+        InputForwarder { browser, release: None, is_picking: false, refused_press: None, has_refused_typing: false };
     let mut batch = Vec::new();
     while requests.recv_many(&mut batch, usize::MAX).await > 0 {
         batch.dedup_by(merge);
@@ -112,8 +116,22 @@ fn explain(error: &Error, may_enter_secrets: bool) -> String {
 impl InputForwarder {
     /// Gives what the viewer is to be told of it.
     async fn pass_on(&mut self, input: Input, may_enter_secrets: bool) -> Vec<ToViewer> {
-        let is_a_press = matches!(input, Input::Mouse { kind: MouseEvent::Down, .. });
+        let (pressed_on, is_typing) = match &input {
+            Input::Key { key, .. } if key == "Enter" && self.has_refused_typing => {
+                let why = "Enter was not sent, since the field lacks what you typed. Reload the page, and type again.";
+                return vec![ToViewer::Refusal { why: why.to_owned() }];
+            }
+            Input::Key { key, modifiers } => (None, key.chars().count() == 1 && modifiers.is_empty()),
+            Input::Text { .. } | Input::Paste { .. } => (None, true),
+            Input::Mouse { kind: MouseEvent::Down, shown, .. } => (Some(*shown), false),
+            _ => (None, false),
+        };
+        let moves_on =
+            pressed_on.is_some() || matches!(input, Input::Reload | Input::Back | Input::Forward | Input::Tab { .. });
         let done = self.perform(input, may_enter_secrets).await;
+        if is_typing || moves_on {
+            self.has_refused_typing = is_typing && done.as_ref().is_err_and(|error| error.code() == ErrorCode::Blocked);
+        }
         let news = |effect| match effect {
             Effect::PickerOpened(picker) => Some(ToViewer::Picker(*picker)),
             Effect::Copied(text) => Some(ToViewer::Copied { text }),
@@ -131,8 +149,8 @@ impl InputForwarder {
             // The view shows the dialog, and the tab that has taken a closed one's place.
             Err(error) if matches!(error.code(), ErrorCode::DialogOpen | ErrorCode::TabDestroyed) => Vec::new(),
             Err(error) => {
-                if is_a_press && error.code() == ErrorCode::StaleRef {
-                    (self.release, self.refused_press) = (None, Some(Instant::now()));
+                if let Some(shown) = pressed_on.filter(|_| error.code() == ErrorCode::StaleRef) {
+                    (self.release, self.refused_press) = (None, Some((Instant::now(), shown)));
                 }
                 vec![ToViewer::Refusal { why: explain(&error, may_enter_secrets) }]
             }
@@ -183,18 +201,20 @@ impl InputForwarder {
         Ok(browser.perform(action).await?.effects)
     }
 
-    /// The press, held to the picture that it was made on. The second of a double click follows its first.
+    /// The press, held to the picture that it was made on. The second of a double click, and a second try on a newer
+    /// picture, are held only to its document, or a page that never rests could not be clicked.
     fn press(&mut self, mouse: UseMouse, shown: Option<Scene>) -> Result<UseMouse> {
-        let was_refused = self.refused_press.is_some_and(|at| at.elapsed() < TIME_TO_INSIST);
+        let refused_on = self.refused_press.filter(|(at, _)| at.elapsed() < TIME_TO_INSIST).map(|(_, scene)| scene);
         let stale = |message| Err(Error::new(ErrorCode::StaleRef, message, "Look, and click again"));
-        let held_to = match (shown, was_refused, mouse.count) {
+        let held_to = match (shown, refused_on, mouse.count) {
             (None, ..) => return stale("There was no picture yet, so nothing was clicked"),
-            (_, true, 2..) => return stale("The page had changed there, so nothing was clicked"),
-            (_, true, _) | (_, _, 2..) => None,
-            _ => shown,
+            (_, Some(_), 2..) => return stale("The page had changed there, so nothing was clicked"),
+            (Some(scene), Some(Some(earlier)), _) if earlier != scene => Scene::new(scene.document, f64::MAX),
+            (Some(scene), _, 2..) => Scene::new(scene.document, f64::MAX),
+            (Some(scene), ..) => scene,
         };
         (self.release, self.refused_press) = (Some(UseMouse::new(MouseEvent::Up, mouse.at).button(mouse.button)), None);
-        Ok(mouse.shown(held_to))
+        Ok(mouse.shown(Some(held_to)))
     }
 
     /// Only that ends a service worker, which a script of the agent's may have left.

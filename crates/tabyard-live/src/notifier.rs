@@ -17,7 +17,7 @@ pub struct LocalNotifier {}
 impl Notifier for LocalNotifier {
     async fn notify(&self, HelpRequest { reason, url, .. }: &HelpRequest, config: &Config) -> Result<()> {
         let unreachable = |why: String| {
-            let hint = "Tell the user what you need. With `tabyard watch`, `--live` or the setting `live.opener` they can be asked";
+            let hint = "Tell the user what you need. They can run `tabyard watch`, or start tabyard with `--live` or `live.opener`";
             Error::new(ErrorCode::Unavailable, format!("Nobody can be reached: {why}"), hint)
         };
         let program = config.get(&OPENER)?.map(|program| program.0);
@@ -26,7 +26,7 @@ impl Notifier for LocalNotifier {
             return writeln!(std::io::stderr(), "{words}").map_err(|error| unreachable(error.to_string()));
         }
         if program.is_none() && !has_a_screen() {
-            return Err(unreachable("there is no terminal and no screen".to_owned()));
+            return Err(unreachable("nobody is watching, and there is no screen".to_owned()));
         }
         match Command::from(tabyard_system::opener(program.as_deref(), url.expose())).status().await {
             Ok(status) if status.success() => Ok(()),

@@ -51,7 +51,7 @@ import { beginObserving, endObserving, noteSnapshot, observeAround } from './obs
 import { addPart, newFileInput, readPart } from './parts.js';
 import { beginPersonsKeys, endPersonsKeys } from './persons-keys.js';
 import { answerPicker, clickedPicker, openPicker } from './pickers.js';
-import { hasChangedAt, sceneNow } from './scene.js';
+import { changeAt, sceneNow } from './scene.js';
 import { isPresent, query } from './query.js';
 import { followRedraws } from './redraws.js';
 import { withRefChecks } from './ref-checks.js';
@@ -173,7 +173,7 @@ const DOCUMENT_METHODS = {
   unmask: (_, key) => unmask(key),
   coverSecrets,
   sceneNow,
-  hasChangedAt: (_, press) => hasChangedAt(press),
+  changeAt: (_, press) => changeAt(press),
   endPersonsKeys,
   openPicker,
   clickedPicker,

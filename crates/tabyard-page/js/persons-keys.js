@@ -5,6 +5,7 @@ import { expectKeys, SHORTEST_HIDDEN_EVERYWHERE, TEXT_FIELDS } from './entered.j
 import { forgetTyping } from './fields.js';
 import { isSensitiveField } from './names.js';
 import { isMatch } from './natives.js';
+import { boxesOfItsCode } from './sensitive.js';
 import { nextTask } from './timing.js';
 
 /**
@@ -18,6 +19,8 @@ export function beginPersonsKeys(focused, text) {
   takeClipping();
   const isSensitive = isMatch(focused, TEXT_FIELDS) && isSensitiveField(focused);
   if (!(isSensitive && text && focused instanceof HTMLInputElement)) return { isSensitive, secret: null };
+  const boxes = text.length === 1 ? boxesOfItsCode(focused).map((box) => (box === focused ? text : box.value)) : [];
+  if (boxes.length > 0) return { isSensitive, secret: boxes.includes('') ? null : boxes.join('') };
   const { value, selectionStart, selectionEnd } = focused;
   const secret = value.slice(0, selectionStart ?? value.length) + text + value.slice(selectionEnd ?? value.length);
   return { isSensitive, secret: secret.length >= SHORTEST_HIDDEN_EVERYWHERE ? secret : null };

@@ -5,6 +5,7 @@ import { announceChange, setValue } from './fields.js';
 import { givenName } from './names.js';
 import { native } from './natives.js';
 import { Refusal } from './refusal.js';
+import { wasPressPrevented } from './scene.js';
 
 const OPEN_PICKER = `select:open,
   input:open:is([type=date], [type=time], [type=datetime-local], [type=month], [type=week], [type=color])`;
@@ -17,7 +18,7 @@ let offered = null;
 export const openPicker = () => (CSS.supports('selector(:open)') ? offerPicker(OPEN_PICKER) : null);
 
 /** The list that a click has just asked for. A tab behind another one opens none. */
-export const clickedPicker = () => offerPicker(CLICKED_PICKER);
+export const clickedPicker = () => (wasPressPrevented() ? null : offerPicker(CLICKED_PICKER));
 
 /** @param {string} selector */
 function offerPicker(selector) {

@@ -1,6 +1,6 @@
 // Which fields' values are never shown.
 
-import { closestMatch, native } from './natives.js';
+import { closestMatch, isMatch, native } from './natives.js';
 
 export const HIDDEN_VALUE = '[hidden]';
 
@@ -15,6 +15,8 @@ const SENSITIVE_NAMES = [
 ];
 const CARD = /(credit|debit|payment|bank) ?card/;
 const BESIDE_A_CARDS_NUMBER = /name|holder|owner|type|brand|exp|month|year|address|zip|postal|limit/;
+const BOX = 'input[maxlength="1"]';
+const [FEWEST_BOXES, MOST_BOXES, LEVELS_AROUND_A_BOX] = [4, 12, 3];
 const WITHOUT_TEXT = /^(checkbox|radio|button|submit|reset|image|file|range|color)$/;
 
 /**
@@ -63,8 +65,10 @@ export function notePasswordsAround(element) {
 
 /** @param {Element} field */
 function standsInForASecret(field) {
-  const value = field instanceof HTMLInputElement && field.value;
-  return latest.some((other) => value && other.value === value && !other.checkVisibility());
+  if (!(field instanceof HTMLInputElement)) return false;
+  const isLike = (/** @type {(typeof latest)[number]} */ other) =>
+    (field.value && other.value === field.value) || (field.name && other.name === field.name && !other.isConnected);
+  return latest.some((other) => isLike(other) && !other.checkVisibility());
 }
 
 /**
@@ -79,12 +83,29 @@ export function isSensitive(field, name) {
     SENSITIVE_AUTOCOMPLETE.test(native(field).getAttribute('autocomplete') ?? '') ||
     names.some(namesASecret) ||
     isABoxOfASecret(field, name) ||
+    boxesOfItsCode(field).some(
+      (box) => onceSensitive.has(box) || SENSITIVE_AUTOCOMPLETE.test(box.getAttribute('autocomplete') ?? ''),
+    ) ||
     standsInForASecret(field) ||
     /disc|circle|square/.test(getComputedStyle(field).getPropertyValue('-webkit-text-security'))
   ) {
     remember(field);
   }
   return onceSensitive.has(field);
+}
+
+/**
+ * The boxes of one character each that spell a code together with this one, or none.
+ * @param {Element} field
+ * @returns {HTMLInputElement[]}
+ */
+export function boxesOfItsCode(field) {
+  let around = isMatch(field, BOX) ? native(field).parentElement : null;
+  for (let level = 0; around && level < LEVELS_AROUND_A_BOX; level++, around = native(around).parentElement) {
+    const boxes = [...native(around).querySelectorAll(BOX)].filter((box) => box instanceof HTMLInputElement);
+    if (boxes.length >= FEWEST_BOXES) return boxes.length <= MOST_BOXES ? boxes : [];
+  }
+  return [];
 }
 
 /**

@@ -302,3 +302,13 @@ pub struct KeyTarget {
     /// What it will then hold, if that is to be hidden everywhere.
     pub secret: Option<tabyard_core::Secret>,
 }
+
+/// How a point of one document stands since a person's picture.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ChangeAtPoint {
+    /// Whether something has come there, or moved there.
+    pub has_changed: bool,
+    /// The frame that lies there.
+    pub frame: Option<ElementId>,
+}

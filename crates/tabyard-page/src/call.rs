@@ -271,7 +271,7 @@ calls! { #[doc(hidden)] {
     /// This document and the time. From the first call on, it notes where and when it changes.
     scene() -> Scene = "sceneNow"(None, null);
     /// Whether something has come to this point, or moved there, since the scene.
-    has_changed_at(at: Point, scene: Scene) -> bool = "hasChangedAt"(None, { "at": at, "scene": scene });
+    change_at(at: Point, scene: Scene) -> ChangeAtPoint = "changeAt"(None, { "at": at, "scene": scene });
     /// Says that the keys which come next are a person's, and enter this text.
     begin_persons_keys(focused: ElementId, text: &str) -> KeyTarget = "beginPersonsKeys"(focused, text);
     /// What those keys have copied.

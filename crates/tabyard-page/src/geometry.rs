@@ -36,6 +36,13 @@ impl Area {
 pub struct Transform([f64; 6]);
 
 impl Transform {
+    /// The point that becomes this one.
+    pub fn undo(self, Point { x, y, .. }: Point) -> Point {
+        let [a, b, c, d, e, f] = self.0;
+        let (x, y, determinant) = (x - e, y - f, a * d - b * c);
+        Point::new((d * x - c * y) / determinant, (a * y - b * x) / determinant)
+    }
+
     /// The upright box around what this one becomes.
     pub fn apply(self, area: Area) -> Area {
         let [a, b, c, d, e, f] = self.0;

@@ -33,6 +33,8 @@ pub struct ActivityState {
     pub last_input: Option<Instant>,
     /// How the latest request for their help stands, until the model has heard of its end.
     pub help: Option<Help>,
+    /// The reason of that request, also once it has an answer.
+    reason: String,
     is_taken: bool,
     /// Whether whoever drives has yet to learn that a person had control.
     was_taken: bool,
@@ -135,14 +137,17 @@ impl Activity {
         self.0.send_modify(|now| (now.is_taken, now.was_taken, now.help) = (false, false, None));
     }
 
-    /// Shows those who look on that help is wanted, unless an earlier request has an answer that is yet to be taken.
-    pub fn ask_for_help(&self, reason: &str) {
-        self.0.send_modify(|now| {
-            if now.help.is_none() || now.help_wanted().is_some_and(|known| known != reason) {
+    /// Shows those who look on that help is wanted. Says whether that is news: the same request may be open, or have an
+    /// answer that is yet to be taken.
+    pub fn ask_for_help(&self, reason: &str) -> bool {
+        self.0.send_if_modified(|now| {
+            let is_new = now.help.is_none() || now.reason != reason;
+            if is_new {
                 now.add(Step::remark(&format!("Asked for help: {reason}")));
-                now.help = Some(Help::Wanted(reason.to_owned()));
+                (now.help, now.reason) = (Some(Help::Wanted(reason.to_owned())), reason.to_owned());
             }
-        });
+            is_new
+        })
     }
 
     /// Ends the request for help, and gives how it stood.

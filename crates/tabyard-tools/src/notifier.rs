@@ -15,6 +15,11 @@ pub struct HelpRequest {
 }
 
 impl HelpRequest {
+    /// What the model is told when a person refuses one.
+    pub fn declined() -> Error {
+        Error::new(ErrorCode::Blocked, "The person has declined", "Do not ask again unless they say so")
+    }
+
     /// A request to open this page.
     pub fn new(reason: String, url: Secret) -> Self {
         Self { reason, url }

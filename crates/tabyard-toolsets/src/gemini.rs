@@ -52,7 +52,8 @@ fn steps(name: &str, arguments: Arguments<'_>) -> Result<Vec<Step>> {
     let key = || arguments.get::<String>("key").map(|name| keys::key(&name));
     let typing = |mut steps: Vec<Step>| {
         steps.push(Step::Type(arguments.get("text")?));
-        steps.extend((arguments.0["press_enter"] == true).then(|| Step::Press("Enter".to_owned())));
+        let presses_enter = arguments.0["press_enter"].as_bool().unwrap_or(name == "type_text_at");
+        steps.extend(presses_enter.then(|| Step::Press("Enter".to_owned())));
         Ok(steps)
     };
     Ok(vec![match name {

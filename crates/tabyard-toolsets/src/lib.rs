@@ -30,6 +30,7 @@ mod session;
 mod step;
 mod tool;
 mod toolset;
+mod wording;
 
 pub use adapter::{Adapter, Confirm};
 pub use toolset::Toolset;

@@ -45,7 +45,7 @@ impl Tool for UseToolset {
             let state = lock(&states.0).entry(context.browser().scope().identity()).or_default().clone();
             let (toolbox, mut state) = (context.toolbox().confined_to(context.browser().clone()), state.lock().await);
             let (answer, done) = toolset.answer(&call, &mut Session::new(&toolbox, &mut state)).await?;
-            Ok(Draft::new().with_value(json!({ "answer": answer, "status": done.value["status"] })))
+            Ok(Draft::new().with_value(json!({ "answer": answer, "status": done.value["status"], "hasUnseenEffects": done.has_unseen_effects })))
         }))
     }
 }

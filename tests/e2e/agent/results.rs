@@ -58,6 +58,10 @@ async fn a_run_is_completed_only_once_its_checks_hold() {
         bench.model.asked().await.finish("completed", "Done.");
     }
     ends(&run, CheckFailed, "Sencha is ordered").await;
+
+    let run = bench.start(Task::new("a").expect(json!({ "selector": "div[[" }))).await;
+    bench.model.asked().await.finish("completed", "Done.");
+    ends(&run, CheckFailed, "a check cannot be made").await;
 }
 
 #[tokio::test]

@@ -43,6 +43,8 @@ async fn a_model_that_fails_ends_the_run_without_its_key_showing() {
         (401, "invalid_api_key", 1, "Check its key"),
         (429, "insufficient_quota", 1, "QUOTA_EXCEEDED"),
         (503, "", 6, "status 503"),
+        (413, "rate_limit_exceeded", 6, "QUOTA_EXCEEDED"),
+        (400, "max_tokens: 16000 > 8192", 1, "Lower `agent.answer_tokens`"),
         (200, "invalid_prompt", 1, "reported an error under HTTP status 200"),
         (200, "server_error", 6, "reported an error under HTTP status 200"),
     ] {

@@ -108,7 +108,9 @@ async fn a_shell_has_the_view_opened_and_a_call_that_runs_out_of_time_is_made_ag
     assert_has(&late, "Nobody has taken control yet, and the request stays open. Call again");
     assert_has(&shell.ok(&["status"]).await, "waits for a person's help");
     eventually("the opener", async || std::fs::read_to_string(&file).is_ok_and(|text| text.ends_with('\n'))).await;
+    shell.exits(1, &words).await;
     let url = std::fs::read_to_string(file).unwrap();
+    assert_eq!(url.lines().count(), 1);
     sign_in(&url, &site).await;
     assert_helped(&(late + &shell.ok(&["handoff", REASON]).await), &url);
 }
@@ -125,6 +127,9 @@ async fn nobody_is_waited_for_who_cannot_be_reached_or_declines() {
     tokio::join!(agent.fails(Blocked, "handoff", request), person.click("#decline"));
 
     agent.fails(Timeout, "handoff", json!({ "reason": REASON, "timeoutMs": 1 })).await;
+    person.click("#decline").await;
+    person.until("help.hidden").await;
+    agent.fails(Timeout, "handoff", json!({ "reason": "Another matter", "timeoutMs": 1 })).await;
     person.sees("#help").await;
     agent.open("<p>Elsewhere").await;
     person.until("help.hidden").await;

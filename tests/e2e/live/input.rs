@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::person::Person;
 use super::{Viewer, view_of};
-use crate::support::{Agent, assert_has, assert_lacks, light, quiet};
+use crate::support::{Agent, assert_has, assert_lacks, light, quiet, value_of};
+use tabyard::action::{AnswerDialog, KeyboardInput, UseKeyboard};
 
 /// Each control is a band of 100 pixels.
 pub(super) const BANDS: &str = "<style>body { margin: 0 } input, select, button { display: block; box-sizing: border-box; width: 400px; height: 100px }</style>";
@@ -36,6 +37,7 @@ async fn a_list_and_a_date_picker_give_the_site_what_was_picked() {
 
 #[tokio::test]
 async fn a_press_lands_on_nothing_that_its_picture_did_not_show() {
+    const LAYER: &str = "position: fixed; top: 0; left: 0; width: 400px; height: 90px";
     let button = |fact: &str| format!("<button onclick=\"tell('{fact}')\">Go</button>");
     let agent = Agent::light().await;
     agent.site.serve("next", &*format!("{BANDS}{}", button("unseen")));
@@ -43,15 +45,28 @@ async fn a_press_lands_on_nothing_that_its_picture_did_not_show() {
     for (change, answer) in [
         ("document.body.prepend(document.body.firstChild.cloneNode(true))", "changed there"),
         ("location = 'next'", "changed there"),
+        ("over.className = ''", "changed there"),
+        ("frame.onload = () => tell('loaded'); frame.src = '$OTHER/next'", "changed there"),
         ("list.showPicker()", r#""type":"picker""#),
     ] {
         let opener = format!("<button id=change onclick=\"{change}\">Change</button>");
-        agent.open(&*format!("{BANDS}{}<select id=list><option>Tea</select>{opener}", button("unseen"))).await;
+        let layer = match change.split('.').next() {
+            Some("over") => format!("<div id=over class=off style='{LAYER}' onclick='tell(`unseen`)'></div>"),
+            Some("frame") => format!("<iframe id=frame style='{LAYER}'></iframe>"),
+            _ => String::new(),
+        };
+        let rest =
+            format!("<select id=list><option>Tea</select>{opener}{layer}<style>.off {{ display: none }}</style>");
+        agent.open(&*format!("{BANDS}{}{rest}", button("unseen"))).await;
         let mut viewer = Viewer::at(&url).await;
         viewer.picture().await;
         agent.ok("click", json!({ "selector": "#change" })).await;
+        if change.starts_with("frame") {
+            agent.site.told("loaded").await;
+        }
         viewer.take_control().await;
-        for kind in ["down", "up"] {
+        // The second try is on the same picture.
+        for kind in ["down", "up", "down", "up"] {
             let (at, delta) = (json!({ "x": 200, "y": 50 }), json!({ "x": 0, "y": 0 }));
             viewer
                 .send(json!({ "type": "mouse", "kind": kind, "at": at, "count": 1, "modifiers": [], "delta": delta }))
@@ -98,6 +113,8 @@ async fn a_person_types_no_secret_where_a_script_of_the_agents_may_listen() {
     let (person, _view) = Person::in_control_of(&agent).await;
     person.press("x").await;
     person.sees("text=Reload the page, and type again").await;
+    person.press("Enter").await;
+    person.sees("text=Enter was not sent").await;
 
     person.click("#reload").await;
     person.click_at(200, 50).await;
@@ -125,4 +142,29 @@ async fn a_popup_is_followed_and_the_agent_hears_of_the_person_after_it_has_clos
     let reply = agent.call("snapshot", json!({ "selector": "@e999" })).await;
     assert!(reply.error.is_some() && reply.text.contains("A person has had control"), "{}", reply.text);
     assert_has(&agent.outline(json!({})).await, "Signed in");
+}
+
+#[tokio::test]
+async fn a_code_in_boxes_a_swapped_field_and_a_prompts_answer_are_kept_from_the_model() {
+    let send = "fetch('check', { method: 'POST', body: [...boxes.children].map((it) => it.value).join('') + ' ' + prompt('Your password') })";
+    let boxes = "<input maxlength=1 autocomplete=one-time-code>".to_owned() + &"<input maxlength=1>".repeat(4);
+    let page = format!(
+        "<div id=boxes>{boxes}</div><input type=password name=k id=key>\
+        <button onclick=\"key.outerHTML = '<input name=k id=key>'; key.focus()\">Show</button><button onclick=\"{send}\">Send</button>"
+    );
+    let agent = Agent::on(&page).await;
+    let keys = async |keys: &str| {
+        for key in keys.split(' ') {
+            agent.browser.run(UseKeyboard::new(KeyboardInput::Chord(key.parse().unwrap()))).await.unwrap();
+        }
+    };
+    keys("Tab 4 Tab 9 Tab 3 Tab 8 Tab 1 Tab Tab Enter s w a p p e d").await;
+    assert_eq!(agent.outline(json!({})).await.matches("[hidden]").count(), 6);
+    agent.click("Send").await;
+    agent.browser.run(AnswerDialog::new(true).prompt_text(Some("canary".into()))).await.unwrap();
+    agent.site.requested("check").await;
+    let id = value_of(&agent.ok("requests", json!({ "grep": "check" })).await, "id");
+    let request = agent.ok("requests", json!({ "id": id })).await;
+    assert_has(&request, "[redacted]");
+    ["49381", "canary"].iter().for_each(|secret| assert_lacks(&request, secret));
 }

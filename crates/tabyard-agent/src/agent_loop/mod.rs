@@ -40,7 +40,8 @@ pub(crate) struct AgentLoop {
     toolbox: Toolbox,
     /// For a person who is asked to help, and who may enter secrets.
     persons_toolbox: Toolbox,
-    deadline: Instant,
+    /// Set once the run has left the queue.
+    deadline: Option<Instant>,
     pub(crate) browser: Browser,
     pub(crate) activity: Activity,
     pub(crate) log: Log,
@@ -60,7 +61,7 @@ impl AgentLoop {
         mut log: Log,
     ) -> Self {
         log.has_schema = task.schema.is_some();
-        let (persons_toolbox, deadline) = (toolbox.confined_to(browser.clone()), Instant::now());
+        let persons_toolbox = toolbox.confined_to(browser.clone());
         let (activity, toolbox) = (toolbox.activity(&browser), toolbox.confined_to(browser.sparing_secrets()));
         let (toolbox, memory) = (toolbox.without(WITHHELD), Memory::default());
         Self {
@@ -69,7 +70,7 @@ impl AgentLoop {
             task,
             toolbox,
             persons_toolbox,
-            deadline,
+            deadline: None,
             browser,
             activity,
             log,
@@ -80,7 +81,7 @@ impl AgentLoop {
     }
 
     pub(crate) async fn run(&mut self, time_left: Duration) -> RunEnd {
-        self.deadline = Instant::now() + time_left;
+        self.deadline = Some(Instant::now() + time_left);
         let Err(ending) = self.steps().await;
         ending
     }
@@ -155,7 +156,7 @@ impl AgentLoop {
 
     /// Asks a person, if one can be reached. The wait ends before the run's time does, so that its reason stays the model's.
     async fn is_helped(&mut self, reason: &str) -> bool {
-        let time_left = self.deadline.saturating_duration_since(Instant::now()).saturating_sub(TIME_TO_END);
+        let time_left = self.deadline.map_or(Duration::MAX, |end| end - Instant::now()).saturating_sub(TIME_TO_END);
         let request = json!({ "reason": reason, "timeoutMs": time_left.min(Activity::PATIENCE).as_millis() as u64 });
         self.log.enter(Phase::Paused);
         let reply = self.persons_toolbox.call("browser_handoff", request).await;
@@ -269,8 +270,14 @@ impl AgentLoop {
         for check in &self.task.checks {
             let reply = self.toolbox.for_programs().call(CHECK, check.clone()).await;
             self.require_browser(Some(&reply))?;
-            if reply.error.is_some() {
-                return Ok(Some(reply));
+            match reply.error {
+                None => {}
+                // The model could only do the task a second time.
+                Some(ErrorCode::InvalidArgument) => {
+                    let lead = "The model says that the task is done, but a check cannot be made.";
+                    return Err(StopReason::CheckFailed.because(format!("{lead}\n{}", reply.text)));
+                }
+                Some(_) => return Ok(Some(reply)),
             }
         }
         Ok(None)

@@ -77,8 +77,32 @@ fn as_sent_back(message: Value) -> Value {
     let mut sent = without_nulls(message);
     (sent["role"], sent["content"]) = ("assistant".into(), sent["content"].take());
     let calls = sent.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
-    for (at, call) in calls.filter_map(Value::as_object_mut).enumerate() {
-        call.entry("id").or_insert_with(|| format!("call{at:05}").into());
+    for (at, call) in calls.filter(|call| call["function"].is_object()).enumerate() {
+        if !call["id"].is_string() {
+            call["id"] = format!("call{at:05}").into();
+        }
+        if call["function"]["arguments"].as_str().is_some_and(|text| text.trim().is_empty()) {
+            call["function"]["arguments"] = "{}".into();
+        }
+    }
+    if let Some(members) = sent.as_object_mut() {
+        members.retain(|name, calls| name != "tool_calls" || calls[0].is_object());
     }
     sent
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lax_servers_message_is_made_fit_for_a_request() {
+        let call = |id: Value, arguments| json!([{ "id": id, "function": { "arguments": arguments } }]);
+        let sent = as_sent_back(json!({ "refusal": null, "tool_calls": call(Value::Null, "") }));
+        assert_eq!(sent, json!({ "role": "assistant", "content": null, "tool_calls": call("call00000".into(), "{}") }));
+        assert_eq!(
+            as_sent_back(json!({ "content": "a", "tool_calls": [] })),
+            json!({ "role": "assistant", "content": "a" })
+        );
+    }
 }

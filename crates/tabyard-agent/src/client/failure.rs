@@ -13,16 +13,20 @@ use super::api::items;
 use super::request::Adjustment;
 
 const LONGEST_COMPLAINT: usize = 500;
-/// No status or code is common to them. In turn: OpenAI (two), vLLM, llama-server, Anthropic, Gemini and Mistral.
-const OVERFLOWS: [&str; 7] = [
+/// No status or code is common to them. In turn: OpenAI (two), vLLM, llama-server, Anthropic (two), Gemini and Mistral.
+const OVERFLOWS: [&str; 8] = [
     "context_length_exceeded",
     "exceeds the context window",
     "maximum context length",
     "context size",
     "prompt is too long",
+    "exceed context limit",
     "input token count",
     "too large for model",
 ];
+/// Gemini's wrong key, Anthropic's empty account and Groq's rate limit come with a status that means something else.
+const MEANT_STATUSES: [(&str, u16); 4] =
+    [("api_key_invalid", 401), ("credit balance", 402), ("insufficient_quota", 402), ("rate_limit_exceeded", 429)];
 const ADJUSTMENTS: [(&str, Adjustment); 4] = [
     ("v1/responses", Adjustment::UseResponses),
     ("use 'max_completion_tokens'", Adjustment::UseMaxCompletionTokens),
@@ -63,19 +67,21 @@ impl Failure {
             None => (sent, format!("The model's server answered with HTTP status {sent}")),
         };
         let complaint = reported.and_then(|error| error["message"].as_str().or(error.as_str())).unwrap_or(body);
-        let (everything, is_our_fault) = (body.to_lowercase(), matches!(status, 400 | 404 | 413 | 422));
+        let everything = body.to_lowercase();
+        let status =
+            MEANT_STATUSES.into_iter().find(|(words, _)| everything.contains(words)).map_or(status, |(_, meant)| meant);
+        let is_our_fault = matches!(status, 400 | 404 | 413 | 422);
         let adjustment = ADJUSTMENTS.into_iter().find(|(words, _)| is_our_fault && everything.contains(words));
         let remedy = match (status, adjustment) {
             (_, Some((_, adjustment))) => Remedy::Adjust(adjustment),
             (413, _) => Remedy::Shorten,
             (400 | 422 | 500 | 502, _) if OVERFLOWS.iter().any(|words| everything.contains(words)) => Remedy::Shorten,
-            (408 | 429 | 500 | 502..=504 | 529, _) if !everything.contains("insufficient_quota") => {
+            (408 | 429 | 500 | 502..=504 | 529, _) => {
                 Remedy::Wait(retry_after(response).or_else(|| reported.and_then(retry_delay)))
             }
             _ => Remedy::None,
         };
-        // Gemini answers a wrong key with 400.
-        let (code, hint) = advice(if everything.contains("api_key_invalid") { 401 } else { status }, server);
+        let (code, hint) = advice(status, &everything, server);
         let complaint = start_of(server.without_key(complaint).trim(), LONGEST_COMPLAINT);
         Self { error: Error::new(code, message, hint).with_page_text(complaint), remedy }
     }
@@ -83,14 +89,17 @@ impl Failure {
 
 /// OpenRouter and Responses report errors under status 200 too. Gemini's chat completions put one into an array.
 pub(super) fn error_in(reply: &Value) -> Option<&Value> {
-    ["/error", "/0/error", "/choices/0/error"].into_iter().find_map(|at| reply.pointer(at).filter(|it| !it.is_null()))
+    let places = ["/error", "/0/error", "/choices/0/error"].into_iter().filter_map(|at| reply.pointer(at));
+    // DeepSeek and Mistral have only this to say of one.
+    let ending =
+        reply.pointer("/choices/0/finish_reason").filter(|it| *it == "error" || *it == "insufficient_system_resource");
+    places.chain(ending).find(|it| !it.is_null())
 }
 
 /// The status that an error would have had, had the server not begun to answer.
 fn status_of(error: &Value) -> u16 {
     match &error["code"] {
         Value::Number(code) => code.as_u64().and_then(|code| code.try_into().ok()).filter(|code| *code >= 400),
-        Value::String(code) if code == "rate_limit_exceeded" => Some(429),
         Value::String(code) if code.starts_with("invalid") => Some(400),
         _ => None,
     }
@@ -113,13 +122,15 @@ fn seconds(text: &str) -> Option<Duration> {
     Duration::try_from_secs_f64(text.parse().ok()?).ok()
 }
 
-fn advice(status: u16, server: &Server) -> (ErrorCode, String) {
+fn advice(status: u16, complaint: &str, server: &Server) -> (ErrorCode, String) {
     let hint = match status {
         200..=299 => "That was no model's answer, so check its address, which usually ends in `/v1`",
         401 | 403 => return (ErrorCode::ProviderError, format!("Check its key, in {}", server.key_variable)),
         402 | 429 => return (ErrorCode::QuotaExceeded, "Try later, or check the account's limits".to_owned()),
         300..=399 | 404 => "Check its address and the model's name",
-        400..=499 => "If it takes no tools, set `agent.tool_calls` to `text`",
+        400..=499 if complaint.contains("max_") && complaint.contains("tokens") => "Lower `agent.answer_tokens`",
+        400..=499 if complaint.contains("tool") => "If it takes no tools, set `agent.tool_calls` to `text`",
+        400..=499 => "Read its words, and check the model's name",
         _ => "Try later, or read its log",
     };
     (ErrorCode::ProviderError, hint.to_owned())

@@ -1,7 +1,7 @@
 //! The doctor's report from inside a server, whose client may have stripped its environment.
 
 use rmcp::ErrorData;
-use rmcp::model::{ReadResourceResult, Resource, ResourceContents};
+use rmcp::model::{CallToolRequestParams, ReadResourceResult, Resource, ResourceContents};
 use serde::Deserialize;
 use tabyard::tools::schemars::JsonSchema;
 use tabyard::tools::{Context, Draft, Impact, Job, Reach, Tool, ToolSet};
@@ -9,7 +9,6 @@ use tabyard::{ActionKind, Config, Registry, Result};
 
 tabyard::tools::register_tools!(Doctor);
 
-pub(super) const TOOL: &str = Doctor::NAME;
 const URI: &str = "tabyard://doctor";
 
 /// Says which provider and settings this server has, and why. They may differ from those in the user's shell.
@@ -28,6 +27,13 @@ impl Tool for Doctor {
     fn plan(self, context: Context) -> Result<Job> {
         Ok(Box::pin(async move { Ok(Draft::new().say(report(context.config()).await)) }))
     }
+}
+
+/// Whether the request names it, by itself or through `browser_more`.
+pub(super) fn is_called_by(request: &CallToolRequestParams) -> bool {
+    let inner = request.arguments.as_ref().and_then(|arguments| arguments.get("tool")?.as_str());
+    let name = inner.filter(|_| request.name == "browser_more").unwrap_or(&request.name);
+    [Doctor::NAME, "doctor"].contains(&name)
 }
 
 pub(super) async fn report(config: &Config) -> String {

@@ -62,7 +62,7 @@ impl ClientNotifier {
         };
         match answer.action {
             ElicitationAction::Accept => Ok(()),
-            _ => Err(Error::new(ErrorCode::Blocked, "The person has declined", "Do not ask again unless they say so")),
+            _ => Err(HelpRequest::declined()),
         }
     }
 }

@@ -9,7 +9,7 @@ use tabyard::{Error, ErrorCode, Registry, Result};
 use toml_edit::{Array, DocumentMut, Item, Table};
 
 use crate::clients::Client;
-use crate::output::replace_text;
+use crate::output::{has_only_crlf, replace_text};
 
 const NAME: &str = "tabyard";
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -23,6 +23,18 @@ const SYSTEM_VARIABLES: [&str; 7] = [
     "XDG_CONFIG_HOME",
     "XDG_STATE_HOME",
 ];
+const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -56,7 +68,7 @@ pub(super) fn run(&Options { client, project }: &Options) -> Result<String> {
     if after.lines().eq(text.lines()) {
         return Ok(format!("{} has the entry already.", path.display()));
     }
-    replace_text(&path, format!("{mark}{after}"), text.contains("\r\n"))
+    replace_text(&path, format!("{mark}{after}"), has_only_crlf(text))
         .map_err(|error| Error::disk("write the client's settings", &path.display().to_string(), &error))?;
     Ok(format!(
         "Wrote the entry to {}. Restart the client to use it.\n\
@@ -78,15 +90,21 @@ fn own_path() -> Result<String> {
 
 /// An entry that runs tabyard already keeps its arguments and its environment.
 fn with_json_entry(text: &str, client: Client, command: &str) -> Result<String, String> {
-    let root = CstRootNode::parse(text, &ParseOptions::default()).map_err(|error| error.to_string())?;
-    let member =
-        |object: CstObject, name| object.object_value_or_create(name).ok_or(format!("its `{name}` is no object"));
+    let root = CstRootNode::parse(text, &JSON_WITH_COMMENTS).map_err(|error| error.to_string())?;
+    let member = |object: CstObject, name: &str| {
+        // A client would read the last, and this the first.
+        let names = object.properties().into_iter().filter_map(|member| member.name()?.decoded_value().ok());
+        if names.filter(|each| each == name).count() > 1 {
+            return Err(format!("it has `{name}` twice"));
+        }
+        object.object_value_or_create(name).ok_or(format!("its `{name}` is no object"))
+    };
     let servers = if client == Client::Vscode { "servers" } else { "mcpServers" };
     let entry = member(member(root.object_value_or_create().ok_or("it holds no object")?, servers)?, NAME)?;
     let value = |name| entry.get(name).and_then(|member| member.value()?.to_serde_value());
     require_own(
         ["url", "httpUrl"].into_iter().any(|name| value(name).is_some()),
-        value("command").as_ref().and_then(|it| it.as_str()),
+        value("command").as_ref().map(|it| it.as_str().unwrap_or_default()),
     )?;
     let set = |name, new: CstInputValue| match entry.get(name) {
         Some(member) => member.set_value(new),
@@ -111,16 +129,23 @@ fn with_toml_entry(text: &str, command: &str) -> Result<String, String> {
     let blank = if servers.is_inline_table() { toml_edit::InlineTable::new().into() } else { toml_edit::table() };
     let entry = servers.as_table_like_mut().ok_or("its `mcp_servers` is no table")?.entry(NAME).or_insert(blank);
     let entry = entry.as_table_like_mut().ok_or("its `tabyard` is no table")?;
-    let earlier = entry.get("command").and_then(Item::as_str);
-    require_own(entry.contains_key("url"), earlier)?;
-    if earlier != Some(command) {
-        entry.insert("command", command.into());
+    require_own(entry.contains_key("url"), entry.get("command").map(|it| it.as_str().unwrap_or_default()))?;
+    match entry.get_mut("command").and_then(Item::as_value_mut) {
+        Some(earlier) if earlier.as_str() == Some(command) => {}
+        Some(earlier) => *earlier.decor_mut() = std::mem::replace(earlier, command.into()).decor().clone(),
+        None => drop(entry.insert("command", command.into())),
     }
     entry.entry("args").or_insert(Array::from_iter(["mcp"]).into());
     // Codex passes on only the variables that are named, and a limit such as TABYARD_ALLOW_HOSTS must not vanish.
     let settings = Registry::linked().settings();
     let variables = SYSTEM_VARIABLES.iter().chain(settings.iter().flat_map(|setting| setting.env));
-    entry.entry("env_vars").or_insert(Array::from_iter(variables.copied()).into());
+    let named =
+        entry.entry("env_vars").or_insert(Array::new().into()).as_array_mut().ok_or("its `env_vars` is no list")?;
+    for variable in variables {
+        if !named.iter().any(|each| each.as_str() == Some(variable)) {
+            named.push(*variable);
+        }
+    }
     Ok(document.to_string())
 }
 
@@ -149,6 +174,10 @@ mod tests {
         assert!(after.starts_with(&format!("{before}\n[mcp_servers.tabyard]\ncommand = \"/bin/tabyard\"")), "{after}");
         assert!(after.contains("\"TABYARD_ALLOW_HOSTS\""), "{after}");
         assert_eq!(with_toml_entry(&after, "/bin/tabyard").unwrap(), after);
+
+        let before = "[mcp_servers.tabyard]\n# why\ncommand = \"/old/tabyard\" # pinned\nenv_vars = [\"MINE\"";
+        let after = with_toml_entry(&format!("{before}]"), "/new/tabyard").unwrap();
+        assert!(after.starts_with(&format!("{}, \"TABYARD_HOME\"", before.replace("old", "new"))), "{after}");
     }
 
     #[test]
@@ -158,7 +187,15 @@ mod tests {
         };
         let entry = r#"{"command":"/old/tabyard","args":["mcp","--live"],"env":{"A":"b"}}"#;
         assert!(with(entry).unwrap().contains(&entry.replace("old", "new")));
-        for entry in [r#"{"command":"docker"}"#, r#"{"url":"http://127.0.0.1:1/mcp"}"#, "[]", "{"] {
+        for entry in [
+            r#"{"command":"docker"}"#,
+            r#"{"url":"http://127.0.0.1:1/mcp"}"#,
+            r#"{"command":["a"]}"#,
+            "[]",
+            "{",
+            "{a: 1}",
+            r#"{}, "tabyard": {}"#,
+        ] {
             assert!(with(entry).is_err(), "{entry}");
         }
     }

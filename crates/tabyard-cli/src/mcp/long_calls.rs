@@ -53,6 +53,10 @@ impl LongCalls {
         Ok(Self { patience: config.require(&PATIENCE)?, unattended: Mutex::default() })
     }
 
+    pub(super) fn another(&self) -> Self {
+        Self { patience: self.patience, unattended: Mutex::default() }
+    }
+
     /// `call` is made unless the same call is still owed its reply.
     pub(super) async fn answer(
         &self,

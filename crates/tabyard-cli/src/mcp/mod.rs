@@ -97,8 +97,9 @@ pub(crate) struct Server {
     /// The host whose sessions it shares with the shell, and who it is there.
     host: Option<(Arc<Host>, Caller)>,
     project: Project,
-    /// Shared, since a protocol without sessions has a new server for each request.
-    long_calls: Arc<LongCalls>,
+    long_calls: LongCalls,
+    /// Those of all clients without a handshake, whose every request may come to a new server.
+    shared_long_calls: Arc<LongCalls>,
 }
 
 impl Server {
@@ -108,7 +109,13 @@ impl Server {
         folder: Option<PathBuf>,
         long_calls: Arc<LongCalls>,
     ) -> Self {
-        Self { toolbox, host, project: Project::new(folder), long_calls }
+        Self {
+            toolbox,
+            host,
+            project: Project::new(folder),
+            long_calls: long_calls.another(),
+            shared_long_calls: long_calls,
+        }
     }
 
     async fn answer(&self, request: CallToolRequestParams, context: &RequestContext<RoleServer>) -> CallToolResponse {
@@ -116,7 +123,7 @@ impl Server {
             Folder::Known(folder) => folder,
             Folder::Ask(question) => return question.into(),
         };
-        if request.name == doctor::TOOL && self.toolbox.browser().is_none() {
+        if doctor::is_called_by(&request) && self.toolbox.browser().is_none() {
             // The toolbox makes no call while no provider is ready, which is when the doctor is needed most.
             return CallToolResult::success(vec![ContentBlock::text(doctor::report(self.toolbox.config()).await)])
                 .into();
@@ -124,7 +131,9 @@ impl Server {
         let notifier = Arc::new(ClientNotifier::new(&request, context));
         let (name, arguments) = (request.name.into_owned(), Value::from(request.arguments));
         let call = self.call(name.clone(), arguments.clone(), folder, notifier.clone());
-        let replies = with_progress(self.long_calls.answer(name, arguments, call), context).await;
+        let is_known = context.protocol_version().is_none_or(|version| version.has_initialize());
+        let long_calls = if is_known { &self.long_calls } else { &self.shared_long_calls };
+        let replies = with_progress(long_calls.answer(name, arguments, call), context).await;
         notifier.take_question().map_or_else(|| result(replies).into(), Into::into)
     }
 

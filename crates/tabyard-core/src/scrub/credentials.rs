@@ -39,6 +39,12 @@ pub fn without_credentials(text: &str) -> String {
     text
 }
 
+/// Whether a question, such as a dialog's, names a password or its like.
+pub fn names_a_secret(question: &str) -> bool {
+    let mut assignments = question.split(|character: char| !character.is_alphabetic()).map(|word| format!("{word}=x"));
+    assignments.any(|assignment| without_credentials(&assignment) != assignment)
+}
+
 pub(super) fn causes_of(vitals: &mut Vitals) -> impl Iterator<Item = &mut String> {
     let Vitals { lcp, cls, inp, long_tasks, slowest_requests, .. } = vitals;
     [lcp, cls, inp].into_iter().flatten().chain(long_tasks).chain(slowest_requests).map(|measure| &mut measure.cause)

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use self::address::is_in_an_address;
 pub(crate) use self::credentials::redact_credentials;
-pub use self::credentials::without_credentials;
+pub use self::credentials::{names_a_secret, without_credentials};
 pub(crate) use self::named_values::Redaction;
 use self::spelling::{Spellings, find, find_encoded, merged};
 use crate::action::{Column, File, LoggedRequest, PageTool, Rows};

@@ -1,8 +1,9 @@
 //! Answering a dialog.
 
 use tabyard_core::action::AnswerDialog;
+use tabyard_core::internal::names_a_secret;
 use tabyard_core::outcome::DialogKind;
-use tabyard_core::{Error, ErrorCode, Secret};
+use tabyard_core::{Error, ErrorCode, Provenance, Secret};
 
 use super::ActionRun;
 use crate::Attempt;
@@ -19,6 +20,9 @@ impl ActionRun<'_> {
         if text.is_some_and(|text| !text.is_empty()) && dialog.kind != DialogKind::Prompt {
             let message = format!("The open dialog is of the kind `{}` and takes no text", dialog.kind);
             return Err(Error::invalid(message, "Answer without one").into());
+        }
+        if let Some(secret) = answer.prompt_text.as_ref().filter(|_| names_a_secret(&dialog.message)) {
+            self.tab.session.secrets.add(secret, Provenance::Found);
         }
         self.progress.deliver();
         self.tab.answer_dialog(&dialog, answer.accept, text).await.map_err(|fault| fault.cut_short(true))

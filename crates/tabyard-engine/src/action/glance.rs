@@ -53,12 +53,12 @@ impl ActionRun<'_> {
     pub(super) async fn captured_view(&self, glance: &Glance) -> Attempt<Option<View>> {
         self.protocol.poll(Topic::Page).await?;
         let top = self.tab.top_document();
-        let before = self.cover_secrets(top.clone()).await?;
+        let before = self.cover_secrets(top.clone(), glance.for_input).await?;
         let scene = OptionFuture::from(glance.for_input.then(|| top.call(Call::scene()))).await.transpose()?;
         let visible = top.call(Call::viewport()).await?.visible;
         let capture = Capture { format: ImageFormat::Jpeg, clip: None, is_for_onlooker: true };
         let image = self.capture(capture, visible).await?;
-        let after = self.cover_secrets(self.tab.top_document()).await?;
+        let after = self.cover_secrets(self.tab.top_document(), false).await?;
         if after.stamps != before.stamps {
             return Ok(None);
         }
@@ -74,8 +74,11 @@ impl ActionRun<'_> {
     async fn streamed_view(&self, after: u64) -> Attempt<Option<View>> {
         let Some(frame) = self.tab.stream.next(after, || self.protocol.start_stream()).await else { return Ok(None) };
         let top = self.tab.top_document();
-        let (covers, viewport, now) =
-            tokio::try_join!(self.cover_secrets(top.clone()), top.call(Call::viewport()), top.call(Call::scene()))?;
+        let (covers, viewport, now) = tokio::try_join!(
+            self.cover_secrets(top.clone(), false),
+            top.call(Call::viewport()),
+            top.call(Call::scene())
+        )?;
         let visible = viewport.visible;
         let image = image_of(frame.bytes, ImageFormat::Jpeg, visible, visible)?;
         let is_whole =
@@ -89,14 +92,20 @@ impl ActionRun<'_> {
         Ok(Some(covers.into_view().image(Some(image)).scene(Some(scene)).frame(Some(frame.number))))
     }
 
-    fn cover_secrets(&self, document: Arc<Document>) -> BoxFuture<'_, Attempt<Covers>> {
+    /// With `for_input`, each document also begins to note what changes after this picture.
+    fn cover_secrets(&self, document: Arc<Document>, for_input: bool) -> BoxFuture<'_, Attempt<Covers>> {
         Box::pin(async move {
             // A capture has the tab's own process draw anew, but takes any other's frame as it last was.
             let is_drawn_anew = document.is_in_top_process();
             let shown = |cover: Cover| (cover.is_drawn || is_drawn_anew).then_some(cover).ok_or(Reason::Hidden);
             let own = shown(self.once_revealed(&document, || document.call(Call::cover_secrets())).await?)?;
+            if for_input {
+                document.call(Call::scene()).await?;
+            }
             let in_time = |frame: Arc<Document>| -> BoxFuture<'_, _> {
-                Box::pin(async move { frame.unless_hung(FRAME_PATIENCE, self.cover_secrets(frame.clone())).await })
+                Box::pin(async move {
+                    frame.unless_hung(FRAME_PATIENCE, self.cover_secrets(frame.clone(), for_input)).await
+                })
             };
             let inner = self.in_frames(&document, &own.frames, in_time).await;
             let mut covers = Covers { stamps: vec![own.stamp], fields: own.fields };

@@ -1,27 +1,26 @@
 //! The input of a person who has taken control.
 
-use tabyard_core::action::{Key, KeyboardInput, MouseButton, MouseEvent, UseKeyboard, UseMouse};
+use tabyard_core::action::{Key, KeyboardInput, MouseButton, MouseEvent, Scene, UseKeyboard, UseMouse};
+use tabyard_core::outcome::Point;
 use tabyard_core::{Effect, Error, ErrorCode, Provenance};
-use tabyard_page::{Call, Clipping, KeyTarget};
+use tabyard_page::{Call, ChangeAtPoint, Clipping, KeyTarget};
 
 use super::ActionRun;
 use crate::clipboard::Clipboard;
 use crate::document::Element;
 use crate::progress::Subject;
-use crate::{Attempt, Document, KeyInput, MouseInput};
+use crate::{Attempt, Document, Fault, KeyInput, MouseInput};
+
+/// A shorter secret is also a part of ordinary text.
+const SHORTEST_HIDDEN_EVERYWHERE: usize = 6;
 
 impl ActionRun<'_> {
     pub(super) async fn use_mouse(&self, mouse: &UseMouse) -> Attempt<()> {
         let UseMouse { event, at, button, count, delta, shown, .. } = *mouse;
         self.require_no_paste(button)?;
         if event == MouseEvent::Down {
-            let has_changed = |scene| {
-                self.retry_on_page(move || async move {
-                    self.tab.top_document().call(Call::has_changed_at(at, scene)).await
-                })
-            };
             if let Some(scene) = shown
-                && has_changed(scene).await?
+                && self.retry_on_page(|| self.has_changed_at(at, scene)).await?
             {
                 let message = "The page had changed there since that picture, so nothing was clicked";
                 return Err(Error::new(ErrorCode::StaleRef, message, "Look, and click again").into());
@@ -50,6 +49,17 @@ impl ActionRun<'_> {
         Ok(())
     }
 
+    async fn has_changed_at(&self, mut at: Point, scene: Scene) -> Attempt<bool> {
+        let mut document = self.tab.top_document();
+        loop {
+            let ChangeAtPoint { has_changed, frame } = document.call(Call::change_at(at, scene)).await?;
+            let Some(frame) = frame.filter(|_| !has_changed) else { return Ok(has_changed) };
+            at = document.call(Call::frame_transform(frame)).await?.undo(at);
+            let Some(inner) = self.enter_frame(document.element(frame)).await? else { return Ok(false) };
+            document = inner;
+        }
+    }
+
     pub(super) async fn use_keyboard(&self, UseKeyboard { input, spare_secrets, .. }: &UseKeyboard) -> Attempt<()> {
         let ready = |_| async {
             if *spare_secrets {
@@ -62,7 +72,10 @@ impl ActionRun<'_> {
         let _no_script_meanwhile = self.tab.session.filling.write().await;
         if is_sensitive {
             self.require_private(input, &document).await?;
-            secret.iter().for_each(|secret| self.tab.session.secrets.add(secret, Provenance::Entered));
+            if let Some(secret) = secret {
+                let is_short = secret.expose().chars().count() < SHORTEST_HIDDEN_EVERYWHERE;
+                self.tab.session.secrets.add(&secret, if is_short { Provenance::Found } else { Provenance::Entered });
+            }
         }
         self.send_input(input, &document).await?;
         self.tab.report(self.tab.verify(&document, Call::end_persons_keys()).await?.flatten().map(Effect::Copied));
@@ -120,8 +133,11 @@ impl ActionRun<'_> {
 
     pub(super) async fn answer_picker(&self, value: &str) -> Attempt<()> {
         let document = self.progress.retry(Subject::Focus, |_| self.focused()).await?.document;
-        self.change(&document, Call::answer_picker(value)).await.map(drop).map_err(|_| {
-            Error::new(ErrorCode::StaleRef, "The page has replaced that list or field", "Open it again").into()
-        })
+        match self.change(&document, Call::answer_picker(value)).await {
+            Err(Fault::Refused(_) | Fault::Overtaken) => {
+                Err(Error::new(ErrorCode::StaleRef, "The page has replaced that list or field", "Open it again").into())
+            }
+            answered => answered.map(drop),
+        }
     }
 }

@@ -34,21 +34,25 @@ impl Exact {
         Self { caption: has_a_variable(written.caption()), section: has_a_variable(&written.section) }
     }
 
-    fn holds(self, target: &Description, candidate: &Description) -> bool {
-        let plain = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ").to_lowercase();
-        let section = if target.section.contains(char::is_numeric) {
-            candidate.section.clone()
-        } else {
-            without_digits(&candidate.section)
-        };
-        (!self.caption || plain(target.caption()) == plain(candidate.caption()))
-            && (!self.section || likeness(&target.section, &section) == Likeness::Same)
+    /// The candidate, less any number that its page puts beside the variable's heading. `None` if it is of another record.
+    fn admit(self, target: &Description, candidate: &Description) -> Option<Description> {
+        let plain = |text: &str| format!(" {} ", Vec::from_iter(text.split_whitespace()).join(" ").to_lowercase());
+        let mut admitted = candidate.clone();
+        if self.section {
+            let rest = plain(&candidate.section).replacen(&plain(&target.section), "", 1);
+            let is_numbered = rest != plain(&candidate.section) && !rest.contains(char::is_alphabetic);
+            (is_numbered || likeness(&target.section, &candidate.section) == Likeness::Same).then_some(())?;
+            admitted.section.clone_from(&target.section);
+        }
+        (!self.caption || plain(target.caption()) == plain(candidate.caption())).then_some(admitted)
     }
 }
 
 /// The one candidate that is the target, or else an error that lists the nearest.
 pub(crate) fn choose<'a>(target: &Description, exact: Exact, candidates: &'a [Candidate]) -> Result<&'a Candidate> {
-    let is_it = |each: &Description| exact.holds(target, each) && fits(target, each) && !is_a_look_alike(target, each);
+    let is_it = |each: &Description| {
+        exact.admit(target, each).is_some_and(|each| fits(target, &each) && !is_a_look_alike(target, &each))
+    };
     let fitting = Vec::from_iter(candidates.iter().filter(|(_, each)| is_it(each)));
     let best = fitting.iter().map(|(_, each)| rank(target, each)).max();
     let best = Vec::from_iter(fitting.into_iter().filter(|(_, each)| Some(rank(target, each)) == best));
@@ -225,6 +229,18 @@ mod tests {
         };
         let candidates = Vec::from_iter((0..).map(Ref::new).zip(page.as_array().unwrap().iter().map(read)));
         choose(&read(&target), Exact::default(), &candidates).ok().map(|(reference, _)| reference.number())
+    }
+
+    #[test]
+    fn a_variables_heading_may_have_the_records_number_beside_it() {
+        let under =
+            |section| serde_json::from_value(json!({ "role": "button", "name": "Close", "section": section })).unwrap();
+        let (target, exact) = (under("Run 1"), Exact { caption: false, section: true });
+        let is_chosen = |section| choose(&target, exact, &[(Ref::new(1), under(section))]).is_ok();
+        assert_eq!(
+            ["run 1", "Run 1 #2", "#2 - Run 1", "Run 11", "Run 1 again"].map(is_chosen),
+            [true, true, true, false, false]
+        );
     }
 
     #[test]

@@ -4,7 +4,7 @@ use serde_json::Value;
 use tabyard_core::Selector;
 use tabyard_core::action::Description;
 
-use crate::flow::template::{Piece, Place, pieces};
+use crate::flow::template::{Piece, Place, has_a_variable, pieces};
 
 pub(super) fn literal(text: &str) -> String {
     Value::from(text).to_string()
@@ -92,6 +92,7 @@ pub(super) fn of_target(target: &Description) -> String {
         Some([place, _]) => locator += &format!(".nth({})", place.saturating_sub(1)),
         // Several of these do the same.
         None if !href.is_empty() || (role == "button" && !field.is_empty()) => locator += ".first()",
+        None if role == "link" && has_a_variable(name) => locator = format!("(await oneLink({locator}))"),
         None => {}
     }
     if target.in_frame { format!("(await inAFrame(page, (page) => {locator}))") } else { locator }

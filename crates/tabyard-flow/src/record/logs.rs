@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 use tabyard_core::config::Setting;
-use tabyard_core::internal::{lock, now_ms, without_credentials};
+use tabyard_core::internal::{lock, names_a_secret, now_ms};
 use tabyard_core::policy::parse_url;
 use tabyard_core::{Browser, Config, Describe, Effect, Provenance, Result, Scope, Secret};
 use tabyard_tools::internal::{Recorder, inventory};
@@ -123,8 +123,7 @@ fn asks_for_a_secret(recording: &Recording) -> bool {
     let mut effects = recording.calls.iter().rev().flat_map(|call| &call.effects);
     let question =
         effects.find_map(|effect| if let Effect::DialogOpened(dialog) = effect { Some(&dialog.message) } else { None });
-    let names_a_secret = |word: &str| without_credentials(&format!("{word}=x")) != format!("{word}=x");
-    question.is_some_and(|question| question.split(|character: char| !character.is_alphabetic()).any(names_a_secret))
+    question.is_some_and(|question| names_a_secret(question))
 }
 
 fn describe(tool: &Definition, context: &Context) -> Describe {

@@ -70,7 +70,8 @@ async def _perform(toolset: Toolset, name: str, given: Any) -> tuple[dict[str, A
     result = await _call(toolset, call={"id": "", "name": name, "input": arguments})
     [answer] = result["answer"]
     blocks = {block["type"]: block for block in answer["content"]}
-    if answer["is_error"]:
+    # The SDK words a navigation itself, so only an error can tell of a dialog or a download in its place.
+    if answer["is_error"] or (name == "navigate" and result["hasUnseenEffects"]):
         raise ToolError(blocks["text"]["text"])
     return blocks, result["status"]
 

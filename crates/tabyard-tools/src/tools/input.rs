@@ -85,7 +85,8 @@ impl Tool for Type {
         let pause = Duration::from_millis(within("delayMs", self.delay_ms.unwrap_or(0), 0, 5000)?);
         let selector = optional_selector(self.selector)?;
         let submit = self.submit.unwrap_or(false);
-        let field = selector.as_ref().map_or("the focused field".to_owned(), Selector::to_string);
+        let focus = if self.at_caret == Some(true) { "whatever has the focus" } else { "the focused field" };
+        let field = selector.as_ref().map_or(focus.to_owned(), Selector::to_string);
         let typing = action::Type::new(self.text.into())
             .selector(selector)
             .clear(self.clear.unwrap_or(true))

@@ -1,19 +1,22 @@
-//! Keys, which also answer a dialog, as they do on a desktop.
+//! Keys, which also do what the browser's own window would: answer a dialog, and go back.
 
 use serde_json::json;
 use tabyard_core::action::{KeyChord, Modifier};
 use tabyard_core::{ErrorCode, Named};
 
-use super::{Session, Told};
+use super::{DIALOG_KEYS, Session, Told};
 use crate::step::unsupported;
 
 impl Session<'_> {
     pub(super) async fn press(&mut self, chord: String) -> Result<(), Told> {
         let chord = self.state.held.iter().fold(chord, |chord, modifier| format!("{modifier}+{chord}"));
-        let reply = self.send("browser_press", json!({ "key": chord })).await;
         let is = |key: &str| chord.parse::<KeyChord>().ok() == key.parse().ok();
+        if is("Alt+Left") || is("Alt+Right") {
+            return self.call("browser_back", json!({ "forward": is("Alt+Right") })).await;
+        }
+        let reply = self.send("browser_press", json!({ "key": chord })).await;
         match reply.error {
-            Some(ErrorCode::DialogOpen) if is("Enter") => self.answer_dialog("accept").await,
+            Some(ErrorCode::DialogOpen) if is("y") || is("Y") => self.answer_dialog("accept").await,
             Some(ErrorCode::DialogOpen) if is("Escape") => self.answer_dialog("dismiss").await,
             _ => self.tell(reply).await,
         }
@@ -40,15 +43,13 @@ impl Session<'_> {
             let (part, submit) = part.strip_suffix('\n').map_or((part, false), |part| (part, true));
             let reply = self.send("browser_type", json!({ "text": part, "atCaret": true, "submit": submit })).await;
             self.state.dialog_text = (reply.error == Some(ErrorCode::DialogOpen)).then(|| part.to_owned());
-            match self.state.dialog_text {
-                None => self.tell(reply).await?,
-                // The text was meant for the page if the model has not seen the dialog, so only a key of its own accepts.
-                Some(_) => {
-                    let _ = self.tell(reply).await;
-                    self.done.words.push("If the dialog asks for text, Enter gives it this one.".to_owned());
-                    return Err(Told);
-                }
+            if self.state.dialog_text.is_some() {
+                let lead = "A dialog is open, so the page got no keys. The text is kept as the dialog's answer.";
+                self.done.words.push(format!("{lead} {DIALOG_KEYS}"));
+                self.done.has_news = true;
+                break;
             }
+            self.tell(reply).await?;
         }
         Ok(())
     }

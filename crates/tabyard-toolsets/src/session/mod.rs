@@ -14,11 +14,13 @@ use tabyard_tools::{Attachment, Draft, Reply, Toolbox};
 use self::screen::Screen;
 use crate::outline;
 use crate::step::Step;
+use crate::wording::without_tools;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const LONGEST_PAGE: usize = 50_000;
+/// Enter would not do: a model sends that before it has seen the dialog.
 const DIALOG_KEYS: &str =
-    "Here, press Enter to accept the dialog or Escape to dismiss it. Type first if it asks for text.";
+    "Press the key `y` to accept the dialog, or Escape to dismiss it. If it asks for text, type that first.";
 
 /// What a model takes to be known from its earlier calls.
 #[derive(Default)]
@@ -49,6 +51,8 @@ pub(crate) struct Done {
     pub(crate) has_failed: bool,
     /// Whether the replies tell of more than that the steps were made.
     pub(crate) has_news: bool,
+    /// Whether a dialog has opened or a file has come, which no screenshot shows.
+    pub(crate) has_unseen_effects: bool,
     pub(crate) picture: Option<Attachment>,
     /// The last tool's result as data.
     pub(crate) value: Value,
@@ -89,7 +93,8 @@ impl<'a> Session<'a> {
 
     /// A model that knows no tabs expects to see one that opens, as a person would.
     pub(crate) async fn follow_new_tab(&mut self) {
-        if let Some(id) = self.done.opened_tabs.last().cloned() {
+        let is_behind = |id: &TabId| self.done.tabs.iter().any(|tab| tab.id == *id && !tab.active);
+        if let Some(id) = self.done.opened_tabs.last().cloned().filter(is_behind) {
             let reply = self.toolbox.call("browser_tab_activate", json!({ "targetId": id })).await;
             self.done.words.extend(reply.error.is_none().then(|| "The screen now shows that tab.".to_owned()));
             self.list_tabs().await;
@@ -162,17 +167,27 @@ impl<'a> Session<'a> {
         self.toolbox.call(tool, arguments).await
     }
 
-    /// Adds a reply, and stands in for the tools that it names and the model has not.
+    /// Adds a reply, and does what it would have had the model do with other tools.
     async fn tell(&mut self, reply: Reply) -> Result<(), Told> {
-        let Reply { text, error, value, effects, .. } = reply;
+        let Reply { mut text, error, value, effects, files, .. } = reply;
+        // A file's path is for the program, which knows the folder.
+        if !files.is_empty() {
+            text = "That address is a file, which has been saved. The tab shows the same page as before.".to_owned();
+            (self.done.has_news, self.done.has_unseen_effects) = (true, true);
+        }
         self.done.has_news |= text.contains('\n') || error.is_some();
-        self.done.words.extend((!text.is_empty()).then_some(text));
+        self.done.words.extend((!text.is_empty()).then(|| without_tools(&text)));
         self.done.value = value;
         if error == Some(ErrorCode::DialogOpen) || effects.iter().any(|it| matches!(it, Effect::DialogOpened(_))) {
             self.done.words.push(DIALOG_KEYS.to_owned());
+            self.done.has_unseen_effects = true;
         }
         for _ in effects.iter().filter(|effect| matches!(effect, Effect::DownloadStarted(_))) {
-            self.done.words.push(self.toolbox.call("browser_download", json!({})).await.text);
+            let saved = self.toolbox.call("browser_download", json!({})).await;
+            self.done
+                .words
+                .push(saved.error.map_or("The file has been saved.".to_owned(), |_| without_tools(&saved.text)));
+            self.done.has_unseen_effects = true;
         }
         self.done.has_failed |= error.is_some();
         error.map_or(Ok(()), |_| Err(Told))
@@ -180,7 +195,7 @@ impl<'a> Session<'a> {
 
     fn checked<T>(&mut self, result: Result<T>) -> Result<T, Told> {
         result.map_err(|error| {
-            self.done.words.push(Draft::failure(&error).finish().text);
+            self.done.words.push(without_tools(&Draft::failure(&error).finish().text));
             self.done.words.extend((error.code() == ErrorCode::DialogOpen).then(|| DIALOG_KEYS.to_owned()));
             (self.done.has_failed, self.done.has_news) = (true, true);
             Told
