@@ -8,7 +8,7 @@ use tabyard_conformance::Suite;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::conformance::all_on_a_persons_profile;
+use crate::conformance::{PARTICULAR, all_on_a_persons_profile, only};
 use crate::files::UPLOADS;
 use crate::support::{Agent, Home, Page, assert_has, assert_lacks, eventually, quiet, value_of};
 
@@ -44,12 +44,23 @@ fn attached(endpoint: &str) -> Config {
     Config::new().with_home(state).set("provider", "cdp").set("cdp.endpoint", endpoint)
 }
 
+/// `relay` runs every case in such a browser, through the same driver.
 #[tokio::test]
-async fn cdp_conforms() {
+async fn cdp_conforms_where_it_differs() {
+    conforms(&[&PARTICULAR[..], &["forbidden", "tab", "cookies", "state"]].concat()).await;
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_cdp_conforms() {
+    conforms(&[]).await;
+}
+
+async fn conforms(parts: &[&str]) {
     let person = Person::browsing().await;
     let backend = CdpBackend::from_config(&attached(&person.port)).unwrap();
     // The person's cookies are shared unless `cdp.isolated` is set.
-    Suite::new(backend).at_least(all_on_a_persons_profile()).run().await.assert_passed();
+    only(parts, Suite::new(backend)).at_least(all_on_a_persons_profile()).run().await.assert_passed();
     assert_eq!(person.tab_count().await, 1);
 }
 

@@ -25,6 +25,32 @@ pub(crate) fn all_on_a_persons_profile() -> Capabilities {
     least
 }
 
+/// Parts of the names of the cases that the way to a browser can bear on: what is declared, how files and dialogs travel, large
+/// messages, further tabs and browsers, and the release. All else is the same code for every backend.
+pub(crate) const PARTICULAR: [&str; 10] = [
+    "declare",
+    "is_ready",
+    "upload",
+    "download",
+    "dialog",
+    "screenshot_shows_the_viewport",
+    "popup",
+    "sessions_share",
+    "deadline",
+    "releases",
+];
+
+/// With no parts of names, the suite runs every case.
+pub(crate) fn only(parts: &[&str], suite: Suite) -> Suite {
+    parts.iter().copied().fold(suite, Suite::only)
+}
+
+/// It takes longest, and tests start in the order of their names.
+#[tokio::test]
+async fn relay_conforms_as_the_commands_set_it_up_on_a_browser_with_no_debugging_flag() {
+    crate::shared::relay::conform().await;
+}
+
 #[tokio::test]
 async fn local_conforms() {
     passes_every_case(quiet()).await;

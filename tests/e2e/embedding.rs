@@ -21,7 +21,8 @@ fn first_program(guide: &str) -> &str {
 
 /// The programs are those of the guides, so the guides cannot go stale.
 #[tokio::test]
-async fn the_guides_programs_work_with_core_and_local_alone() {
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_the_guides_programs_work_with_core_and_local_alone() {
     let (home, site) = (Home::new(), Site::start().await);
     let dependency = |name: &str| format!("{name} = {{ path = {:?} }}", workspace().join("crates").join(name));
     let manifest = format!(

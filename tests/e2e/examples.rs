@@ -34,7 +34,7 @@ async fn each_way_to_embed_drives_a_page() {
     assert_has(lines[2]["content"].as_str().unwrap(), "- heading \"Tea\"");
 }
 
-/// The cases on clicks, since `cdp_conforms` runs all of them on the same driver.
+/// The cases on clicks, since `relay` runs all of them on the same driver.
 #[tokio::test]
 async fn a_third_partys_backend_is_registered_and_conforms() {
     let home = Home::new();

@@ -7,7 +7,7 @@ use tabyard::ErrorCode::{Blocked, NavigationFailed, SessionLost, TargetNotFound,
 use tabyard::{Browser, Config, Registry};
 use tabyard_conformance::Suite;
 
-use crate::conformance::all_that_local_declares;
+use crate::conformance::{PARTICULAR, all_that_local_declares, only};
 use crate::stand_in::Phase::{Released, Running, TimedOut};
 use crate::stand_in::{Kind, Mishap, Service, json};
 use crate::support::{Agent, Page, assert_has, assert_lacks, value_of};
@@ -61,11 +61,22 @@ impl Routed {
 }
 
 #[tokio::test]
-async fn hybrid_conforms() {
+async fn hybrid_conforms_where_it_routes() {
+    conforms(&[&PARTICULAR[..], &["navigate", "tab", "cookies", "state", "mock", "emulation", "glance"]].concat())
+        .await;
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_hybrid_conforms() {
+    conforms(&[]).await;
+}
+
+async fn conforms(parts: &[&str]) {
     let service = Service::start(Kind::Firecrawl).await;
     let backend =
         Registry::linked().backend("hybrid", &hybrid(&service).set("hybrid.public_backend", "firecrawl")).unwrap();
-    Suite::new(backend)
+    only(parts, Suite::new(backend))
         .at_least(all_that_local_declares())
         .holdings(move || service.running())
         .run()

@@ -9,13 +9,27 @@ use crate::{docs, python, setup};
 
 pub(crate) fn everything(build: &Build) -> Result<()> {
     rust(build)?;
-    both(|| reduced_builds().and_then(|()| packages()), || documentation(build))?;
+    both(|| command_without_features(build).and_then(|()| packages()), || docs::generate(build, true))?;
     both(python::lint, javascript)
+}
+
+pub(crate) fn thorough(build: &Build) -> Result<()> {
+    reduced_builds()?;
+    eprintln!("$ rustdoc -D warnings");
+    on_each_core(build.targets().filter(|target| target.is_documented() || target.kind() == "example"), rustdoc)
 }
 
 pub(crate) fn rust(build: &Build) -> Result<()> {
     cargo("fmt --all --check").run()?;
     build.deny_warnings()
+}
+
+/// Against the libraries as they were built, which takes seconds where cargo would check them all again.
+fn command_without_features(build: &Build) -> Result<()> {
+    let command = build.target("bin", "tabyard")?;
+    let mut clippy = command.source_in("clippy-driver");
+    clippy.args(command.externs()).args(["--emit=metadata", "-D", "warnings", "--out-dir"]);
+    clippy.arg(root().join("target/reduced")).read().map(drop)
 }
 
 /// What the shared build cannot hold: the command with no feature, and the fuzz targets, which do not link.
@@ -27,12 +41,6 @@ fn reduced_builds() -> Result<()> {
 fn packages() -> Result<()> {
     cargo("package --quiet --offline --no-verify --allow-dirty").run()?;
     program(setup::cargo_deny()?, "check licenses bans sources").run()
-}
-
-fn documentation(build: &Build) -> Result<()> {
-    docs::generate(build, true)?;
-    eprintln!("$ rustdoc -D warnings");
-    on_each_core(build.targets().filter(|target| target.is_documented() || target.kind() == "example"), rustdoc)
 }
 
 fn rustdoc(target: Target<'_>) -> Result<()> {

@@ -42,8 +42,10 @@ enum Task {
     },
     /// Check formatting and lints, and run the crates' unit tests and the page library's data tests
     Check,
-    /// Do all of `test`, `features` and `lint`
+    /// Do all of `test` and `lint`
     Ci,
+    /// Run the checks that build the crates again, or repeat a whole suite on a similar backend
+    Thorough,
     /// Install what the tests need, then run them
     Test {
         /// Run only the tests whose names contain this
@@ -53,7 +55,7 @@ enum Task {
     Soak,
     /// Work in Gitea, JupyterLab, Django, Vite, MUI, Element Plus, AG Grid, Leaflet, FullCalendar and editors, and check the results in each application (Linux)
     Apps {
-        /// Only `client_certificate`, `django`, `flows`, `gitea`, `jupyter`, `orders`, `vite` or `widgets`
+        /// Only `client_certificate`, `django`, `flows`, `gitea`, `jupyter`, `orders`, `vendors`, `vite` or `widgets`
         filter: Option<String>,
     },
     /// Measure time, size and memory beside the peers, and fail if a target is missed (Linux)
@@ -112,10 +114,11 @@ fn main() -> Result<ExitCode> {
         }
         Task::Ci => {
             let build = tests::prepare()?;
-            both(
-                || tests::all(&build, None),
-                || ["lint", "features"].into_iter().try_for_each(|chore| in_spare_time(&build, chore)),
-            )?;
+            both(|| tests::all(&build, None), || in_spare_time(&build, "lint"))?;
+        }
+        Task::Thorough => {
+            let build = tests::prepare()?;
+            both(|| tests::thorough(&build), || lint::thorough(&build).and(features::check_each_alone(&build)))?;
         }
         Task::Soak => tests::soak()?,
         Task::Apps { filter } => apps::run(filter)?,

@@ -38,6 +38,10 @@ pub(crate) fn all(build: &Build, filter: Option<&str>) -> Result<()> {
     real_services(filter)
 }
 
+pub(crate) fn thorough(build: &Build) -> Result<()> {
+    cargo_test("--test e2e -- --ignored ::thorough_").env("E2E_PROGRAM", build.target("bin", "tabyard")?.file()).run()
+}
+
 /// The crates' unit tests, and the page library's data tests.
 pub(crate) fn quick() -> Result<()> {
     setup::browsers_for_tests()?;

@@ -12,7 +12,7 @@ use serde_json::json;
 use tabyard::{Browser, Config, Registry};
 use tabyard_conformance::Suite;
 
-use crate::conformance::all_that_local_declares;
+use crate::conformance::{PARTICULAR, all_that_local_declares, only};
 use crate::stand_in::{Kind, Service};
 use crate::support::{Agent, Page};
 
@@ -33,22 +33,6 @@ async fn agent_on(kind: Kind, html: &str) -> (Agent, Arc<Service>) {
     (agent, service)
 }
 
-/// Parts of the names of the cases that a service can bear on: what is declared, how files and dialogs travel, large
-/// messages, further tabs and browsers, and the release. All else is the same code for every service.
-const PARTICULAR: [&str; 10] = [
-    "declare",
-    "is_ready",
-    "upload",
-    "download",
-    "dialog",
-    "screenshot_shows_the_viewport",
-    "popup",
-    "sessions_share",
-    "deadline",
-    "releases",
-];
-
-/// With no parts of names, it runs every case.
 async fn conforms(kind: Kind, parts: &[&str]) {
     // These two cover the ways for files to travel on the full browser, and the others on the shell.
     let service = match kind {
@@ -56,7 +40,7 @@ async fn conforms(kind: Kind, parts: &[&str]) {
         Kind::BrowserUse | Kind::Firecrawl => Service::start(kind).await,
     };
     let backend = Registry::linked().backend(kind.facts()[0], &service.config()).unwrap();
-    let suite = parts.iter().copied().fold(Suite::new(backend), Suite::only).at_least(all_that_local_declares());
+    let suite = only(parts, Suite::new(backend)).at_least(all_that_local_declares());
     let report = suite.holdings(move || service.running().max(service.ledger().len())).run().await;
     report.assert_passed();
     for part in parts {

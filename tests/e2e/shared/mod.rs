@@ -2,7 +2,7 @@
 
 mod meanwhile;
 mod ownership;
-mod relay;
+pub(crate) mod relay;
 
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};

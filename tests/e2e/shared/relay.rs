@@ -46,8 +46,7 @@ impl Person {
     }
 }
 
-#[tokio::test]
-async fn relay_conforms_as_the_commands_set_it_up_on_a_browser_with_no_debugging_flag() {
+pub(crate) async fn conform() {
     let home = Home::new();
     assert_eq!(run(&mut home.tabyard(&["relay", "install"])).await.0, 0);
     let mut relay = home.tabyard(&["relay", "start", "--set", "relay.port=0"]).stdout(Stdio::piped()).spawn().unwrap();

@@ -58,7 +58,8 @@ async fn no_field_that_a_person_cannot_see_is_filled() {
     agent.gives_up(NotActionable, "vault", named).await;
 
     agent.open("<input type=password onfocus='style.opacity = 0' oninput='tell(`filled`)'>").await;
-    agent.gives_up(NotActionable, "vault", fill("login")).await;
+    // A deadline could fall inside a try, which then may have happened.
+    agent.fails(NotActionable, "vault", fill("login")).await;
     assert_eq!(agent.site.hits("told/filled"), 0);
 }
 
