@@ -28,6 +28,7 @@ mod faults;
 mod files;
 mod fill_form;
 #[cfg(target_os = "linux")]
+mod firefox;
 mod floods;
 mod flows;
 mod folders;

@@ -5,7 +5,7 @@
 #[path = "../../crates/tabyard-driver/src/cdp/envelope.rs"]
 mod envelope;
 #[expect(dead_code, reason = "the usual limits are out of a fuzzer's reach")]
-#[path = "../../crates/tabyard-driver/src/cdp/framing.rs"]
+#[path = "../../crates/tabyard-transport/src/framing.rs"]
 mod framing;
 
 use envelope::{Failure, Message};

@@ -8,7 +8,8 @@ export default [
   { rules: { eqeqeq: 'error', 'no-eval': 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   { files: ['crates/**/*.js'], languageOptions: { globals: globals.browser } },
   {
-    files: ['crates/tabyard-{page,camofox}/js/*.js'],
+    files: ['crates/tabyard-{page,camofox,bidi}/js/*.js'],
+    ignores: ['crates/tabyard-bidi/js/commands.js'],
     plugins: { tabyard: { rules: { 'native-members': nativeMembers } } },
     rules: {
       'tabyard/native-members': 'error',

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::action::{Aim, ImageFormat, MouseButton, Screenshot};
+use crate::action::{Aim, Emulate, ImageFormat, MouseButton, Screenshot};
 use crate::{Action, ActionKind, Error, ErrorCode, Named, Result};
 
 named! {
@@ -95,6 +95,8 @@ named! {
         DataUrls = "data_urls",
         /// Loading `file:` and `about:` URLs.
         HostlessUrls = "hostless_urls",
+        /// Loading `file:` URLs, for a backend that has [`HostlessUrls`](Self::HostlessUrls).
+        FileUrls = "file_urls",
         /// Reading and acting inside frames of another origin.
         ForeignFrames = "foreign_frames",
         /// Reading and acting inside closed shadow roots.
@@ -103,6 +105,12 @@ named! {
         Popups = "popups",
         /// Real positions: an element's box, and what covers it.
         Layout = "layout",
+        /// Emulating a phone or a tablet.
+        Devices = "devices",
+        /// Emulating a colour scheme or reduced motion.
+        MediaFeatures = "media_features",
+        /// Emulating a slow network or processor.
+        Throttling = "throttling",
     }
 }
 
@@ -136,7 +144,19 @@ impl Detail {
                 vec![(select.options.len() > 1).then_some((Self::MultipleSelect, "Choose one option"))]
             }
             Action::TakeSnapshot(snapshot) => vec![snapshot.boxes.then_some((Self::Layout, "Leave out `boxes`"))],
-            _ => vec![action.destination().and_then(|to| scheme(&to.url))],
+            Action::Emulate(Emulate { changes, .. }) => vec![
+                changes.device.map(|_| (Self::Devices, "Resize the viewport instead")),
+                (changes.color_scheme.is_some() || changes.reduced_motion.is_some())
+                    .then_some((Self::MediaFeatures, "Leave those out")),
+                (changes.network.is_some() || changes.cpu_slowdown.is_some())
+                    .then_some((Self::Throttling, "Delay requests with a mock rule")),
+            ],
+            _ => {
+                let url = action.destination().map(|to| &to.url);
+                let file =
+                    url.filter(|url| url.scheme() == "file").map(|_| (Self::FileUrls, "Serve the file over http"));
+                vec![url.and_then(scheme), file]
+            }
         };
         asked.into_iter().flatten().collect()
     }
@@ -186,7 +206,9 @@ impl Capabilities {
             Detail::ScreenshotOptions => ActionKind::Screenshot,
             Detail::HardReload => ActionKind::Reload,
             Detail::MultipleSelect => ActionKind::SelectOption,
-            Detail::DataUrls | Detail::HostlessUrls | Detail::Popups => ActionKind::Navigate,
+            Detail::Devices | Detail::MediaFeatures | Detail::Throttling => ActionKind::Emulate,
+            Detail::FileUrls if self.lacks.contains(&Detail::HostlessUrls) => return false,
+            Detail::FileUrls | Detail::DataUrls | Detail::HostlessUrls | Detail::Popups => ActionKind::Navigate,
             Detail::ForeignFrames | Detail::ClosedShadowRoots | Detail::Layout => ActionKind::TakeSnapshot,
         };
         self.supports(action) && !self.lacks.contains(&detail)

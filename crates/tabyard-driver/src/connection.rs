@@ -6,27 +6,22 @@ use std::fmt;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
-use std::thread::JoinHandle;
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::internal::lock;
-use tabyard_core::{Detail, Error, ErrorCode, Result};
+use tabyard_core::{Detail, Result};
 use tabyard_system::Scratch;
-use tokio::sync::oneshot;
+use tabyard_transport::{Line, Transport};
 
 use crate::active_tabs::ActiveTabs;
-use crate::cdp::{Channel, Event, Transport};
+use crate::cdp::{Channel, Event};
 use crate::claims::Claims;
 use crate::dialect::Dialect;
 use crate::download_redirect::DownloadRedirect;
 use crate::session::Session;
 use crate::tab::Attached;
 use crate::{Coordinator, Jar, Traits};
-
-/// How long the last commands get to arrive before the connection is cut.
-const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What a session needs to know of its browser.
 pub(crate) struct Link {
@@ -52,9 +47,6 @@ pub(crate) struct Link {
 }
 
 /// A live connection to a browser. Dropping it disconnects, and blocks until that is done.
-///
-/// It runs on a thread of its own. A page that floods it cannot starve the caller's runtime, and a
-/// session that is dropped as that runtime shuts down can still close its tabs.
 pub struct Connection {
     pub(crate) link: Arc<Link>,
     // Fields drop in this order: the line is cut, the browser ends, its files go.
@@ -76,7 +68,7 @@ impl Connection {
         }
 
         let staging = Scratch::new().map_err(|error| crate::disk_failure("make a folder for files", &error))?;
-        let (line, browser) = Line::start(dial).await?;
+        let (line, browser) = Line::start::<Channel>(dial).await?;
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
         traits.dialect().on_connected(&browser);
         let (is_coordinator, state) = match traits.sharing.as_ref().map(|sharing| &sharing.coordinator) {
@@ -117,7 +109,7 @@ impl Connection {
     #[must_use]
     pub fn owning(mut self, owner: impl Any + Send + Sync) -> Self {
         self.owner = Some(Box::new(owner));
-        self.line.last_word = "Browser.close";
+        self.line.close_browser_at_the_end();
         self
     }
 }
@@ -184,65 +176,5 @@ impl Link {
             attached.release(&self.browser);
         }
         Some(())
-    }
-}
-
-/// The thread that carries a connection's messages.
-struct Line {
-    /// The command whose answer shows that everything before it has arrived.
-    last_word: &'static str,
-    hang_up: Option<oneshot::Sender<&'static str>>,
-    thread: Option<JoinHandle<()>>,
-}
-
-impl Line {
-    async fn start(dial: impl Future<Output = Result<Transport>> + Send + 'static) -> Result<(Self, Channel)> {
-        let failed = |why: &dyn fmt::Display| {
-            Error::new(
-                ErrorCode::ProviderError,
-                format!("The connection's thread did not start: {why}"),
-                "Check the process's limits",
-            )
-        };
-        let (dialled, connected) = oneshot::channel();
-        let (hang_up, mut hung_up) = oneshot::channel();
-        let talk = async move {
-            let transport = tokio::select! {
-                transport = dial => transport,
-                _ = &mut hung_up => return,
-            };
-            let (browser, traffic) = match transport {
-                Ok(transport) => Channel::start(transport),
-                Err(error) => return drop(dialled.send(Err(error))),
-            };
-            let _ = dialled.send(Ok(browser.clone()));
-            let farewell = async {
-                if let Ok(last_word) = hung_up.await {
-                    let _ = tokio::time::timeout(FAREWELL_TIMEOUT, browser.send(last_word, json!({}))).await;
-                }
-            };
-            tokio::select! {
-                () = traffic => {}
-                () = farewell => {}
-            }
-        };
-        let run = move || {
-            if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() {
-                runtime.block_on(talk);
-                // A name look-up may still be running, and nobody needs it.
-                runtime.shutdown_background();
-            }
-        };
-        let thread =
-            std::thread::Builder::new().name("tabyard-cdp".to_owned()).spawn(run).map_err(|error| failed(&error))?;
-        let line = Self { last_word: "Browser.getVersion", hang_up: Some(hang_up), thread: Some(thread) };
-        Ok((line, connected.await.map_err(|error| failed(&error))??))
-    }
-}
-
-impl Drop for Line {
-    fn drop(&mut self) {
-        let _ = self.hang_up.take().map(|hang_up| hang_up.send(self.last_word));
-        let _ = self.thread.take().map(JoinHandle::join);
     }
 }

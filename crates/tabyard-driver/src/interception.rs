@@ -32,7 +32,7 @@ impl Link {
         let sessions = self.sessions();
         let tab = sessions.iter().find_map(|session| session.tab_of_frame(&request.frame_id));
         let verdict = match (&tab, Url::parse(request.url())) {
-            (Some(tab), Ok(url)) if tab.shared.senders.are_judged() => {
+            (Some(tab), Ok(url)) if tab.shared.guard.judges_senders() => {
                 let checked = tab.shared.check_resource(Some(tab), &request, &url).await;
                 checked
                     .inspect_err(|refusal| tab.note_block(&request, refusal))
@@ -58,11 +58,11 @@ impl Link {
             request.target_url = (is_typed || target.kind.ends_with("worker")).then_some(target.url);
         }
         let mut verdict = Ok(());
-        for session in sessions.iter().filter(|session| session.shared.senders.are_judged()) {
+        for session in sessions.iter().filter(|session| session.shared.guard.judges_senders()) {
             verdict = session.shared.check_resource(None, &request, url).await;
             match &verdict {
                 Ok(()) => break,
-                Err(refusal) => session.shared.memory.record_block(refusal),
+                Err(refusal) => session.shared.memory.engine.record_block(refusal),
             }
         }
         verdict.map_or(Verdict::Fail, |()| Verdict::Continue)

@@ -33,11 +33,11 @@ mod stray_downloads;
 mod tab;
 mod traits;
 
-pub use cdp::Transport;
 pub use connection::Connection;
 pub use pool::Pool;
 pub use sharing::{Coordinator, Sharing};
 pub use sole::SoleSession;
+pub use tabyard_transport::Transport;
 pub use traits::{Disk, DownloadStore, Jar, Product, Traits};
 
 /// Whether an id may become a file's name. It comes from the browser, which is a peer like any other.

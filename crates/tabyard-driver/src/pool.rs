@@ -1,22 +1,18 @@
 //! Puts sessions on one connection, and lets it go with the last of them.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use tabyard_core::event::{EventFilter, Events};
 use tabyard_core::internal::lock;
 use tabyard_core::{BrowserSession, Error, Outcome, Request, Result, SessionSpec, async_trait};
+use tabyard_engine::ConnectionPool;
 
-use crate::session::{Session, SiteData, Start};
+use crate::session::{Session, Start};
 use crate::{Connection, Jar};
 
 /// A backend's one browser, for as long as it has sessions.
 #[derive(Debug, Clone, Default)]
-pub struct Pool {
-    /// Held while a browser starts or ends, so that two never overlap on one profile.
-    current: Arc<tokio::sync::Mutex<Weak<Connection>>>,
-    /// The copy of a shared profile's data, for as long as a session is open or asleep.
-    site_data: Arc<Mutex<Weak<SiteData>>>,
-}
+pub struct Pool(Arc<ConnectionPool<Connection>>);
 
 impl Pool {
     /// Opens a session. `connect` is awaited only if there is no live connection.
@@ -25,36 +21,16 @@ impl Pool {
         spec: SessionSpec,
         connect: impl Future<Output = Result<Connection>>,
     ) -> Result<Box<dyn BrowserSession>> {
-        let connection = {
-            let mut current = self.current.lock().await;
-            let connection = match current.upgrade().filter(|connection| connection.link.browser.is_open()) {
-                Some(connection) => connection,
-                None => Arc::new(connect.await?),
-            };
-            *current = Arc::downgrade(&connection);
-            connection
-        };
-        let site_data = (connection.link.traits.jar == Jar::Profile).then(|| {
-            let mut shared = lock(&self.site_data);
-            let site_data = shared.upgrade().unwrap_or_default();
-            *shared = Arc::downgrade(&site_data);
-            site_data
-        });
+        let connection = self.0.share(|connection| connection.link.browser.is_open(), connect).await?;
+        let site_data = (connection.link.traits.jar == Jar::Profile).then(|| self.0.site_data());
         match Session::open(connection.link.clone(), spec, Start::NewBrowser(site_data)).await {
             Ok(session) => {
                 Ok(Box::new(Member { session, connection: Mutex::new(Some(connection)), pool: self.clone() }))
             }
             Err(error) => {
-                self.release(connection).await;
+                self.0.release(connection).await;
                 Err(error)
             }
-        }
-    }
-
-    async fn release(&self, connection: Arc<Connection>) {
-        let _no_launch_meanwhile = self.current.lock().await;
-        if let Some(last) = Arc::into_inner(connection) {
-            let _ = tokio::task::spawn_blocking(|| drop(last)).await;
         }
     }
 }
@@ -91,7 +67,7 @@ impl BrowserSession for Member {
         self.session.close().await;
         let connection = lock(&self.connection).take();
         if let Some(connection) = connection {
-            self.pool.release(connection).await;
+            self.pool.0.release(connection).await;
         }
         Ok(())
     }

@@ -1,7 +1,12 @@
-//! The figures behind the names of devices and networks.
+//! The figures behind the names of devices, networks and papers.
 
-use tabyard_core::action::{Device, NetworkSpeed};
+use tabyard_core::action::{Device, NetworkSpeed, Paper};
 use tabyard_core::outcome::Size;
+
+/// The size of a tab that nobody has resized, and that emulates no device.
+pub fn default_viewport() -> Size {
+    Size::new(1280, 720)
+}
 
 /// A phone or a tablet. Each has a touch screen, and lays a page out by its viewport tag.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -87,5 +92,15 @@ impl Throttle {
             _ => return None,
         };
         Some(Self { latency_ms, download, upload })
+    }
+}
+
+/// A paper's width and height.
+pub fn inches_of(paper: Paper) -> [f64; 2] {
+    match paper {
+        Paper::Letter => [8.5, 11.0],
+        Paper::Legal => [8.5, 14.0],
+        Paper::A3 => [11.69, 16.54],
+        _ => [8.27, 11.69],
     }
 }

@@ -34,6 +34,11 @@ pub trait EventInput: Sync {
     /// Sends one event of the mouse.
     fn send_mouse(&self, event: MouseInput<'_>) -> Sent;
 
+    /// Makes as many clicks as `press` counts, if the protocol takes a double click only as a whole.
+    fn send_clicks(&self, _press: MouseInput<'_>) -> Option<Sent> {
+        None
+    }
+
     /// Where the latest event has left the pointer, and the button that is down.
     fn pointer(&self) -> (Option<Point>, Option<MouseButton>);
 

@@ -1,7 +1,8 @@
 //! Carries out tabyard's actions in a tab: locating, waiting, delivering, verifying and settling.
 //!
 //! An adapter translates for one protocol. For each tab it implements [`Protocol`], and applies what the
-//! browser reports to the tab's [`TabState`] as [`TabEvent`]s. An [`ActionRun`] does the rest.
+//! browser reports to the tab's [`TabState`] as [`TabEvent`]s. An [`ActionRun`] does the rest. A
+//! [`SessionRun`] picks the tab and serves the actions on a whole session, given a [`SessionProtocol`].
 //!
 //! ```
 //! use tabyard_core::{Outcome, Request, Result};
@@ -27,13 +28,14 @@ mod progress;
 mod protocol;
 mod refs;
 mod roster;
+mod scripts;
 mod session;
 mod sleep;
 mod tab;
 
-pub use action::{ActionRun, Reach};
+pub use action::{ActionRun, EMPTY_PAGE_PATH, Reach};
 pub use aliases::Aliases;
-pub use devices::{DeviceProfile, DeviceSystem, Throttle};
+pub use devices::{DeviceProfile, DeviceSystem, Throttle, default_viewport, inches_of};
 pub use document::{Document, DocumentId, Frame};
 pub use downloads::{Download, DownloadStage, Downloads};
 pub use fault::{Attempt, Fault, Rejection};
@@ -41,15 +43,20 @@ pub use input::{
     CommandInput, DragStage, EventInput, Input, KeyInput, MouseInput, PointerCommand, PointerResult, Sent,
 };
 pub use network::{
-    HttpLogins, LONGEST_BODY, Login, MockRules, MockedRequest, MockedResponse, RequestLog, Traffic, readable_body,
+    Guard, GuardedRequest, Held, HttpLogins, LONGEST_BODY, Login, MediaTypes, MockRules, MockedRequest, MockedResponse,
+    Purpose, RequestLog, Sender, Traffic, Verdict, readable_body,
 };
 pub use protocol::{Abilities, BodyOf, Capture, Clip, Departure, History, Protocol, StoredPage, Topic};
 pub use roster::Roster;
-pub use session::{SessionContext, SessionMemory};
+pub use scripts::runnable_form;
+pub use session::{
+    ConnectionPool, Profile, SessionContext, SessionMemory, SessionProtocol, SessionRun, SessionState, SiteData,
+    StoredCookie, VisitedSites, permissions_of,
+};
 pub use sleep::{SavedTab, SavedTabs, TabRestored, words_of_waking};
 pub use tab::{
-    Body, Commit, DialogOpening, Health, Initiator, Navigation, PageRequest, ResponseHead, ShownPage, Status, TabEvent,
-    TabOwnership, TabState, shown_url,
+    Body, ChallengeAnswer, Commit, DialogOpening, Health, Initiator, Navigation, PageRequest, ResponseHead, ShownPage,
+    Status, TabEvent, TabOwnership, TabState, shown_url,
 };
 
 /// Runs its closure when dropped, which includes the cancelling of a call.

@@ -235,6 +235,8 @@ pub trait Protocol: Send + Sync + 'static {
 pub struct Abilities {
     /// Whether events come only through [`Protocol::poll`].
     pub is_polled: bool,
+    /// Whether it can [stream](Protocol::start_stream) its frames.
+    pub streams: bool,
     /// Whether its requests come as events.
     pub reports_requests: bool,
     /// Whether it answers HTTP challenges from the session's logins, rather than from a URL.
@@ -312,6 +314,18 @@ pub struct StoredPage {
     pub body: Bytes,
     /// Whether it has answered a POST.
     pub was_posted: bool,
+}
+
+impl StoredPage {
+    /// The answer to a POST, from the text that a browser has decoded. `None` for a page in another encoding than UTF-8,
+    /// which would send its form in the wrong one.
+    pub fn posted(mut headers: Vec<(String, String)>, body: Bytes, encoding: &str) -> Option<Self> {
+        /// These describe the response's transfer, or would take effect a second time.
+        const UNREPEATED: [&str; 6] =
+            ["clear-site-data", "content-encoding", "content-length", "refresh", "set-cookie", "transfer-encoding"];
+        headers.retain(|(name, _)| !UNREPEATED.contains(&name.to_lowercase().as_str()));
+        (body.is_ascii() || encoding == "UTF-8").then_some(Self { headers, body, was_posted: true })
+    }
 }
 
 /// What to take a picture of.

@@ -7,7 +7,7 @@ use crate::Upstream;
 
 static PROXY: Setting<Secret> = Setting::new(
     "proxy",
-    "An HTTP proxy for the browsers that `local` and `lightpanda` launch, such as `http://user:password@proxy:3128`.",
+    "An HTTP proxy for the browsers that `local`, `firefox` and `lightpanda` launch, such as `http://user:password@proxy:3128`.",
 )
 .env(&["TABYARD_PROXY", "HTTPS_PROXY", "https_proxy"]);
 

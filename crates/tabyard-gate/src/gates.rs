@@ -27,6 +27,7 @@ pub struct Gates {
     process: Arc<Gate>,
     upstream: Option<Upstream>,
     layout: Layout,
+    has_unheld_requests: bool,
 }
 
 struct Membership {
@@ -38,7 +39,14 @@ struct Membership {
 impl Gates {
     /// Starts the process's gate.
     pub fn start(layout: Layout, upstream: Option<Upstream>) -> Result<Self> {
-        Ok(Self { process: start(upstream.clone())?, upstream, layout })
+        Ok(Self { process: start(upstream.clone())?, upstream, layout, has_unheld_requests: false })
+    }
+
+    /// For a browser whose shared and service workers make requests that nobody can hold. Once a session has a public
+    /// page, each of its connections to a private address must then show for itself whose it is.
+    #[must_use]
+    pub fn with_unheld_requests(self) -> Self {
+        Self { has_unheld_requests: true, ..self }
     }
 
     /// The SOCKS5 proxy to launch the browser with. It must be given names, not their addresses.
@@ -61,6 +69,9 @@ impl Egress for Gates {
     fn admit(&self, policy: Arc<Policy>, on_block: OnBlock) -> Result<Box<dyn SessionEgress>> {
         let is_own = self.layout != Layout::Shared;
         let gate = if is_own { start(self.upstream.clone())? } else { self.process.clone() };
+        if self.has_unheld_requests {
+            gate.private_requests().expect_unheld();
+        }
         let mut members = vec![gate.admit(policy.clone(), on_block)];
         members.extend((self.layout == Layout::PerSessionWithGuests).then(|| self.process.admit(policy, |_| {})));
         Ok(Box::new(Membership { gate, is_own, _members: members }))

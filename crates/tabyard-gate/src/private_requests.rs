@@ -24,8 +24,10 @@ pub(crate) struct PrivateRequests(watch::Sender<Announced>);
 #[derive(Default)]
 struct Announced {
     are_checked: bool,
+    /// Whether the browser makes requests that its adapter cannot hold.
+    has_unheld: bool,
     servers: HashSet<HostPort>,
-    /// Each is good for one connection. Oldest first.
+    /// Those of WebSockets, or of all requests where some go unheld. Each is good for one connection. Oldest first.
     sockets: VecDeque<(HostPort, Instant)>,
 }
 
@@ -35,6 +37,15 @@ impl PrivateRequests {
         self.0.send_modify(|announced| announced.are_checked = true);
     }
 
+    /// From now on, that a private page has used a server does not vouch for the next connection to it.
+    pub(crate) fn expect_unheld(&self) {
+        self.0.send_modify(|announced| announced.has_unheld = true);
+    }
+
+    pub(crate) fn has_unheld(&self) -> bool {
+        self.0.borrow().has_unheld
+    }
+
     pub(crate) fn are_checked(&self) -> bool {
         self.0.borrow().are_checked
     }
@@ -42,7 +53,10 @@ impl PrivateRequests {
     pub(crate) fn add(&self, url: &Url) {
         let Some(server) = url.host().map(|host| host.to_owned()).zip(url.port_or_known_default()) else { return };
         if !matches!(url.scheme(), "ws" | "wss") {
-            return self.add_server(server);
+            self.add_server(server.clone());
+            if !self.has_unheld() {
+                return;
+            }
         }
         self.0.send_modify(|Announced { sockets, .. }| {
             sockets.drain(..sockets.len().saturating_sub(MOST_SOCKETS));
@@ -58,7 +72,7 @@ impl PrivateRequests {
         self.0.borrow().servers.contains(server)
     }
 
-    /// Uses up the announcement of one WebSocket, if there is one or one comes soon.
+    /// Uses up one announcement, if there is one or one comes soon.
     pub(crate) async fn spend_socket(&self, server: &HostPort) -> bool {
         let spend = |Announced { sockets, .. }: &mut Announced| {
             sockets.retain(|(_, since)| since.elapsed() < ANNOUNCEMENT_LIFETIME);

@@ -75,6 +75,14 @@ impl GateState {
         let sender =
             first_message.header("origin").or(first_message.header("referer")).filter(|sender| *sender != "null");
         let is_announced = match sender {
+            // No worker can make a navigation, or deny that it is another site's.
+            _ if self.private_requests.has_unheld() => {
+                let is_for_a_document =
+                    matches!(first_message.header("sec-fetch-dest"), Some("document" | "iframe" | "frame"))
+                        || first_message.header("upgrade-insecure-requests").is_some();
+                let is_another_sites = sender.is_some() || first_message.header("sec-fetch-site") == Some("cross-site");
+                (is_for_a_document || !is_another_sites) && self.private_requests.spend_socket(server).await
+            }
             _ if first_message.is_for_requests() && self.private_requests.has_server(server) => true,
             Some(_) => false,
             None => !first_message.is_for_requests() && self.private_requests.spend_socket(server).await,

@@ -4,11 +4,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use tabyard_core::action::Bytes;
 use tabyard_core::{Config, Error, ErrorCode, Result, Secret, async_trait};
-use tabyard_hosted::{Api, Credential, Disk, Method, Rented, Reply, Status, Terms, Vendor};
+use tabyard_hosted::{Adapter, Api, Credential, Disk, Method, Rented, Reply, Status, Terms, Vendor};
 use tokio::time::Instant;
 use url::Url;
 
 use crate::config::{CREDENTIALS, SessionRequest, URL};
+use crate::firefox::Firefox;
 
 const QUEUE_HINT: &str =
     "Close a session, add a node or allow more time; check that a node matches `grid.capabilities`";
@@ -76,13 +77,17 @@ impl Hub {
     }
 
     fn rented(&self, Session { session_id, capabilities }: Session) -> Rented {
-        let mut rented = Rented::new(session_id, self.socket(&capabilities["se:cdp"]));
+        let socket = if capabilities["browserName"] == "firefox" { "webSocketUrl" } else { "se:cdp" };
+        let mut rented = Rented::new(session_id, self.socket(&capabilities[socket]));
         let basic = |pair: &Secret| ("authorization".to_owned(), format!("Basic {}", pair.expose()).into());
         rented.headers.extend(self.encoded.as_ref().map(basic));
         // A node outlives its browsers, but removes each one's profile.
-        if let Some(profile) =
-            ["chrome", "msedge"].into_iter().find_map(|browser| capabilities[browser]["userDataDir"].as_str())
-        {
+        let profiles = [
+            &capabilities["chrome"]["userDataDir"],
+            &capabilities["msedge"]["userDataDir"],
+            &capabilities["moz:profile"],
+        ];
+        if let Some(profile) = profiles.into_iter().find_map(Value::as_str) {
             rented.disk = Disk::Remote(format!("{profile}/tabyard-downloads"));
         }
         rented
@@ -103,6 +108,10 @@ impl Vendor for Grid {
 
     fn terms(&self) -> Terms {
         Terms::new(crate::ID)
+    }
+
+    fn adapter(&self) -> Option<&dyn Adapter> {
+        self.order.is_for_firefox().then_some(&Firefox)
     }
 
     fn api(&self) -> Result<&Api> {

@@ -8,13 +8,15 @@ use tabyard_core::internal::Switches;
 use tabyard_core::{Config, Result, Secret};
 use url::Url;
 
+use crate::firefox::Firefox;
+
 pub(crate) static URL: Setting<Url> = Setting::new("grid.url", "The hub's address.").env(&["TABYARD_GRID_URL"]);
 pub(crate) static CREDENTIALS: Setting<Secret> =
     Setting::new("grid.credentials", "`user:password`, for a hub that asks for them.")
         .env(&["TABYARD_GRID_CREDENTIALS"]);
 pub(crate) static CAPABILITIES: Setting<BTreeMap<String, String>> = Setting::new(
     "grid.capabilities",
-    "What a node must match, such as `platformName`. The `browserName` is `chrome` unless given here.",
+    "What a node must match, such as `platformName`. The `browserName` is `chrome` unless given here, and may be `firefox`.",
 )
 .env(&["TABYARD_GRID_CAPABILITIES"]);
 pub(crate) static HEADED: Setting<bool> =
@@ -47,9 +49,18 @@ impl SessionRequest {
         for (name, value) in config.get(&CAPABILITIES)?.unwrap_or_default() {
             wanted[name] = value.into();
         }
-        let options = if wanted["browserName"] == "MicrosoftEdge" { "ms:edgeOptions" } else { "goog:chromeOptions" };
-        wanted[options] = json!({ "args": switches });
+        if wanted["browserName"] == "firefox" {
+            Firefox::complete(&mut wanted, config.require(&HEADED)?);
+        } else {
+            let options =
+                if wanted["browserName"] == "MicrosoftEdge" { "ms:edgeOptions" } else { "goog:chromeOptions" };
+            wanted[options] = json!({ "args": switches });
+        }
         Ok(Self(json!({ "capabilities": { "alwaysMatch": wanted } })))
+    }
+
+    pub(crate) fn is_for_firefox(&self) -> bool {
+        self.0["capabilities"]["alwaysMatch"]["browserName"] == "firefox"
     }
 }
 

@@ -1,4 +1,4 @@
-//! The `grid` backend: takes a Chromium from a Selenium Grid 4 for each session.
+//! The `grid` backend: takes a Chromium or a Firefox from a Selenium Grid 4 for each session.
 //!
 //! ```no_run,standalone_crate
 //! use tabyard_grid::GridBackend;
@@ -14,6 +14,7 @@
 
 mod api;
 mod config;
+mod firefox;
 
 pub use api::Grid;
 

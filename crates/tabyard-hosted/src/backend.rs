@@ -12,11 +12,12 @@ use tabyard_core::{
 use tabyard_driver::SoleSession;
 use tokio::time::{Instant, timeout};
 
+use crate::adapted::AdaptedSession;
 use crate::dial::{self, Dial};
 use crate::lease::{self, Lease, RentedWith};
 use crate::ledger::{LeaseRecord, Ledger, ListedRecord, LockedRecord, is_id};
 use crate::session::HostedSession;
-use crate::{Rented, Vendor};
+use crate::{Adapter, Rented, Vendor};
 
 /// How long a new session waits for the release of abandoned ones, which may hold its seat.
 const SWEEP_PATIENCE: Duration = Duration::from_secs(10);
@@ -28,6 +29,11 @@ const ASSUMED_LIFETIME: Duration = Duration::from_hours(24);
 pub struct Hosted<V> {
     vendor: Arc<V>,
     home: Option<Home>,
+}
+
+enum Connected {
+    Cdp(Box<SoleSession>, Box<Dial>),
+    Adapted(Box<dyn BrowserSession>),
 }
 
 impl<V: Vendor> Hosted<V> {
@@ -46,13 +52,16 @@ impl<V: Vendor> Hosted<V> {
     }
 
     /// Everything between the create call and a session that works.
-    async fn connect_session(&self, lease: &Lease, rented: Rented, spec: SessionSpec) -> Result<(SoleSession, Dial)> {
+    async fn connect_session(&self, lease: &Lease, rented: Rented, spec: SessionSpec) -> Result<Connected> {
         let (api, terms) = (self.vendor.api()?, self.vendor.terms());
         let lifetime = terms.lifetime.map_or(ASSUMED_LIFETIME, |(lifetime, _)| lifetime);
         let record = LeaseRecord::new(api.address(), rented.id.clone(), spec.scope.session.clone(), lifetime);
         lease.recorded_as(self.ledger()?.enter(&record)?);
+        if let Some(adapter) = self.vendor.adapter() {
+            return adapter.open(rented, spec).await.map(Connected::Adapted);
+        }
         let dial = Dial::new(api, &terms, rented).await?;
-        Ok((SoleSession::open(dial.connect().await?, spec).await?, dial))
+        Ok(Connected::Cdp(SoleSession::open(dial.connect().await?, spec).await?.into(), dial.into()))
     }
 
     fn describe(&self, found: &ListedRecord) -> Rental {
@@ -95,7 +104,11 @@ impl<V: Vendor> BrowserBackend for Hosted<V> {
     fn capabilities(&self) -> Capabilities {
         let terms = self.vendor.terms();
         let traits = dial::traits(&terms, Rented::new(String::new(), None));
-        traits.capabilities().isolated_cookies(!terms.has_profile).hosted(true)
+        self.vendor
+            .adapter()
+            .map_or_else(|| traits.capabilities(), Adapter::capabilities)
+            .isolated_cookies(!terms.has_profile)
+            .hosted(true)
     }
 
     /// Makes no request, so a wrong key shows only on the first call.
@@ -128,7 +141,8 @@ impl<V: Vendor> BrowserBackend for Hosted<V> {
         }
         let lease = Lease::new(self.vendor.clone(), rented.id.clone());
         match self.connect_session(&lease, rented, spec).await {
-            Ok((driver, dial)) => Ok(Box::new(HostedSession::new(driver, dial, lease, asked))),
+            Ok(Connected::Cdp(driver, dial)) => Ok(Box::new(HostedSession::new(*driver, *dial, lease, asked))),
+            Ok(Connected::Adapted(session)) => Ok(Box::new(AdaptedSession { session, lease })),
             Err(error) => Err(match lease.release().await {
                 Ok(()) => error,
                 Err(kept) => Error::new(error.code(), format!("{} {}", error.message(), kept.message()), kept.hint()),

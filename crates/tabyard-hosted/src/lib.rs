@@ -13,6 +13,7 @@
 //! }
 //! ```
 
+mod adapted;
 mod api;
 mod backend;
 mod dial;
@@ -30,4 +31,4 @@ pub use reply::Reply;
 pub use reqwest::Method;
 pub use seconds::Seconds;
 pub use tabyard_driver::{Disk, DownloadStore};
-pub use vendor::{Rented, Status, Terms, Vendor};
+pub use vendor::{Adapter, Rented, Status, Terms, Vendor};

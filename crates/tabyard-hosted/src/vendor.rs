@@ -3,13 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
-use tabyard_core::{Config, Result, Secret, async_trait};
+use tabyard_core::{BrowserSession, Capabilities, Config, Result, Secret, SessionSpec, async_trait};
 use tabyard_driver::Disk;
 use tokio::time::Instant;
 
 use crate::Api;
 
-/// A service that rents out browsers which speak CDP.
+/// A service that rents out browsers. They speak CDP, unless it names an [`Adapter`].
 #[async_trait]
 pub trait Vendor: fmt::Debug + Send + Sync + 'static {
     /// Reads the settings. A missing key is no error yet: [`api`](Self::api) reports it.
@@ -37,6 +37,21 @@ pub trait Vendor: fmt::Debug + Send + Sync + 'static {
     async fn live_view(&self, _id: &str) -> Result<Option<Secret>> {
         Ok(None)
     }
+
+    /// What drives its browsers, if they do not speak CDP.
+    fn adapter(&self) -> Option<&dyn Adapter> {
+        None
+    }
+}
+
+/// Drives rented browsers in a protocol other than CDP. A connection of its own that drops is not restored.
+#[async_trait]
+pub trait Adapter: Send + Sync {
+    /// What it can do on such a browser.
+    fn capabilities(&self) -> Capabilities;
+
+    /// Opens the browser's one session, whose closing leaves the browser running.
+    async fn open(&self, rented: Rented, spec: SessionSpec) -> Result<Box<dyn BrowserSession>>;
 }
 
 /// What holds for each of a vendor's browsers.

@@ -8,12 +8,11 @@ use std::time::Duration;
 use tabyard_core::{Error, ErrorCode, Result, Scope};
 use tabyard_driver::{Connection, Traits, Transport};
 use tabyard_gate::{Gates, Layout};
-use tabyard_system::{Scratch, create_private_folder};
+use tabyard_system::{BoundProcess, Scratch, create_private_folder};
 use tokio::net::UnixStream;
 use tokio::time::{Instant, interval, timeout_at};
 
 use crate::config::Settings;
-use crate::process::Process;
 
 /// Each is passed if the program's help names it.
 const OPTIONS: [(&str, &str); 5] = [
@@ -31,6 +30,8 @@ const CACHE_OPTION: &str = "--http-cache-dir";
 const ENDPOINT: &str = "ws://localhost:9222/";
 /// Nothing but its log announces that it listens.
 const DIAL_INTERVAL: Duration = Duration::from_millis(5);
+/// Time to close the cache, which is all that there is to save.
+const EXIT_PATIENCE: Duration = Duration::from_secs(1);
 const HINT: &str =
     "Check that this program is Lightpanda 1.0 or later, or name another in TABYARD_LIGHTPANDA_EXECUTABLE";
 
@@ -39,7 +40,7 @@ pub(crate) async fn launch(
     settings: &Settings,
     scope: &Scope,
     mut traits: Traits,
-) -> Result<(Process, Connection)> {
+) -> Result<(BoundProcess, Connection)> {
     let failed = |why: &dyn std::fmt::Display, hint: &str| {
         Error::new(ErrorCode::Unavailable, format!("{} did not start: {why}", program.display()), hint)
     };
@@ -71,7 +72,8 @@ pub(crate) async fn launch(
         })?;
         serve.arg(CACHE_OPTION).arg(cache);
     }
-    let mut process = Process::spawn(serve, folder).map_err(|error| failed(&error, HINT))?;
+    let mut process =
+        BoundProcess::spawn(serve, folder, EXIT_PATIENCE, |_| true).map_err(|error| failed(&error, HINT))?;
 
     let why = match timeout_at(deadline, connect(&mut process, &socket, traits)).await {
         Ok(Ok(connection)) => return Ok((process, connection)),
@@ -95,7 +97,7 @@ async fn help(program: &Path) -> std::io::Result<String> {
 }
 
 /// Waits for the socket and then for the browser's first answer, or says why neither will come.
-async fn connect(process: &mut Process, socket: &Path, traits: Traits) -> Result<Connection, String> {
+async fn connect(process: &mut BoundProcess, socket: &Path, traits: Traits) -> Result<Connection, String> {
     const ENDED: &str = "it ended at once";
 
     let mut ticks = interval(DIAL_INTERVAL);

@@ -22,8 +22,6 @@ mod config;
 #[cfg(unix)]
 mod launch;
 #[cfg(unix)]
-mod process;
-#[cfg(unix)]
 mod session;
 
 pub use backend::LightpandaBackend;

@@ -6,18 +6,23 @@ use tabyard_core::event::{EventFilter, Events};
 use tabyard_core::internal::lock;
 use tabyard_core::{BrowserSession, Error, Outcome, Request, Result, SessionSpec, async_trait};
 use tabyard_driver::{Connection, SoleSession};
-
-use crate::process::Process;
+use tabyard_system::BoundProcess;
 
 pub(crate) struct Session {
     // The process ends first: one that is stuck in a script or a dialog would hold up the disconnecting.
-    process: Mutex<Option<Process>>,
+    process: Mutex<Option<BoundProcess>>,
     driver: SoleSession,
 }
 
 impl Session {
-    pub(crate) async fn open(process: Process, connection: Connection, spec: SessionSpec) -> Result<Self> {
+    pub(crate) async fn open(process: BoundProcess, connection: Connection, spec: SessionSpec) -> Result<Self> {
         Ok(Self { driver: SoleSession::open(connection, spec).await?, process: Mutex::new(Some(process)) })
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        lock(&self.process).iter().for_each(BoundProcess::terminate);
     }
 }
 
@@ -42,7 +47,7 @@ impl BrowserSession for Session {
     }
 
     async fn close(&self) -> Result<()> {
-        let process = lock(&self.process).take();
+        let process = lock(&self.process).take().inspect(BoundProcess::terminate);
         let _ = tokio::task::spawn_blocking(|| drop(process)).await;
         self.driver.disconnect().await;
         Ok(())

@@ -7,12 +7,12 @@ use tabyard_core::{
     async_trait,
 };
 use tabyard_driver::{Connection, Disk, Jar, Pool, Traits};
-use tabyard_system::Scratch;
+use tabyard_system::{Scratch, has_display};
 
 use crate::VisibleBrowser;
 use crate::config::Settings;
 use crate::discover::{find_browser, find_headless_shell};
-use crate::launch::{Data, has_display, launch};
+use crate::launch::{Data, launch};
 use crate::real::ProfileChoice;
 
 const NO_DISPLAY: &str = "There is no display, so the browser runs headless although `headed` is set.";

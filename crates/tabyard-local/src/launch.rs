@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tabyard_core::{Error, ErrorCode, Result};
 use tabyard_driver::{Connection, Jar, Traits};
 use tabyard_gate::{Gates, Layout};
-use tabyard_system::Scratch;
+use tabyard_system::{Scratch, has_display};
 
 use crate::config::Settings;
 use crate::process::Process;
@@ -24,11 +24,6 @@ pub(crate) enum Data {
     /// A copy of a person's own, with the switches that it needs. Its key is in their keyring.
     #[cfg_attr(not(feature = "real_profile"), expect(dead_code))]
     Copied(Scratch, &'static [&'static str]),
-}
-
-pub(crate) fn has_display() -> bool {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    cfg!(any(target_os = "macos", windows)) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
 pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut traits: Traits) -> Result<Connection> {

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use tabyard_core::{Error, ErrorCode, Result};
-use tabyard_system::{create_private_folder, start_own_group};
+use tabyard_system::{create_private_folder, has_display, start_own_group};
 
 use crate::config::Settings;
-use crate::launch::has_display;
 use crate::process::is_root;
 use crate::profile::Profile;
 use crate::switches::user_data_dir;

@@ -61,7 +61,9 @@ export function watchGesture(target) {
 
 /** @param {Event} event */
 function observe(event) {
-  if (!gesture || !event.isTrusted || !(event instanceof MouseEvent) || performance.now() > gesture.expiry) return;
+  // Where the browser cannot finish a drag, a script makes the drop.
+  const counts = event.isTrusted || event.type === 'drop';
+  if (!gesture || !counts || !(event instanceof MouseEvent) || performance.now() > gesture.expiry) return;
   const { target, stage } = gesture;
   const lands = () => {
     const [outermost] = event.composedPath();

@@ -1,5 +1,5 @@
 // Whether a page would miss the keys if text came to its focused field in one edit. It runs in the page's own world, with
-// the console's `getEventListeners`.
+// the console's `getEventListeners` or a function like it.
 
 import { native } from './natives.js';
 

@@ -61,7 +61,10 @@ pub use secrets::{DocumentFields, add_frame, origin_of, require_origin};
 pub use seen_screens::SeenScreens;
 pub use source::library_source;
 #[doc(hidden)]
-pub use source::{dialog_bridge_source, key_listeners_source, natives_source, plain_value_source, work_watch_source};
+pub use source::{
+    dialog_bridge_source, hears_keys_source, key_listeners_source, natives_source, plain_value_source,
+    work_watch_source,
+};
 #[doc(hidden)]
 pub use upload::InlineFile;
 #[doc(hidden)]

@@ -142,12 +142,14 @@ pub fn work_watch_source() -> &'static str {
 
 /// An expression for the page's own world and the console's API. It is `false` if nothing listens for keys there.
 pub fn key_listeners_source() -> &'static str {
-    static SOURCE: LazyLock<String> = LazyLock::new(|| {
-        format!(
-            "(() => {{\n{}\nreturn hearsKeys; }})()(getEventListeners)",
-            bundle(&modules!["natives", "key-listeners"])
-        )
-    });
+    static SOURCE: LazyLock<String> =
+        LazyLock::new(|| format!("(() => {{\n{}\nreturn hearsKeys; }})()(getEventListeners)", hears_keys_source()));
+    &SOURCE
+}
+
+/// Declares `native` and `hearsKeys`, which takes a function like the console's `getEventListeners`.
+pub fn hears_keys_source() -> &'static str {
+    static SOURCE: LazyLock<String> = LazyLock::new(|| bundle(&modules!["natives", "key-listeners"]));
     &SOURCE
 }
 

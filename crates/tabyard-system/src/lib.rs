@@ -9,6 +9,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod bound;
 mod command;
 mod output;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -17,7 +18,8 @@ mod platform;
 mod private;
 mod scratch;
 
-pub use command::{command, command_with_proxy, opener};
+pub use bound::BoundProcess;
+pub use command::{command, command_with_proxy, has_display, opener};
 pub use output::output_tail;
 pub use platform::{file_identity, kill_group, start_own_group};
 pub use private::{create_private_folder, private_file, private_temp_folder};

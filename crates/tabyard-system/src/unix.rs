@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, geteuid, getpgid, kill_process, kill_process_group};
 use tempfile::Builder;
@@ -64,4 +64,38 @@ pub(crate) fn kill(process: u32) {
 
 fn pid(process: u32) -> Option<Pid> {
     Pid::from_raw(process.try_into().ok()?)
+}
+
+/// A process group whose leader kills it when we end, even by SIGKILL.
+#[derive(Debug)]
+pub(crate) struct Group {
+    /// Until it is reaped, its number cannot pass to anyone else.
+    watcher: Child,
+}
+
+impl Group {
+    pub(crate) fn around(command: &mut Command) -> io::Result<Self> {
+        /// Waits for the end of its input, which only we hold open, and then kills its own process group.
+        const WATCHER: &str = "trap '' TERM; read -r _; kill -s KILL 0";
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", WATCHER]).env_clear().process_group(0);
+        let watcher = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        command.process_group(Pid::from_child(&watcher).as_raw_pid());
+        Ok(Self { watcher })
+    }
+
+    pub(crate) fn terminate(&self) {
+        let _ = kill_process_group(Pid::from_child(&self.watcher), Signal::TERM);
+    }
+
+    pub(crate) fn kill(&self) {
+        kill_group(self.watcher.id());
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.kill();
+        let _ = self.watcher.wait();
+    }
 }

@@ -28,3 +28,17 @@ pub(crate) fn runs_in(_: u32, _: &Path) -> bool {
 }
 
 pub(crate) fn kill(_: u32) {}
+
+/// This system has no process groups.
+#[derive(Debug)]
+pub(crate) struct Group;
+
+impl Group {
+    pub(crate) fn around(_: &mut Command) -> std::io::Result<Self> {
+        Ok(Self)
+    }
+
+    pub(crate) fn terminate(&self) {}
+
+    pub(crate) fn kill(&self) {}
+}

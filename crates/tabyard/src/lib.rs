@@ -23,6 +23,7 @@
 //! | `controller` | no | the backend whose browser dials in from another machine, and the side that dials |
 //! | `firecrawl` | no | the backend that gets its browsers from Firecrawl |
 //! | `grid` | no | the backend that gets its browsers from a Selenium Grid |
+//! | `firefox` | no | the backend that launches Firefox on this machine |
 //! | `lightpanda` | no | the backend that launches Lightpanda on this machine |
 //! | `real_profile` | no | `use_real_profile` for `local`: a copy of the person's own profile. It builds SQLite |
 //! | `relay` | no | the backend that shares a person's own browser through an extension, and its server |
@@ -51,6 +52,8 @@ pub use tabyard_controller as controller;
 pub use tabyard_core::*;
 #[cfg(feature = "firecrawl")]
 pub use tabyard_firecrawl as firecrawl;
+#[cfg(feature = "firefox")]
+pub use tabyard_firefox as firefox;
 #[cfg(feature = "flow")]
 pub use tabyard_flow as flow;
 #[cfg(feature = "grid")]

@@ -37,6 +37,7 @@ impl Protocol for CamofoxTab {
     fn abilities(&self) -> Abilities {
         Abilities {
             is_polled: true,
+            streams: false,
             reports_requests: false,
             answers_challenges: false,
             has_layout: true,

@@ -104,6 +104,10 @@ fn one_of_each_detail() -> Result<Vec<(Detail, Action)>> {
         (Detail::MultipleSelect, SelectOption::new("p".parse()?, vec!["a".to_owned(), "b".to_owned()]).into()),
         (Detail::DataUrls, Navigate::new(tabyard_core::policy::parse_url("data:,")?).into()),
         (Detail::HostlessUrls, Navigate::new(tabyard_core::policy::parse_url("about:blank")?).into()),
+        (Detail::FileUrls, Navigate::new(tabyard_core::policy::parse_url("file:///")?).into()),
+        (Detail::Devices, Emulate::new(Emulation::new().device(Some(Device::Pixel7))).into()),
+        (Detail::MediaFeatures, Emulate::new(Emulation::new().reduced_motion(Some(true))).into()),
+        (Detail::Throttling, Emulate::new(Emulation::new().cpu_slowdown(Some(2.0))).into()),
         (Detail::Layout, TakeSnapshot::new().boxes(true).into()),
     ])
 }

@@ -19,6 +19,7 @@ cases! {
     navigate_stops_a_forbidden_redirect_before_its_request: [Navigate] if guards_documents;
     navigate_loads_a_data_url: [Navigate] with DataUrls;
     navigate_loads_a_blank_page: [Navigate] with HostlessUrls;
+    navigate_loads_a_file_unless_the_policy_forbids_it: [Navigate] with FileUrls;
     traverse_goes_back_and_forward: [Traverse];
     reload_asks_for_the_page_again: [Reload];
     reload_goes_past_the_cache: [Reload] with HardReload;
@@ -30,6 +31,14 @@ async fn navigate_runs_the_page_and_describes_it(trial: &Trial<'_>) -> Checked {
     trial.told("ran").await?;
     same("the title", &*page.title, "Café 東京")?;
     contains(&page.url, &[&trial.fixture.home])
+}
+
+async fn navigate_loads_a_file_unless_the_policy_forbids_it(trial: &Trial<'_>) -> Checked {
+    let folder = std::env::current_dir().map_err(|error| Failure(error.to_string()))?;
+    match trial.browser.navigate(&format!("file://{}", folder.display())).await {
+        Err(refusal) if refusal.code() == ErrorCode::Blocked => Ok(()),
+        page => contains(&page?.url, &["file:"]),
+    }
 }
 
 async fn navigate_follows_a_redirect(trial: &Trial<'_>) -> Checked {

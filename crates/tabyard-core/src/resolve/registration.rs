@@ -6,7 +6,7 @@ use crate::config::Declaration;
 use crate::{BrowserBackend, Config, Result};
 
 /// Each reserved id that a crate implements, with that crate. Its cargo feature has the id's name.
-pub(super) const BUILT_IN: [(&str, &str); 10] = [
+pub(super) const BUILT_IN: [(&str, &str); 11] = [
     ("local", "tabyard-local"),
     ("cdp", "tabyard-cdp"),
     ("relay", "tabyard-relay"),
@@ -15,6 +15,7 @@ pub(super) const BUILT_IN: [(&str, &str); 10] = [
     ("firecrawl", "tabyard-firecrawl"),
     ("camofox", "tabyard-camofox"),
     ("lightpanda", "tabyard-lightpanda"),
+    ("firefox", "tabyard-firefox"),
     ("grid", "tabyard-grid"),
     ("controller", "tabyard-controller"),
 ];

@@ -4,18 +4,14 @@
 //! sees the effect of every event that the browser sent before it.
 
 mod envelope;
-mod framing;
-mod liveness;
-mod transport;
 
 use std::collections::HashMap;
 use std::marker::PhantomData;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
 
-use futures_util::{SinkExt, StreamExt};
+use futures_util::FutureExt;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
@@ -24,14 +20,10 @@ use tabyard_core::action::{CdpAnswer, CdpRejection};
 use tabyard_core::internal::lock;
 use tabyard_core::{Error, ErrorCode};
 use tabyard_engine::{Attempt, Fault, Rejection};
-use tokio::sync::{mpsc, oneshot, watch};
-pub use transport::Transport;
+use tabyard_transport::{MAX_MESSAGE_BYTES, Outbox};
+use tokio::sync::oneshot;
 
 use self::envelope::{Failure, Message, Refusal, Reply};
-use self::liveness::Liveness;
-
-/// Proxies drop a socket that stays quiet while the model thinks.
-const HEARTBEAT: Duration = Duration::from_secs(25);
 
 /// Must not block, since it runs on the task that reads the connection. Gives `None` for an event
 /// that it cannot read or has no use for.
@@ -45,10 +37,8 @@ pub(crate) struct Channel {
 }
 
 struct Client {
-    outgoing: mpsc::UnboundedSender<String>,
+    outbox: Outbox,
     routes: Mutex<Routes>,
-    open: watch::Sender<bool>,
-    liveness: Arc<Liveness>,
 }
 
 #[derive(Default)]
@@ -88,43 +78,9 @@ impl Event<'_> {
 }
 
 impl Channel {
-    /// The browser's channel, and the future that carries its messages until either side stops.
-    pub(crate) fn start(transport: Transport) -> (Self, impl Future<Output = ()>) {
-        let Transport { mut incoming, outgoing: mut sink, liveness, patience } = transport;
-        let (outgoing, mut queue) = mpsc::unbounded_channel();
-        let client = Client { outgoing, routes: Mutex::default(), open: watch::Sender::new(true), liveness };
-        let browser = Self { client: Arc::new(client), session: None };
-
-        let this = browser.clone();
-        let traffic = async move {
-            let _closing = tabyard_engine::OnDrop(|| this.client.close());
-            let read = async {
-                while let Some(message) = incoming.next().await {
-                    this.receive(message);
-                }
-            };
-            let ping = || this.post("Browser.getVersion", json!({}));
-            let write = async {
-                loop {
-                    match tokio::time::timeout(HEARTBEAT, queue.recv()).await {
-                        Ok(message) => sink.send(message?).await.ok()?,
-                        Err(_) => ping(),
-                    }
-                }
-            };
-            let is_awaited = || !lock(&this.client.routes).waiting.is_empty();
-            tokio::select! {
-                () = read => {}
-                () = this.client.liveness.stopped(patience, is_awaited, ping) => {}
-                None::<()> = write => {}
-            }
-        };
-        (browser, traffic)
-    }
-
     /// From now on, the connection ends if the browser leaves a ping unanswered for long.
     pub(crate) fn expect_answers(&self) {
-        self.client.liveness.watch();
+        self.client.outbox.expect_answers();
     }
 
     /// The channel of a session that was attached with `flatten`.
@@ -197,7 +153,7 @@ impl Channel {
         };
         tracing::trace!(id, method, "command");
         if let Ok(text) = serde_json::to_string(&Command { id, method, params, session_id: self.session.as_deref() }) {
-            let _ = self.client.outgoing.send(text);
+            self.client.outbox.send(text);
         }
         id
     }
@@ -219,16 +175,38 @@ impl Channel {
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        *self.client.open.borrow()
+        self.client.outbox.is_open()
     }
 
     /// Resolves when the connection has ended.
     pub(crate) async fn closed(&self) {
-        let _ = self.client.open.subscribe().wait_for(|open| !open).await;
+        self.client.outbox.closed().await;
+    }
+}
+
+impl tabyard_transport::Client for Channel {
+    fn new(outbox: Outbox) -> Self {
+        Self { client: Arc::new(Client { outbox, routes: Mutex::default() }), session: None }
+    }
+
+    fn ping(&self) -> impl Future<Output = ()> + use<> {
+        self.send("Browser.getVersion", json!({})).map(drop)
+    }
+
+    fn close_browser(&self) -> impl Future<Output = ()> {
+        self.send("Browser.close", json!({})).map(drop)
+    }
+
+    fn is_waiting(&self) -> bool {
+        !lock(&self.client.routes).waiting.is_empty()
+    }
+
+    fn on_closed(&self) {
+        let routes = std::mem::take(&mut *lock(&self.client.routes));
+        drop(routes);
     }
 
     fn receive(&self, message: Vec<u8>) {
-        self.client.liveness.note_traffic();
         let text = envelope::text_of(message);
         match Message::parse(&text) {
             Some(Message::Answer { id, reply }) => {
@@ -259,17 +237,7 @@ impl PartialEq for Channel {
 
 impl Client {
     fn silence(&self) -> Fault {
-        match *self.open.borrow() {
-            true => Fault::Detached,
-            false if self.liveness.has_stopped() => Error::lost("stopped answering").into(),
-            false => Error::lost("crashed or was disconnected").into(),
-        }
-    }
-
-    fn close(&self) {
-        self.open.send_replace(false);
-        let routes = std::mem::take(&mut *lock(&self.routes));
-        drop(routes);
+        if self.outbox.is_open() { Fault::Detached } else { self.outbox.loss().into() }
     }
 }
 
@@ -298,7 +266,7 @@ fn decode<T: DeserializeOwned>(method: &'static str, reply: Reply) -> Attempt<T>
     let result = reply.map_err(|failure| match failure {
         Failure::Refused(Refusal { code, message, .. }) => rejected(method, code, message),
         Failure::TooLarge => {
-            let message = format!("The browser's answer is larger than {} MiB", framing::MAX_MESSAGE_BYTES >> 20);
+            let message = format!("The browser's answer is larger than {} MiB", MAX_MESSAGE_BYTES >> 20);
             Error::new(ErrorCode::QuotaExceeded, message, "Ask for less at once").into()
         }
     })?;
@@ -326,7 +294,7 @@ mod tests {
     fn connected() -> (Channel, DuplexStream) {
         let (ours, theirs) = tokio::io::duplex(1 << 16);
         let (reader, writer) = tokio::io::split(ours);
-        let (browser, traffic) = Channel::start(Transport::pipe(reader, writer));
+        let (browser, traffic) = tabyard_transport::Transport::pipe(reader, writer).start();
         tokio::spawn(traffic);
         (browser, theirs)
     }
@@ -361,7 +329,7 @@ mod tests {
     async fn an_answer_past_the_limit_fails_only_its_own_command() {
         let (browser, mut peer) = connected();
         let (large, next) = (browser.send("A.a", json!({})), browser.send("B.b", json!({})));
-        let filling = vec![b'x'; framing::MAX_MESSAGE_BYTES];
+        let filling = vec![b'x'; MAX_MESSAGE_BYTES];
         for part in [br#"{"id":1,"result":""#.as_slice(), &filling, b"\"}\0{\"id\":2}\0"] {
             peer.write_all(part).await.unwrap();
         }

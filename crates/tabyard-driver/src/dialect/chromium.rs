@@ -87,7 +87,10 @@ impl Dialect for Chromium {
         let clear = |origin| {
             channel.send("Storage.clearDataForOrigin", json!({ "origin": origin, "storageTypes": STORAGE_TYPES }))
         };
-        try_join_all(session.shared.visited_origins().into_iter().map(clear)).await?;
+        try_join_all(
+            session.shared.memory.engine.sites.all().iter().map(|site| clear(site.origin().ascii_serialization())),
+        )
+        .await?;
         // Session storage belongs to a tab, and can be reached only while its site is shown there.
         for tab in session.own_tabs() {
             if !tab.state.read(|status| status.is_interrupted()) {

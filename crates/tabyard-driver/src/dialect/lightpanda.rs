@@ -4,7 +4,7 @@ use serde_json::json;
 use tabyard_core::event::EventKind;
 use tabyard_core::policy::displayed_url;
 use tabyard_core::{Action, ActionKind, Detail, Effect, Error, ErrorCode, async_trait};
-use tabyard_engine::{Abilities, Attempt, Health, Navigation, TabEvent};
+use tabyard_engine::{Abilities, Attempt, Health, Navigation, SessionProtocol, TabEvent};
 use tabyard_page::Reason;
 
 use super::Dialect;
@@ -102,7 +102,7 @@ impl Dialect for Lightpanda {
 
     /// It forgets what sites stored only together with its page, so the session starts afresh with its cookies.
     async fn clear_storage(&self, session: &Session) -> Attempt<Option<&'static str>> {
-        let (cookies, old) = (session.cookies(None).await?, session.tab(None).await?);
+        let (cookies, old) = (SessionProtocol::cookies(session, None).await?, session.tab(None).await?);
         let context = session.pages().await?.into_iter().find_map(|page| page.browser_context_id);
         session
             .shared
@@ -111,8 +111,8 @@ impl Dialect for Lightpanda {
             .send("Target.disposeBrowserContext", json!({ "browserContextId": context }))
             .await?;
         old.state.until(|status| status.health == Health::Closed).await;
-        session.replace_closed_active_tab();
-        session.set_cookies(&cookies).await?;
+        session.run().replace_closed_active_tab();
+        session.run().set_cookies(&cookies).await?;
         Ok(Some("This browser clears storage only by closing its page, so it now has a new, blank tab."))
     }
 }

@@ -9,10 +9,9 @@ use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::action::MAX_FILE_BYTES;
 use tabyard_core::internal::lock;
-use tabyard_engine::{Attempt, Download, DownloadStage, Navigation, TabEvent, TabOwnership};
+use tabyard_engine::{Attempt, Download, DownloadStage, MediaTypes, Navigation, TabEvent, TabOwnership};
 use tokio::time::{Instant, sleep_until};
 
-use super::media_types::MediaTypes;
 use super::{Session, Shared};
 use crate::download_redirect::Redirected;
 use crate::{Disk, Jar};

@@ -1,19 +1,15 @@
 //! The tabs that a session may see.
 
-use std::time::Duration;
+use std::sync::Arc;
 
-use tabyard_core::action::{Glance, TabScope, View};
+use tabyard_core::action::TabScope;
 use tabyard_core::internal::lock;
+use tabyard_core::outcome;
 use tabyard_core::policy::displayed_url;
-use tabyard_core::{TabId, outcome};
-use tabyard_engine::{ActionRun, Attempt, TabOwnership};
-use tokio::time::Instant;
+use tabyard_engine::{Attempt, TabOwnership};
 
 use super::Session;
-use crate::tab::{TargetInfo, targets};
-
-/// Is kept back from a picture that does not come.
-const LISTING_TIME: Duration = Duration::from_millis(500);
+use crate::tab::{CdpTab, TargetInfo, targets};
 
 impl Session {
     /// Every page in the browser.
@@ -21,26 +17,19 @@ impl Session {
         targets(&self.shared.link.browser, "page").await
     }
 
-    pub(super) async fn glance(&self, named: Option<&TabId>, glance: &Glance, deadline: Instant) -> Attempt<View> {
-        let Some(shown) = lock(&self.tabs).roster.shown(named) else { return Ok(View::new(Vec::new())) };
-        let mut view = ActionRun::new(&*shown, deadline - LISTING_TIME).glance(glance).await?;
+    pub(super) async fn describe_tabs(&self, tabs: &[Arc<CdpTab>]) -> Attempt<Vec<outcome::Tab>> {
         // A person's tab may have gone to a page that the session must not see.
-        for tab in self.own_tabs().iter().filter(|tab| tab.state.ownership == TabOwnership::Adopted) {
+        for tab in tabs.iter().filter(|tab| tab.state.ownership == TabOwnership::Adopted) {
             tab.vet().await?;
         }
         let pages = self.pages().await?;
-        let describe = |id: &TabId| {
-            let page = pages.iter().find(|page| page.target_id == *id)?;
-            Some(
-                outcome::Tab::new(id.clone(), displayed_url(&page.url), page.title.clone())
-                    .active(*id == shown.state.id),
-            )
-        };
-        view.tabs = self.own_tabs().iter().filter_map(|tab| describe(&tab.state.id)).collect();
-        Ok(view.dialog(shown.state.read(|status| status.dialog.clone())))
+        let shown = tabs.iter().filter_map(|tab| pages.iter().find(|page| page.target_id == tab.state.id));
+        Ok(shown
+            .map(|page| outcome::Tab::new(page.target_id.clone(), displayed_url(&page.url), page.title.clone()))
+            .collect())
     }
 
-    pub(super) async fn list_tabs(&self, scope: TabScope) -> Attempt<Vec<outcome::Tab>> {
+    pub(super) async fn tabs_in_sight(&self, scope: TabScope) -> Attempt<Vec<outcome::Tab>> {
         let link = &self.shared.link;
         let sees_users = scope == TabScope::All && self.shared.browser_context.is_none();
         if sees_users {
@@ -51,7 +40,7 @@ impl Session {
             _ => Vec::new(),
         };
         let pages = self.pages().await?;
-        self.replace_closed_active_tab();
+        self.run().replace_closed_active_tab();
         let tabs = lock(&self.tabs);
         let describe = |page: &TargetInfo, ownership: Option<TabOwnership>| {
             outcome::Tab::new(page.target_id.clone(), displayed_url(&page.url), page.title.clone())

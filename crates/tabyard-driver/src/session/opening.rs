@@ -37,7 +37,7 @@ impl Drop for Fresh {
 }
 
 impl Session {
-    pub(super) async fn create_tab(&self) -> Attempt<Arc<CdpTab>> {
+    pub(super) async fn open_blank_tab(&self) -> Attempt<Arc<CdpTab>> {
         let _place = self.reserve_place()?;
         let mut fresh = self.ask_for_tab().await?;
         let id = fresh.id.clone();

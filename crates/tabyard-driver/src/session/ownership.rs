@@ -110,7 +110,7 @@ impl Session {
     }
 
     /// The error for a call that names a tab which the session does not have.
-    pub(super) async fn explain_missing(&self, id: &TabId) -> Fault {
+    pub(super) async fn explain_unknown(&self, id: &TabId) -> Fault {
         match self.users_page(id).await {
             Ok(_) => Error::new(ErrorCode::NotOwner, format!("The tab {id} is the user's"), LIST_THEM).into(),
             Err(fault) => fault,
@@ -127,20 +127,7 @@ impl Session {
         }
     }
 
-    /// Like [`tab`](Self::tab), but in a shared browser, naming one of the user's tabs adopts it.
-    pub(super) async fn tab_or_adopted(&self, named: Option<&TabId>) -> Attempt<Arc<CdpTab>> {
-        let Some(id) = named.filter(|id| self.shared.link.traits.sharing.is_some() && self.own_tab(id).is_none())
-        else {
-            return self.tab(named).await;
-        };
-        let _only_one = self.first_tab.lock().await;
-        match self.own_tab(id) {
-            Some(tab) => Ok(tab),
-            None => self.adopt(id).await,
-        }
-    }
-
-    async fn adopt(&self, id: &TabId) -> Attempt<Arc<CdpTab>> {
+    pub(super) async fn take_over(&self, id: &TabId) -> Attempt<Arc<CdpTab>> {
         let page = self.users_page(id).await?;
         self.require_main("take over one of the user's tabs")?;
         let place = self.reserve_place()?;
@@ -174,8 +161,7 @@ impl Session {
         }
         drop(place);
         let tab = self.own_tab(id).ok_or(Fault::Detached)?;
-        lock(&self.notices)
-            .push(format!("Adopted the user's tab targetId={id}. It stays open when this session ends."));
+        self.state.tell(format!("Adopted the user's tab targetId={id}. It stays open when this session ends."));
         // It goes on after the wait, or the call, has ended: the page is not known without it.
         let finding = tokio::spawn({
             let tab = tab.clone();

@@ -1,21 +1,18 @@
 //! What a session's tabs have in common.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
-use tabyard_core::Policy;
-use tabyard_core::internal::{SessionEgress, lock};
-use tabyard_engine::{SessionContext, SessionMemory};
+use tabyard_core::internal::lock;
+use tabyard_core::{Policy, Result};
+use tabyard_engine::{Guard, SessionContext, SessionMemory};
 use tempfile::TempDir;
-use url::Url;
 
-use super::{SiteData, downloads, resources, senders};
+use super::downloads;
 use crate::Jar;
 use crate::connection::Link;
 use crate::tab::CdpTab;
-
-const MAX_REMEMBERED_SITES: usize = 10_000;
 
 /// What a session has gathered that does not depend on its browser.
 #[derive(Default)]
@@ -23,15 +20,9 @@ pub(crate) struct Memory {
     pub(crate) engine: Arc<SessionMemory>,
     /// The browser's time of the latest console message, error or failed request.
     pub(super) latest_report: Mutex<f64>,
-    pub(super) names: resources::Names,
     pub(super) downloads: Mutex<downloads::DownloadNotes>,
-    /// The origins whose storage is this session's to clear.
-    pub(super) sites: Mutex<BTreeSet<Url>>,
-    /// Those of them that a tab has shown, the latest last.
-    pub(super) top_sites: Mutex<Vec<Url>>,
     /// The servers whose untrusted certificate a reply has told of.
     pub(crate) accepted_certificates: Mutex<BTreeSet<String>>,
-    pub(super) site_data: OnceLock<Arc<SiteData>>,
 }
 
 /// What a session's tabs in one browser have in common.
@@ -42,17 +33,25 @@ pub(crate) struct Shared {
     pub(crate) memory: Arc<Memory>,
     /// A page reads an uploaded file when it likes, so each stays until the session ends.
     pub(crate) uploads: Mutex<Vec<TempDir>>,
-    pub(crate) senders: senders::Senders,
+    pub(crate) guard: Guard,
     /// `None` if the session uses the browser's own.
     pub(super) browser_context: Option<String>,
-    pub(super) passage: Option<Box<dyn SessionEgress>>,
     /// What `latest_report` was when this connection began.
     pub(super) reported_until: f64,
 }
 
 impl Shared {
-    pub(crate) fn visited_origins(&self) -> Vec<String> {
-        lock(&self.memory.sites).iter().map(|site| site.origin().ascii_serialization()).collect()
+    pub(crate) fn is_gated(&self) -> bool {
+        self.link.traits.is_gated()
+    }
+
+    /// The browser's words on a failed request as they would be without a gate, or the gate's refusal.
+    pub(crate) fn explain_failure(&self, address: &str, words: &str) -> Result<String> {
+        if self.guard.passage().is_none() {
+            return Ok(words.to_owned());
+        }
+        let cause = self.guard.cause_of_failure(address)?;
+        Ok(self.link.dialect().name_cause(words, cause.unwrap_or("net::ERR_CONNECTION_FAILED")))
     }
 
     /// Its own tabs, and those of the sessions that share its cookies and storage.
@@ -84,14 +83,8 @@ impl Shared {
     /// Remembers whose storage is this session's to clear. In a person's profile, a site that was
     /// only framed is not.
     pub(crate) fn note_visit(&self, origin: &str, is_top: bool) {
-        let Some(site) = Url::parse(origin).ok().filter(Url::has_host) else { return };
-        let (mut sites, mut top_sites) = (lock(&self.memory.sites), lock(&self.memory.top_sites));
-        if (is_top || self.link.traits.jar != Jar::Borrowed) && sites.len() < MAX_REMEMBERED_SITES {
-            sites.insert(site.clone());
-        }
-        if is_top && sites.contains(&site) {
-            top_sites.retain(|known| *known != site);
-            top_sites.push(site);
+        if is_top || self.link.traits.jar != Jar::Borrowed {
+            self.memory.engine.sites.add(origin, is_top);
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::action::{Bytes, Paper, PrintPdf};
-use tabyard_engine::{Attempt, Capture, Clip, OnDrop, Protocol};
+use tabyard_core::action::{Bytes, PrintPdf};
+use tabyard_engine::{Attempt, Capture, Clip, OnDrop, Protocol, inches_of};
 use tabyard_page::Area;
 
 use super::CdpTab;
@@ -74,12 +74,7 @@ impl CdpTab {
     }
 
     pub(super) async fn print_to_pdf(&self, print: &PrintPdf) -> Attempt<Bytes> {
-        let (width, height) = match print.paper {
-            Paper::Letter => (8.5, 11.0),
-            Paper::Legal => (8.5, 14.0),
-            Paper::A3 => (11.69, 16.54),
-            _ => (8.27, 11.69),
-        };
+        let [width, height] = inches_of(print.paper);
         let params = json!({
             "paperWidth": width, "paperHeight": height, "landscape": print.landscape,
             "printBackground": true, "preferCSSPageSize": true,

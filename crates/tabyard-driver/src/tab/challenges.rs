@@ -6,14 +6,12 @@ use tabyard_core::Effect;
 use tabyard_core::internal::lock;
 
 use tabyard_core::policy::Origin;
-use tabyard_engine::{Login, TabEvent, TabOwnership};
+use tabyard_engine::{ChallengeAnswer, Login, TabEvent, TabOwnership};
 use url::Url;
 
 use super::CdpTab;
 use crate::cdp::Channel;
 
-/// More than a page has challenged at once.
-const MOST_ANSWERED: usize = 256;
 const MOST_ACCEPTED: usize = 1000;
 
 #[derive(Deserialize)]
@@ -89,39 +87,14 @@ impl CdpTab {
     ) {
         let Challenge { source, origin, scheme } = auth_challenge;
         let origin: Option<Origin> = origin.parse().ok().filter(|_| source != "Proxy");
-        let is_again = self.details.borrow().answered_challenges.contains(&request_id);
-        let logins = &self.shared.memory.engine.logins;
-        let response = match origin {
-            Some(origin) if is_again => {
-                logins.note_refusal(&origin);
-                self.report_challenge(origin);
-                json!({ "response": "CancelAuth" })
-            }
-            Some(origin) if let Some(Login { username, password }) = logins.answer(&origin, &scheme) => {
-                self.details.send_modify(|details| {
-                    details.answered_challenges.truncate(MOST_ANSWERED);
-                    details.answered_challenges.push_front(request_id.clone());
-                });
+        let response = match origin.map(|origin| self.state.answer_challenge(&request_id, origin, &scheme)) {
+            Some(ChallengeAnswer::Login(Login { username, password })) => {
                 json!({ "response": "ProvideCredentials", "username": username.expose(), "password": password.expose() })
             }
-            origin => {
-                origin.into_iter().for_each(|origin| self.state.apply(TabEvent::Challenged(origin)));
-                // In a window, a person is asked.
-                json!({ "response": "Default" })
-            }
+            Some(ChallengeAnswer::Cancel) => json!({ "response": "CancelAuth" }),
+            // In a window, a person is asked.
+            Some(ChallengeAnswer::Unknown) | None => json!({ "response": "Default" }),
         };
         channel.post("Fetch.continueWithAuth", json!({ "requestId": request_id, "authChallengeResponse": response }));
-    }
-
-    /// Tells of an origin once for each page.
-    pub(super) fn report_challenge(&self, origin: Origin) {
-        let mut told = None;
-        self.details.send_modify(|details| told = details.told_challenger.replace(origin.clone()));
-        if told.as_ref() != Some(&origin) {
-            let has_login = self.shared.memory.engine.logins.origins().contains(&origin);
-            let effect = if has_login { Effect::CredentialsRefused } else { Effect::CredentialsNeeded };
-            self.state.apply(TabEvent::Effect(effect(origin.to_string())));
-        }
-        self.state.apply(TabEvent::Challenged(origin));
     }
 }

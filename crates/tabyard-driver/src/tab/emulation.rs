@@ -6,12 +6,11 @@ use tabyard_core::action::Emulation;
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::Size;
 use tabyard_core::{Error, Named};
-use tabyard_engine::{Attempt, DeviceProfile, DeviceSystem, Fault, TabOwnership, Throttle};
+use tabyard_engine::{Attempt, DeviceProfile, DeviceSystem, Fault, TabOwnership, Throttle, default_viewport};
 
 use super::CdpTab;
 use crate::cdp::Channel;
 
-const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
 const TIMEZONE: &str = "Emulation.setTimezoneOverride";
 const TOUCH: &str = "Emulation.setTouchEmulationEnabled";
 
@@ -132,11 +131,7 @@ impl CdpTab {
 
     /// The size of a tab that nobody has resized.
     pub(super) fn usual_size(&self) -> Size {
-        self.shared
-            .memory
-            .engine
-            .device()
-            .map_or(Size::new(DEFAULT_VIEWPORT.0, DEFAULT_VIEWPORT.1), |device| device.screen)
+        self.shared.memory.engine.device().map_or_else(default_viewport, |device| device.screen)
     }
 
     /// The command is sent at once.

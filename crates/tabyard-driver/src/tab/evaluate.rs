@@ -1,7 +1,7 @@
 //! Running the caller's script through the `Runtime` domain.
 
 use serde_json::{Value, json};
-use tabyard_engine::{Attempt, DocumentId, Fault, Status};
+use tabyard_engine::{Attempt, DocumentId, Fault, Status, runnable_form};
 
 use super::CdpTab;
 use crate::remote::{Evaluated, Exception, Remote, RemoteObject};
@@ -14,7 +14,7 @@ enum Stop {
 
 impl CdpTab {
     pub(super) async fn evaluate(&self, top: DocumentId, text: &str) -> Attempt<Result<Value, String>> {
-        let source = self.runnable_form(text).await?;
+        let source = runnable_form(text, |source| self.compiles(source)).await?;
         // Only this document has been checked for secrets.
         self.realm(top)?;
         match self.run(&source).await {
@@ -60,23 +60,8 @@ impl CdpTab {
         exception_details.map_or(Ok(result), |exception| Err(Stop::Threw(exception.into())))
     }
 
-    /// Picks a reading of the text that compiles, without running any.
-    async fn runnable_form(&self, text: &str) -> Attempt<String> {
-        let as_function_body = |body: &str| format!("(async () => {{\n{body}\n}})");
-        let is_braced = text.starts_with('{') && text.ends_with('}');
-        if is_braced || text.starts_with("function") || text.starts_with("async function") {
-            let literal = format!("({text})");
-            if self.compiles(&as_function_body(&literal)).await? {
-                return Ok(if is_braced { literal } else { format!("{literal}()") });
-            }
-        }
-        // Whether a `return` is at top level shows in compiling, once a top-level `await` is out of the way.
-        let returns = text.contains("return") && !self.compiles(&text.replace("await ", " ")).await?;
-        Ok(if returns { as_function_body(text) + "()" } else { text.to_owned() })
-    }
-
     /// `Runtime.compileScript` would fail in a page whose console is muted.
-    async fn compiles(&self, source: &str) -> Attempt<bool> {
+    async fn compiles(&self, source: String) -> Attempt<bool> {
         let script = json!({ "expression": format!("throw 0; {{\n{source}\n}}"), "silent": true });
         let Evaluated { result: thrown, .. } = self.channel.ask("Runtime.evaluate", script).await?;
         Ok(thrown.object_id.map(|syntax_error| Remote::new(&self.channel, syntax_error)).is_none())

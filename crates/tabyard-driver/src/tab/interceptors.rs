@@ -5,18 +5,16 @@ use futures_util::future::OptionFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tabyard_core::action::{self, Bytes};
-use tabyard_core::event::EventKind;
 use tabyard_core::internal::lock;
 use tabyard_core::policy::Route;
 use tabyard_core::{Error, ErrorCode, Result};
-use tabyard_engine::{Attempt, MockedRequest, Protocol, StoredPage, TabEvent, Traffic};
+use tabyard_engine::{Attempt, Held, MockedRequest, Protocol, StoredPage, TabEvent, Verdict};
 use url::Url;
 
 use super::folder_listing::list_folder;
 use super::traffic::{Headers, resource_kind};
 use super::{CdpTab, bridge};
 use crate::cdp::Channel;
-use crate::session::words_of_block;
 
 const LARGEST_KEPT_PDF: u64 = 32 << 20;
 
@@ -57,21 +55,6 @@ struct Header {
     value: String,
 }
 
-/// What becomes of a held request.
-pub(crate) enum Verdict {
-    Continue,
-    /// It goes on with these headers in place of its own.
-    ContinueWith(Vec<action::Header>),
-    /// It is called off, and the present page stays.
-    Fail,
-    /// It fails as if its server could not be reached.
-    NetworkError,
-    /// It is answered with this status, these headers and this body, and no server hears of it.
-    Answer(u16, Vec<action::Header>, Bytes),
-    /// An interceptor has kept it, and concludes it later.
-    Kept,
-}
-
 impl HeldRequest {
     pub(crate) fn url(&self) -> &str {
         &self.request.url
@@ -83,11 +66,7 @@ impl HeldRequest {
 
     /// The page or worker that has made it, if the request itself tells.
     pub(crate) fn named_sender(&self) -> Option<&str> {
-        let header = |name: &str| {
-            let mut headers = self.request.headers.0.iter();
-            headers.find(|(given, value)| given.eq_ignore_ascii_case(name) && value != "null").map(|(_, value)| value)
-        };
-        self.target_url.as_ref().or_else(|| header("origin")).or_else(|| header("referer")).map(String::as_str)
+        self.target_url.as_deref().or_else(|| self.described().named_sender())
     }
 
     pub(super) fn described(&self) -> MockedRequest<'_> {
@@ -190,7 +169,7 @@ impl CdpTab {
         if self.shared.link.traits.sharing.is_some() && self.is_for_top_page(request) {
             super::network::keep_responses(channel);
         }
-        let (substitute, rule) = (self.note_page_request(request), self.mock_rule_for(request));
+        let (substitute, rule) = (self.note_page_request(request), self.state.mock_rule_for(self.held(request)));
         // A gate judges the rest, unless a rule keeps it from there.
         let is_left_to_gate =
             self.shared.is_gated() && !request.is_document() && request.url().starts_with("http") && rule.is_none();
@@ -199,10 +178,13 @@ impl CdpTab {
             (Some(page), _) if !page.was_posted => Verdict::Answer(200, page.headers, page.body),
             _ if !is_left_to_gate && let Some(refusal) = self.judge(request).await => refusal,
             (Some(page), _) => Verdict::Answer(200, page.headers, page.body),
-            (None, Some(rule)) => self.follow_mock_rule(request, rule).await,
+            (None, Some(rule)) => {
+                let frame = self.world_of(&request.frame_id).map(|world| world.origin);
+                self.state.follow_mock_rule(self.held(request), rule, frame).await
+            }
             (None, None) => list_folder(&self.shared.policy, request.url())
                 .await
-                .unwrap_or_else(|| self.with_added_headers(request)),
+                .unwrap_or_else(|| self.state.with_added_headers(self.held(request))),
         }
     }
 
@@ -243,7 +225,7 @@ impl CdpTab {
         self.is_for_top_page(request).then_some(())?;
         let mut substitute = None;
         self.details.send_modify(|details| {
-            (substitute, details.told_challenger) = (details.substitute.take(), None);
+            substitute = details.substitute.take();
             substitute.iter().for_each(|page| details.posted_headers = Some(page.headers.clone()));
         });
         if request.network_id.is_some() {
@@ -270,12 +252,10 @@ impl CdpTab {
     }
 
     async fn check_document(&self, request: &HeldRequest, url: &Url) -> Result<()> {
-        let (shared, policy, is_top) = (&self.shared, &self.shared.policy, self.is_for_top_page(request));
+        let (shared, is_top) = (&self.shared, self.is_for_top_page(request));
         let route = if is_top { self.state.read(|status| status.route) } else { Route::Auto };
-        let Some(place) = policy.check_page(url, route).await? else { return Ok(()) };
-        shared.check_sender(Some(self), request, url, &place).await?;
-        policy.note_page(&place);
-        let is_public = !policy.is_private_page(url.as_str());
+        let sender = shared.sender_of(Some(self), request, url);
+        let is_public = shared.guard.check_document(request.guarded(Some(self), url), route, sender).await?;
         if is_public && is_top {
             // The page may run before its arrival is reported.
             self.note_process(&self.channel, false);
@@ -285,13 +265,14 @@ impl CdpTab {
     }
 
     pub(crate) fn note_block(&self, request: &HeldRequest, refusal: &Error) {
-        self.state.log(EventKind::RequestBlocked, words_of_block(refusal));
-        request
-            .network_id
-            .iter()
-            .for_each(|key| self.state.log_traffic(key, None, Traffic::Failed(refusal.headline())));
-        if self.is_for_top_page(request) {
-            self.state.apply(TabEvent::NavigationBlocked(refusal.clone()));
+        self.state.note_block(self.held(request), refusal);
+    }
+
+    fn held<'a>(&self, request: &'a HeldRequest) -> Held<'a> {
+        Held {
+            request: request.described(),
+            key: request.network_id.as_deref(),
+            is_for_top_page: self.is_for_top_page(request),
         }
     }
 

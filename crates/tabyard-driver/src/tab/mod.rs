@@ -20,26 +20,24 @@ mod network;
 mod processes;
 mod protocol;
 mod raw;
-mod rewriting;
 mod target;
 mod traffic;
 mod vetting;
 mod volume;
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, Weak};
 
 pub(crate) use events::DialogOpened;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, join, join_all};
-pub(crate) use interceptors::{HeldRequest, Verdict};
+pub(crate) use interceptors::HeldRequest;
 pub(crate) use network::LoadingFailed;
 use serde_json::json;
 use tabyard_core::TabId;
 use tabyard_core::action::{Bytes, MouseButton};
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::Point;
-use tabyard_core::policy::Origin;
+pub(crate) use tabyard_engine::Verdict;
 use tabyard_engine::{Attempt, Health, StoredPage, TabEvent, TabOwnership, TabState};
 pub(crate) use target::{Attached, Detached, TargetInfo, targets};
 use tokio::sync::watch;
@@ -94,10 +92,6 @@ pub(crate) struct Details {
     substitute: Option<StoredPage>,
     /// The frame and the input of an intercepted file chooser.
     chooser: Option<(String, BackendNode)>,
-    /// The latest requests whose challenge has been answered. A second challenge is a refusal.
-    answered_challenges: VecDeque<String>,
-    /// The origin whose challenge to the present page a reply has told of.
-    told_challenger: Option<Origin>,
     /// Whether the browser asks about each certificate that it does not trust.
     judges_certificates: bool,
     /// Whether the screencast is ours, for a person who has control.

@@ -10,10 +10,6 @@ use super::CdpTab;
 use crate::Jar;
 use crate::remote::Evaluated;
 
-/// These describe the response's transfer, or would take effect a second time.
-const UNREPEATED_HEADERS: [&str; 6] =
-    ["clear-site-data", "content-encoding", "content-length", "refresh", "set-cookie", "transfer-encoding"];
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Navigated {
@@ -86,17 +82,14 @@ impl CdpTab {
     }
 
     pub(super) async fn posted_page(&self) -> Option<StoredPage> {
-        let (loader, mut headers) = {
+        let (loader, headers) = {
             let details = self.details.borrow();
             (details.loader.clone(), details.posted_headers.clone()?)
         };
-        headers.retain(|(name, _)| !UNREPEATED_HEADERS.contains(&name.to_lowercase().as_str()));
         let response = self.channel.ask("Network.getResponseBody", json!({ "requestId": loader }));
         let encoding =
             self.channel.ask::<Evaluated>("Runtime.evaluate", json!({ "expression": "document.characterSet" }));
         let (ResponseBody { body, base64_encoded }, encoding) = (response.await.ok()?, encoding.await.ok()?);
-        // The browser gives the text decoded, and a page in another encoding would send its form in the wrong one.
-        let has_same_bytes = !base64_encoded && (body.is_ascii() || encoding.result.words() == "UTF-8");
-        has_same_bytes.then(|| StoredPage { headers, body: body.into_bytes().into(), was_posted: true })
+        StoredPage::posted(headers, body.into_bytes().into(), &encoding.result.words()).filter(|_| !base64_encoded)
     }
 }

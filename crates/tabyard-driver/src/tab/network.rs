@@ -150,7 +150,7 @@ impl CdpTab {
                 let SocketCreated { url } = event.read()?;
                 self.judge_certificates_for(url.as_str());
                 if self.is_private(channel) {
-                    self.shared.allow_private_request(&url);
+                    self.shared.guard.allow_private_request(&url);
                 }
             }
             _ => {}
@@ -167,7 +167,7 @@ impl CdpTab {
             && matches!(kind, "Document" | "Fetch" | "XHR")
             && let Ok(origin) = url.parse()
         {
-            self.report_challenge(origin);
+            self.state.report_challenge(origin);
         }
     }
 

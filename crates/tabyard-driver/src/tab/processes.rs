@@ -6,13 +6,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tabyard_core::internal::lock;
-use tabyard_engine::shown_url;
+use tabyard_engine::Sender;
 use tokio::time::timeout;
-use url::Url;
 
 use super::CdpTab;
 use crate::cdp::Channel;
-use crate::session::Sender;
 
 const TREE_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -86,18 +84,14 @@ impl CdpTab {
         !self.details.borrow().is_public_popup
     }
 
-    pub(crate) fn shows_origin_of(&self, url: &Url) -> bool {
-        self.state.read(|status| shown_url(&status.url)).is_some_and(|shown| shown.origin() == url.origin())
-    }
-
     /// Notes whether the document that a request is for is a private one.
     pub(super) fn note_sender(&self, channel: &Channel, request: &str, document_url: &str) {
-        if self.shared.senders.are_judged() {
+        if self.shared.guard.judges_senders() {
             let is_private = match document_url.split(':').next() {
                 Some("about" | "data" | "") => self.is_private(channel),
                 _ => self.shared.policy.is_private_page(document_url),
             };
-            self.shared.senders.note(request.to_owned(), Sender::private_if(is_private));
+            self.shared.guard.note_sender(request.to_owned(), Sender::private_if(is_private));
         }
     }
 }

@@ -28,6 +28,7 @@ impl Protocol for CdpTab {
         let link = &self.shared.link;
         let mut abilities = Abilities {
             is_polled: false,
+            streams: true,
             reports_requests: true,
             answers_challenges: true,
             has_layout: true,

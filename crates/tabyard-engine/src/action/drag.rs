@@ -62,8 +62,10 @@ impl ActionRun<'_> {
         for nudge in end.nudges(start) {
             mouse.move_to(nudge).await?;
         }
-        let is_native = source.document.call(Call::gesture_state()).await?.dragging
-            && timeout(HANDOVER_TIMEOUT, self.tab.until(|status| status.recent.drag.is_some())).await.is_ok();
+        // An adapter may intercept a drag by cancelling it, and the page then shows none.
+        let patience =
+            if source.document.call(Call::gesture_state()).await?.dragging { HANDOVER_TIMEOUT } else { Duration::ZERO };
+        let is_native = timeout(patience, self.tab.until(|status| status.recent.drag.is_some())).await.is_ok();
         drop(watch);
         let (target, subject) = match (&end, &drag.to) {
             (End::On(target, _), DragTarget::Element(named) | DragTarget::Within(named, _)) => {

@@ -63,7 +63,7 @@ impl ActionRun<'_> {
             return Ok(None);
         }
         let mut frame = None;
-        if glance.after_frame.is_some() && !self.abilities.is_polled {
+        if glance.after_frame.is_some() && self.abilities.streams {
             frame = Some(self.tab.stream.begin(before.stamps, top.call(Call::scene()).await?.time_ms));
             self.protocol.start_stream();
         }

@@ -41,6 +41,7 @@ use std::sync::{Arc, Mutex};
 pub(crate) use drafts::Drafts;
 pub use exposure::Reach;
 use futures_util::future::OptionFuture;
+pub use navigate::EMPTY_PAGE_PATH;
 use tabyard_core::action::{Aim, Click, Hover, SelectOption, SetValue, SubmitForm, Type};
 use tabyard_core::internal::{ActionClass, lock};
 use tabyard_core::outcome::Point;

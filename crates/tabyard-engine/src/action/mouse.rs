@@ -60,9 +60,18 @@ impl<'a> Mouse<'a> {
         self.send(MouseEvent::Up, button, count)
     }
 
+    /// `None` unless these are several clicks, and the protocol takes them only as a whole.
+    pub(super) fn click_series(&self, button: MouseButton, count: u32) -> Option<Sent> {
+        (count > 1).then(|| self.input.send_clicks(self.event(MouseEvent::Down, Some(button), count)))?
+    }
+
     fn send(&self, event: MouseEvent, button: Option<MouseButton>, count: u32) -> Sent {
+        self.input.send_mouse(self.event(event, button, count))
+    }
+
+    fn event(&self, event: MouseEvent, button: Option<MouseButton>, count: u32) -> MouseInput<'a> {
         let Self { position: at, modifiers, .. } = *self;
-        self.input.send_mouse(MouseInput { event, at, button, count, modifiers, delta: Point::default() })
+        MouseInput { event, at, button, count, modifiers, delta: Point::default() }
     }
 }
 

@@ -16,6 +16,8 @@ use crate::{Attempt, Departure, Fault, Navigation, OnDrop, StoredPage};
 /// How long an event gets that follows an answer at once, or else never.
 const FOLLOW_UP_PATIENCE: Duration = Duration::from_secs(1);
 
+/// The path of the pages that [`ActionRun::show_empty_page`] shows.
+pub const EMPTY_PAGE_PATH: &str = "/.tabyard";
 const NO_VALID_LOGIN: &str = "net::ERR_INVALID_AUTH_CREDENTIALS";
 
 impl ActionRun<'_> {
@@ -75,7 +77,7 @@ impl ActionRun<'_> {
     pub async fn show_empty_page(self, origin: &Url) -> Attempt<bool> {
         let mut url = origin.clone();
         // Were this a page's own address, loading that page next could be a move within this document.
-        url.set_path("/.tabyard");
+        url.set_path(EMPTY_PAGE_PATH);
         url.set_query(None);
         let headers = [("content-type", "text/html"), ("cache-control", "no-store")];
         // Without an icon of its own, the browser would ask the server for one.
@@ -182,7 +184,9 @@ impl ActionRun<'_> {
 /// The next step after one of Chromium's or Firefox's codes for a failed load.
 fn hint_for(code: &str) -> &'static str {
     match code {
-        "net::ERR_ABORTED" => "The server sent no page, or the present page would not be left; the tab is where it was",
+        "net::ERR_ABORTED" | "NS_BINDING_ABORTED" | "NS_ERROR_ABORT" => {
+            "The server sent no page, or the present page would not be left; the tab is where it was"
+        }
         "net::ERR_CONNECTION_REFUSED" | "NS_ERROR_CONNECTION_REFUSED" => "Check that a server is running on that port",
         "net::ERR_NAME_NOT_RESOLVED" | "NS_ERROR_UNKNOWN_HOST" => "Check the host's spelling",
         NO_VALID_LOGIN => {
@@ -210,7 +214,9 @@ fn hint_for(code: &str) -> &'static str {
             "The site wants a client certificate. The user can install one, and name the site in the setting \
              `local.client_certificate_origins`"
         }
-        "net::ERR_INTERNET_DISCONNECTED" => "The network is gone, or the session emulates `offline`",
+        "net::ERR_INTERNET_DISCONNECTED" | "NS_ERROR_OFFLINE" => {
+            "The network is gone, or the session emulates `offline`"
+        }
         "net::ERR_SSL_PROTOCOL_ERROR" => "Try it with http://",
         "net::ERR_HTTP_RESPONSE_CODE_FAILURE" => "The server answered with an error and no page; check the path",
         _ => "Check the address, and that the site is up",

@@ -90,9 +90,13 @@ impl ActionRun<'_> {
         let mut mouse = Mouse::new(self.events()?, keys.modifiers());
         drop(mouse.move_to(point));
         self.progress.deliver();
-        for count in 1..=buttons.count {
-            mouse.press(buttons.button, count).await?;
-            mouse.release(count).await?;
+        if let Some(series) = mouse.click_series(buttons.button, buttons.count) {
+            series.await?;
+        } else {
+            for count in 1..=buttons.count {
+                mouse.press(buttons.button, count).await?;
+                mouse.release(count).await?;
+            }
         }
         self.let_page_react(&self.tab.top_document()).await
     }
@@ -159,6 +163,9 @@ impl ActionRun<'_> {
         let mut mouse = Mouse::new(input, keys.modifiers());
         self.approach(&mut mouse, element, in_tab).await?;
         self.progress.deliver();
+        if let Some(series) = mouse.click_series(buttons.button, buttons.count) {
+            return series.await;
+        }
         mouse.press(buttons.button, 1).await?;
         let follow = if self.abilities.has_layout { Call::follow_press } else { Call::follow_press_blind };
         if let Some(shift) = self.tab.verify(&element.document, follow(in_document)).await? {

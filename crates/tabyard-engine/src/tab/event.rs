@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tabyard_core::action::WaitUntil;
 use tabyard_core::internal::lock;
-use tabyard_core::policy::{Origin, displayed_url};
+use tabyard_core::policy::displayed_url;
 use tabyard_core::{Effect, Error, TabId, outcome};
 
 use super::{DialogOpening, Health, Navigation, PageRequest, ResponseHead, ShownPage, Status, TabState};
@@ -81,8 +81,6 @@ pub enum TabEvent {
     RequestEnded(String),
     /// The request of this id has failed without an answer, or during one.
     RequestFailed(String),
-    /// This origin has asked for HTTP credentials, and has got none that it accepts.
-    Challenged(Origin),
     /// Something that the next reply must tell.
     Effect(Effect),
     /// The tab's process has ended.
@@ -162,7 +160,7 @@ impl Status {
             TabEvent::NavigationEnded => self.navigation = Navigation::None,
             TabEvent::NavigationBlocked(refusal) => self.recent.blocked = Some(refusal),
             TabEvent::PageRequested { url, is_post } => {
-                (self.recent.has_requested_page, self.challenger) = (true, None);
+                (self.recent.has_requested_page, self.challenger, self.told_challenger) = (true, None, None);
                 self.posted = if is_post { Some(url) } else { self.posted.take().filter(|posted| *posted != url) };
             }
             TabEvent::Found(Commit { url, unreachable, .. }) if !self.page.is_committed => {
@@ -195,7 +193,6 @@ impl Status {
             TabEvent::RequestProgressed(id, bytes) => self.on_request_progressed(&id, bytes),
             TabEvent::RequestEnded(id) => self.on_request_ended(&id, false),
             TabEvent::RequestFailed(id) => self.on_request_ended(&id, true),
-            TabEvent::Challenged(origin) => self.challenger = Some(origin),
             TabEvent::Effect(effect) => self.report(effect),
             _ => {}
         }

@@ -1,6 +1,7 @@
 //! What is known of one tab: its status and its documents.
 
 mod causes;
+mod challenges;
 mod dialogs;
 mod event;
 mod requests;
@@ -14,6 +15,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 pub use causes::{Body, ResponseHead};
 pub(crate) use causes::{Cause, InputKind};
+pub use challenges::ChallengeAnswer;
 pub use dialogs::DialogOpening;
 pub use event::{Commit, TabEvent};
 pub use requests::{Initiator, PageRequest};
@@ -156,6 +158,11 @@ impl TabState {
     /// Whether what happens in the tab now is a person's own doing: it is theirs, and no action is under way.
     pub fn is_left_to_person(&self) -> bool {
         self.ownership == TabOwnership::Adopted && self.read(|status| status.actions == 0)
+    }
+
+    /// Whether its page has the origin of this address.
+    pub fn shows_origin_of(&self, url: &Url) -> bool {
+        self.read(|status| shown_url(&status.url)).is_some_and(|shown| shown.origin() == url.origin())
     }
 
     /// The top frame's present document.

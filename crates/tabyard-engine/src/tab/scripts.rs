@@ -113,7 +113,7 @@ impl TabState {
     }
 
     /// Counts a mocked answer as a script of the caller's in the documents of these origins.
-    pub fn note_mocked_answer(&self, origins: &[&str], is_next_page: bool) {
+    pub(crate) fn note_mocked_answer(&self, origins: &[&str], is_next_page: bool) {
         let owned = || origins.iter().map(|origin| (*origin).to_owned());
         self.note_script(origins, false);
         lock(&self.session.memory.scripted_origins).extend(owned());

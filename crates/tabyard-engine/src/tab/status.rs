@@ -1,6 +1,6 @@
 //! What the events have said about a tab so far.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 
@@ -103,6 +103,10 @@ pub struct Status {
     pub dialog: Option<Dialog>,
     /// The latest origin that has refused this page, or one of its requests, for want of HTTP credentials.
     pub challenger: Option<Origin>,
+    /// The origin whose challenge to the present page a reply has told of.
+    pub(super) told_challenger: Option<Origin>,
+    /// The latest requests whose challenge has been answered.
+    pub(super) answered_challenges: VecDeque<String>,
     pub(crate) recent: Recent,
     pub(crate) requests: Requests,
     /// The latest action that may have set something off, unless a script has run since.
@@ -130,6 +134,8 @@ impl Status {
             route: Route::Auto,
             dialog: None,
             challenger: None,
+            told_challenger: None,
+            answered_challenges: VecDeque::new(),
             recent: Recent::default(),
             requests: Requests::default(),
             cause: None,

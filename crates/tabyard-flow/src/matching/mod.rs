@@ -159,8 +159,11 @@ fn compare_sections(one: &Description, other: &Description) -> Option<Likeness> 
         .then(|| likeness(&without_digits(&one.section), &without_digits(&other.section)))
 }
 
+/// A number that stands alone goes with its signs, as in `#12`.
 fn without_digits(text: &str) -> String {
-    text.replace(char::is_numeric, "")
+    let is_a_number =
+        |word: &str| word.contains(char::is_numeric) && !word.contains(|c: char| c.is_alphabetic() || c == '/');
+    Vec::from_iter(text.split_whitespace().filter(|word| !is_a_number(word))).join(" ").replace(char::is_numeric, "")
 }
 
 /// Two links to one place do the same, and so do the same button above and below a form.
@@ -241,6 +244,7 @@ mod tests {
             ["run 1", "Run 1 #2", "#2 - Run 1", "Run 11", "Run 1 again"].map(is_chosen),
             [true, true, true, false, false]
         );
+        assert_eq!(changes(&target, &under("Run 1 #2")), [""; 0]);
     }
 
     #[test]
