@@ -24,7 +24,8 @@ const HELPERS: &str = r#"
         const peer = new RTCPeerConnection({ iceServers: [{ urls, username: 'a', credential: 'b' }] });
         peer.onicegatheringstatechange = () => peer.iceGatheringState === 'complete' && done();
         peer.createDataChannel('');
-        peer.setLocalDescription();
+        // Behind a proxy, Firefox has nothing to gather and never says that it is done.
+  peer.setLocalDescription().then(() => navigator.userAgent.includes('Firefox') && done());
     });
     const speculate = (kind, url) => void add('script', { type: 'speculationrules', textContent: JSON.stringify({ [kind]: [{ urls: [url] }] }) });
     // A popup takes the front from this tab, so it waits until the test lets it.
@@ -153,25 +154,41 @@ async fn no_route_gets_past_the_gate_and_each_does_without_it() {
         agent.site.release();
     }
 
-    for ((agent, arrivals), refusal) in guarded {
-        agent.site.release();
-        for number in 0..ROUTES.len() {
-            agent.site.told(&number.to_string()).await;
+    for (tried, refusal) in guarded {
+        assert_all_are_stopped(tried, refusal).await;
+    }
+}
+
+async fn assert_all_are_stopped((agent, arrivals): (Agent, Arrivals), refusal: &str) {
+    agent.site.release();
+    for number in 0..ROUTES.len() {
+        agent.site.told(&number.to_string()).await;
+    }
+    let has_stopped_both_popups = async || {
+        let mut stopped = 0;
+        for tab in agent.browser.tabs().await.unwrap().into_iter().skip(1) {
+            stopped += usize::from(agent.ok("events", json!({ "targetId": tab.id })).await.contains("127.0.0.3"));
         }
-        let has_stopped_both_popups = async || {
-            let mut stopped = 0;
-            for tab in agent.browser.tabs().await.unwrap().into_iter().skip(1) {
-                stopped += usize::from(agent.ok("events", json!({ "targetId": tab.id })).await.contains("127.0.0.3"));
-            }
-            stopped == 2
-        };
-        crate::support::eventually("the popups to try", has_stopped_both_popups).await;
-        let events = agent.ok("events", json!({ "limit": 200 })).await;
-        assert_has(&events, refusal);
-        assert_has(&events, r#"network = "any""#);
-        assert_lacks(&events, "SOCKS");
-        agent.browser.close().await.unwrap();
-        assert_eq!(*arrivals.borrow(), BTreeSet::new());
+        stopped == 2
+    };
+    crate::support::eventually("the popups to try", has_stopped_both_popups).await;
+    let events = agent.ok("events", json!({ "limit": 200 })).await;
+    assert_has(&events, refusal);
+    assert_has(&events, r#"network = "any""#);
+    assert_lacks(&events, "SOCKS");
+    agent.browser.close().await.unwrap();
+    assert_eq!(*arrivals.borrow(), BTreeSet::new());
+}
+
+#[tokio::test]
+async fn no_route_gets_past_the_gate_of_firefox() {
+    let after_a_dev_server = Agent::in_firefox().await;
+    after_a_dev_server.open("Loopback is open now").await;
+    for (agent, refusal) in [
+        (Agent::in_firefox().await, "127.0.0.3 is a private address that this session has not opened"),
+        (after_a_dev_server, "127.0.0.3 is a private address, and no private page of this session"),
+    ] {
+        assert_all_are_stopped(try_every_route_in(agent).await, refusal).await;
     }
 }
 

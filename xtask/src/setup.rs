@@ -12,20 +12,26 @@ struct PackageManager {
     refresh: Option<&'static str>,
     install: &'static str,
     chromium: &'static str,
+    firefox: &'static str,
     node: &'static str,
 }
 
 const PACKAGE_MANAGERS: [PackageManager; 6] = {
     const fn linux(program: &'static str, install: &'static str) -> PackageManager {
-        PackageManager { program, refresh: None, install, chromium: "chromium", node: "nodejs npm" }
+        PackageManager { program, refresh: None, install, chromium: "chromium", firefox: "firefox", node: "nodejs npm" }
     }
     [
-        PackageManager { refresh: Some("update -qq"), ..linux("apt-get", "install -y -qq") },
+        PackageManager { refresh: Some("update -qq"), firefox: "firefox-esr", ..linux("apt-get", "install -y -qq") },
         linux("dnf", "install -y"),
         linux("pacman", "-S --needed --noconfirm"),
         linux("zypper", "--non-interactive install"),
         linux("apk", "add"),
-        PackageManager { chromium: "--cask google-chrome", node: "node", ..linux("brew", "install") },
+        PackageManager {
+            chromium: "--cask google-chrome",
+            firefox: "--cask firefox",
+            node: "node",
+            ..linux("brew", "install")
+        },
     ]
 };
 
@@ -79,6 +85,14 @@ fn headless_shell() -> Result<()> {
         install(|_| "chromium-headless-shell").context("the tests need `chromium-headless-shell` on the PATH")?;
     }
     Ok(())
+}
+
+pub(crate) fn firefox() -> Result<PathBuf> {
+    let find = || which::which("firefox-esr").or_else(|_| which::which("firefox"));
+    if find().is_err() {
+        install(|manager| manager.firefox)?;
+    }
+    find().context("the tests need `firefox` on the PATH")
 }
 
 /// For the videos of traces.

@@ -18,6 +18,7 @@ pub(crate) fn cargo_test(words: &str) -> Command {
 pub(crate) fn prepare() -> Result<Build> {
     both(Build::run, || {
         setup::browsers_for_tests()?;
+        setup::firefox()?;
         setup::ffmpeg()?;
         setup::node_packages()?;
         npm::install("camofox")?;
@@ -58,6 +59,7 @@ fn real_services(filter: Option<&str>) -> Result<()> {
         ("BROWSER_USE_API_KEY", "hosted::real::browser_use"),
         ("FIRECRAWL_API_KEY", "hosted::real::firecrawl"),
         ("SELENIUM_SERVER_JAR", "hosted::real::grid"),
+        ("GECKODRIVER", "hosted::real::grid_with_firefox"),
     ] {
         if std::env::var_os(variable).is_some_and(|value| !value.is_empty())
             && filter.is_none_or(|filter| test.contains(filter))

@@ -2,14 +2,24 @@
 // element hides a member.
 
 /**
- * Makes one edit as an input method would.
+ * Makes one edit as an input method would. With `orKeys`, it says `false` and does nothing in an editor, which may ignore
+ * a script's offer.
  * @param {Element} field
  * @param {string} data
+ * @param {boolean} orKeys
  */
-export function insertText(field, data) {
-  const offer = new InputEvent('beforeinput', { inputType: 'insertText', data, bubbles: true, cancelable: true, composed: true });
+export function insertText(field, data, orKeys) {
+  if (orKeys && field instanceof HTMLElement && field.isContentEditable) return false;
+  const offer = new InputEvent('beforeinput', {
+    inputType: 'insertText',
+    data,
+    bubbles: true,
+    cancelable: true,
+    composed: true,
+  });
   // Firefox tells of a script's edit only afterwards, and an editor with a model of its own must hear beforehand.
   if (field.dispatchEvent(offer)) document.execCommand('insertText', false, data);
+  return true;
 }
 
 /**
@@ -22,7 +32,9 @@ export async function scalePicture(base64, scale, type) {
   const whole = await createImageBitmap(new Blob([bytes]));
   const [resizeWidth, resizeHeight] = [whole.width, whole.height].map((side) => Math.max(1, Math.round(side * scale)));
   const canvas = new OffscreenCanvas(resizeWidth, resizeHeight);
-  canvas.getContext('2d')?.drawImage(await createImageBitmap(whole, { resizeWidth, resizeHeight, resizeQuality: 'high' }), 0, 0);
+  canvas
+    .getContext('2d')
+    ?.drawImage(await createImageBitmap(whole, { resizeWidth, resizeHeight, resizeQuality: 'high' }), 0, 0);
   const scaled = await canvas.convertToBlob({ type, quality: 0.8 });
   return /** @type {any} */ (new Uint8Array(await scaled.arrayBuffer())).toBase64();
 }
@@ -38,5 +50,7 @@ export async function clearStorage() {
   for (const worker of await navigator.serviceWorker.getRegistrations()) await worker.unregister();
   for (const name of await caches.keys()) await caches.delete(name);
   const files = await navigator.storage.getDirectory();
-  for await (const name of /** @type {any} */ (files).keys()) await files.removeEntry(name, { recursive: true });
+  // The sandbox does not see that this is iterable.
+  const names = /** @type {any} */ (files).wrappedJSObject.keys();
+  for (let next; !(next = await names.next()).done;) await files.removeEntry(next.value, { recursive: true });
 }

@@ -9,6 +9,8 @@ import { anyShadowOf } from './closed-roots.js';
 /** A browser keeps these from the page during a drag. */
 const POINTER_EVENTS_OF_A_DRAG = ['pointermove', 'mousemove', 'pointerup', 'mouseup', 'click'];
 
+const CHANGE_PATIENCE_MS = 3000;
+
 let isIntercepting = false;
 /** @type {EventTarget | null} */
 let dragSource = null;
@@ -27,17 +29,26 @@ export function followDrags(tell) {
     event.preventDefault();
   };
   // Added during the event, the listener comes after all of the page's, wherever one of those stops it.
-  addEventListener('dragstart', (start) => {
-    if (!isIntercepting || !start.isTrusted) return;
-    const atTheEnd = (/** @type {Event} */ event) => event === start && (event.cancelBubble || event.currentTarget === window) && handOver(start);
-    for (const node of start.composedPath()) native(node).addEventListener('dragstart', atTheEnd, { once: true });
-  }, true);
+  addEventListener(
+    'dragstart',
+    (start) => {
+      if (!isIntercepting || !start.isTrusted) return;
+      const atTheEnd = (/** @type {Event} */ event) =>
+        event === start && (event.cancelBubble || event.currentTarget === window) && handOver(start);
+      for (const node of start.composedPath()) native(node).addEventListener('dragstart', atTheEnd, { once: true });
+    },
+    true,
+  );
   for (const type of POINTER_EVENTS_OF_A_DRAG)
-    addEventListener(type, (event) => {
-      if (!dragSource && !carried) return;
-      event.stopImmediatePropagation();
-      event.preventDefault();
-    }, true);
+    addEventListener(
+      type,
+      (event) => {
+        if (!dragSource && !carried) return;
+        event.stopImmediatePropagation();
+        event.preventDefault();
+      },
+      true,
+    );
 }
 
 /** @param {boolean} isOn */
@@ -46,27 +57,44 @@ export function interceptDrags(isOn) {
 }
 
 /**
- * Sends one event of a drag, or gives the frame that it is over and the point in that.
+ * Sends one event of a drag. Says `false` if nothing shows that the page has taken the drop.
  * @param {{ type: string, x: number, y: number, data: string }} step
  */
-export function dragAt({ type, x, y, data }) {
+export async function dragAt({ type, x, y, data }) {
   let target = native(document).elementFromPoint(x, y);
-  for (let inner; target && (inner = anyShadowOf(target)?.elementFromPoint(x, y)) && inner !== target; ) target = inner;
-  if (target instanceof HTMLIFrameElement) {
-    const box = target.getBoundingClientRect();
-    return [target.contentWindow, x - box.x - target.clientLeft, y - box.y - target.clientTop];
-  }
+  for (let inner; target && (inner = anyShadowOf(target)?.elementFromPoint(x, y)) && inner !== target;) target = inner;
   if (!carried) {
     carried = new DataTransfer();
     for (const [format, text] of JSON.parse(data)) carried.setData(format, text);
   }
-  const isCancelled = target && !native(target).dispatchEvent(dragEvent(type === 'drop' && !isDropAccepted ? 'dragleave' : type, x, y));
-  isDropAccepted = Boolean(isCancelled);
-  return [];
+  const isDrop = type === 'drop' && isDropAccepted;
+  const event = dragEvent(type === 'drop' && !isDrop ? 'dragleave' : type, x, y);
+  const isTaken = isDrop && target && !(target instanceof HTMLCanvasElement) ? signOfTaking(event, target) : true;
+  isDropAccepted = native(target)?.dispatchEvent(event) === false;
+  if (isDrop) endDrag();
+  return isTaken;
+}
+
+/**
+ * A page that takes a drop looks at what it carries, or changes.
+ * @param {DragEvent} drop
+ * @param {Element} target
+ */
+function signOfTaking(drop, target) {
+  return new Promise((resolve) => {
+    const finish = (/** @type {boolean} */ isTaken) => (observer.disconnect(), resolve(isTaken));
+    const observer = new MutationObserver(() => finish(true));
+    for (const root of [document, native(target).getRootNode()])
+      observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+    const { dataTransfer } = drop;
+    Object.defineProperty(drop, 'dataTransfer', { get: () => (finish(true), dataTransfer) });
+    setTimeout(finish, CHANGE_PATIENCE_MS, false);
+  });
 }
 
 export function endDrag() {
   native(dragSource)?.dispatchEvent(dragEvent('dragend', 0, 0));
+  dragSource = null;
 }
 
 /**
@@ -76,5 +104,13 @@ export function endDrag() {
  */
 function dragEvent(type, clientX, clientY) {
   const dataTransfer = carried ?? new DataTransfer();
-  return new DragEvent(type, { bubbles: true, cancelable: true, composed: true, view: window, clientX, clientY, dataTransfer });
+  return new DragEvent(type, {
+    bubbles: true,
+    cancelable: true,
+    composed: true,
+    view: window,
+    clientX,
+    clientY,
+    dataTransfer,
+  });
 }

@@ -113,6 +113,7 @@ impl tabyard_transport::Client for Client {
     }
 
     fn receive(&self, mut bytes: Vec<u8>) {
+        self.0.outbox.acknowledge();
         tabyard_page::mend_surrogates(&mut bytes);
         match serde_json::from_slice(&bytes) {
             Ok(Message { id: Some(id), result, error, message, .. }) => {

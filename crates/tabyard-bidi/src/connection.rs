@@ -182,7 +182,7 @@ impl Link {
         arguments: Vec<Value>,
     ) -> impl Future<Output = Attempt<Remote>> + use<> {
         let arguments = [vec![text(self.hook_key.expose()), data(&json!(step))], arguments].concat();
-        let call = json!({ "functionDeclaration": CALL_HOOK, "arguments": arguments, "target": World::Page.of(context), "awaitPromise": false });
+        let call = json!({ "functionDeclaration": CALL_HOOK, "arguments": arguments, "target": World::Page.of(context), "awaitPromise": true });
         let answer = self.client.ask::<Evaluated>("script.callFunction", call);
         async move {
             match answer.await {

@@ -33,9 +33,9 @@ pub const PREFERENCES: &[(&str, Preference)] = &[
     // What the adapter relies on
     // Firefox's own choice for automation would let a file read any other.
     ("remote.prefs.recommended", Off),
-    // Only then does the mouse reach the frames of other sites.
-    ("remote.events.async.mouse.enabled", On),
-    ("remote.events.async.wheel.enabled", On),
+    // Events that take the way of a real mouse's are placed by the last frame drawn, which may be from before a scroll.
+    ("remote.events.async.mouse.enabled", Off),
+    ("remote.events.async.wheel.enabled", Off),
     ("remote.bidi.dismiss_file_pickers.enabled", On),
     // No action may be carried out twice.
     ("remote.retry-on-abort", Off),
@@ -50,7 +50,8 @@ pub const PREFERENCES: &[(&str, Preference)] = &[
     ("focusmanager.testmode", On),
     ("dom.input_events.security.minNumTicks", Number(0)),
     ("dom.input_events.security.minTimeElapsedInMS", Number(0)),
-    ("apz.content_response_timeout", Number(60000)),
+    // A picture of the page would lack the strip that a scrollbar takes.
+    ("ui.useOverlayScrollbars", Number(1)),
     ("general.smoothScroll", Off),
     ("mousewheel.allow_scrolling_more_than_one_page", On),
     ("middlemouse.paste", Off),

@@ -58,9 +58,18 @@ export function takeClipping() {
  */
 export function paste({ text, html }) {
   const target = focusedElement() ?? native(document).documentElement;
-  const clipboardData = new DataTransfer();
-  clipboardData.setData('text/plain', text);
-  if (html) clipboardData.setData('text/html', html);
-  const event = new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true, composed: true });
+  const event = clipboardEvent('paste', { 'text/plain': text, 'text/html': html });
   if (native(target).dispatchEvent(event)) native(document).execCommand('insertText', false, text);
+}
+
+/**
+ * @param {string} type
+ * @param {Record<string, string>} contents by format. What is empty is left out.
+ */
+export function clipboardEvent(type, contents) {
+  const options = { clipboardData: new DataTransfer(), bubbles: true, cancelable: true, composed: true };
+  const event = new ClipboardEvent(type, options);
+  // Firefox gives the event data of its own in place of that.
+  for (const [format, text] of Object.entries(contents)) if (text) event.clipboardData?.setData(format, text);
+  return event;
 }

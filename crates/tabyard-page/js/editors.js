@@ -1,6 +1,7 @@
 // Code editors. They draw only some lines, indent and close brackets as keys arrive, and may take those keys
 // through a hidden input. The clipboard's events are the one way to their whole text that all of them share.
 
+import { clipboardEvent } from './clipboard.js';
 import { isFolded, nearest } from './dom.js';
 import { isMatch, native } from './natives.js';
 import { CODE_EDITOR } from './roles.js';
@@ -91,10 +92,8 @@ export function drawnCode(box) {
  * @returns {string | null} The event's text afterwards, or `null` if the editor ignored it.
  */
 export function offerClipboard(field, type, text = '') {
-  const clipboardData = new DataTransfer();
-  if (text) clipboardData.setData('text/plain', text);
-  const event = new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true });
+  const event = clipboardEvent(type, { 'text/plain': text });
   native(field).dispatchEvent(event);
-  const answer = clipboardData.getData('text/plain');
+  const answer = event.clipboardData?.getData('text/plain') ?? '';
   return event.defaultPrevented || (type === 'copy' && answer) ? answer : null;
 }

@@ -98,6 +98,10 @@ const DOCUMENT_METHODS = {
     const element = focusedElement();
     return element && { id: idOf(element), isFrame: isFrame(element) };
   },
+  frameAt: (_, { x, y }) => {
+    const element = elementAt(x, y);
+    return element && isFrame(element) ? idOf(element) : null;
+  },
   snapshot: (scope, options) => {
     followRedraws(!scope);
     const outline = snapshot(scope, options);

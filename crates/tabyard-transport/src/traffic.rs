@@ -48,6 +48,12 @@ impl Outbox {
         let _ = self.queue.send(message);
     }
 
+    /// Has a WebSocket's peer learn at once that its last message has arrived. One that waits for that before it sends
+    /// the next, as TCP does unless told otherwise, would wait some 40 ms.
+    pub fn acknowledge(&self) {
+        self.send(String::new());
+    }
+
     /// From now on, the connection ends if the browser leaves a ping unanswered for long.
     pub fn expect_answers(&self) {
         self.liveness.watch();

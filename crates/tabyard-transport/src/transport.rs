@@ -83,7 +83,9 @@ mod websocket {
                         .map(|frame| frame.into_data().into()),
                 )
             });
-            let outgoing = writer.sink_map_err(io::Error::other).with(|text: String| ready(Ok(Message::text(text))));
+            // An empty message is an acknowledgement.
+            let frame = |text: String| if text.is_empty() { Message::Pong(text.into()) } else { Message::text(text) };
+            let outgoing = writer.sink_map_err(io::Error::other).with(move |text| ready(Ok(frame(text))));
             Self {
                 incoming: incoming.boxed(),
                 outgoing: Box::pin(outgoing),

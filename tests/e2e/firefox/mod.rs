@@ -1,13 +1,17 @@
 //! The `firefox` backend, on a real Firefox.
 
+mod launch;
+mod pages;
+
 use tabyard::firefox::FirefoxBackend;
-use tabyard::{ActionKind, Config, Detail};
+use tabyard::{ActionKind, Capabilities, Detail, GuardDepth};
 use tabyard_conformance::Suite;
 
 use crate::conformance::all_that_local_declares;
+use crate::support::on_firefox;
 
 /// What the docs say that Firefox lacks is all that it may.
-pub(crate) fn all_that_firefox_has() -> tabyard::Capabilities {
+pub(crate) fn all_that_firefox_has() -> Capabilities {
     let mut least = all_that_local_declares()
         .lacks([Detail::FileUrls, Detail::Devices, Detail::MediaFeatures, Detail::Throttling].into());
     let unserved =
@@ -18,11 +22,11 @@ pub(crate) fn all_that_firefox_has() -> tabyard::Capabilities {
 
 #[tokio::test]
 async fn it_conforms() {
-    let backend = FirefoxBackend::from_config(&Config::new()).unwrap();
-    let mut suite = Suite::new(backend).at_least(all_that_firefox_has()).listen_on([127, 0, 0, 3].into());
-    for part in std::env::var("ONLY").unwrap_or_default().split_whitespace() {
-        suite = suite.only(part);
-    }
-    let report = suite.patience(std::time::Duration::from_secs(12)).run().await;
-    assert!(report.has_passed(), "{report}");
+    let suite = Suite::new(FirefoxBackend::from_config(&on_firefox()).unwrap());
+    suite
+        .at_least(all_that_firefox_has().guard(GuardDepth::Connections))
+        .listen_on([127, 0, 0, 3].into())
+        .run()
+        .await
+        .assert_passed();
 }

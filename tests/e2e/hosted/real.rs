@@ -1,6 +1,7 @@
 //! The real services. `cargo xtask test` runs each of these when its variable is set.
 
 use std::net::TcpListener;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -16,7 +17,8 @@ use tokio::process::Child;
 
 use super::browser;
 use crate::conformance::all_that_local_declares;
-use crate::support::{Home, QUIET_SWITCH, eventually, quiet};
+use crate::firefox::all_that_firefox_has;
+use crate::support::{Home, QUIET_SWITCH, eventually, free_port, quiet};
 
 /// A hosted browser cannot reach the conformance suite's server, so this page is a `data:` URL.
 const PAGE: &str = "data:text/html,<input id=who><input id=file type=file>\
@@ -91,12 +93,14 @@ async fn queue_length(hub: u16) -> Value {
     ask(hub, "POST /graphql", r#"{"query":"{grid{sessionQueueSize}}"}"#).await.unwrap()["data"]["grid"]["sessionQueueSize"].take()
 }
 
-#[tokio::test]
-#[ignore = "needs SELENIUM_SERVER_JAR, java and chromedriver"]
-async fn grid() {
-    let home = Home::new();
-    let listeners = [(); 5].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    let [hub, publish, subscribe, one, two] = listeners.map(|listener| listener.local_addr().unwrap().port());
+/// Starts a hub, and nodes with one session of this kind each. The JVMs come with their ports, the hub's first.
+async fn start_grid<const NODES: usize>(home: &Home, stereotype: Value, driver: &Path) -> Vec<(u16, Jvm)> {
+    let listeners = (
+        [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()),
+        [(); NODES].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()),
+    );
+    let port_of = |listener: TcpListener| listener.local_addr().unwrap().port();
+    let ([hub, publish, subscribe], node_ports) = (listeners.0.map(port_of), listeners.1.map(port_of));
     let start = |role: &str, port: u16, more: &[&str]| {
         let mut java = home.command("java");
         java.args(["-Xmx256m", &format!("-Djava.io.tmpdir={}", home.path("tmp").display()), "-jar"])
@@ -110,22 +114,55 @@ async fn grid() {
             .envs([("SE_OFFLINE", "true"), ("SE_AVOID_STATS", "true")]);
         Jvm(java.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
     };
-    let chromium = tabyard::local::LocalBackend::from_config(&quiet()).unwrap().executable().unwrap();
-    let stereotype =
-        format!("stereotype={}", json!({ "browserName": "chrome", "goog:chromeOptions": { "binary": chromium } }));
-    let driver = format!("webdriver-executable={}", chromium.with_file_name("chromedriver").display());
+    let (stereotype, driver) =
+        (format!("stereotype={stereotype}"), format!("webdriver-executable={}", driver.display()));
     let url = format!("http://127.0.0.1:{hub}");
-    let fixed = "--max-sessions 1 --selenium-manager false --detect-drivers false --driver-configuration display-name=chromium max-sessions=1";
+    let fixed = "--max-sessions 1 --selenium-manager false --detect-drivers false --driver-configuration display-name=browser max-sessions=1";
     let node: Vec<_> =
         ["--grid-url", &url].into_iter().chain(fixed.split(' ')).chain([&*driver, &stereotype]).collect();
-    let _hub = start("hub", hub, &[]);
-    let mut jvms = vec![(one, start("node", one, &node)), (two, start("node", two, &node))];
-    eventually("both nodes", async || nodes(hub).await.len() == 2).await;
+    let mut jvms = vec![(hub, start("hub", hub, &[]))];
+    jvms.extend(node_ports.map(|port| (port, start("node", port, &node))));
+    eventually("the nodes", async || nodes(hub).await.len() == NODES).await;
+    jvms
+}
+
+fn on_grid(home: &Home, hub: u16) -> Config {
+    let config = Config::new().set("provider", "grid").set("grid.url", format!("http://127.0.0.1:{hub}"));
+    config.with_home(tabyard::config::Home::at(home.path("tabyard")))
+}
+
+#[tokio::test]
+#[ignore = "needs SELENIUM_SERVER_JAR, java and GECKODRIVER"]
+async fn grid_with_firefox() {
+    let (home, driver) = (Home::new(), std::env::var("GECKODRIVER").unwrap());
+    // A node that finds no proxy at this port reaches nothing but loopback.
+    let (port, firefox) =
+        (free_port(), tabyard::firefox::FirefoxBackend::from_config(&quiet()).unwrap().executable().unwrap());
+    let proxy = json!({ "proxyType": "manual", "socksProxy": format!("127.0.0.1:{port}"), "socksVersion": 5 });
+    let stereotype = json!({ "browserName": "firefox", "proxy": proxy, "moz:firefoxOptions": { "binary": firefox } });
+    let jvms = start_grid::<1>(&home, stereotype, driver.as_ref()).await;
+    let hub = jvms[0].0;
+    let config = on_grid(&home, hub).set("grid.capabilities", "browserName=firefox");
+    Suite::new(Registry::linked().backend("grid", &config).unwrap())
+        .at_least(all_that_firefox_has())
+        .run()
+        .await
+        .assert_passed();
+    eventually("the node to be free", async || !nodes(hub).await[0].1).await;
+}
+
+#[tokio::test]
+#[ignore = "needs SELENIUM_SERVER_JAR, java and chromedriver"]
+async fn grid() {
+    let home = Home::new();
+    let chromium = tabyard::local::LocalBackend::from_config(&quiet()).unwrap().executable().unwrap();
+    let stereotype = json!({ "browserName": "chrome", "goog:chromeOptions": { "binary": chromium } });
+    let mut jvms = start_grid::<2>(&home, stereotype, &chromium.with_file_name("chromedriver")).await;
+    let hub = jvms[0].0;
 
     let is_root = rustix::process::geteuid().is_root();
     let switches: Vec<_> = [QUIET_SWITCH].into_iter().chain(is_root.then_some("--no-sandbox")).collect();
-    let config = Config::new().set("provider", "grid").set("grid.url", url).set("grid.chromium_args", switches);
-    let config = config.with_home(tabyard::config::Home::at(home.path("tabyard")));
+    let config = on_grid(&home, hub).set("grid.chromium_args", switches);
     let backend = Registry::linked().backend("grid", &config).unwrap();
     Suite::new(backend).at_least(all_that_local_declares()).run().await.assert_passed();
     eventually("both nodes to be free", async || nodes(hub).await.iter().all(|(_, is_busy)| !is_busy)).await;

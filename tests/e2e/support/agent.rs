@@ -7,7 +7,7 @@ use tabyard::tools::{Reply, Toolbox};
 use tabyard::{Browser, Config, ErrorCode, Scope};
 use tempfile::TempDir;
 
-use super::common_browser::{CommonBrowser, FULL, SHELL};
+use super::common_browser::{CommonBrowser, FIREFOX, FULL, SHELL};
 use super::{Home, Page, Site, value_of};
 
 /// Makes sure that no test's browser looks up a name.
@@ -27,6 +27,10 @@ pub(crate) fn quiet() -> Config {
     std::env::var("TABYARD_EXECUTABLE")
         .into_iter()
         .fold(config, |config, program| config.set("local.executable", program))
+}
+
+pub(crate) fn on_firefox() -> Config {
+    quiet().set("provider", "firefox")
 }
 
 /// [`quiet`], with `chromium-headless-shell` as the browser.
@@ -62,7 +66,14 @@ impl Agent {
         Self::in_common(&SHELL).await
     }
 
+    /// One in the Firefox that the tests have in common.
+    pub(crate) async fn in_firefox() -> Self {
+        Self::in_common(&FIREFOX).await
+    }
+
+    /// With E2E_FIREFOX set, Firefox stands in for each, to show where it differs.
     async fn in_common(common: &CommonBrowser) -> Self {
+        let common = if std::env::var_os("E2E_FIREFOX").is_some() { &FIREFOX } else { common };
         Self::of(common.join().await, (common.config)()).await
     }
 

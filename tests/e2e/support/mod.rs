@@ -15,7 +15,7 @@ mod tls;
 
 use std::time::Duration;
 
-pub(crate) use agent::{Agent, QUIET_SWITCH, light, on_the_shell, quiet, unfenced};
+pub(crate) use agent::{Agent, QUIET_SWITCH, light, on_firefox, on_the_shell, quiet, unfenced};
 pub(crate) use model::{Asked, ScriptedModel};
 pub(crate) use person::{PersonsBrowser, UNATTENDED};
 pub(crate) use program::{Home, is_running, processes_with, run, run_with_input, workspace};

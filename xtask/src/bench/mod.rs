@@ -2,6 +2,7 @@
 
 mod client;
 mod commands;
+mod firefox;
 mod live;
 mod product;
 mod replay;
@@ -34,6 +35,8 @@ pub(crate) enum Part {
     Replay,
     /// From a key in the live view to its picture
     Live,
+    /// Firefox beside Chromium, and beside bare BiDi
+    Firefox,
 }
 
 pub(crate) fn run(only: Option<Part>, rounds: usize, program: Option<PathBuf>) -> Result<()> {
@@ -63,6 +66,9 @@ pub(crate) fn run(only: Option<Part>, rounds: usize, program: Option<PathBuf>) -
     if is_wanted(Part::Live) {
         missed.extend(live::latency(&rig, &shop)?);
     }
+    if is_wanted(Part::Firefox) {
+        missed.extend(firefox::compare(&rig, &shop, rounds)?);
+    }
     ensure!(missed.is_empty(), "these targets were missed: {}", missed.join("; "));
     Ok(())
 }
@@ -73,7 +79,7 @@ fn compare(rig: &Rig, shop: &Shop, rounds: usize) -> Result<Vec<&'static str>> {
     let mut samples = BTreeMap::<(Step, Product), Vec<f64>>::new();
     for product in Product::ALL.repeat(rounds) {
         let record = &mut |step, figure| samples.entry((step, product)).or_default().push(figure);
-        match steps::round(rig, product, shop, record) {
+        match steps::round(rig.command(product)?, product, shop, record) {
             Err(error) if product != Product::Tabyard => eprintln!("{product} lost the rest of a round: {error:#}"),
             done => done?,
         }

@@ -1,16 +1,17 @@
 //! One product's round. Each step is checked, in the page or at the server.
 
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::client::Client;
-use super::product::{Deed, Product, Rig};
+use super::product::{Deed, Product};
 use super::shop::{FIELDS, Shop};
 use super::timed;
 
-const REPEATS: usize = 10;
+pub(super) const REPEATS: usize = 10;
 const MOST_LOOKS: usize = 200;
 /// A browser is busy with itself for a while after it has started.
 pub(super) const WARM_UP: Duration = Duration::from_secs(2);
@@ -63,8 +64,7 @@ struct Round<'a> {
     record: &'a mut dyn FnMut(Step, f64),
 }
 
-pub(super) fn round(rig: &Rig, product: Product, shop: &Shop, record: &mut dyn FnMut(Step, f64)) -> Result<()> {
-    let command = rig.command(product)?;
+pub(super) fn round(command: Command, product: Product, shop: &Shop, record: &mut dyn FnMut(Step, f64)) -> Result<()> {
     let (client, took) = timed(|| {
         let mut client = Client::start(command)?;
         product.perform(&mut client, Deed::Open(&shop.url))?;

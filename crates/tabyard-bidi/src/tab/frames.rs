@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use tabyard_core::internal::lock;
+use tabyard_core::outcome::Point;
 use tabyard_engine::{Attempt, DocumentId, TabEvent, shown_url};
-use tabyard_page::{Call, ElementId, Reason};
+use tabyard_page::{Call, ElementId, Reason, Transform};
 
 use super::BidiTab;
 use crate::realm::Realm;
@@ -62,10 +63,10 @@ impl BidiTab {
             .for_each(|(_, realm)| self.state.apply(TabEvent::DocumentEnded(realm.id)));
     }
 
-    /// The frame that keys go to. Unlike the mouse's events, they do not find their way into another site's.
+    /// The frame that keys go to. No event finds its own way into another site's.
     pub(super) async fn focused_frame(&self) -> String {
         let mut realm = self.top_realm();
-        while !lock(&self.frames).inner.is_empty()
+        while self.has_inner_frames(&realm.context)
             && let Ok(Some(focused)) = realm.call(Call::focused(), &[]).await
             && focused.is_frame
             && let Ok(Some((inner, _))) = self.realm_in(realm.clone(), focused.id).await
@@ -73,6 +74,24 @@ impl BidiTab {
             realm = inner;
         }
         realm.context.clone()
+    }
+
+    /// The frame that the pointer is over at this point of the tab, and the way from the tab's points to that frame's.
+    pub(super) async fn frame_at(&self, mut at: Point) -> (String, Vec<Transform>) {
+        let (mut realm, mut way) = (self.top_realm(), Vec::new());
+        while self.has_inner_frames(&realm.context)
+            && let Ok(Some(frame)) = realm.call(Call::frame_at(at), &[]).await
+            && let Ok((transform, Some((inner, _)))) =
+                tokio::try_join!(realm.call(Call::frame_transform(frame), &[]), self.realm_in(realm.clone(), frame))
+        {
+            (at, realm) = (transform.undo(at), inner);
+            way.push(transform);
+        }
+        (realm.context.clone(), way)
+    }
+
+    fn has_inner_frames(&self, context: &str) -> bool {
+        lock(&self.frames).inner.values().any(|frame| frame.parent == context)
     }
 
     pub(crate) fn on_frame_created(&self, context: &str, parent: &str) {

@@ -14,6 +14,7 @@ use tabyard_core::internal::lock;
 use tabyard_core::outcome::Point;
 use tabyard_core::{Error, ErrorCode, Named, Result};
 use tabyard_engine::{Attempt, DragStage, EventInput, Fault, KeyInput, MouseInput, Sent};
+use tabyard_page::Transform;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
@@ -26,7 +27,6 @@ use crate::scripts::Hook;
 const LONGEST_TURN: Duration = Duration::from_secs(1);
 /// Firefox makes no move to where the pointer is, although the page may be a new one.
 const UNSEEN_SHIFT: f64 = 0.01;
-const MOST_NESTED_FRAMES: usize = 20;
 
 pub(super) struct InputQueue {
     queue: mpsc::UnboundedSender<(Step, oneshot::Sender<Result<()>>)>,
@@ -35,16 +35,21 @@ pub(super) struct InputQueue {
 }
 
 enum Step {
-    /// Actions of one device, during which these keys are held.
-    Pointer {
-        device: Device,
-        actions: Vec<Value>,
-        modifiers: Vec<String>,
-    },
-    Key {
-        name: String,
-        is_down: bool,
-    },
+    Pointer(PointerStep),
+    Key { name: String, is_down: bool },
+}
+
+/// Actions of the mouse or its wheel, which have yet to be given their frame and their point in that.
+struct PointerStep {
+    device: Device,
+    at: Point,
+    /// Whether the pointer moves there even if it is there already.
+    is_a_move: bool,
+    actions: Vec<Value>,
+    /// The keys that are held meanwhile.
+    modifiers: Vec<String>,
+    /// Whether a button is down afterwards.
+    holds_button: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +64,10 @@ enum Device {
 struct Devices {
     /// The keys that are down, each with the frame that has it so.
     keys: Vec<(String, String)>,
-    last_move: Value,
+    /// The frame that the pointer is in, and its point there.
+    pointer: Option<(String, Point)>,
+    /// While a button is down: the frame that has had the press and gets all else, and the way to its points.
+    pressed: Option<(String, Vec<Transform>)>,
 }
 
 impl InputQueue {
@@ -105,6 +113,14 @@ impl Devices {
                 })
                 .await
             {
+                // A drag has left the frame that it began in. Firefox takes no point outside, and the button must come up.
+                Err(Fault::Rejected(rejection))
+                    if rejection.code == "move target out of bounds" && context != tab.context() =>
+                {
+                    if self.pressed.is_none() {
+                        tab.client().send("input.releaseActions", json!({ "context": context })).await?;
+                    }
+                }
                 Err(Fault::Rejected(rejection)) if rejection.code != "unknown error" => {
                     return Err(Fault::Rejected(rejection));
                 }
@@ -134,24 +150,39 @@ impl Devices {
                         .map(|(_, context)| key(&context, "keyUp", &name)),
                 );
             }
-            Step::Pointer { device, actions, mut modifiers } => {
-                let top = tab.context();
-                modifiers.retain(|name| !self.keys.iter().any(|(held, context)| held == name && context == top));
-                to.extend(modifiers.iter().map(|name| key(top, "keyDown", name)));
-                to.extend(actions.into_iter().map(|action| (top.to_owned(), device, self.made_noticeable(action))));
-                to.extend(modifiers.iter().map(|name| key(top, "keyUp", name)));
+            Step::Pointer(mut step) => {
+                let (context, way) = match self.pressed.take() {
+                    Some(pressed) => pressed,
+                    None => tab.frame_at(step.at).await,
+                };
+                let at = way.iter().fold(step.at, |at, transform| transform.undo(at));
+                step.modifiers.retain(|name| !self.keys.contains(&(name.clone(), context.clone())));
+                to.extend(step.modifiers.iter().map(|name| key(&context, "keyDown", name)));
+                to.extend(self.placed(&mut step, &context, at).map(|action| (context.clone(), step.device, action)));
+                to.extend(step.modifiers.iter().map(|name| key(&context, "keyUp", name)));
+                self.pressed = step.holds_button.then_some((context, way));
             }
         }
     }
 
-    fn made_noticeable(&mut self, mut action: Value) -> Value {
-        if action["type"] == "pointerMove" {
-            if action == self.last_move {
-                action["x"] = (action["x"].as_f64().unwrap_or_default() + UNSEEN_SHIFT).into();
-            }
-            self.last_move = action.clone();
+    /// The step's actions at this point of a frame.
+    fn placed(&mut self, step: &mut PointerStep, context: &str, mut at: Point) -> impl Iterator<Item = Value> + use<> {
+        let mut actions = std::mem::take(&mut step.actions);
+        let is_there = |shift| {
+            self.pointer
+                .as_ref()
+                .is_some_and(|(frame, point)| frame == context && *point == Point::new(at.x + shift, at.y))
+        };
+        if step.device == Device::Wheel {
+            actions
+                .iter_mut()
+                .for_each(|scroll| (scroll["x"], scroll["y"]) = ((at.x as i64).into(), (at.y as i64).into()));
+        } else if step.is_a_move || !(is_there(0.0) || is_there(UNSEEN_SHIFT)) {
+            at.x += if is_there(0.0) { UNSEEN_SHIFT } else { 0.0 };
+            actions.insert(0, json!({ "type": "pointerMove", "x": at.x, "y": at.y }));
+            self.pointer = Some((context.to_owned(), at));
         }
-        action
+        actions.into_iter()
     }
 }
 
@@ -180,24 +211,26 @@ impl BidiTab {
         }
     }
 
-    /// Queues a mouse's actions, after a move if the pointer is elsewhere.
     fn push_mouse(
         &self,
         MouseInput { event, at, button, modifiers, .. }: MouseInput<'_>,
         kinds: &[&str],
         held: Option<MouseButton>,
     ) -> Sent {
-        let (before, _) = std::mem::replace(&mut *lock(&self.input.pointer), (Some(at), held));
-        let moving = (event == MouseEvent::Move || before != Some(at))
-            .then(|| json!({ "type": "pointerMove", "x": at.x, "y": at.y }));
+        *lock(&self.input.pointer) = (Some(at), held);
         let number = match button {
             Some(MouseButton::Middle) => 1,
             Some(MouseButton::Right) => 2,
             _ => 0,
         };
-        let actions =
-            moving.into_iter().chain(kinds.iter().map(|kind| json!({ "type": kind, "button": number }))).collect();
-        self.input.push(Step::Pointer { device: Device::Mouse, actions, modifiers: names_of(modifiers) })
+        self.input.push(Step::Pointer(PointerStep {
+            device: Device::Mouse,
+            at,
+            is_a_move: event == MouseEvent::Move,
+            actions: kinds.iter().map(|kind| json!({ "type": kind, "button": number })).collect(),
+            modifiers: names_of(modifiers),
+            holds_button: held.is_some(),
+        }))
     }
 
     fn in_every_frame(&self, hook: Hook, arguments: &[Value]) -> BoxFuture<'static, ()> {
@@ -207,16 +240,24 @@ impl BidiTab {
         timeout(LONGEST_TURN, answers).map(drop).boxed()
     }
 
-    async fn drag_at(self: Arc<Self>, kind: &str, mut at: Point, carried: Value) -> Attempt<()> {
-        let mut context = self.context().to_owned();
-        for _ in 0..MOST_NESTED_FRAMES {
-            let step = data(&json!({ "type": kind, "x": at.x, "y": at.y, "data": carried }));
-            let over = self.shared.link.hook(&context, Hook::DragAt, vec![step]).await?.into_items();
-            let [frame, x, y] = over.as_slice() else { break };
-            context = frame.context().filter(|frame| self.has_frame(frame)).unwrap_or_default().to_owned();
-            at = Point::new(x.value.as_f64().unwrap_or_default(), y.value.as_f64().unwrap_or_default());
+    async fn drag_at(self: Arc<Self>, kind: &str, at: Point, carried: Value) -> Attempt<()> {
+        let (context, way) = self.frame_at(at).await;
+        let Point { x, y, .. } = way.iter().fold(at, |at, transform| transform.undo(at));
+        let step = data(&json!({ "type": kind, "x": x, "y": y, "data": carried }));
+        match self.shared.link.hook(&context, Hook::DragAt, vec![step]).await {
+            Ok(is_taken) if is_taken.value == false => {
+                let message = "Firefox cannot finish a drag, so a script made the drop, and the page shows no sign of having taken it. It may ignore such a drop";
+                Err(Error::new(
+                    ErrorCode::NotActionable,
+                    message,
+                    "Check whether it took effect before trying another way",
+                )
+                .into())
+            }
+            // The drop has taken the page away.
+            Err(fault) if fault.is_gone() && kind == "drop" => Ok(()),
+            answer => answer.map(drop),
         }
-        Ok(())
     }
 }
 
@@ -229,11 +270,16 @@ impl EventInput for BidiTab {
         match event {
             MouseEvent::Down => self.push_mouse(input, &["pointerDown"], button),
             MouseEvent::Up => self.push_mouse(input, &["pointerUp"], None),
-            MouseEvent::Wheel => {
-                let [x, y, across, down] = [at.x, at.y, delta.x, delta.y].map(|number| number.round() as i64);
-                let actions = vec![json!({ "type": "scroll", "x": x, "y": y, "deltaX": across, "deltaY": down })];
-                self.input.push(Step::Pointer { device: Device::Wheel, actions, modifiers: names_of(modifiers) })
-            }
+            MouseEvent::Wheel => self.input.push(Step::Pointer(PointerStep {
+                device: Device::Wheel,
+                at,
+                is_a_move: false,
+                actions: vec![
+                    json!({ "type": "scroll", "deltaX": delta.x.round() as i64, "deltaY": delta.y.round() as i64 }),
+                ],
+                modifiers: names_of(modifiers),
+                holds_button: self.pointer().1.is_some(),
+            })),
             _ => self.push_mouse(input, &[], button),
         }
     }

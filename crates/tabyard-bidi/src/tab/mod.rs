@@ -2,6 +2,7 @@
 
 mod capture;
 mod console;
+mod editing;
 mod emulation;
 mod evaluate;
 mod frames;

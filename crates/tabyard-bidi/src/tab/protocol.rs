@@ -13,7 +13,6 @@ use tabyard_engine::{
 use tabyard_page::{Call, ElementId, Reason, Rested, WorkStep};
 
 use super::{BidiTab, PART_BYTES};
-use crate::remote::text;
 use crate::scripts::Hook;
 
 #[async_trait]
@@ -171,11 +170,8 @@ impl Protocol for BidiTab {
             .is_ok_and(|heard| heard.value == false)
     }
 
-    async fn insert_text(&self, document: DocumentId, edit: &str, _: bool) -> Attempt<()> {
-        self.take_focus().await;
-        let realm = self.realm(document)?;
-        let field = realm.call(Call::focused(), &[]).await?.ok_or(Reason::Unfocused)?;
-        realm.command("insertText", vec![realm.node(Call::element(field.id)).await?, text(edit)]).await.map(drop)
+    async fn insert_text(&self, document: DocumentId, text: &str, _: bool) -> Attempt<()> {
+        self.edit(&*self.realm(document)?, text).await
     }
 
     fn answer_dialog(&self, _: &Dialog, accept: bool, text: &str) -> Sent {

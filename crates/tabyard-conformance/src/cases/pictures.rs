@@ -66,14 +66,15 @@ async fn screenshot_takes_one_element_as_a_jpeg(trial: &Trial<'_>) -> Checked {
 }
 
 async fn pdf_is_printed_with_the_style_for_print(trial: &Trial<'_>) -> Checked {
-    trial.open("<style>@media print { p { break-before: page } }</style>One<p>Two<p>Three").await?;
-    let file = trial.run(PrintPdf::new()).await?.value;
-    let text = String::from_utf8_lossy(&file.bytes);
-    demand!(
-        text.starts_with("%PDF-") && text.contains("/Count 3"),
-        "its {} bytes are no PDF of three pages",
-        file.bytes.len()
-    );
+    // Pages cannot be counted without unpacking the file, but each adds to its size.
+    let size_with = async |style: &str| {
+        trial.open(&format!("<style>@media print {{ p {{ {style} }} }}</style>{}", "<p>Line".repeat(10))).await?;
+        let file = trial.run(PrintPdf::new()).await?.value;
+        demand!(file.bytes.starts_with(b"%PDF-"), "its {} bytes are no PDF", file.bytes.len());
+        Checked::Ok(file.bytes.len())
+    };
+    let (one_page, ten_pages) = (size_with("").await?, size_with("break-before: page").await?);
+    demand!(ten_pages > one_page + 1000, "ten pages have {ten_pages} bytes, and one has {one_page}");
     Ok(())
 }
 

@@ -1,0 +1,115 @@
+//! What the BiDi adapter does in a way of its own, beyond what the conformance suite holds.
+
+use serde_json::json;
+use tabyard::ErrorCode::{NotActionable, Unsupported};
+use tabyard::flow::Replay;
+
+use crate::flows::{replayed, saved};
+use crate::support::{Agent, Page, assert_has, assert_lacks};
+
+async fn on(html: &str) -> Agent {
+    let agent = Agent::in_firefox().await;
+    agent.open(html).await;
+    agent
+}
+
+#[tokio::test]
+async fn a_flow_that_was_recorded_on_chromium_replays() {
+    let recorder = Agent::light().await;
+    recorder.site.serve("order", "<h1>Thank you</h1><script>document.write([...new URLSearchParams(location.search).values()].join(' '))</script>");
+    let form = "<form action=order><label>Town <input name=town></label><label>Post <select name=post><option>Slow<option>Fast</select></label>
+        <label><input type=checkbox name=gift> Wrap it</label><button>Send</button></form>";
+    recorder.open(form).await;
+    recorder.fill("Town", "Basel").await;
+    recorder.ok("select_option", json!({ "selector": recorder.find("Post").await, "value": "Fast" })).await;
+    recorder.click("Wrap it").await;
+    recorder.click("Send").await;
+    recorder.ok("assert", json!({ "text": "Basel Fast on" })).await;
+
+    let report = replayed(&Agent::in_firefox().await, Replay::new(&saved(&recorder, json!({})).await)).await;
+    assert!(report.has_passed(), "{report}");
+    assert_eq!(
+        recorder.site.requests().iter().filter(|asked| asked.ends_with("town=Basel&post=Fast&gift=on")).count(),
+        2
+    );
+}
+
+#[tokio::test]
+async fn listeners_and_closed_roots_are_found_and_no_script_gets_them() {
+    let agent = on("<p id=a>Added</p><p id=b>Assigned</p><p id=c>Removed</p>
+        <div><template shadowrootmode=closed><p><template shadowrootmode=closed><button>Declared</button></template></p></template></div>
+        <script>a.addEventListener('click', tell); b.onmousedown = tell; c.addEventListener('click', tell); c.removeEventListener('click', tell)</script>")
+    .await;
+    let outline = agent.outline(json!({})).await;
+    let has_ref = |name| outline.lines().any(|line| line.contains(name) && line.contains("[ref="));
+    assert_eq!(["Added", "Assigned", "Removed", "Declared"].map(has_ref), [true, true, false, true], "{outline}");
+    assert_eq!(agent.js("__tabyard('', 'takeUnseen') ?? 'nothing'").await, "nothing");
+}
+
+#[tokio::test]
+async fn another_sessions_turn_takes_no_focus_away() {
+    let (one, other) =
+        tokio::join!(on("<input aria-label=Town onblur='this.value = `left`'>"), on("<input aria-label=Town>"));
+    one.click("Town").await;
+    other.fill("Town", "Bern").await;
+    one.ok("press", json!({ "key": "a" })).await;
+    assert_eq!(one.js("document.querySelector('input').value").await, "a");
+}
+
+#[tokio::test]
+async fn a_scripted_drop_counts_only_if_the_page_takes_it() {
+    let zone = |name: &str, test: &str| {
+        format!(
+            "<p id={name} ondragover=event.preventDefault() ondrop=\"if ({test}) textContent = 'Has ' + event.dataTransfer.getData('text')\">{name}</p>"
+        )
+    };
+    let agent = on(&format!(
+        "<p draggable=true ondragstart=\"event.dataTransfer.setData('text', 'tea')\">Tea</p>{}{}",
+        zone("open", "true"),
+        zone("wary", "event.isTrusted")
+    ))
+    .await;
+    let onto = |zone| json!({ "selector": "[draggable]", "to": zone });
+    assert_has(&agent.ok("drag", onto("#open")).await, "Has tea");
+    assert_has(&agent.fails(NotActionable, "drag", onto("#wary")).await, "a script made the drop");
+}
+
+#[tokio::test]
+async fn scripts_may_await_and_declare_as_in_a_console() {
+    let agent = on("<title>Tea</title>").await;
+    for (script, value) in [
+        ("const n = 1; n", json!(1)),
+        ("const n = await Promise.resolve(2)\nn +\n1;", json!(3)),
+        ("await (async () => [document.title])()", json!(["Tea"])),
+        ("'await'", json!("await")),
+        ("() => ({ n: 4 })", json!({ "n": 4 })),
+        ("return 5", json!(5)),
+    ] {
+        assert_eq!(agent.js(script).await, value, "{script}");
+    }
+}
+
+#[tokio::test]
+async fn a_public_sites_service_worker_reaches_no_server_that_a_private_page_uses() {
+    let agent = on("Dev server").await;
+    let script = "oninstall = (event) => event.waitUntil(fetch('$HOME/secret', { mode: 'no-cors', referrerPolicy: 'no-referrer' }).catch(() => {}))";
+    agent.site.serve(
+        "worker.js",
+        Page::bytes(script.replace("$HOME", &agent.site.home)).header("content-type", "text/javascript"),
+    );
+    agent.site.serve("public", "<script>navigator.serviceWorker.register('worker.js'); navigator.serviceWorker.ready.then(() => tell('tried'))</script>");
+    agent.ok("navigate", json!({ "url": format!("{}/public", agent.site.public) })).await;
+    agent.site.told("tried").await;
+    assert_eq!(agent.site.hits("secret"), 0);
+    assert_has(&agent.open("Still open").await, "Still open");
+}
+
+#[tokio::test]
+async fn what_firefox_lacks_is_refused() {
+    let agent = Agent::in_firefox().await;
+    let refusal = agent
+        .fails(Unsupported, "navigate", json!({ "url": format!("file://{}", agent.path("a.html").display()) }))
+        .await;
+    assert_has(&refusal, "Serve the file over http");
+    assert_lacks(&refusal, "hostless");
+}
