@@ -29,11 +29,11 @@ export function announceIntents(tell) {
       if (isModified || isNewWindow(link.target)) unlessCancelled(event, () => say(isModified ? 'link' : 'popup', link.href));
     }, true);
   addEventListener('submit', (event) => {
-    const form = native(/** @type {HTMLFormElement} */ (event.target));
-    if (isNewWindow(form.target)) unlessCancelled(event, () => say('popup', form.action));
+    const form = /** @type {HTMLFormElement} */ (event.target);
+    if (isNewWindow(native(form).target)) unlessCancelled(event, () => say('popup', native(form).action));
   }, true);
   Reflect.get(window, 'navigation')?.addEventListener('navigate', (/** @type {any} */ { sourceElement, destination, formData }) => {
-    if (!formData && (sourceElement instanceof HTMLFormElement || sourceElement?.form)) say('form', destination.url);
+    if (!formData && (sourceElement instanceof HTMLFormElement || native(sourceElement)?.form)) say('form', destination.url);
   });
   addEventListener('DOMContentLoaded', () => {
     const refresh = native(document).querySelector('meta[http-equiv=refresh i]')?.getAttribute('content');

@@ -12,7 +12,7 @@ const MOST_LIKELY_HOSTS = 5000;
 /** @type {WeakMap<Element, ShadowRoot>} */
 const attachedRoots = new WeakMap();
 /** @type {WeakRef<ShadowRoot>[]} */
-let unreportedRoots = [];
+const unreportedRoots = [];
 let hasSearchedDocument = false;
 
 export function recordClosedRoots() {

@@ -38,6 +38,7 @@ const GATED: [(&str, Preference); 19] = [
     ("network.http.http3.enable", Off),
     ("network.webtransport.enabled", Off),
     ("media.peerconnection.ice.proxy_only", On),
+    // It would announce a made-up name by multicast.
     ("media.peerconnection.ice.obfuscate_host_addresses", Off),
 ];
 

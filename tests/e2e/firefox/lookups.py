@@ -25,7 +25,14 @@ const peer = new RTCPeerConnection({ iceServers: [{ urls: ['stun:127.0.0.3:3478'
 peer.createDataChannel('');
 peer.setLocalDescription();
 </script>"""
-PREFERENCES = {"media.peerconnection.ice.loopback": True, "network.manage-offline-status": False}
+# Without these, WebRTC ignores loopback by itself.
+PREFERENCES = {
+    "media.peerconnection.ice.loopback": True,
+    "media.peerconnection.ice.force_interface": "lo",
+    "media.peerconnection.ice.obfuscate_host_addresses": False,
+    "media.navigator.permission.disabled": True,
+    "network.manage-offline-status": False,
+}
 loads = []
 
 
@@ -64,7 +71,7 @@ threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", 8000), Site).serve_for
 profile = Path("profile").resolve()
 profile.mkdir()
 (profile / "tabyard.lock").touch()
-(profile / "prefs.js").write_text("".join(f'user_pref("{name}", {json.dumps(on)});\n' for name, on in PREFERENCES.items()))
+(profile / "prefs.js").write_text("".join(f'user_pref("{name}", {json.dumps(it)});\n' for name, it in PREFERENCES.items()))
 command = [word.replace("PROFILE", str(profile)) for word in sys.argv[1:]]
 subprocess.Popen([*command, "http://127.0.0.1:8000/"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 

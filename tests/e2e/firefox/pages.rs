@@ -28,10 +28,7 @@ async fn a_flow_that_was_recorded_on_chromium_replays() {
 
     let report = replayed(&Agent::in_firefox().await, Replay::new(&saved(&recorder, json!({})).await)).await;
     assert!(report.has_passed(), "{report}");
-    assert_eq!(
-        recorder.site.requests().iter().filter(|asked| asked.ends_with("town=Basel&post=Fast&gift=on")).count(),
-        2
-    );
+    assert_eq!(recorder.site.hits("order"), 2);
 }
 
 #[tokio::test]
