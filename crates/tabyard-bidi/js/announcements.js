@@ -12,7 +12,8 @@ export function announceIntents(tell) {
   const later = setTimeout.bind(window);
   const say = (/** @type {string} */ kind, /** @type {string | URL} */ address) =>
     tell(kind, URL.parse(address, native(document).baseURI)?.href.slice(0, LONGEST_ADDRESS));
-  const unlessCancelled = (/** @type {Event} */ event, /** @type {() => void} */ announce) => later(() => event.defaultPrevented || announce());
+  const unlessCancelled = (/** @type {Event} */ event, /** @type {() => void} */ announce) =>
+    later(() => event.defaultPrevented || announce());
 
   after(window, 'fetch', (_, [resource]) => /^(blob|data):/.test(resource.url ?? resource) || tell('request'));
   after(XMLHttpRequest.prototype, 'send', () => tell('request'));
@@ -21,20 +22,35 @@ export function announceIntents(tell) {
     if (!opened && isNewWindow(target || '_blank')) say('popup', address || 'about:blank');
   });
   for (const type of ['click', 'auxclick'])
-    addEventListener(type, (event) => {
-      const { button, ctrlKey, metaKey, shiftKey } = /** @type {MouseEvent} */ (event);
-      const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement || node instanceof HTMLAreaElement);
-      if (!link?.href || link.hasAttribute('download') || link.protocol === 'javascript:' || button > 1) return;
-      const isModified = ctrlKey || metaKey || shiftKey || button === 1;
-      if (isModified || isNewWindow(link.target)) unlessCancelled(event, () => say(isModified ? 'link' : 'popup', link.href));
-    }, true);
-  addEventListener('submit', (event) => {
-    const form = /** @type {HTMLFormElement} */ (event.target);
-    if (isNewWindow(native(form).target)) unlessCancelled(event, () => say('popup', native(form).action));
-  }, true);
-  Reflect.get(window, 'navigation')?.addEventListener('navigate', (/** @type {any} */ { sourceElement, destination, formData }) => {
-    if (!formData && (sourceElement instanceof HTMLFormElement || native(sourceElement)?.form)) say('form', destination.url);
-  });
+    addEventListener(
+      type,
+      (event) => {
+        const { button, ctrlKey, metaKey, shiftKey } = /** @type {MouseEvent} */ (event);
+        const link = event
+          .composedPath()
+          .find((node) => node instanceof HTMLAnchorElement || node instanceof HTMLAreaElement);
+        if (!link?.href || link.hasAttribute('download') || link.protocol === 'javascript:' || button > 1) return;
+        const isModified = ctrlKey || metaKey || shiftKey || button === 1;
+        if (isModified || isNewWindow(link.target))
+          unlessCancelled(event, () => say(isModified ? 'link' : 'popup', link.href));
+      },
+      true,
+    );
+  addEventListener(
+    'submit',
+    (event) => {
+      const form = /** @type {HTMLFormElement} */ (event.target);
+      if (isNewWindow(native(form).target)) unlessCancelled(event, () => say('popup', native(form).action));
+    },
+    true,
+  );
+  native(Reflect.get(window, 'navigation'))?.addEventListener(
+    'navigate',
+    (/** @type {any} */ { sourceElement, destination, formData }) => {
+      if (!formData && (sourceElement instanceof HTMLFormElement || native(sourceElement)?.matches('button, input')))
+        say('form', destination.url);
+    },
+  );
   addEventListener('DOMContentLoaded', () => {
     const refresh = native(document).querySelector('meta[http-equiv=refresh i]')?.getAttribute('content');
     if (refresh && parseInt(refresh) === 0) addEventListener('load', () => tell('refresh'));

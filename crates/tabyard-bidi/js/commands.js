@@ -39,11 +39,25 @@ export async function scalePicture(base64, scale, type) {
   return /** @type {any} */ (new Uint8Array(await scaled.arrayBuffer())).toBase64();
 }
 
-/** Clears all that this origin has stored. A database that a tab has open goes once that tab lets go of it. */
+/** Clears all that this origin has stored. */
 export async function clearStorage() {
   localStorage.clear();
-  for (const { name } of await indexedDB.databases()) {
-    const deletion = indexedDB.deleteDatabase(name ?? '');
+  for (const { name = '' } of await indexedDB.databases()) {
+    // A database that a tab has open cannot be deleted, but it can be emptied.
+    const opening = indexedDB.open(name);
+    await new Promise(
+      (resolve, reject) => ([opening.onsuccess, opening.onerror] = [resolve, () => reject(opening.error)]),
+    );
+    const stores = [...opening.result.objectStoreNames];
+    if (stores.length) {
+      const emptying = opening.result.transaction(stores, 'readwrite');
+      for (const store of stores) emptying.objectStore(store).clear();
+      await new Promise(
+        (resolve, reject) => ([emptying.oncomplete, emptying.onabort] = [resolve, () => reject(emptying.error)]),
+      );
+    }
+    opening.result.close();
+    const deletion = indexedDB.deleteDatabase(name);
     await new Promise((resolve) => (deletion.onsuccess = deletion.onerror = deletion.onblocked = resolve));
   }
   if (!isSecureContext) return;

@@ -19,7 +19,7 @@ const STEPS = {
 
 /**
  * @param {(message: string) => void} channel
- * @param {string} key Without it, no script gets a closed shadow root from here.
+ * @param {string} key Keeps a script of the page's from taking what the adapter has yet to hear.
  */
 export function installHooks(channel, key) {
   // A popup's first page takes over the window of its empty document.
@@ -30,7 +30,7 @@ export function installHooks(channel, key) {
   announceIntents(tell);
   recordClosedRoots();
   recordListeners();
-  /** @type {(given: unknown, step: string, ...args: unknown[]) => unknown} */
-  const value = (given, step, ...args) => (given === key ? STEPS[step](...args) : undefined);
+  /** @type {(given: unknown, step: string, args: unknown[]) => unknown} */
+  const value = (given, step, args) => (given === key ? STEPS[step](...args) : undefined);
   Object.defineProperty(window, '__tabyard', { value });
 }

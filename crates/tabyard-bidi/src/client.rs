@@ -83,7 +83,7 @@ impl Client {
             drop(forget);
             let result = reply.map_err(|(code, text)| rejected(method, code, text))?;
             serde_json::from_str(result.get())
-                .map_err(|_| rejected(method, String::new(), "its answer has an unexpected form".to_owned()))
+                .map_err(|_| rejected(method, "its answer has an unexpected form".to_owned(), String::new()))
         }
     }
 

@@ -12,13 +12,12 @@ use serde_json::{Value, json};
 use tabyard_core::Error;
 use tabyard_core::action::MAX_FILE_BYTES;
 use tabyard_core::internal::lock;
-use tabyard_engine::{Attempt, Download, DownloadStage, TabEvent};
+use tabyard_engine::{Attempt, Download, DownloadStage, SessionContext, TabEvent};
 use tabyard_page::Call;
 use tokio::time::sleep;
 
 use crate::connection::Link;
 use crate::realm::Realm;
-use crate::session::Shared;
 use crate::tab::{BidiTab, PART_BYTES};
 
 const SIZE_CHECK_PAUSE: Duration = Duration::from_millis(250);
@@ -35,7 +34,8 @@ struct Entry {
     /// No event has an id for the download itself.
     source: Source,
     name: String,
-    tab: Arc<BidiTab>,
+    session: Arc<SessionContext>,
+    tab: Weak<BidiTab>,
 }
 
 #[derive(PartialEq, Deserialize)]
@@ -65,6 +65,7 @@ impl Link {
         self: &Arc<Self>,
         tab: Arc<BidiTab>,
         Begun { source, suggested_filename: name }: Begun,
+        declared_size: Option<u64>,
     ) {
         let id = self.arriving.count.fetch_add(1, Ordering::Relaxed).to_string();
         let media_type = lock(&tab.shared.media_types).of(&source.url);
@@ -74,25 +75,30 @@ impl Link {
             media_type,
             ..Download::default()
         }));
+        if declared_size > Some(MAX_FILE_BYTES) {
+            tab.shared.memory().downloads.update(&id, |download| download.stage = DownloadStage::TooLarge);
+        }
         let mut downloads = lock(&self.arriving.downloads);
         if downloads.is_empty() && self.traits.remote_folder.is_none() {
             tokio::spawn(keep_sizes_bounded(Arc::downgrade(self)));
         }
-        downloads.push(Entry { id, source, name, tab });
+        downloads.push(Entry { id, source, name, session: tab.shared.engine.clone(), tab: Arc::downgrade(&tab) });
     }
 
-    pub(crate) fn on_download_ended(&self, Ended { source, filepath }: Ended) -> Option<()> {
-        let Entry { id, tab, .. } = {
+    pub(crate) fn on_download_ended(self: Arc<Self>, Ended { source, filepath }: Ended) -> Option<()> {
+        let Entry { id, session, tab, .. } = {
             let mut downloads = lock(&self.arriving.downloads);
             let at = downloads.iter().position(|entry| entry.source == source)?;
             downloads.remove(at)
         };
         match filepath {
-            None => tab.shared.conclude(&id, None),
-            Some(path) if self.traits.remote_folder.is_none() => tab.shared.conclude(&id, self.set_aside(&path, &id)),
+            None => self.conclude(&session, &id, None),
+            Some(path) if self.traits.remote_folder.is_none() => {
+                self.conclude(&session, &id, self.set_aside(&path, &id))
+            }
             Some(path) => drop(tokio::spawn(async move {
-                let size = tab.top_realm().size_of(&path).await.ok();
-                tab.shared.conclude(&id, size.map(|size| (path, size)));
+                let size = async { tab.upgrade()?.top_realm().size_of(&path).await.ok() }.await;
+                self.conclude(&session, &id, size.map(|size| (path, size)));
             })),
         }
         Some(())
@@ -122,25 +128,26 @@ async fn keep_sizes_bounded(link: Weak<Link>) -> Option<()> {
         downloads.first()?;
         let files = fs::read_dir(&link.download_folder).ok()?.flatten();
         for file in files.filter(|file| file.metadata().is_ok_and(|it| it.is_file() && it.len() > MAX_FILE_BYTES)) {
-            // A partial file's name begins as its download's does. Where none fits, any of them may be the one.
             let name = file.file_name().to_string_lossy().into_owned();
-            let fits = |entry: &Entry| entry.name.split('.').next() == name.split('.').next();
-            for entry in downloads.iter().filter(|entry| fits(entry) || !downloads.iter().any(fits)) {
-                entry
-                    .tab
-                    .shared
-                    .memory()
-                    .downloads
-                    .update(&entry.id, |download| download.stage = DownloadStage::TooLarge);
+            for entry in downloads.iter().filter(|entry| is_partial_file_of(&name, &entry.name)) {
+                entry.session.memory.downloads.update(&entry.id, |download| download.stage = DownloadStage::TooLarge);
+                let _ = File::options().write(true).truncate(true).open(file.path());
             }
-            let _ = File::options().write(true).truncate(true).open(file.path());
         }
     }
 }
 
-impl Shared {
-    fn conclude(&self, id: &str, file: Option<(String, u64)>) {
-        let excess = self.memory().downloads.update(id, |download| {
+/// Firefox writes `a.tar.gz` to such a file as `a.Xy12ab34.tar.gz.part`.
+fn is_partial_file_of(file: &str, download: &str) -> bool {
+    let mut parts = Vec::from_iter(file.split('.'));
+    parts.pop_if(|last| *last == "part").is_some()
+        && parts.len() > 1
+        && [&parts[..1], &parts[2..]].concat().join(".") == download
+}
+
+impl Link {
+    fn conclude(&self, session: &SessionContext, id: &str, file: Option<(String, u64)>) {
+        let excess = session.memory.downloads.update(id, |download| {
             download.stage = match file {
                 None => DownloadStage::Failed,
                 Some((_, size)) if size > MAX_FILE_BYTES => DownloadStage::TooLarge,
@@ -156,8 +163,8 @@ impl Shared {
 
     /// A file on another machine goes with its browser.
     pub(crate) fn discard(&self, id: &str) {
-        if self.link.traits.remote_folder.is_none() {
-            let _ = fs::remove_file(self.link.kept_path(id));
+        if self.traits.remote_folder.is_none() {
+            let _ = fs::remove_file(self.kept_path(id));
         }
     }
 }

@@ -54,6 +54,10 @@ pub const PREFERENCES: &[(&str, Preference)] = &[
     ("ui.useOverlayScrollbars", Number(1)),
     ("general.smoothScroll", Off),
     ("mousewheel.allow_scrolling_more_than_one_page", On),
+    // A fine pointer that can hover, which a headless Firefox would deny having.
+    ("ui.primaryPointerCapabilities", Number(6)),
+    ("ui.allPointerCapabilities", Number(6)),
+    ("dom.event.contextmenu.shift_suppresses_event", Off),
     ("middlemouse.paste", Off),
     ("general.autoScroll", Off),
     ("dom.disable_open_during_load", Off),

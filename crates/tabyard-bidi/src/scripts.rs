@@ -6,7 +6,7 @@ use serde::Serialize;
 use tabyard_page::bundle;
 
 /// Calls a [`Hook`] with the key and its arguments. A document that began without the hooks gives `undefined`.
-pub(crate) const CALL_HOOK: &str = "(...args) => window.__tabyard?.(...args)";
+pub(crate) const CALL_HOOK: &str = "(key, step, ...args) => window.__tabyard?.(key, step, args)";
 
 /// A step of `hooks.js`.
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -21,7 +21,7 @@ pub(crate) enum Hook {
     EndDrag,
 }
 
-/// A function for each document's own world, which takes a channel.
+/// A function for each document's own world, which takes a channel. The modules get `native` with `hearsKeys`.
 pub(crate) fn hooks(key: &str) -> String {
     let modules = bundle(&[
         include_str!("../js/wrapping.js"),

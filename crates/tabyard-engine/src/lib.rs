@@ -51,7 +51,7 @@ pub use roster::Roster;
 pub use scripts::runnable_form;
 pub use session::{
     ConnectionPool, Profile, SessionContext, SessionMemory, SessionProtocol, SessionRun, SessionState, SiteData,
-    StoredCookie, VisitedSites, permissions_of,
+    StoredCookie, VisitedSites, has_expired, permissions_of,
 };
 pub use sleep::{SavedTab, SavedTabs, TabRestored, words_of_waking};
 pub use tab::{

@@ -237,6 +237,8 @@ pub struct Abilities {
     pub is_polled: bool,
     /// Whether it can [stream](Protocol::start_stream) its frames.
     pub streams: bool,
+    /// Whether what it prints shows the effect of animations.
+    pub prints_animations: bool,
     /// Whether its requests come as events.
     pub reports_requests: bool,
     /// Whether it answers HTTP challenges from the session's logins, rather than from a URL.

@@ -27,6 +27,8 @@ struct Approved<'a> {
     addresses: Vec<IpAddr>,
     /// Whether it is to a private address, and a public page may be what wants it.
     needs_sender_check: bool,
+    /// Whether it is to a private address, and its later requests could be ones that nobody has held.
+    is_for_one_request: bool,
     /// `None` if not even a bare connection may be made before the sender is known.
     outbound: Option<Outbound<'a>>,
 }
@@ -51,8 +53,13 @@ pub(crate) async fn serve(mut client: TcpStream, gate: &GateState) -> io::Result
     let Ok(approved) = approved else { return socks::reply(&mut client, SocksReply::Failed).await };
     socks::reply(&mut client, SocksReply::Connected).await?;
     let stream = match approved {
-        Approved { needs_sender_check: false, outbound: Some(Outbound { stream, upstream: None }), .. } => stream,
-        _ => match pass_on(&FirstMessage::read(&mut client).await?, gate, &server, approved).await {
+        Approved {
+            needs_sender_check: false,
+            is_for_one_request: false,
+            outbound: Some(Outbound { stream, upstream: None }),
+            ..
+        } => stream,
+        _ => match pass_on(FirstMessage::read(&mut client).await?, gate, &server, approved).await {
             Ok(stream) => stream,
             Err(failure) => {
                 gate.note(&server, Some(failure));
@@ -76,17 +83,26 @@ async fn approve<'a>(gate: &'a GateState, server: &HostPort) -> Result<Approved<
     }
     let may_dial = !needs_sender_check || gate.private_requests.has_server(server);
     let outbound = if may_dial { Some(connect(gate, server, &addresses).await?) } else { None };
-    Ok(Approved { addresses, needs_sender_check, outbound })
+    Ok(Approved {
+        addresses,
+        needs_sender_check,
+        is_for_one_request: is_private && gate.private_requests.has_unheld(),
+        outbound,
+    })
 }
 
 async fn pass_on(
-    first_message: &FirstMessage,
+    mut first_message: FirstMessage,
     gate: &GateState,
     server: &HostPort,
     approved: Approved<'_>,
 ) -> Result<TcpStream, Failure> {
-    if approved.needs_sender_check {
-        gate.judge_sender(server, first_message).await.map_err(Failure::Refused)?;
+    // A public page may have come since the connection was made.
+    if approved.needs_sender_check || (approved.is_for_one_request && gate.private_requests.are_checked()) {
+        gate.judge_sender(server, &first_message).await.map_err(Failure::Refused)?;
+    }
+    if approved.is_for_one_request {
+        first_message.ask_to_close();
     }
     let Outbound { mut stream, upstream } = match approved.outbound {
         Some(outbound) => outbound,
@@ -95,7 +111,7 @@ async fn pass_on(
     let (host, port) = server;
     match upstream {
         Some(upstream) => {
-            let engaged = upstream.engage(first_message, &mut stream, &format!("{host}:{port}")).await;
+            let engaged = upstream.engage(&first_message, &mut stream, &format!("{host}:{port}")).await;
             engaged.map_err(|refusal| Failure::Refused(refusal.quoting(host)))?;
         }
         None => {

@@ -41,6 +41,13 @@ impl FirstMessage {
         }
     }
 
+    /// Has a plain HTTP server close the connection after its answer.
+    pub(crate) fn ask_to_close(&mut self) {
+        if let Self::Http(head) = self {
+            *head = head.replacen("\r\nConnection: keep-alive\r\n", "\r\nConnection: close\r\n", 1);
+        }
+    }
+
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         let Self::Http(head) = self else { return None };
         let mut headers = head.lines().skip(1).filter_map(|line| line.split_once(':'));

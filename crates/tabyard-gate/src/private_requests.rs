@@ -1,7 +1,8 @@
 //! Which connections to private addresses are known to be for private pages.
 //!
-//! A connection does not say which page wants it. The driver holds each HTTP request and announces those of
+//! A connection does not say which page wants it. The adapter holds each HTTP request and announces those of
 //! private pages. It cannot hold a WebSocket, which must name a private origin or have been announced.
+//! Where it cannot hold workers' requests either, the same goes for every connection.
 
 use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
@@ -11,7 +12,7 @@ use tokio::time::{Instant, timeout};
 use url::{Host, Url};
 
 const MOST_SERVERS: usize = 10_000;
-const MOST_SOCKETS: usize = 256;
+const MOST_UNSPENT: usize = 256;
 /// A WebSocket's announcement and its connection take different ways here, so either may come first.
 const ANNOUNCEMENT_PATIENCE: Duration = Duration::from_secs(1);
 const ANNOUNCEMENT_LIFETIME: Duration = Duration::from_secs(5);
@@ -28,7 +29,7 @@ struct Announced {
     has_unheld: bool,
     servers: HashSet<HostPort>,
     /// Those of WebSockets, or of all requests where some go unheld. Each is good for one connection. Oldest first.
-    sockets: VecDeque<(HostPort, Instant)>,
+    unspent: VecDeque<(HostPort, Instant)>,
 }
 
 impl PrivateRequests {
@@ -58,9 +59,9 @@ impl PrivateRequests {
                 return;
             }
         }
-        self.0.send_modify(|Announced { sockets, .. }| {
-            sockets.drain(..sockets.len().saturating_sub(MOST_SOCKETS));
-            sockets.push_back((server, Instant::now()));
+        self.0.send_modify(|Announced { unspent, .. }| {
+            unspent.drain(..unspent.len().saturating_sub(MOST_UNSPENT));
+            unspent.push_back((server, Instant::now()));
         });
     }
 
@@ -73,10 +74,10 @@ impl PrivateRequests {
     }
 
     /// Uses up one announcement, if there is one or one comes soon.
-    pub(crate) async fn spend_socket(&self, server: &HostPort) -> bool {
-        let spend = |Announced { sockets, .. }: &mut Announced| {
-            sockets.retain(|(_, since)| since.elapsed() < ANNOUNCEMENT_LIFETIME);
-            sockets.iter().position(|(announced, _)| announced == server).and_then(|at| sockets.remove(at)).is_some()
+    pub(crate) async fn spend_announcement(&self, server: &HostPort) -> bool {
+        let spend = |Announced { unspent, .. }: &mut Announced| {
+            unspent.retain(|(_, since)| since.elapsed() < ANNOUNCEMENT_LIFETIME);
+            unspent.iter().position(|(announced, _)| announced == server).and_then(|at| unspent.remove(at)).is_some()
         };
         let mut changes = self.0.subscribe();
         let spent = async { while !self.0.send_if_modified(spend) && changes.changed().await.is_ok() {} };

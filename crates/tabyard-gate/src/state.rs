@@ -81,11 +81,11 @@ impl GateState {
                     matches!(first_message.header("sec-fetch-dest"), Some("document" | "iframe" | "frame"))
                         || first_message.header("upgrade-insecure-requests").is_some();
                 let is_another_sites = sender.is_some() || first_message.header("sec-fetch-site") == Some("cross-site");
-                (is_for_a_document || !is_another_sites) && self.private_requests.spend_socket(server).await
+                (is_for_a_document || !is_another_sites) && self.private_requests.spend_announcement(server).await
             }
             _ if first_message.is_for_requests() && self.private_requests.has_server(server) => true,
             Some(_) => false,
-            None => !first_message.is_for_requests() && self.private_requests.spend_socket(server).await,
+            None => !first_message.is_for_requests() && self.private_requests.spend_announcement(server).await,
         };
         self.poll_members(|policy| {
             let is_private = is_announced || sender.is_some_and(|sender| policy.is_private_page(sender));

@@ -16,7 +16,10 @@ pub(crate) struct Session {
 
 impl Session {
     pub(crate) async fn open(process: BoundProcess, connection: Connection, spec: SessionSpec) -> Result<Self> {
-        Ok(Self { driver: SoleSession::open(connection, spec).await?, process: Mutex::new(Some(process)) })
+        Ok(Self {
+            driver: SoleSession::open(connection, spec).await.inspect_err(|_| process.terminate())?,
+            process: Mutex::new(Some(process)),
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 // Finding a point at which the pointer reaches an element.
 
-import { elementAt, encloses, isAShape, isShown, nearest, parentOf } from './dom.js';
+import { elementAt, encloses, isAShape, isShown, nearest, parentOf, IS_FIREFOX } from './dom.js';
 import { boundsOf, boxesInView, bringIntoView, centreOf, frameTransform } from './geometry.js';
 import { isBehind, openModal } from './modal.js';
 import { controlOf, describe, labelsOf } from './names.js';
@@ -120,7 +120,11 @@ export function freePoint(element) {
  * @returns {Point[]}
  */
 function spotsIn(box, surface) {
-  const spots = SPOTS.flatMap((y) => SPOTS.map((x) => ({ x: box.x + x * box.width, y: box.y + y * box.height })));
+  // Firefox sends an event to a whole pixel, which may be another element's than the point's.
+  const place = IS_FIREFOX ? Math.floor : Number;
+  const spots = SPOTS.flatMap((y) =>
+    SPOTS.map((x) => ({ x: place(box.x + x * box.width), y: place(box.y + y * box.height) })),
+  );
   if (isAShape(surface)) return [...spots, ...SPOTS.map((share) => pointAlong(surface, share))];
   // The middle of an audio player is its timeline.
   return surface instanceof HTMLAudioElement ? [{ x: box.x + PLAY_BUTTON_X, y: spots[0].y }, ...spots] : spots;

@@ -1,8 +1,9 @@
 // The tree as it is drawn: through shadow roots and slots.
 
-import { boxesOfArea, imageOf } from './image-map.js';
+import { boxesOfArea, imageOf, partOfImageAt } from './image-map.js';
 import { attributeNamesOf, native } from './natives.js';
 
+export const IS_FIREFOX = 'mozInnerScreenX' in window;
 /** Deeper nodes are not read, so that recursion stays within the stack. */
 export const MAX_DEPTH = 1000;
 export const UNRENDERED = new Set(['script', 'style', 'template', 'noscript', 'head', 'link', 'meta']);
@@ -179,7 +180,8 @@ export function focusedElement() {
  * @param {number} y
  */
 export function elementAt(x, y) {
-  return descend(native(document).elementFromPoint(x, y), (root) => root.elementFromPoint?.(x, y));
+  const hit = descend(native(document).elementFromPoint(x, y), (root) => root.elementFromPoint?.(x, y));
+  return hit instanceof HTMLImageElement && hit.useMap && IS_FIREFOX ? partOfImageAt(hit, x, y) : hit;
 }
 
 /**

@@ -1,7 +1,7 @@
 // Readying a field for text, and checking what it holds afterwards.
 
 import { commitText } from './commit.js';
-import { collapse, encloses, focusedElement, isFrame, nearest, shadowOf, shorten } from './dom.js';
+import { collapse, encloses, focusedElement, isFrame, nearest, shadowOf, shorten, IS_FIREFOX } from './dom.js';
 import { isCodeEditor, isHiddenInput, offerClipboard } from './editors.js';
 import { bare, expectCallersText, expectKeys, isProtected, keysAreCallers, TEXT_FIELDS } from './entered.js';
 import { controlOf, describe, isSensitiveField, rawValueOf, shownValueOf } from './names.js';
@@ -99,6 +99,8 @@ export function beginTyping(element, { text, clear, isFill }) {
   if (!clear) getSelection()?.modify('move', 'forward', 'documentboundary');
   else if (isInput) field.select();
   else getSelection()?.selectAllChildren(field);
+  // In Firefox, the document's selection does not reach into a field.
+  if (!clear && IS_FIREFOX) putCaretLast();
   return isInput ? 'input' : 'editor';
 }
 

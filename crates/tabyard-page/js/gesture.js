@@ -3,7 +3,7 @@
 import { checkedState } from './checked.js';
 import { mayPress, mayRelease } from './actions.js';
 import { freePoint, reaches } from './aim.js';
-import { descend, elementAt, nearest } from './dom.js';
+import { descend, elementAt, IS_FIREFOX, nearest } from './dom.js';
 import { controlOf } from './names.js';
 import { isMatch, native } from './natives.js';
 import { notePasswordsAround } from './sensitive.js';
@@ -61,8 +61,8 @@ export function watchGesture(target) {
 
 /** @param {Event} event */
 function observe(event) {
-  // Where the browser cannot finish a drag, a script makes the drop.
-  const counts = event.isTrusted || event.type === 'drop';
+  // Firefox cannot finish a drag, so there a script makes the drop.
+  const counts = event.isTrusted || (IS_FIREFOX && event.type === 'drop');
   if (!gesture || !counts || !(event instanceof MouseEvent) || performance.now() > gesture.expiry) return;
   const { target, stage } = gesture;
   const lands = () => {

@@ -70,7 +70,7 @@ import { replaceStorage, restoreArea, restorePart, saveArea, saveStorage } from 
 import { changed, comeToRest, hasSetTimers, nextTask, painted } from './timing.js';
 import { countClosedRoots, noteClosedRoots, noteListeners, possibleHosts } from './unseen.js';
 import { takeStoppedSubmit } from './validation.js';
-import { cover, coverSecrets, spareSecretsIn, unmask, mask, maskSecrets } from './mask.js';
+import { cover, coverSecrets, hideMasked, spareSecretsIn, unmask, mask, maskSecrets } from './mask.js';
 
 /**
  * Methods on the document, or on an element if one is named.
@@ -175,6 +175,7 @@ const DOCUMENT_METHODS = {
   eraseMarks,
   maskSecrets: (_, key) => maskSecrets(key),
   unmask: (_, key) => unmask(key),
+  hideMasked,
   coverSecrets,
   sceneNow,
   changeAt: (_, press) => changeAt(press),

@@ -21,6 +21,8 @@ const EMBEDDED_MEDIA = /pdf|^(image|video|audio)\/|\.(svg|png|jpe?g|gif|webp|mp[
 
 /** Each screenshot's own, since two may overlap. @type {Map<number, Animation[]>} */
 const masks = new Map();
+/** @type {Map<HTMLElement, string>} */
+const stylesBeforeHiding = new Map();
 
 /** A cover is renewed for each picture, so that it does not flicker, and ends by itself after the last. */
 const COVER_MS = 4000;
@@ -80,10 +82,23 @@ export async function mask(elements, key) {
   await painted();
 }
 
+/** Hides what is masked by its `style`, until the masks are lifted. Firefox prints another site's frame without its animations. */
+export function hideMasked() {
+  for (const { effect } of [...masks.values()].flat()) {
+    const element = /** @type {HTMLElement} */ (/** @type {KeyframeEffect} */ (effect).target);
+    if (!stylesBeforeHiding.has(element)) stylesBeforeHiding.set(element, native(element).style.cssText);
+    native(element).style.setProperty('transition', 'none', 'important');
+    native(element).style.setProperty('visibility', 'hidden', 'important');
+  }
+}
+
 /** @param {number} key */
 export function unmask(key) {
   masks.get(key)?.forEach((animation) => animation.cancel());
   masks.delete(key);
+  if (masks.size) return;
+  for (const [element, cssText] of stylesBeforeHiding) Object.assign(native(element).style, { cssText });
+  stylesBeforeHiding.clear();
 }
 
 /** Covers every sensitive field, since an empty one may be filled in at any moment. */

@@ -4,8 +4,7 @@
  * A script's value as plain data: awaited, free of cycles and of bounded depth.
  * @param {unknown} pending
  */
-export async function plainValue(pending) {
-  const DEEPEST = 50;
+export async function plainValue(pending, deepest = 50) {
   let budget = 1_000_000;
 
   /** @type {(value: any, ancestors: { value: unknown, next: any } | null, depth: number) => unknown} */
@@ -17,7 +16,7 @@ export async function plainValue(pending) {
     if (typeof value === 'function') return `[function ${value.name}]`;
     if (typeof value !== 'object') return value.toString();
     for (let each = ancestors; each; each = each.next) if (each.value === value) return '[circular]';
-    if (depth > DEEPEST) return '[too deep]';
+    if (depth > deepest) return '[too deep]';
     if (value.window === value) return '[window]';
     // A form's fields hide its members by name.
     const member = (/** @type {string} */ name) => Reflect.get(Object.getPrototypeOf(value), name, value);

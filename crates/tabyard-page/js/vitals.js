@@ -99,6 +99,7 @@ export function vitals() {
     firstByte: buffered('navigation')[0]?.responseStart,
     firstPaint: performance.getEntriesByName('first-contentful-paint', 'paint')[0]?.startTime,
     lcp: largestPaint(),
+    lacksShiftsAndTasks: !PerformanceObserver.supportedEntryTypes.includes('layout-shift'),
     cls: largestBurstOfShifts(),
     inp: slowestInput(interactions),
     interactions,

@@ -100,6 +100,8 @@ about() -> About = "about"(None, null);
 viewport() -> Viewport = "viewport"(None, null);
 /// The element that has the focus.
 focused() -> Option<Focused> = "focused"(None, null);
+/// Hides what is masked in a way that a copy of the page keeps.
+hide_masked() -> () = "hideMasked"(None, null);
 /// The frame element that is uppermost at this point.
 frame_at(point: Point) -> Option<ElementId> = "frameAt"(None, point);
 /// The outline of the document, or of one element.

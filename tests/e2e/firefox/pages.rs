@@ -5,7 +5,7 @@ use tabyard::ErrorCode::{NotActionable, Unsupported};
 use tabyard::flow::Replay;
 
 use crate::flows::{replayed, saved};
-use crate::support::{Agent, Page, assert_has, assert_lacks};
+use crate::support::{Agent, Page, assert_has, assert_lacks, eventually, value_of};
 
 async fn on(html: &str) -> Agent {
     let agent = Agent::in_firefox().await;
@@ -40,7 +40,7 @@ async fn listeners_and_closed_roots_are_found_and_no_script_gets_them() {
     let outline = agent.outline(json!({})).await;
     let has_ref = |name| outline.lines().any(|line| line.contains(name) && line.contains("[ref="));
     assert_eq!(["Added", "Assigned", "Removed", "Declared"].map(has_ref), [true, true, false, true], "{outline}");
-    assert_eq!(agent.js("__tabyard('', 'takeUnseen') ?? 'nothing'").await, "nothing");
+    assert_eq!(agent.js("__tabyard('', 'takeUnseen', []) ?? 'nothing'").await, "nothing");
 }
 
 #[tokio::test]
@@ -78,6 +78,10 @@ async fn scripts_may_await_and_declare_as_in_a_console() {
         ("const n = 1; n", json!(1)),
         ("const n = await Promise.resolve(2)\nn +\n1;", json!(3)),
         ("await (async () => [document.title])()", json!(["Tea"])),
+        ("await 1;\nif (false)\n document.title = 'Ran'", json!(null)),
+        ("const sum = await 1\n + 2\nsum", json!(3)),
+        ("async function one() { const n = await 1; return n }; var kept = 6", json!(null)),
+        ("[kept, document.title]", json!([6, "Tea"])),
         ("'await'", json!("await")),
         ("() => ({ n: 4 })", json!({ "n": 4 })),
         ("return 5", json!(5)),
@@ -99,6 +103,48 @@ async fn a_public_sites_service_worker_reaches_no_server_that_a_private_page_use
     agent.site.told("tried").await;
     assert_eq!(agent.site.hits("secret"), 0);
     assert_has(&agent.open("Still open").await, "Still open");
+}
+
+#[tokio::test]
+async fn a_public_frame_in_a_private_page_reaches_it_neither_from_a_data_url_nor_on_its_connections() {
+    let agent = Agent::in_firefox().await;
+    let worker = "onconnect = ({ ports }) => Promise.allSettled([1, 2, 3].map((n) => fetch(`$HOME/secret?${n}`, { mode: 'no-cors' }))).then(() => ports[0].postMessage(0))";
+    agent.site.serve(
+        "worker.js",
+        Page::bytes(worker.replace("$HOME", &agent.site.home)).header("content-type", "text/javascript"),
+    );
+    let leave = "data:text/html,<meta name=referrer content=no-referrer><body onload=location=`$HOME/secret`>";
+    agent.site.serve(
+        "framed",
+        &*format!("<script>new SharedWorker('worker.js').port.onmessage = () => (location = '{leave}')</script>"),
+    );
+    agent.open("<iframe src=$PUBLIC/framed></iframe>").await;
+    let has_tried = async || agent.ok("requests", json!({})).await.contains("/secret");
+    eventually("the frame to try", has_tried).await;
+    assert_has(&agent.ok("requests", json!({})).await, "no private page");
+    assert_eq!(agent.site.hits("secret"), 0);
+}
+
+#[tokio::test]
+async fn a_print_has_no_secret() {
+    let agent = Agent::in_firefox().await;
+    agent.site.serve("card", "<input autocomplete=cc-number value=5555555555554444>");
+    agent.open("Invoice <input autocomplete=cc-number value=4242424242424242><iframe src=$OTHER/card></iframe>").await;
+    let uri = value_of(&agent.ok("pdf", json!({})).await, "artifact_uri");
+    let text = agent.ok("read_artifact", json!({ "uri": uri })).await;
+    assert_has(&text, "Invoice");
+    ["42424", "55555"].into_iter().for_each(|secret| assert_lacks(&text, secret));
+}
+
+#[tokio::test]
+async fn clearing_empties_a_database_that_is_open() {
+    let agent = Agent::in_firefox().await;
+    agent.open("<script>const request = (it) => new Promise((done) => (it.onsuccess = () => done(it.result)));
+        const database = request(Object.assign(indexedDB.open('app'), { onupgradeneeded: ({ target }) => target.result.createObjectStore('rows').put(1, 'token') }));
+        const count = async () => request((await database).transaction('rows').objectStore('rows').count())</script>").await;
+    assert_eq!(agent.js("count()").await, 1);
+    agent.ok("clear_state", json!({ "clearStorage": true })).await;
+    assert_eq!(agent.js("count()").await, 0);
 }
 
 #[tokio::test]

@@ -93,7 +93,7 @@ impl Session {
 
     /// Sends the commands at once. The future ends when they have taken effect.
     pub(crate) fn close(&self) -> impl Future<Output = ()> + use<> {
-        self.shared.memory().downloads.abandon().iter().for_each(|download| self.shared.discard(&download.id));
+        self.shared.memory().downloads.abandon().iter().for_each(|download| self.shared.link.discard(&download.id));
         lock(&self.tabs).has_ended = true;
         let tabs = self.own_tabs();
         let commands = match self.shared.link.traits.shares_profile {

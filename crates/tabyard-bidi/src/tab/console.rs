@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tabyard_core::event::{EventKind, Level};
 use tabyard_core::policy::displayed_url;
 use tabyard_core::{Error, ErrorCode, Result};
@@ -22,8 +23,8 @@ pub(super) struct Entry {
     text: Option<String>,
     /// Absent for an uncaught error.
     method: Option<String>,
-    #[serde(default)]
-    args: Vec<Remote>,
+    /// They may be nested too deeply to be read.
+    args: Option<Box<RawValue>>,
     #[serde(default)]
     stack_trace: StackTrace,
 }
@@ -32,6 +33,7 @@ impl BidiTab {
     pub(super) fn on_log_entry(&self, Entry { level, text, method, args, stack_trace }: Entry) {
         let text = text.unwrap_or_default();
         let Some(method) = method else { return self.state.log(EventKind::PageError, stack_trace.after(text)) };
+        let args: Vec<Remote> = args.and_then(|args| serde_json::from_str(args.get()).ok()).unwrap_or_default();
         // Firefox's own text says no more of an object than how many fields it has.
         let is_data = |argument: &Remote| matches!(argument.kind.as_str(), "object" | "array");
         let word = |argument: Remote| match argument.into_json() {

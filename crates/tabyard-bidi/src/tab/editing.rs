@@ -14,11 +14,10 @@ const MOST_KEYS: usize = 300;
 
 impl BidiTab {
     pub(super) async fn edit(&self, realm: &Realm, edit: &str) -> Attempt<()> {
-        self.take_focus().await;
         let field = realm.call(Call::focused(), &[]).await?.ok_or(Reason::Unfocused)?;
         let arguments =
             vec![realm.node(Call::element(field.id)).await?, text(edit), data(&is_safe_as_keys(edit).into())];
-        if realm.command("insertText", arguments).await?.value == true {
+        if self.with_focus(realm.command("insertText", arguments)).await?.value == true {
             return Ok(());
         }
         let strokes = edit.chars().map(Key::for_char).flat_map(|key| {

@@ -22,6 +22,8 @@ struct InnerFrame {
     parent: String,
     /// `None` while it has no address of its own, and so takes another document's origin.
     origin: Option<String>,
+    /// The latest that it has had. A page can send its frame to a `data:` address, and go on there.
+    latest_origin: Option<String>,
 }
 
 impl BidiTab {
@@ -95,13 +97,18 @@ impl BidiTab {
     }
 
     pub(crate) fn on_frame_created(&self, context: &str, parent: &str) {
-        lock(&self.frames).inner.insert(context.to_owned(), InnerFrame { parent: parent.to_owned(), origin: None });
+        lock(&self.frames)
+            .inner
+            .insert(context.to_owned(), InnerFrame { parent: parent.to_owned(), origin: None, latest_origin: None });
         self.shared.link.tabs.send_modify(|tabs| drop(tabs.insert(context.to_owned(), self.itself.clone())));
     }
 
     pub(super) fn on_frame_committed(&self, context: &str, origin: Option<String>) {
         self.end_realms(|realm| realm.context == context);
-        lock(&self.frames).inner.get_mut(context).into_iter().for_each(|frame| frame.origin.clone_from(&origin));
+        if let Some(frame) = lock(&self.frames).inner.get_mut(context) {
+            frame.latest_origin = origin.clone().or(frame.latest_origin.take());
+            frame.origin = origin;
+        }
     }
 
     /// Forgets a frame and those inside it, of which Firefox does not tell.
@@ -136,11 +143,11 @@ impl BidiTab {
             .any(|frame| frame.origin.as_deref().is_none_or(|origin| origins.contains(&origin)))
     }
 
-    /// The origin of a frame, or of the nearest one around it that has an address of its own.
+    /// The origin of a frame, or of the nearest one around it that has had an address of its own.
     pub(super) fn origin_around(&self, context: &str) -> Option<String> {
         let frames = lock(&self.frames);
         let around = std::iter::successors(frames.inner.get(context), |frame| frames.inner.get(&frame.parent));
-        let inner = around.take(frames.inner.len()).find_map(|frame| frame.origin.clone());
+        let inner = around.take(frames.inner.len()).find_map(|frame| frame.latest_origin.clone());
         inner.or_else(|| self.state.read(|status| origin_of(&status.url)))
     }
 

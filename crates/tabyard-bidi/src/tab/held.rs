@@ -41,7 +41,11 @@ impl BidiTab {
             // An empty page runs nothing, so it may stand for a site that has since been closed to the session.
             Some(page) if !page.was_posted => Verdict::Answer(200, page.headers, page.body),
             // No command takes such a page out of the history, and its server must not be asked for it.
-            None if held.is_for_top_page && request.url.ends_with(EMPTY_PAGE_PATH) => Verdict::Fail,
+            None if held.is_for_top_page
+                && origin_of(&request.url).as_deref() == request.url.strip_suffix(EMPTY_PAGE_PATH) =>
+            {
+                Verdict::Fail
+            }
             _ if let Err(refusal) = self.judge(exchange, held).await => {
                 self.state.note_block(held, &refusal);
                 Verdict::Fail
@@ -96,12 +100,13 @@ impl BidiTab {
         if let Some(previous) = exchange.redirect_count.checked_sub(1) {
             return self.shared.guard.sender_of(&step_id(exchange, previous));
         }
+        let site = header_value(request.headers, "sec-fetch-site");
         Sender::private_if(match (request.named_sender(), purpose) {
+            (None, _) if site == Some("same-origin") => self.shared.engine.policy.is_private_page(request.url),
             (Some(named), _) => self.shared.engine.policy.is_private_page(named),
             // A page that has just been left may still send requests, so the frame's present page vouches only for its own.
             (None, Purpose::Resource) => {
-                header_value(request.headers, "sec-fetch-site").is_none_or(|site| site == "same-origin")
-                    && self.origin_around(&exchange.context) == origin_of(request.url)
+                site.is_none() && self.origin_around(&exchange.context) == origin_of(request.url)
             }
             (None, _) => self.is_all_private() && self.family_members().iter().all(|tab| tab.is_all_private()),
         })

@@ -13,7 +13,7 @@ use tabyard_core::action::{Key, Modifier, MouseButton, MouseEvent};
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::Point;
 use tabyard_core::{Error, ErrorCode, Named, Result};
-use tabyard_engine::{Attempt, DragStage, EventInput, Fault, KeyInput, MouseInput, Sent};
+use tabyard_engine::{Attempt, DragStage, EventInput, Fault, KeyInput, MouseInput, Sent, Status};
 use tabyard_page::Transform;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
@@ -23,8 +23,8 @@ use super::keys::name_of;
 use crate::remote::data;
 use crate::scripts::Hook;
 
-/// A tab that hangs or shows a dialog keeps other sessions' input waiting no longer than this.
-const LONGEST_TURN: Duration = Duration::from_secs(1);
+/// Another site's frame may hang.
+const FRAME_PATIENCE: Duration = Duration::from_secs(1);
 /// Firefox makes no move to where the pointer is, although the page may be a new one.
 const UNSEEN_SHIFT: f64 = 0.01;
 
@@ -107,12 +107,8 @@ impl Devices {
             };
             let source =
                 json!({ "type": kind, "id": kind, "actions": Vec::from_iter(run.iter().map(|(_, _, action)| action)) });
-            match tab
-                .in_turn(|| {
-                    tab.client().send("input.performActions", json!({ "context": context, "actions": [source] }))
-                })
-                .await
-            {
+            let command = json!({ "context": context, "actions": [source] });
+            match tab.with_focus(async { tab.client().send("input.performActions", command).await }).await {
                 // A drag has left the frame that it began in. Firefox takes no point outside, and the button must come up.
                 Err(Fault::Rejected(rejection))
                     if rejection.code == "move target out of bounds" && context != tab.context() =>
@@ -121,11 +117,10 @@ impl Devices {
                         tab.client().send("input.releaseActions", json!({ "context": context })).await?;
                     }
                 }
-                Err(Fault::Rejected(rejection)) if rejection.code != "unknown error" => {
-                    return Err(Fault::Rejected(rejection));
-                }
                 // The event has taken its document away.
-                Err(Fault::Rejected(_) | Fault::Detached) => {}
+                Err(Fault::Rejected(rejection))
+                    if rejection.text.contains("AbortError") || tab.state.read(Status::is_leaving) => {}
+                Err(Fault::Detached) => {}
                 performed => performed?,
             }
         }
@@ -187,30 +182,6 @@ impl Devices {
 }
 
 impl BidiTab {
-    /// A page gets focus events only while its tab is the browser's frontmost.
-    pub(crate) async fn take_focus(&self) {
-        let _ = self.in_turn(|| ready(Ok(())).boxed()).await;
-    }
-
-    async fn in_turn(&self, send: impl FnOnce() -> Sent) -> Attempt<()> {
-        let link = &self.shared.link;
-        let turn = link.input_turn.lock().await;
-        if lock(&link.front).replace(self.state.id.clone()).as_ref() != Some(&self.state.id) {
-            let _ = timeout(
-                LONGEST_TURN,
-                link.client.send("browsingContext.activate", json!({ "context": self.context() })),
-            )
-            .await;
-        }
-        let mut sent = send();
-        let in_time = timeout(LONGEST_TURN, &mut sent).await;
-        drop(turn);
-        match in_time {
-            Ok(result) => result,
-            Err(_) => sent.await,
-        }
-    }
-
     fn push_mouse(
         &self,
         MouseInput { event, at, button, modifiers, .. }: MouseInput<'_>,
@@ -236,8 +207,7 @@ impl BidiTab {
     fn in_every_frame(&self, hook: Hook, arguments: &[Value]) -> BoxFuture<'static, ()> {
         let answers =
             join_all(self.contexts().iter().map(|context| self.shared.link.hook(context, hook, arguments.to_vec())));
-        // Another site's frame may hang.
-        timeout(LONGEST_TURN, answers).map(drop).boxed()
+        timeout(FRAME_PATIENCE, answers).map(drop).boxed()
     }
 
     async fn drag_at(self: Arc<Self>, kind: &str, at: Point, carried: Value) -> Attempt<()> {

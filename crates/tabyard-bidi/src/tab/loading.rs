@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::action::{Header, WaitUntil};
+use tabyard_core::action::{Header, WaitUntil, header_value};
 use tabyard_engine::{Attempt, Commit, Departure, Fault, Navigation, TabEvent};
 use tokio::time::{sleep, timeout};
 use url::Url;
@@ -130,6 +130,13 @@ impl BidiTab {
         {
             self.state.apply(TabEvent::NavigationEnded);
         }
+    }
+
+    /// The `Content-Length` of the answer to the top frame's navigation, if this is that.
+    pub(super) fn declared_size(&self, navigation: Option<&str>) -> Option<u64> {
+        let loading = &self.details.borrow().loading;
+        let (_, _, headers) = loading.response.as_ref().filter(|_| loading.id.as_deref() == navigation)?;
+        header_value(headers, "content-length")?.parse().ok()
     }
 
     /// The page that is being left goes on answering, where the engine counts on silence.

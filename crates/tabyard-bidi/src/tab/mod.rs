@@ -5,6 +5,7 @@ mod console;
 mod editing;
 mod emulation;
 mod evaluate;
+mod focus;
 mod frames;
 mod held;
 mod input;
@@ -162,7 +163,11 @@ impl BidiTab {
                 let navigation = begun.source.navigation.clone();
                 // A tab that was opened only for a download closes again, so its opener is told.
                 let opener = self.opener.upgrade().filter(|_| self.state.read(|status| !status.page.is_committed));
-                self.shared.link.on_download_begun(opener.unwrap_or_else(|| self.clone()), begun);
+                self.shared.link.on_download_begun(
+                    opener.unwrap_or_else(|| self.clone()),
+                    begun,
+                    self.declared_size(navigation.as_deref()),
+                );
                 self.end_navigation(&context, navigation.as_deref());
             }
             method if method.starts_with("network.") => self.on_response(method, event.read()?)?,

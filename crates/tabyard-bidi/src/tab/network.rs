@@ -72,6 +72,7 @@ struct Response {
     #[serde(deserialize_with = "headers")]
     headers: Vec<Header>,
     content: Content,
+    body_size: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -149,6 +150,7 @@ impl BidiTab {
         if request.is_for_a_server() {
             let (method, url, kind, headers) =
                 (request.method.clone(), request.url.clone(), request.kind(), request.headers.clone());
+            let url = if kind == ResourceKind::WebSocket { url.replacen("http", "ws", 1) } else { url };
             let payload = if has_body { HttpBody::Unavailable } else { HttpBody::Empty };
             self.state.log_traffic(
                 &request.id,
@@ -202,7 +204,7 @@ impl BidiTab {
                 if status >= 400 && !request.url.ends_with("/favicon.ico") {
                     self.state.log(
                         EventKind::RequestFailed,
-                        format!("{} was answered with {status}", displayed_url(&request.url)),
+                        format!("{} Failed to load: the status is {status}", displayed_url(&request.url)),
                     );
                 }
                 log(Traffic::Answered { status, headers, protocol, is_cached: from_cache });
@@ -212,8 +214,9 @@ impl BidiTab {
                 ));
                 return Some(());
             }
-            ("network.responseCompleted", Some(Response { content, .. })) => {
-                log(Traffic::Received(content.size.unwrap_or_default()));
+            ("network.responseCompleted", Some(Response { content, body_size, .. })) => {
+                // The decoded size is known only once a page has had the body.
+                log(Traffic::Received(content.size.max(body_size).unwrap_or_default()));
                 TabEvent::RequestEnded(id)
             }
             _ if error_text == "NS_BINDING_ABORTED" => {

@@ -25,6 +25,7 @@ impl Protocol for BidiTab {
         Abilities {
             is_polled: false,
             streams: false,
+            prints_animations: false,
             reports_requests: true,
             answers_challenges: true,
             has_layout: true,
@@ -69,7 +70,9 @@ impl Protocol for BidiTab {
 
     async fn answer(&self, document: DocumentId, call: String) -> Attempt<String> {
         self.arrived().await;
-        let answer = self.realm(document)?.answer(&call, &[]).await;
+        let realm = self.realm(document)?;
+        let answering = realm.answer(&call, &[]);
+        let answer = if self.state.is_acting() { self.with_focus(answering).await } else { answering.await };
         self.requests_heard().await;
         answer
     }
@@ -218,6 +221,6 @@ impl Protocol for BidiTab {
     }
 
     fn discard_download(&self, download: &Download) {
-        self.shared.discard(&download.id);
+        self.shared.link.discard(&download.id);
     }
 }

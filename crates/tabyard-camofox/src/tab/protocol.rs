@@ -38,6 +38,7 @@ impl Protocol for CamofoxTab {
         Abilities {
             is_polled: true,
             streams: false,
+            prints_animations: false,
             reports_requests: false,
             answers_challenges: false,
             has_layout: true,

@@ -17,6 +17,8 @@ record! {
         lcp: Option<Measure> = None,
         /// The largest burst of layout shifts, with what has moved most.
         cls: Option<Measure> = None,
+        /// Whether the browser measures neither layout shifts nor long tasks.
+        lacks_shifts_and_tasks: bool = false,
         /// Milliseconds from an input to the next paint, for the slowest but for one in fifty. The browser keeps only
         /// the first input and those of [`SLOW_INPUT_MS`](Self::SLOW_INPUT_MS) or more.
         inp: Option<Measure> = None,

@@ -4,7 +4,7 @@ use futures_util::future::try_join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tabyard_core::action::Cookie;
-use tabyard_engine::{Attempt, Fault, Sent, StoredCookie};
+use tabyard_engine::{Attempt, Fault, Sent, StoredCookie, has_expired};
 use url::Url;
 
 use super::Session;
@@ -76,7 +76,7 @@ impl Session {
         }
         match self.tab(None).await?.channel.ask::<Value>("Network.setCookie", params).await {
             Err(Fault::Rejected(_)) => Ok(false),
-            answer => Ok(answer?["success"] != false),
+            answer => Ok(answer?["success"] != false || has_expired(cookie)),
         }
     }
 

@@ -29,6 +29,7 @@ impl Protocol for CdpTab {
         let mut abilities = Abilities {
             is_polled: false,
             streams: true,
+            prints_animations: true,
             reports_requests: true,
             answers_challenges: true,
             has_layout: true,

@@ -71,7 +71,13 @@ impl ActionRun<'_> {
     }
 
     pub(super) async fn print(&self, print: &PrintPdf) -> Attempt<File> {
-        let _masked = self.mask_all_secrets().await?;
+        let (masked, _unmask) = self.mask_all_secrets().await?;
+        for document in masked.iter().filter(|_| !self.abilities.prints_animations) {
+            document
+                .call(Call::hide_masked())
+                .await
+                .or_else(|fault| if fault.is_gone() { Ok(()) } else { Err(fault) })?;
+        }
         let _capturing = self.tab.capturing.lock().await;
         self.progress.if_overdue(Error::new(
             ErrorCode::Timeout,
@@ -82,13 +88,13 @@ impl ActionRun<'_> {
             .media_type(Some("application/pdf".to_owned())))
     }
 
-    /// Masks the sensitive fields of every frame until the guard is dropped.
-    async fn mask_all_secrets(&self) -> Attempt<impl Drop + Send + use<>> {
+    /// Masks the sensitive fields of every frame until the guard is dropped. Gives their documents too.
+    async fn mask_all_secrets(&self) -> Attempt<(Vec<Arc<Document>>, impl Drop + Send + use<>)> {
         let (mask, masked) = (Mask::fresh(), Arc::<Mutex<Vec<Arc<Document>>>>::default());
         let to_unmask = masked.clone();
         let unmask = OnDrop(move || lock(&to_unmask).iter().for_each(|document| document.post(Call::unmask(mask))));
         self.progress.retry(Subject::Page, |_| self.mask_secrets(self.tab.top_document(), mask, &masked)).await?;
-        Ok(unmask)
+        Ok((lock(&masked).clone(), unmask))
     }
 
     pub(super) async fn viewport(&self) -> Attempt<Viewport> {

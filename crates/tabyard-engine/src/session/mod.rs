@@ -21,6 +21,7 @@ pub use pool::ConnectionPool;
 pub use protocol::{SessionProtocol, StoredCookie};
 pub use site_data::SiteData;
 pub use sites::VisitedSites;
+pub use storage_state::has_expired;
 use tabyard_core::action::Navigate;
 use tabyard_core::event::EventFilter;
 use tabyard_core::internal::lock;

@@ -19,7 +19,7 @@ impl<S: SessionProtocol> SessionRun<'_, S> {
     /// Stops at the first that the browser refuses.
     pub async fn set_cookies(&self, cookies: &[Cookie]) -> Attempt<()> {
         for cookie in cookies {
-            if !(self.protocol.set_cookie(cookie).await? || has_expired(cookie)) {
+            if !self.protocol.set_cookie(cookie).await? {
                 let message = format!("The browser refused the cookie `{}`; those before it were set", cookie.name);
                 let hint = "Check its characters, size and domain; `SameSite=None` and the `__Host-` and `__Secure-` prefixes need `secure`";
                 return Err(Error::invalid(message, hint).into());
@@ -147,7 +147,8 @@ fn counted(losses: [(usize, &str); 3]) -> Vec<String> {
     losses.into_iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("{count} {words}")).collect()
 }
 
-fn has_expired(cookie: &Cookie) -> bool {
+/// Whether setting it would only delete another of its name.
+pub fn has_expired(cookie: &Cookie) -> bool {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
     cookie.expires.is_some_and(|expires| (0.0..now).contains(&expires))
 }

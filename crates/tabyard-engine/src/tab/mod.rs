@@ -155,9 +155,14 @@ impl TabState {
         OnDrop(|| self.update(|status| status.actions -= 1))
     }
 
+    /// Whether an action that does more than look is under way.
+    pub fn is_acting(&self) -> bool {
+        self.read(|status| status.actions > 0)
+    }
+
     /// Whether what happens in the tab now is a person's own doing: it is theirs, and no action is under way.
     pub fn is_left_to_person(&self) -> bool {
-        self.ownership == TabOwnership::Adopted && self.read(|status| status.actions == 0)
+        self.ownership == TabOwnership::Adopted && !self.is_acting()
     }
 
     /// Whether its page has the origin of this address.

@@ -28,6 +28,8 @@ impl Tool for Vitals {
     }
 }
 
+const UNMEASURED: &str = "not measured by this browser";
+
 fn lines(vitals: &action::Vitals) -> Vec<String> {
     let without_inp = match vitals.interactions {
         0 => "not measured, since the page has had no input".to_owned(),
@@ -40,14 +42,18 @@ fn lines(vitals: &action::Vitals) -> Vec<String> {
         format!("LCP {}", rated(&vitals.lcp, time, [2500.0, 4000.0]).as_deref().unwrap_or("not measured")),
         format!(
             "CLS {}",
-            rated(&vitals.cls, |score| format!("{score:.3}"), [0.1, 0.25]).as_deref().unwrap_or("0 (good)")
+            rated(&vitals.cls, |score| format!("{score:.3}"), [0.1, 0.25])
+                .as_deref()
+                .unwrap_or(if vitals.lacks_shifts_and_tasks { UNMEASURED } else { "0 (good)" })
         ),
         format!("INP {}", rated(&vitals.inp, time, [200.0, 500.0]).unwrap_or(without_inp)),
     ];
     lines.extend(vitals.first_byte.map(|ms| format!("TTFB {}", time(ms))));
     lines.extend(vitals.first_paint.map(|ms| format!("FCP {}", time(ms))));
     let item = |measure: &Measure| format!("  {}{}", time(measure.value), blame(measure));
-    lines.push(format!("Long tasks: {}", vitals.long_task_count));
+    let long_tasks =
+        if vitals.lacks_shifts_and_tasks { UNMEASURED.to_owned() } else { vitals.long_task_count.to_string() };
+    lines.push(format!("Long tasks: {long_tasks}"));
     lines.extend(vitals.long_tasks.iter().map(item));
     lines.extend(vitals.slowest_requests.first().map(|_| "Slowest requests:".to_owned()));
     lines.extend(vitals.slowest_requests.iter().map(item));
