@@ -52,7 +52,7 @@ export function announceIntents(tell) {
     },
   );
   addEventListener('DOMContentLoaded', () => {
-    const refresh = native(document).querySelector('meta[http-equiv=refresh i]')?.getAttribute('content');
+    const refresh = native(native(document).querySelector('meta[http-equiv=refresh i]'))?.getAttribute('content');
     if (refresh && parseInt(refresh) === 0) addEventListener('load', () => tell('refresh'));
   });
 }

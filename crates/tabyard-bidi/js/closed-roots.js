@@ -41,10 +41,14 @@ export function takePossibleHosts(found) {
   const elements = (hasSearchedDocument || found.length ? found : [document]).flatMap(elementsIn);
   hasSearchedDocument ||= native(document).readyState !== 'loading';
   const isCustom = (/** @type {Element} */ element) => native(element).localName.includes('-');
-  const hosts = elements.filter((each) => (isCustom(each) || BUILT_IN_HOSTS.test(native(each).localName)) && !anyShadowOf(each));
+  const hosts = elements.filter(
+    (each) => (isCustom(each) || BUILT_IN_HOSTS.test(native(each).localName)) && !anyShadowOf(each),
+  );
   if (hosts.length <= MOST_PLAIN_HOSTS) return hosts;
   const isLikely = (/** @type {Element} */ host) =>
-    isCustom(host) || native(host).matches(':has(> [slot])') || (!native(host).firstElementChild && !native(host).textContent?.trim());
+    isCustom(host) ||
+    native(host).matches(':has(> [slot])') ||
+    (!native(host).firstElementChild && !native(host).textContent?.trim());
   return hosts.filter(isLikely).slice(0, MOST_LIKELY_HOSTS);
 }
 

@@ -3,7 +3,8 @@
 import { native } from '../../tabyard-page/js/natives.js';
 import { after } from './wrapping.js';
 
-const POINTER_EVENTS = 'click dblclick contextmenu mousedown mouseup pointerdown pointerup mouseenter mouseover drop'.split(' ');
+const POINTER_EVENTS =
+  'click dblclick contextmenu mousedown mouseup pointerdown pointerup mouseenter mouseover drop'.split(' ');
 const HANDLER_ATTRIBUTES = POINTER_EVENTS.map((type) => `[on${type}]`).join();
 const KEY_EVENTS = ['keydown', 'keypress', 'keyup'];
 /** A framework's root listens for every kind of event on behalf of what is inside it. */
@@ -23,7 +24,9 @@ export function recordListeners() {
     added.set(target, kinds.set(type, (kinds.get(type) ?? new Set()).add(listener)));
     if (POINTER_EVENTS.includes(type)) noteListening(target, type);
   });
-  after(EventTarget.prototype, 'removeEventListener', (target, [type, listener]) => added.get(target)?.get(type)?.delete(listener));
+  after(EventTarget.prototype, 'removeEventListener', (target, [type, listener]) =>
+    added.get(target)?.get(type)?.delete(listener),
+  );
   for (const { prototype } of [HTMLElement, SVGElement])
     for (const type of POINTER_EVENTS) after(prototype, `on${type}`, (target) => noteListening(target, type));
 }
@@ -50,7 +53,9 @@ function listenersFor(target, type) {
 
 /** @param {EventTarget} target */
 export function keyListenersOf(target) {
-  return Object.fromEntries(KEY_EVENTS.map((type) => [type, listenersFor(target, type).map((listener) => ({ listener }))]));
+  return Object.fromEntries(
+    KEY_EVENTS.map((type) => [type, listenersFor(target, type).map((listener) => ({ listener }))]),
+  );
 }
 
 /** The elements in the document that have begun to listen for the pointer: those that take drops, and the others. */
@@ -63,7 +68,8 @@ export function takeListening() {
     if (!element || !native(element).isConnected) return element;
     const types = POINTER_EVENTS.filter((type) => listenersFor(element, type).length);
     if (!types.length) noted.delete(element);
-    else if ((added.get(element)?.size ?? 0) < KINDS_OF_A_DELEGATE) (types.includes('drop') ? forDrops : others).push(element);
+    else if ((added.get(element)?.size ?? 0) < KINDS_OF_A_DELEGATE)
+      (types.includes('drop') ? forDrops : others).push(element);
     return false;
   });
   return [forDrops, others];
