@@ -41,6 +41,8 @@ pub(crate) struct Link {
     pub(crate) arriving: Arriving,
     /// The tab that has the focus, if that is known.
     pub(crate) front: Mutex<Option<TabId>>,
+    /// The tab in which a mouse button is down. To lose the focus would end its drag.
+    pub(crate) dragging: watch::Sender<Option<TabId>>,
     /// Held while a tab takes the focus and gets its input.
     pub(crate) input_turn: tokio::sync::Mutex<()>,
     /// By the id of each frame, the top ones included.
@@ -98,6 +100,7 @@ impl Connection {
             traits,
             arriving: Arriving::default(),
             front: Mutex::default(),
+            dragging: watch::Sender::default(),
             input_turn: tokio::sync::Mutex::default(),
             tabs: watch::Sender::default(),
             hook_key: Secret::random()?,

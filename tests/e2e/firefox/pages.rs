@@ -54,6 +54,19 @@ async fn another_sessions_turn_takes_no_focus_away() {
 }
 
 #[tokio::test]
+async fn another_sessions_turn_ends_no_drag() {
+    let (one, other) = tokio::join!(on("<input type=range value=0><p>End</p>"), on("<button>Go</button>"));
+    let slide = json!({ "selector": "input", "deltaX": 300 });
+    let clicking = async {
+        for _ in 0..5 {
+            other.click("Go").await;
+        }
+    };
+    tokio::join!(one.ok("drag", slide), clicking);
+    assert_eq!(one.js("document.querySelector('input').value").await, "100");
+}
+
+#[tokio::test]
 async fn a_scripted_drop_counts_only_if_the_page_takes_it() {
     let zone = |name: &str, test: &str| {
         format!(

@@ -4,13 +4,17 @@ use std::pin::pin;
 use std::time::Duration;
 
 use serde_json::json;
+use tabyard_core::TabId;
 use tabyard_core::internal::lock;
+use tokio::sync::MutexGuard;
 use tokio::time::timeout;
 
 use super::BidiTab;
 
 /// A tab that waits, hangs or shows a dialog keeps the others waiting no longer than this.
 const LONGEST_TURN: Duration = Duration::from_millis(500);
+/// A button may be left down for good.
+const LONGEST_DRAG: Duration = Duration::from_secs(5);
 /// Firefox waits for the tab that it hides, which may hang.
 const ACTIVATION_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -22,7 +26,7 @@ impl BidiTab {
     /// Begins the work once the tab has the focus, which no other takes meanwhile.
     pub(super) async fn with_focus<T>(&self, work: impl Future<Output = T>) -> T {
         let (link, mut work) = (&self.shared.link, pin!(work));
-        let turn = link.input_turn.lock().await;
+        let turn = self.wait_for_turn().await;
         if lock(&link.front).replace(self.state.id.clone()).as_ref() != Some(&self.state.id) {
             let _ = timeout(
                 ACTIVATION_PATIENCE,
@@ -35,6 +39,27 @@ impl BidiTab {
         match in_time {
             Ok(result) => result,
             Err(_) => work.await,
+        }
+    }
+
+    /// Other tabs wait for the focus while this one has a button down. Call it during the tab's turn.
+    pub(super) fn note_button(&self, is_down: bool) {
+        self.shared.link.dragging.send_replace(is_down.then(|| self.state.id.clone()));
+    }
+
+    async fn wait_for_turn(&self) -> MutexGuard<'_, ()> {
+        let link = &self.shared.link;
+        let is_free = |dragging: &Option<TabId>| dragging.as_ref().is_none_or(|tab| *tab == self.state.id);
+        loop {
+            let turn = link.input_turn.lock().await;
+            let mut dragging = link.dragging.subscribe();
+            if is_free(&dragging.borrow()) {
+                return turn;
+            }
+            drop(turn);
+            if timeout(LONGEST_DRAG, dragging.wait_for(is_free)).await.is_err() {
+                link.dragging.send_replace(None);
+            }
         }
     }
 }

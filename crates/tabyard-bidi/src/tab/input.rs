@@ -108,7 +108,11 @@ impl Devices {
             let source =
                 json!({ "type": kind, "id": kind, "actions": Vec::from_iter(run.iter().map(|(_, _, action)| action)) });
             let command = json!({ "context": context, "actions": [source] });
-            match tab.with_focus(async { tab.client().send("input.performActions", command).await }).await {
+            let performing = async {
+                tab.note_button(self.pressed.is_some());
+                tab.client().send("input.performActions", command).await
+            };
+            match tab.with_focus(performing).await {
                 // A drag has left the frame that it began in. Firefox takes no point outside, and the button must come up.
                 Err(Fault::Rejected(rejection))
                     if rejection.code == "move target out of bounds" && context != tab.context() =>
