@@ -8,7 +8,7 @@ use tabyard_conformance::Suite;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::conformance::{PARTICULAR, all_on_a_persons_profile, only};
+use crate::conformance::{all_on_a_persons_profile, only, particular_to_a_persons_browser};
 use crate::files::UPLOADS;
 use crate::support::{Agent, Home, Page, assert_has, assert_lacks, eventually, quiet, value_of};
 
@@ -44,10 +44,9 @@ fn attached(endpoint: &str) -> Config {
     Config::new().with_home(state).set("provider", "cdp").set("cdp.endpoint", endpoint)
 }
 
-/// `relay` runs every case in such a browser, through the same driver.
 #[tokio::test]
 async fn cdp_conforms_where_it_differs() {
-    conforms(&[&PARTICULAR[..], &["forbidden", "tab", "cookies", "state"]].concat()).await;
+    conforms(&particular_to_a_persons_browser()).await;
 }
 
 #[tokio::test]

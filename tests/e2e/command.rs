@@ -75,7 +75,10 @@ async fn flags_beat_the_file_and_the_project_folder_is_never_read() {
     let (code, text) = run(&mut home.tabyard(&["mcp", "--set", "headed=true"])).await;
     assert_eq!(
         (code, &*text),
-        (2, "[INVALID_ARGUMENT] `headed` is not a setting. Did you mean `grid.headed` or `local.headed`?\n")
+        (
+            2,
+            "[INVALID_ARGUMENT] `headed` is not a setting. Did you mean `firefox.headed` or `grid.headed` or `local.headed`?\n"
+        )
     );
 }
 

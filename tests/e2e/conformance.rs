@@ -40,15 +40,24 @@ pub(crate) const PARTICULAR: [&str; 10] = [
     "releases",
 ];
 
+pub(crate) fn particular_to_a_persons_browser() -> Vec<&'static str> {
+    [&PARTICULAR[..], &["forbidden", "tab", "cookies", "state"]].concat()
+}
+
 /// With no parts of names, the suite runs every case.
 pub(crate) fn only(parts: &[&str], suite: Suite) -> Suite {
     parts.iter().copied().fold(suite, Suite::only)
 }
 
-/// It takes longest, and tests start in the order of their names.
 #[tokio::test]
 async fn relay_conforms_as_the_commands_set_it_up_on_a_browser_with_no_debugging_flag() {
-    crate::shared::relay::conform().await;
+    crate::shared::relay::conform(&particular_to_a_persons_browser()).await;
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_relay_conforms() {
+    crate::shared::relay::conform(&[]).await;
 }
 
 #[tokio::test]
@@ -56,8 +65,10 @@ async fn local_conforms() {
     passes_every_case(quiet()).await;
 }
 
+/// Most other tests run on it.
 #[tokio::test]
-async fn the_headless_shell_conforms() {
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_the_headless_shell_conforms() {
     passes_every_case(crate::support::on_the_shell().await).await;
 }
 

@@ -9,7 +9,7 @@ use tabyard_conformance::Suite;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, Command};
 
-use crate::conformance::all_that_local_declares;
+use crate::conformance::{PARTICULAR, all_that_local_declares, only};
 use crate::support::{Home, Page, Server, Site, assert_has, assert_lacks, eventually, in_time, processes_with};
 
 async fn ticket(agent: &Home, options: &[&str]) -> String {
@@ -38,7 +38,17 @@ fn browsers_of(home: &Home) -> impl Fn() -> usize + use<> {
 }
 
 #[tokio::test]
-async fn controller_conforms() {
+async fn controller_conforms_where_it_differs() {
+    conforms(&[&PARTICULAR[..], &["secret", "events"]].concat()).await;
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_controller_conforms() {
+    conforms(&[]).await;
+}
+
+async fn conforms(parts: &[&str]) {
     let (agent, far) = (Home::new(), Home::new());
     let config = Config::new()
         .with_home(tabyard::config::Home::at(agent.path("tabyard")))
@@ -54,7 +64,12 @@ async fn controller_conforms() {
     let mut join = far.tabyard(&["controller", "join", &address, "--set", "treat_as_public=127.0.0.1"]);
     let mut controller = joined(join.args(["--capabilities", &Feature::names().join(",")]), &ticket).await;
 
-    Suite::new(backend).at_least(all_that_local_declares()).holdings(browsers_of(&far)).run().await.assert_passed();
+    only(parts, Suite::new(backend))
+        .at_least(all_that_local_declares())
+        .holdings(browsers_of(&far))
+        .run()
+        .await
+        .assert_passed();
     assert!(in_time("the controller to leave", controller.wait()).await.unwrap().success());
 }
 

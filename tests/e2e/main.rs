@@ -40,8 +40,11 @@ mod javascript;
 mod launch;
 mod lightpanda;
 mod live;
+#[cfg(target_os = "linux")]
+mod machines;
 mod mcp;
 mod navigation;
+mod npm;
 mod page_library;
 mod pdf;
 mod pointer;

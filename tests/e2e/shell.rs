@@ -101,7 +101,10 @@ async fn other_settings_are_refused_for_a_running_session_and_serve_a_new_one() 
     }
     let refusal = shell.exits(2, &["open", &url, "--set", "network=public"]).await;
     assert_has(&refusal, "The session `default` is running with other settings for `network`, so nothing was done.");
-    assert_has(&run(shell.command(&["tabs"]).env("TABYARD_HEADED", "1")).await.1, "other settings for `local.headed`");
+    assert_has(
+        &run(shell.command(&["tabs"]).env("TABYARD_HEADED", "1")).await.1,
+        "`local.headed`, so nothing was done",
+    );
     std::fs::write(shell.0.path("tabyard/config.toml"), "deny_hosts = ['a.test']").unwrap();
     assert_has(&shell.exits(2, &["tabs"]).await, "other settings for `deny_hosts`");
     std::fs::remove_file(shell.0.path("tabyard/config.toml")).unwrap();

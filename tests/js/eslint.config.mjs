@@ -24,6 +24,6 @@ export default [
     },
   },
   { files: ['crates/*/extension/*.js'], languageOptions: { globals: globals.webextensions } },
-  { files: ['tests/**/*.mjs'], languageOptions: { globals: globals.node } },
+  { files: ['tests/**/*.mjs', 'packages/npm/*.js'], languageOptions: { globals: globals.node } },
   { files: ['tests/apps/**/*.mjs'], languageOptions: { globals: globals.browser } },
 ];

@@ -66,15 +66,16 @@ pub(crate) fn javascript() -> Result<()> {
             "--check",
             "crates/*/js/*.js",
             "crates/*/{extension,page}/*.{js,html,css}",
-            "tests/*/*.mjs",
+            "packages/npm/*.js",
+            "tests/*/*.{mjs,mts}",
             "tests/apps/notes/*",
         ])
         .run()?;
     program("node", "")
         .arg(modules.join("eslint/bin/eslint.js"))
-        .args(["--config", "tests/js/eslint.config.mjs", "--max-warnings", "0", "crates", "tests"])
+        .args(["--config", "tests/js/eslint.config.mjs", "--max-warnings", "0", "crates", "packages", "tests"])
         .run()?;
-    ["tsconfig.json", "tsconfig.extension.json"].into_iter().try_for_each(|project| {
+    ["tsconfig.json", "tsconfig.extension.json", "tsconfig.npm.json"].into_iter().try_for_each(|project| {
         program("node", "")
             .arg(modules.join("typescript/bin/tsc"))
             .args(["--checkJs", "--project"])

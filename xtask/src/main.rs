@@ -4,6 +4,7 @@ mod apps;
 mod bench;
 mod compile;
 mod cross;
+mod dist;
 mod docs;
 mod features;
 mod fuzz;
@@ -50,6 +51,12 @@ enum Task {
     Test {
         /// Run only the tests whose names contain this
         filter: Option<String>,
+    },
+    /// Build the wheel, the npm tarballs and an archive under `target/dist`, and on Linux try each as a new user
+    Dist {
+        /// The server's name in the MCP registry, in a namespace that the publisher owns
+        #[arg(long, value_name = "NAME", default_value = "com.example/tabyard")]
+        mcp_name: String,
     },
     /// Make 10,000 mixed calls while browsers are killed, and check that nothing hangs, grows or is left (Linux)
     Soak,
@@ -120,6 +127,7 @@ fn main() -> Result<ExitCode> {
             let build = tests::prepare()?;
             both(|| tests::thorough(&build), || lint::thorough(&build).and(features::check_each_alone(&build)))?;
         }
+        Task::Dist { mcp_name } => dist::build(&mcp_name)?,
         Task::Soak => tests::soak()?,
         Task::Apps { filter } => apps::run(filter)?,
         Task::Bench { only, rounds, program } => bench::run(only, rounds, program)?,

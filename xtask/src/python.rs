@@ -17,14 +17,15 @@ pub(crate) fn install() -> Result<PathBuf> {
 /// Makes an environment of this name with these requirements, unless it is there.
 pub(crate) fn install_in(name: &str, requirements: &str) -> Result<PathBuf> {
     let folder = root().join("target/tools").join(name);
+    let programs = folder.join(if cfg!(windows) { "Scripts" } else { "bin" });
     let installed = folder.join("installed.txt");
     if fs::read_to_string(&installed).ok().as_deref() != Some(requirements) {
         program("python3", "-m venv --clear").arg(&folder).run().context("the tests need Python 3 with venv")?;
         // Compiling every module of the SDKs takes longer than the tests that import a few.
-        program(folder.join("bin/python"), "-m pip install --quiet --no-compile").args(requirements.lines()).run()?;
+        program(programs.join("python"), "-m pip install --quiet --no-compile").args(requirements.lines()).run()?;
         fs::write(installed, requirements)?;
     }
-    Ok(folder.join("bin"))
+    Ok(programs)
 }
 
 pub(crate) fn lint() -> Result<()> {

@@ -30,17 +30,17 @@ pub(crate) fn prepare() -> Result<Build> {
 pub(crate) fn all(build: &Build, filter: Option<&str>) -> Result<()> {
     // Many tests spend their time waiting for a deadline.
     let threads = std::env::var("RUST_TEST_THREADS").unwrap_or((cores() + 2).to_string());
-    let of_the_crates = |words| cargo_test(words).args(filter).run_in_background();
     let program = build.target("bin", "tabyard")?.file();
     both(
         || cargo_test("--test e2e").args(filter).env("RUST_TEST_THREADS", threads).env("E2E_PROGRAM", program).run(),
-        || of_the_crates("--lib --bins").and(of_the_crates("--doc")),
+        || cargo_test("--lib --bins").args(filter).run_in_background(),
     )?;
     real_services(filter)
 }
 
 pub(crate) fn thorough(build: &Build) -> Result<()> {
-    cargo_test("--test e2e -- --ignored ::thorough_").env("E2E_PROGRAM", build.target("bin", "tabyard")?.file()).run()
+    let program = build.target("bin", "tabyard")?.file();
+    cargo_test("--test e2e -- --ignored ::thorough_").env("E2E_PROGRAM", program).run().and(cargo_test("--doc").run())
 }
 
 /// The crates' unit tests, and the page library's data tests.

@@ -1,9 +1,11 @@
 //! `tabyard install`: the only code that puts a program on the machine.
 
 use std::error::Error as _;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -99,7 +101,18 @@ fn unpack(zipped: File, copy: &InstalledCopy, beside: &Path, version: &str) -> i
     if copy.folder.exists() {
         fs::rename(&copy.folder, old)?;
     }
-    fs::rename(new, &copy.folder)
+    fs::rename(new, &copy.folder)?;
+    admit_sandbox(&copy.folder.join(&copy.program))
+}
+
+/// On Windows, the sandbox's processes may read the browser's files only once its own `setup.exe` has allowed that.
+fn admit_sandbox(program: &Path) -> io::Result<()> {
+    let setup = program.with_file_name("setup.exe");
+    let Some(folder) = program.parent().filter(|_| cfg!(windows) && setup.is_file()) else { return Ok(()) };
+    let mut switch = OsString::from("--configure-browser-in-directory=");
+    switch.push(folder);
+    // It reports success with an exit code that is not 0.
+    Command::new(setup).arg(switch).status().map(drop)
 }
 
 fn progress_bar(version: &str, length: Option<u64>) -> ProgressBar {

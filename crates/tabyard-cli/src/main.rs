@@ -7,6 +7,7 @@ mod close_profile;
 mod connect;
 #[cfg(feature = "controller")]
 mod controller;
+mod doctor;
 mod ending;
 #[cfg(feature = "flow")]
 mod flow;
@@ -17,6 +18,7 @@ mod install;
 mod live;
 mod mcp;
 mod output;
+mod parameters;
 #[cfg(any(feature = "controller", feature = "real_profile", all(feature = "cdp", feature = "local")))]
 mod prompt;
 mod reference;
@@ -31,6 +33,7 @@ mod shell;
 mod skill;
 mod states;
 mod system;
+mod typescript;
 #[cfg(feature = "vault")]
 mod vault;
 
@@ -39,7 +42,7 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
 use tabyard::host::Caller;
-use tabyard::{Config, Error, ErrorCode, Registry, Result};
+use tabyard::{Config, Error, ErrorCode, Result};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
@@ -84,12 +87,8 @@ enum Command {
         /// Which one
         shell: clap_complete::Shell,
     },
-    /// Say which provider would be used and why, without starting a browser
-    Doctor {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    /// Say which provider would be used and why
+    Doctor(doctor::Options),
     /// List the browsers rented from this machine, with their live views
     Sessions,
     /// Release the rented browsers that killed processes left behind
@@ -130,7 +129,7 @@ enum Command {
     ImportState(states::Options),
     /// Write a saved state as Playwright's storage-state file
     ExportState(states::Options),
-    /// Print a reference as Markdown
+    /// Print a reference as Markdown, or the tools' types for TypeScript
     Reference {
         /// Which one
         topic: reference::Topic,
@@ -187,11 +186,7 @@ async fn run(matches: &ArgMatches) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut command_line(), "tabyard", &mut script);
             print(String::from_utf8_lossy(&script).into_owned());
         }
-        Command::Doctor { json } => {
-            let report = Registry::linked().diagnose(config).await;
-            print(if json { format!("{:#}", serde_json::json!(report)) } else { report.to_string() });
-            return Ok(if report.selected.is_some() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
-        }
+        Command::Doctor(options) => return Ok(doctor::run(options, config).await),
         #[cfg(feature = "local")]
         Command::Install { index } => print(install::install(&config?, index).await?),
         #[cfg(all(feature = "cdp", feature = "local"))]
@@ -214,7 +209,7 @@ async fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Vault(command) => print(command.run(&config?).await?),
         Command::ImportState(options) => states::import(options, &config?).await?,
         Command::ExportState(options) => states::export(options, &config?).await?,
-        Command::Reference { topic } => print(reference::markdown(topic)),
+        Command::Reference { topic } => print(reference::text(topic)),
     }
     Ok(ExitCode::SUCCESS)
 }

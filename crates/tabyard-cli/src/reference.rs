@@ -7,16 +7,20 @@ use tabyard::config::Declaration;
 use tabyard::tools::{Definition, Toolbox};
 use tabyard::{ActionKind, Capabilities, Config, Detail, Named, Registry};
 
+use crate::parameters::{is_required, meaning, properties};
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Topic {
     Tools,
     Settings,
     Backends,
+    Typescript,
 }
 
-pub(crate) fn markdown(topic: Topic) -> String {
+pub(crate) fn text(topic: Topic) -> String {
     match topic {
         Topic::Tools => Toolbox::catalogue().iter().map(tool_section).collect::<Vec<_>>().join("\n\n"),
+        Topic::Typescript => crate::typescript::declarations(),
         Topic::Backends => capability_table(),
         Topic::Settings => {
             let rows = Registry::linked().settings().into_iter().map(setting_row);
@@ -49,20 +53,18 @@ fn setting_row(setting: &Declaration) -> [String; 5] {
 }
 
 fn tool_section(tool: &Definition) -> String {
-    let rows = parameter_rows("", &tool.input_schema.clone().into());
+    let rows = parameter_rows(&tool.name, "", &tool.input_schema.clone().into());
     let set = tool.set.map(|set| format!(" In the set `{set}`.")).unwrap_or_default();
     format!("### `{}`\n\n{}{set}\n\n{}", tool.name, tool.description, table(&["Parameter", "Type", "Meaning"], rows))
 }
 
 /// A row for each property, followed by those of the objects that it lists.
-fn parameter_rows(prefix: &str, object: &Value) -> Vec<[String; 3]> {
+fn parameter_rows(tool: &str, prefix: &str, object: &Value) -> Vec<[String; 3]> {
     let mut rows = Vec::new();
-    for (name, schema) in object["properties"].as_object().into_iter().flatten() {
-        let is_required =
-            object["required"].as_array().is_some_and(|required| required.contains(&name.as_str().into()));
-        let label = format!("`{prefix}{name}`{}", if is_required { " (required)" } else { "" });
-        rows.push([label, type_of(schema), schema["description"].as_str().unwrap_or_default().to_owned()]);
-        rows.extend(parameter_rows(&format!("{name}[]."), &schema["items"]));
+    for (name, schema) in properties(object) {
+        let label = format!("`{prefix}{name}`{}", if is_required(object, name) { " (required)" } else { "" });
+        rows.push([label, type_of(schema), meaning(tool, name, schema).to_owned()]);
+        rows.extend(parameter_rows(tool, &format!("{name}[]."), &schema["items"]));
     }
     rows
 }

@@ -40,6 +40,12 @@ impl LocalBackend {
         self.settings.executable.is_some()
     }
 
+    /// Where a lasting data folder of this name can lie: in `usual`, unless the browser is a snap, which cannot see that.
+    pub fn data_folder(&self, usual: &Path, name: &str) -> PathBuf {
+        let for_snap = self.executable().ok().and_then(|program| crate::snap::common_folder(&program));
+        for_snap.as_deref().unwrap_or(usual).join(name)
+    }
+
     /// Starts a browser with a window and a debugging port on this data folder, for a person to use
     /// and for `cdp` to attach to. It outlives this process.
     pub fn launch_visible(&self, folder: &Path) -> Result<VisibleBrowser> {

@@ -1,4 +1,4 @@
-//! Finding a browser: the setting, then our installed copy, then the system's.
+//! Finding a browser: the setting, or else the best of our installed copy and the system's.
 
 use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
@@ -7,6 +7,9 @@ use tabyard_core::config::Home;
 use tabyard_core::{Error, ErrorCode, Named, Result};
 
 use crate::brand::{Brand, folder_in_environment};
+use crate::process::is_root;
+use crate::sandbox::Obstacle;
+use crate::snap;
 
 /// Where `tabyard install` puts Chrome for Testing.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,14 +55,32 @@ pub(crate) fn find_browser(configured: Option<&Path>, home: Option<&Home>) -> Re
             )
         });
     }
-    let system = system_places(OS, folder_in_environment);
-    installed_program(home).into_iter().chain(system).find_map(|program| which::which(program).ok()).ok_or_else(|| {
+    let system = system_places(OS, folder_in_environment).into_iter().filter_map(|program| which::which(program).ok());
+    best(installed_program(home), system, lacks_sandbox, |program| snap::name_of(program).is_some()).ok_or_else(|| {
         Error::new(
             ErrorCode::Unavailable,
             "No Chromium, Chrome, Edge or Brave was found",
             "Install one, run `tabyard install`, or set TABYARD_EXECUTABLE",
         )
     })
+}
+
+/// Whoever has run `tabyard install` means that copy to be used, unless it cannot start. A snap sees few of the user's files.
+fn best(
+    installed: Option<PathBuf>,
+    system: impl Iterator<Item = PathBuf>,
+    installed_lacks_sandbox: impl Fn() -> bool,
+    is_snap: impl Fn(&Path) -> bool,
+) -> Option<PathBuf> {
+    if installed.is_some() && !installed_lacks_sandbox() {
+        return installed;
+    }
+    system.min_by_key(|program| is_snap(program)).or(installed)
+}
+
+/// Whether a browser that no package has installed cannot start its sandbox. As root, none is used.
+fn lacks_sandbox() -> bool {
+    !is_root() && matches!(Obstacle::find(), Some(Obstacle::AppArmor | Obstacle::Setting(_)))
 }
 
 /// Whoever has run `tabyard install` means that copy to be used.
@@ -92,6 +113,20 @@ mod tests {
         }
         let copy = InstalledCopy::for_platform(&Home::at("/h"), "windows", "x86_64").unwrap();
         assert_eq!(copy.folder.join(copy.program), Path::new("/h/chrome-for-testing/chrome-win64/chrome.exe"));
+    }
+
+    #[test]
+    fn a_snap_comes_after_other_browsers_and_a_copy_without_a_sandbox_comes_last() {
+        for (lacks_sandbox, system, expected) in [
+            (false, &["snap", "chrome"][..], "ours"),
+            (true, &["snap", "chrome", "edge"], "chrome"),
+            (true, &["snap"], "snap"),
+            (true, &[], "ours"),
+        ] {
+            let system = system.iter().map(PathBuf::from);
+            let found = best(Some("ours".into()), system, || lacks_sandbox, |program| program == "snap");
+            assert_eq!(found, Some(expected.into()));
+        }
     }
 
     #[test]

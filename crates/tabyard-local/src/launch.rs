@@ -5,13 +5,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tabyard_core::{Error, ErrorCode, Result};
-use tabyard_driver::{Connection, Jar, Traits};
+use tabyard_driver::{Connection, Disk, Jar, Traits};
 use tabyard_gate::{Gates, Layout};
 use tabyard_system::{Scratch, has_display};
 
 use crate::config::Settings;
 use crate::process::Process;
 use crate::profile::{DEFAULT_DIRECTORY, Profile};
+use crate::sandbox::{self, Obstacle};
+use crate::snap;
 use crate::switches::{NO_KEYRING, PREFERENCES, arguments, switch};
 
 /// A socket's path has room for 107 bytes, and the browser adds some 50.
@@ -30,6 +32,8 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     let failed = |why: String, hint: &str| {
         Error::new(ErrorCode::Unavailable, format!("{} did not start: {why}", program.display()), hint)
     };
+    let scratch =
+        || snap::scratch_for(program).map_err(|error| failed(error.to_string(), "Check the temporary folder"));
     if let Some(port) = settings.cdp_port {
         // The browser itself would only log this, and run without the port.
         std::net::TcpListener::bind(("127.0.0.1", port))
@@ -39,7 +43,7 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
         (Data::Copied(copy, switches), _) => (copy.path().to_owned(), Some(copy), switches),
         (Data::Configured, Some(profile)) => (profile.user_data_dir.clone(), None, NO_KEYRING),
         (Data::Configured, None) => {
-            let made = Scratch::new().map_err(|error| failed(error.to_string(), "Check the temporary folder"))?;
+            let made = scratch()?;
             (made.path().to_owned(), Some(made), NO_KEYRING)
         }
     };
@@ -61,7 +65,10 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     command.env("BREAKPAD_DUMP_LOCATION", folder.join("Crash Reports"));
     command.envs(utf8_locale(|name| std::env::var_os(name)).filter(|_| cfg!(target_os = "linux")));
     // A browser that is killed leaves its socket's folder in the temporary one.
-    let temporary = Scratch::new().map_err(|error| failed(error.to_string(), "Check the temporary folder"))?;
+    let temporary = scratch()?;
+    if snap::name_of(program).is_some() {
+        traits.disk = Disk::Remote(temporary.path().join("downloads").to_string_lossy().into_owned());
+    }
     if cfg!(target_os = "linux") && temporary.path().as_os_str().len() <= LONGEST_TEMPORARY_PATH {
         command.env("TMPDIR", temporary.path());
     }
@@ -83,7 +90,9 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     // Another browser may have taken the profile since it was checked.
     settings.profile.iter().try_for_each(|profile| profile.check())?;
     let hint = if said.to_lowercase().contains("sandbox") {
-        "Let the browser's sandbox work, or give up its protection with TABYARD_NO_SANDBOX=1"
+        &sandbox::cure(Obstacle::find(), program)
+    } else if said.contains("error while loading shared libraries") {
+        "Install that library. The system's own Chromium package brings all that a browser needs"
     } else {
         "Check that this program is a Chromium that runs here, or name another in TABYARD_EXECUTABLE"
     };

@@ -24,6 +24,8 @@ mod launch;
 mod process;
 mod profile;
 mod real;
+mod sandbox;
+mod snap;
 mod switches;
 mod visible;
 

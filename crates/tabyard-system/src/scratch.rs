@@ -42,6 +42,13 @@ impl Scratch {
         Self::new_in(&parent)
     }
 
+    /// Makes one in this folder, which need not exist.
+    pub fn inside(parent: &Path) -> io::Result<Self> {
+        crate::create_private_folder(parent)?;
+        Self::sweep_in(parent);
+        Self::new_in(parent)
+    }
+
     fn new_in(parent: &Path) -> io::Result<Self> {
         let folder = private_temp_folder(PREFIX, parent)?;
         // It gets its name only once it is locked, or another process could take it for abandoned.

@@ -12,7 +12,8 @@ use crate::support::{
 };
 
 #[tokio::test]
-async fn a_session_sleeps_and_wakes() {
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_a_session_sleeps_and_wakes() {
     let agent = Agent::with(on_firefox()).await;
     a_login_and_a_draft_outlast_sleep(&agent, async || true).await;
     agent.browser.close().await.unwrap();

@@ -71,7 +71,9 @@ threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", 8000), Site).serve_for
 profile = Path("profile").resolve()
 profile.mkdir()
 (profile / "tabyard.lock").touch()
-(profile / "prefs.js").write_text("".join(f'user_pref("{name}", {json.dumps(it)});\n' for name, it in PREFERENCES.items()))
+(profile / "prefs.js").write_text(
+    "".join(f'user_pref("{name}", {json.dumps(it)});\n' for name, it in PREFERENCES.items())
+)
 command = [word.replace("PROFILE", str(profile)) for word in sys.argv[1:]]
 subprocess.Popen([*command, "http://127.0.0.1:8000/"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 

@@ -50,6 +50,12 @@ async fn conforms(kind: Kind, parts: &[&str]) {
 
 #[tokio::test]
 async fn browser_use_conforms() {
+    conforms(Kind::BrowserUse, &PARTICULAR).await;
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_browser_use_conforms() {
     conforms(Kind::BrowserUse, &[]).await;
 }
 

@@ -13,7 +13,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Error, Message};
 
 use super::{Person, TOKEN, Way, start_relay};
-use crate::conformance::all_on_a_persons_profile;
+use crate::conformance::{all_on_a_persons_profile, only};
 use crate::stand_in::chromium::Chromium;
 use crate::support::{Agent, Home, assert_has, assert_lacks, eventually, in_time, run, value_of};
 
@@ -46,7 +46,7 @@ impl Person {
     }
 }
 
-pub(crate) async fn conform() {
+pub(crate) async fn conform(parts: &[&str]) {
     let home = Home::new();
     assert_eq!(run(&mut home.tabyard(&["relay", "install"])).await.0, 0);
     let mut relay = home.tabyard(&["relay", "start", "--set", "relay.port=0"]).stdout(Stdio::piped()).spawn().unwrap();
@@ -70,7 +70,7 @@ pub(crate) async fn conform() {
     let config = tabyard::Config::new().with_home(tabyard::config::Home::at(home.path("tabyard")));
     let suite = Suite::new(RelayBackend::from_config(&config).unwrap());
     let least = all_on_a_persons_profile().lacks([Detail::DataUrls].into());
-    suite.at_least(least).run().await.assert_passed();
+    only(parts, suite).at_least(least).run().await.assert_passed();
 
     let agent = Agent::with(config).await;
     agent.open("").await;

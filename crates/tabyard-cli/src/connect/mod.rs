@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tabyard::cdp::CdpBackend;
 use tabyard::config::Home;
+use tabyard::local::LocalBackend;
 use tabyard::{Browser, Config, Error, ErrorCode, Registry, Result};
 
 use self::saved::ConfigFile;
@@ -36,7 +37,7 @@ pub(crate) struct Options {
 pub(crate) async fn connect(options: Options, config: &Config) -> Result<()> {
     Registry::linked().check(config)?;
     let home = home(config)?;
-    let own_profile = home.state_folder().join("connect-profile");
+    let own_profile = LocalBackend::from_config(config)?.data_folder(home.state_folder(), "connect-profile");
     let endpoint = match options.endpoint {
         Some(given) => lasting_form(&given)?,
         None if options.launch => menu::launch(config, &own_profile).await?,

@@ -16,14 +16,6 @@ static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
 const SOURCES: [&str; 2] = ["code", "expression"];
 /// The parameter whose objects may be given as a selector and a value each, in place of JSON.
 const PAIRS: &str = "fields";
-/// A server's instructions explain these once, so their schemas do not.
-const COMMON_HELP: [(&str, &str); 5] = [
-    ("fields", "A selector and a value for each: text, an option's label, or true or false for a box"),
-    ("observe", "false leaves out what the page shows afterwards"),
-    ("selector", "A snapshot ref (@e5), CSS, or text=Sign in"),
-    ("targetId", "The tab. Default: the active one"),
-    ("timeoutMs", "How long it may take. Default 30000"),
-];
 
 struct UsageLine<'a> {
     tool: &'a Definition,
@@ -70,8 +62,7 @@ impl<'a> UsageLine<'a> {
     }
 
     fn argument(&self, name: &str, schema: &Value) -> Arg {
-        let common = COMMON_HELP.iter().find(|(known, _)| *known == name).map(|(_, help)| *help);
-        let mut help = schema["description"].as_str().or(common).unwrap_or_default().to_owned();
+        let mut help = crate::parameters::meaning(&self.tool.name, name, schema).to_owned();
         if SOURCES.contains(&name) {
             help += " With -, it is read from standard input.";
         }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import importlib.metadata
 import os
 import shutil
 import subprocess
@@ -62,8 +63,17 @@ async def _last_line(reader: asyncio.StreamReader) -> bytes:
         return b""
 
 
+def _program() -> str | None:
+    """The command that was installed with this module, which may be in an environment that is not active."""
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        for file in importlib.metadata.files("tabyard") or []:
+            if file.name == "tabyard":
+                return str(file.locate())
+    return shutil.which("tabyard")
+
+
 def _start_host() -> str:
-    program = shutil.which("tabyard")
+    program = _program()
     if program is None:
         raise error("UNAVAILABLE", "The `tabyard` command is not on the PATH. Install it, or add its folder.")
     done = subprocess.run([program, "host"], stdin=subprocess.DEVNULL, capture_output=True, check=False)
