@@ -42,7 +42,8 @@ export class Browser {
    */
   async call(tool, args, { signal } = {}) {
     const caller = { folder: process.cwd(), variables: process.env, settings: this.#settings };
-    const call = { tool, arguments: { session: this.#session, ...args }, caller, byProgram: true };
+    const { session = this.#session } = /** @type {{ session?: string }} */ (args);
+    const call = { tool, arguments: { ...args, session }, caller, byProgram: true };
     return checked(await ask({ request: 'call', ...call }, signal));
   }
 

@@ -18,7 +18,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -33,7 +33,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -57,21 +57,21 @@ export interface Tools {
     observe?: boolean;
     /** A text or regular expression. The reply has the page's matching lines in place of what changed. */
     show?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
   };
   /** Makes a tab the one that later calls go to. */
   browser_tab_activate: {
-    /** The tab. Default: the active one. */
+    /** The tab. */
     targetId: string;
     /** The session's name. */
     session?: string;
   };
   /** Closes a tab. */
   browser_tab_close: {
-    /** The tab. Default: the active one. */
+    /** The tab. */
     targetId: string;
     /** The session's name. */
     session?: string;
@@ -82,7 +82,7 @@ export interface Tools {
     selector?: string;
     /** Default 16000. The rest is kept as an artifact. */
     maxChars?: number;
-    /** The most nodes to read. Default: a quarter of `maxChars`, and at least 4000. */
+    /** The most nodes to read. Default: a quarter of `maxChars`, and at least 4000; with `grep`, 50000. */
     maxNodes?: number;
     /** Only refs and alerts. */
     interactiveOnly?: boolean;
@@ -102,7 +102,7 @@ export interface Tools {
     urls?: boolean;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -123,7 +123,7 @@ export interface Tools {
     urls?: boolean;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -146,7 +146,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may read. Default: about 50 s. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -171,7 +171,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -198,7 +198,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -220,7 +220,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -237,7 +237,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -252,7 +252,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -277,7 +277,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -296,7 +296,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -321,7 +321,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -338,7 +338,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -357,7 +357,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -376,7 +376,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -393,7 +393,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -408,7 +408,7 @@ export interface Tools {
     clear?: boolean;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -427,7 +427,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -498,7 +498,7 @@ export interface Tools {
     sendToChannel?: boolean;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -515,7 +515,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -550,7 +550,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -584,7 +584,7 @@ export interface Tools {
     overwrite?: boolean;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -646,7 +646,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -663,7 +663,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -680,7 +680,7 @@ export interface Tools {
     landscape?: boolean;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -689,7 +689,7 @@ export interface Tools {
   browser_vitals: {
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -731,7 +731,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -748,7 +748,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -767,7 +767,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -829,7 +829,7 @@ export interface Tools {
     sendToChannel?: boolean;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -852,7 +852,7 @@ export interface Tools {
     url?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long to wait for it to hold. Default 5000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -903,7 +903,7 @@ export interface Tools {
   browser_handoff: {
     /** What the person is asked to do. */
     reason: string;
-    /** How long it may take. Default 30000. */
+    /** How long to wait. Default 45000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;
@@ -937,7 +937,7 @@ export interface Tools {
     show?: string;
     /** The tab. Default: the active one. */
     targetId?: string;
-    /** How long it may take. Default 30000. */
+    /** How long it may take. For most tools, the default is 30000. */
     timeoutMs?: number;
     /** The session's name. */
     session?: string;

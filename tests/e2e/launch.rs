@@ -34,7 +34,11 @@ async fn a_persistent_profile_keeps_logins_and_admits_one_browser() {
 async fn a_browser_that_does_not_start_is_quoted_and_ended() {
     let home = Home::new();
     for (body, timeout, words) in [
-        ("echo 'No usable sandbox!' >&2; exit 1", 60.0, "ser namespaces"),
+        (
+            "echo 'No usable sandbox!' >&2; exit 1",
+            60.0,
+            "It said: No usable sandbox! Install Chrome or Chromium as a system package",
+        ),
         ("while :; do sleep 1; done", 0.2, "no answer within `local.launch_timeout` (0.2 s)"),
     ] {
         let program = home.script("browser", body).await;

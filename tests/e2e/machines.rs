@@ -34,6 +34,11 @@ async fn a_snap_uploads_downloads_and_leaves_nothing() {
     assert!(in_snap().any(|folder| folder.path().join("files/Default/Preferences").exists()));
     ok(&["stop"]).await;
     assert_eq!(in_snap().count(), 0);
+
+    let abandoned = home.user_path("snap/chromium/common/tabyard/tabyard-scratch-killed");
+    fs::create_dir(&abandoned).unwrap();
+    fs::write(abandoned.join("lock"), "").unwrap();
+    assert_eq!((run(&mut home.tabyard(&["sweep"])).await.0, in_snap().count()), (0, 0));
 }
 
 #[tokio::test]

@@ -34,6 +34,7 @@ mod flows;
 mod folders;
 mod forms;
 mod frames;
+mod guides;
 mod hosted;
 mod hybrid;
 mod javascript;

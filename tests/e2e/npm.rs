@@ -66,8 +66,8 @@ async fn the_guides_program_runs_and_a_call_can_fail_be_cancelled_and_outlast_it
         stop.abort();
         console.log(await said(endless), await said(browser.call('browser_click', {})));
         execFileSync('node', ['node_modules/tabyard/launcher.js', 'stop']);
-        await browser.call('browser_navigate', { url: 'about:blank' });
-        console.log((await said(browser.call('browser_evaluate', { expression: `'é'.repeat(200000)` }))).length);";
+        await browser.call('browser_navigate', { url: 'about:blank#ours' });
+        console.log((await said(browser.call('browser_evaluate', { expression: `'é'.repeat(location.hash === '#ours' && 200000)`, session: undefined }))).length);";
     fs::write(shell.0.path("main.mjs"), example + more).unwrap();
     let ran = in_time("the program", run(shell.0.command("node").arg("main.mjs"))).await;
     assert_eq!(ran, (0, "Thé 🍵\nAbortError INVALID_ARGUMENT\n200000\n".to_owned()));

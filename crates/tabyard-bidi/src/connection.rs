@@ -41,8 +41,8 @@ pub(crate) struct Link {
     pub(crate) arriving: Arriving,
     /// The tab that has the focus, if that is known.
     pub(crate) front: Mutex<Option<TabId>>,
-    /// The tab in which a mouse button is down. To lose the focus would end its drag.
-    pub(crate) dragging: watch::Sender<Option<TabId>>,
+    /// The tab in which a mouse button is down, and the time of its latest input. To lose the focus would end its drag.
+    pub(crate) dragging: watch::Sender<Option<(TabId, tokio::time::Instant)>>,
     /// Held while a tab takes the focus and gets its input.
     pub(crate) input_turn: tokio::sync::Mutex<()>,
     /// By the id of each frame, the top ones included.

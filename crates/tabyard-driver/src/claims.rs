@@ -129,6 +129,13 @@ mod tests {
     }
 
     #[test]
+    fn a_version_1_claim_names_a_tab_to_close() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("2B9B"), "1 opened\n").unwrap();
+        assert_eq!(Claims::new(Some(folder.path().to_owned())).abandoned(), [TabId::from("2B9B")]);
+    }
+
+    #[test]
     fn an_id_cannot_name_a_file_elsewhere() {
         let folder = tempfile::tempdir().unwrap();
         let _claim =

@@ -67,7 +67,11 @@ impl Connection {
             product: String,
         }
 
-        let staging = Scratch::new().map_err(|error| crate::disk_failure("make a folder for files", &error))?;
+        let staging = traits
+            .temporary_folder
+            .as_deref()
+            .map_or_else(Scratch::new, Scratch::inside)
+            .map_err(|error| crate::disk_failure("make a folder for files", &error))?;
         let (line, browser) = Line::start::<Channel>(dial).await?;
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;
         traits.dialect().on_connected(&browser);

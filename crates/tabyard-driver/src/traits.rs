@@ -127,6 +127,8 @@ pub struct Traits {
     pub jar: Jar,
     /// How files travel.
     pub disk: Disk,
+    /// Where the folder for downloads is made, for a browser that cannot see the system's temporary folder.
+    pub temporary_folder: Option<std::path::PathBuf>,
     /// Whether tabs may be brought to the front, which takes the focus from whoever sits at the browser.
     pub may_raise_tabs: bool,
     /// Whether `alert`, `confirm` and `prompt` become requests that wait for the answer, for a
@@ -156,6 +158,7 @@ impl Traits {
         Self {
             jar,
             disk,
+            temporary_folder: None,
             may_raise_tabs: false,
             bridges_dialogs: false,
             egress: None,

@@ -7,13 +7,14 @@ use tabyard_core::{
     async_trait,
 };
 use tabyard_driver::{Connection, Disk, Jar, Pool, Traits};
-use tabyard_system::{Scratch, has_display};
+use tabyard_system::has_display;
 
 use crate::VisibleBrowser;
 use crate::config::Settings;
 use crate::discover::{find_browser, find_headless_shell};
 use crate::launch::{Data, launch};
 use crate::real::ProfileChoice;
+use crate::snap;
 
 const NO_DISPLAY: &str = "There is no display, so the browser runs headless although `headed` is set.";
 
@@ -32,7 +33,7 @@ impl LocalBackend {
 
     /// The full browser that it would launch where the headless shell does not do.
     pub fn executable(&self) -> Result<PathBuf> {
-        find_browser(self.settings.executable.as_deref(), self.settings.home.as_ref())
+        find_browser(self.settings.executable.as_deref(), self.settings.home.as_ref(), self.settings.no_sandbox)
     }
 
     /// Whether `local.executable` is set, in which case no other browser is looked for.
@@ -42,7 +43,7 @@ impl LocalBackend {
 
     /// Where a lasting data folder of this name can lie: in `usual`, unless the browser is a snap, which cannot see that.
     pub fn data_folder(&self, usual: &Path, name: &str) -> PathBuf {
-        let for_snap = self.executable().ok().and_then(|program| crate::snap::common_folder(&program));
+        let for_snap = self.executable().ok().and_then(|program| snap::common_folder(&program));
         for_snap.as_deref().unwrap_or(usual).join(name)
     }
 
@@ -67,7 +68,7 @@ impl LocalBackend {
         self.settings.profile.iter().try_for_each(|profile| profile.check())?;
         self.settings
             .shell_will_do()
-            .then(|| find_headless_shell(self.settings.home.as_ref()))
+            .then(|| find_headless_shell(self.settings.home.as_ref(), self.settings.no_sandbox))
             .flatten()
             .map_or_else(|| self.executable(), Ok)
     }
@@ -84,7 +85,7 @@ impl LocalBackend {
 
     async fn connect(&self) -> Result<Connection> {
         // What a killed process has left may be a browser that holds the profile, or a copy of the person's own.
-        Scratch::sweep().await;
+        snap::sweep_scratch().await;
         self.check_one_profile()?;
         let (program, data, notice) = match self.settings.real_profile.copy().await? {
             ProfileChoice::Profile(copy) => (copy.program, copy.data, Some(copy.notice)),
@@ -138,7 +139,7 @@ impl BrowserBackend for LocalBackend {
 
     /// It rents nothing, but this runs whichever provider is selected.
     async fn sweep(&self) -> Result<Vec<Swept>> {
-        Scratch::sweep().await;
+        snap::sweep_scratch().await;
         self.settings.real_profile.forget_if_off().map(|()| Vec::new())
     }
 }

@@ -45,7 +45,7 @@ impl InstalledCopy {
     }
 }
 
-pub(crate) fn find_browser(configured: Option<&Path>, home: Option<&Home>) -> Result<PathBuf> {
+pub(crate) fn find_browser(configured: Option<&Path>, home: Option<&Home>, no_sandbox: bool) -> Result<PathBuf> {
     if let Some(program) = configured {
         return which::which(program).map_err(|_| {
             Error::new(
@@ -56,13 +56,14 @@ pub(crate) fn find_browser(configured: Option<&Path>, home: Option<&Home>) -> Re
         });
     }
     let system = system_places(OS, folder_in_environment).into_iter().filter_map(|program| which::which(program).ok());
-    best(installed_program(home), system, lacks_sandbox, |program| snap::name_of(program).is_some()).ok_or_else(|| {
-        Error::new(
-            ErrorCode::Unavailable,
-            "No Chromium, Chrome, Edge or Brave was found",
-            "Install one, run `tabyard install`, or set TABYARD_EXECUTABLE",
-        )
-    })
+    best(installed_program(home), system, || lacks_sandbox(no_sandbox), |program| snap::name_of(program).is_some())
+        .ok_or_else(|| {
+            Error::new(
+                ErrorCode::Unavailable,
+                "No Chromium, Chrome, Edge or Brave was found",
+                "Install one, run `tabyard install`, or set TABYARD_EXECUTABLE",
+            )
+        })
 }
 
 /// Whoever has run `tabyard install` means that copy to be used, unless it cannot start. A snap sees few of the user's files.
@@ -79,14 +80,17 @@ fn best(
 }
 
 /// Whether a browser that no package has installed cannot start its sandbox. As root, none is used.
-fn lacks_sandbox() -> bool {
-    !is_root() && matches!(Obstacle::find(), Some(Obstacle::AppArmor | Obstacle::Setting(_)))
+fn lacks_sandbox(no_sandbox: bool) -> bool {
+    // A filter on system calls would stop the system's browsers too.
+    !no_sandbox && !is_root() && Obstacle::all().iter().any(|obstacle| *obstacle != Obstacle::Seccomp)
 }
 
-/// Whoever has run `tabyard install` means that copy to be used.
-pub(crate) fn find_headless_shell(home: Option<&Home>) -> Option<PathBuf> {
-    let names = ["chromium-headless-shell", "chrome-headless-shell"];
-    names.into_iter().filter(|_| installed_program(home).is_none()).find_map(|name| which::which(name).ok())
+/// Our installed copy comes before it, as it does before the system's full browsers.
+pub(crate) fn find_headless_shell(home: Option<&Home>, no_sandbox: bool) -> Option<PathBuf> {
+    if installed_program(home).is_some() && !lacks_sandbox(no_sandbox) {
+        return None;
+    }
+    ["chromium-headless-shell", "chrome-headless-shell"].into_iter().find_map(|name| which::which(name).ok())
 }
 
 fn installed_program(home: Option<&Home>) -> Option<PathBuf> {
@@ -131,7 +135,7 @@ mod tests {
 
     #[test]
     fn a_wrong_setting_is_never_replaced_by_another_browser() {
-        let error = find_browser(Some(Path::new("/no/such/browser")), None).unwrap_err();
+        let error = find_browser(Some(Path::new("/no/such/browser")), None, false).unwrap_err();
         assert!(error.to_string().starts_with("[UNAVAILABLE] The configured browser /no/such/browser"), "{error}");
     }
 }

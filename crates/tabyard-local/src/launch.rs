@@ -66,8 +66,8 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     command.envs(utf8_locale(|name| std::env::var_os(name)).filter(|_| cfg!(target_os = "linux")));
     // A browser that is killed leaves its socket's folder in the temporary one.
     let temporary = scratch()?;
-    if snap::name_of(program).is_some() {
-        traits.disk = Disk::Remote(temporary.path().join("downloads").to_string_lossy().into_owned());
+    if let Some(common) = snap::common_folder(program) {
+        (traits.disk, traits.temporary_folder) = (Disk::Unknown, Some(common));
     }
     if cfg!(target_os = "linux") && temporary.path().as_os_str().len() <= LONGEST_TEMPORARY_PATH {
         command.env("TMPDIR", temporary.path());
@@ -89,8 +89,8 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     let said = tokio::task::spawn_blocking(|| process.abort()).await.unwrap_or_default();
     // Another browser may have taken the profile since it was checked.
     settings.profile.iter().try_for_each(|profile| profile.check())?;
-    let hint = if said.to_lowercase().contains("sandbox") {
-        &sandbox::cure(Obstacle::find(), program)
+    let hint = if sandbox::is_blamed_in(&said) && !settings.no_sandbox {
+        &sandbox::cure(&Obstacle::all(), program)
     } else if said.contains("error while loading shared libraries") {
         "Install that library. The system's own Chromium package brings all that a browser needs"
     } else {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tabyard_core::internal::lock;
 use tabyard_core::{Error, ErrorCode, Result};
 use tabyard_driver::Transport;
-use tabyard_system::{Scratch, kill_group};
+use tabyard_system::{Job, Scratch, kill_group};
 use tokio::sync::oneshot;
 
 /// A browser that has been told to close gets this long to write its cookies.
@@ -22,6 +22,7 @@ pub(crate) struct Process {
     child: Child,
     /// The end of what it wrote to standard error, sent once it and its helpers have all ended.
     output_tail: Mutex<mpsc::Receiver<String>>,
+    _job: Job,
     throwaway_profile: Option<Scratch>,
 }
 
@@ -34,10 +35,11 @@ impl Process {
         let (announce_endpoint, endpoint) = oneshot::channel();
         let dial = system::prepare(&mut command, endpoint)?;
         let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+        let job = Job::around(&mut child)?;
         throwaway_profile.iter().for_each(|profile| profile.note_process(child.id()));
         let stderr = child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let (finish, output_tail) = mpsc::channel();
-        let process = Self { child, output_tail: Mutex::new(output_tail), throwaway_profile };
+        let process = Self { child, output_tail: Mutex::new(output_tail), _job: job, throwaway_profile };
         std::thread::Builder::new()
             .name("tabyard-stderr".to_owned())
             .spawn(move || finish.send(drain(stderr, announce_endpoint)))?;

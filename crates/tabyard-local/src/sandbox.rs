@@ -13,41 +13,52 @@ pub(crate) enum Obstacle {
 }
 
 impl Obstacle {
-    pub(crate) fn find() -> Option<Self> {
-        Self::find_with(|path| std::fs::read_to_string(path).unwrap_or_default())
+    pub(crate) fn all() -> Vec<Self> {
+        Self::all_in(|path| std::fs::read_to_string(path).unwrap_or_default())
     }
 
-    fn find_with(read: impl Fn(&str) -> String) -> Option<Self> {
+    fn all_in(read: impl Fn(&str) -> String) -> Vec<Self> {
         let is = |name: &str, value| read(&format!("/proc/sys/{}", name.replace('.', "/"))).trim() == value;
-        let is_filtered =
-            || read("/proc/self/status").lines().any(|line| line.split_whitespace().eq(["Seccomp:", "2"]));
+        let is_filtered = read("/proc/self/status").lines().any(|line| line.split_whitespace().eq(["Seccomp:", "2"]));
         let settings = ["user.max_user_namespaces", "kernel.unprivileged_userns_clone"];
-        (settings.into_iter().find(|name| is(name, "0")).map(Self::Setting))
-            .or_else(|| is_filtered().then_some(Self::Seccomp))
-            .or_else(|| is("kernel.apparmor_restrict_unprivileged_userns", "1").then_some(Self::AppArmor))
+        (settings.into_iter().filter(|name| is(name, "0")).map(Self::Setting))
+            .chain(is("kernel.apparmor_restrict_unprivileged_userns", "1").then_some(Self::AppArmor))
+            .chain(is_filtered.then_some(Self::Seccomp))
+            .collect()
+    }
+
+    fn cure(self, program: &Path) -> String {
+        match self {
+            Self::AppArmor => format!(
+                "AppArmor allows them only to programs with a profile. For one, write `abi <abi/4.0>, profile tabyard-browser {program:?} flags=(unconfined) {{ userns, }}` to /etc/apparmor.d/tabyard-browser as root, and run `systemctl reload apparmor`. That allows them to any program put at that path"
+            ),
+            Self::Setting(name) => {
+                let value = if name.starts_with("user.") { 10_000 } else { 1 };
+                format!("They are off here. To turn them on, as root, run `sysctl {name}={value}`")
+            }
+            Self::Seccomp => {
+                "System calls are filtered here. In a container, use a seccomp profile that allows `clone`, `unshare` and `setns`".to_owned()
+            }
+        }
     }
 }
 
-/// What to do about a browser that has ended with a complaint about its sandbox.
-pub(crate) fn cure(obstacle: Option<Obstacle>, program: &Path) -> String {
-    let own = match obstacle {
-        Some(Obstacle::AppArmor) => format!(
-            "AppArmor denies it user namespaces. As root, write `abi <abi/4.0>, profile tabyard-browser {program:?} flags=(unconfined) {{ userns, }}` to /etc/apparmor.d/tabyard-browser, and run `systemctl reload apparmor`"
-        ),
-        Some(Obstacle::Setting(name)) => {
-            let value = if name.starts_with("user.") { 10_000 } else { 1 };
-            format!("User namespaces are off. As root, run `sysctl {name}={value}`")
-        }
-        Some(Obstacle::Seccomp) => {
-            "A filter on system calls, such as a container's, denies it user namespaces. Use a seccomp profile that allows `clone`, `unshare` and `setns`".to_owned()
-        }
-        None => "Its sandbox needs user namespaces, which `unshare --user true` tests".to_owned(),
-    };
-    // The helper needs the very calls that a filter refuses.
-    if obstacle == Some(Obstacle::Seccomp) {
-        return own;
-    }
-    format!("{own}. Or install Chrome or Chromium as a system package, which brings what its sandbox needs")
+/// Whether these are the last words of a browser whose sandbox did not start. A mere warning names the sandbox too.
+pub(crate) fn is_blamed_in(output: &str) -> bool {
+    [
+        "No usable sandbox",
+        "SUID sandbox",
+        "new namespace",
+        "sandbox/linux/services/credentials.cc",
+        "zygote_host_impl_linux.cc",
+    ]
+    .iter()
+    .any(|words| output.contains(words))
+}
+
+pub(crate) fn cure(obstacles: &[Obstacle], program: &Path) -> String {
+    let usual = "Install Chrome or Chromium as a system package, which sets up its sandbox. Otherwise the sandbox needs user namespaces, which `unshare --user true` tests";
+    obstacles.iter().fold(usual.to_owned(), |text, obstacle| format!("{text}. {}", obstacle.cure(program)))
 }
 
 #[cfg(test)]
@@ -61,11 +72,11 @@ mod tests {
             ("/proc/sys/kernel/unprivileged_userns_clone", "0\n", "sysctl kernel.unprivileged_userns_clone=1`"),
             ("/proc/sys/user/max_user_namespaces", "0\n", "sysctl user.max_user_namespaces=10000`"),
             ("/proc/self/status", "Name:\ttabyard\nSeccomp:\t2\n", "seccomp profile"),
-            ("/proc/self/status", "Seccomp:\t0\nSeccomp_filters:\t2\n", "unshare --user true"),
         ] {
-            let obstacle = Obstacle::find_with(|path| if path == file { text } else { "" }.to_owned());
-            let cure = cure(obstacle, Path::new("/a b/chrome"));
+            let obstacles = Obstacle::all_in(|path| if path == file { text } else { "" }.to_owned());
+            let cure = cure(&obstacles, Path::new("/a b/chrome"));
             assert!(cure.contains(expected) && !cure.contains("NO_SANDBOX"), "{cure}");
         }
+        assert_eq!(Obstacle::all_in(|_| "Seccomp:\t0\nSeccomp_filters:\t2\n".to_owned()), []);
     }
 }

@@ -9,6 +9,7 @@ use tabyard_system::Scratch;
 use crate::brand::folder_in_environment;
 
 const PROGRAMS: &str = "/snap/bin/";
+const COMMON: &str = "common/tabyard";
 const LONGEST_LAUNCHER: u64 = 8 << 10;
 
 /// The snap that this program is, or is a script for.
@@ -28,12 +29,22 @@ fn name_in_launcher(script: &str) -> Option<String> {
 
 /// A folder that both we and the program see, if it is a snap.
 pub(crate) fn common_folder(program: &Path) -> Option<PathBuf> {
-    Some(folder_in_environment("HOME")?.join("snap").join(name_of(program)?).join("common/tabyard"))
+    Some(folder_in_environment("HOME")?.join("snap").join(name_of(program)?).join(COMMON))
 }
 
 /// A temporary folder that this program sees, whether or not it is a snap.
 pub(crate) fn scratch_for(program: &Path) -> io::Result<Scratch> {
     common_folder(program).map_or_else(Scratch::new, |folder| Scratch::inside(&folder))
+}
+
+/// Removes what killed processes have left, in the temporary folder and in each snap's.
+pub(crate) async fn sweep_scratch() {
+    Scratch::sweep().await;
+    let sweep = || {
+        let snaps = folder_in_environment("HOME").into_iter().flat_map(|home| home.join("snap").read_dir()).flatten();
+        snaps.flatten().for_each(|snap| Scratch::sweep_in(&snap.path().join(COMMON)));
+    };
+    let _ = tokio::task::spawn_blocking(sweep).await;
 }
 
 #[cfg(test)]

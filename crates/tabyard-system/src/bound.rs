@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use tabyard_core::internal::lock;
 
-use crate::Scratch;
 use crate::platform::Group;
+use crate::{Job, Scratch};
 
 /// For the last output of programs that have been killed.
 const KILLING_PATIENCE: Duration = Duration::from_secs(1);
 
-/// A running program, which on Unix ends with this process even if that is killed. Dropping it blocks until the
+/// A running program, which ends with this process even if that is killed. Dropping it blocks until the
 /// program has ended, by force if need be.
 #[derive(Debug)]
 pub struct BoundProcess {
@@ -22,6 +22,7 @@ pub struct BoundProcess {
     output_tail: Mutex<mpsc::Receiver<String>>,
     exit_patience: Duration,
     group: Group,
+    _job: Job,
     _folder: Scratch,
 }
 
@@ -39,9 +40,10 @@ impl BoundProcess {
         std::thread::Builder::new()
             .name("tabyard-output".to_owned())
             .spawn(move || finish.send(crate::output_tail(output, on_line)))?;
-        let child = command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+        let mut child = command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+        let job = Job::around(&mut child)?;
         folder.note_process(child.id());
-        Ok(Self { child, output_tail: output_tail.into(), exit_patience, group, _folder: folder })
+        Ok(Self { child, output_tail: output_tail.into(), exit_patience, group, _job: job, _folder: folder })
     }
 
     /// Whether the program has ended.

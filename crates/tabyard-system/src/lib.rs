@@ -21,6 +21,6 @@ mod scratch;
 pub use bound::BoundProcess;
 pub use command::{command, command_with_proxy, has_display, opener};
 pub use output::output_tail;
-pub use platform::{file_identity, kill_group, start_own_group};
+pub use platform::{Job, file_identity, kill_group, start_own_group};
 pub use private::{create_private_folder, private_file, private_temp_folder};
 pub use scratch::Scratch;

@@ -77,7 +77,8 @@ impl Scratch {
         FIRST_SCAN.call_once(|| {});
     }
 
-    fn sweep_in(parent: &Path) {
+    /// [`sweep`](Self::sweep), for those that were made [inside](Self::inside) this folder. It blocks.
+    pub fn sweep_in(parent: &Path) {
         // Two at once would each pass over what the other has locked, and one would go on too early.
         static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
         let _turn = lock(&ONE_AT_A_TIME);

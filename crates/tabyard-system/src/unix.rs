@@ -99,3 +99,14 @@ impl Drop for Group {
         let _ = self.watcher.wait();
     }
 }
+
+/// What ends a process with ours on Windows. This system has process groups and pipes for that.
+#[derive(Debug)]
+pub struct Job;
+
+impl Job {
+    /// Does nothing on this system.
+    pub fn around(_: &mut Child) -> io::Result<Self> {
+        Ok(Self)
+    }
+}

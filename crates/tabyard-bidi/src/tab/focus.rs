@@ -4,17 +4,16 @@ use std::pin::pin;
 use std::time::Duration;
 
 use serde_json::json;
-use tabyard_core::TabId;
 use tabyard_core::internal::lock;
 use tokio::sync::MutexGuard;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::BidiTab;
 
 /// A tab that waits, hangs or shows a dialog keeps the others waiting no longer than this.
 const LONGEST_TURN: Duration = Duration::from_millis(500);
-/// A button may be left down for good.
-const LONGEST_DRAG: Duration = Duration::from_secs(5);
+/// A button may be left down for good, so a drag keeps the focus only this long after each of its inputs.
+const LONGEST_PAUSE_IN_DRAG: Duration = Duration::from_secs(2);
 /// Firefox waits for the tab that it hides, which may hang.
 const ACTIVATION_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -44,22 +43,19 @@ impl BidiTab {
 
     /// Other tabs wait for the focus while this one has a button down. Call it during the tab's turn.
     pub(super) fn note_button(&self, is_down: bool) {
-        self.shared.link.dragging.send_replace(is_down.then(|| self.state.id.clone()));
+        self.shared.link.dragging.send_replace(is_down.then(|| (self.state.id.clone(), Instant::now())));
     }
 
     async fn wait_for_turn(&self) -> MutexGuard<'_, ()> {
         let link = &self.shared.link;
-        let is_free = |dragging: &Option<TabId>| dragging.as_ref().is_none_or(|tab| *tab == self.state.id);
         loop {
             let turn = link.input_turn.lock().await;
             let mut dragging = link.dragging.subscribe();
-            if is_free(&dragging.borrow()) {
-                return turn;
-            }
+            let anothers = dragging.borrow().clone().filter(|(tab, _)| *tab != self.state.id);
+            let free_at = anothers.map(|(_, latest)| latest + LONGEST_PAUSE_IN_DRAG);
+            let Some(free_at) = free_at.filter(|time| *time > Instant::now()) else { return turn };
             drop(turn);
-            if timeout(LONGEST_DRAG, dragging.wait_for(is_free)).await.is_err() {
-                link.dragging.send_replace(None);
-            }
+            let _ = timeout_at(free_at, dragging.changed()).await;
         }
     }
 }

@@ -55,6 +55,17 @@ mod tests {
     use super::*;
 
     #[test]
+    #[cfg(unix)]
+    fn a_copy_in_layout_2_is_found() {
+        let home = tempfile::tempdir().unwrap();
+        let digest_of_root = "8a5edab282632443219e051e4ade2d1d5bbc671c781051bf1437897cbdfea0f1";
+        fs::create_dir(home.path().join("v2")).unwrap();
+        fs::write(home.path().join("v2").join(digest_of_root), "ada").unwrap();
+        KeptCookies::of(Path::new("/"), home.path()).unwrap().restore_to(&home.path().join("restored")).unwrap();
+        assert_eq!(fs::read_to_string(home.path().join("restored")).unwrap(), "ada");
+    }
+
+    #[test]
     fn a_copy_serves_only_the_profile_that_it_was_made_of() {
         let home = tempfile::tempdir().unwrap();
         let at = |path| home.path().join(path);
