@@ -49,6 +49,8 @@ class User:
         path = os.pathsep.join(map(str, folders))
         assert shutil.which("cargo", path=path) is None
         self.environment = {"HOME": str(home), "PATH": path, "TABYARD_CHROMIUM_ARGS": "--disable-background-networking"}
+        # Neither may ask its registry for a newer version of itself.
+        self.environment |= {"npm_config_update_notifier": "false", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
         (home / "project").mkdir()
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
