@@ -8,7 +8,7 @@ use tabyard_conformance::Suite;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::conformance::{all_on_a_persons_profile, only, particular_to_a_persons_browser};
+use crate::conformance::{LIFETIME, all_on_a_persons_profile, only};
 use crate::files::UPLOADS;
 use crate::support::{Agent, Home, Page, assert_has, assert_lacks, eventually, quiet, value_of};
 
@@ -46,7 +46,7 @@ fn attached(endpoint: &str) -> Config {
 
 #[tokio::test]
 async fn cdp_conforms_where_it_differs() {
-    conforms(&particular_to_a_persons_browser()).await;
+    conforms(&[&LIFETIME[..], &["upload", "download"]].concat()).await;
 }
 
 #[tokio::test]

@@ -91,7 +91,8 @@ async fn camofox_is_not_ready_without_an_address_and_follows_no_redirect() {
 }
 
 #[tokio::test]
-async fn camofox_keeps_work_and_secrets_as_the_other_backends_do() {
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_camofox_keeps_work_and_secrets_as_the_other_backends_do() {
     let server = Camofox::start(&[]).await;
     let mut agent = Agent::with(server.config()).await;
     crate::sleep::a_login_and_a_draft_outlast_sleep(&agent, async || server.saved_users() == 1).await;
@@ -154,7 +155,8 @@ async fn a_session_that_outlives_its_runtime_is_erased(server: &Camofox) {
 }
 
 #[tokio::test]
-async fn camofox_works_round_the_servers_habits() {
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_camofox_works_round_the_servers_habits() {
     let server = Camofox::start(&[]).await;
     let agent = async || Agent::with(server.config().set("camofox.max_tabs", 2)).await;
     // These mostly wait for the server's own timeouts, so they do so side by side.

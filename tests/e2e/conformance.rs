@@ -40,6 +40,9 @@ pub(crate) const PARTICULAR: [&str; 10] = [
     "releases",
 ];
 
+/// The least of those, for a backend whose way to its browser another backend's test covers.
+pub(crate) const LIFETIME: [&str; 3] = ["declare", "is_ready", "releases"];
+
 pub(crate) fn particular_to_a_persons_browser() -> Vec<&'static str> {
     [&PARTICULAR[..], &["forbidden", "tab", "cookies", "state"]].concat()
 }
@@ -139,7 +142,8 @@ impl BrowserSession for FlawedSession {
 }
 
 #[tokio::test]
-async fn the_suite_fails_a_flawed_backend_for_its_flaw() {
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_the_suite_fails_a_flawed_backend_for_its_flaw() {
     let failure = async |flaw, case: &str| {
         let backend = Flawed { flaw, local: LocalBackend::from_config(&quiet()).unwrap(), kept: Mutex::default() };
         let suite = Suite::new(backend).at_least(all_that_local_declares()).patience(Duration::from_secs(15));

@@ -52,7 +52,8 @@ fn peak_mib(server: &Server) -> u64 {
 }
 
 #[tokio::test]
-async fn a_console_that_floods_is_muted_and_its_page_can_still_be_used() {
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_a_console_that_floods_is_muted_and_its_page_can_still_be_used() {
     let script = "const text = 'x'.repeat(3e7); let count = 0; setInterval(() => { console.log(text); if (++count == 4) flooding() }, 500)";
     let mut flood = Flood::start(script).await;
     assert_has(&flood.server.say("evaluate", json!({ "expression": "const a = 6; return a * 7" })).await, "42");

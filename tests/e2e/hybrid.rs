@@ -7,7 +7,7 @@ use tabyard::ErrorCode::{Blocked, NavigationFailed, SessionLost, TargetNotFound,
 use tabyard::{Browser, Config, Registry};
 use tabyard_conformance::Suite;
 
-use crate::conformance::{PARTICULAR, all_that_local_declares, only};
+use crate::conformance::{LIFETIME, all_that_local_declares, only};
 use crate::stand_in::Phase::{Released, Running, TimedOut};
 use crate::stand_in::{Kind, Mishap, Service, json};
 use crate::support::{Agent, Page, assert_has, assert_lacks, value_of};
@@ -62,8 +62,7 @@ impl Routed {
 
 #[tokio::test]
 async fn hybrid_conforms_where_it_routes() {
-    conforms(&[&PARTICULAR[..], &["navigate", "tab", "cookies", "state", "mock", "emulation", "glance"]].concat())
-        .await;
+    conforms(&[&LIFETIME[..], &["tab", "cookies", "state"]].concat()).await;
 }
 
 #[tokio::test]

@@ -168,7 +168,8 @@ async fn openais_and_geminis_calls_get_a_screenshot_and_a_flagged_one_waits_for_
 }
 
 #[tokio::test]
-async fn the_python_drivers_work_inside_anthropics_own_tool_runner() {
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_the_python_drivers_work_inside_anthropics_own_tool_runner() {
     let (shell, site, mut model) = (Shell::new(), Site::start().await, ScriptedModel::start().await);
     let mut python = shell.python("tests/python/toolsets_in_sdk.py");
     let python =

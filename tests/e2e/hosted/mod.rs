@@ -12,7 +12,7 @@ use serde_json::json;
 use tabyard::{Browser, Config, Registry};
 use tabyard_conformance::Suite;
 
-use crate::conformance::{PARTICULAR, all_that_local_declares, only};
+use crate::conformance::{LIFETIME, PARTICULAR, all_that_local_declares, only};
 use crate::stand_in::{Kind, Service};
 use crate::support::{Agent, Page};
 
@@ -50,7 +50,7 @@ async fn conforms(kind: Kind, parts: &[&str]) {
 
 #[tokio::test]
 async fn browser_use_conforms() {
-    conforms(Kind::BrowserUse, &PARTICULAR).await;
+    conforms(Kind::BrowserUse, &LIFETIME).await;
 }
 
 #[tokio::test]
@@ -66,6 +66,12 @@ async fn browserbase_conforms() {
 
 #[tokio::test]
 async fn firecrawl_conforms() {
+    conforms(Kind::Firecrawl, &LIFETIME).await;
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_firecrawl_conforms() {
     conforms(Kind::Firecrawl, &PARTICULAR).await;
 }
 

@@ -26,7 +26,8 @@ fn count(picture: &RgbImage, is_it: impl Fn([u8; 3]) -> bool) -> usize {
 }
 
 #[tokio::test]
-async fn a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_changes() {
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_a_card_field_is_covered_in_every_frame_while_the_page_scrolls_and_changes() {
     let agent = Agent::new().await;
     agent.site.serve("row", ROW);
     // Another origin of the same site shares the page's process, but is not drawn while it is out of view.
