@@ -83,7 +83,8 @@ async fn an_issue_is_filed_commented_and_closed_in_gitea_again_and_again() {
     model.write("textbox \"Leave a comment", "Steeped too long").await;
     model.click("button \"Create Issue").await;
     model.open(&format!("{site}/{USER}/tea/issues")).await;
-    model.click("link \"First try").await;
+    // A script rewrites the row's date some time after the page has loaded, which may make a ref stale.
+    model.0.ok("click", json!({ "selector": "role=link[name=\"First try\"]" })).await;
     model.click("Close Issue").await;
     model.0.ok("assert", json!({ "text": "closed this issue", "url": "/*/tea/issues/*" })).await;
 

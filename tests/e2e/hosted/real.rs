@@ -16,7 +16,7 @@ use tokio::net::TcpStream;
 use tokio::process::Child;
 
 use super::browser;
-use crate::conformance::all_that_local_declares;
+use crate::conformance::{LIFETIME, all_that_local_declares, only};
 use crate::firefox::all_that_firefox_has;
 use crate::support::{Home, QUIET_SWITCH, eventually, free_port, quiet};
 
@@ -142,8 +142,10 @@ async fn grid_with_firefox() {
     let stereotype = json!({ "browserName": "firefox", "proxy": proxy, "moz:firefoxOptions": { "binary": firefox } });
     let jvms = start_grid::<1>(&home, stereotype, driver.as_ref()).await;
     let hub = jvms[0].0;
-    let config = on_grid(&home, hub).set("grid.capabilities", "browserName=firefox");
-    Suite::new(Registry::linked().backend("grid", &config).unwrap())
+    let config = on_grid(&home, hub).set("grid.capabilities", r#"{"browserName": "firefox"}"#);
+    // Each case starts a Firefox, and the node has room for one at a time.
+    let cases = [&LIFETIME[..], &["click_reaches", "upload", "download", "screenshot_shows_the_viewport"]].concat();
+    only(&cases, Suite::new(Registry::linked().backend("grid", &config).unwrap()))
         .at_least(all_that_firefox_has())
         .run()
         .await
