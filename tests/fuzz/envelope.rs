@@ -5,6 +5,7 @@
 #[path = "../../crates/tabyard-driver/src/cdp/envelope.rs"]
 mod envelope;
 #[expect(dead_code, reason = "the usual limits are out of a fuzzer's reach")]
+#[allow(unreachable_pub, reason = "its own crate exports it")]
 #[path = "../../crates/tabyard-transport/src/framing.rs"]
 mod framing;
 
