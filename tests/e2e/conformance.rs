@@ -43,10 +43,6 @@ pub(crate) const PARTICULAR: [&str; 10] = [
 /// The least of those, for a backend whose way to its browser another backend's test covers.
 pub(crate) const LIFETIME: [&str; 3] = ["declare", "is_ready", "releases"];
 
-pub(crate) fn particular_to_a_persons_browser() -> Vec<&'static str> {
-    [&PARTICULAR[..], &["forbidden", "tab", "cookies", "state"]].concat()
-}
-
 /// With no parts of names, the suite runs every case.
 pub(crate) fn only(parts: &[&str], suite: Suite) -> Suite {
     parts.iter().copied().fold(suite, Suite::only)
@@ -54,7 +50,7 @@ pub(crate) fn only(parts: &[&str], suite: Suite) -> Suite {
 
 #[tokio::test]
 async fn relay_conforms_as_the_commands_set_it_up_on_a_browser_with_no_debugging_flag() {
-    crate::shared::relay::conform(&particular_to_a_persons_browser()).await;
+    crate::shared::relay::conform(&[&PARTICULAR[..], &["forbidden", "tab", "cookies", "state"]].concat()).await;
 }
 
 #[tokio::test]

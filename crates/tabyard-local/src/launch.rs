@@ -32,8 +32,13 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     let failed = |why: String, hint: &str| {
         Error::new(ErrorCode::Unavailable, format!("{} did not start: {why}", program.display()), hint)
     };
-    let scratch =
-        || snap::scratch_for(program).map_err(|error| failed(error.to_string(), "Check the temporary folder"));
+    let common = snap::common_folder(program);
+    let scratch = || {
+        common
+            .as_deref()
+            .map_or_else(Scratch::new, Scratch::inside)
+            .map_err(|error| failed(error.to_string(), "Check the temporary folder"))
+    };
     if let Some(port) = settings.cdp_port {
         // The browser itself would only log this, and run without the port.
         std::net::TcpListener::bind(("127.0.0.1", port))
@@ -66,8 +71,8 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
     command.envs(utf8_locale(|name| std::env::var_os(name)).filter(|_| cfg!(target_os = "linux")));
     // A browser that is killed leaves its socket's folder in the temporary one.
     let temporary = scratch()?;
-    if let Some(common) = snap::common_folder(program) {
-        (traits.disk, traits.temporary_folder) = (Disk::Unknown, Some(common));
+    if common.is_some() {
+        (traits.disk, traits.temporary_folder) = (Disk::Unknown, common);
     }
     if cfg!(target_os = "linux") && temporary.path().as_os_str().len() <= LONGEST_TEMPORARY_PATH {
         command.env("TMPDIR", temporary.path());
