@@ -1,4 +1,4 @@
-// Lets the unmodified Camofox server drive the Chromium that SHIM_CHROMIUM names, in place of Camoufox.
+// Lets the unmodified Camofox server drive the Chromium or Firefox that SHIM_BROWSER names, in place of Camoufox.
 // Use: node --import ./preload.mjs <package>/server.js. It prints its port once it can be used, and
 // ends when its input does.
 import { Server } from 'node:http';
@@ -22,6 +22,16 @@ registerHooks({
     Object.hasOwn(STUBS, name)
       ? { url: `data:text/javascript,${encodeURIComponent(STUBS[name])}`, shortCircuit: true }
       : next(name, context),
+  load(url, context, next) {
+    const loaded = next(url, context);
+    if (!url.endsWith('playwright-core/lib/coreBundle.js')) return loaded;
+    const source = `${loaded.source}`
+      // Camoufox gives Playwright a sandbox in place of the page's own world.
+      .replace('sandbox: realmInfo.sandbox', '$& || "camoufox"')
+      // Firefox ESR lacks this command.
+      .replaceAll(/[\w.]+\.send(?=\("emulation.setMediaFeaturesOverride")/g, 'void ');
+    return { ...loaded, source };
+  },
 });
 
 // Playwright adds a profile of its own, and the switches that turn background networking off.
@@ -33,6 +43,19 @@ const SWITCHES = [
   '--window-size=1280,800',
 ];
 
+// Whatever is not on loopback goes to a proxy that is not there.
+const PREFERENCES = {
+  'network.proxy.type': 1,
+  'network.proxy.socks': '127.0.0.1',
+  'network.proxy.socks_port': 9,
+  'network.proxy.socks5_remote_dns': true,
+  'network.proxy.failover_direct': false,
+  'network.proxy.allow_bypass': false,
+  'network.proxy.no_proxies_on': '127.0.0.0/8',
+  'network.dns.native_https_query': false,
+  'network.trr.mode': 5,
+};
+
 let listener;
 const { listen } = Server.prototype;
 Server.prototype.listen = function (...options) {
@@ -40,9 +63,12 @@ Server.prototype.listen = function (...options) {
 };
 
 const { firefox, chromium } = createRequire(process.argv[1])('playwright-core');
+const launchFirefox = firefox.launch.bind(firefox);
 firefox.launch = async ({ handleSIGTERM, handleSIGINT, handleSIGHUP }) => {
-  const executablePath = process.env.SHIM_CHROMIUM;
-  const browser = await chromium.launch({ executablePath, args: SWITCHES, handleSIGTERM, handleSIGINT, handleSIGHUP });
+  const options = { executablePath: process.env.SHIM_BROWSER, handleSIGTERM, handleSIGINT, handleSIGHUP };
+  const browser = options.executablePath.includes('firefox')
+    ? await launchFirefox({ ...options, channel: 'moz-firefox', firefoxUserPrefs: PREFERENCES })
+    : await chromium.launch({ ...options, args: SWITCHES });
   console.log(`port=${listener.address().port}`);
   return browser;
 };

@@ -173,13 +173,35 @@ async fn thorough_camofox_works_round_the_servers_habits() {
         async {
             let agent = agent().await;
             scripts_run_once_in_every_form_under_a_strict_policy(&agent).await;
-            fields_and_choosers_take_what_the_routes_cannot_carry(&agent).await;
+            fields_take_what_the_routes_cannot_carry(&agent).await;
+            a_chooser_behind_a_button_takes_a_file(&agent).await;
             a_drawn_box_is_ticked_and_a_click_that_slips_is_no_success(&agent).await;
             failed_pages_and_files_are_told_apart(&agent).await;
             crate::settling::a_reply_has_the_result_of_a_scripts_work(&agent).await;
             a_popup_that_closes_itself_takes_no_other_tab_along(&agent).await;
         },
     );
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_camofox_reaches_the_pages_world_and_frames_from_firefoxs_sandbox() {
+    let server = Camofox::on_firefox().await;
+    let agent = Agent::with(server.config()).await;
+    agent.site.serve("inner", "<button onclick='outerText = `Framed ${parent.stock}`'>Inner</button>");
+    agent
+        .open(
+            "<script>var stock = 7; Element.prototype.getAttribute = null</script><iframe src=inner></iframe>
+            <button onclick='confirm(`Sure?`); setTimeout(() => (this.outerText = `Later`), 900)'>Outer</button>",
+        )
+        .await;
+    assert_eq!(agent.js("await new Promise((resolve) => setTimeout(resolve)); stock * 6").await, 42);
+    assert_eq!(agent.js("Object.getOwnPropertySymbols(document).length").await, 0);
+    assert_has(&agent.click("Inner").await, "Framed 7");
+    let reply = agent.click("Outer").await;
+    ["confirm \"Sure?\"", "Later"].iter().for_each(|words| assert_has(&reply, words));
+    a_chooser_behind_a_button_takes_a_file(&agent).await;
+    agent.browser.close().await.unwrap();
 }
 
 async fn a_slow_link_is_clicked_once(agent: &Agent) {
@@ -258,14 +280,8 @@ async fn scripts_run_once_in_every_form_under_a_strict_policy(agent: &Agent) {
     assert_eq!(agent.js("runs").await, 5);
 }
 
-async fn fields_and_choosers_take_what_the_routes_cannot_carry(agent: &Agent) {
-    let choose =
-        "Object.assign(document.createElement('input'), { type: 'file', onchange() { tell(this.files[0].name) } })";
-    let page = format!(
-        r#"<textarea id=long></textarea><input id=day type=date><div id=rich contenteditable>Old</div>
-        <button onclick="{choose}.click()">Attach</button>"#
-    );
-    agent.open(&*page).await;
+async fn fields_take_what_the_routes_cannot_carry(agent: &Agent) {
+    agent.open("<textarea id=long></textarea><input id=day type=date><div id=rich contenteditable>Old</div>").await;
     for (selector, text, options) in [
         ("#long", "ab".repeat(60_000), json!({})),
         ("#long", "\nc".to_owned(), json!({ "clear": false })),
@@ -279,7 +295,12 @@ async fn fields_and_choosers_take_what_the_routes_cannot_carry(agent: &Agent) {
     }
     let held = agent.js("[long.value.length, long.value.slice(-5), day.value, rich.innerText]").await;
     assert_eq!(held, json!([120_004, "b\nc\té", "2027-03-14", "New"]));
+}
 
+async fn a_chooser_behind_a_button_takes_a_file(agent: &Agent) {
+    let choose =
+        "Object.assign(document.createElement('input'), { type: 'file', onchange() { tell(this.files[0].name) } })";
+    agent.open(&*format!(r#"<button onclick="{choose}.click()">Attach</button>"#)).await;
     std::fs::write(agent.path("note.txt"), "Hello").unwrap();
     agent.ok("upload_file", json!({ "selector": "button", "path": "note.txt" })).await;
     agent.site.told("note.txt").await;

@@ -60,3 +60,12 @@ fn every_link_between_pages_leads_to_a_heading() {
         }
     }
 }
+
+/// Claude Code skips an entry that has only a `url`.
+#[test]
+fn the_entry_for_a_server_over_http_names_its_type() {
+    let page = fs::read_to_string(workspace().join("docs/shell.md")).unwrap();
+    let entry =
+        page.split("```json").skip(1).filter_map(|rest| rest.split("```").next()).find(|it| it.contains("/mcp"));
+    assert_eq!(serde_json::from_str::<serde_json::Value>(entry.unwrap()).unwrap()["type"], "http");
+}

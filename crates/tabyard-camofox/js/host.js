@@ -2,36 +2,34 @@
 // Each operation has a typed counterpart in `src/host.rs`.
 
 import { native } from '../../tabyard-page/js/natives.js';
-import { interceptChoosers } from './chooser.js';
-import { dismissedDialogs, watchDialogs } from './dialogs.js';
-import { centredOn, deferClosing, focusIn, isInMisleadingForm, mark, pinAt, unmark } from './marks.js';
-import { runScript, wordsOfThrown } from './script.js';
+import { centredOn, focusIn, isInMisleadingForm, mark, pinAt, unmark, untilUnmarked } from './marks.js';
+
+/** @import { PageWorld, View } from './page-world.js' */
 
 /**
  * @typedef {{ method: string, element: number | null, args: unknown }} Call
  * @typedef {{ run(call: Call, ...nodes: unknown[]): any, answer(call: Call): Promise<string> }} Library
- * @typedef {{ id: string, view: typeof globalThis, document: Document, library: Library, watchWork: Function }} Realm
- * @typedef {{ key: string, id: string, library: string, workWatch: string }} Setup
+ * @typedef {{ id: string, view: View, document: Document, library: Library }} Realm
+ * @typedef {{ key: string, id: string, library: string, workWatch: string, pageWorld: string }} Setup
  */
 
 /** How long one request waits for a script, while no other request reaches the tab. */
 const SCRIPT_POLL_MS = 300;
 const ERROR_PAGE = /^(chrome-error:|about:(net|cert|httpsonly)error)/;
 
-/**
- * @param {Setup} setup
- * @param {(value: unknown) => Promise<unknown>} plainValue
- */
-export function install({ key, id, library, workWatch }, plainValue) {
+/** @param {Setup} setup */
+export function install({ key, id, library, workWatch, pageWorld }) {
   if (Symbol.for(key) in document) return;
+  // From a sandbox too, a window's own `eval` runs among the page's scripts.
+  /** @type {PageWorld} */
+  // eslint-disable-next-line no-eval
+  const inPage = window.eval(pageWorld);
   /** @type {Map<string, Realm>} */
   const realms = new Map();
-  /** @type {Map<string, Promise<object>>} */
+  /** @type {Map<string, Promise<string>>} */
   const scripts = new Map();
   /** @type {Map<string, string>} */
   const parts = new Map();
-  let hasChooser = false;
-  let stopIntercepting = () => {};
   let [entered, departures, popups] = [0, 0, 0];
   addEventListener('beforeunload', () => void departures++);
   addEventListener('click', (event) => {
@@ -40,27 +38,21 @@ export function install({ key, id, library, workWatch }, plainValue) {
   });
 
   const isLive = (/** @type {Realm} */ realm) => native(realm.document).defaultView !== null;
-  const enter = (/** @type {typeof globalThis} */ view) => {
+  const enter = (/** @type {View} */ view) => {
     for (const realm of realms.values()) {
       if (realm.document === view.document) return realm;
       if (!isLive(realm)) realms.delete(realm.id);
     }
-    const realm = {
-      id: `${id}/${entered++}`,
-      view,
-      document: view.document,
-      library: view.eval(library),
-      watchWork: view.eval(workWatch),
-    };
+    const realm = { id: `${id}/${entered++}`, view, document: view.document, library: evaluateFor(view, library) };
     realms.set(realm.id, realm);
     // No request fits between the server's press and its release, so the watch is readied for that here.
     const followPress = (/** @type {PointerEvent} */ { isTrusted, x, y }) =>
       isTrusted && realm.library.run({ method: 'followPress', element: null, args: { x, y } });
     view.addEventListener('pointerup', followPress, true);
-    watchDialogs(view);
+    inPage('enter', view, workWatch);
     return realm;
   };
-  const top = enter(globalThis);
+  const top = enter(window);
 
   const ok = (/** @type {unknown} */ value) => JSON.stringify({ Ok: value ?? null });
   const run = (/** @type {Realm} */ realm, /** @type {string} */ method, /** @type {number | null} */ element = null) =>
@@ -75,7 +67,7 @@ export function install({ key, id, library, workWatch }, plainValue) {
       if (call.method === 'endGesture') unmark();
       return answer;
     },
-    watchWork: async (realm, step) => ok(await realm.watchWork(step)),
+    watchWork: async ({ view }, step) => ok(await inPage('watchWork', view, JSON.stringify(step))),
     async state() {
       await run(top, 'nextTask');
       const [loaded] = performance.getEntriesByType('navigation');
@@ -86,7 +78,7 @@ export function install({ key, id, library, workWatch }, plainValue) {
         stage: native(document).readyState,
         departures,
         popups,
-        dialogs: dismissedDialogs,
+        dialogs: JSON.parse(inPage('dialogs', window)),
         unreachable: ERROR_PAGE.test(native(document).documentURI) ? (loaded?.name ?? location.href) : null,
       });
     },
@@ -101,7 +93,11 @@ export function install({ key, id, library, workWatch }, plainValue) {
       if (isInMisleadingForm(target)) return ok(null);
       const centred = centredOn(target, point);
       if (!toClick) return marked(centred ?? target);
-      if (opener) deferClosing();
+      // The server drops all of a user's tabs if one closes during a click, so closing waits until after it.
+      if (opener) {
+        inPage('deferClosing', window);
+        untilUnmarked(() => inPage('allowClosing', window));
+      }
       // The server waits for a box that never rests, as a pulsing button's does not.
       const isRestless = (/** @type {Animation} */ each) => each.effect?.getTiming().iterations === Infinity;
       return marked(centred && !target.getAnimations().some(isRestless) ? centred : pinAt(realm.document, point));
@@ -115,31 +111,23 @@ export function install({ key, id, library, workWatch }, plainValue) {
 
     insertText: (realm, text) => ok(void native(realm.document).execCommand('insertText', false, text)),
 
-    interceptChoosers({ view, library }) {
-      stopIntercepting();
-      hasChooser = false;
-      stopIntercepting = interceptChoosers(view, (input) => {
-        library.run({ method: 'noteFileInput', element: null, args: null }, input);
-        hasChooser = true;
-      });
-      return ok(null);
+    interceptChoosers: ({ view }) => ok(inPage('interceptChoosers', view)),
+    hasChooser({ view, library }) {
+      const input = inPage('chosenInput', view);
+      if (input) library.run({ method: 'noteFileInput', element: null, args: null }, input);
+      return ok(input !== null);
     },
-    hasChooser: () => ok(hasChooser),
-    stopIntercepting: () => ok(stopIntercepting()),
+    stopIntercepting: ({ view }) => ok(inPage('stopIntercepting', view)),
 
     startScript(realm, { name, text }) {
-      const ending = plainValue(runScript(text)).then(
-        (value) => ({ returned: value }),
-        (thrown) => ({ threw: wordsOfThrown(thrown) }),
-      );
-      scripts.set(name, ending);
+      scripts.set(name, inPage('runScript', window, text));
       return operations.awaitScript(realm, name);
     },
     async awaitScript(_, name) {
       const pause = new Promise((resolve) => setTimeout(resolve, SCRIPT_POLL_MS));
       const ending = await Promise.race([scripts.get(name), pause]);
       if (ending) scripts.delete(name);
-      return ok(ending);
+      return ok(ending && JSON.parse(ending));
     },
 
     keepPart: (_, { name, text }) => ok(void parts.set(name, (parts.get(name) ?? '') + text)),
@@ -165,8 +153,26 @@ export function install({ key, id, library, workWatch }, plainValue) {
     try {
       return { answer: await dispatch(request) };
     } catch (/** @type {any} */ thrown) {
-      return thrown?.reason ? { answer: JSON.stringify({ Err: thrown }) } : { failure: wordsOfThrown(thrown) };
+      return thrown?.reason ? { answer: JSON.stringify({ Err: thrown }) } : { failure: `${thrown}` };
     }
   }
   Object.defineProperty(document, Symbol.for(key), { value: answer });
+}
+
+/**
+ * Evaluates an expression with a window's globals, and in our own world if that is a sandbox.
+ * @param {View} view
+ * @param {string} expression
+ */
+function evaluateFor(view, expression) {
+  if (globalThis === window) return view.eval(expression);
+  // eslint-disable-next-line no-eval
+  const inSandbox = globalThis.eval;
+  if (view === window) return inSandbox(expression);
+  // A frame's `Map` or `Promise` would put our objects into the page's world.
+  const ownGlobals = Object.getOwnPropertyNames(globalThis).map((name) => [name, Reflect.get(globalThis, name)]);
+  return inSandbox(`(view, own) => { with (view) with (own) return ${expression} }`)(
+    view,
+    Object.fromEntries(ownGlobals),
+  );
 }

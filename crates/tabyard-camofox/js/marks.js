@@ -11,7 +11,7 @@ const UNUSED_BY_SERVER = /^(id|role|slot|part|prefix|tagName|className|before|af
 let undoings = [];
 
 /** @param {() => void} undo */
-function untilUnmarked(undo) {
+export function untilUnmarked(undo) {
   undoings.push(undo);
 }
 
@@ -90,17 +90,6 @@ export function pinAt(owner, { x, y }) {
     pointer-events: none`;
   untilUnmarked(() => pin.remove());
   return native(native(owner).documentElement).appendChild(pin);
-}
-
-/** The server drops all of a user's tabs if one closes during a click, so closing waits until after it. */
-export function deferClosing() {
-  const close = window.close;
-  let isAsked = false;
-  window.close = () => void (isAsked = true);
-  untilUnmarked(() => {
-    window.close = close;
-    if (isAsked) window.close();
-  });
 }
 
 /** @param {Document} owner */

@@ -24,12 +24,20 @@ const ORIGIN: &str = "location.origin";
 static SOURCE: LazyLock<String> = LazyLock::new(|| {
     tabyard_page::bundle(&[
         tabyard_page::natives_source(),
-        include_str!("../js/chooser.js"),
-        include_str!("../js/dialogs.js"),
         include_str!("../js/marks.js"),
-        include_str!("../js/script.js"),
         include_str!("../js/host.js"),
     ])
+});
+
+/// An expression for the part of the script that runs in the page's own world.
+static PAGE_WORLD: LazyLock<String> = LazyLock::new(|| {
+    let modules = tabyard_page::bundle(&[
+        include_str!("../js/chooser.js"),
+        include_str!("../js/dialogs.js"),
+        include_str!("../js/script.js"),
+        include_str!("../js/page-world.js"),
+    ]);
+    format!("(() => {{ 'use strict';\n{modules}\nreturn pageWorld({}); }})()", tabyard_page::plain_value_source())
 });
 
 /// A document in the host's terms.
@@ -136,9 +144,9 @@ operations! {
     /// Replaces the selection, as an edit of the browser's own.
     insert_text(text: &str) -> () = "insertText"(text);
 
-    /// Has the page library note the input of any chooser, which then does not open.
+    /// Keeps any chooser from opening.
     intercept_choosers() -> () = "interceptChoosers"(null);
-    /// Whether one has been intercepted.
+    /// Whether one has been kept so. The page library then knows its input.
     has_chooser() -> bool = "hasChooser"(null);
     /// Lets choosers open again.
     stop_intercepting() -> () = "stopIntercepting"(null);
@@ -174,9 +182,14 @@ impl Host {
         let request = request(None, Operation::state());
         let mut answer = self.exchange(tab, None, &request).await?;
         if answer.is_none() {
-            let setup = json!({ "key": self.key, "id": random_name()?, "library": tabyard_page::library_source(), "workWatch": tabyard_page::work_watch_source() });
-            let (source, plain_value) = (&*SOURCE, tabyard_page::plain_value_source());
-            evaluate(tab, format!("(() => {{ 'use strict';\n{source}\ninstall({setup}, {plain_value}); }})()")).await?;
+            let setup = json!({
+                "key": self.key,
+                "id": random_name()?,
+                "library": tabyard_page::library_source(),
+                "workWatch": tabyard_page::work_watch_source(),
+                "pageWorld": *PAGE_WORLD,
+            });
+            evaluate(tab, format!("(() => {{ 'use strict';\n{}\ninstall({setup}); }})()", *SOURCE)).await?;
             answer = self.exchange(tab, None, &request).await?;
         }
         Operation::decode(&answer.ok_or(Reason::Gone)?)
@@ -232,7 +245,7 @@ async fn evaluate(tab: &RemoteTab, expression: String) -> Attempt<Value> {
     }
 }
 
-/// The script shares the page's world, so the page can break it.
+/// All or part of the script shares the page's world, so the page can break it.
 fn disturbed(words: String) -> Fault {
     let message = "tabyard's script failed in this page, which may have replaced parts of JavaScript";
     let hint = "Navigate afresh, or use another provider for this site";

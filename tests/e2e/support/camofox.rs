@@ -1,7 +1,7 @@
-//! The real Camofox server, driving Chromium's headless shell through `tests/camofox/preload.mjs`.
+//! The real Camofox server, driving Chromium's headless shell or Firefox through `tests/camofox/preload.mjs`.
 
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use tabyard::Config;
@@ -17,15 +17,25 @@ pub(crate) struct Camofox {
     process: Child,
     port: u16,
     home: TempDir,
+    browser: PathBuf,
     variables: Vec<(&'static str, &'static str)>,
 }
 
 impl Camofox {
     /// Starts a server with these variables set.
     pub(crate) async fn start(variables: &[(&'static str, &'static str)]) -> Self {
+        Self::driving(found(&["chromium-headless-shell"]), variables).await
+    }
+
+    /// Its scripts run in a sandbox, as Camoufox's do.
+    pub(crate) async fn on_firefox() -> Self {
+        Self::driving(found(&["firefox-esr", "firefox"]), &[]).await
+    }
+
+    async fn driving(browser: PathBuf, variables: &[(&'static str, &'static str)]) -> Self {
         let home = tempfile::tempdir().unwrap();
-        let (process, port) = launch(&home, 0, variables).await;
-        Self { process, port, home, variables: variables.to_vec() }
+        let (process, port) = launch(&home, 0, &browser, variables).await;
+        Self { process, port, home, browser, variables: variables.to_vec() }
     }
 
     pub(crate) fn stop(&mut self) {
@@ -35,7 +45,7 @@ impl Camofox {
 
     /// Starts a stopped server again, at the same address and with the same disk.
     pub(crate) async fn resume(&mut self) {
-        (self.process, _) = launch(&self.home, self.port, &self.variables).await;
+        (self.process, _) = launch(&self.home, self.port, &self.browser, &self.variables).await;
     }
 
     /// Settings that select this server, without its keys.
@@ -61,14 +71,13 @@ impl Drop for Camofox {
 }
 
 /// Playwright takes only a whole path.
-fn headless_shell() -> PathBuf {
+fn found(names: &[&str]) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap();
-    let found =
-        std::env::split_paths(&path).map(|folder| folder.join("chromium-headless-shell")).find(|at| at.exists());
-    found.expect("the headless shell is not installed: run `cargo xtask test camofox`")
+    let mut places = std::env::split_paths(&path).flat_map(|folder| names.iter().map(move |name| folder.join(name)));
+    places.find(|at| at.exists()).expect("the browser is not installed: run `cargo xtask test camofox`")
 }
 
-async fn launch(home: &TempDir, port: u16, variables: &[(&str, &str)]) -> (Child, u16) {
+async fn launch(home: &TempDir, port: u16, browser: &Path, variables: &[(&str, &str)]) -> (Child, u16) {
     let (tools, pinned) = (workspace().join("target/tools"), workspace().join("tests/camofox"));
     let installed = std::fs::read(tools.join("camofox/node_modules/.installed-lock")).ok();
     assert!(
@@ -84,7 +93,7 @@ async fn launch(home: &TempDir, port: u16, variables: &[(&str, &str)]) -> (Child
         .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
         .envs([("HOME", home.path()), ("TMPDIR", home.path())])
         .envs([("CAMOFOX_BIND_HOST", HOST), ("CAMOFOX_PORT", &port.to_string())])
-        .env("SHIM_CHROMIUM", headless_shell())
+        .env("SHIM_BROWSER", browser)
         .envs(variables.iter().copied())
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -1,0 +1,57 @@
+// What must run among the page's own scripts. Camoufox evaluates in a sandbox, whose objects and functions a page may not
+// touch, so only strings, windows and elements pass between the two.
+
+import { interceptChoosers } from './chooser.js';
+import { dismissedDialogs, watchDialogs } from './dialogs.js';
+import { runScript, wordsOfThrown } from './script.js';
+
+/** @typedef {typeof globalThis} View */
+/** @typedef {(step: string, view: View, text?: string) => any} PageWorld */
+
+/**
+ * @param {(value: unknown) => Promise<unknown>} plainValue
+ * @returns {PageWorld}
+ */
+export function pageWorld(plainValue) {
+  /** @type {WeakMap<Document, Function>} */
+  const workWatches = new WeakMap();
+  /** @type {HTMLInputElement | null} */
+  let chosenInput = null;
+  let stopIntercepting = () => {};
+  let allowClosing = () => {};
+
+  /** @type {Record<string, (view: View, text: string) => unknown>} */
+  const steps = {
+    enter(view, workWatch) {
+      workWatches.set(view.document, view.eval(workWatch));
+      watchDialogs(view);
+    },
+    watchWork: async (view, step) => workWatches.get(view.document)?.(JSON.parse(step)),
+    dialogs: () => JSON.stringify(dismissedDialogs),
+    runScript: (_, text) =>
+      plainValue(runScript(text)).then(
+        (value) => JSON.stringify({ returned: value ?? null }),
+        (thrown) => JSON.stringify({ threw: wordsOfThrown(thrown) }),
+      ),
+
+    interceptChoosers(view) {
+      stopIntercepting();
+      chosenInput = null;
+      stopIntercepting = interceptChoosers(view, (input) => (chosenInput = input));
+    },
+    chosenInput: () => chosenInput,
+    stopIntercepting: () => stopIntercepting(),
+
+    deferClosing() {
+      const close = window.close;
+      let isAsked = false;
+      window.close = () => void (isAsked = true);
+      allowClosing = () => {
+        window.close = close;
+        if (isAsked) window.close();
+      };
+    },
+    allowClosing: () => allowClosing(),
+  };
+  return (step, view, text = '') => steps[step](view, text);
+}
