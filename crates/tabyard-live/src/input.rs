@@ -133,6 +133,10 @@ impl InputForwarder {
             self.has_refused_typing = is_typing && done.as_ref().is_err_and(|error| error.code() == ErrorCode::Blocked);
         }
         let news = |effect| match effect {
+            Effect::PickerOpened(picker) if picker.kind == "file" => {
+                let why = "A file cannot be chosen from here. Hand back, and tell the agent which one to upload.";
+                Some(ToViewer::Refusal { why: why.to_owned() })
+            }
             Effect::PickerOpened(picker) => Some(ToViewer::Picker(*picker)),
             Effect::Copied(text) => Some(ToViewer::Copied { text }),
             Effect::Blocked(error) => Some(ToViewer::Refusal { why: error.message().to_owned() }),

@@ -50,7 +50,7 @@ import { isMatch, native } from './natives.js';
 import { beginObserving, endObserving, noteSnapshot, observeAround } from './observation.js';
 import { addPart, newFileInput, readPart } from './parts.js';
 import { beginPersonsKeys, endPersonsKeys } from './persons-keys.js';
-import { answerPicker, clickedPicker, openPicker } from './pickers.js';
+import { answerPicker, takePicker } from './pickers.js';
 import { changeAt, sceneNow } from './scene.js';
 import { isPresent, query } from './query.js';
 import { followRedraws } from './redraws.js';
@@ -180,8 +180,7 @@ const DOCUMENT_METHODS = {
   sceneNow,
   changeAt: (_, press) => changeAt(press),
   endPersonsKeys,
-  openPicker,
-  clickedPicker,
+  takePicker: (_, isAfterInput) => takePicker(isAfterInput),
   answerPicker: (_, value) => answerPicker(value),
   nextTask,
   reaction: () => nextTask().then(takeStoppedSubmit),

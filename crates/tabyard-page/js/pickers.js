@@ -5,26 +5,52 @@ import { announceChange, setValue } from './fields.js';
 import { givenName } from './names.js';
 import { native } from './natives.js';
 import { Refusal } from './refusal.js';
-import { wasPressPrevented } from './scene.js';
+import { nextTask } from './timing.js';
 
 const OPEN_PICKER = `select:open,
   input:open:is([type=date], [type=time], [type=datetime-local], [type=month], [type=week], [type=color])`;
-const CLICKED_PICKER = `:is(select:not([multiple], [size]:not([size="0"], [size="1"])), input[type=color]):hover:focus`;
+const OPENING_EVENTS = ['mousedown', 'click', 'keydown', 'keypress', 'keyup'];
 const MOST_PICKER_OPTIONS = 10_000;
 
 /** @type {{ control: HTMLSelectElement | HTMLInputElement, options: HTMLOptionElement[] } | null} */
 let offered = null;
 
-export const openPicker = () => (CSS.supports('selector(:open)') ? offerPicker(OPEN_PICKER) : null);
+/** The control whose picker the latest input has opened, even if that has closed again. @type {Element | undefined} */
+let justOpened;
 
-/** The list that a click has just asked for. A tab behind another one opens none. */
-export const clickedPicker = () => (wasPressPrevented() ? null : offerPicker(CLICKED_PICKER));
+/** In a tab behind another, the browser closes a picker before any call could see it open. */
+export function watchPickers() {
+  const look = async (/** @type {Event} */ event) => {
+    const [target] = event.composedPath();
+    if (event.type.endsWith('down')) justOpened = undefined;
+    await nextTask();
+    const asksForFile = event.type === 'click' && target instanceof HTMLInputElement && target.type === 'file';
+    justOpened ??= asksForFile && !event.defaultPrevented ? target : controlWithOpenPicker();
+  };
+  for (const type of OPENING_EVENTS) addEventListener(type, look, true);
+}
 
-/** @param {string} selector */
-function offerPicker(selector) {
-  const open = treeRoots().flatMap((root) => [...native(root).querySelectorAll(selector)]);
+/**
+ * The picker that is open now. After input, also one that it has opened for a moment.
+ * @param {boolean} isAfterInput
+ */
+export async function takePicker(isAfterInput) {
+  if (isAfterInput) await nextTask();
+  const open = controlWithOpenPicker();
+  const control = open ?? (isAfterInput ? justOpened : undefined);
+  justOpened = undefined;
+  return control && { picker: offerPicker(control), isOpen: open !== undefined };
+}
+
+function controlWithOpenPicker() {
+  if (!CSS.supports('selector(:open)')) return undefined;
+  const open = treeRoots().flatMap((root) => [...native(root).querySelectorAll(OPEN_PICKER)]);
   // A page may draw a select's list itself.
-  const control = open.find((each) => getComputedStyle(each).appearance !== 'base-select');
+  return open.find((each) => getComputedStyle(each).appearance !== 'base-select');
+}
+
+/** @param {Element} control */
+function offerPicker(control) {
   if (control instanceof HTMLInputElement) {
     offered = { control, options: [] };
     const { type, value, min, max, step } = control;

@@ -3,6 +3,7 @@
 import { elementAt, isFrame, nearest } from './dom.js';
 import { idOf } from './handles.js';
 import { isMatch, native } from './natives.js';
+import { watchPickers } from './pickers.js';
 
 /** @typedef {{ document: number, timeMs: number }} Scene */
 /** @typedef {{ previousRect: DOMRectReadOnly, currentRect: DOMRectReadOnly }} ShiftSource */
@@ -16,8 +17,6 @@ let shifts = [];
 let watchedSince = 0;
 /** When the class of the root or the body last changed, as many a page shows its modals. */
 let pageRestyledAt = 0;
-/** @type {MouseEvent | null} */
-let latestPress = null;
 
 /** @returns {Scene} */
 export function sceneNow() {
@@ -40,7 +39,7 @@ function watchScene() {
     }
   });
   observer.observe(document, { subtree: true, childList: true, attributeFilter: ['open', 'hidden', 'class', 'style'] });
-  addEventListener('mousedown', (event) => void (latestPress = event), true);
+  watchPickers();
   addEventListener('scroll', ({ target }) => note(target), { capture: true, passive: true });
   addEventListener('resize', () => note(document));
   new PerformanceObserver((list) => {
@@ -73,9 +72,4 @@ export function changeAt({ at: { x, y }, scene }) {
     (pageRestyledAt > scene.timeMs && nearest(hit, isFixed) !== null) ||
     shifts.some(({ timeMs, boxes }) => timeMs > scene.timeMs && boxes.some(holdsThePoint));
   return { hasChanged, frame: hit && isFrame(hit) ? idOf(hit) : null };
-}
-
-/** Whether the page has kept the latest press from doing what it usually does. */
-export function wasPressPrevented() {
-  return latestPress?.defaultPrevented ?? false;
 }

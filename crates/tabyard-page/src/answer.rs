@@ -312,3 +312,13 @@ pub struct ChangeAtPoint {
     /// The frame that lies there.
     pub frame: Option<ElementId>,
 }
+
+/// One of the browser's own lists or pickers.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FoundPicker {
+    /// What it offers.
+    pub picker: tabyard_core::action::Picker,
+    /// Whether it is still open.
+    pub is_open: bool,
+}

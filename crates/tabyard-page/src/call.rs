@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tabyard_core::action::{
-    Bytes, CallPageTool, ElementReading, FillSecret, FindCandidates, Modifier, MouseButton, PageTool, Picker, Rows,
-    Scene, ScrollMotion, SiteState, TakeSnapshot, Target, Type, Vitals,
+    Bytes, CallPageTool, ElementReading, FillSecret, FindCandidates, Modifier, MouseButton, PageTool, Rows, Scene,
+    ScrollMotion, SiteState, TakeSnapshot, Target, Type, Vitals,
 };
 use tabyard_core::outcome::Point;
 use tabyard_core::{Secret, Selector};
@@ -280,10 +280,8 @@ calls! { #[doc(hidden)] {
     begin_persons_keys(focused: ElementId, text: &str) -> KeyTarget = "beginPersonsKeys"(focused, text);
     /// What those keys have copied.
     end_persons_keys() -> Option<String> = "endPersonsKeys"(None, null);
-    /// The browser's own list or picker that is open.
-    open_picker() -> Option<Picker> = "openPicker"(None, null);
-    /// The one that a click has asked for, also if the browser has not opened it.
-    clicked_picker() -> Option<Picker> = "clickedPicker"(None, null);
+    /// The browser's own list or picker that is open, or that the latest input has opened.
+    take_picker(is_after_input: bool) -> Option<FoundPicker> = "takePicker"(None, is_after_input);
     /// Gives that picker's control the value.
     answer_picker(value: &str) -> () = "answerPicker"(None, value);
     /// The Web Vitals, but for the slowest requests.

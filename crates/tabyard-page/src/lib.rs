@@ -33,7 +33,7 @@ mod source;
 mod upload;
 mod work;
 
-pub use answer::{About, ChangeAtPoint, Focused, KeyTarget, Match, Matches, Piece, Viewport};
+pub use answer::{About, ChangeAtPoint, Focused, FoundPicker, KeyTarget, Match, Matches, Piece, Viewport};
 #[doc(hidden)]
 pub use answer::{
     BoxState, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, RowsWait, ScrollResult, Selection,

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::person::Person;
 use super::{Viewer, view_of};
+use crate::stand_in::chromium::Chromium;
 use crate::support::{Agent, assert_has, assert_lacks, light, quiet, value_of};
 use tabyard::action::{AnswerDialog, KeyboardInput, UseKeyboard};
 
@@ -13,25 +14,35 @@ pub(super) const BANDS: &str = "<style>body { margin: 0 } input, select, button 
 #[tokio::test]
 async fn a_list_and_a_date_picker_give_the_site_what_was_picked() {
     let page = format!(
-        "{BANDS}<form onsubmit=\"tell('sent-' + country.value + '-' + day.value); return false\">
+        "{BANDS}<form onsubmit=\"tell('sent-' + country.value + '-' + day.value + '-' + month.value); return false\">
         <select id=country aria-label=Country><option>Austria<option disabled>Bhutan<optgroup label=America><option>Brazil<option>Canada</select>
-        <button>Send</button><input id=day type=date aria-label=Day onclick=showPicker()></form>"
+        <button>Send</button><input id=day type=date aria-label=Day onclick=showPicker()><input id=month type=month><input type=file></form>"
     );
-    for agent in [Agent::on(&page).await, Agent::in_full_on(&page).await] {
+    // There the agent's tab is behind the person's own.
+    let mut shared = Chromium::spawn(&["--remote-debugging-port=0", "about:blank"]);
+    let behind = Agent::with(quiet().set("provider", "cdp").set("cdp.endpoint", shared.announced_socket().await)).await;
+    behind.open(&*page).await;
+    for agent in [Agent::in_full_on(&page).await, behind] {
         let (person, _view) = Person::in_control_of(&agent).await;
         person.click_at(200, 50).await;
         person.click("role=option[name=Canada]").await;
-        person.click_at(200, 250).await;
-        person.0.unobserved("type", json!({ "selector": "#picked", "text": "2027-03-14" })).await;
-        person.click("text=Set").await;
+        for (x, y, value) in [(200, 250, "2027-03-14"), (385, 350, "2027-05")] {
+            person.click_at(x, y).await;
+            person.sees("#picked").await;
+            person.0.unobserved("type", json!({ "selector": "#picked", "text": value })).await;
+            person.click("text=Set").await;
+        }
         person.click_at(200, 150).await;
-        agent.site.told("sent-Canada-2027-03-14").await;
+        agent.site.told("sent-Canada-2027-03-14-2027-05").await;
 
         person.press("Shift+Tab Space").await;
         person.sees("role=option[name=Brazil]").await;
         person.press("b Enter Tab Enter").await;
-        agent.site.told("sent-Brazil-2027-03-14").await;
+        agent.site.told("sent-Brazil-2027-03-14-2027-05").await;
         assert_eq!(agent.site.requests().iter().filter(|request| request.starts_with("told/")).count(), 2);
+
+        person.click_at(30, 412).await;
+        person.sees("text=A file cannot be chosen").await;
     }
 }
 

@@ -3,7 +3,7 @@
 use tabyard_core::action::{Key, KeyboardInput, MouseButton, MouseEvent, Scene, UseKeyboard, UseMouse};
 use tabyard_core::outcome::Point;
 use tabyard_core::{Effect, Error, ErrorCode, Provenance};
-use tabyard_page::{Call, ChangeAtPoint, Clipping, KeyTarget};
+use tabyard_page::{Call, ChangeAtPoint, Clipping, FoundPicker, KeyTarget};
 
 use super::ActionRun;
 use crate::clipboard::Clipboard;
@@ -26,7 +26,7 @@ impl ActionRun<'_> {
                 return Err(Error::new(ErrorCode::StaleRef, message, "Look, and click again").into());
             }
             // The press would go to what lies under an open list.
-            if self.close_picker().await {
+            if self.pass_on_picker(false).await {
                 return Ok(());
             }
         }
@@ -39,11 +39,7 @@ impl ActionRun<'_> {
         self.progress.deliver();
         self.events()?.send_mouse(MouseInput { event, at, button, count, modifiers: &modifiers, delta }).await?;
         if event == MouseEvent::Up {
-            if !self.close_picker().await && button == Some(MouseButton::Left) {
-                let clicked = async { self.focused().await?.document.call(Call::clicked_picker()).await };
-                let picker = self.tab.unless_leaving(clicked).await.ok().flatten().flatten();
-                self.tab.report(picker.map(|picker| Effect::PickerOpened(picker.into())));
-            }
+            self.pass_on_picker(true).await;
             self.tab.stream.repeat_frame();
         }
         Ok(())
@@ -80,7 +76,7 @@ impl ActionRun<'_> {
         self.send_input(input, &document).await?;
         self.tab.report(self.tab.verify(&document, Call::end_persons_keys()).await?.flatten().map(Effect::Copied));
         if input.text().trim().is_empty() {
-            self.close_picker().await;
+            self.pass_on_picker(true).await;
         }
         self.tab.stream.repeat_frame();
         Ok(())
@@ -117,14 +113,16 @@ impl ActionRun<'_> {
         }
     }
 
-    /// Closes the browser's own list or picker, and reports it. Says whether one was open.
-    async fn close_picker(&self) -> bool {
+    /// Reports the browser's own list or picker, and closes it. Says whether there was one.
+    async fn pass_on_picker(&self, is_after_input: bool) -> bool {
         let close = async {
             let (input, escape) = (self.events()?, "Escape".parse::<Key>()?);
-            let Some(picker) = self.focused().await?.document.call(Call::open_picker()).await? else {
-                return Ok(false);
-            };
+            let found = self.focused().await?.document.call(Call::take_picker(is_after_input)).await?;
+            let Some(FoundPicker { picker, is_open }) = found else { return Ok(false) };
             self.tab.report([Effect::PickerOpened(picker.into())]);
+            if !is_open {
+                return Ok(true);
+            }
             // The picker takes the key, and the page would get its release.
             input.send_key(KeyInput { key: &escape, is_down: true, modifiers: &[] }).await.map(|()| true)
         };
