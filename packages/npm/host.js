@@ -3,6 +3,7 @@
 
 import { execFile } from 'node:child_process';
 import { connect } from 'node:net';
+import { platform } from 'node:process';
 import { promisify } from 'node:util';
 
 import { findProgram } from './program.js';
@@ -82,6 +83,8 @@ async function* linesOf(socket) {
 }
 
 async function startHost() {
+  if (platform === 'win32')
+    throw failure('UNSUPPORTED', 'This client needs Unix sockets. On Windows, use the shell commands or MCP.');
   try {
     return (await promisify(execFile)(findProgram(), ['host'])).stdout.replace(/\n$/, '');
   } catch (error) {

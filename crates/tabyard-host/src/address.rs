@@ -31,7 +31,7 @@ impl Address {
         let folder =
             real_path(&home.state_folder().join("host")).map_err(|error| failed(home.state_folder(), error))?;
         let mut socket = folder.join("socket");
-        if socket.as_os_str().len() > LONGEST_SOCKET_PATH {
+        if cfg!(unix) && socket.as_os_str().len() > LONGEST_SOCKET_PATH {
             // Not the temporary folder, which may differ from one shell to the next.
             socket = Path::new("/tmp")
                 .join(format!("tabyard-host-{}/socket", digest(folder.as_os_str().as_encoded_bytes())));
@@ -42,7 +42,7 @@ impl Address {
         Ok(Self { home, folder, socket })
     }
 
-    /// The socket's path.
+    /// The socket's path. On Windows, it is that of a file which holds the name of the host's pipe.
     pub fn socket(&self) -> &Path {
         &self.socket
     }

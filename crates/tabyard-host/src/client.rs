@@ -25,15 +25,15 @@ pub struct Client {
 impl Client {
     /// Connects to the host, if one is running.
     pub async fn connect(address: &Address) -> Result<Option<Self>> {
-        let Ok(mut line) = system::connect(address.socket()).await.map(JsonLines::new) else { return Ok(None) };
-        match timeout(GREETING_PATIENCE, line.read(MAX_REQUEST_BYTES)).await {
-            Ok(greeting) => Ok(greeting.ok().map(|Greeting { version }| Self { line, version })),
-            Err(_) => Err(Error::new(
-                ErrorCode::Timeout,
-                "The host does not answer",
-                format!("End the process that listens on {}", address.socket().display()),
-            )),
-        }
+        let greeted = async {
+            let mut line = JsonLines::new(system::connect(address.socket()).await.ok()?);
+            let Greeting { version } = line.read(MAX_REQUEST_BYTES).await.ok()?;
+            Some(Self { line, version })
+        };
+        timeout(GREETING_PATIENCE, greeted).await.map_err(|_| {
+            let hint = format!("End the process that listens on {}", address.socket().display());
+            Error::new(ErrorCode::Timeout, "The host does not answer", hint)
+        })
     }
 
     /// Connects to the host. If none is running, `host` gives the command for a program that serves on

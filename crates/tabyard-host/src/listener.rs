@@ -1,7 +1,7 @@
 //! The host's end of the socket.
 
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use tabyard_core::{Error, ErrorCode, Result};
@@ -16,13 +16,9 @@ const REQUEST_PATIENCE: Duration = Duration::from_secs(30);
 /// Accepting fails when descriptors run out, and would at once again.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
 
-/// A socket that is removed when this is dropped.
+/// A socket, or on Windows a named pipe, that is given up when this is dropped.
 #[derive(Debug)]
-pub struct Listener {
-    socket: system::Socket,
-    path: PathBuf,
-    identity: Option<(u64, i64, i64)>,
-}
+pub struct Listener(system::Socket);
 
 /// One client, who makes one request.
 #[derive(Debug)]
@@ -54,19 +50,15 @@ impl Listener {
     }
 
     fn adopt(bound: io::Result<system::Bound>) -> Result<Self> {
-        let adopt = |bound: system::Bound| {
-            let path = system::path_of(&bound)?;
-            bound.set_nonblocking(true)?;
-            Ok(Self { socket: system::Socket::from_std(bound)?, identity: system::identity(&path), path })
-        };
-        bound.and_then(adopt).map_err(|error| Error::disk("listen on a socket", "its folder", &error))
+        let socket = bound.and_then(system::Socket::listen);
+        socket.map(Self).map_err(|error| Error::disk("listen on a socket", "its folder", &error))
     }
 
     /// Waits for the next client.
     pub async fn accept(&self) -> Connection {
         loop {
-            match self.socket.accept().await {
-                Ok((stream, _)) => return Connection(JsonLines::new(stream)),
+            match self.0.accept().await {
+                Ok(stream) => return Connection(JsonLines::new(stream)),
                 Err(_) => sleep(PAUSE_AFTER_FAILURE).await,
             }
         }
@@ -74,9 +66,7 @@ impl Listener {
 
     /// Leaves the path to the next host.
     pub(crate) fn withdraw(&self) {
-        if system::identity(&self.path) == self.identity {
-            let _ = std::fs::remove_file(&self.path);
-        }
+        self.0.withdraw();
     }
 }
 

@@ -73,6 +73,8 @@ def _program() -> str | None:
 
 
 def _start_host() -> str:
+    if os.name == "nt":
+        raise error("UNSUPPORTED", "This module needs Unix sockets. On Windows, use the shell commands or MCP.")
     program = _program()
     if program is None:
         raise error("UNAVAILABLE", "The `tabyard` command is not on the PATH. Install it, or add its folder.")

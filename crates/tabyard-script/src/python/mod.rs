@@ -56,6 +56,10 @@ impl Tool for Exec {
 }
 
 async fn run(context: &Context, code: &str, time: Duration) -> Result<Draft> {
+    if cfg!(windows) {
+        let message = "A Python script reaches tabyard by a Unix socket, which Windows lacks";
+        return Err(Error::new(ErrorCode::Unsupported, message, "Use browser_execute, which runs JavaScript"));
+    }
     let workspace = workspace::open(context.browser())?;
     let script_folder = ScriptFolder::create(code)?;
     let listener = Listener::at(&script_folder.socket())?;
