@@ -3,7 +3,6 @@
 use std::any::Any;
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tabyard_core::internal::lock;
 use tabyard_core::{Error, ErrorCode, Result, Secret, TabId};
-use tabyard_engine::{Attempt, Fault, LONGEST_BODY};
+use tabyard_engine::{Attempt, Fault, LONGEST_BODY, SessionList};
 use tabyard_page::Reason;
 use tabyard_system::Scratch;
 use tabyard_transport::{Line, Transport};
@@ -48,9 +47,7 @@ pub(crate) struct Link {
     /// By the id of each frame, the top ones included.
     pub(crate) tabs: watch::Sender<HashMap<String, Weak<BidiTab>>>,
     hook_key: Secret,
-    sessions: Mutex<Vec<Weak<Session>>>,
-    /// How many it has had, those that have ended included.
-    sessions_admitted: AtomicUsize,
+    pub(crate) sessions: SessionList<Session>,
 }
 
 /// A live connection to a Firefox. Dropping it disconnects, and blocks until that is done.
@@ -104,8 +101,7 @@ impl Connection {
             input_turn: tokio::sync::Mutex::default(),
             tabs: watch::Sender::default(),
             hook_key: Secret::random()?,
-            sessions: Mutex::default(),
-            sessions_admitted: AtomicUsize::new(0),
+            sessions: SessionList::default(),
         });
         let listening = Arc::downgrade(&link);
         link.client.listen(move |event| listening.upgrade()?.route(event));
@@ -198,18 +194,7 @@ impl Link {
 
     /// Whether all that its clipboard can hold is from its one session.
     pub(crate) fn has_own_clipboard(&self) -> bool {
-        !self.traits.shares_clipboard && self.sessions_admitted.load(Ordering::Relaxed) == 1
-    }
-
-    pub(crate) fn admit(&self, session: &Arc<Session>) {
-        self.sessions_admitted.fetch_add(1, Ordering::Relaxed);
-        let mut sessions = lock(&self.sessions);
-        sessions.retain(|session| session.strong_count() > 0);
-        sessions.push(Arc::downgrade(session));
-    }
-
-    pub(crate) fn sessions(&self) -> Vec<Arc<Session>> {
-        lock(&self.sessions).iter().filter_map(Weak::upgrade).collect()
+        !self.traits.shares_clipboard && self.sessions.has_had_only_one()
     }
 
     pub(crate) fn tab_of(&self, context: &str) -> Option<Arc<BidiTab>> {
@@ -240,7 +225,7 @@ impl Link {
             Some(parent) => self.tab_of(parent)?.on_frame_created(&created.context, parent),
             None => {
                 *lock(&self.front) = None;
-                self.sessions().iter().find_map(|session| session.claim(created))?;
+                self.sessions.all().iter().find_map(|session| session.claim(created))?;
             }
         }
         Some(())
@@ -252,7 +237,7 @@ impl Link {
             tab.forget_frame(context);
         } else {
             *lock(&self.front) = None;
-            self.sessions().iter().for_each(|session| session.forget(&tab));
+            self.sessions.all().iter().for_each(|session| session.forget(&tab));
         }
         Some(())
     }

@@ -117,6 +117,28 @@ impl Link {
     fn kept_path(&self, id: &str) -> PathBuf {
         Path::new(&self.download_folder).join(".done").join(id)
     }
+
+    fn conclude(&self, session: &SessionContext, id: &str, file: Option<(String, u64)>) {
+        let excess = session.memory.downloads.update(id, |download| {
+            download.stage = match file {
+                None => DownloadStage::Failed,
+                Some((_, size)) if size > MAX_FILE_BYTES => DownloadStage::TooLarge,
+                Some(_) => DownloadStage::Completed,
+            };
+            (download.place, download.size) = file.map_or((None, 0), |(path, size)| (Some(path), size));
+        });
+        match excess {
+            Some(excess) => excess.iter().for_each(|download| self.discard(&download.id)),
+            None => self.discard(id),
+        }
+    }
+
+    /// A file on another machine goes with its browser.
+    pub(crate) fn discard(&self, id: &str) {
+        if self.traits.remote_folder.is_none() {
+            let _ = fs::remove_file(self.kept_path(id));
+        }
+    }
 }
 
 /// No command cancels a download, so one that has grown too large is failed, and emptied again and again until it ends.
@@ -143,30 +165,6 @@ fn is_partial_file_of(file: &str, download: &str) -> bool {
     parts.pop_if(|last| *last == "part").is_some()
         && parts.len() > 1
         && [&parts[..1], &parts[2..]].concat().join(".") == download
-}
-
-impl Link {
-    fn conclude(&self, session: &SessionContext, id: &str, file: Option<(String, u64)>) {
-        let excess = session.memory.downloads.update(id, |download| {
-            download.stage = match file {
-                None => DownloadStage::Failed,
-                Some((_, size)) if size > MAX_FILE_BYTES => DownloadStage::TooLarge,
-                Some(_) => DownloadStage::Completed,
-            };
-            (download.place, download.size) = file.map_or((None, 0), |(path, size)| (Some(path), size));
-        });
-        match excess {
-            Some(excess) => excess.iter().for_each(|download| self.discard(&download.id)),
-            None => self.discard(id),
-        }
-    }
-
-    /// A file on another machine goes with its browser.
-    pub(crate) fn discard(&self, id: &str) {
-        if self.traits.remote_folder.is_none() {
-            let _ = fs::remove_file(self.kept_path(id));
-        }
-    }
 }
 
 impl BidiTab {

@@ -1,11 +1,9 @@
 //! Puts sessions on one connection, and lets it go with the last of them.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use tabyard_core::event::{EventFilter, Events};
-use tabyard_core::internal::lock;
-use tabyard_core::{BrowserSession, Error, Outcome, Request, Result, SessionSpec, async_trait};
-use tabyard_engine::{ConnectionPool, Profile, SessionRun};
+use tabyard_core::{BrowserSession, Result, SessionSpec};
+use tabyard_engine::{ConnectionPool, Profile};
 
 use crate::Connection;
 use crate::session::Session;
@@ -21,63 +19,13 @@ impl Pool {
         spec: SessionSpec,
         connect: impl Future<Output = Result<Connection>>,
     ) -> Result<Box<dyn BrowserSession>> {
-        let connection = self.0.share(|connection| connection.link.client.outbox().is_open(), connect).await?;
-        let link = connection.link.clone();
-        let profile = match link.traits.shares_profile {
-            true => Profile::Shared { copy: self.0.site_data(), browser: Arc::downgrade(&link) as _ },
-            false => Profile::Own,
+        let open_session = |Connection { link, .. }: &Connection| {
+            let profile = match link.traits.shares_profile {
+                true => Profile::Shared { copy: self.0.site_data(), browser: Arc::downgrade(link) as _ },
+                false => Profile::Own,
+            };
+            Session::open(link.clone(), spec, profile)
         };
-        match Session::open(link, spec, profile).await {
-            Ok(session) => Ok(Box::new(PooledSession { session, share: Some(connection).into(), pool: self.clone() })),
-            Err(error) => {
-                self.0.release(connection).await;
-                Err(error)
-            }
-        }
-    }
-}
-
-struct PooledSession {
-    session: Arc<Session>,
-    share: Mutex<Option<Arc<Connection>>>,
-    pool: Pool,
-}
-
-#[async_trait]
-impl BrowserSession for PooledSession {
-    async fn perform(&self, request: Request) -> Result<Outcome> {
-        SessionRun::new(&*self.session).perform(request).await
-    }
-
-    fn subscribe(&self, filter: EventFilter) -> Events {
-        self.session.shared.memory().events.subscribe(filter)
-    }
-
-    async fn lost(&self) -> Error {
-        let outbox = self.session.client().outbox();
-        outbox.closed().await;
-        outbox.loss()
-    }
-
-    async fn suspend(&self) -> Result<()> {
-        if self.session.client().outbox().is_open() {
-            SessionRun::new(&*self.session).save().await;
-        }
-        self.close().await
-    }
-
-    async fn close(&self) -> Result<()> {
-        let Some(connection) = lock(&self.share).take() else { return Ok(()) };
-        self.session.close().await;
-        self.pool.0.release(connection).await;
-        Ok(())
-    }
-}
-
-impl Drop for PooledSession {
-    fn drop(&mut self) {
-        if lock(&self.share).is_some() {
-            drop(self.session.close());
-        }
+        self.0.open(|connection| connection.link.client.outbox().is_open(), connect, open_session).await
     }
 }

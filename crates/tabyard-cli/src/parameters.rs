@@ -2,7 +2,7 @@
 //!
 //! A model pays for each word of a schema on every turn, so schemas describe only what a name does not tell it.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// A tool's name without `browser_`, or `*` for any; a parameter; and its meaning.
 const MEANINGS: &[(&str, &str, &str)] = &[
@@ -101,8 +101,12 @@ pub(crate) fn properties(object: &Value) -> impl Iterator<Item = (&String, &Valu
     object["properties"].as_object().into_iter().flatten()
 }
 
+pub(crate) fn required(object: &Map<String, Value>) -> impl Iterator<Item = &str> {
+    object.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
+
 pub(crate) fn is_required(object: &Value, name: &str) -> bool {
-    object["required"].as_array().is_some_and(|required| required.iter().any(|each| each == name))
+    object.as_object().into_iter().flat_map(required).any(|each| each == name)
 }
 
 #[cfg(test)]

@@ -4,13 +4,12 @@ use std::any::Any;
 use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 use serde_json::json;
-use tabyard_core::internal::lock;
 use tabyard_core::{Detail, Result};
+use tabyard_engine::SessionList;
 use tabyard_system::Scratch;
 use tabyard_transport::{Line, Transport};
 
@@ -41,9 +40,7 @@ pub(crate) struct Link {
     pub(crate) download_redirect: DownloadRedirect,
     /// The ids of the downloads there that a session has a use for.
     pub(crate) downloads: Mutex<HashSet<String>>,
-    sessions: Mutex<Vec<Weak<Session>>>,
-    /// How many it has had, those that have ended included.
-    sessions_admitted: AtomicUsize,
+    pub(crate) sessions: SessionList<Session>,
 }
 
 /// A live connection to a browser. Dropping it disconnects, and blocks until that is done.
@@ -91,8 +88,7 @@ impl Connection {
             staging: staging.path().into(),
             download_redirect: DownloadRedirect::new(state.map(|state| state.join("downloads"))),
             downloads: Mutex::default(),
-            sessions: Mutex::default(),
-            sessions_admitted: AtomicUsize::new(0),
+            sessions: SessionList::default(),
         });
         let listening = Arc::downgrade(&link);
         browser.listen(move |_, event| listening.upgrade()?.route(event));
@@ -149,18 +145,7 @@ impl Link {
 
     /// Whether all that its clipboard can hold is from its one session.
     pub(crate) fn has_own_clipboard(&self) -> bool {
-        self.traits.has_own_clipboard && self.sessions_admitted.load(Ordering::Relaxed) == 1
-    }
-
-    pub(crate) fn admit(&self, session: &Arc<Session>) {
-        self.sessions_admitted.fetch_add(1, Ordering::Relaxed);
-        let mut sessions = lock(&self.sessions);
-        sessions.retain(|session| session.strong_count() > 0);
-        sessions.push(Arc::downgrade(session));
-    }
-
-    pub(crate) fn sessions(&self) -> Vec<Arc<Session>> {
-        lock(&self.sessions).iter().filter_map(Weak::upgrade).collect()
+        self.traits.has_own_clipboard && self.sessions.has_had_only_one()
     }
 
     /// Hands a browser-wide event to the session that it concerns.
@@ -169,7 +154,7 @@ impl Link {
             tokio::spawn(self.clone().judge_held_request(event.read()?));
             return Some(());
         }
-        let sessions = self.sessions();
+        let sessions = self.sessions.all();
         if event.method != "Target.attachedToTarget" {
             let taken = sessions.iter().find_map(|session| session.notice(event));
             return taken.or_else(|| (self.traits.jar == Jar::Borrowed).then(|| self.follow_stray(event))?);

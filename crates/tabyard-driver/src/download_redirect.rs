@@ -79,7 +79,7 @@ impl Link {
     pub(crate) async fn take_turn_at_downloads(&self) -> Attempt<Arc<Redirected>> {
         // The id of the person's browser context is the same by whichever address the browser is reached.
         let pages = if self.has_peer_as_coordinator() { Vec::new() } else { targets(&self.browser, "page").await? };
-        let ours = pages.into_iter().find(|page| self.sessions().iter().any(|each| each.has_tab(&page.target_id)));
+        let ours = pages.into_iter().find(|page| self.sessions.all().iter().any(|each| each.has_tab(&page.target_id)));
         let name = format!("downloads-{}", ours.and_then(|page| page.browser_context_id).unwrap_or_default());
         let try_now = || {
             let mut current = lock(&self.download_redirect.current);

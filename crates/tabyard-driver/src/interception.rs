@@ -29,7 +29,7 @@ impl Link {
     }
 
     pub(crate) async fn judge_held_request(self: Arc<Self>, request: HeldRequest) {
-        let sessions = self.sessions();
+        let sessions = self.sessions.all();
         let tab = sessions.iter().find_map(|session| session.tab_of_frame(&request.frame_id));
         let verdict = match (&tab, Url::parse(request.url())) {
             (Some(tab), Ok(url)) if tab.shared.guard.judges_senders() => {

@@ -27,7 +27,7 @@ pub(crate) async fn keep_removing(link: Weak<Link>) -> Option<()> {
         link.browser.send("Browser.getVersion", json!({})).await.ok()?;
         for (guid, file) in strays.into_iter().filter(is_stray) {
             // Its name does not say in whose context it is.
-            link.sessions().iter().for_each(|session| session.shared.cancel_download(&guid));
+            link.sessions.all().iter().for_each(|session| session.shared.cancel_download(&guid));
             let _ = fs::remove_file(file);
         }
     }

@@ -50,8 +50,8 @@ pub use protocol::{Abilities, BodyOf, Capture, Clip, Departure, History, Protoco
 pub use roster::Roster;
 pub use scripts::runnable_form;
 pub use session::{
-    ConnectionPool, Profile, SessionContext, SessionMemory, SessionProtocol, SessionRun, SessionState, SiteData,
-    StoredCookie, VisitedSites, has_expired, permissions_of,
+    ConnectionPool, Profile, SessionContext, SessionList, SessionMemory, SessionProtocol, SessionRun, SessionState,
+    SiteData, StoredCookie, VisitedSites, has_expired, permissions_of,
 };
 pub use sleep::{SavedTab, SavedTabs, TabRestored, words_of_waking};
 pub use tab::{

@@ -32,11 +32,6 @@ pub(crate) fn common_folder(program: &Path) -> Option<PathBuf> {
     Some(folder_in_environment("HOME")?.join("snap").join(name_of(program)?).join(COMMON))
 }
 
-/// A temporary folder that this program sees, whether or not it is a snap.
-pub(crate) fn scratch_for(program: &Path) -> io::Result<Scratch> {
-    common_folder(program).map_or_else(Scratch::new, |folder| Scratch::inside(&folder))
-}
-
 /// Removes what killed processes have left, in the temporary folder and in each snap's.
 pub(crate) async fn sweep_scratch() {
     Scratch::sweep().await;

@@ -45,7 +45,6 @@ impl Scratch {
     /// Makes one in this folder, which need not exist.
     pub fn inside(parent: &Path) -> io::Result<Self> {
         crate::create_private_folder(parent)?;
-        Self::sweep_in(parent);
         Self::new_in(parent)
     }
 

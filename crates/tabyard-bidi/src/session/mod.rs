@@ -48,7 +48,7 @@ impl Shared {
     /// Its own tabs, and those of the sessions that share its cookies and storage.
     pub(crate) fn tabs_on_profile(&self) -> Vec<Arc<BidiTab>> {
         let sessions =
-            self.link.sessions().into_iter().filter(|session| session.shared.user_context == self.user_context);
+            self.link.sessions.all().into_iter().filter(|session| session.shared.user_context == self.user_context);
         sessions.flat_map(|session| session.own_tabs()).collect()
     }
 
@@ -80,7 +80,7 @@ impl Session {
             // A kept profile may hold a public site's service worker, and another session's pages.
             shared.separate_senders(link.traits.shares_profile).await;
             let session = Arc::new(Self { shared, state, tabs: Mutex::default() });
-            link.admit(&session);
+            link.sessions.add(&session);
             SessionRun::new(&*session).restore(has_had_a_browser).await;
             SessionRun::start_copying(&session);
             Ok(session)
@@ -92,7 +92,7 @@ impl Session {
     }
 
     /// Sends the commands at once. The future ends when they have taken effect.
-    pub(crate) fn close(&self) -> impl Future<Output = ()> + use<> {
+    fn close_tabs(&self) -> impl Future<Output = ()> + use<> {
         self.shared.memory().downloads.abandon().iter().for_each(|download| self.shared.link.discard(&download.id));
         lock(&self.tabs).has_ended = true;
         let tabs = self.own_tabs();

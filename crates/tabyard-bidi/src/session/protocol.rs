@@ -34,6 +34,23 @@ impl SessionProtocol for Session {
         lock(&self.tabs).has_ended
     }
 
+    fn is_connected(&self) -> bool {
+        self.client().outbox().is_open()
+    }
+
+    async fn disconnected(&self) -> Error {
+        self.client().outbox().closed().await;
+        self.client().outbox().loss()
+    }
+
+    async fn close(&self) {
+        self.close_tabs().await;
+    }
+
+    fn abandon(&self) {
+        drop(self.close_tabs());
+    }
+
     async fn prepare_for(&self, _: &Action) -> Attempt<()> {
         self.shared.separate_senders(false).await;
         Ok(())

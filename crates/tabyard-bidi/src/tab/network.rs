@@ -10,6 +10,7 @@ use tabyard_core::Result;
 use tabyard_core::action::{Bytes, Header, HttpBody, ResourceKind, WaitUntil, header_value};
 use tabyard_core::event::EventKind;
 use tabyard_core::internal::lock;
+use tabyard_core::policy::Origin;
 use tabyard_core::policy::displayed_url;
 use tabyard_engine::{
     Body, BodyOf, ChallengeAnswer, Initiator, Login, PageRequest, ResponseHead, StoredPage, TabEvent, Traffic,
@@ -239,11 +240,11 @@ impl BidiTab {
     fn on_challenge(&self, exchange @ Exchange { request, response, .. }: &Exchange) {
         let challenge = response.as_ref().and_then(|response| header_value(&response.headers, "www-authenticate"));
         let (Some(scheme), Ok(origin)) =
-            (challenge.and_then(|challenge| challenge.split(' ').next()), request.url.parse())
+            (challenge.and_then(|challenge| challenge.split(' ').next()), request.url.parse::<Origin>())
         else {
             return self.shared.link.cancel_challenge(exchange);
         };
-        match self.state.answer_challenge(&request.id, Clone::clone(&origin), scheme) {
+        match self.state.answer_challenge(&request.id, origin.clone(), scheme) {
             ChallengeAnswer::Login(Login { username, password }) => {
                 let credentials =
                     json!({ "type": "password", "username": username.expose(), "password": password.expose() });

@@ -8,6 +8,8 @@ use serde_json::{Map, Value};
 use tabyard::tools::{Definition, Toolbox, read_json};
 use tabyard::{Error, Result};
 
+use crate::parameters::{meaning, required};
+
 /// Every other tool has a command, so none needs `browser_more`. `tabyard flow` is a command of its own.
 static TOOLS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     Toolbox::catalogue().into_iter().filter(|tool| !["browser_more", "browser_flow"].contains(&&*tool.name)).collect()
@@ -31,7 +33,7 @@ impl<'a> UsageLine<'a> {
             return Self {
                 tool,
                 command: plain_name(tool),
-                positional: required(tool).collect(),
+                positional: required(&tool.input_schema).collect(),
                 first_is_optional: false,
             };
         };
@@ -62,14 +64,14 @@ impl<'a> UsageLine<'a> {
     }
 
     fn argument(&self, name: &str, schema: &Value) -> Arg {
-        let mut help = crate::parameters::meaning(&self.tool.name, name, schema).to_owned();
+        let mut help = meaning(&self.tool.name, name, schema).to_owned();
         if SOURCES.contains(&name) {
             help += " With -, it is read from standard input.";
         }
         let may_come_first = self.first_is_optional && self.positional.contains(&name);
         let arg = Arg::new(name.to_owned())
             .help(help.trim().to_owned())
-            .required(!may_come_first && required(self.tool).any(|known| known == name));
+            .required(!may_come_first && required(&self.tool.input_schema).any(|known| known == name));
         let arg = match self.positional.iter().position(|known| *known == name) {
             Some(at) => arg.index(at + 1),
             None => arg.long(kebab(name)),
@@ -151,10 +153,6 @@ fn pairs(words: &[&String]) -> Result<Value> {
         return Err(Error::invalid(message, "Give a value after each selector, in quotes if it has spaces"));
     };
     Ok(pairs.iter().map(|[selector, value]| serde_json::json!({ "selector": selector, "value": value })).collect())
-}
-
-fn required(tool: &Definition) -> impl Iterator<Item = &str> {
-    tool.input_schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
 }
 
 fn is_list(schema: &Value) -> bool {

@@ -92,7 +92,7 @@ impl Shared {
         let mut behaviour =
             json!({ "behavior": naming, "downloadPath": self.download_folder(), "eventsEnabled": true });
         if self.link.has_peer_as_coordinator() {
-            let tabs = self.link.sessions().into_iter().flat_map(|session| session.own_tabs());
+            let tabs = self.link.sessions.all().into_iter().flat_map(|session| session.own_tabs());
             let in_use =
                 tabs.filter(|tab| tab.state.ownership == TabOwnership::Adopted && !tab.state.is_left_to_person());
             behaviour["adoptedTargets"] = in_use.map(|tab| json!(tab.state.id)).collect();

@@ -124,7 +124,7 @@ impl Session {
             state: SessionState::new(engine, profile),
         });
         link.traits.notice.iter().for_each(|notice| session.state.tell(notice.clone()));
-        link.admit(&session);
+        link.sessions.add(&session);
         session.emulate_in_context(&Emulation::default()).await?;
         if link.traits.jar == Jar::Whole {
             session.inherit_pages(predecessor).await?;
@@ -144,11 +144,7 @@ impl Session {
 
     /// Keeps what the next browser needs. It leaves the tabs fit only to be closed.
     pub(crate) fn save(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {
-            if self.shared.link.browser.is_open() {
-                self.run().save().await;
-            }
-        })
+        Box::pin(async { self.run().save().await })
     }
 
     /// Takes a browser-wide event if it is about this session.
@@ -162,7 +158,7 @@ impl Session {
         }
     }
 
-    pub(crate) async fn close(&self) {
+    async fn close_tabs(&self) {
         let closing = async {
             let opened = self.own_tabs().into_iter().filter(|tab| tab.state.ownership == TabOwnership::Opened);
             let ours: Vec<_> = opened.map(|tab| tab.state.id.clone()).collect();
@@ -173,7 +169,7 @@ impl Session {
     }
 
     /// Sends them at once. The future ends when they have taken effect.
-    pub(crate) fn send_closing_commands(&self) -> impl Future<Output = ()> + use<> {
+    fn send_closing_commands(&self) -> impl Future<Output = ()> + use<> {
         let browser = &self.shared.link.browser;
         self.shared.discard_downloads();
         let tabs = lock(&self.tabs).end();

@@ -30,6 +30,23 @@ impl SessionProtocol for Session {
         lock(&self.tabs).has_ended
     }
 
+    fn is_connected(&self) -> bool {
+        self.shared.link.browser.is_open()
+    }
+
+    async fn disconnected(&self) -> Error {
+        self.shared.link.browser.closed().await;
+        self.shared.link.browser.silence().into()
+    }
+
+    async fn close(&self) {
+        self.close_tabs().await;
+    }
+
+    fn abandon(&self) {
+        drop(self.send_closing_commands());
+    }
+
     async fn prepare_for(&self, action: &Action) -> Attempt<()> {
         self.shared.separate_senders(false).await;
         self.shared.link.dialect().require_ready(self, action)

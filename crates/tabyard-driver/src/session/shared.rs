@@ -56,8 +56,12 @@ impl Shared {
 
     /// Its own tabs, and those of the sessions that share its cookies and storage.
     pub(crate) fn tabs_on_profile(&self) -> Vec<Arc<CdpTab>> {
-        let sessions =
-            self.link.sessions().into_iter().filter(|session| session.shared.browser_context == self.browser_context);
+        let sessions = self
+            .link
+            .sessions
+            .all()
+            .into_iter()
+            .filter(|session| session.shared.browser_context == self.browser_context);
         sessions.flat_map(|session| session.own_tabs()).collect()
     }
 

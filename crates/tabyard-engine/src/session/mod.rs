@@ -1,6 +1,7 @@
 //! One scope's share of a browser: which tab a call goes to, and the actions on the session as a whole.
 
 mod context;
+mod list;
 mod overrides;
 mod pool;
 mod popups;
@@ -16,6 +17,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 
 pub use context::{SessionContext, SessionMemory};
+pub use list::SessionList;
 pub use overrides::permissions_of;
 pub use pool::ConnectionPool;
 pub use protocol::{SessionProtocol, StoredCookie};

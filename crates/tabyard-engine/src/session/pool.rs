@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use tabyard_core::Result;
+use tabyard_core::event::{EventFilter, Events};
 use tabyard_core::internal::lock;
+use tabyard_core::{BrowserSession, Error, Outcome, Request, Result, async_trait};
 
-use super::SiteData;
+use super::{SessionProtocol, SessionRun, SiteData};
 
 /// A backend's one connection to a browser, for as long as it has sessions. Dropping a connection may block.
 #[derive(Debug)]
@@ -22,22 +23,30 @@ impl<C> Default for ConnectionPool<C> {
 }
 
 impl<C: Send + Sync + 'static> ConnectionPool<C> {
-    /// A share of the connection. `connect` is awaited only if there is none that is open.
-    pub async fn share(&self, is_open: fn(&C) -> bool, connect: impl Future<Output = Result<C>>) -> Result<Arc<C>> {
-        let mut current = self.current.lock().await;
-        let connection = match current.upgrade().filter(|connection| is_open(connection)) {
-            Some(connection) => connection,
-            None => Arc::new(connect.await?),
+    /// Opens a session on the connection. `connect` is awaited only if there is none that is open.
+    pub async fn open<S: SessionProtocol, F: Future<Output = Result<Arc<S>>>>(
+        self: &Arc<Self>,
+        is_open: fn(&C) -> bool,
+        connect: impl Future<Output = Result<C>>,
+        open_session: impl FnOnce(&C) -> F,
+    ) -> Result<Box<dyn BrowserSession>> {
+        let connection = {
+            let mut current = self.current.lock().await;
+            let connection = match current.upgrade().filter(|connection| is_open(connection)) {
+                Some(connection) => connection,
+                None => Arc::new(connect.await?),
+            };
+            *current = Arc::downgrade(&connection);
+            connection
         };
-        *current = Arc::downgrade(&connection);
-        Ok(connection)
-    }
-
-    /// Takes a share back. After the last one, the connection has ended.
-    pub async fn release(&self, connection: Arc<C>) {
-        let _no_launch_meanwhile = self.current.lock().await;
-        if let Some(last) = Arc::into_inner(connection) {
-            let _ = tokio::task::spawn_blocking(|| drop(last)).await;
+        match open_session(&connection).await {
+            Ok(session) => {
+                Ok(Box::new(PooledSession { session, connection: Some(connection).into(), pool: self.clone() }))
+            }
+            Err(error) => {
+                self.release(connection).await;
+                Err(error)
+            }
         }
     }
 
@@ -47,5 +56,59 @@ impl<C: Send + Sync + 'static> ConnectionPool<C> {
         let site_data = shared.upgrade().unwrap_or_default();
         *shared = Arc::downgrade(&site_data);
         site_data
+    }
+
+    /// After the last session's release, the connection has ended.
+    async fn release(&self, connection: Arc<C>) {
+        let _no_launch_meanwhile = self.current.lock().await;
+        if let Some(last) = Arc::into_inner(connection) {
+            let _ = tokio::task::spawn_blocking(|| drop(last)).await;
+        }
+    }
+}
+
+struct PooledSession<C, S: SessionProtocol> {
+    session: Arc<S>,
+    /// `None` once it is closed.
+    connection: Mutex<Option<Arc<C>>>,
+    pool: Arc<ConnectionPool<C>>,
+}
+
+#[async_trait]
+impl<C: Send + Sync + 'static, S: SessionProtocol> BrowserSession for PooledSession<C, S> {
+    async fn perform(&self, request: Request) -> Result<Outcome> {
+        SessionRun::new(&*self.session).perform(request).await
+    }
+
+    fn subscribe(&self, filter: EventFilter) -> Events {
+        self.session.state().context.memory.events.subscribe(filter)
+    }
+
+    async fn lost(&self) -> Error {
+        self.session.disconnected().await
+    }
+
+    async fn suspend(&self) -> Result<()> {
+        SessionRun::new(&*self.session).save().await;
+        self.close().await
+    }
+
+    async fn close(&self) -> Result<()> {
+        if lock(&self.connection).is_some() {
+            self.session.close().await;
+        }
+        let connection = lock(&self.connection).take();
+        if let Some(connection) = connection {
+            self.pool.release(connection).await;
+        }
+        Ok(())
+    }
+}
+
+impl<C, S: SessionProtocol> Drop for PooledSession<C, S> {
+    fn drop(&mut self) {
+        if lock(&self.connection).is_some() {
+            self.session.abandon();
+        }
     }
 }

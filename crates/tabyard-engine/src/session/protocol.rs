@@ -30,6 +30,18 @@ pub trait SessionProtocol: Sized + Send + Sync + 'static {
     /// Whether it has been closed.
     fn has_ended(&self) -> bool;
 
+    /// Whether its browser can still be reached.
+    fn is_connected(&self) -> bool;
+
+    /// Resolves with the reason once it cannot.
+    async fn disconnected(&self) -> Error;
+
+    /// Closes its tabs, and waits a limited time for them to go.
+    async fn close(&self);
+
+    /// The same without waiting, for a session that is dropped.
+    fn abandon(&self);
+
     /// Precedes each action, and may refuse it.
     async fn prepare_for(&self, action: &Action) -> Attempt<()>;
 

@@ -19,6 +19,9 @@ const SAVE_TIME: Duration = Duration::from_secs(40);
 impl<S: SessionProtocol> SessionRun<'_, S> {
     /// Keeps what the next browser needs. It leaves the tabs fit only to be closed.
     pub async fn save(&self) {
+        if !self.protocol.is_connected() {
+            return;
+        }
         let deadline = Instant::now() + SAVE_TIME;
         self.protocol.with_roster(|roster| SavedTabs::save(roster)).await;
         if self.keeps_site_data() {

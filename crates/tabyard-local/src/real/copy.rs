@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tabyard_core::{Error, Result};
+use tabyard_system::Scratch;
 
 use super::database::{self, CopyError, Reader};
 use super::kept::KeptCookies;
@@ -36,7 +37,8 @@ struct Copier {
 
 pub(super) fn make(source: &Source, kept: Option<&Path>) -> Result<Copied> {
     let unwritable = |error| unavailable(format!("The copy cannot be written: {error}"), "Check the temporary folder");
-    let scratch = crate::snap::scratch_for(&source.program).map_err(unwritable)?;
+    let common = crate::snap::common_folder(&source.program);
+    let scratch = common.as_deref().map_or_else(Scratch::new, Scratch::inside).map_err(unwritable)?;
     let is_in_use = lock_holder(&source.data.path).is_some();
     let mut copier = Copier {
         from: source.data.path.join(&source.directory),
