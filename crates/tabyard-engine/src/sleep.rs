@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use tabyard_core::action::{Navigate, Resize};
 use tabyard_core::internal::lock;
 use tabyard_core::outcome::Size;
@@ -74,22 +74,24 @@ impl SavedTab {
     }
 
     /// Brings it back in this tab.
-    pub async fn restore(self, protocol: &dyn Protocol, deadline: Instant) -> TabRestored {
-        let run = || ActionRun::new(protocol, deadline);
-        if let Some(size) = self.size {
-            let _ = run().perform(Resize::new(size).into()).await;
-        }
-        let SavedPage { url, response, session_storage, drafts } = match self.page {
-            Ok(page) => page,
-            Err(fate) => return fate,
-        };
-        if load(protocol, url, response, session_storage, deadline).await.is_err() {
-            return TabRestored::Failed;
-        }
-        let Some(drafts) = drafts else { return TabRestored::Unread };
-        let changed = drafts.changed_fields();
-        let fields = timeout_at(deadline, run().restore_drafts(drafts)).await.unwrap_or_default();
-        TabRestored::Loaded { fields, missing: changed.saturating_sub(fields) }
+    pub fn restore(self, protocol: &dyn Protocol, deadline: Instant) -> BoxFuture<'_, TabRestored> {
+        Box::pin(async move {
+            let run = || ActionRun::new(protocol, deadline);
+            if let Some(size) = self.size {
+                let _ = run().perform(Resize::new(size).into()).await;
+            }
+            let SavedPage { url, response, session_storage, drafts } = match self.page {
+                Ok(page) => page,
+                Err(fate) => return fate,
+            };
+            if load(protocol, url, response, session_storage, deadline).await.is_err() {
+                return TabRestored::Failed;
+            }
+            let Some(drafts) = drafts else { return TabRestored::Unread };
+            let changed = drafts.changed_fields();
+            let fields = timeout_at(deadline, run().restore_drafts(drafts)).await.unwrap_or_default();
+            TabRestored::Loaded { fields, missing: changed.saturating_sub(fields) }
+        })
     }
 }
 

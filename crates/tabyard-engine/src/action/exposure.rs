@@ -30,24 +30,27 @@ pub enum Reach {
 
 impl ActionRun<'_> {
     /// Refuses if a secret is within reach, and otherwise notes that code has run here. Gives the top document.
-    pub async fn admit_code(&self, reach: Reach) -> Attempt<Arc<Document>> {
-        let _no_fill_meanwhile = self.tab.session.filling.read().await;
-        let (top, own) = self.progress.retry(Subject::Page, |_| self.exposures(reach, &[])).await?;
-        let seen = if reach == Reach::Origin { &own[..1] } else { &own[..] };
-        let origins: Vec<_> = seen.iter().map(|each| each.origin.as_str()).filter(|origin| *origin != "null").collect();
-        let within_reach = own.iter().filter(|each| origins.contains(&each.origin.as_str()));
-        seen.iter().chain(within_reach).try_for_each(|document| self.require_no_secret(document))?;
+    pub fn admit_code(&self, reach: Reach) -> BoxFuture<'_, Attempt<Arc<Document>>> {
+        Box::pin(async move {
+            let _no_fill_meanwhile = self.tab.session.filling.read().await;
+            let (top, own) = self.progress.retry(Subject::Page, |_| self.exposures(reach, &[])).await?;
+            let seen = if reach == Reach::Origin { &own[..1] } else { &own[..] };
+            let origins: Vec<_> =
+                seen.iter().map(|each| each.origin.as_str()).filter(|origin| *origin != "null").collect();
+            let within_reach = own.iter().filter(|each| origins.contains(&each.origin.as_str()));
+            seen.iter().chain(within_reach).try_for_each(|document| self.require_no_secret(document))?;
 
-        let neighbours = self.protocol.neighbours();
-        let others: Vec<_> = neighbours.iter().map(|tab| ActionRun::new(&**tab, self.deadline)).collect();
-        let looks: Vec<_> = others.iter().map(|other| other.require_no_secret_of(&origins)).collect();
-        join_all(looks).await.into_iter().collect::<Result<()>>()?;
+            let neighbours = self.protocol.neighbours();
+            let others: Vec<_> = neighbours.iter().map(|tab| ActionRun::new(&**tab, self.deadline)).collect();
+            let looks: Vec<_> = others.iter().map(|other| other.require_no_secret_of(&origins)).collect();
+            join_all(looks).await.into_iter().collect::<Result<()>>()?;
 
-        if reach != Reach::TabOnce {
-            self.tab.note_script(&origins, reach == Reach::Tab);
-            lock(&self.tab.session.memory.scripted_origins).extend(origins.into_iter().map(str::to_owned));
-        }
-        Ok(top)
+            if reach != Reach::TabOnce {
+                self.tab.note_script(&origins, reach == Reach::Tab);
+                lock(&self.tab.session.memory.scripted_origins).extend(origins.into_iter().map(str::to_owned));
+            }
+            Ok(top)
+        })
     }
 
     /// Refuses a script in another tab if this one holds a secret of one of its origins.

@@ -23,31 +23,33 @@ struct Covers {
     fields: Vec<Dots>,
 }
 
-impl ActionRun<'_> {
+impl<'a> ActionRun<'a> {
     /// A view without its tabs, in whose picture every sensitive field is covered.
     ///
     /// It has no picture if the page is between documents or does not answer, or if a field has appeared meanwhile.
-    pub async fn glance(self, glance: &Glance) -> Attempt<View> {
-        if !glance.picture {
-            return Ok(View::new(Vec::new()));
-        }
-        let is_away = |status: &Status| status.is_interrupted() || status.navigation == Navigation::InFlight;
-        let look = async {
-            match glance.after_frame.filter(|_| self.protocol.is_streaming()) {
-                Some(after) if let Some(view) = self.streamed_view(after).await? => Ok(Some(view)),
-                _ => self.captured_view(glance).await,
+    pub fn glance(self, glance: &'a Glance) -> BoxFuture<'a, Attempt<View>> {
+        Box::pin(async move {
+            if !glance.picture {
+                return Ok(View::new(Vec::new()));
             }
-        };
-        let view = tokio::select! {
-            biased;
-            () = self.tab.until(is_away) => None,
-            view = look => match view {
-                Err(Fault::Final(error)) => return Err(error.into()),
-                view => view.ok().flatten(),
-            },
-            () = sleep_until(self.deadline) => None,
-        };
-        Ok(view.unwrap_or_else(|| View::new(Vec::new())))
+            let is_away = |status: &Status| status.is_interrupted() || status.navigation == Navigation::InFlight;
+            let look = async {
+                match glance.after_frame.filter(|_| self.protocol.is_streaming()) {
+                    Some(after) if let Some(view) = self.streamed_view(after).await? => Ok(Some(view)),
+                    _ => self.captured_view(glance).await,
+                }
+            };
+            let view = tokio::select! {
+                biased;
+                () = self.tab.until(is_away) => None,
+                view = look => match view {
+                    Err(Fault::Final(error)) => return Err(error.into()),
+                    view => view.ok().flatten(),
+                },
+                () = sleep_until(self.deadline) => None,
+            };
+            Ok(view.unwrap_or_else(|| View::new(Vec::new())))
+        })
     }
 
     pub(super) async fn captured_view(&self, glance: &Glance) -> Attempt<Option<View>> {

@@ -40,7 +40,7 @@ use std::sync::{Arc, Mutex};
 
 pub(crate) use drafts::Drafts;
 pub use exposure::Reach;
-use futures_util::future::OptionFuture;
+use futures_util::future::{BoxFuture, OptionFuture};
 pub use navigate::EMPTY_PAGE_PATH;
 use tabyard_core::action::{Aim, Click, Hover, SelectOption, SetValue, SubmitForm, Type};
 use tabyard_core::internal::{ActionClass, lock};
@@ -102,7 +102,12 @@ impl<'a> ActionRun<'a> {
     }
 
     /// Carries out the action, and reports what it has caused.
-    pub async fn perform(mut self, action: Action) -> Attempt<Outcome> {
+    // An `async fn` is compiled into each crate that awaits it. A boxed future is compiled once, here.
+    pub fn perform(self, action: Action) -> BoxFuture<'a, Attempt<Outcome>> {
+        Box::pin(self.carry_out(action))
+    }
+
+    async fn carry_out(mut self, action: Action) -> Attempt<Outcome> {
         let memory = &self.tab.session.memory;
         *lock(&memory.latest_tab) = Some(memory.aliases.known(&self.tab.id));
         let (kind, class) = (action.kind(), action.class());
