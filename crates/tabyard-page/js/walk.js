@@ -83,7 +83,8 @@ export class Walk {
   /** The elements that are out of the page's flow, and so may cover others. @type {Element[]} */
   floating = [];
   editors = codeEditors();
-  labelIds = fieldLabelIds();
+  /** Found on first use, since that searches the whole page. @type {Set<string> | undefined} */
+  labelIds;
   active = activeDescendant();
   /** Every item, also those that get no line. @type {Item[]} */
   items = [];
@@ -159,7 +160,7 @@ export class Walk {
     const unspoken = NAMED_BY_CONTENT.has(role) && role !== 'generic' ? (here.unspoken = []) : [];
     this.readInto(item, subjectStart, element, style, here);
     if (actionable && !isControl && !abilities.length)
-      item.actionable = !isNoTarget(item, isPlainTarget, this.labelIds);
+      item.actionable = !isNoTarget(item, isPlainTarget, (this.labelIds ??= fieldLabelIds()));
     finishName(item, unspoken, isInAName);
     if (item.name && !item.actionable && !item.namedByContent) above.unspoken?.push(wordsOf(item.children));
     this.items.push(item);
