@@ -191,11 +191,12 @@ async fn thorough_camofox_reaches_the_pages_world_and_frames_from_firefoxs_sandb
     agent.site.serve("inner", "<button onclick='outerText = `Framed ${parent.stock}`'>Inner</button>");
     agent
         .open(
-            "<script>var stock = 7; Element.prototype.getAttribute = null</script><iframe src=inner></iframe>
+            "<script>var stock = 7; Element.prototype.getAttribute = null;
+            JSON.stringify = Array.prototype.toJSON = () => 'spoiled'</script><iframe src=inner></iframe>
             <button onclick='confirm(`Sure?`); setTimeout(() => (this.outerText = `Later`), 900)'>Outer</button>",
         )
         .await;
-    assert_eq!(agent.js("await new Promise((resolve) => setTimeout(resolve)); stock * 6").await, 42);
+    assert_eq!(agent.js("await new Promise((resolve) => setTimeout(resolve)); [stock * 6]").await, json!([42]));
     assert_eq!(agent.js("Object.getOwnPropertySymbols(document).length").await, 0);
     assert_has(&agent.click("Inner").await, "Framed 7");
     let reply = agent.click("Outer").await;

@@ -15,6 +15,14 @@ fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
     fs::read_dir(folder).unwrap().flat_map(|entry| within(entry.unwrap().path())).collect()
 }
 
+/// `cargo xtask apps` runs that example.
+#[test]
+fn the_guide_to_vendors_tools_opens_with_a_whole_example() {
+    let (_, program) =
+        include_str!("../../crates/tabyard-script/python/examples/with_openai.py").split_once("\n\n").unwrap();
+    assert!(include_str!("../../docs/toolsets.md").contains(program));
+}
+
 #[test]
 fn every_error_code_has_its_section() {
     let page = fs::read_to_string(workspace().join("docs/troubleshooting.md")).unwrap();

@@ -4,10 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use crate::stand_in::chromium::Chromium;
-use crate::support::{Home, Page, ScriptedModel, Shell, Site, in_time, run, unfenced, workspace};
+use crate::support::camofox::Camofox;
+use crate::support::{Home, Page, PersonsBrowser, ScriptedModel, Shell, Site, in_time, run, unfenced, workspace};
 
 const SHOWN_SITE: &str = "localhost:3000";
 const SHOWN_DEBUGGING_PORT: &str = "9222";
+const SHOWN_CAMOFOX: &str = "http://localhost:9377";
 /// Stands for any text.
 const GAP: char = '…';
 
@@ -25,12 +27,20 @@ async fn each_console_block_prints_what_it_shows() {
     site.serve("login", LOGIN);
     let port_of = |url: &str| url::Url::parse(url).unwrap().port().unwrap().to_string();
     let host = format!("localhost:{}", port_of(&site.serve("shop", include_str!("guides.html"))));
-    let actual = [(SHOWN_SITE, host), (SHOWN_DEBUGGING_PORT, port_of(&running.announced_socket().await))];
+    let (camofox, ()) = tokio::join!(Camofox::start(&[]), make_a_persons_profile(&shell.0));
+    let actual = [
+        // First, since another's port may hold these digits.
+        (SHOWN_DEBUGGING_PORT, port_of(&running.announced_socket().await)),
+        (SHOWN_SITE, host),
+        (SHOWN_CAMOFOX, camofox.url()),
+    ];
     let as_run =
         |shown: &str| actual.iter().fold(shown.to_owned(), |text, (shown, actual)| text.replace(shown, actual));
 
     let lightpanda = workspace().join("target/tools/lightpanda/lightpanda");
-    let programs = [Home::binary().parent().unwrap(), &lightpanda].map(|folder| folder.to_str().unwrap()).join(":");
+    let programs = [Home::binary().parent().unwrap(), &lightpanda, &shell.0.path("bin")]
+        .map(|folder| folder.display().to_string())
+        .join(":");
     let (path, server) = (format!("{programs}:{}", std::env::var("PATH").unwrap()), model.url.clone());
     tokio::spawn(async move { model.asked().await.finish("completed", "Sencha costs 12.50.") });
 
@@ -54,6 +64,12 @@ async fn each_console_block_prints_what_it_shows() {
         }
     }
     assert!(mismatches.is_empty() && commands > 40, "{commands} commands\n{}", mismatches.join("\n"));
+}
+
+async fn make_a_persons_profile(home: &Home) {
+    fs::create_dir(home.path("bin")).unwrap();
+    home.script("bin/chromium", &format!(r#"exec '{}' "$@""#, PersonsBrowser::program().display())).await;
+    PersonsBrowser::start(home, &["--remote-debugging-port=0"]).await.quit().await;
 }
 
 /// Each command, and what is shown after it.

@@ -55,6 +55,7 @@ mod raw;
 mod real_profile;
 mod records;
 mod refs;
+mod released;
 mod replies;
 mod secrets;
 mod senders;

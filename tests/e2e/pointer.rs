@@ -213,15 +213,18 @@ async fn a_click_on_a_player_starts_it() {
 #[tokio::test]
 async fn a_curve_a_button_for_screen_readers_and_a_listener_for_the_wheel_are_reached() {
     let agent = Agent::on(
-        "<svg width=400 height=200><path id=arc d='M10 190 Q 13 13 390 10' fill=none stroke=black stroke-width=2 /></svg>
+        "<svg width=400 height=200><path id=arc d='M10 190 Q 13 13 390 10' fill=none stroke=black stroke-width=2 />
+        <line id=level x1=200 y1=150 x2=300 y2=150 stroke=black stroke-width=2 tabindex=0 /></svg>
         <div id=wake role=button style=position:absolute;left:-1px;top:-1px;width:1px;height:1px></div>
         <div id=map style=height:200px onwheel=\"event.preventDefault(); seen.push(event.deltaY)\"></div><p style=height:3000px>",
     )
     .await;
-    for selector in ["#arc", "#wake"] {
+    for selector in ["#arc", "#level", "#wake"] {
         agent.ok("click", json!({ "selector": selector })).await;
     }
     assert_has(&agent.ok("scroll", json!({ "selector": "#map", "deltaY": 50 })).await, "Turned the wheel");
     assert_has(&agent.ok("scroll", json!({ "deltaY": 70 })).await, "Now at x=0 y=70");
-    assert_eq!(agent.seen().await, "arc, untrusted wake, 50");
+    assert_eq!(agent.seen().await, "arc, level, untrusted wake, 50");
+    agent.ok("press", json!({ "selector": "#level", "key": "a" })).await;
+    assert_eq!(agent.js("document.activeElement.id").await, "level");
 }

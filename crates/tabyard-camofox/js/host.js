@@ -3,6 +3,7 @@
 
 import { native } from '../../tabyard-page/js/natives.js';
 import { centredOn, focusIn, isInMisleadingForm, mark, pinAt, unmark, untilUnmarked } from './marks.js';
+import { wordsOfThrown } from './thrown.js';
 
 /** @import { PageWorld, View } from './page-world.js' */
 
@@ -26,7 +27,7 @@ export function install({ key, id, library, workWatch, pageWorld }) {
   const inPage = window.eval(pageWorld);
   /** @type {Map<string, Realm>} */
   const realms = new Map();
-  /** @type {Map<string, Promise<string>>} */
+  /** @type {Map<string, Promise<object>>} */
   const scripts = new Map();
   /** @type {Map<string, string>} */
   const parts = new Map();
@@ -78,7 +79,7 @@ export function install({ key, id, library, workWatch, pageWorld }) {
         stage: native(document).readyState,
         departures,
         popups,
-        dialogs: JSON.parse(inPage('dialogs', window)),
+        dialogs: inPage('dialogs', window),
         unreachable: ERROR_PAGE.test(native(document).documentURI) ? (loaded?.name ?? location.href) : null,
       });
     },
@@ -127,7 +128,7 @@ export function install({ key, id, library, workWatch, pageWorld }) {
       const pause = new Promise((resolve) => setTimeout(resolve, SCRIPT_POLL_MS));
       const ending = await Promise.race([scripts.get(name), pause]);
       if (ending) scripts.delete(name);
-      return ok(ending && JSON.parse(ending));
+      return ok(ending);
     },
 
     keepPart: (_, { name, text }) => ok(void parts.set(name, (parts.get(name) ?? '') + text)),
@@ -153,7 +154,7 @@ export function install({ key, id, library, workWatch, pageWorld }) {
     try {
       return { answer: await dispatch(request) };
     } catch (/** @type {any} */ thrown) {
-      return thrown?.reason ? { answer: JSON.stringify({ Err: thrown }) } : { failure: `${thrown}` };
+      return thrown?.reason ? { answer: JSON.stringify({ Err: thrown }) } : { failure: wordsOfThrown(thrown) };
     }
   }
   Object.defineProperty(document, Symbol.for(key), { value: answer });
@@ -171,8 +172,6 @@ function evaluateFor(view, expression) {
   if (view === window) return inSandbox(expression);
   // A frame's `Map` or `Promise` would put our objects into the page's world.
   const ownGlobals = Object.getOwnPropertyNames(globalThis).map((name) => [name, Reflect.get(globalThis, name)]);
-  return inSandbox(`(view, own) => { with (view) with (own) return ${expression} }`)(
-    view,
-    Object.fromEntries(ownGlobals),
-  );
+  const inFrame = inSandbox(`(function (view) { with (view) with (this) return ${expression} })`);
+  return inFrame.call(Object.fromEntries(ownGlobals), view);
 }

@@ -1,9 +1,10 @@
 // What must run among the page's own scripts. Camoufox evaluates in a sandbox, whose objects and functions a page may not
-// touch, so only strings, windows and elements pass between the two.
+// touch, so only strings and windows come in. Data goes out as it is, since the page may have replaced `JSON`.
 
 import { interceptChoosers } from './chooser.js';
 import { dismissedDialogs, watchDialogs } from './dialogs.js';
-import { runScript, wordsOfThrown } from './script.js';
+import { runScript } from './script.js';
+import { wordsOfThrown } from './thrown.js';
 
 /** @typedef {typeof globalThis} View */
 /** @typedef {(step: string, view: View, text?: string) => any} PageWorld */
@@ -27,11 +28,11 @@ export function pageWorld(plainValue) {
       watchDialogs(view);
     },
     watchWork: async (view, step) => workWatches.get(view.document)?.(JSON.parse(step)),
-    dialogs: () => JSON.stringify(dismissedDialogs),
+    dialogs: () => dismissedDialogs,
     runScript: (_, text) =>
       plainValue(runScript(text)).then(
-        (value) => JSON.stringify({ returned: value ?? null }),
-        (thrown) => JSON.stringify({ threw: wordsOfThrown(thrown) }),
+        (value) => ({ returned: value ?? null }),
+        (thrown) => ({ threw: wordsOfThrown(thrown) }),
       ),
 
     interceptChoosers(view) {

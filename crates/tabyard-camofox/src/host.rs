@@ -25,6 +25,7 @@ static SOURCE: LazyLock<String> = LazyLock::new(|| {
     tabyard_page::bundle(&[
         tabyard_page::natives_source(),
         include_str!("../js/marks.js"),
+        include_str!("../js/thrown.js"),
         include_str!("../js/host.js"),
     ])
 });
@@ -35,6 +36,7 @@ static PAGE_WORLD: LazyLock<String> = LazyLock::new(|| {
         include_str!("../js/chooser.js"),
         include_str!("../js/dialogs.js"),
         include_str!("../js/script.js"),
+        include_str!("../js/thrown.js"),
         include_str!("../js/page-world.js"),
     ]);
     format!("(() => {{ 'use strict';\n{modules}\nreturn pageWorld({}); }})()", tabyard_page::plain_value_source())

@@ -42,6 +42,7 @@ fn capability_table() -> String {
     let details = Detail::ALL.iter().map(|detail| row(format!("with `{detail}`"), &|can| mark(can.has(*detail))));
     let traits = [
         row("cookies for each session".to_owned(), &|can| mark(can.isolated_cookies)),
+        row("an action waits for".to_owned(), &|can| code([can.waits])),
         row("the guard sees".to_owned(), &|can| code([can.guard])),
     ];
     let head = [String::new()].into_iter().chain(backends.iter().map(|backend| code([backend.id()])));

@@ -1,6 +1,7 @@
 //! The caller's end of the socket, and starting a host.
 
 use std::fs::File;
+use std::io::{self, ErrorKind};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -26,19 +27,28 @@ impl Client {
     /// Connects to the host, if one is running.
     pub async fn connect(address: &Address) -> Result<Option<Self>> {
         let greeted = async {
-            let mut line = JsonLines::new(system::connect(address.socket()).await.ok()?);
-            let Greeting { version } = line.read(MAX_REQUEST_BYTES).await.ok()?;
-            Some(Self { line, version })
+            let mut line = JsonLines::new(system::connect(address.socket()).await?);
+            let Greeting { version } = line.read(MAX_REQUEST_BYTES).await?;
+            io::Result::Ok(Self { line, version })
         };
-        timeout(GREETING_PATIENCE, greeted).await.map_err(|_| {
-            let hint = format!("End the process that listens on {}", address.socket().display());
-            Error::new(ErrorCode::Timeout, "The host does not answer", hint)
-        })
+        let socket = address.socket().display();
+        match timeout(GREETING_PATIENCE, greeted).await {
+            Ok(Err(error)) if error.kind() == ErrorKind::PermissionDenied => Err(Error::new(
+                ErrorCode::Unavailable,
+                format!("This command may not connect to the host at {socket}"),
+                "Run it with the same rights as the host, and outside any sandbox that forbids sockets",
+            )),
+            Ok(greeted) => Ok(greeted.ok()),
+            Err(_) => {
+                let hint = format!("End the process that listens on {socket}");
+                Err(Error::new(ErrorCode::Timeout, "The host does not answer", hint))
+            }
+        }
     }
 
     /// Connects to the host. If none is running, `host` gives the command for a program that serves on
     /// [`Listener::inherit`](crate::Listener::inherit).
-    pub async fn start(address: &Address, host: impl Fn() -> std::io::Result<Command>) -> Result<Self> {
+    pub async fn start(address: &Address, host: impl Fn() -> io::Result<Command>) -> Result<Self> {
         let failed = |why: String| {
             let hint = format!("Read {}", address.log().display());
             Error::new(ErrorCode::Unavailable, format!("The host did not start: {why}"), hint)
@@ -67,7 +77,7 @@ impl Client {
             return Err(Error::new(ErrorCode::Unavailable, message, "End it with `tabyard stop`"));
         }
         if let Err(error) = self.line.write(request).await
-            && error.kind() == std::io::ErrorKind::InvalidData
+            && error.kind() == ErrorKind::InvalidData
         {
             return Err(Error::invalid(format!("The call cannot be sent: {error}"), "Change to another folder"));
         }

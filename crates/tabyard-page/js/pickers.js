@@ -10,6 +10,10 @@ import { nextTask } from './timing.js';
 const OPEN_PICKER = `select:open,
   input:open:is([type=date], [type=time], [type=datetime-local], [type=month], [type=week], [type=color])`;
 const OPENING_EVENTS = ['mousedown', 'click', 'keydown', 'keypress', 'keyup'];
+const OPENING_KEYS = new Set([' ', 'Enter', 'ArrowDown', 'ArrowUp', 'F4']);
+/** A picker that nobody has asked about in this time was opened by other input than a person's. */
+const LONGEST_UNTAKEN_MS = 5000;
+const CLOSING_KEY_MS = 1000;
 const MOST_PICKER_OPTIONS = 10_000;
 
 /** @type {{ control: HTMLSelectElement | HTMLInputElement, options: HTMLOptionElement[] } | null} */
@@ -17,12 +21,15 @@ let offered = null;
 
 /** The control whose picker the latest input has opened, even if that has closed again. @type {Element | undefined} */
 let justOpened;
+let latestInputAt = 0;
 
 /** In a tab behind another, the browser closes a picker before any call could see it open. */
 export function watchPickers() {
   const look = async (/** @type {Event} */ event) => {
     const [target] = event.composedPath();
     if (event.type.endsWith('down')) justOpened = undefined;
+    if (event instanceof KeyboardEvent && !OPENING_KEYS.has(event.key)) return;
+    latestInputAt = performance.now();
     await nextTask();
     const asksForFile = event.type === 'click' && target instanceof HTMLInputElement && target.type === 'file';
     justOpened ??= asksForFile && !event.defaultPrevented ? target : controlWithOpenPicker();
@@ -37,9 +44,17 @@ export function watchPickers() {
 export async function takePicker(isAfterInput) {
   if (isAfterInput) await nextTask();
   const open = controlWithOpenPicker();
-  const control = open ?? (isAfterInput ? justOpened : undefined);
+  const isRecent = isAfterInput && performance.now() - latestInputAt < LONGEST_UNTAKEN_MS;
+  const control = open ?? (isRecent ? justOpened : undefined);
   justOpened = undefined;
+  if (open) concealClosingKey();
   return control && { picker: offerPicker(control), isOpen: open !== undefined };
+}
+
+/** The Escape that is sent to close a picker comes to the page if that has closed by itself meanwhile. */
+function concealClosingKey() {
+  const conceal = (/** @type {KeyboardEvent} */ event) => event.key === 'Escape' && event.stopImmediatePropagation();
+  addEventListener('keydown', conceal, { capture: true, once: true, signal: AbortSignal.timeout(CLOSING_KEY_MS) });
 }
 
 function controlWithOpenPicker() {

@@ -63,7 +63,7 @@ impl Toolbox {
         (less the menus of earlier pages, which text= reaches), \
         or the lines that changed (+). Act on those, and on earlier refs, which hold until the page is left; \
         grep a snapshot only for what no reply has shown. Fill a whole form with browser_fill_form. \
-        A selector is a ref (@e5), CSS, text=Sign in, label=Email or role=button[name=Save]; it reaches into frames and shadow roots. \
+        A selector is a ref (@e5), CSS, text=Sign in, label=Email or role=button[name=Save]; it reaches into frames and open shadow roots. \
         `show` (a text or regular expression) gives only the page's matching lines and alerts in place of the result, \
         `observe: false` leaves the result out, \
         `targetId` names a tab (default: the active one), `timeoutMs` bounds the call (default 30000, at most 120000), \

@@ -44,10 +44,12 @@ async fn a_kept_profile_keeps_a_login_is_driven_by_nobody_else_and_nothing_outli
     agent.browser.close().await.unwrap();
 
     let mut command = home.tabyard(&["mcp"]);
+    command.env("TABYARD_HEADED", "true").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
     let mut server =
         Server::start(command.env("TABYARD_PROVIDER", "firefox").env("TABYARD_FIREFOX_PROFILE", &profile)).await;
     let url = agent.site.serve("again", "<script>document.write(document.cookie + ' ' + localStorage.token)</script>");
-    assert_has(&server.say("navigate", json!({ "url": url })).await, "id=7 kept");
+    let reply = server.say("navigate", json!({ "url": url })).await;
+    ["id=7 kept", "There is no display"].iter().for_each(|words| assert_has(&reply, words));
     let ours = profile.to_str().unwrap();
     assert!(is_running(ours));
     server.process.kill().await.unwrap();

@@ -50,7 +50,11 @@ impl Camofox {
 
     /// Settings that select this server, without its keys.
     pub(crate) fn config(&self) -> Config {
-        quiet().set("provider", "camofox").set("camofox.url", format!("http://{HOST}:{}", self.port))
+        quiet().set("provider", "camofox").set("camofox.url", self.url())
+    }
+
+    pub(crate) fn url(&self) -> String {
+        format!("http://{HOST}:{}", self.port)
     }
 
     /// How many users' cookies it has on its disk.

@@ -190,3 +190,25 @@ fn a_host_that_reads_like_a_sentence_counts_as_the_pages_words() {
         );
     }
 }
+
+#[test]
+fn any_certificate_is_accepted_only_on_loopback_and_from_a_trusted_host() {
+    let trusting = with(Config::new().set("trust_hosts", "staging.test, 10.0.0.7"));
+    let accepts = |policy: &Policy, host| policy.accepts_any_certificate(&format!("https://{host}").parse().unwrap());
+    for (host, by_default, if_trusted) in [
+        ("localhost:5173", true, true),
+        ("shop.localhost", true, true),
+        ("[::1]", true, true),
+        ("staging.test:8443", false, true),
+        ("10.0.0.7", false, true),
+        ("staging.test.example", false, false),
+        ("not-staging.test", false, false),
+        ("staging.test@shop.test", false, false),
+        ("localhost.test", false, false),
+        // These two resolve to addresses that are accepted.
+        ("intranet.test", false, false),
+        ("app.test", false, false),
+    ] {
+        assert_eq!((accepts(&policy(), host), accepts(&trusting, host)), (by_default, if_trusted), "{host}");
+    }
+}

@@ -27,6 +27,7 @@ const ERROR_SHARING_VIOLATION: i32 = 32;
 const ERROR_PIPE_BUSY: i32 = 231;
 /// Nothing announces that a pipe has been made, or has an instance free.
 const DIAL_PAUSE: Duration = Duration::from_millis(5);
+const BINDING_TRIES: usize = 20;
 
 /// The file, open for writing. Nobody else can open it so until every copy of this handle is closed.
 pub(crate) type Bound = File;
@@ -43,10 +44,18 @@ pub(crate) fn make_private_folder(folder: &Path) -> io::Result<()> {
 }
 
 pub(crate) fn bind_unless_taken(path: &Path) -> io::Result<Option<Bound>> {
-    match File::options().write(true).create(true).truncate(true).share_mode(FILE_SHARE_READ).open(path) {
-        Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION) => Ok(None),
-        opened => opened.map(Some),
+    for _ in 0..BINDING_TRIES {
+        match File::options().write(true).create(true).truncate(true).share_mode(FILE_SHARE_READ).open(path) {
+            Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION) => {}
+            opened => return opened.map(Some),
+        }
+        // A client that is looking for a host shuts out writers too, for a moment.
+        if name_in(path).is_ok() {
+            return Ok(None);
+        }
+        std::thread::sleep(DIAL_PAUSE);
     }
+    Err(io::Error::from_raw_os_error(ERROR_SHARING_VIOLATION))
 }
 
 /// Waits for a host that is starting or busy. The caller bounds the wait.
