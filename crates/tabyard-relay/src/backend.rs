@@ -78,7 +78,7 @@ async fn dial(pairing: &Pairing) -> Result<(Socket, String)> {
         let upgraded =
             tokio_tungstenite::client_async_with_config(url, stream, Some(Transport::websocket_limits())).await;
         let (mut socket, _) = upgraded.map_err(|_| HandshakeError::Broken)?;
-        handshake::respond(&mut socket, pairing).await?;
+        handshake::respond(&mut socket, pairing, Endpoint::Cdp).await?;
         handshake::say(&mut socket, &()).await?;
         let Welcome { browser } = handshake::hear(&mut socket).await?;
         Ok((socket, browser))

@@ -64,7 +64,7 @@ struct Response {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Confirmation {
+pub(crate) struct Confirmation {
     proof: Bytes,
 }
 
@@ -92,28 +92,28 @@ impl ProofInput<'_> {
     }
 }
 
-/// The relay's part.
+/// The relay's part. Gives the answer that the peer then waits for.
 pub(crate) async fn challenge(
     socket: &mut Socket,
     pairing: &Pairing,
     endpoint: Endpoint,
-) -> Result<(), HandshakeError> {
+) -> Result<Confirmation, HandshakeError> {
     let ours = Bytes::from(random().map_err(|_| HandshakeError::Broken)?);
     say(socket, &Challenge { version: VERSION, nonce: ours.clone() }).await?;
     let Response { nonce, proof } = hear(socket).await?;
     let claim = ProofInput { pairing, endpoint, nonces: [&ours, &nonce] };
     claim.verify("peer", &proof)?;
-    say(socket, &Confirmation { proof: claim.prove("relay") }).await
+    Ok(Confirmation { proof: claim.prove("relay") })
 }
 
-/// A client's part.
-pub(crate) async fn respond(socket: &mut Socket, pairing: &Pairing) -> Result<(), HandshakeError> {
+/// The peer's part.
+pub(crate) async fn respond(socket: &mut Socket, pairing: &Pairing, endpoint: Endpoint) -> Result<(), HandshakeError> {
     let Challenge { version, nonce } = hear(socket).await?;
     if version != VERSION {
         return Err(HandshakeError::OtherVersion);
     }
     let ours = Bytes::from(random().map_err(|_| HandshakeError::Broken)?);
-    let claim = ProofInput { pairing, endpoint: Endpoint::Cdp, nonces: [&nonce, &ours] };
+    let claim = ProofInput { pairing, endpoint, nonces: [&nonce, &ours] };
     say(socket, &Response { nonce: ours.clone(), proof: claim.prove("peer") }).await?;
     claim.verify("relay", &hear::<Confirmation>(socket).await?.proof)
 }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
 use tabyard_driver::Transport;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
@@ -44,18 +43,12 @@ impl Auth {
     async fn greet(&self, mut stream: TcpStream) -> Option<(Socket, Visitor)> {
         let _ = stream.set_nodelay(true);
         let endpoint = self.upgrade(&mut stream).await?;
-        let limit = Some(MAX_GREETING_BYTES);
-        let small = WebSocketConfig::default().max_frame_size(limit).max_message_size(limit);
-        let mut socket = Socket::from_raw_socket(stream, Role::Server, Some(small)).await;
+        let mut socket = self.authenticate(stream, endpoint).await?;
         let visitor = match endpoint {
-            Endpoint::Extension => Visitor::Extension(self.authenticate(&mut socket, endpoint).await?),
-            Endpoint::Cdp => self.authenticate(&mut socket, endpoint).await.map(|()| Visitor::Client)?,
+            Endpoint::Extension => Visitor::Extension(handshake::hear(&mut socket).await.ok()?),
+            Endpoint::Cdp => handshake::hear(&mut socket).await.map(|()| Visitor::Client).ok()?,
         };
-        // The visitor now waits for us, so nothing is left unread in the old buffer.
-        Some((
-            Socket::from_raw_socket(socket.into_inner(), Role::Server, Some(Transport::websocket_limits())).await,
-            visitor,
-        ))
+        Some((socket, visitor))
     }
 
     async fn upgrade(&self, stream: &mut TcpStream) -> Option<Endpoint> {
@@ -89,16 +82,59 @@ impl Auth {
         endpoint.ok_or(StatusCode::NOT_FOUND)
     }
 
-    /// Checks the token, and gives what the visitor says of itself once it has checked ours.
-    async fn authenticate<T: DeserializeOwned>(&self, socket: &mut Socket, endpoint: Endpoint) -> Option<T> {
-        if let Err(failure) = handshake::challenge(socket, &self.pairing, endpoint).await {
-            if failure == HandshakeError::WrongToken {
-                tracing::warn!(endpoint = endpoint.path(), "the relay refused a wrong token");
+    /// Checks the visitor's token and proves ours. Only then may its messages be large.
+    async fn authenticate(&self, stream: TcpStream, endpoint: Endpoint) -> Option<Socket> {
+        let limit = Some(MAX_GREETING_BYTES);
+        let small = WebSocketConfig::default().max_frame_size(limit).max_message_size(limit);
+        let mut socket = Socket::from_raw_socket(stream, Role::Server, Some(small)).await;
+        let confirmation = match handshake::challenge(&mut socket, &self.pairing, endpoint).await {
+            Ok(confirmation) => confirmation,
+            Err(failure) => {
+                if failure == HandshakeError::WrongToken {
+                    tracing::warn!(endpoint = endpoint.path(), "the relay refused a wrong token");
+                }
+                let reason = "The relay has another token. Restart it, or correct the token in the options.";
+                handshake::refuse(&mut socket, reason).await;
+                return None;
             }
-            handshake::refuse(socket, "The relay has another token. Restart it, or correct the token in the options.")
-                .await;
-            return None;
-        }
-        handshake::hear(socket).await.ok()
+        };
+        // New limits drop what has been read ahead. Before the confirmation that can only be a close, and a visitor
+        // who has closed never introduces itself.
+        socket = Socket::from_raw_socket(socket.into_inner(), Role::Server, Some(Transport::websocket_limits())).await;
+        handshake::say(&mut socket, &confirmation).await.ok()?;
+        Some(socket)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::{SinkExt, StreamExt};
+    use serde_json::json;
+    use tabyard_core::Config;
+    use tokio::net::TcpListener;
+    use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Message};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_close_that_arrives_with_the_greeting_is_not_lost() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let config = Config::new().set("relay.token", "a-token-for-the-tests").set("relay.port", address.port());
+        let pairing = Pairing::in_force(&config).unwrap();
+        let auth = Auth::new(pairing.clone());
+
+        let extension = async {
+            let request = ClientRequestBuilder::new(format!("ws://{address}/extension").parse().unwrap());
+            let (request, stream) =
+                (request.with_header("Origin", EXTENSION_ORIGIN), TcpStream::connect(address).await);
+            let mut socket = tokio_tungstenite::client_async(request, stream.unwrap()).await.unwrap().0;
+            handshake::respond(&mut socket, &pairing, Endpoint::Extension).await.unwrap();
+            let hello = json!({ "instance": "one", "browser": "Chromium", "userAgent": "", "targets": [] });
+            socket.feed(Message::text(hello.to_string())).await.unwrap();
+            socket.close(None).await.unwrap();
+        };
+        let (admitted, ()) = tokio::join!(async { auth.admit(listener.accept().await.unwrap().0).await }, extension);
+        assert!(admitted.unwrap().0.next().await.unwrap().unwrap().is_close());
     }
 }
