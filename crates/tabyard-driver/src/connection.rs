@@ -64,10 +64,7 @@ impl Connection {
             product: String,
         }
 
-        let staging = traits
-            .temporary_folder
-            .as_deref()
-            .map_or_else(Scratch::new, Scratch::inside)
+        let staging = Scratch::inside(traits.temporary_folder.as_deref())
             .map_err(|error| crate::disk_failure("make a folder for files", &error))?;
         let (line, browser) = Line::start::<Channel>(dial).await?;
         let version: Version = browser.ask("Browser.getVersion", json!({})).await?;

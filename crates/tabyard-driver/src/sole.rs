@@ -70,7 +70,7 @@ impl SoleSession {
 
     /// Keeps the tabs, cookies and storage for the session's next browser. This one is then fit only to be ended.
     pub async fn save(&self) {
-        self.current().save().await;
+        self.current().run().save().await;
     }
 
     /// Ends the connection.

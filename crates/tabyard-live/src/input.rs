@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use axum::extract::ws::Message;
 use tabyard_core::action::{
-    ActivateTab, AnswerDialog, AnswerPicker, Key, KeyChord, KeyboardInput, MouseEvent, Reload, Scene, Traverse,
-    UseKeyboard, UseMouse,
+    ActivateTab, AnswerDialog, AnswerPicker, Key, KeyChord, KeyboardInput, MouseEvent, PickerKind, Reload, Scene,
+    Traverse, UseKeyboard, UseMouse,
 };
 use tabyard_core::{Action, Browser, Detail, Effect, Error, ErrorCode, Result};
 use tabyard_tools::{Control, Viewer};
@@ -133,7 +133,7 @@ impl InputForwarder {
             self.has_refused_typing = is_typing && done.as_ref().is_err_and(|error| error.code() == ErrorCode::Blocked);
         }
         let news = |effect| match effect {
-            Effect::PickerOpened(picker) if picker.kind == "file" => {
+            Effect::PickerOpened(picker) if picker.kind == PickerKind::File => {
                 let why = "A file cannot be chosen from here. Hand back, and tell the agent which one to upload.";
                 Some(ToViewer::Refusal { why: why.to_owned() })
             }

@@ -33,12 +33,8 @@ pub(crate) async fn launch(program: &Path, data: Data, settings: &Settings, mut 
         Error::new(ErrorCode::Unavailable, format!("{} did not start: {why}", program.display()), hint)
     };
     let common = snap::common_folder(program);
-    let scratch = || {
-        common
-            .as_deref()
-            .map_or_else(Scratch::new, Scratch::inside)
-            .map_err(|error| failed(error.to_string(), "Check the temporary folder"))
-    };
+    let scratch =
+        || Scratch::inside(common.as_deref()).map_err(|error| failed(error.to_string(), "Check the temporary folder"));
     if let Some(port) = settings.cdp_port {
         // The browser itself would only log this, and run without the port.
         std::net::TcpListener::bind(("127.0.0.1", port))

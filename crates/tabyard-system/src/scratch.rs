@@ -42,8 +42,9 @@ impl Scratch {
         Self::new_in(&parent)
     }
 
-    /// Makes one in this folder, which need not exist.
-    pub fn inside(parent: &Path) -> io::Result<Self> {
+    /// Makes one in this folder, which need not exist. With none, it is [`new`](Self::new).
+    pub fn inside(parent: Option<&Path>) -> io::Result<Self> {
+        let Some(parent) = parent else { return Self::new() };
         crate::create_private_folder(parent)?;
         Self::new_in(parent)
     }

@@ -22,7 +22,7 @@ async fn a_list_and_a_date_picker_give_the_site_what_was_picked() {
     let mut shared = Chromium::spawn(&["--remote-debugging-port=0", "about:blank"]);
     let behind = Agent::with(quiet().set("provider", "cdp").set("cdp.endpoint", shared.announced_socket().await)).await;
     behind.open(&*page).await;
-    for agent in [Agent::in_full_on(&page).await, behind] {
+    for agent in [Agent::on(&page).await, Agent::in_full_on(&page).await, behind] {
         let (person, _view) = Person::in_control_of(&agent).await;
         person.click_at(200, 50).await;
         person.click("role=option[name=Canada]").await;

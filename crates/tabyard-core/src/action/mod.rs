@@ -55,7 +55,7 @@ pub use navigate::{
     ActivateTab, Authenticate, CloseTab, ListTabs, Navigate, OpenTab, Reload, TabScope, Traverse, WaitUntil,
 };
 pub use page_tools::{CallPageTool, ListPageTools, PageTool};
-pub use person::{AnswerPicker, KeyboardInput, MouseEvent, Picker, PickerOption, UseKeyboard, UseMouse};
+pub use person::{AnswerPicker, KeyboardInput, MouseEvent, Picker, PickerKind, PickerOption, UseKeyboard, UseMouse};
 pub use requests::{
     Header, HttpBody, LoggedRequest, ReadRequests, RequestContents, RequestList, ResourceKind, SocketMessage,
     header_value,

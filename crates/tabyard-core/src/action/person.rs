@@ -91,11 +91,33 @@ impl UseKeyboard {
     }
 }
 
+named! {
+    /// What a [`Picker`] is for. Each but the first has the name of its input's type.
+    pub enum PickerKind {
+        /// An option of a `<select>`.
+        Select = "select",
+        /// A day.
+        Date = "date",
+        /// A time of day.
+        Time = "time",
+        /// A day and a time.
+        DateAndTime = "datetime-local",
+        /// A month.
+        Month = "month",
+        /// A week.
+        Week = "week",
+        /// A colour.
+        Colour = "color",
+        /// A file.
+        File = "file",
+    }
+}
+
 record! {
     /// One of the browser's own lists or pickers, which no picture shows truly and no mouse event reaches.
     pub struct Picker {
-        /// `select`, or the type of its input, such as `date`.
-        kind: String,
+        /// What it is for.
+        kind: PickerKind,
         /// What its control is called.
         label: String,
         /// An input's value, or the index of the option that is selected.

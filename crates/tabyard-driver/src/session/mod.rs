@@ -142,11 +142,6 @@ impl Session {
         Box::pin(async { self.run().perform(request).await })
     }
 
-    /// Keeps what the next browser needs. It leaves the tabs fit only to be closed.
-    pub(crate) fn save(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async { self.run().save().await })
-    }
-
     /// Takes a browser-wide event if it is about this session.
     pub(crate) fn notice(&self, event: &Event<'_>) -> Option<()> {
         match event.method {

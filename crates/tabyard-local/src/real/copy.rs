@@ -38,7 +38,7 @@ struct Copier {
 pub(super) fn make(source: &Source, kept: Option<&Path>) -> Result<Copied> {
     let unwritable = |error| unavailable(format!("The copy cannot be written: {error}"), "Check the temporary folder");
     let common = crate::snap::common_folder(&source.program);
-    let scratch = common.as_deref().map_or_else(Scratch::new, Scratch::inside).map_err(unwritable)?;
+    let scratch = Scratch::inside(common.as_deref()).map_err(unwritable)?;
     let is_in_use = lock_holder(&source.data.path).is_some();
     let mut copier = Copier {
         from: source.data.path.join(&source.directory),
