@@ -401,3 +401,18 @@ async fn what_show_has_left_out_is_still_a_change_since_the_last_snapshot() {
     let since = json!({ "changesOnly": true, "maxNodes": TakeSnapshot::new().max_nodes });
     assert_has(&agent.ok("snapshot", since).await, "Unshown words");
 }
+
+#[tokio::test]
+async fn the_new_refs_of_a_panes_controls_leave_room_for_what_it_now_shows() {
+    let tools = String::from_iter((0..60).map(|n| format!("<button>Tool {n}</button><p>Hint {n}</p>")));
+    let lines = "Array.from('ABCDEF', (letter) => `<p>Beta ${letter}</p>`).join('')";
+    let agent = Agent::on(&format!(
+        "<button id=next onclick=\"shown.innerHTML = {lines}\">Next</button>
+        <div role=tabpanel>{tools}<div id=shown><p>Alpha</p></div></div>"
+    ))
+    .await;
+    let before = agent.find("Tool 0").await;
+    let reply = click(&agent, "#next").await;
+    assert_has(&reply, "Beta F");
+    assert_ne!(refs_in(&reply, "\"Tool 0\"")[0], before);
+}

@@ -15,12 +15,17 @@ fn files_in(folder: &Path, extension: &str) -> Vec<PathBuf> {
     fs::read_dir(folder).unwrap().flat_map(|entry| within(entry.unwrap().path())).collect()
 }
 
-/// `cargo xtask apps` runs that example.
+/// Other tests run those examples.
 #[test]
-fn the_guide_to_vendors_tools_opens_with_a_whole_example() {
-    let (_, program) =
-        include_str!("../../crates/tabyard-script/python/examples/with_openai.py").split_once("\n\n").unwrap();
-    assert!(include_str!("../../docs/toolsets.md").contains(program));
+fn each_guide_for_programmers_opens_with_a_whole_example() {
+    let read = |path| fs::read_to_string(workspace().join(path)).unwrap();
+    for (guide, example) in [
+        ("docs/embedding.md", "crates/tabyard/examples/search.rs"),
+        ("docs/writing-a-backend.md", "crates/tabyard/examples/smallest_backend.rs"),
+        ("docs/toolsets.md", "crates/tabyard-script/python/examples/with_openai.py"),
+    ] {
+        assert_has(&read(guide), read(example).split_once("\n\n").unwrap().1);
+    }
 }
 
 #[test]

@@ -5,6 +5,8 @@ use tokio::process::Command;
 
 use crate::support::{Home, PersonsBrowser, Site, assert_has, run, run_with_input};
 
+const TEA: &str = "<h1>Tea</h1><input id=search><button onclick=\"outerText = 'Found ' + search.value\">Go</button>";
+
 fn example(home: &Home, name: &str) -> Command {
     home.command(Home::binary().with_file_name("examples").join(name))
 }
@@ -12,9 +14,11 @@ fn example(home: &Home, name: &str) -> Command {
 #[tokio::test]
 async fn each_way_to_embed_drives_a_page() {
     let (home, site) = (Home::new(), Site::start().await);
-    let url = site.serve("index", "<h1>Tea</h1>");
+    let url = site.serve("index", TEA);
     for (name, argument, code, words) in [
         ("minimal", url.as_str(), 0, "- heading \"Tea\""),
+        ("search", &url, 0, "- text: Found teapot"),
+        ("smallest_backend", "", 0, "hello from acme"),
         ("one_backend", &url, 0, "# Tea"),
         ("vendor_toolset", &url, 0, r#"{"functionResponse":{"name":"press_key""#),
         ("by_feature", "local", 0, "`local` is ready"),

@@ -103,6 +103,14 @@ pub(crate) fn ffmpeg() -> Result<()> {
     Ok(())
 }
 
+/// A display for browsers with windows, and `ip` for a network that has only loopback. These are Debian's names.
+pub(crate) fn display_and_namespaces() -> Result<()> {
+    if ["Xvfb", "ip"].iter().any(|program| which::which(program).is_err()) {
+        install(|_| "xvfb iproute2").context("these tests need `Xvfb` and `ip` on the PATH")?;
+    }
+    Ok(())
+}
+
 /// Installs the MCP SDK and the JavaScript linters, and gives their folder.
 pub(crate) fn node_packages() -> Result<PathBuf> {
     if which::which("node").is_err() || which::which("npm").is_err() {

@@ -39,6 +39,7 @@ pub(crate) fn all(build: &Build, filter: Option<&str>) -> Result<()> {
 }
 
 pub(crate) fn thorough(build: &Build) -> Result<()> {
+    setup::display_and_namespaces()?;
     let program = build.target("bin", "tabyard")?.file();
     cargo_test("--test e2e -- --ignored ::thorough_").env("E2E_PROGRAM", program).run().and(cargo_test("--doc").run())
 }

@@ -46,6 +46,8 @@ const LEADING_ROWS = 5;
 /** More than any reply holds. Each control among them gets a ref. */
 const MOST_ENTRIES = 160;
 const LONGEST_CONTEXT = 80;
+/** So many controls of one record, such as a form, matter as much as its changes when they get new refs. */
+const MOST_RENUMBERED = 12;
 
 /**
  * @param {Line | null} line
@@ -74,6 +76,7 @@ export function entriesOfHunks(hunks, lines, areFarAway = false) {
   };
   /** @type {Map<Line, string>} */
   const rowWords = new Map();
+  const renumbered = manyWithNewRefs(hunks);
   let repetitions = 0;
   for (const { added } of hunks) {
     const hasOnlyControls = added.every(({ item }) => item?.actionable);
@@ -83,7 +86,7 @@ export function entriesOfHunks(hunks, lines, areFarAway = false) {
         repetitions++;
         continue;
       }
-      const rank = rankOfChange(line, added.length, areFarAway);
+      const rank = renumbered.has(line) ? 'continuation' : rankOfChange(line, added.length, areFarAway);
       choose(line, rank);
       for (let { parent } = line; parent; parent = parent.parent) {
         const role = parent.item?.role ?? '';
@@ -103,6 +106,18 @@ export function entriesOfHunks(hunks, lines, areFarAway = false) {
   }
   const { entries, omitted } = entriesOf(lines, chosen, rowWords);
   return { entries: condensed(entries, false), omitted: omitted + repetitions };
+}
+
+/**
+ * The unchanged controls of a pane or a row that has many. They must not take the room of what it now shows.
+ * @param {Hunk[]} hunks
+ */
+function manyWithNewRefs(hunks) {
+  const lines = hunks.flatMap(({ added }) => added.filter((line) => line.hasOnlyNewRef));
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const { row } of lines) counts.set(row, (counts.get(row) ?? 0) + 1);
+  return new Set(lines.filter(({ row }) => Number(counts.get(row)) > MOST_RENUMBERED));
 }
 
 /**

@@ -34,8 +34,10 @@ export function hunksBetween(before, after, checksRefs) {
     [added, next] = [[], end + 1];
   };
   after.forEach((line, at) => {
-    if (pairs[at] < 0 || (checksRefs && needsNewRef(before[pairs[at]], line))) added.push(line);
-    else endHunk(pairs[at]);
+    const old = before[pairs[at]];
+    if (old && !(checksRefs && needsNewRef(old, line))) return endHunk(pairs[at]);
+    line.hasOnlyNewRef = old !== undefined;
+    added.push(line);
   });
   endHunk(before.length);
   return hunks;

@@ -15,6 +15,7 @@ import { Walk } from './walk.js';
  * @property {string} text All that it says.
  * @property {string} row The words of the row that a control is in.
  * @property {Line | null} parent
+ * @property {boolean} [hasOnlyNewRef] Whether it says what it said in the view before.
  */
 /** @typedef {{ lines: Line[], roots: Child[], floating: Element[], farParts: Set<Element> }} View */
 

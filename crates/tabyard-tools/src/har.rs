@@ -74,6 +74,7 @@ fn response(logged: &LoggedRequest, RequestContents { response_headers, response
         "redirectURL": header_value(response_headers, "location").unwrap_or_default(),
         "headersSize": -1,
         "bodySize": -1,
+        "_transferSize": logged.transferred,
         "_error": logged.failure,
     })
 }

@@ -1,7 +1,5 @@
 //! The vendors' own SDKs and commands, as far as they work without an account.
 
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 use tabyard::ErrorCode;
 use tabyard::vault::{Bitwarden, Store};
@@ -9,8 +7,8 @@ use tabyard::vault::{Bitwarden, Store};
 use super::installed;
 use crate::agent::providers::work_with;
 use crate::stand_in::models::Provider;
-use crate::support::{Home, ScriptedModel, Shell, Site, assert_has, in_time, quiet, run};
-use crate::{stand_in, toolsets};
+use crate::support::{Home, Shell, assert_has, quiet, run};
+use crate::vendor_examples::Vendor;
 
 async fn assert_fit_the_sdks(shell: &Shell, requests: Value) {
     std::fs::write(shell.0.path("requests.json"), requests.to_string()).unwrap();
@@ -37,67 +35,12 @@ async fn the_agents_requests_fit_each_sdks_types() {
 #[tokio::test]
 #[ignore = "run `cargo xtask apps`"]
 async fn each_python_example_drives_a_page_through_its_sdk() {
-    let (shell, site, mut model) = (Shell::new(), Site::start().await, ScriptedModel::start().await);
-    let url = site.serve("index", "<button style='width: 300px; height: 300px' onclick='tell(`pressed`)'>Go</button>");
-    let anthropics = |name: &str, input| {
-        let call = json!({ "type": "tool_use", "id": "t", "toolset_name": "browser", "name": name, "input": input });
-        toolsets::message(call, "tool_use")
-    };
-    let openais = |item| stand_in::json(200, json!({ "id": "r", "output": [item] }));
-    let geminis = |part| {
-        stand_in::json(
-            200,
-            json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] }),
-        )
-    };
-    let arguments = json!({ "url": url }).to_string();
-    let click = json!({ "type": "click", "button": "left", "x": 99, "y": 99 });
-    let mut requests = Vec::new();
-    for (example, sdk, answers) in [
-        (
-            "anthropic",
-            "anthropic_beta",
-            [
-                anthropics("navigate", json!({ "url": url })),
-                anthropics("left_click", json!({ "target": { "type": "coordinate", "x": 99, "y": 99 } })),
-                toolsets::message(json!({ "type": "text", "text": "Done." }), "end_turn"),
-            ],
-        ),
-        (
-            "openai",
-            "responses",
-            [
-                openais(json!({ "type": "function_call", "call_id": "a", "name": "navigate", "arguments": arguments })),
-                openais(
-                    json!({ "type": "computer_call", "call_id": "b", "actions": [click], "pending_safety_checks": [] }),
-                ),
-                openais(json!({ "type": "message", "content": [{ "type": "output_text", "text": "Done." }] })),
-            ],
-        ),
-        (
-            "gemini",
-            "gemini",
-            [
-                geminis(json!({ "functionCall": { "name": "navigate", "args": { "url": url } } })),
-                geminis(json!({ "functionCall": { "name": "click", "args": { "x": 99, "y": 99 } } })),
-                geminis(json!({ "text": "Done." })),
-            ],
-        ),
-    ] {
-        let mut python = shell.python_in("sdks", &format!("crates/tabyard-script/python/examples/with_{example}.py"));
-        python.envs(["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"].map(|name| (name, "key")));
-        python.envs(
-            ["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"].map(|name| (name, model.origin())),
-        );
-        let python = python.args(["m", "Press Go"]).stdout(Stdio::piped()).spawn().unwrap();
-        for answer in answers {
-            let asked = model.asked().await;
-            requests.push(json!([sdk, asked.body]));
-            asked.respond(answer);
-        }
-        assert_eq!(in_time(example, python.wait_with_output()).await.unwrap().stdout, b"Done.\n");
+    let (shell, mut requests) = (Shell::new(), Vec::new());
+    for (vendor, sdk) in
+        [(Vendor::Anthropic, "anthropic_beta"), (Vendor::OpenAi, "responses"), (Vendor::Gemini, "gemini")]
+    {
+        requests.extend(vendor.run_example("sdks").await.into_iter().map(|body| json!([sdk, body])));
     }
-    assert_eq!(site.hits("told/pressed"), 3);
     assert_fit_the_sdks(&shell, requests.into()).await;
 }
 

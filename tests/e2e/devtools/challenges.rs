@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 use tabyard::ErrorCode::Blocked;
 
 use super::request_with;
-use crate::support::{Agent, Certificates, assert_has, assert_lacks, quiet, serve_routes};
+use crate::support::{Agent, Certificates, Home, Server, Site, assert_has, assert_lacks, quiet, serve_routes};
 use crate::vault::{PASSWORD, provide};
 
 #[tokio::test]
@@ -28,6 +28,41 @@ async fn an_untrusted_certificate_on_loopback_is_accepted_aloud_and_a_ca_file_ma
     let trusting = Agent::with(quiet().set("local.ca_file", certificates.path("ca.pem").to_str())).await;
     let reply = trusting.ok("navigate", open).await;
     assert!(reply.contains("Secure |") && !reply.contains("certificate"), "{reply}");
+}
+
+/// The command runs with a hosts file of its own, so that no name is looked up elsewhere.
+#[tokio::test]
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_elsewhere_an_untrusted_certificate_is_accepted_for_the_trusted_hosts_alone() {
+    let (home, site, certificates) = (Home::new(), Site::start().await, Certificates::new().await);
+    site.serve("index", "<title>Secure</title>");
+    let origin = certificates.secure(&site, false).await;
+    std::fs::write(home.path("hosts"), "127.0.0.1 staging.test other.test\n").unwrap();
+    let mut command = home.command("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c", r#"mount --bind hosts /etc/hosts && exec "$0" mcp"#]);
+    command
+        .arg(Home::binary())
+        .envs([("TABYARD_TRUST_HOSTS", "staging.test"), ("TABYARD_TREAT_AS_PUBLIC", "127.0.0.1")]);
+    let mut server = Server::start(&mut command).await;
+    for (host, words) in
+        [("staging.test", ["Secure |", "was accepted"]), ("other.test", ["NAVIGATION_FAILED", "`local.ca_file`"])]
+    {
+        let reply =
+            server.call("navigate", json!({ "url": format!("{origin}/index").replace("127.0.0.1", host) })).await;
+        words.iter().for_each(|words| assert_has(&reply.to_string(), words));
+    }
+    let other = format!("{origin}/index").replace("127.0.0.1", "other.test");
+    site.serve(
+        "links",
+        &*format!("<a href={other}?by=link>Link</a><button onclick=fetch('{other}?by=script')>Fetch</button>"),
+    );
+    server.say("navigate", json!({ "url": format!("{origin}/links").replace("127.0.0.1", "staging.test") })).await;
+    for control in ["text=Fetch", "text=Link"] {
+        assert_has(&server.say("click", json!({ "selector": control })).await, &other);
+    }
+    let failed = server.say("requests", json!({ "grep": "=link|=script", "failedOnly": true })).await;
+    assert_eq!(failed.matches("net::ERR_CERT_AUTHORITY_INVALID").count(), 2, "{failed}");
+    assert_eq!(site.hits("index"), 1);
 }
 
 const APP: &str =

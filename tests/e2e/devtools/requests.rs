@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use tabyard::ErrorCode::{Blocked, NotFound};
 
 use super::request_with;
+use crate::stand_in::chromium::Chromium;
 use crate::support::{Agent, Page, assert_has, assert_lacks, serve_routes, value_of};
 use crate::vault::provide;
 
@@ -69,6 +70,35 @@ async fn a_har_file_has_bodies_and_websocket_messages() {
         [&socket["_webSocketMessages"][1]["type"], &socket["_webSocketMessages"][1]["data"]],
         ["receive", "got hi"]
     );
+    assert!(page["response"]["_transferSize"].as_u64() > page["response"]["content"]["size"].as_u64(), "{page}");
+}
+
+#[tokio::test]
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_chromes_devtools_import_a_har_file() {
+    let agent = Agent::light().await;
+    agent.site.serve("save", Page::bytes("No price").header("content-type", "text/plain").status(422));
+    agent.open("<script>fetch('save', { method: 'POST', body: 'Sencha' })</script>").await;
+    agent.ok("requests", json!({ "path": "log.har" })).await;
+
+    let mut chromium = Chromium::spawn(&["--remote-debugging-port=0", "--remote-allow-origins=*", "about:blank"]);
+    let socket = chromium.announced_socket().await;
+    let origin = socket.split_once("/devtools").unwrap().0.replace("ws:", "http:");
+    let new_tab = reqwest::Client::new().put(format!("{origin}/json/new")).send().await.unwrap();
+    let new_tab: Value = new_tab.json().await.unwrap();
+    let inspected = new_tab["webSocketDebuggerUrl"].as_str().unwrap().replace("://", "=");
+    agent
+        .ok("navigate", json!({ "url": format!("{origin}/devtools/devtools_app.html?panel=network&{inspected}") }))
+        .await;
+
+    let import = json!({ "selector": "role=button[name=\"Import HAR file…\"]", "paths": ["log.har"] });
+    agent.ok("upload_file", import).await;
+    let panel = agent.outline(json!({})).await;
+    assert!(panel.contains("2 requests") && panel.contains("422") && !panel.contains("\"0 B transferred"), "{panel}");
+    agent.ok("click", json!({ "selector": "text=save" })).await;
+    for (tab, words) in [("Payload", "Sencha"), ("Response", "No price")] {
+        assert_has(&agent.ok("click", json!({ "selector": format!("role=tab[name={tab}]") })).await, words);
+    }
 }
 
 /// Sends what the fields hold under harmless names, in each way that a page might.

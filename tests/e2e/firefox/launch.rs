@@ -83,7 +83,7 @@ async fn auto_takes_chromium_and_the_doctor_points_firefox_out() {
 /// On a kept profile, since the gate of a throwaway one lets nothing of Firefox's own through anyway.
 #[tokio::test]
 #[ignore = "run `cargo xtask thorough`"]
-async fn thorough_no_name_is_looked_up_as_many_are_without_tabyard() {
+async fn thorough_no_lookup_or_stun_packet_leaves_as_they_do_without_tabyard() {
     let watch = async |command: &[&str]| {
         let home = Home::new();
         let mut unshare = home.command("unshare");
@@ -103,6 +103,8 @@ async fn thorough_no_name_is_looked_up_as_many_are_without_tabyard() {
         "open",
     ];
     let (plain, ours) = tokio::join!(watch(&plain), watch(&ours));
-    ["prefetch.test", "preconnect.test", "mozilla"].into_iter().for_each(|sign| assert_has(&plain, sign));
+    ["prefetch.test", "preconnect.test", "stun.test", "STUN", "mozilla"]
+        .into_iter()
+        .for_each(|sign| assert_has(&plain, sign));
     assert_eq!(ours.trim(), "[]");
 }

@@ -1,14 +1,12 @@
-"""Prints the names that a browser looks up.
+"""Prints the names that a browser looks up, and `STUN` if it sends such a packet.
 
 Run it as root of new user, mount, process and network namespaces, where nothing but loopback exists. Its arguments are the
 command that opens a page, in which `PROFILE` stands for a profile's folder. The page's address is added.
 """
 
-import fcntl
 import json
 import select
 import socket
-import struct
 import subprocess
 import sys
 import threading
@@ -16,17 +14,17 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-SIOCSIFFLAGS, UP_AND_RUNNING = 0x8914, 0x41
 # Firefox starts some of its own requests only after a while.
 WATCHING_SECONDS = 40
 PAGE = b"""<meta http-equiv=x-dns-prefetch-control content=on><link rel=dns-prefetch href=//prefetch.test>
 <link rel=preconnect href=http://preconnect.test><a href=http://link.test>Link</a><script>
-const peer = new RTCPeerConnection({ iceServers: [{ urls: ['stun:stun.test'] }] });
-peer.createDataChannel('');
-peer.setLocalDescription();
+const peers = ['stun:stun.test', 'stun:127.0.0.1:3478'].map((urls) => new RTCPeerConnection({ iceServers: [{ urls }] }));
+for (const peer of peers) peer.createDataChannel(''), peer.setLocalDescription();
 </script>"""
-# With loopback alone, Firefox would take itself to be offline.
-PREFERENCES = 'user_pref("network.manage-offline-status", false);\n'
+# With loopback alone, Firefox would take itself to be offline, and WebRTC would have no address to send from.
+PREFERENCES = """user_pref("network.manage-offline-status", false);
+user_pref("media.peerconnection.ice.loopback", true);
+"""
 loads = []
 
 
@@ -50,11 +48,15 @@ def name_in(query):
     return ".".join(labels)
 
 
-fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack("16sH14x", b"lo", UP_AND_RUNNING))
+subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+# WebRTC sends only from the address of the default route.
+subprocess.run(["ip", "route", "add", "default", "dev", "lo", "src", "127.0.0.1"], check=True)
 Path("resolv.conf").write_text("nameserver 127.0.0.1\n")
 subprocess.run(["mount", "--bind", "resolv.conf", "/etc/resolv.conf"], check=True)
 dns = socket.socket(type=socket.SOCK_DGRAM)
 dns.bind(("127.0.0.1", 53))
+stun = socket.socket(type=socket.SOCK_DGRAM)
+stun.bind(("127.0.0.1", 3478))
 threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", 8000), Site).serve_forever, daemon=True).start()
 
 profile = Path("profile").resolve()
@@ -66,10 +68,11 @@ subprocess.Popen([*command, "http://127.0.0.1:8000/"], stdout=subprocess.DEVNULL
 
 seen, end = set(), time.monotonic() + WATCHING_SECONDS
 while (left := end - time.monotonic()) > 0:
-    for udp in select.select([dns], [], [], left)[0]:
+    for udp in select.select([dns, stun], [], [], left)[0]:
         packet, sender = udp.recvfrom(2048)
-        seen.add(name_in(packet))
-        # No such name.
-        udp.sendto(packet[:2] + b"\x81\x83" + packet[4:], sender)
+        seen.add(name_in(packet) if udp is dns else "STUN")
+        if udp is dns:
+            # No such name.
+            udp.sendto(packet[:2] + b"\x81\x83" + packet[4:], sender)
 assert loads, "the page was not loaded"
 print(json.dumps(sorted(seen)))

@@ -74,6 +74,7 @@ struct Response {
     headers: Vec<Header>,
     content: Content,
     body_size: Option<u64>,
+    bytes_received: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -215,9 +216,10 @@ impl BidiTab {
                 ));
                 return Some(());
             }
-            ("network.responseCompleted", Some(Response { content, body_size, .. })) => {
+            ("network.responseCompleted", Some(Response { content, body_size, bytes_received, .. })) => {
                 // The decoded size is known only once a page has had the body.
                 log(Traffic::Received(content.size.max(body_size).unwrap_or_default()));
+                bytes_received.map(Traffic::Completed).into_iter().for_each(log);
                 TabEvent::RequestEnded(id)
             }
             _ if error_text == "NS_BINDING_ABORTED" => {

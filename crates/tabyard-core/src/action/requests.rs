@@ -106,6 +106,8 @@ record! {
         duration_ms: Option<u64> = None,
         /// The bytes of the response's body so far, unpacked.
         size: u64 = 0,
+        /// The bytes that the response took on the network, with its headers, once it is complete.
+        transferred: Option<u64> = None,
         /// Whether a mock rule has answered or failed it.
         is_mocked: bool = false,
         /// Whether a cache or a service worker has answered it.

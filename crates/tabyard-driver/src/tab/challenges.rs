@@ -1,26 +1,34 @@
 //! What a server wants before it serves a page: trust in its certificate, and HTTP credentials.
 
+use std::collections::VecDeque;
+
 use serde::Deserialize;
 use serde_json::json;
 use tabyard_core::Effect;
 use tabyard_core::internal::lock;
-
 use tabyard_core::policy::Origin;
 use tabyard_engine::{ChallengeAnswer, Login, TabEvent, TabOwnership};
 use url::Url;
 
-use super::CdpTab;
+use super::{CdpTab, Details};
 use crate::cdp::Channel;
 
 const MOST_ACCEPTED: usize = 1000;
+const MOST_REFUSED: usize = 64;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct CertificateError {
     event_id: i64,
+    /// Such as `ERR_CERT_DATE_INVALID`.
+    error_type: String,
     #[serde(rename = "requestURL")]
     request_url: String,
 }
+
+/// The latest addresses whose certificates a tab has refused, each with the browser's code for the fault.
+#[derive(Default)]
+pub(super) struct RefusedCertificates(VecDeque<(String, String)>);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,18 +74,39 @@ impl CdpTab {
         }
     }
 
-    pub(super) fn on_certificate_error(&self, CertificateError { event_id, request_url }: CertificateError) {
+    pub(super) fn on_certificate_error(
+        &self,
+        CertificateError { event_id, error_type, request_url }: CertificateError,
+    ) {
         let accepted = Url::parse(&request_url).ok().filter(|url| self.shared.policy.accepts_any_certificate(url));
         let action = if accepted.is_some() { "continue" } else { "cancel" };
         self.channel.post("Security.handleCertificateError", json!({ "eventId": event_id, "action": action }));
         let Some(server) = accepted.map(|url| url[url::Position::BeforeHost..url::Position::AfterPort].to_owned())
         else {
-            return;
+            return self.details.send_modify(
+                |Details { refused_certificates: RefusedCertificates(refused), .. }| {
+                    refused.truncate(MOST_REFUSED - 1);
+                    refused.push_front((request_url, format!("net::{error_type}")));
+                },
+            );
         };
         let mut told = lock(&self.shared.memory.accepted_certificates);
         if told.len() < MOST_ACCEPTED && told.insert(server.clone()) {
             self.state.apply(TabEvent::Effect(Effect::CertificateAccepted(format!("https://{server}"))));
         }
+    }
+
+    /// The code for a certificate's fault, if that is why this request has ended. The browser only says "cancelled".
+    pub(super) fn certificate_fault_of(&self, request: &str) -> Option<String> {
+        let url = self.state.read(|status| {
+            status
+                .request(request)
+                .filter(|request| request.http_status.is_none())
+                .map(|request| request.url().to_owned())
+        })?;
+        let details = self.details.borrow();
+        let mut refused = details.refused_certificates.0.iter();
+        refused.find(|(address, _)| address.split('#').next() == Some(&url)).map(|(_, code)| code.clone())
     }
 
     pub(super) fn on_auth_required(

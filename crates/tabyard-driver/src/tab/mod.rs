@@ -94,6 +94,7 @@ pub(crate) struct Details {
     chooser: Option<(String, BackendNode)>,
     /// Whether the browser asks about each certificate that it does not trust.
     judges_certificates: bool,
+    refused_certificates: challenges::RefusedCertificates,
     /// Whether the screencast is ours, for a person who has control.
     is_streaming: bool,
     /// Whether a public page has opened it.

@@ -62,7 +62,10 @@ impl CdpTab {
                 downloads.begun_after(earlier_downloads).await;
                 Departure::ToDownload
             }
-            Some(code) if code == "net::ERR_ABORTED" => Departure::Aborted(code),
+            Some(code) if code == "net::ERR_ABORTED" => {
+                let request = self.details.borrow().next_loader.clone();
+                Departure::Aborted(self.certificate_fault_of(&request).unwrap_or(code))
+            }
             Some(code) => Departure::Failed(code),
             None if navigated.loader_id.is_some() => Departure::ToNewDocument,
             None => Departure::Unconfirmed,

@@ -135,7 +135,7 @@ impl CdpTab {
             }
             "Network.loadingFailed" => {
                 let LoadingFailed { request_id, canceled } = event.read()?;
-                self.state.apply(if canceled {
+                self.state.apply(if canceled && self.certificate_fault_of(&request_id).is_none() {
                     TabEvent::RequestEnded(request_id)
                 } else {
                     TabEvent::RequestFailed(request_id)

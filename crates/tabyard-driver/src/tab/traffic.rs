@@ -47,6 +47,7 @@ struct Fields {
     headers: Headers,
     status_code: u16,
     data_length: u64,
+    encoded_data_length: f64,
     data: String,
     error_text: String,
     error_message: String,
@@ -166,14 +167,17 @@ impl CdpTab {
             "webSocketWillSendHandshakeRequest" => Traffic::SentHeaders(fields.request.headers.0),
             "responseReceived" | "webSocketHandshakeResponseReceived" => fields.response.into_answer(),
             "responseReceivedExtraInfo" => Traffic::ReceivedHeaders(fields.status_code, fields.headers.0),
-            "dataReceived" | "loadingFinished" => Traffic::Received(fields.data_length),
+            "dataReceived" => Traffic::Received(fields.data_length),
+            "loadingFinished" => Traffic::Completed(fields.encoded_data_length as u64),
             "webSocketFrameSent" => fields.response.into_message(true),
             "webSocketFrameReceived" => fields.response.into_message(false),
             "eventSourceMessageReceived" => {
                 Traffic::Message { is_sent: false, body: readable_body(fields.data.as_bytes()) }
             }
             "webSocketFrameError" => Traffic::Failed(self.cause_of_failure(&key, fields.error_message)),
-            "loadingFailed" if fields.canceled => Traffic::Cancelled,
+            "loadingFailed" if fields.canceled => {
+                self.certificate_fault_of(&key).map_or(Traffic::Cancelled, Traffic::Failed)
+            }
             "loadingFailed" => Traffic::Failed(match (fields.cors_error_status, fields.blocked_reason) {
                 (Some(CorsError { cors_error }), _) => format!("refused by CORS: {cors_error}"),
                 (None, Some(reason)) => format!("blocked by the browser: {reason}"),

@@ -89,7 +89,7 @@ impl ActionRun<'_> {
             _ if status.navigation == Navigation::InFlight && status.dialog.is_none() => {
                 Some(Effect::NavigationPending)
             }
-            _ if !status.has_moved() => None,
+            _ if !status.has_moved() => status.unanswered_page().map(Effect::RequestUnanswered),
             Some(url) => Some(Effect::NavigationFailed(displayed_url(url))),
             None => Some(Effect::Navigated(page.unwrap_or_else(|| {
                 Page::new(displayed_url(&status.url), String::new()).loading(true).replaced(status.recent.commits > 0)

@@ -52,6 +52,8 @@ pub enum Traffic {
     ReceivedHeaders(u16, Vec<Header>),
     /// So many more bytes of the body have arrived.
     Received(u64),
+    /// The whole response has arrived, in so many bytes from the network.
+    Completed(u64),
     /// A message was sent, or else received.
     Message {
         /// Whether the page has sent it.
@@ -266,6 +268,7 @@ impl Entry {
             Traffic::Received(bytes) => {
                 (request.size, request.duration_ms) = (request.size.saturating_add(bytes), elapsed)
             }
+            Traffic::Completed(bytes) => (request.transferred, request.duration_ms) = (Some(bytes), elapsed),
             Traffic::Message { is_sent, body } => {
                 let body =
                     if let HttpBody::Text(text) = body { HttpBody::Text(cut(text, LONGEST_MESSAGE)) } else { body };

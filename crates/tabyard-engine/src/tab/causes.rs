@@ -153,6 +153,13 @@ impl Status {
         }
     }
 
+    /// The address of a page that the latest action has asked for in vain, where no error page or refusal says so.
+    pub(crate) fn unanswered_page(&self) -> Option<String> {
+        let request = self.requests.0.iter().rfind(|request| request.initiator == Initiator::Navigation)?;
+        let is_unexplained = self.recent.has_requested_page && !self.recent.is_downloading && !self.is_blocked();
+        (is_unexplained && request.has_failed && request.http_status.is_none()).then(|| request.shown_url())
+    }
+
     /// An application may show nothing of a save that its server has refused, so a reply tells of that.
     fn tell_outcome(&mut self, id: &str) {
         let Some(request) = self.requests.get(id) else { return };
