@@ -1,7 +1,5 @@
 //! The hybrid router, with `local` on one side and Browserbase's stand-in on the other.
 
-use std::sync::Arc;
-
 use serde_json::json;
 use tabyard::ErrorCode::{Blocked, NavigationFailed, SessionLost, TargetNotFound, Unavailable};
 use tabyard::{Browser, Config, Registry};
@@ -9,7 +7,7 @@ use tabyard_conformance::Suite;
 
 use crate::conformance::{LIFETIME, all_that_local_declares, only};
 use crate::stand_in::Phase::{Released, Running, TimedOut};
-use crate::stand_in::{Kind, Mishap, Service, json};
+use crate::stand_in::{Kind, Mishap, Served, Service, json};
 use crate::support::{Agent, Page, assert_has, assert_lacks, value_of};
 
 fn hybrid(service: &Service) -> Config {
@@ -18,7 +16,7 @@ fn hybrid(service: &Service) -> Config {
 
 struct Routed {
     agent: Agent,
-    service: Arc<Service>,
+    service: Served,
 }
 
 impl Routed {

@@ -196,6 +196,7 @@ export function simplify(item) {
   const first = item.children.at(0);
   const isLeaf = typeof first === 'object' && !first.actionable && !first.value && !first.children.length;
   if (item.name && (isLeaf && first.role !== 'iframe' ? first.name : first) === item.name) item.children.shift();
+  if (item.role === 'figure') item.children = item.children.filter((child) => child !== item.name);
   if (item.role === 'row') joinCells(item);
   else if (item.children.length > 1 && CARD_ROLES.has(item.role)) item.children = joinShortTexts(item.children);
   const only = item.children.length === 1 ? item.children[0] : undefined;

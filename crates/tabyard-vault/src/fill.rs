@@ -261,7 +261,8 @@ impl<'a> Filling<'a> {
     }
 
     fn browser(&self) -> Browser {
-        self.browser.with_timeout(self.deadline.saturating_duration_since(Instant::now()))
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        self.browser.with_timeout(left).with_options(self.browser.options())
     }
 
     fn say(&mut self, line: String) {

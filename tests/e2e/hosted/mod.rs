@@ -6,14 +6,12 @@ mod real;
 mod refusals;
 mod vendors;
 
-use std::sync::Arc;
-
 use serde_json::json;
 use tabyard::{Browser, Config, Registry};
 use tabyard_conformance::Suite;
 
 use crate::conformance::{LIFETIME, PARTICULAR, all_that_local_declares, only};
-use crate::stand_in::{Kind, Service};
+use crate::stand_in::{Kind, Served, Service};
 use crate::support::{Agent, Page};
 
 async fn browser(config: Config) -> Browser {
@@ -26,7 +24,7 @@ async fn open_public(agent: &Agent, page: impl Into<Page>) -> String {
     agent.ok("navigate", json!({ "url": format!("{}/index", agent.site.public) })).await
 }
 
-async fn agent_on(kind: Kind, html: &str) -> (Agent, Arc<Service>) {
+async fn agent_on(kind: Kind, html: &str) -> (Agent, Served) {
     let service = Service::start(kind).await;
     let agent = Agent::with(service.config()).await;
     open_public(&agent, html).await;

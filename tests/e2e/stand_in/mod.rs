@@ -10,6 +10,8 @@ pub(crate) mod models;
 mod socket;
 
 use std::collections::VecDeque;
+use std::ops::Deref;
+use std::os::fd::{AsFd, OwnedFd};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::body::{Body, Bytes};
@@ -153,13 +155,34 @@ fn within(least: u64, most: u64) -> impl Fn(&Value) -> bool {
     move |value| value.as_u64().is_some_and(|number| (least..=most).contains(&number))
 }
 
+/// A service that refuses connections once this is dropped. A lease that outlasts its test would otherwise wait for an
+/// answer from a runtime that has stopped.
+pub(crate) struct Served {
+    service: Arc<Service>,
+    socket: OwnedFd,
+}
+
+impl Deref for Served {
+    type Target = Arc<Service>;
+
+    fn deref(&self) -> &Arc<Service> {
+        &self.service
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
+    }
+}
+
 impl Service {
     /// One that hands out the headless shell, which takes half the time.
-    pub(crate) async fn start(kind: Kind) -> Arc<Self> {
+    pub(crate) async fn start(kind: Kind) -> Served {
         Self::start_with(kind, "chromium-headless-shell".into()).await
     }
 
-    pub(crate) async fn start_with(kind: Kind, program: std::path::PathBuf) -> Arc<Self> {
+    pub(crate) async fn start_with(kind: Kind, program: std::path::PathBuf) -> Served {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let service = Arc::new(Self {
@@ -174,9 +197,10 @@ impl Service {
             .route(&format!("/{CANARY}/{{id}}"), get(socket::upgrade))
             .route("/session/{id}/se/cdp", get(socket::upgrade))
             .fallback(answer);
+        let socket = listener.as_fd().try_clone_to_owned().unwrap();
         let listener = axum::serve::ListenerExt::tap_io(listener, |stream| stream.set_nodelay(true).unwrap());
         tokio::spawn(axum::serve(listener, routes.with_state(service.clone())).into_future());
-        service
+        Served { service, socket }
     }
 
     /// What a user sets to use it.
