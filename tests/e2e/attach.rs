@@ -46,7 +46,7 @@ fn attached(endpoint: &str) -> Config {
 
 #[tokio::test]
 async fn cdp_conforms_where_it_differs() {
-    conforms(&[&LIFETIME[..], &["upload", "download"]].concat()).await;
+    conforms(&[&LIFETIME[..], &["upload", "download", "a_list_that_a_person"]].concat()).await;
 }
 
 #[tokio::test]

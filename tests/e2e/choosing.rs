@@ -43,7 +43,13 @@ async fn a_list_of_several_is_left_with_exactly_the_given_choices() {
         <ul id=list role=listbox aria-multiselectable=true></ul><span class=chip>Filter<b class=remove onclick=chosen.clear()>×</b></span><script>const draw = () => {
         chips.innerHTML = [...chosen].map((name) => `<span class=chip>${name}<b class=remove onclick=toggle('${name}')>×</b></span>`).join('');
         list.innerHTML = all.filter((name) => !chosen.has(name)).map((name) => `<li role=option onclick=toggle('${name}')>${name}`).join('') }";
-    for list in [toggling, with_chips] {
+    // A click marks a chip, and Delete removes that.
+    let with_bare_chips = "<div><input id=pick role=combobox aria-expanded=true aria-controls=list></div><ul id=list role=listbox></ul>
+        <script>let marked; onkeydown = ({ key }) => key === 'Delete' && chosen.delete(marked) && draw(); const draw = () => {
+        document.querySelectorAll('[data-value]').forEach((chip) => chip.remove());
+        pick.insertAdjacentHTML('beforebegin', [...chosen].map((name) => `<b data-value=${name} onclick=\"marked='${name}'\">${name}</b> `).join(''));
+        list.innerHTML = all.filter((name) => !chosen.has(name)).map((name) => `<li role=option onclick=toggle('${name}')>${name}`).join('') }";
+    for list in [toggling, with_chips, with_bare_chips] {
         let state = "const all = ['Ash', 'Elm', 'Fir', 'Oak', 'Pine'], chosen = new Set(['Ash', 'Elm', 'Fir']);
             const toggle = (name) => (chosen.delete(name) || chosen.add(name), draw()); draw()";
         let agent = Agent::on(&format!("{list}; {state}</script>")).await;
@@ -65,4 +71,27 @@ async fn a_highlight_is_no_choice_and_another_filters_chip_stays() {
     .await;
     agent.ok("select_option", json!({ "selector": "#pick", "value": "Red" })).await;
     assert_eq!(agent.seen().await, "red");
+}
+
+#[tokio::test]
+async fn a_list_whose_choices_cover_its_input_is_opened_by_key() {
+    let agent = Agent::on(
+        "<div style=position:relative><input id=pick role=combobox readonly aria-expanded=false aria-controls=popup
+        onkeydown=\"popup.hidden = !(ariaExpanded = event.key === 'ArrowDown')\"><p style='position:absolute;inset:0;margin:0'>None</div>
+        <ul id=popup role=listbox hidden><li role=option onclick='pick.value = textContent; pick.ariaExpanded = false'>Oak</ul>",
+    )
+    .await;
+    agent.ok("select_option", json!({ "selector": "#pick", "value": "Oak" })).await;
+    assert_eq!(agent.js("pick.value").await, "Oak");
+}
+
+#[tokio::test]
+async fn what_has_been_typed_to_find_a_highlighted_option_is_no_choice() {
+    let agent = Agent::on(
+        "<div id=pick role=combobox aria-expanded=true><input oninput=found.hidden=false><ul role=listbox aria-multiselectable=true>
+        <li role=option>Ash<li id=found role=option aria-selected=true hidden onclick='tell(`chosen`)'>Oak</ul></div>",
+    )
+    .await;
+    agent.ok("select_option", json!({ "selector": "#pick", "value": "Oak" })).await;
+    agent.site.told("chosen").await;
 }

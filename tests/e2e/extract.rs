@@ -166,3 +166,24 @@ async fn the_rows_are_those_that_were_named_and_no_other_count_or_control_is_tak
         assert_eq!(column(&agent.call("extract", json!({ "selector": selector })).await.value, name).join(" "), texts);
     }
 }
+
+#[tokio::test]
+async fn a_grid_that_numbers_nothing_and_misjudges_its_heights_gives_each_cell_once_and_no_footer() {
+    let agent = Agent::on(
+        "<style>[role=row] { display: flex; height: 20px } [role=row] > * { flex: 0 0 100px }</style><div role=grid style=width:300px>
+        <div id=head role=row style=overflow:hidden></div><div id=pane style=height:200px;overflow:auto><div id=sheet></div></div>
+        <div class=grid-footer><div role=row><div role=gridcell>Sum</div></div></div><p>Showing 1-10 of 90 rows</p></div><script>
+        const near = (start, count, all) => Array.from({ length: count }, (_, at) => (start | 0) + at).filter((at) => at < all);
+        head.innerHTML = near(0, 8, 8).map((x) => `<div role=columnheader>C${x}</div>`).join('');
+        (pane.onscroll = () => {
+            const [rows, columns] = [near(pane.scrollTop / 22, 14, 90), near(pane.scrollLeft / 100, 4, 8)];
+            head.scrollLeft = pane.scrollLeft;
+            sheet.style = `box-sizing:border-box;width:800px;height:1980px;padding:${rows[0] * 22}px 0 0 ${columns[0] * 100}px`;
+            sheet.innerHTML = rows.map((y) => `<div role=row>${columns.map((x) => `<div role=gridcell>${x}:${y}</div>`).join('')}</div>`).join('');
+        })()</script>",
+    )
+    .await;
+    let reply = agent.call("extract", json!({})).await;
+    assert_has(&reply.text, "Got 90 rows. The page claims 90.");
+    (0..8).for_each(|at| assert_eq!(column(&reply.value, &format!("C{at}")), numbered(&format!("{at}:"), 90)));
+}

@@ -32,6 +32,8 @@ impl Link {
         let sessions = self.sessions.all();
         let tab = sessions.iter().find_map(|session| session.tab_of_frame(&request.frame_id));
         let verdict = match (&tab, Url::parse(request.url())) {
+            // A tab's emulation does not reach its dedicated workers.
+            (Some(tab), _) if request.is_from_a_script() && tab.is_offline() => Verdict::Offline,
             (Some(tab), Ok(url)) if tab.shared.guard.judges_senders() => {
                 let checked = tab.shared.check_resource(Some(tab), &request, &url).await;
                 checked
@@ -51,7 +53,7 @@ impl Link {
         if let Ok(Described { target_info: target }) = described {
             sessions.retain(|session| session.shared.has_context(target.browser_context_id.as_deref()));
             if sessions.iter().any(|session| session.shared.has_offline_workers()) {
-                return Verdict::NetworkError;
+                return Verdict::Offline;
             }
             // A person's tab shows where it is going if they have typed that, and otherwise the page that asks.
             let is_typed = target.kind == "page" && target.opener_id.is_none() && request.named_sender().is_none();

@@ -7,6 +7,7 @@ import { isStale, tickersToWatch } from './handles.js';
 import { controlOf } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
 import { isOwnEffect } from './own-effects.js';
+import { liesInPopupOf } from './popups.js';
 import { changeOf, isCurrent, isHarmless, recordsOf, updateRecord } from './records.js';
 import { noteIntent } from './redraws.js';
 import { lookAlikesOf } from './rows.js';
@@ -43,6 +44,8 @@ let action = null;
 let endedAction = null;
 /** The drawn drop-down that was last acted on, whose options may lie anywhere. @type {Element | null} */
 let dropDown = null;
+/** The input that was last acted on, which may have opened a calendar. @type {Element | null} */
+let lastInput = null;
 /** @type {ShownRecord[]} */
 const awaitingSteps = [];
 
@@ -80,14 +83,17 @@ export function beginAction(element, id, intent) {
   for (const record of awaitingSteps.splice(0).filter(isCurrent)) record.awaitsStep = false;
   const owner = closestMatch(element, '[role=option]') && dropDown;
   if (!owner) dropDown = closestMatch(element, '[role=combobox], [aria-haspopup=listbox], [aria-autocomplete]');
-  const target = owner ?? controlOf(element);
+  const picked = !owner && lastInput && liesInPopupOf(lastInput, element) ? lastInput : null;
+  if (!picked) lastInput = isMatch(controlOf(element), 'input') ? controlOf(element) : null;
+  const target = owner ?? picked ?? controlOf(element);
   endedAction = null;
   noteIntent(element, intent);
   action = {
     element,
     id,
     target,
-    intent: owner && intent !== 'hover' ? 'entry' : intent,
+    // Nothing but its own field may change with a calendar's day, since no role says that it is that field's.
+    intent: intent === 'hover' ? intent : owner ? 'entry' : picked ? 'focus' : intent,
     wasChecked: checkedState(target),
     hadFocus: focusedElement(),
     records: new Map(),

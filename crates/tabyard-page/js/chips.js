@@ -1,4 +1,4 @@
-// The choices that a drawn list of several shows in its box, each with a button that removes it.
+// The choices that a drawn list of several shows in its box, often with a button that removes each.
 
 import { collapse, isShown, nearest, parentOf } from './dom.js';
 import { isMatch, native } from './natives.js';
@@ -8,6 +8,14 @@ const REMOVERS = `[aria-label^=remove i], [aria-label^=delete i], [aria-label^=c
 const CHIP_CLASS = /chip|tag|token|choice|multi-?value|selection-item|badge|pill/i;
 /** So many wrappers may lie between a control's input and its box. */
 const MOST_WRAPPERS_OF_AN_INPUT = 3;
+
+/**
+ * @typedef {object} Chip
+ * @property {string} label
+ * @property {Element} remover
+ * @property {boolean} needsDelete Whether a click on the remover only marks the chip, for the Delete key.
+ * @property {boolean} sharesItsBox
+ */
 
 /** @param {Element} control */
 export function chipsOf(control) {
@@ -27,7 +35,7 @@ export function chipsOf(control) {
  * @param {Element} control
  */
 function chipsIn(box, control) {
-  /** @type {Map<Element, { label: string, remover: Element, sharesItsBox: boolean }>} */
+  /** @type {Map<Element, Chip>} */
   const chips = new Map();
   for (const remover of native(box).querySelectorAll(REMOVERS)) {
     const sign = collapse(native(remover).textContent);
@@ -35,14 +43,28 @@ function chipsIn(box, control) {
     if (sign.length > 1 && !/^(remove|delete|close|cancel|clear)\b/i.test(sign)) continue;
     const chip = nearest(parentOf(remover), (each) => each === box || collapse(native(each).textContent) !== sign);
     if (!chip || chip === box || native(chip).contains(control) || chips.has(chip) || !isShown(remover)) continue;
-    if (![chip, remover].some((part) => CHIP_CLASS.test(native(part).getAttribute('class') ?? ''))) continue;
+    const hasClass = [chip, remover].some((part) => CHIP_CLASS.test(native(part).getAttribute('class') ?? ''));
+    if (!hasClass && !isValueBeside(chip, control)) continue;
     const text = collapse(native(chip).textContent);
     const label = text.startsWith(sign) ? text.slice(sign.length) : text.slice(0, text.length - sign.length);
     chips.set(chip, {
       label: label.trim(),
       remover,
+      needsDelete: false,
       sharesItsBox: box === control || native(parentOf(chip) ?? chip).contains(control),
     });
   }
+  for (const chip of native(box).children) {
+    const label = chips.has(chip) || !isValueBeside(chip, control) ? '' : collapse(native(chip).textContent);
+    if (label) chips.set(chip, { label, remover: chip, needsDelete: true, sharesItsBox: true });
+  }
   return [...chips.values()];
+}
+
+/**
+ * @param {Element} element
+ * @param {Element} control
+ */
+function isValueBeside(element, control) {
+  return parentOf(element) === parentOf(control) && isMatch(element, '[data-value]:not([role])') && isShown(element);
 }

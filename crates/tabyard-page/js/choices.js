@@ -1,9 +1,11 @@
 // Choosing among options, native or ARIA.
 
+import { freePoint } from './aim.js';
 import { chipsOf } from './chips.js';
 import { CELLS } from './grid.js';
 import {
   collapse,
+  elementAt,
   encloses,
   focusedElement,
   isShown,
@@ -43,7 +45,7 @@ export async function selectOptions(element, wanted) {
   const inside = native(shadowOf(element) ?? element).querySelectorAll('select');
   const select = inside.length === 1 ? inside[0] : controlOf(element);
   if (!(select instanceof HTMLSelectElement)) {
-    const drawn = closestMatch(select, DRAWN_LISTS) ?? soleListIn(select);
+    const drawn = closestMatch(select, '[role=combobox]') ?? closestMatch(select, DRAWN_LISTS) ?? soleListIn(select);
     if (!drawn) throw new Refusal('notSelectable', describe(element));
     return { drawn: idOf(drawn) };
   }
@@ -151,8 +153,12 @@ function ownChipsOf(control) {
 export function removerOfChoice(control, label) {
   const isIt = (/** @type {Element} */ option) => isMatch(option, CHOSEN) && labelOfOption(option) === label;
   const chip = ownChipsOf(control).find((each) => each.label === label);
-  const remover = chip?.remover ?? (takesSeveral(control) ? optionsOf(control).find(isIt) : null);
-  return remover ? idOf(remover) : null;
+  return removalBy(chip ?? { remover: takesSeveral(control) ? optionsOf(control).find(isIt) : undefined });
+}
+
+/** @param {{ remover?: Element, needsDelete?: boolean }} way */
+function removalBy({ remover, needsDelete = false }) {
+  return remover ? { id: idOf(remover), needsDelete } : null;
 }
 
 /**
@@ -165,12 +171,15 @@ export function surplusChoice(control, labels) {
   // Chips are the control's own only if what has just been chosen is among them.
   if (chips.some(({ label }) => labels.includes(label))) {
     const surplus = chips.find(({ label }) => !labels.includes(label));
-    if (surplus) return idOf(surplus.remover);
+    if (surplus) return removalBy(surplus);
   }
-  const chosen = takesSeveral(control) ? optionsOf(control).filter((option) => isMatch(option, CHOSEN)) : [];
+  const isChip = (/** @type {Element} */ option) => chips.some(({ remover }) => encloses(option, remover));
+  const chosen = takesSeveral(control)
+    ? optionsOf(control).filter((each) => isMatch(each, CHOSEN) && !isChip(each))
+    : [];
   const isMarkedRight = chosen.some((option) => labels.includes(labelOfOption(option)));
   const surplus = isMarkedRight && chosen.find((option) => !labels.includes(labelOfOption(option)));
-  return surplus ? idOf(surplus) : null;
+  return removalBy({ remover: surplus || undefined });
 }
 
 /**
@@ -193,10 +202,9 @@ function displays(control, label) {
   // An input that only filters has the choice drawn beside it, within a wrapper or two.
   const parent = control instanceof HTMLInputElement ? parentOf(control) : null;
   // While its list is open, an input holds what was typed to search by.
-  const own = parent && isExpanded(control) ? null : control;
-  const boxes = [own, ...(native(own)?.querySelectorAll('input') ?? []), parent, parent && parentOf(parent)].flatMap(
-    (each) => each ?? [],
-  );
+  const inputs = parent ? [control] : [...native(control).querySelectorAll('input')];
+  const around = parent ? [parent, parentOf(parent) ?? parent] : [control];
+  const boxes = [...(isExpanded(control) ? [] : inputs), ...around];
   // A line break in an option is no space in its text.
   const unspaced = (/** @type {string} */ text) => text.replace(/\s/g, '');
   const listsOptions = (/** @type {Element} */ display) =>
@@ -225,8 +233,20 @@ export function listState(control) {
       dialog !== null && (isMatch(dialog, 'dialog') || encloses(dialog, focused) || isWholePage(focused ?? control)),
     // The middle of a control may be the button that removes one of its choices.
     opener: idOf(own && chipsOf(control).length ? own : control),
+    isUnderItsChoices: isUnderSibling(control),
     search: search instanceof HTMLInputElement ? [idOf(search), search.value] : null,
   };
+}
+
+/**
+ * Whether something else in its own box lies over it.
+ * @param {Element} control
+ */
+function isUnderSibling(control) {
+  const { x, y, width, height } = native(control).getBoundingClientRect();
+  const hit = elementAt(x + width / 2, y + height / 2);
+  const box = parentOf(control);
+  return box !== null && !isWholePage(box) && encloses(box, hit) && !encloses(control, hit) && !freePoint(control);
 }
 
 /** @param {Element} control */

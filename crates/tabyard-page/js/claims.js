@@ -12,7 +12,8 @@ const CLAIMS = [
   String.raw`^total:? ${COUNT}$`,
 ].map((claim) => new RegExp(claim, 'im'));
 /** What these count is no list's rows. */
-const ELSEWHERE = 'table, header, aside, [role=banner], [role=complementary]';
+const ELSEWHERE = 'table, tr, [role=row], header, aside, [role=banner], [role=complementary]';
+const ROWS = 'table, tr, [role=row]';
 const MOST_LEVELS_TO_A_PAGER = 5;
 const LONGEST_REMARK_ON_ROWS = 2000;
 
@@ -37,20 +38,24 @@ export function declaredCountOf(list, headingCount) {
 
 /** @param {Element} list */
 function countBeside(list) {
+  // A grid may hold its own pager.
+  let count = isMatch(list, '[role$=grid]') ? countAmong(childrenOf(list)) : null;
   /** @type {Element} */
   let inner = list;
   for (let level = 0, outer; level < MOST_LEVELS_TO_A_PAGER && (outer = parentOf(inner)); level++, inner = outer) {
-    const others = childrenOf(outer).filter((child) => child instanceof HTMLElement && child !== inner);
-    const texts = /** @type {HTMLElement[]} */ (others)
-      .filter(
-        (other) =>
-          native(other).checkVisibility() && !isMatch(other, ELSEWHERE) && !native(other).querySelector('table'),
-      )
-      .map((other) => native(other).innerText.replace(/[^\S\n]+/g, ' '))
-      .filter((text) => text.length <= LONGEST_REMARK_ON_ROWS);
-    const found = CLAIMS.flatMap((claim) => texts.flatMap((text) => claim.exec(text)?.[1] ?? []))[0];
-    if (found) return Number(found.replace(/\D/g, ''));
+    count ??= countAmong(childrenOf(outer).filter((child) => child !== inner));
     if (isWholePage(outer)) break;
   }
-  return null;
+  return count;
+}
+
+/** @param {Node[]} parts */
+function countAmong(parts) {
+  const texts = parts
+    .filter((part) => part instanceof HTMLElement)
+    .filter((part) => native(part).checkVisibility() && !isMatch(part, ELSEWHERE) && !native(part).querySelector(ROWS))
+    .map((part) => native(part).innerText.replace(/[^\S\n]+/g, ' '))
+    .filter((text) => text.length <= LONGEST_REMARK_ON_ROWS);
+  const found = CLAIMS.flatMap((claim) => texts.flatMap((text) => claim.exec(text)?.[1] ?? []))[0];
+  return found ? Number(found.replace(/\D/g, '')) : null;
 }

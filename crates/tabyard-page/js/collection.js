@@ -1,7 +1,7 @@
 // The rows that have been gathered from a table or a list, each once, whichever elements have drawn them.
 
 import { fieldsOfCard } from './cards.js';
-import { parentOf, shorten } from './dom.js';
+import { nearest, parentOf, shorten } from './dom.js';
 import { rowsOfTable } from './grid.js';
 import { plainTextOf } from './markdown.js';
 import { isMatch, native } from './natives.js';
@@ -13,6 +13,7 @@ import { isMatch, native } from './natives.js';
 /** @typedef {{ key: string, text: string, name?: string }} Field */
 /** @typedef {{ index: number | null, at: Point, cells: Map<string, string> }} GatheredRow */
 
+const FOOTERS = 'tfoot, [class$=-footer], [class~=footer]';
 const LONGEST_CELL = 10_000;
 const MOST_CHARACTERS = 20_000_000;
 /** A row that is drawn again may lie this far from where it was. */
@@ -36,6 +37,10 @@ export class Collection {
   isVirtual = false;
   /** Whether the rows that were read last all had the same columns. */
   areDrawnRowsEven = false;
+  /** Whether a row's cells come a few at a time, as the grid is scrolled sideways. */
+  isReadAcross = false;
+  /** How far the page has moved its rows from where they first lay, as it corrects its guess of their heights. */
+  drift = 0;
 
   /**
    * @param {Element} list
@@ -65,7 +70,7 @@ export class Collection {
     const texts = new Set(headings.map(({ element }) => native(element).textContent));
     // A long table may repeat its headings. Other headings among its rows say what those are.
     const isData = (/** @type {GridRow} */ { element, isHeading }) =>
-      !(isHeading && texts.has(native(element).textContent)) && !isMatch(element, 'tfoot > *');
+      !(isHeading && texts.has(native(element).textContent)) && !isInFooter(element, this.list);
     this.headingCount = Math.max(this.headingCount, headings.length);
     this.nameColumns(headings.length ? headings : headingsBefore(this.list));
     return rows
@@ -91,16 +96,21 @@ export class Collection {
   /**
    * Says whether a row or a cell was new.
    * @param {DrawnRow[]} drawn
-   * @param {(element: Element) => Point} placeOf
+   * @param {(element: Element) => Point} presentPlaceOf
    */
-  add(drawn, placeOf) {
+  add(drawn, presentPlaceOf) {
     const before = this.characters;
     const texts = new Map(drawn.map(({ element }) => [element, native(element).textContent]));
+    const placeOf = (/** @type {Element} */ element) => {
+      const { x, y } = presentPlaceOf(element);
+      return { x, y: y - this.drift };
+    };
     this.followRedraw(drawn, texts, placeOf);
     const known = [...this.byElement];
     const changed = known.filter(([element, { text }]) => texts.get(element) !== text);
     // A clock in each row changes their texts too, but leaves them where they are.
     this.isVirtual ||= changed.some(([element, { row }]) => !texts.has(element) || placeOf(element).y !== row.at.y);
+    if (this.isVirtual) this.drift += this.shiftOf(texts, placeOf);
     const [latest, columnSets] = [new Map(), new Set()];
     for (const { element, index, read } of drawn) {
       const [at, text, earlier] = [placeOf(element), texts.get(element) ?? '', this.byElement.get(element)];
@@ -127,6 +137,23 @@ export class Collection {
     this.byElement = new Map(earlier.map((read, at) => [drawn[at].element, read]));
     this.byPlace.clear();
     for (const [element, { row }] of this.byElement) this.place(row, placeOf(element));
+  }
+
+  /**
+   * How far the rows that are still drawn lie from where they did. Only a text that no other row has tells which they are.
+   * @param {Map<Element, string>} texts
+   * @param {(element: Element) => Point} placeOf
+   */
+  shiftOf(texts, placeOf) {
+    const earlier = withUniqueKeys([...this.byElement.values()].map(({ text, row }) => [text, row]));
+    const present = withUniqueKeys([...texts].map(([element, text]) => [text, element]));
+    const shifts = [...present].flatMap(([text, element]) => {
+      const row = earlier.get(text);
+      return row ? [placeOf(element).y - row.at.y] : [];
+    });
+    // A text may come again further down, and is then further off than a row that has stayed.
+    const [least = 0] = shifts.sort((one, other) => Math.abs(one) - Math.abs(other));
+    return shifts.filter((shift) => Math.abs(shift - least) <= PLACE_SLACK).length > 1 ? least : 0;
   }
 
   /**
@@ -162,9 +189,8 @@ export class Collection {
    * @param {Field[]} fields
    */
   fill(row, fields) {
-    // Only a grid that numbers its rows draws some of a row's cells at a time.
     const earlier = new Map(row.cells);
-    if (this.items || !row.index) row.cells.clear();
+    if (this.items || !(row.index || this.isReadAcross)) row.cells.clear();
     for (const { key, text, name = '' } of fields) {
       if (!this.names.has(key)) this.names.set(key, name);
       this.characters += text.length - (earlier.get(key)?.length ?? 0);
@@ -188,6 +214,24 @@ export class Collection {
       rows: rows.map(({ cells }) => keys.map((key) => cells.get(key) ?? '')),
     };
   }
+}
+
+/**
+ * @template T
+ * @param {[string, T][]} entries
+ */
+function withUniqueKeys(entries) {
+  const [unique, seen] = [new Map(entries), new Set()];
+  for (const [key] of entries) if (seen.size === seen.add(key).size) unique.delete(key);
+  return unique;
+}
+
+/**
+ * @param {Element} row
+ * @param {Element} table
+ */
+function isInFooter(row, table) {
+  return nearest(parentOf(row), (each) => each === table || isMatch(each, FOOTERS)) !== table;
 }
 
 /** @param {GridRow[]} rows */

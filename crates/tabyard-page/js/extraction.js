@@ -18,6 +18,7 @@ import { canScroll, turnWheel } from './scroll.js';
 
 /** How long rows that are only announced get to fill, and a list that claims more rows gets to grow. */
 const FILLING_PATIENCE_MS = 2500;
+const BEYOND_ALL_ROWS = 1e9;
 /** What a pager's caption may say before the words that it is found by. */
 const LEAD_IN = /^[^\p{L}]*((go|move|skip)\s*to\s*(the)?)?/iu;
 const LOOKS_SWITCHED_OFF = /(^|[\s_-])disabled(\s|$)/i;
@@ -45,14 +46,19 @@ let lastRows = new WeakSet();
  */
 export function beginRows(element, { isItem, css }) {
   const collection = element && isItem ? collectionAround(element, css) : collectionIn(element);
-  const first = collection?.drawnRows().at(-1)?.element ?? collection?.list;
-  if (!collection || !first) throw new Refusal('noRows');
-  const cell = native(first).querySelector('[aria-colindex]:last-child');
+  if (!collection) throw new Refusal('noRows');
+  const drawn = collection.drawnRows();
+  // The first and the last may be pinned outside what scrolls.
+  const middle = drawn.at(drawn.length / 2);
+  const first = middle?.element ?? collection.list;
+  const lacksCells = collection.items === null && Number(middle?.read().length) < collection.names.size;
+  const cell = lacksCells || native(first).querySelector('[aria-colindex]:last-child');
   const paneOf = (/** @type {Element | null} */ inner, /** @type {'x' | 'y'} */ axis) =>
     nearest(inner, (each) => canScroll(each, getComputedStyle(each), axis));
   const down = paneOf(first, 'y') ?? native(document).scrollingElement ?? native(document).documentElement;
   const scrollers = cell ? [...native(collection.list).querySelectorAll('[role=row]')].slice(-200).reverse() : [];
   const across = scrollers.map((row) => paneOf(row, 'x')).find(Boolean) ?? null;
+  collection.isReadAcross = across !== null;
   /** @type {Extraction['origins']} */
   const origins = [down, ...(across ? [across] : [])].map((pane) => [
     pane,
@@ -135,7 +141,10 @@ export function moreRows({ most, isPaged }) {
   const [drawn, origin] = [collection.drawnRows(), topOfContent()];
   const placeOf = (/** @type {Element} */ element) => {
     const { x, y } = native(element).getBoundingClientRect();
-    return { x, y: y - origin };
+    // A pinned row keeps its place as the others pass.
+    const isPinned = down !== native(document).scrollingElement && !encloses(down, element);
+    const pinnedY = y - origin - native(down).scrollTop;
+    return { x: across ? 0 : x, y: isPinned ? pinnedY + Math.sign(pinnedY) * BEYOND_ALL_ROWS : y - origin };
   };
   const [countBefore, hasNews] = [collection.rows.length, collection.add(drawn, placeOf)];
   if (hasNews) extraction.lastNews = performance.now();

@@ -7,7 +7,10 @@ import { roleOf } from './roles.js';
 export const TABLES = 'table, [role=table], [role=grid], [role=treegrid]';
 export const CELLS = 'td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]';
 const TABLE_ROWS = 'tr, [role=row]';
+const NUMBERED = '[aria-colindex]';
 const MOST_COLUMNS = 1000;
+/** A cell may begin this far from where its heading does. */
+const COLUMN_SLACK = 3;
 
 /**
  * @typedef {object} GridRow
@@ -52,9 +55,32 @@ export function rowsOfTable(table) {
     row.isHeading ||= hasHeadings || isMatch(element, 'thead > tr');
   }
   const drawn = rows.filter(({ cells }) => cells.length > 0);
+  if (!(table instanceof HTMLTableElement)) alignWithHeadings(drawn);
   return drawn.every(({ index }) => index)
     ? drawn.sort((one, other) => Number(one.index) - Number(other.index))
     : drawn;
+}
+
+/**
+ * A grid that draws only some of its columns may not number its cells. Those then belong to the headings above them.
+ * @param {GridRow[]} rows
+ */
+function alignWithHeadings(rows) {
+  const headings = rows.findLast(({ isHeading }) => isHeading);
+  const isShort = (/** @type {GridRow} */ { cells }) =>
+    cells.length > 1 && cells.length < Number(headings?.cells.length) && !isMatch(cells.at(-1) ?? cells[0], NUMBERED);
+  const short = rows.filter(isShort);
+  if (!headings || !short.length) return;
+  const leftOf = (/** @type {Element} */ cell) => native(cell).getBoundingClientRect().left;
+  const starts = headings.cells.map(leftOf);
+  for (const row of short) {
+    const columns = row.cells
+      .map(leftOf)
+      .map((left) => starts.findIndex((start) => Math.abs(start - left) <= COLUMN_SLACK));
+    if (columns.includes(-1) || new Set(columns).size < columns.length) continue;
+    const cells = row.cells.splice(0);
+    columns.forEach((column, at) => (row.cells[column] = cells[at]));
+  }
 }
 
 /**

@@ -25,16 +25,18 @@ let latestInputAt = 0;
 
 /** In a tab behind another, the browser closes a picker before any call could see it open. */
 export function watchPickers() {
-  const look = async (/** @type {Event} */ event) => {
-    const [target] = event.composedPath();
-    if (event.type.endsWith('down')) justOpened = undefined;
-    if (event instanceof KeyboardEvent && !OPENING_KEYS.has(event.key)) return;
-    latestInputAt = performance.now();
-    await nextTask();
-    const asksForFile = event.type === 'click' && target instanceof HTMLInputElement && target.type === 'file';
-    justOpened ??= asksForFile && !event.defaultPrevented ? target : controlWithOpenPicker();
-  };
-  for (const type of OPENING_EVENTS) addEventListener(type, look, true);
+  for (const type of OPENING_EVENTS) addEventListener(type, noteOpening, true);
+}
+
+/** @param {Event} event */
+async function noteOpening(event) {
+  const [target] = event.composedPath();
+  if (event.type.endsWith('down')) justOpened = undefined;
+  if (event instanceof KeyboardEvent && !OPENING_KEYS.has(event.key)) return;
+  latestInputAt = performance.now();
+  await nextTask();
+  const asksForFile = event.type === 'click' && target instanceof HTMLInputElement && target.type === 'file';
+  justOpened ??= asksForFile && !event.defaultPrevented ? target : controlWithOpenPicker();
 }
 
 /**
@@ -42,6 +44,7 @@ export function watchPickers() {
  * @param {boolean} isAfterInput
  */
 export async function takePicker(isAfterInput) {
+  watchPickers();
   if (isAfterInput) await nextTask();
   const open = controlWithOpenPicker();
   const isRecent = isAfterInput && performance.now() - latestInputAt < LONGEST_UNTAKEN_MS;

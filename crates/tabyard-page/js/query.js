@@ -61,7 +61,10 @@ function matchesOf({ css, text, label, role, name }) {
     return found.exact.length || found.partial.length || !hasStyleSheets(document) ? found : byText(text, true);
   }
   if (label === undefined) return byName((item) => item.role === (role === 'image' ? 'img' : role), name ?? null);
-  return byName((item) => FIELD_ROLES.has(item.role) || isMatch(item.element, 'input'), label);
+  return byName(
+    (item) => FIELD_ROLES.has(item.role) || item.role === 'radiogroup' || isMatch(item.element, 'input'),
+    label,
+  );
 }
 
 /**

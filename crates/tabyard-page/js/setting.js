@@ -62,7 +62,17 @@ function radiosOf(element) {
     return inputs.filter(({ type, name, form }) => type === 'radio' && name === element.name && form === element.form);
   }
   const group = isMatch(element, RADIOS) ? closestMatch(element, '[role=radiogroup], fieldset') : element;
-  return group ? [...native(group).querySelectorAll(RADIOS)] : [element];
+  return group ? radiosDrawnIn(group) : [element];
+}
+
+/**
+ * A component's group gets its buttons through a slot.
+ * @param {Element} group
+ */
+function radiosDrawnIn(group) {
+  const slotted = [...native(group).querySelectorAll('slot')].flatMap((slot) => slot.assignedElements());
+  const within = [group, ...slotted].flatMap((part) => [...native(part).querySelectorAll(RADIOS)]);
+  return [...slotted.filter((each) => isMatch(each, RADIOS)), ...within];
 }
 
 /** @param {Element} radio */

@@ -1,7 +1,9 @@
 // Which elements without a control's role are targets in their own right.
 
 import { namesACommand } from './delegation.js';
+import { parentOf } from './dom.js';
 import { guessedName } from './guesses.js';
+import { givenName } from './names.js';
 import { attributeNamesOf, isMatch, native } from './natives.js';
 import { hasDropListener, hasPointerListener } from './unseen.js';
 
@@ -91,7 +93,22 @@ function isFiller(element) {
  * @param {Element} element
  */
 export function isUnderstudy(element) {
-  const isText =
-    element instanceof HTMLTextAreaElement || (element instanceof HTMLInputElement && element.type === 'text');
-  return isText && element.tabIndex < 0 && element.getAttribute('aria-hidden') === 'true';
+  const isField =
+    isMatch(element, 'textarea, select') || (element instanceof HTMLInputElement && element.type === 'text');
+  if (!isField || Number(native(element).getAttribute('tabindex')) >= 0) return false;
+  // One with a label may be all that names the drawn control.
+  if (element instanceof HTMLSelectElement) return isSpeck(element) && !givenName(element);
+  const wrapper = parentOf(element);
+  const boxes = [element, wrapper, wrapper && parentOf(wrapper)];
+  return native(element).getAttribute('aria-hidden') === 'true' || boxes.some((box) => box && isSpeck(box));
+}
+
+/**
+ * Whether it is shrunk to a dot and cut off there, as what is only for screen readers is.
+ * @param {Element} element
+ */
+function isSpeck(element) {
+  const { width, height } = native(element).getBoundingClientRect();
+  const { clip, clipPath } = getComputedStyle(element);
+  return Math.min(width, height) <= LEAST_SIDE && (clip !== 'auto' || clipPath !== 'none');
 }

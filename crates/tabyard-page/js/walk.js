@@ -43,6 +43,8 @@ const FRAME_TAGS = new Set(['iframe', 'frame', 'object']);
 const FLOATING = new Set(['absolute', 'fixed', 'sticky']);
 /** Most of a large page is these. Without attributes they are in its flow. */
 const PLAIN_PARTS = new Set(['td', 'tr', 'li', 'span', 'p']);
+/** Its list only holds the value of a drawn control, which shows the options when it opens. */
+const UNCHOSEN_AND_UNSEEN = 'select[tabindex="-1"]:is([hidden], [aria-hidden=true]) :not(:checked)';
 const MAY_BE_CONTROL = 'a[href], button, input, select, textarea, summary, [controls], [role]';
 
 /**
@@ -116,7 +118,8 @@ export class Walk {
     const start = startTagOf(element);
     const { tag, attributes } = start;
     if (UNRENDERED.has(tag) || tag === 'area' || attributes.includes('inert')) return;
-    if ((tag === 'input' || tag === 'textarea') && isUnderstudy(element)) return;
+    if (attributes.includes('tabindex') && isUnderstudy(element)) return;
+    if (tag === 'option' && isMatch(element, UNCHOSEN_AND_UNSEEN)) return;
     const style = getComputedStyle(element);
     const display = style.display;
     if (display === 'none') return;
@@ -389,7 +392,7 @@ function isNamedByLabels(control) {
  */
 function undrawnControlOf(label) {
   const control = label.control;
-  if (!control || native(control).checkVisibility({ visibilityProperty: true })) return null;
+  if (!control || native(control).checkVisibility({ visibilityProperty: true }) || isUnderstudy(control)) return null;
   return labelsOf(control).find((each) => each.checkVisibility()) === label ? control : null;
 }
 

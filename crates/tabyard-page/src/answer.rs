@@ -255,8 +255,21 @@ pub struct ListState {
     pub is_in_a_dialog: bool,
     /// What a click opens it by.
     pub opener: ElementId,
+    /// Whether no click reaches it, since its choices are drawn over it.
+    pub is_under_its_choices: bool,
     /// The field that searches it, with what that holds.
     pub search: Option<(ElementId, String)>,
+}
+
+/// How a list of several loses one of its choices.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Removal {
+    /// What to click.
+    pub id: ElementId,
+    /// Whether the click only marks the choice, and the Delete key removes it.
+    pub needs_delete: bool,
 }
 
 /// A box to draw, in the viewport's coordinates.

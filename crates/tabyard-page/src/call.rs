@@ -337,9 +337,9 @@ calls! { #[doc(hidden)] {
     /// Chooses in a `<select>`, or gives the drawn control that must be clicked instead.
     select_options(element: ElementId, wanted: &[String]) -> Selection = "selectOptions"(element, wanted);
     /// What to click so that a list of several loses a choice that is not among these labels.
-    surplus_choice(control: ElementId, labels: &[String]) -> Option<ElementId> = "surplusChoice"(control, labels);
+    surplus_choice(control: ElementId, labels: &[String]) -> Option<Removal> = "surplusChoice"(control, labels);
     /// What to click so that a list of several loses this choice.
-    remover_of_choice(control: ElementId, label: &str) -> Option<ElementId> = "removerOfChoice"(control, label);
+    remover_of_choice(control: ElementId, label: &str) -> Option<Removal> = "removerOfChoice"(control, label);
     /// An open ARIA control's option.
     find_option(control: ElementId, wanted: &str) -> FoundOption = "findOption"(control, wanted);
     /// Refuses until an ARIA control shows this label as chosen.

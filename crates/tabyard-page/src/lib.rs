@@ -36,8 +36,8 @@ mod work;
 pub use answer::{About, ChangeAtPoint, Focused, FoundPicker, KeyTarget, Match, Matches, Piece, Viewport};
 #[doc(hidden)]
 pub use answer::{
-    BoxState, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, RowsWait, ScrollResult, Selection,
-    StepToValue, Steps, ToolResult, TypingMethod,
+    BoxState, FoundOption, Gesture, GestureStage, LinkedFile, ListState, Mark, Removal, RowsWait, ScrollResult,
+    Selection, StepToValue, Steps, ToolResult, TypingMethod,
 };
 #[doc(hidden)]
 pub use bundle::bundle;

@@ -86,6 +86,7 @@ pub fn library_source() -> &'static str {
             "packing",
             "scene",
             "pickers",
+            "popups",
             "persons-keys",
             "description",
             "candidates",

@@ -132,3 +132,18 @@ async fn offline_also_holds_for_a_service_worker_and_a_slow_network_is_slow() {
     let url = format!("{}/data", agent.site.other);
     assert_has(&agent.fails(NavigationFailed, "navigate", json!({ "url": url })).await, "offline");
 }
+
+#[tokio::test]
+async fn offline_holds_for_a_dedicated_worker_and_a_mock_still_answers() {
+    let agent = Agent::light().await;
+    let worker = "onmessage = () => fetch('data').then((it) => it.text(), () => 'failed').then(postMessage)";
+    agent.site.serve("worker.js", Page::bytes(worker).header("content-type", "text/javascript"));
+    agent.site.serve("data", Page::bytes("fresh"));
+    agent.open("<script>const worker = new Worker('worker.js')</script>").await;
+    let ask = "new Promise((done) => { worker.onmessage = ({ data }) => done(data); worker.postMessage(0) })";
+    assert_eq!(agent.js(ask).await, "fresh");
+    agent.ok("emulate", json!({ "offline": true })).await;
+    assert_eq!(agent.js(ask).await, "failed");
+    agent.ok("mock", json!({ "url": "/data", "body": "mocked" })).await;
+    assert_eq!(agent.js("fetch('data').then((it) => it.text())").await, "mocked");
+}

@@ -131,7 +131,9 @@ impl BidiTab {
             Verdict::ContinueWith(headers) => {
                 ("network.continueRequest", json!({ "request": request, "headers": entries(&headers) }))
             }
-            Verdict::Fail | Verdict::NetworkError => ("network.failRequest", json!({ "request": request })),
+            Verdict::Fail | Verdict::NetworkError | Verdict::Offline => {
+                ("network.failRequest", json!({ "request": request }))
+            }
             Verdict::Answer(status, headers, body) => {
                 let body = json!({ "type": "base64", "value": body });
                 (

@@ -66,7 +66,9 @@ fn redact_text(text: &mut String, direction: Direction, redaction: Redaction) {
     redact(text, secret_places(text, direction, redaction));
 }
 
-fn redact_request(LoggedRequest { url, failure, contents, .. }: &mut LoggedRequest, redaction: Redaction) {
+fn redact_request(request: &mut LoggedRequest, redaction: Redaction) {
+    let received = if request.has_failed() { Direction::ReceivedWithFailure } else { Direction::Received };
+    let LoggedRequest { url, failure, contents, .. } = request;
     [&mut *url].into_iter().chain(failure).for_each(|text| redact_text(text, Direction::Sent, redaction));
     let Some(contents) = contents else { return };
     let mut tokens = BTreeSet::new();
@@ -78,7 +80,7 @@ fn redact_request(LoggedRequest { url, failure, contents, .. }: &mut LoggedReque
     let messages = contents.messages.iter_mut().map(|message| (&mut message.body, message.is_sent));
     for (body, is_sent) in [(&mut contents.payload, true), (&mut contents.response, false)].into_iter().chain(messages)
     {
-        let direction = if is_sent { Direction::Sent } else { Direction::Received };
+        let direction = if is_sent { Direction::Sent } else { received };
         text_of(body).into_iter().for_each(|text| redact_text(text, direction, redaction));
     }
     // A server may repeat a header's token under any name.

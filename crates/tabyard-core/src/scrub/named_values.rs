@@ -69,8 +69,10 @@ pub(crate) enum Redaction {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
     Sent,
-    /// A server says what is wrong with a field under that field's name, so words with a space are no secret.
+    /// Words with a space are no secret after talk of an error.
     Received,
+    /// A server says what is wrong with a field under that field's name, so words with a space are no secret.
+    ReceivedWithFailure,
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +112,11 @@ fn words_of(name: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether a number of this name counts a model's tokens.
+fn is_a_count(name: &str) -> bool {
+    name.to_ascii_lowercase().ends_with("tokens")
+}
+
 fn is_in_a_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_-.%[]".contains(&byte)
 }
@@ -136,8 +143,12 @@ impl<'a> Scan<'a> {
     }
 
     fn may_be_secret(self, place: &Range<usize>) -> bool {
-        let value = &self.text[place.clone()];
-        self.direction == Direction::Sent || !value.trim_start_matches("Bearer ").contains(' ')
+        let is_prose = self.text[place.clone()].trim_start_matches("Bearer ").contains(' ');
+        match self.direction {
+            Direction::Sent => true,
+            Direction::Received => !(is_prose && self.before(place.start).to_ascii_lowercase().contains("error")),
+            Direction::ReceivedWithFailure => !is_prose,
+        }
     }
 
     /// The values that this word is, or is the name of.
@@ -178,11 +189,12 @@ impl<'a> Scan<'a> {
             _ if rest.starts_with('=') && !rest[1..].starts_with(['"', '\'', '\\', '=', '>']) => {
                 Some(self.bare_value(name.end + 1))
             }
+            Some(value) if value.starts_with(|c: char| c.is_ascii_digit()) && is_a_count(&self.text[name.clone()]) => {
+                None
+            }
             Some(value) => return self.literals(self.text.len() - value.len()),
             None if before.ends_with("name=\"") && rest.starts_with("\"\r\n") => self.part_body(name.end),
-            None if rest.starts_with('>') && before.ends_with(['<', ':']) => {
-                Some(name.end + 1..self.end_of(name.end, |byte| byte == b'<'))
-            }
+            None if rest.starts_with(['>', ' ']) && self.is_a_tags_name(name.start) => self.element_text(name.end),
             None if before.ends_with(['"', '\'', '=']) => self.sibling_value(&name),
             None => None,
         };
@@ -194,6 +206,20 @@ impl<'a> Scan<'a> {
         start..self.end_of(start, |byte| byte.is_ascii_whitespace() || b"&;#\"<>\\".contains(&byte))
     }
 
+    fn is_a_tags_name(self, start: usize) -> bool {
+        let before = self.before(start);
+        before
+            .strip_suffix(':')
+            .map_or(before, |prefixed| prefixed.trim_end_matches(char::is_alphanumeric))
+            .ends_with('<')
+    }
+
+    /// The text after the tag that goes on here.
+    fn element_text(self, from: usize) -> Option<Range<usize>> {
+        let start = from + self.up_to(from, LONGEST_TAG).find('>')? + 1;
+        Some(start..self.end_of(start, |byte| byte == b'<'))
+    }
+
     /// The body of the part of a multipart form whose headers go on here.
     fn part_body(self, from: usize) -> Option<Range<usize>> {
         let start = from + self.up_to(from, LONGEST_TAG).find("\r\n\r\n")? + 4;
@@ -202,8 +228,8 @@ impl<'a> Scan<'a> {
 
     /// The value beside a name that is a value itself, as in `<input name="csrf" value="…">`.
     fn sibling_value(self, name: &Range<usize>) -> Option<Range<usize>> {
-        let earliest = self.text.ceil_char_boundary(name.start.saturating_sub(LONGEST_TAG));
-        let start = earliest + self.text[earliest..name.start].rfind(['<', '{', '>', '}'])?;
+        let before = self.before(name.start);
+        let start = name.start - before.len() + before.rfind(['<', '{', '>', '}'])?;
         let tag = self.up_to(start, 2 * LONGEST_TAG).split(['>', '}']).next()?;
         let marks = [" value=", " content=", "\"value\":"];
         let value = marks.iter().find_map(|mark| Some(tag[tag.find(mark)? + mark.len()..].trim_start()))?;
@@ -215,9 +241,7 @@ impl<'a> Scan<'a> {
     fn literals(self, start: usize) -> Vec<Range<usize>> {
         let (bytes, mut found, mut depth, mut at) = (self.text.as_bytes(), Vec::new(), 0_usize, start);
         if bytes.get(start).is_some_and(u8::is_ascii_digit) {
-            let number = start..self.end_of(start, |byte| !byte.is_ascii_digit());
-            // A server counts tokens, too.
-            return Vec::from_iter((self.direction == Direction::Sent).then_some(number));
+            return Vec::from_iter(Some(start..self.end_of(start, |byte| !byte.is_ascii_digit())));
         }
         while at < bytes.len() {
             if let Some(string) = self.string(at) {
@@ -260,6 +284,11 @@ impl<'a> Scan<'a> {
             .iter()
             .position(|byte| ends(*byte))
             .map_or(self.text.len(), |length| start + length)
+    }
+
+    /// As much as a tag may hold.
+    fn before(self, end: usize) -> &'a str {
+        &self.text[self.text.ceil_char_boundary(end.saturating_sub(LONGEST_TAG))..end]
     }
 
     fn up_to(self, start: usize, most: usize) -> &'a str {
@@ -307,6 +336,10 @@ mod tests {
                 r#"<meta name="csrf-token" content="a"><s:Password>b</s:Password>"#,
                 r#"<meta name="csrf-token" content="█"><s:Password>█</s:Password>"#,
             ),
+            (
+                r#"<wsse:Token t="1">a</wsse:Token> {"max_tokens":500}"#,
+                r#"<wsse:Token t="1">█</wsse:Token> {"max_tokens":500}"#,
+            ),
             ("me eyJhbGc.eyJzdWI.c2ln, Bearer 0123456789abcdef of bad news", "me █, Bearer █ of bad news"),
             (r#"{"password":"cut of"#, r#"{"password":"█"#),
         ] {
@@ -319,6 +352,14 @@ mod tests {
         let text = r#"{"errors":{"password":["Too short, by far"]},"code":"E_0123456789ABCDEF","token_type":"x","author":"y",
             "total_tokens":12,"session":null,"passed":"z"} <label for="password">Password</label> The token has expired"#;
         assert_eq!(hidden(text, Direction::Received), text);
+        let text = r#"{"password":["This field is required."]}"#;
+        assert_eq!(hidden(text, Direction::ReceivedWithFailure), text);
+    }
+
+    #[test]
+    fn a_received_secret_is_hidden_as_a_number_and_with_spaces() {
+        let text = r#"{"card_number":4000056655665556,"cvc":987,"token":817,"passphrase":"blue sky","n":2}"#;
+        assert_eq!(hidden(text, Direction::Received), r#"{"card_number":█,"cvc":█,"token":█,"passphrase":"█","n":2}"#);
     }
 
     proptest! {

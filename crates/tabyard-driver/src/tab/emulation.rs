@@ -70,6 +70,10 @@ impl CdpTab {
         }
     }
 
+    pub(crate) fn is_offline(&self) -> bool {
+        self.emulation().offline == Some(true)
+    }
+
     fn changed_commands(&self, before: &Emulation) -> impl Iterator<Item = Command> + use<> {
         let version = &self.shared.link.major_version;
         let pairs = commands(&self.emulation(), version).into_iter().zip(commands(before, version));

@@ -64,6 +64,10 @@ impl HeldRequest {
         self.resource_type == "Document"
     }
 
+    pub(crate) fn is_from_a_script(&self) -> bool {
+        matches!(self.resource_type.as_str(), "Fetch" | "XHR" | "EventSource")
+    }
+
     /// The page or worker that has made it, if the request itself tells.
     pub(crate) fn named_sender(&self) -> Option<&str> {
         self.target_url.as_deref().or_else(|| self.described().named_sender())
@@ -86,6 +90,9 @@ impl HeldRequest {
             Verdict::Fail => channel.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" })),
             Verdict::NetworkError => {
                 channel.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Failed" }))
+            }
+            Verdict::Offline => {
+                channel.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "InternetDisconnected" }))
             }
             Verdict::ContinueWith(headers) => {
                 channel.post("Fetch.continueRequest", json!({ "requestId": id, "headers": header_entries(&headers) }));

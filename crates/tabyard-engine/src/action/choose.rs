@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tabyard_core::Secret;
 use tabyard_core::action::{SelectOption, Type};
-use tabyard_page::{Call, FoundOption, ListState, Reason, Selection};
+use tabyard_page::{Call, FoundOption, ListState, Reason, Removal, Selection};
 use tokio::time::Instant;
 
 use super::ActionRun;
@@ -96,8 +96,8 @@ impl ActionRun<'_> {
         let remove_one = |tries| {
             let surplus = self.tab.verify(document, Call::surplus_choice(*id, &labels));
             async move {
-                let Some(remover) = surplus.await?.flatten() else { return Ok(false) };
-                self.click_element(&document.element(remover), Buttons::PLAIN, tries).await?;
+                let Some(removal) = surplus.await?.flatten() else { return Ok(false) };
+                self.remove_choice(list, removal, tries).await?;
                 self.tab.verify(document, Call::painted()).await.map(|_| true)
             }
         };
@@ -114,11 +114,16 @@ impl ActionRun<'_> {
         let Element { document, id } = &list.control;
         let click = |tries| async move {
             match document.call(Call::remover_of_choice(*id, label)).await? {
-                Some(remover) => self.click_element(&document.element(remover), Buttons::PLAIN, tries).await,
+                Some(removal) => self.remove_choice(list, removal, tries).await,
                 None => Ok(()),
             }
         };
         self.progress.retry(list.subject, click).await
+    }
+
+    async fn remove_choice(&self, list: &DrawnList<'_>, removal: Removal, tries: u32) -> Attempt<()> {
+        self.click_element(&list.control.document.element(removal.id), Buttons::PLAIN, tries).await?;
+        if removal.needs_delete { self.strike(&"Delete".parse()?).await } else { Ok(()) }
     }
 
     /// Clicks one option, after opening or searching the control if need be.
@@ -127,9 +132,13 @@ impl ActionRun<'_> {
         if list.option(wanted).await.is_err_and(|fault| fault.is_for(Reason::ListClosed)) {
             let open = |tries| async move {
                 let state = list.state().await?;
-                match state.is_open {
-                    true => Ok(()),
-                    false => self.click_element(&document.element(state.opener), Buttons::PLAIN, tries).await,
+                match state {
+                    ListState { is_open: true, .. } => Ok(()),
+                    ListState { is_under_its_choices: true, .. } => {
+                        self.focus(document.element(*id)).await?;
+                        self.strike(&"ArrowDown".parse()?).await
+                    }
+                    _ => self.click_element(&document.element(state.opener), Buttons::PLAIN, tries).await,
                 }
             };
             self.progress.retry(list.subject, open).await?;

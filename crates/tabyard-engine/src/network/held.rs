@@ -32,6 +32,8 @@ pub enum Verdict {
     Fail,
     /// It fails as if its server could not be reached.
     NetworkError,
+    /// It fails as if there were no network.
+    Offline,
     /// It is answered with this status, these headers and this body, and no server hears of it.
     Answer(u16, Vec<Header>, Bytes),
     /// The adapter has kept it, and concludes it later.
