@@ -76,8 +76,8 @@ async fn a_highlight_is_no_choice_and_another_filters_chip_stays() {
 #[tokio::test]
 async fn a_list_whose_choices_cover_its_input_is_opened_by_key() {
     let agent = Agent::on(
-        "<div style=position:relative><input id=pick role=combobox readonly aria-expanded=false aria-controls=popup
-        onkeydown=\"popup.hidden = !(ariaExpanded = event.key === 'ArrowDown')\"><p style='position:absolute;inset:0;margin:0'>None</div>
+        "<div><div style=position:relative><input id=pick role=combobox readonly aria-expanded=false aria-controls=popup
+        onkeydown=\"popup.hidden = !(ariaExpanded = event.key === 'ArrowDown')\"><p style='position:absolute;inset:0;margin:0'>None</div></div>
         <ul id=popup role=listbox hidden><li role=option onclick='pick.value = textContent; pick.ariaExpanded = false'>Oak</ul>",
     )
     .await;

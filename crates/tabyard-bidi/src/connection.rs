@@ -69,6 +69,13 @@ pub(crate) struct Context {
     pub(crate) user_context: String,
 }
 
+/// One that has ended. It has no user context any more if that was removed with it.
+#[derive(Deserialize)]
+struct Destroyed {
+    context: String,
+    parent: Option<String>,
+}
+
 /// Where an event is from.
 #[derive(Deserialize)]
 struct Source {
@@ -231,7 +238,7 @@ impl Link {
         Some(())
     }
 
-    fn on_destroyed(&self, Context { context, parent, .. }: &Context) -> Option<()> {
+    fn on_destroyed(&self, Destroyed { context, parent }: &Destroyed) -> Option<()> {
         let tab = self.tab_of(context)?;
         if parent.is_some() {
             tab.forget_frame(context);
@@ -263,5 +270,16 @@ impl Link {
 
     pub(crate) fn cancel_challenge(&self, exchange: &Exchange) {
         self.client.post("network.continueWithAuth", json!({ "request": exchange.request.id, "action": "cancel" }));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_end_of_a_tab_is_read_after_its_user_context_is_removed() {
+        let event = json!({ "context": "a", "parent": null, "userContext": null });
+        assert_eq!(Destroyed::deserialize(event).unwrap().context, "a");
     }
 }

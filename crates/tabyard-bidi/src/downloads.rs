@@ -34,6 +34,8 @@ struct Entry {
     /// No event has an id for the download itself.
     source: Source,
     name: String,
+    /// Firefox calls a download complete that has ended short of this.
+    declared_size: Option<u64>,
     session: Arc<SessionContext>,
     tab: Weak<BidiTab>,
 }
@@ -82,23 +84,31 @@ impl Link {
         if downloads.is_empty() && self.traits.remote_folder.is_none() {
             tokio::spawn(keep_sizes_bounded(Arc::downgrade(self)));
         }
-        downloads.push(Entry { id, source, name, session: tab.shared.engine.clone(), tab: Arc::downgrade(&tab) });
+        downloads.push(Entry {
+            id,
+            source,
+            name,
+            declared_size,
+            session: tab.shared.engine.clone(),
+            tab: Arc::downgrade(&tab),
+        });
     }
 
     pub(crate) fn on_download_ended(self: Arc<Self>, Ended { source, filepath }: Ended) -> Option<()> {
-        let Entry { id, session, tab, .. } = {
+        let Entry { id, declared_size, session, tab, .. } = {
             let mut downloads = lock(&self.arriving.downloads);
             let at = downloads.iter().position(|entry| entry.source == source)?;
             downloads.remove(at)
         };
+        let is_whole = move |(_, size): &(String, u64)| Some(*size) >= declared_size;
         match filepath {
             None => self.conclude(&session, &id, None),
             Some(path) if self.traits.remote_folder.is_none() => {
-                self.conclude(&session, &id, self.set_aside(&path, &id))
+                self.conclude(&session, &id, self.set_aside(&path, &id).filter(is_whole))
             }
             Some(path) => drop(tokio::spawn(async move {
                 let size = async { tab.upgrade()?.top_realm().size_of(&path).await.ok() }.await;
-                self.conclude(&session, &id, size.map(|size| (path, size)));
+                self.conclude(&session, &id, size.map(|size| (path, size)).filter(is_whole));
             })),
         }
         Some(())
@@ -119,6 +129,7 @@ impl Link {
     }
 
     fn conclude(&self, session: &SessionContext, id: &str, file: Option<(String, u64)>) {
+        let has_failed = file.is_none();
         let excess = session.memory.downloads.update(id, |download| {
             download.stage = match file {
                 None => DownloadStage::Failed,
@@ -127,10 +138,10 @@ impl Link {
             };
             (download.place, download.size) = file.map_or((None, 0), |(path, size)| (Some(path), size));
         });
-        match excess {
-            Some(excess) => excess.iter().for_each(|download| self.discard(&download.id)),
-            None => self.discard(id),
+        if has_failed || excess.is_none() {
+            self.discard(id);
         }
+        excess.iter().flatten().for_each(|download| self.discard(&download.id));
     }
 
     /// A file on another machine goes with its browser.

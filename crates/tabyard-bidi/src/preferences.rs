@@ -47,6 +47,8 @@ pub const PREFERENCES: &[(&str, Preference)] = &[
     ("privacy.bounceTrackingProtection.mode", Number(0)),
     ("privacy.baselineFingerprintingProtection", Off),
     ("permissions.isolateBy.userContext", On),
+    // A download that is cut short fails, whichever frame has begun it.
+    ("network.http.enforce-framing.http1", On),
     ("focusmanager.testmode", On),
     ("dom.input_events.security.minNumTicks", Number(0)),
     ("dom.input_events.security.minTimeElapsedInMS", Number(0)),
@@ -71,6 +73,8 @@ pub const PREFERENCES: &[(&str, Preference)] = &[
     ("dom.max_chrome_script_run_time", Number(0)),
     // Pages, where Firefox would show a viewer or ask a person
     ("pdfjs.disabled", On),
+    // A page's `print()` would wait for a person to close the preview.
+    ("print.enabled", Off),
     ("devtools.jsonview.enabled", Off),
     ("browser.http.blank_page_with_error_response.enabled", On),
     ("dom.confirm_repost.testing.always_accept", On),
@@ -89,6 +93,7 @@ pub const PREFERENCES: &[(&str, Preference)] = &[
     ("extensions.formautofill.addresses.enabled", Off),
     ("extensions.formautofill.creditCards.enabled", Off),
     ("permissions.default.geo", Number(2)),
+    ("permissions.default.desktop-notification", Number(2)),
     ("permissions.default.camera", Number(2)),
     ("permissions.default.microphone", Number(2)),
     ("browser.tabs.warnOnClose", Off),

@@ -255,6 +255,8 @@ pub struct Abilities {
     pub has_mouse_modifiers: bool,
     /// Whether all that the browser's clipboard can hold is from this session.
     pub has_own_clipboard: bool,
+    /// Whether keys reach the browser's own list of a `<select>` while that is open.
+    pub has_keys_in_lists: bool,
     /// Whether the middle button pastes what was selected last, in any tab or program.
     pub middle_click_pastes: bool,
     /// Whether a link that has `download` set starts a download.

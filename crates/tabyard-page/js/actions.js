@@ -1,13 +1,14 @@
 // Follows the caller's own action, so that what it does to a record leaves that record's refs good.
 
+import { liesInCalendarOf } from './calendars.js';
 import { checkedState } from './checked.js';
+import { partsOfDrawnList } from './chips.js';
 import { compareFacts } from './changes.js';
 import { encloses, focusedElement, parentOf } from './dom.js';
 import { isStale, tickersToWatch } from './handles.js';
 import { controlOf } from './names.js';
 import { closestMatch, isMatch, native } from './natives.js';
 import { isOwnEffect } from './own-effects.js';
-import { liesInPopupOf } from './popups.js';
 import { changeOf, isCurrent, isHarmless, recordsOf, updateRecord } from './records.js';
 import { noteIntent } from './redraws.js';
 import { lookAlikesOf } from './rows.js';
@@ -25,6 +26,7 @@ import { withoutPossibleTickers } from './tickers.js';
  * @property {Element} element
  * @property {number | null} id The number by which the caller named the element.
  * @property {Element} target The control that the element is, labels or is an option of.
+ * @property {Set<Element>} ownParts
  * @property {Intent} intent
  * @property {ReturnType<typeof checkedState>} wasChecked
  * @property {Element | null} hadFocus
@@ -81,9 +83,9 @@ addEventListener(
  */
 export function beginAction(element, id, intent) {
   for (const record of awaitingSteps.splice(0).filter(isCurrent)) record.awaitsStep = false;
-  const owner = closestMatch(element, '[role=option]') && dropDown;
+  const owner = closestMatch(element, '[role=option], [aria-selected]:not([role], tr)') && dropDown;
   if (!owner) dropDown = closestMatch(element, '[role=combobox], [aria-haspopup=listbox], [aria-autocomplete]');
-  const picked = !owner && lastInput && liesInPopupOf(lastInput, element) ? lastInput : null;
+  const picked = !owner && lastInput && liesInCalendarOf(lastInput, element) ? lastInput : null;
   if (!picked) lastInput = isMatch(controlOf(element), 'input') ? controlOf(element) : null;
   const target = owner ?? picked ?? controlOf(element);
   endedAction = null;
@@ -92,6 +94,7 @@ export function beginAction(element, id, intent) {
     element,
     id,
     target,
+    ownParts: partsOfDrawnList(target),
     // Nothing but its own field may change with a calendar's day, since no role says that it is that field's.
     intent: intent === 'hover' ? intent : owner ? 'entry' : picked ? 'focus' : intent,
     wasChecked: checkedState(target),
@@ -149,7 +152,7 @@ function meaningOfCaption(element) {
 export function reviewAction(hasOnlyFocused = false) {
   forgetScopes();
   if (!action) return;
-  const { target, wasChecked, hadFocus, records } = action;
+  const { target, ownParts, wasChecked, hadFocus, records } = action;
   // A box that is as it was has made way for the next record's.
   const isUndone = action.intent === 'entry' && wasChecked !== null && checkedState(target) === wasChecked;
   for (const [record, list] of records) {
@@ -166,7 +169,7 @@ export function reviewAction(hasOnlyFocused = false) {
     const isExplained = (/** @type {Change} */ part) =>
       isShifted
         ? intent !== 'disposal' && isHarmless(part, record)
-        : isOwnEffect(part, record, { intent, target, neighbours });
+        : isOwnEffect(part, record, { intent, target, ownParts, neighbours });
     const explained = [change, withoutPossibleTickers(change)].find(isExplained);
     record.isGone = !explained;
     if (explained && change.lost.length + change.gained.length > 0) keepEffects(record, change, explained);

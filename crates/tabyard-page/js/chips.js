@@ -8,6 +8,8 @@ const REMOVERS = `[aria-label^=remove i], [aria-label^=delete i], [aria-label^=c
 const CHIP_CLASS = /chip|tag|token|choice|multi-?value|selection-item|badge|pill/i;
 /** So many wrappers may lie between a control's input and its box. */
 const MOST_WRAPPERS_OF_AN_INPUT = 3;
+/** A taller box is a card around the control. */
+const TALLEST_BOX = 64;
 
 /**
  * @typedef {object} Chip
@@ -28,6 +30,21 @@ export function chipsOf(control) {
     if (chips.length || !(control instanceof HTMLInputElement)) return chips;
   }
   return [];
+}
+
+/**
+ * All that lies in the bordered box which a page draws around the bare input of a list.
+ * @param {Element} control
+ */
+export function partsOfDrawnList(control) {
+  const hasBorder = (/** @type {Element} */ part) => getComputedStyle(part).borderLeftWidth !== '0px';
+  const sizeOf = (/** @type {Element} */ part) => native(part).getBoundingClientRect();
+  const border = isMatch(control, 'input[role=combobox]') ? nearest(control, hasBorder) : null;
+  if (!border || sizeOf(border).height > TALLEST_BOX || native(border).querySelector('label, a')) return new Set();
+  const outer = parentOf(border) ?? border;
+  const box = sizeOf(outer).height === sizeOf(border).height && sizeOf(outer).width === sizeOf(border).width ? outer : border;
+  const fields = native(box).querySelectorAll('input:not([type=hidden], [aria-hidden=true]), select, textarea');
+  return new Set(fields.length === 1 ? native(box).querySelectorAll('*') : []);
 }
 
 /**

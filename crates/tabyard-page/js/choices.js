@@ -1,6 +1,5 @@
 // Choosing among options, native or ARIA.
 
-import { freePoint } from './aim.js';
 import { chipsOf } from './chips.js';
 import { CELLS } from './grid.js';
 import {
@@ -14,6 +13,7 @@ import {
   shadowOf,
   shorten,
   squeeze,
+  textWithin,
   treeRoots,
 } from './dom.js';
 import { announceChange } from './fields.js';
@@ -100,7 +100,18 @@ function optionsOf(control) {
     [...new Set(lists.flatMap((list) => [...native(list).querySelectorAll(kind)]))].filter(isShown);
   const lists = listsOf(control);
   const popups = lists.filter((list) => list !== control || isMatch(control, '[role=listbox]'));
-  const own = [within(lists, '[role=option]'), ...OTHER_OPTIONS.map((kind) => within(popups, kind))];
+  // A virtual list may keep a few undrawn options for screen readers, beside drawn ones that have no role.
+  const wrappers = popups
+    .filter((list) => !isShown(list) && isExpanded(control))
+    .flatMap((list) => parentOf(list) ?? []);
+  const own = [
+    within(lists, '[role=option]'),
+    within(
+      wrappers.filter((each) => !encloses(each, control)),
+      '[aria-selected]',
+    ),
+    ...OTHER_OPTIONS.map((kind) => within(popups, kind)),
+  ];
   return own.find(({ length }) => length) ?? (isExpanded(control) ? within(treeRoots(), '[role=option]') : []);
 }
 
@@ -245,8 +256,8 @@ export function listState(control) {
 function isUnderSibling(control) {
   const { x, y, width, height } = native(control).getBoundingClientRect();
   const hit = elementAt(x + width / 2, y + height / 2);
-  const box = parentOf(control);
-  return box !== null && !isWholePage(box) && encloses(box, hit) && !encloses(control, hit) && !freePoint(control);
+  const box = parentOf(parentOf(control) ?? control);
+  return box !== null && !isWholePage(box) && encloses(box, hit) && !encloses(control, hit);
 }
 
 /** @param {Element} control */
@@ -257,7 +268,7 @@ function isExpanded(control) {
 /** @param {Element} option */
 export function labelOfOption(option) {
   const cells = isMatch(option, '[role=row], tr') ? [...native(option).querySelectorAll(CELLS)] : [];
-  return givenName(option) || [...cells, option].map((part) => collapse(native(part).textContent)).find(Boolean) || '';
+  return givenName(option) || [...cells, option].map((part) => collapse(textWithin(part))).find(Boolean) || '';
 }
 
 /** @param {Element} option */

@@ -1,7 +1,7 @@
 // The rows that have been gathered from a table or a list, each once, whichever elements have drawn them.
 
 import { fieldsOfCard } from './cards.js';
-import { nearest, parentOf, shorten } from './dom.js';
+import { encloses, nearest, parentOf, shorten, textWithin } from './dom.js';
 import { rowsOfTable } from './grid.js';
 import { plainTextOf } from './markdown.js';
 import { isMatch, native } from './natives.js';
@@ -13,7 +13,7 @@ import { isMatch, native } from './natives.js';
 /** @typedef {{ key: string, text: string, name?: string }} Field */
 /** @typedef {{ index: number | null, at: Point, cells: Map<string, string> }} GatheredRow */
 
-const FOOTERS = 'tfoot, [class$=-footer], [class~=footer]';
+const CLASSED_AS_FOOTER = ':is([class$=-footer], [class~=footer]):not(tbody)';
 const LONGEST_CELL = 10_000;
 const MOST_CHARACTERS = 20_000_000;
 /** A row that is drawn again may lie this far from where it was. */
@@ -67,14 +67,13 @@ export class Collection {
     }
     const rows = rowsOfTable(this.list);
     const headings = leadingHeadingsOf(rows);
-    const texts = new Set(headings.map(({ element }) => native(element).textContent));
+    const texts = new Set(headings.map(({ element }) => textWithin(element)));
     // A long table may repeat its headings. Other headings among its rows say what those are.
-    const isData = (/** @type {GridRow} */ { element, isHeading }) =>
-      !(isHeading && texts.has(native(element).textContent)) && !isInFooter(element, this.list);
+    const isData = (/** @type {GridRow} */ { element, isHeading }) => !(isHeading && texts.has(textWithin(element)));
     this.headingCount = Math.max(this.headingCount, headings.length);
     this.nameColumns(headings.length ? headings : headingsBefore(this.list));
-    return rows
-      .filter((row) => isData(row) && isMatch(row.element, this.rowsWanted))
+    return withoutFooter(rows.filter(isData), this.list)
+      .filter((row) => isMatch(row.element, this.rowsWanted))
       .map(({ element, index, cells }) => ({ element, index, read: () => fieldsOfRow(cells) }));
   }
 
@@ -85,7 +84,7 @@ export class Collection {
     for (const { cells } of headings) {
       cells.forEach((cell, at) => {
         // A heading's box selects rows, and its field filters them.
-        const text = native(cell).textContent.trim() ? plainTextOf(cell).replace(/^(true|false) /, '') : '';
+        const text = textWithin(cell).trim() ? plainTextOf(cell).replace(/^(true|false) /, '') : '';
         words.set(at, (words.get(at) ?? new Set()).add(text));
       });
     }
@@ -100,7 +99,7 @@ export class Collection {
    */
   add(drawn, presentPlaceOf) {
     const before = this.characters;
-    const texts = new Map(drawn.map(({ element }) => [element, native(element).textContent]));
+    const texts = new Map(drawn.map(({ element }) => [element, textWithin(element)]));
     const placeOf = (/** @type {Element} */ element) => {
       const { x, y } = presentPlaceOf(element);
       return { x, y: y - this.drift };
@@ -189,6 +188,8 @@ export class Collection {
    * @param {Field[]} fields
    */
   fill(row, fields) {
+    // A spacer may take the place of the rows that it stands for.
+    if (!row.index && fields.every(({ text }) => !text)) return;
     const earlier = new Map(row.cells);
     if (this.items || !(row.index || this.isReadAcross)) row.cells.clear();
     for (const { key, text, name = '' } of fields) {
@@ -227,11 +228,14 @@ function withUniqueKeys(entries) {
 }
 
 /**
- * @param {Element} row
+ * A class such as `has-footer` lies around all the rows.
+ * @param {GridRow[]} rows
  * @param {Element} table
  */
-function isInFooter(row, table) {
-  return nearest(parentOf(row), (each) => each === table || isMatch(each, FOOTERS)) !== table;
+function withoutFooter(rows, table) {
+  const isFooter = (/** @type {Element} */ part) =>
+    isMatch(part, 'tfoot') || (isMatch(part, CLASSED_AS_FOOTER) && !encloses(part, rows[0].element));
+  return rows.filter(({ element }) => nearest(parentOf(element), (each) => each === table || isFooter(each)) === table);
 }
 
 /** @param {GridRow[]} rows */

@@ -308,3 +308,13 @@ export function shorten(text, length) {
 export function withoutLogin(address) {
   return address.replace(/^([a-z][a-z\d+.-]*:\/\/)[^/?#]*@/i, '$1');
 }
+
+/**
+ * The text inside an element, with what a component puts there through slots.
+ * @param {Element} element
+ */
+export function textWithin(element) {
+  const slots = native(element).getRootNode() === document ? [] : [...native(element).querySelectorAll('slot')];
+  const slotted = slots.flatMap((slot) => slot.assignedNodes({ flatten: true }));
+  return [element, ...slotted].map((node) => native(node).textContent).join('');
+}

@@ -3,7 +3,7 @@
 import { largestSeriesIn, listAroundItem } from './cards.js';
 import { claimedCountOf, declaredCountOf } from './claims.js';
 import { Collection } from './collection.js';
-import { collapse, encloses, isShown, isWholePage, nearest, parentOf, squeeze, treeRoots } from './dom.js';
+import { collapse, encloses, isShown, isWholePage, nearest, parentOf, squeeze, textWithin, treeRoots } from './dom.js';
 import { rowsOfTable, TABLES } from './grid.js';
 import { refIdOf } from './handles.js';
 import { isBehind, openModal } from './modal.js';
@@ -55,7 +55,11 @@ export function beginRows(element, { isItem, css }) {
   const cell = lacksCells || native(first).querySelector('[aria-colindex]:last-child');
   const paneOf = (/** @type {Element | null} */ inner, /** @type {'x' | 'y'} */ axis) =>
     nearest(inner, (each) => canScroll(each, getComputedStyle(each), axis));
-  const down = paneOf(first, 'y') ?? native(document).scrollingElement ?? native(document).documentElement;
+  const down =
+    hiddenPaneOf(first, drawn) ??
+    paneOf(first, 'y') ??
+    native(document).scrollingElement ??
+    native(document).documentElement;
   const scrollers = cell ? [...native(collection.list).querySelectorAll('[role=row]')].slice(-200).reverse() : [];
   const across = scrollers.map((row) => paneOf(row, 'x')).find(Boolean) ?? null;
   collection.isReadAcross = across !== null;
@@ -78,6 +82,22 @@ export function beginRows(element, { isItem, css }) {
     lastMove,
     isWhole: false,
   };
+}
+
+/**
+ * A virtual list may draw its own scrollbar. Its pane then cuts its content off, and has room for rows that it has not drawn.
+ * @param {Element} row
+ * @param {DrawnRow[]} drawn
+ */
+function hiddenPaneOf(row, drawn) {
+  const pane = nearest(
+    parentOf(row),
+    (each) =>
+      native(each).scrollHeight > native(each).clientHeight + 1 && getComputedStyle(each).overflowY !== 'visible',
+  );
+  if (!pane || isWholePage(pane) || getComputedStyle(pane).overflowY !== 'hidden') return null;
+  const heights = drawn.map(({ element }) => native(element).getBoundingClientRect().height);
+  return native(pane).scrollHeight > 2 * heights.reduce((sum, height) => sum + height, 0) ? pane : null;
 }
 
 /**
@@ -183,7 +203,7 @@ export function moreRows({ most, isPaged }) {
 
 /** @param {DrawnRow} row */
 function isAnnounced({ element, index }) {
-  const text = collapse(native(element).textContent);
+  const text = collapse(textWithin(element));
   return isMatch(element, '[aria-busy=true]') || /^loading\b.{0,12}$/i.test(text) || (index !== null && !text);
 }
 
@@ -209,7 +229,7 @@ function moveBy(pane, left, top) {
 function distanceToUnread(drawn, pane, placeOf) {
   const { scrollTop, clientHeight } = native(pane);
   const spans = drawn
-    .filter(({ element }) => /\S/.test(native(element).textContent))
+    .filter(({ element }) => /\S/.test(textWithin(element)))
     .map(({ element }) => ({ top: placeOf(element).y, height: native(element).getBoundingClientRect().height }))
     .filter(({ top, height }) => top + height > scrollTop)
     .sort((one, other) => one.top - other.top);

@@ -1,13 +1,12 @@
 // Which cell of a table or an ARIA grid stands in which row and column.
 
-import { childrenOf, MAX_DEPTH, nearest } from './dom.js';
+import { childrenOf, MAX_DEPTH, nearest, textWithin } from './dom.js';
 import { isMatch, native } from './natives.js';
 import { roleOf } from './roles.js';
 
 export const TABLES = 'table, [role=table], [role=grid], [role=treegrid]';
 export const CELLS = 'td, th, [role=cell], [role=gridcell], [role=columnheader], [role=rowheader]';
 const TABLE_ROWS = 'tr, [role=row]';
-const NUMBERED = '[aria-colindex]';
 const MOST_COLUMNS = 1000;
 /** A cell may begin this far from where its heading does. */
 const COLUMN_SLACK = 3;
@@ -47,6 +46,12 @@ export function rowsOfTable(table) {
     const known = index ? byIndex.get(index) : null;
     const isTaken = (/** @type {Element} */ cell) =>
       known?.cells[Number(native(cell).getAttribute('aria-colindex')) - 1];
+    if (isMeasuringRow(element)) continue;
+    if (known && own.length && own.every((cell) => isCopyOf(isTaken(cell), cell))) {
+      const seen = own.filter((cell) => native(cell).checkVisibility({ visibilityProperty: true }));
+      placeCells(known.cells, seen, []);
+      continue;
+    }
     const row = known && !own.some(isTaken) ? known : { element, index, isHeading: false, cells: [] };
     if (row !== known) rows.push(row);
     if (index) byIndex.set(index, row);
@@ -55,32 +60,53 @@ export function rowsOfTable(table) {
     row.isHeading ||= hasHeadings || isMatch(element, 'thead > tr');
   }
   const drawn = rows.filter(({ cells }) => cells.length > 0);
-  if (!(table instanceof HTMLTableElement)) alignWithHeadings(drawn);
+  if (!(table instanceof HTMLTableElement)) alignColumns(drawn);
   return drawn.every(({ index }) => index)
     ? drawn.sort((one, other) => Number(one.index) - Number(other.index))
     : drawn;
 }
 
 /**
- * A grid that draws only some of its columns may not number its cells. Those then belong to the headings above them.
+ * A table whose headings stay in view may repeat them in a row of no height, to keep its columns as wide.
+ * @param {Element} row
+ */
+function isMeasuringRow(row) {
+  return isMatch(row, '[aria-hidden=true]') && native(row).getBoundingClientRect().height === 0;
+}
+
+/**
+ * A grid may draw its pinned cells a second time over the others, which it hides.
+ * @param {Element | undefined} original
+ * @param {Element} cell
+ */
+function isCopyOf(original, cell) {
+  return original !== undefined && textWithin(original) === textWithin(cell);
+}
+
+/**
+ * A grid that draws only some of its columns may number its cells or its headings wrongly, or not at all. A cell then belongs
+ * to the heading above it.
  * @param {GridRow[]} rows
  */
-function alignWithHeadings(rows) {
-  const headings = rows.findLast(({ isHeading }) => isHeading);
-  const isShort = (/** @type {GridRow} */ { cells }) =>
-    cells.length > 1 && cells.length < Number(headings?.cells.length) && !isMatch(cells.at(-1) ?? cells[0], NUMBERED);
-  const short = rows.filter(isShort);
-  if (!headings || !short.length) return;
+function alignColumns(rows) {
+  const [headings, data] = [rows.findLast(({ isHeading }) => isHeading), rows.filter(({ isHeading }) => !isHeading)];
+  if (!headings || !data.length) return;
+  if (data[0].cells.some((cell) => isMatch(cell, '[aria-colindex]'))) return alignRow(headings, data[0]);
+  for (const row of data) if (row.cells.length > 1 && row.cells.length < headings.cells.length) alignRow(row, headings);
+}
+
+/**
+ * Moves each cell to the column in which it begins in the other row, if all have one.
+ * @param {GridRow} row
+ * @param {GridRow} model
+ */
+function alignRow(row, model) {
   const leftOf = (/** @type {Element} */ cell) => native(cell).getBoundingClientRect().left;
-  const starts = headings.cells.map(leftOf);
-  for (const row of short) {
-    const columns = row.cells
-      .map(leftOf)
-      .map((left) => starts.findIndex((start) => Math.abs(start - left) <= COLUMN_SLACK));
-    if (columns.includes(-1) || new Set(columns).size < columns.length) continue;
-    const cells = row.cells.splice(0);
-    columns.forEach((column, at) => (row.cells[column] = cells[at]));
-  }
+  const [cells, starts] = [row.cells.filter(Boolean), model.cells.map(leftOf)];
+  const columns = cells.map(leftOf).map((left) => starts.findIndex((start) => Math.abs(start - left) <= COLUMN_SLACK));
+  if (columns.includes(-1) || new Set(columns).size < columns.length) return;
+  row.cells = [];
+  columns.forEach((column, at) => (row.cells[column] = cells[at]));
 }
 
 /**
@@ -89,12 +115,12 @@ function alignWithHeadings(rows) {
  */
 function cellsOfRow(row) {
   const cells = partsIn(row, CELLS);
-  return cells.length || !/\S/.test(native(row).textContent) ? cells : [row];
+  return cells.length || !/\S/.test(textWithin(row)) ? cells : [row];
 }
 
 /** @param {Element} cell */
 function holdsData(cell) {
-  return roleOf(cell) !== 'columnheader' && /\S/.test(native(cell).textContent);
+  return roleOf(cell) !== 'columnheader' && /\S/.test(textWithin(cell));
 }
 
 /**

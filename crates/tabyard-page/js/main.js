@@ -50,7 +50,7 @@ import { isMatch, native } from './natives.js';
 import { beginObserving, endObserving, noteSnapshot, observeAround } from './observation.js';
 import { addPart, newFileInput, readPart } from './parts.js';
 import { beginPersonsKeys, endPersonsKeys } from './persons-keys.js';
-import { answerPicker, takePicker } from './pickers.js';
+import { answerPicker, controlWithOpenPicker, takePicker } from './pickers.js';
 import { changeAt, sceneNow } from './scene.js';
 import { isPresent, query } from './query.js';
 import { followRedraws } from './redraws.js';
@@ -181,6 +181,7 @@ const DOCUMENT_METHODS = {
   changeAt: (_, press) => changeAt(press),
   endPersonsKeys,
   takePicker: (_, isAfterInput) => takePicker(isAfterInput),
+  hasOpenPicker: () => controlWithOpenPicker() !== undefined,
   answerPicker: (_, value) => answerPicker(value),
   nextTask,
   reaction: () => nextTask().then(takeStoppedSubmit),

@@ -21,6 +21,7 @@ import { isPage } from './scopes.js';
  * @typedef {object} Cause
  * @property {Intent} intent
  * @property {Element} target
+ * @property {Set<Element>} ownParts What the target's drawn box held beforehand, such as a placeholder and an arrow.
  * @property {Set<string>} neighbours What the rows beside the record's said beforehand.
  */
 
@@ -39,7 +40,8 @@ export function isOwnEffect(change, record, cause) {
   const isExplained = intent === 'disposal' ? () => false : effectTest({ lost, gained }, record, cause);
   const isSwitch = (/** @type {Fact} */ { kind, value }) =>
     intent !== 'disposal' && kind === 'key' && /^(true|false)$/.test(value);
-  const unexplained = lost.filter((fact) => !isCaption(fact) && !isSwitch(fact) && !isExplained(fact));
+  const isInOwnBox = (/** @type {Fact} */ { holder }) => intent !== 'disposal' && cause.ownParts.has(holder);
+  const unexplained = lost.filter((fact) => ![isCaption, isSwitch, isInOwnBox, isExplained].some((test) => test(fact)));
   return isHarmless({ lost: unexplained, gained }, record);
 }
 

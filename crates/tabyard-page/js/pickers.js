@@ -60,7 +60,7 @@ function concealClosingKey() {
   addEventListener('keydown', conceal, { capture: true, once: true, signal: AbortSignal.timeout(CLOSING_KEY_MS) });
 }
 
-function controlWithOpenPicker() {
+export function controlWithOpenPicker() {
   if (!CSS.supports('selector(:open)')) return undefined;
   const open = treeRoots().flatMap((root) => [...native(root).querySelectorAll(OPEN_PICKER)]);
   // A page may draw a select's list itself.

@@ -11,7 +11,8 @@ import { Refusal } from './refusal.js';
 const RADIOS = 'input[type=radio], [role=radio]';
 const LISTS = 'select, [role=combobox], [role=listbox], [aria-haspopup=listbox]';
 /** Their lists only suggest. */
-const TAKES_ANY_TEXT = 'input[list], input[type=search], :is(search, [role=search]) :is(input, textarea), textarea';
+const TAKES_ANY_TEXT =
+  'input[list], input[type=search]:is([name], [placeholder]), :is(search, [role=search]) :is(input, textarea), textarea';
 const MOST_RADIOS_LISTED = 30;
 
 /**

@@ -282,6 +282,8 @@ calls! { #[doc(hidden)] {
     end_persons_keys() -> Option<String> = "endPersonsKeys"(None, null);
     /// The browser's own list or picker that is open, or that the latest input has opened.
     take_picker(is_after_input: bool) -> Option<FoundPicker> = "takePicker"(None, is_after_input);
+    /// Whether one of the browser's own lists or pickers is open.
+    has_open_picker() -> bool = "hasOpenPicker"(None, null);
     /// Gives that picker's control the value.
     answer_picker(value: &str) -> () = "answerPicker"(None, value);
     /// The Web Vitals, but for the slowest requests.

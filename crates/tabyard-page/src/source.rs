@@ -86,7 +86,7 @@ pub fn library_source() -> &'static str {
             "packing",
             "scene",
             "pickers",
-            "popups",
+            "calendars",
             "persons-keys",
             "description",
             "candidates",

@@ -1,8 +1,10 @@
 //! What the BiDi adapter does in a way of its own, beyond what the conformance suite holds.
 
 use serde_json::json;
-use tabyard::ErrorCode::{NotActionable, Unsupported};
+use tabyard::ErrorCode::{NavigationFailed, NotActionable, Unsupported};
 use tabyard::flow::Replay;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpListener;
 
 use crate::flows::{replayed, saved};
 use crate::support::{Agent, Page, assert_has, assert_lacks, eventually, value_of};
@@ -168,4 +170,33 @@ async fn what_firefox_lacks_is_refused() {
         .await;
     assert_has(&refusal, "Serve the file over http");
     assert_lacks(&refusal, "hostless");
+}
+
+#[tokio::test]
+async fn a_pages_print_holds_nothing_up_and_an_open_list_refuses_keys() {
+    let agent =
+        on("<button onclick='print(); outerText = `Printed`'>Print</button><select><option>S<option>L</select>").await;
+    assert_has(&agent.click("Print").await, "Printed");
+    agent.ok("click", json!({ "selector": "select" })).await;
+    eventually("the list to open", async || {
+        agent.js("document.querySelector('select').matches(':open')").await == true
+    })
+    .await;
+    assert_has(&agent.fails(Unsupported, "press", json!({ "key": "ArrowDown" })).await, "browser_select_option");
+    agent.ok("select_option", json!({ "selector": "select", "value": "L" })).await;
+}
+
+#[tokio::test]
+async fn a_download_that_ends_short_of_its_length_has_failed() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let agent = Agent::in_firefox().await;
+    agent.open(&*format!("<a href=http://{}/>File</a>", listener.local_addr().unwrap())).await;
+    let serve = async {
+        let mut stream = listener.accept().await.unwrap().0;
+        assert!(stream.read(&mut [0; 4096]).await.unwrap() > 0);
+        let head = "HTTP/1.0 200 OK\r\ncontent-disposition: attachment; filename=a.bin\r\ncontent-length: 9999\r\n\r\n";
+        stream.write_all(format!("{head}{}", "a".repeat(5000)).as_bytes()).await.unwrap();
+    };
+    let (failure, ()) = tokio::join!(agent.fails(NavigationFailed, "download", json!({ "selector": "a" })), serve);
+    assert_has(&failure, "broke off");
 }

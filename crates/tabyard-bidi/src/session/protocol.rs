@@ -125,7 +125,7 @@ impl SessionProtocol for Session {
             (changes.offline == Some(true), "In this browser, service workers stay online."),
             (
                 changes.permissions.contains_key(&Permission::ClipboardRead),
-                "Firefox has no permission `clipboard-read`.",
+                "`clipboard-read` has no effect, since Firefox has no such permission.",
             ),
         ];
         limits.into_iter().filter(|(holds, _)| *holds).map(|(_, words)| words.to_owned()).collect()

@@ -132,11 +132,14 @@ impl BidiTab {
         }
     }
 
-    /// The `Content-Length` of the answer to the top frame's navigation, if this is that.
+    /// The `Content-Length` of the answer to the top frame's navigation, if this is that and is not compressed.
     pub(super) fn declared_size(&self, navigation: Option<&str>) -> Option<u64> {
         let loading = &self.details.borrow().loading;
         let (_, _, headers) = loading.response.as_ref().filter(|_| loading.id.as_deref() == navigation)?;
-        header_value(headers, "content-length")?.parse().ok()
+        header_value(headers, "content-length")
+            .filter(|_| header_value(headers, "content-encoding").is_none())?
+            .parse()
+            .ok()
     }
 
     /// The page that is being left goes on answering, where the engine counts on silence.

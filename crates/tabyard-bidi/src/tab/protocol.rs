@@ -34,6 +34,7 @@ impl Protocol for BidiTab {
             is_mac: self.shared.link.is_mac,
             has_mouse_modifiers: true,
             has_own_clipboard: self.shared.link.has_own_clipboard(),
+            has_keys_in_lists: false,
             middle_click_pastes: false,
             follows_download_links: true,
             is_persons_profile: false,

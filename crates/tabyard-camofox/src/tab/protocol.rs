@@ -48,6 +48,7 @@ impl Protocol for CamofoxTab {
             has_mouse_modifiers: false,
             // The server's browser has one clipboard for all of its users.
             has_own_clipboard: false,
+            has_keys_in_lists: false,
             middle_click_pastes: false,
             follows_download_links: true,
             is_persons_profile: false,

@@ -38,6 +38,7 @@ impl Protocol for CdpTab {
             is_mac: link.is_mac,
             has_mouse_modifiers: true,
             has_own_clipboard: link.has_own_clipboard(),
+            has_keys_in_lists: true,
             middle_click_pastes: link.middle_click_pastes,
             follows_download_links: true,
             is_persons_profile: link.traits.jar == Jar::Borrowed,

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use tabyard_core::Named;
 use tabyard_core::action::{Key, KeyChord, Modifier, Press, Type};
+use tabyard_core::{Error, ErrorCode, Named};
 use tabyard_page::{Call, Reason};
 
 use super::ActionRun;
@@ -45,6 +45,11 @@ impl ActionRun<'_> {
         };
         if press.spare_secrets {
             self.progress.retry(Subject::Focus, |_| self.require_plain_focus()).await?;
+        }
+        let may_choose = !matches!(press.chord.key.code.as_str(), "Escape" | "Tab");
+        if may_choose && !self.abilities.has_keys_in_lists && document.call(Call::has_open_picker()).await? {
+            let message = "This browser's open list takes no keys, so none was pressed";
+            return Err(Error::new(ErrorCode::Unsupported, message, "Choose with browser_select_option").into());
         }
         if Clipboard::is_pasted_by(&press.chord) && !self.abilities.has_own_clipboard {
             self.change(&document, Call::paste(&self.tab.session.memory.clipboard.contents()?)).await?;

@@ -149,7 +149,12 @@ impl fmt::Display for Step {
         let named = ["selector", "url", "action", "path"].into_iter().find_map(|name| self.text(name));
         let subject = self.target.as_ref().map(Description::to_string).or(named.map(str::to_owned));
         let checked = self.text("text").filter(|_| self.tool == "assert").map(|text| format!("{text:?}"));
-        f.write_str(&Vec::from_iter([Some(self.tool.clone()), subject, checked].into_iter().flatten()).join(" "))
+        f.write_str(
+            &Vec::from_iter(
+                [Some(self.tool.clone()), self.text("key").map(str::to_owned), subject, checked].into_iter().flatten(),
+            )
+            .join(" "),
+        )
     }
 }
 
