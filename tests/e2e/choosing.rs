@@ -95,3 +95,21 @@ async fn what_has_been_typed_to_find_a_highlighted_option_is_no_choice() {
     agent.ok("select_option", json!({ "selector": "#pick", "value": "Oak" })).await;
     agent.site.told("chosen").await;
 }
+
+#[tokio::test]
+async fn a_long_list_whose_drawn_options_have_no_role_is_scrolled_and_keeps_the_forms_refs() {
+    let agent = Agent::on(
+        "<form><div style='border:solid;width:200px'><span><input id=pick type=search role=combobox aria-expanded=true aria-controls=stub
+        readonly aria-label=Town style=border:0></span><span id=shown><img alt=None></span></div><button type=button>Save</button></form>
+        <div><div id=stub role=listbox style=height:0;width:0;overflow:hidden></div>
+        <div id=pane style=height:100px;overflow:hidden><div id=sheet style=box-sizing:border-box;height:2000px></div></div></div><script>
+        (pane.onscroll = () => { const first = pane.scrollTop / 20 | 0; sheet.style.paddingTop = first * 20 + 'px';
+        sheet.innerHTML = [0, 1, 2, 3, 4, 5].map((at) => `<div aria-selected=false style=height:20px>Town ${first + at}</div>`).join('') })();
+        sheet.onclick = ({ target }) => (shown.textContent = target.textContent)</script>",
+    )
+    .await;
+    let save = agent.find("Save").await;
+    let form = json!({ "fields": [{ "selector": agent.find("Town").await, "value": "Town 42" }], "submit": save });
+    agent.ok("fill_form", form).await;
+    assert_eq!(agent.js("shown.textContent").await, "Town 42");
+}

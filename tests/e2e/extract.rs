@@ -187,3 +187,20 @@ async fn a_grid_that_numbers_nothing_and_misjudges_its_heights_gives_each_cell_o
     assert_has(&reply.text, "Got 90 rows. The page claims 90.");
     (0..8).for_each(|at| assert_eq!(column(&reply.value, &format!("C{at}")), numbered(&format!("{at}:"), 90)));
 }
+
+#[tokio::test]
+async fn a_component_with_its_own_scrollbar_gives_the_rows_that_it_has_in_slots() {
+    let agent = Agent::on(
+        "<div id=host></div><script>const root = host.attachShadow({ mode: 'open' });
+        root.innerHTML = '<div style=height:200px;overflow:hidden><table class=has-footer style=border-spacing:0><tbody></table></div>';
+        const pane = root.firstChild, spacer = (rows) => `<tr><td style=padding:0;height:${rows * 20}px>`;
+        (pane.onscroll = () => {
+            const first = pane.scrollTop / 20 | 0, rows = Array.from({ length: 12 }, (_, at) => first + at).filter((at) => at < 60);
+            host.innerHTML = rows.map((at) => `<span slot=s${at}>Row ${at}</span>`).join('');
+            root.querySelector('tbody').innerHTML = spacer(first)
+                + rows.map((at) => `<tr><td style=padding:0;height:20px><slot name=s${at}></slot>`).join('') + spacer(60 - first - rows.length);
+        })()</script>",
+    )
+    .await;
+    assert_eq!(column(&agent.call("extract", json!({})).await.value, "column 1"), numbered("Row ", 60));
+}

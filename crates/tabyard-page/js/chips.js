@@ -42,7 +42,8 @@ export function partsOfDrawnList(control) {
   const border = isMatch(control, 'input[role=combobox]') ? nearest(control, hasBorder) : null;
   if (!border || sizeOf(border).height > TALLEST_BOX || native(border).querySelector('label, a')) return new Set();
   const outer = parentOf(border) ?? border;
-  const box = sizeOf(outer).height === sizeOf(border).height && sizeOf(outer).width === sizeOf(border).width ? outer : border;
+  const box =
+    sizeOf(outer).height === sizeOf(border).height && sizeOf(outer).width === sizeOf(border).width ? outer : border;
   const fields = native(box).querySelectorAll('input:not([type=hidden], [aria-hidden=true]), select, textarea');
   return new Set(fields.length === 1 ? native(box).querySelectorAll('*') : []);
 }

@@ -22,7 +22,8 @@ import { controlOf, describe, givenName, labelsOf, rawValueOf, referencedBy } fr
 import { closestMatch, isMatch, native } from './natives.js';
 import { Refusal } from './refusal.js';
 import { isDisabled } from './roles.js';
-import { nextTask } from './timing.js';
+import { virtualPaneOf } from './scroll.js';
+import { nextTask, painted } from './timing.js';
 
 const MOST_OPTIONS_LISTED = 50;
 const DRAWN_LISTS = '[role=combobox], [role=listbox], [aria-haspopup=listbox], [aria-autocomplete=list]';
@@ -130,6 +131,21 @@ export function findOption(control, wanted) {
   // In a popup, the mark may only say which option the keys are on.
   const isChosen = isMarked && (isMatch(control, '[role=listbox]') || displays(control, label));
   return { id: isChosen ? null : idOf(option), label, isMarked };
+}
+
+/**
+ * Scrolls a list that draws only some of its options to its top, or else a screen down. Says whether there was more to see.
+ * @param {Element} control
+ * @param {boolean} isFirst
+ */
+export async function scrollOptions(control, isFirst) {
+  const options = optionsOf(control);
+  const pane = options.length ? virtualPaneOf(options[0], options) : null;
+  if (!pane || encloses(pane, control)) return false;
+  const before = native(pane).scrollTop;
+  native(pane).scrollTo({ top: isFirst ? 0 : before + native(pane).clientHeight, behavior: 'instant' });
+  await painted();
+  return isFirst || native(pane).scrollTop > before;
 }
 
 /** @param {Element} control */

@@ -12,7 +12,7 @@ import { closestMatch, isMatch, native } from './natives.js';
 import { byCss } from './query.js';
 import { Refusal } from './refusal.js';
 import { isDisabled } from './roles.js';
-import { canScroll, turnWheel } from './scroll.js';
+import { canScroll, turnWheel, virtualPaneOf } from './scroll.js';
 
 /** @import { DrawnRow } from './collection.js' */
 
@@ -56,7 +56,10 @@ export function beginRows(element, { isItem, css }) {
   const paneOf = (/** @type {Element | null} */ inner, /** @type {'x' | 'y'} */ axis) =>
     nearest(inner, (each) => canScroll(each, getComputedStyle(each), axis));
   const down =
-    hiddenPaneOf(first, drawn) ??
+    virtualPaneOf(
+      first,
+      drawn.map(({ element }) => element),
+    ) ??
     paneOf(first, 'y') ??
     native(document).scrollingElement ??
     native(document).documentElement;
@@ -82,22 +85,6 @@ export function beginRows(element, { isItem, css }) {
     lastMove,
     isWhole: false,
   };
-}
-
-/**
- * A virtual list may draw its own scrollbar. Its pane then cuts its content off, and has room for rows that it has not drawn.
- * @param {Element} row
- * @param {DrawnRow[]} drawn
- */
-function hiddenPaneOf(row, drawn) {
-  const pane = nearest(
-    parentOf(row),
-    (each) =>
-      native(each).scrollHeight > native(each).clientHeight + 1 && getComputedStyle(each).overflowY !== 'visible',
-  );
-  if (!pane || isWholePage(pane) || getComputedStyle(pane).overflowY !== 'hidden') return null;
-  const heights = drawn.map(({ element }) => native(element).getBoundingClientRect().height);
-  return native(pane).scrollHeight > 2 * heights.reduce((sum, height) => sum + height, 0) ? pane : null;
 }
 
 /**

@@ -4,7 +4,15 @@ import { reviewLateEffects } from './actions.js';
 import { aim, aimThrough } from './aim.js';
 import { drawMarks, eraseMarks } from './annotate.js';
 import { aimBlind, cornerOf, imitateClick, imitateHover } from './blind.js';
-import { confirmChoice, findOption, listState, removerOfChoice, selectOptions, surplusChoice } from './choices.js';
+import {
+  confirmChoice,
+  findOption,
+  listState,
+  removerOfChoice,
+  scrollOptions,
+  selectOptions,
+  surplusChoice,
+} from './choices.js';
 import { describeTarget, findCandidates } from './candidates.js';
 import { readElement } from './description.js';
 import { paceDownloads } from './download-bursts.js';
@@ -236,6 +244,7 @@ const ELEMENT_METHODS = {
   listState,
   surplusChoice,
   removerOfChoice,
+  scrollOptions,
   noteFileInputOf,
   takesDrops,
   dropFiles,

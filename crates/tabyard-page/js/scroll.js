@@ -1,6 +1,6 @@
 // Scrolling by script, which also works in a tab that is not in front.
 
-import { elementAt, encloses, isFrame, isShown, nearest } from './dom.js';
+import { elementAt, encloses, isFrame, isShown, isWholePage, nearest, parentOf, textWithin } from './dom.js';
 import { boundsOf, boxesInView, bringIntoView, centreOf } from './geometry.js';
 import { idOf } from './handles.js';
 import { native } from './natives.js';
@@ -26,6 +26,23 @@ export function canScroll(element, style, axis = 'either') {
     (axis !== 'x' && /auto|scroll/.test(style.overflowY) && scrollLimitOf(element).y > 1) ||
     (axis !== 'y' && /auto|scroll/.test(style.overflowX) && scrollLimitOf(element).x > 1)
   );
+}
+
+/**
+ * The pane around a row, if it has room for more rows than are drawn. It may draw its own scrollbar.
+ * @param {Element} row
+ * @param {Element[]} drawn
+ */
+export function virtualPaneOf(row, drawn) {
+  const cutsOff = (/** @type {Element} */ each) =>
+    scrollLimitOf(each).y > 1 && getComputedStyle(each).overflowY !== 'visible';
+  const pane = nearest(parentOf(row), cutsOff);
+  const heights = drawn
+    .filter((each) => /\S/.test(textWithin(each)))
+    .map((each) => native(each).getBoundingClientRect().height);
+  const [filled, rowHeight] = [heights.reduce((sum, height) => sum + height, 0), heights[0] ?? 0];
+  const hasRoom = pane && native(pane).scrollHeight > filled + rowHeight && scrollLimitOf(pane).y > 2 * rowHeight;
+  return hasRoom && !isWholePage(pane) ? pane : null;
 }
 
 /**

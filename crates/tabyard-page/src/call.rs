@@ -346,6 +346,8 @@ calls! { #[doc(hidden)] {
     find_option(control: ElementId, wanted: &str) -> FoundOption = "findOption"(control, wanted);
     /// Refuses until an ARIA control shows this label as chosen.
     confirm_choice(control: ElementId, label: &str) -> () = "confirmChoice"(control, label);
+    /// Scrolls a list that draws only some options, first to its top and then down. Says whether there was more to see.
+    scroll_options(control: ElementId, is_first: bool) -> bool = "scrollOptions"(control, is_first);
     /// How an ARIA control's list stands.
     list_state(control: ElementId) -> ListState = "listState"(control, null);
 

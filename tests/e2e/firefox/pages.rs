@@ -7,7 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 
 use crate::flows::{replayed, saved};
-use crate::support::{Agent, Page, assert_has, assert_lacks, eventually, value_of};
+use crate::support::{Agent, Page, assert_has, assert_lacks, eventually, on_firefox, value_of};
 
 async fn on(html: &str) -> Agent {
     let agent = Agent::in_firefox().await;
@@ -173,10 +173,17 @@ async fn what_firefox_lacks_is_refused() {
 }
 
 #[tokio::test]
-async fn a_pages_print_holds_nothing_up_and_an_open_list_refuses_keys() {
-    let agent =
-        on("<button onclick='print(); outerText = `Printed`'>Print</button><select><option>S<option>L</select>").await;
+async fn a_pages_print_holds_nothing_up() {
+    let agent = on("<button onclick='print(); outerText = `Printed`'>Print</button>").await;
     assert_has(&agent.click("Print").await, "Printed");
+}
+
+/// In a browser of its own, since a list closes when another session's window takes the focus.
+#[tokio::test]
+#[ignore = "run `cargo xtask thorough`"]
+async fn thorough_an_open_list_refuses_keys() {
+    let agent = Agent::with(on_firefox()).await;
+    agent.open("<select><option>S<option>L</select>").await;
     agent.ok("click", json!({ "selector": "select" })).await;
     eventually("the list to open", async || {
         agent.js("document.querySelector('select').matches(':open')").await == true

@@ -18,6 +18,7 @@ const OPENING_PATIENCE: Duration = Duration::from_millis(500);
 /// How long a control gets to bring up what has been typed into it.
 const SEARCH_PATIENCE: Duration = Duration::from_secs(4);
 const MOST_REMOVED_CHOICES: usize = 100;
+const MOST_SCREENS: usize = 500;
 
 /// A control that is drawn by its page.
 struct DrawnList<'a> {
@@ -33,6 +34,17 @@ impl DrawnList<'_> {
 
     async fn option(&self, wanted: &str) -> Attempt<FoundOption> {
         self.control.document.call(Call::find_option(self.control.id, wanted)).await
+    }
+
+    /// Scrolls a list that draws only some of its options until it has this one, or ends.
+    async fn scroll_to(&self, wanted: &str) -> Attempt<()> {
+        for screen in 0..MOST_SCREENS {
+            let has_more = self.control.document.call(Call::scroll_options(self.control.id, screen == 0)).await?;
+            if !has_more || self.absence_after(Duration::ZERO, wanted).await?.is_none() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Waits for an option to be listed, and gives the refusal if it is not.
@@ -169,7 +181,7 @@ impl ActionRun<'_> {
     async fn search_if_unlisted(&self, list: &DrawnList<'_>, wanted: &str) -> Attempt<()> {
         // This refusal lists what there is to choose from.
         let Some(absence) = list.absence_after(OPENING_PATIENCE, wanted).await? else { return Ok(()) };
-        let Some((search_box, before)) = list.state().await?.search else { return Ok(()) };
+        let Some((search_box, before)) = list.state().await?.search else { return list.scroll_to(wanted).await };
         let write = |text: Secret| async move {
             let typing = Type::new(text).spare_secrets(list.spare_secrets);
             self.write(&self.make_ready(list.control.document.element(search_box), &typing).await?, &typing).await
