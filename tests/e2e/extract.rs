@@ -171,8 +171,9 @@ async fn the_rows_are_those_that_were_named_and_no_other_count_or_control_is_tak
 async fn a_grid_that_numbers_nothing_and_misjudges_its_heights_gives_each_cell_once_and_no_footer() {
     let agent = Agent::on(
         "<style>[role=row] { display: flex; height: 20px } [role=row] > * { flex: 0 0 100px }</style><div role=grid style=width:300px>
-        <div id=head role=row style=overflow:hidden></div><div id=pane style=height:200px;overflow:auto><div id=sheet></div></div>
-        <div class=grid-footer><div role=row><div role=gridcell>Sum</div></div></div><p>Showing 1-10 of 90 rows</p></div><script>
+        <div id=head role=row style=overflow:hidden></div><div role=row><div role=gridcell>Pinned</div></div>
+        <div id=pane style=height:200px;overflow:auto><div id=sheet></div></div>
+        <div class=grid-footer><div role=row><div role=gridcell>Sum</div></div></div><p>Showing 1-10 of 91 rows</p></div><script>
         const near = (start, count, all) => Array.from({ length: count }, (_, at) => (start | 0) + at).filter((at) => at < all);
         head.innerHTML = near(0, 8, 8).map((x) => `<div role=columnheader>C${x}</div>`).join('');
         (pane.onscroll = () => {
@@ -184,8 +185,9 @@ async fn a_grid_that_numbers_nothing_and_misjudges_its_heights_gives_each_cell_o
     )
     .await;
     let reply = agent.call("extract", json!({})).await;
-    assert_has(&reply.text, "Got 90 rows. The page claims 90.");
-    (0..8).for_each(|at| assert_eq!(column(&reply.value, &format!("C{at}")), numbered(&format!("{at}:"), 90)));
+    assert_has(&reply.text, "Got 91 rows. The page claims 91.");
+    assert_eq!(reply.value[0]["C0"], "Pinned");
+    (0..8).for_each(|at| assert_eq!(column(&reply.value, &format!("C{at}"))[1..], numbered(&format!("{at}:"), 90)));
 }
 
 #[tokio::test]

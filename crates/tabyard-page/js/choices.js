@@ -266,14 +266,15 @@ export function listState(control) {
 }
 
 /**
- * Whether something else in its own box lies over it.
+ * Whether something of its own size and from its own box lies over it.
  * @param {Element} control
  */
 function isUnderSibling(control) {
   const { x, y, width, height } = native(control).getBoundingClientRect();
   const hit = elementAt(x + width / 2, y + height / 2);
   const box = parentOf(parentOf(control) ?? control);
-  return box !== null && !isWholePage(box) && encloses(box, hit) && !encloses(control, hit);
+  if (!hit || !box || isWholePage(box) || !encloses(box, hit) || encloses(control, hit)) return false;
+  return native(hit).getBoundingClientRect().height <= 2 * height;
 }
 
 /** @param {Element} control */

@@ -11,6 +11,7 @@ import { isMatch, native } from './natives.js';
 
 /** @typedef {{ element: Element, index: number | null, read: () => Field[] }} DrawnRow */
 /** @typedef {{ key: string, text: string, name?: string }} Field */
+/** @typedef {Point & { isPinned: boolean }} Place Where a row lies in all that is scrolled. */
 /** @typedef {{ index: number | null, at: Point, cells: Map<string, string> }} GatheredRow */
 
 const CLASSED_AS_FOOTER = ':is([class$=-footer], [class~=footer]):not(tbody)';
@@ -95,14 +96,14 @@ export class Collection {
   /**
    * Says whether a row or a cell was new.
    * @param {DrawnRow[]} drawn
-   * @param {(element: Element) => Point} presentPlaceOf
+   * @param {(element: Element) => Place} presentPlaceOf
    */
   add(drawn, presentPlaceOf) {
     const before = this.characters;
     const texts = new Map(drawn.map(({ element }) => [element, textWithin(element)]));
     const placeOf = (/** @type {Element} */ element) => {
-      const { x, y } = presentPlaceOf(element);
-      return { x, y: y - this.drift };
+      const place = presentPlaceOf(element);
+      return place.isPinned ? place : { ...place, y: place.y - this.drift };
     };
     this.followRedraw(drawn, texts, placeOf);
     const known = [...this.byElement];
@@ -141,14 +142,14 @@ export class Collection {
   /**
    * How far the rows that are still drawn lie from where they did. Only a text that no other row has tells which they are.
    * @param {Map<Element, string>} texts
-   * @param {(element: Element) => Point} placeOf
+   * @param {(element: Element) => Place} placeOf
    */
   shiftOf(texts, placeOf) {
     const earlier = withUniqueKeys([...this.byElement.values()].map(({ text, row }) => [text, row]));
     const present = withUniqueKeys([...texts].map(([element, text]) => [text, element]));
     const shifts = [...present].flatMap(([text, element]) => {
-      const row = earlier.get(text);
-      return row ? [placeOf(element).y - row.at.y] : [];
+      const [row, { y, isPinned }] = [earlier.get(text), placeOf(element)];
+      return row && !isPinned ? [y - row.at.y] : [];
     });
     // A text may come again further down, and is then further off than a row that has stayed.
     const [least = 0] = shifts.sort((one, other) => Math.abs(one) - Math.abs(other));
@@ -223,7 +224,10 @@ export class Collection {
  */
 function withUniqueKeys(entries) {
   const [unique, seen] = [new Map(entries), new Set()];
-  for (const [key] of entries) if (seen.size === seen.add(key).size) unique.delete(key);
+  for (const [key] of entries) {
+    if (seen.has(key)) unique.delete(key);
+    seen.add(key);
+  }
   return unique;
 }
 

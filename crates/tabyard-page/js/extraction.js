@@ -18,6 +18,7 @@ import { canScroll, turnWheel, virtualPaneOf } from './scroll.js';
 
 /** How long rows that are only announced get to fill, and a list that claims more rows gets to grow. */
 const FILLING_PATIENCE_MS = 2500;
+/** Pinned rows are placed so far above or below the others. */
 const BEYOND_ALL_ROWS = 1e9;
 /** What a pager's caption may say before the words that it is found by. */
 const LEAD_IN = /^[^\p{L}]*((go|move|skip)\s*to\s*(the)?)?/iu;
@@ -47,24 +48,7 @@ let lastRows = new WeakSet();
 export function beginRows(element, { isItem, css }) {
   const collection = element && isItem ? collectionAround(element, css) : collectionIn(element);
   if (!collection) throw new Refusal('noRows');
-  const drawn = collection.drawnRows();
-  // The first and the last may be pinned outside what scrolls.
-  const middle = drawn.at(drawn.length / 2);
-  const first = middle?.element ?? collection.list;
-  const lacksCells = collection.items === null && Number(middle?.read().length) < collection.names.size;
-  const cell = lacksCells || native(first).querySelector('[aria-colindex]:last-child');
-  const paneOf = (/** @type {Element | null} */ inner, /** @type {'x' | 'y'} */ axis) =>
-    nearest(inner, (each) => canScroll(each, getComputedStyle(each), axis));
-  const down =
-    virtualPaneOf(
-      first,
-      drawn.map(({ element }) => element),
-    ) ??
-    paneOf(first, 'y') ??
-    native(document).scrollingElement ??
-    native(document).documentElement;
-  const scrollers = cell ? [...native(collection.list).querySelectorAll('[role=row]')].slice(-200).reverse() : [];
-  const across = scrollers.map((row) => paneOf(row, 'x')).find(Boolean) ?? null;
+  const { down, across } = panesOf(collection);
   collection.isReadAcross = across !== null;
   /** @type {Extraction['origins']} */
   const origins = [down, ...(across ? [across] : [])].map((pane) => [
@@ -84,6 +68,27 @@ export function beginRows(element, { isItem, css }) {
     lastNews: performance.now(),
     lastMove,
     isWhole: false,
+  };
+}
+
+/**
+ * What scrolls the rows, and what scrolls the columns of a grid that may draw only some.
+ * @param {Collection} collection
+ */
+function panesOf(collection) {
+  const paneOf = (/** @type {Element} */ inner, /** @type {'x' | 'y'} */ axis) =>
+    nearest(inner, (each) => canScroll(each, getComputedStyle(each), axis));
+  const drawn = collection.drawnRows();
+  // The first and the last may be pinned outside what scrolls.
+  const middle = drawn.at(Math.floor(drawn.length / 2));
+  const [row, rows] = [middle?.element ?? collection.list, drawn.map(({ element }) => element)];
+  const page = native(document).scrollingElement ?? native(document).documentElement;
+  const lacksCells = collection.items === null && Number(middle?.read().length) < collection.names.size;
+  const mayHideColumns = lacksCells || native(row).querySelector('[aria-colindex]:last-child') !== null;
+  const parts = mayHideColumns ? [...native(collection.list).querySelectorAll('[role=row]')].slice(-200).reverse() : [];
+  return {
+    down: virtualPaneOf(row, rows) ?? paneOf(row, 'y') ?? page,
+    across: parts.map((part) => paneOf(part, 'x')).find(Boolean) ?? null,
   };
 }
 
@@ -151,7 +156,7 @@ export function moreRows({ most, isPaged }) {
     // A pinned row keeps its place as the others pass.
     const isPinned = down !== native(document).scrollingElement && !encloses(down, element);
     const pinnedY = y - origin - native(down).scrollTop;
-    return { x: across ? 0 : x, y: isPinned ? pinnedY + Math.sign(pinnedY) * BEYOND_ALL_ROWS : y - origin };
+    return { x: across ? 0 : x, y: isPinned ? pinnedY + Math.sign(pinnedY) * BEYOND_ALL_ROWS : y - origin, isPinned };
   };
   const [countBefore, hasNews] = [collection.rows.length, collection.add(drawn, placeOf)];
   if (hasNews) extraction.lastNews = performance.now();

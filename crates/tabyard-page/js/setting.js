@@ -11,8 +11,7 @@ import { Refusal } from './refusal.js';
 const RADIOS = 'input[type=radio], [role=radio]';
 const LISTS = 'select, [role=combobox], [role=listbox], [aria-haspopup=listbox]';
 /** Their lists only suggest. */
-const TAKES_ANY_TEXT =
-  'input[list], input[type=search]:is([name], [placeholder]), :is(search, [role=search]) :is(input, textarea), textarea';
+const TAKES_ANY_TEXT = 'input[list], input[type=search], :is(search, [role=search]) :is(input, textarea), textarea';
 const MOST_RADIOS_LISTED = 30;
 
 /**
@@ -31,11 +30,22 @@ export function stepToValue(element, value) {
   if (group.length && !(isRadio && wanted !== null))
     throw new Refusal('noSuchOption', group.slice(0, MOST_RADIOS_LISTED).map(labelOfOption).join('\n'));
   if (stateOfBox(control) === null)
-    return isMatch(control, LISTS) && !isMatch(control, TAKES_ANY_TEXT) ? 'choose' : 'type';
+    return isMatch(control, LISTS) && (!isMatch(control, TAKES_ANY_TEXT) || onlyFiltersItsList(control))
+      ? 'choose'
+      : 'type';
   if (wanted === null) throw new Refusal('wrongFormat', 'true or false');
   if (isRadio && !wanted && stateOfBox(control))
     throw new Refusal('wrongFormat', 'the label of the option to choose instead');
   return stepToState(control, wanted);
+}
+
+/**
+ * A drawn list may use a search field, which then is no box of its own and sends nothing.
+ * @param {Element} control
+ */
+function onlyFiltersItsList(control) {
+  const isAnonymous = isMatch(control, 'input[type=search]:not([name], [placeholder], :is(search, [role=search]) *)');
+  return isAnonymous && getComputedStyle(control).borderLeftWidth === '0px';
 }
 
 /**

@@ -132,10 +132,10 @@ impl BidiTab {
         }
     }
 
-    /// The `Content-Length` of the answer to the top frame's navigation, if this is that and is not compressed.
-    pub(super) fn declared_size(&self, navigation: Option<&str>) -> Option<u64> {
+    /// The `Content-Length` of the answer to the top frame's navigation, if that is this download and is not compressed.
+    pub(super) fn declared_size(&self, navigation: &str) -> Option<u64> {
         let loading = &self.details.borrow().loading;
-        let (_, _, headers) = loading.response.as_ref().filter(|_| loading.id.as_deref() == navigation)?;
+        let (_, _, headers) = loading.response.as_ref().filter(|_| loading.id.as_deref() == Some(navigation))?;
         header_value(headers, "content-length")
             .filter(|_| header_value(headers, "content-encoding").is_none())?
             .parse()

@@ -166,7 +166,7 @@ impl BidiTab {
                 self.shared.link.on_download_begun(
                     opener.unwrap_or_else(|| self.clone()),
                     begun,
-                    self.declared_size(navigation.as_deref()),
+                    navigation.as_deref().and_then(|navigation| self.declared_size(navigation)),
                 );
                 self.end_navigation(&context, navigation.as_deref());
             }
