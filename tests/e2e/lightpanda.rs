@@ -42,11 +42,18 @@ async fn on(html: &str) -> (Agent, Home) {
     (agent, home)
 }
 
-/// All that Chromium can do, but for what takes layout, a second page or the inspector.
+/// All that Chromium can do, but for what takes layout, a second page, a file or the inspector.
 fn least() -> Capabilities {
     let (mut least, lacks) = (
         all_that_local_declares(),
-        [Detail::HardReload, Detail::Layout, Detail::Points, Detail::Popups, Detail::ClosedShadowRoots],
+        [
+            Detail::HardReload,
+            Detail::Layout,
+            Detail::Points,
+            Detail::Popups,
+            Detail::ClosedShadowRoots,
+            Detail::FileUrls,
+        ],
     );
     let unserved = [ActionKind::Authenticate, ActionKind::ListPageTools, ActionKind::CallPageTool];
     least.actions.retain(|kind| !unserved.contains(kind) && kind.needs().iter().all(|detail| !lacks.contains(detail)));

@@ -19,7 +19,14 @@ pub(crate) struct Lightpanda;
 #[async_trait]
 impl Dialect for Lightpanda {
     fn lacks(&self) -> &'static [Detail] {
-        &[Detail::HardReload, Detail::Layout, Detail::Points, Detail::Popups, Detail::ClosedShadowRoots]
+        &[
+            Detail::HardReload,
+            Detail::Layout,
+            Detail::Points,
+            Detail::Popups,
+            Detail::ClosedShadowRoots,
+            Detail::FileUrls,
+        ]
     }
 
     fn unserved(&self) -> &'static [ActionKind] {
