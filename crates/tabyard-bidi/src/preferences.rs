@@ -47,7 +47,7 @@ pub const PREFERENCES: &[(&str, Preference)] = &[
     ("privacy.bounceTrackingProtection.mode", Number(0)),
     ("privacy.baselineFingerprintingProtection", Off),
     ("permissions.isolateBy.userContext", On),
-    // A download that is cut short fails, whichever frame has begun it.
+    // A response that ends short of its length fails, as in Chromium.
     ("network.http.enforce-framing.http1", On),
     ("focusmanager.testmode", On),
     ("dom.input_events.security.minNumTicks", Number(0)),

@@ -69,7 +69,7 @@ pub(crate) enum Redaction {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
     Sent,
-    /// Words with a space are no secret after talk of an error.
+    /// Words with a space are no secret within an object or an array of errors.
     Received,
     /// A server says what is wrong with a field under that field's name, so words with a space are no secret.
     ReceivedWithFailure,
@@ -146,9 +146,22 @@ impl<'a> Scan<'a> {
         let is_prose = self.text[place.clone()].trim_start_matches("Bearer ").contains(' ');
         match self.direction {
             Direction::Sent => true,
-            Direction::Received => !(is_prose && self.before(place.start).to_ascii_lowercase().contains("error")),
+            Direction::Received => !(is_prose && self.lies_among_errors(place.start)),
             Direction::ReceivedWithFailure => !is_prose,
         }
+    }
+
+    fn lies_among_errors(self, start: usize) -> bool {
+        let before = self.before(start).to_ascii_lowercase();
+        before.rmatch_indices("error").any(|(at, _)| {
+            let value = before[at..].trim_start_matches(|c: char| c.is_ascii_alphabetic() || "_\\\": ".contains(c));
+            let mut depth = 0;
+            let stays_open = |c| {
+                depth += i32::from(matches!(c, '{' | '[')) - i32::from(matches!(c, '}' | ']'));
+                depth > 0
+            };
+            !value.is_empty() && value.chars().all(stays_open)
+        })
     }
 
     /// The values that this word is, or is the name of.
@@ -358,6 +371,8 @@ mod tests {
 
     #[test]
     fn a_received_secret_is_hidden_as_a_number_and_with_spaces() {
+        let beside = |errors| hidden(&format!(r#"{{"errors":{errors},"secret":"a b"}}"#), Direction::Received);
+        assert!(["null", "[]", r#"{"a":[1]}"#].map(beside).iter().all(|text| text.ends_with(r#""█"}"#)));
         let text = r#"{"card_number":4000056655665556,"cvc":987,"token":817,"passphrase":"blue sky","n":2}"#;
         assert_eq!(hidden(text, Direction::Received), r#"{"card_number":█,"cvc":█,"token":█,"passphrase":"█","n":2}"#);
     }
