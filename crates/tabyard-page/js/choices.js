@@ -104,13 +104,11 @@ function optionsOf(control) {
   // A virtual list may keep a few undrawn options for screen readers, beside drawn ones that have no role.
   const wrappers = popups
     .filter((list) => !isShown(list) && isExpanded(control))
-    .flatMap((list) => parentOf(list) ?? []);
+    .flatMap((list) => parentOf(list) ?? [])
+    .filter((wrapper) => !encloses(wrapper, control));
   const own = [
     within(lists, '[role=option]'),
-    within(
-      wrappers.filter((each) => !encloses(each, control)),
-      '[aria-selected]',
-    ),
+    within(wrappers, '[aria-selected]'),
     ...OTHER_OPTIONS.map((kind) => within(popups, kind)),
   ];
   return own.find(({ length }) => length) ?? (isExpanded(control) ? within(treeRoots(), '[role=option]') : []);

@@ -11,9 +11,9 @@ const CLAIMS = [
   String.raw`(?<![\d:]\s?|show )\b${COUNT} (?:results|rows|items|entries|records|products|matches)\b(?! (?:per|selected|in|/))`,
   String.raw`^total:? ${COUNT}$`,
 ].map((claim) => new RegExp(claim, 'im'));
-/** What these count is no list's rows. */
-const ELSEWHERE = 'table, tr, [role=row], header, aside, [role=banner], [role=complementary]';
 const ROWS = 'table, tr, [role=row]';
+/** What these count is no list's rows. */
+const ELSEWHERE = `${ROWS}, header, aside, [role=banner], [role=complementary]`;
 const MOST_LEVELS_TO_A_PAGER = 5;
 const LONGEST_REMARK_ON_ROWS = 2000;
 

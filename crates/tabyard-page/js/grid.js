@@ -42,11 +42,11 @@ export function rowsOfTable(table) {
     const index = Number(native(element).getAttribute('aria-rowindex')) || null;
     const last = rows.at(-1);
     if (last && native(last.element).parentNode !== native(element).parentNode) hanging = [];
+    if (isMeasuringRow(element)) continue;
     const own = cellsOfRow(element);
     const known = index ? byIndex.get(index) : null;
     const isTaken = (/** @type {Element} */ cell) =>
       known?.cells[Number(native(cell).getAttribute('aria-colindex')) - 1];
-    if (isMeasuringRow(element)) continue;
     if (known && own.length && own.every((cell) => isCopyOf(isTaken(cell), cell))) {
       const seen = own.filter((cell) => native(cell).checkVisibility({ visibilityProperty: true }));
       placeCells(known.cells, seen, []);
